@@ -1,0 +1,1 @@
+"""Tables and arrays in, arrays out. No Streamlit, no SQL."""

@@ -1,0 +1,79 @@
+"""What every model takes and returns. Free of torch, so that pages can hold these types."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+Settings = Mapping[str, int | float | str | bool]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Texts as a model sees them. A row of either array may be all zero."""
+
+    counts: sparse.csr_array  # texts x words, float32
+    embeddings: np.ndarray  # texts x dimensions, float32, unit length
+
+    def __len__(self) -> int:
+        return len(self.embeddings)
+
+    def take(self, rows: np.ndarray | slice) -> "Corpus":
+        return Corpus(self.counts[rows], self.embeddings[rows])
+
+
+@dataclass(frozen=True)
+class Controller:
+    """CRNTM's topic controller; every array is texts x topics."""
+
+    proportions: np.ndarray  # theta', before gating
+    alpha: np.ndarray
+    beta: np.ndarray
+
+    @property
+    def gates(self) -> np.ndarray:
+        """Lambda: the mean of each gate's Beta distribution."""
+        return np.asarray(self.alpha / (self.alpha + self.beta))
+
+
+@dataclass(frozen=True)
+class Codes:
+    """The document codes of some texts, with the optional parts that the model has."""
+
+    weights: np.ndarray  # texts x topics, as shown and exported: sparse, each row sums to one
+    raw: np.ndarray  # texts x topics, the model's own code, before any cut for display
+    controller: Controller | None = None
+    word_codes: np.ndarray | None = None  # one row per stored entry of `counts`, in its order
+
+
+@dataclass(frozen=True)
+class Topics:
+    """What a trained model knows of its topics."""
+
+    dictionary: np.ndarray  # topics x words, each row a distribution
+    word_space: np.ndarray  # words x dimensions: the word vectors as the model saw them
+    centroids: np.ndarray | None = None  # topics x components x dimensions, in `word_space`
+    component_weights: np.ndarray | None = None  # topics x components
+
+
+class Model(Protocol):
+    """A trained model."""
+
+    def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
+        """Code each text on its own merits. `detail` adds the optional parts."""
+
+    def topics(self) -> Topics: ...
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All that is needed, with the model's name and settings, to load it again."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A model with the record of its training."""
+
+    model: Model
+    history: list[dict[str, float]]  # per epoch: epoch, loss, word_sparsity, document_sparsity
+    metrics: dict[str, float | None]  # None where there was not enough data

@@ -1,0 +1,1 @@
+"""Language, words, embeddings and neighbours."""

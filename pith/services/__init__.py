@@ -1,0 +1,1 @@
+"""The use cases, joining the engine to storage."""
