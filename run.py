@@ -1,0 +1,180 @@
+"""Set Pith up in .venv, then run it. Needs nothing but Python.
+
+python run.py [--port N]    open the app; options go to `pith serve`
+python run.py test [ARGS]   run the tests; ARGS go to pytest
+python run.py check         run the linter, formatter, type checker and import rules
+python run.py fit FILE ...  run any other `pith` command
+"""
+
+import sys
+
+# Keep this file's syntax within Python 3.6, so that an old Python gets as far as the message.
+if sys.version_info < (3, 11):  # noqa: UP036
+    sys.exit(
+        f"Pith needs Python 3.11 or newer, and this is {sys.version.split()[0]}. "
+        "Install a newer one from python.org and run this command with it."
+    )
+
+import hashlib
+import os
+import re
+import shutil
+import signal
+import sqlite3
+import subprocess
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+STAMP = VENV / "pith-installed.txt"
+MIRROR = ROOT / ".mypy_cache" / "source"
+BESIDE_PACKAGE = ("engine", "storage", "pages", "app.py")  # a wheel holds these inside pith/
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def run_module(*args: str) -> int:
+    """Run `python -m ARGS` in the environment, from the repository root."""
+    return subprocess.call([PYTHON, "-m", *args], cwd=ROOT)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Take turns with other runs. SQLite's lock works on every system and dies with its holder."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path, timeout=3600, isolation_level=None)) as connection:
+        connection.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def fingerprint() -> str:
+    """What an install depends on. The path counts, because an editable install points at it."""
+    files = b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
+    return hashlib.sha256(os.fsencode(ROOT) + files).hexdigest()
+
+
+def is_installed() -> bool:
+    return PYTHON.exists() and STAMP.exists() and STAMP.read_text() == fingerprint()
+
+
+def create_environment() -> None:
+    # Without pip's launcher, an earlier attempt stopped half way.
+    if PYTHON.exists() and any(PYTHON.parent.glob("pip*")):
+        return
+    say(f"Creating {VENV}")
+    if subprocess.call([sys.executable, "-m", "venv", VENV]):
+        sys.exit("Could not create .venv. On Debian or Ubuntu, install python3-venv and try again.")
+
+
+def install() -> None:
+    """Bring .venv up to date with requirements.txt and pyproject.toml."""
+    if is_installed():
+        return
+    with locked(VENV / "pith-install.lock"):
+        if is_installed():
+            return
+        create_environment()
+        wanted = fingerprint()
+        first_time = not STAMP.exists()
+        say("Installing. The first time takes a few minutes." if first_time else "Updating .venv")
+        command = [str(PYTHON), "-m", "pip", "install", "-r", "requirements.txt", "-e", "."]
+        quiet = [] if first_time else ["--quiet"]
+        # Standard output is left to the command that follows, which a script may be reading.
+        if subprocess.call([*command, *quiet], cwd=ROOT, stdout=sys.stderr):
+            sys.exit("The install failed; pip's reason is above. See docs/install.md for remedies.")
+        STAMP.write_text(wanted)
+
+
+def source_files() -> dict[Path, Path]:
+    """Each source file, by the place it has in the mirror."""
+    files = {MIRROR / "run.py": ROOT / "run.py"}
+    for name in ("pith", *BESIDE_PACKAGE):
+        base = MIRROR if name == "pith" else MIRROR / "pith"
+        for path in (ROOT / name, *(ROOT / name).rglob("*.py")):
+            if path.is_file():
+                files[base / path.relative_to(ROOT)] = path
+    return files
+
+
+def refresh_mirror() -> None:
+    """Lay the source out as a wheel does. Copies, because links need privileges on Windows."""
+    files = source_files()
+    for stale in set(MIRROR.rglob("*.py")) - set(files):
+        stale.unlink()
+    for copy, original in files.items():
+        if not copy.exists() or copy.read_bytes() != original.read_bytes():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(original, copy)
+
+
+def real_paths(report: str) -> str:
+    names = "|".join(map(re.escape, BESIDE_PACKAGE))
+    return re.sub(rf"^pith[/\\](?=(?:{names})\b)", "", report, flags=re.MULTILINE)
+
+
+def check_types() -> int:
+    """Run mypy on the mirror: it cannot follow the `__path__` that joins a checkout's folders."""
+    config, cache = ROOT / "pyproject.toml", MIRROR.parent
+    options = [f"--config-file={config}", f"--cache-dir={cache}"]
+    with locked(cache / "source.lock"):
+        refresh_mirror()
+        result = subprocess.run(
+            [PYTHON, "-X", "utf8", "-m", "mypy", *options, "pith", "run.py"],
+            cwd=MIRROR,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        )
+    print(real_paths(result.stdout), end="", flush=True)
+    return result.returncode
+
+
+def check() -> int:
+    """Run every check, even after one fails, so that one run shows all there is to fix."""
+    checks = {
+        "lint": lambda: run_module("ruff", "check", "."),
+        "format": lambda: run_module("ruff", "format", "--check", "."),
+        "types": check_types,
+        "imports": lambda: run_module("pytest", "-q", "--noconftest", "tests/test_imports.py"),
+    }
+    failed = []
+    for name, run in checks.items():
+        say(f"== {name}")
+        if run():
+            failed.append(name)
+    say(f"Failed: {', '.join(failed)}" if failed else "All checks passed.")
+    return 1 if failed else 0
+
+
+def run_pith(args: list[str]) -> int:
+    if not args or args[0].startswith("-"):
+        args = ["serve", *args]
+    command = [str(PYTHON), "-m", "pith", *args]
+    if sys.platform != "win32":
+        os.execv(PYTHON, command)  # so that signals reach Pith itself
+    # Windows has no real exec. Ctrl+C reaches the child too: wait while it shuts down.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    return subprocess.call(command)
+
+
+def main(args: list[str]) -> int:
+    if args in (["-h"], ["--help"]):
+        print(__doc__)
+        return 0
+    install()
+    if args[:1] == ["test"]:
+        return run_module("pytest", *args[1:])
+    if args == ["check"]:
+        return check()
+    return run_pith(args)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
