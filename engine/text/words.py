@@ -22,7 +22,12 @@ _LETTER = regex.compile(r"\p{L}")
 def split_words(text: str) -> list[str]:
     """Every word of a text in lower case, in order, without links, mentions and addresses."""
     plain = unicodedata.normalize("NFKC", text).lower()
-    return _WORD.findall(_ADDRESS.sub(" ", plain))
+    return _WORD.findall(without_addresses(plain))
+
+
+def without_addresses(text: str) -> str:
+    """The text with a space in place of each link, mention and e-mail address."""
+    return _ADDRESS.sub(" ", text)
 
 
 def choose_vocabulary(documents: Sequence[Sequence[str]], stop: frozenset[str]) -> list[str]:

@@ -1,0 +1,130 @@
+"""Tell which languages a column of texts is written in."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+import regex
+
+from pith.engine.text.sampling import sample_texts
+from pith.engine.text.words import without_addresses
+
+if TYPE_CHECKING:
+    from py3langid.langid import LanguageIdentifier
+
+LANGUAGES = {
+    "af": "Afrikaans",
+    "sq": "Albanian",
+    "am": "Amharic",
+    "ar": "Arabic",
+    "hy": "Armenian",
+    "az": "Azerbaijani",
+    "eu": "Basque",
+    "bn": "Bengali",
+    "bg": "Bulgarian",
+    "my": "Burmese",
+    "ca": "Catalan",
+    "zh": "Chinese",
+    "hr": "Croatian",
+    "cs": "Czech",
+    "da": "Danish",
+    "nl": "Dutch",
+    "en": "English",
+    "et": "Estonian",
+    "fi": "Finnish",
+    "fr": "French",
+    "gl": "Galician",
+    "ka": "Georgian",
+    "de": "German",
+    "el": "Greek",
+    "gu": "Gujarati",
+    "he": "Hebrew",
+    "hi": "Hindi",
+    "hu": "Hungarian",
+    "is": "Icelandic",
+    "id": "Indonesian",
+    "ga": "Irish",
+    "it": "Italian",
+    "ja": "Japanese",
+    "kn": "Kannada",
+    "kk": "Kazakh",
+    "km": "Khmer",
+    "ko": "Korean",
+    "lo": "Lao",
+    "lv": "Latvian",
+    "lt": "Lithuanian",
+    "mk": "Macedonian",
+    "ms": "Malay",
+    "ml": "Malayalam",
+    "mr": "Marathi",
+    "mn": "Mongolian",
+    "ne": "Nepali",
+    "no": "Norwegian",
+    "fa": "Persian",
+    "pl": "Polish",
+    "pt": "Portuguese",
+    "pa": "Punjabi",
+    "ro": "Romanian",
+    "ru": "Russian",
+    "sr": "Serbian",
+    "si": "Sinhala",
+    "sk": "Slovak",
+    "sl": "Slovenian",
+    "es": "Spanish",
+    "sw": "Swahili",
+    "sv": "Swedish",
+    "tl": "Tagalog",
+    "ta": "Tamil",
+    "te": "Telugu",
+    "th": "Thai",
+    "tr": "Turkish",
+    "uk": "Ukrainian",
+    "ur": "Urdu",
+    "vi": "Vietnamese",
+    "cy": "Welsh",
+}
+
+SAMPLE_TEXTS = 1_000
+SAMPLE_CHARACTERS = 200
+# One short text proves little, so only those the detector is this sure of get a vote.
+SURE = 0.7
+FEWEST_VOTES = 3
+# A further language counts from this share of the votes.
+REAL_SHARE = 0.05
+
+_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
+
+
+def detect_language(texts: Sequence[str]) -> str:
+    """The ISO 639-1 code of the main language; English where the texts do not tell."""
+    return detect_languages(texts)[0]
+
+
+def detect_languages(texts: Sequence[str]) -> tuple[str, ...]:
+    """The main language, then any other with a real share of the texts, largest first."""
+    distinct = dict.fromkeys(map(_letters_only, sample_texts(texts, SAMPLE_TEXTS)))
+    sample = [text for text in distinct if text]
+    votes = Counter(filter(None, map(_sure_language, sample)))
+    least = max(FEWEST_VOTES, REAL_SHARE * votes.total())
+    found = tuple(language for language, count in votes.most_common() if count >= least)
+    return found or (_sure_language(" ".join(sample)) or "en",)
+
+
+def _letters_only(text: str) -> str:
+    start = without_addresses(text[:SAMPLE_CHARACTERS])
+    return " ".join(_LETTERS.findall(start)).lower()
+
+
+def _sure_language(text: str) -> str | None:
+    language, probability = _detector().classify(text)
+    return str(language) if probability >= SURE else None
+
+
+@cache
+def _detector() -> "LanguageIdentifier":
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    detector.set_languages(list(LANGUAGES))
+    return detector
