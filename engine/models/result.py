@@ -7,6 +7,8 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
+from pith.engine.progress import Progress
+
 Settings = Mapping[str, int | float | str | bool]
 
 
@@ -22,6 +24,19 @@ class Corpus:
 
     def take(self, rows: np.ndarray | slice) -> "Corpus":
         return Corpus(self.counts[rows], self.embeddings[rows])
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a model is given to train with."""
+
+    corpus: Corpus
+    word_vectors: np.ndarray  # words x dimensions
+    topics: int
+    settings: Settings
+    seed: int
+    device: str
+    progress: Progress
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,50 @@
+"""The settings of each family of models. Free of torch, so that the form can be built from it."""
+
+from pith.engine.models.settings import Setting
+
+TRAINING_TEXTS = Setting(
+    "training_texts", "Most texts to learn from", int, 40_000, 100, 10_000_000,
+    help="A larger file is learned from a random sample of this size. Every row is still coded.",
+)  # fmt: skip
+
+# fmt: off
+NEURAL = (
+    Setting("preset", "Recipe", str, "context", choices=("context", "paper"),
+            help="'context' also learns from each text's meaning and its nearest neighbours. "
+                 "'paper' is the published objective, on words and word vectors alone."),
+    Setting("epochs", "Passes over the texts", int, 12, 1, 1000, paper=30,
+            help="Small files get more, so that every run takes enough steps."),
+    Setting("learning_rate", "Learning rate", float, 0.004, 1e-6, 1.0,
+            help="The size of each training step. Lower it if training diverges."),
+    Setting("batch_size", "Texts in each step", int, 512, 2, 65_536, paper=256,
+            help="Larger batches are faster on a graphics card."),
+    Setting("neighbours", "Neighbours of each text", int, 15, 1, 200,
+            help="How many similar texts lend each text their context. Small files use fewer."),
+    Setting("smoothing", "Rounds of averaging over neighbours", int, 10, 0, 100,
+            help="More rounds give broader, smoother topics."),
+    Setting("lexical_weight", "Weight of wording beside meaning", float, 0.5, 0.0, 3.0,
+            help="Raise it when topics hinge on exact terms, such as product names."),
+    Setting("context_weight", "Weight of the neighbours' evidence", float, 3.0, 0.0, 100.0,
+            help="How firmly each text is held to the topic of its neighbourhood."),
+    Setting("objective_weight", "Weight of the words' evidence", float, 1.0, 0.0, 100.0,
+            help="How much it matters that a text's topics explain its words."),
+    TRAINING_TEXTS,
+)
+
+CRNTM = (
+    *NEURAL,
+    Setting("gates", "Topic controller", bool, True,
+            help="Lets each text switch off the topics it is not about."),
+    Setting("gate_alpha", "Gate prior, alpha", float, 0.1, 0.01, 10.0, paper=0.5,
+            help="Higher values keep more gates open."),
+    Setting("gate_beta", "Gate prior, beta", float, 2.0, 0.01, 10.0, paper=0.5,
+            help="Higher values keep more gates shut."),
+    Setting("gaussian_kl", "Weight of the prior on proportions", float, 0.05, 0.0, 10.0, paper=0.3,
+            help="Higher values pull every text towards the same mix of topics."),
+    Setting("beta_kl", "Weight of the prior on gates", float, 0.05, 0.0, 10.0,
+            help="Higher values pull every gate towards its prior."),
+)
+
+COMPONENTS = Setting("components", "Gaussians in each topic", int, 25, 1, 100,
+                     help="More let a topic cover words that lie far apart in meaning.")
+# fmt: on

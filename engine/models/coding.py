@@ -1,0 +1,52 @@
+"""What all models share when they code texts: blocks, and the cut for display."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from pith.engine.models.measures import proportions
+from pith.engine.models.result import Codes, Controller, Corpus
+
+MOST_TOPICS = 4
+LEAST_WEIGHT = 0.01
+BLOCK_CELLS = 1_000_000
+
+
+def shown_weights(codes: np.ndarray) -> np.ndarray:
+    """Each text's few strongest topics, summing to one. The strongest always stays."""
+    shares = proportions(codes)
+    strongest = np.argsort(-shares, axis=1, kind="stable")[:, :MOST_TOPICS]
+    kept = np.take_along_axis(shares, strongest, axis=1)
+    kept[:, 1:] *= kept[:, 1:] >= LEAST_WEIGHT
+    weights = np.zeros(codes.shape, dtype=np.float32)
+    np.put_along_axis(weights, strongest, proportions(kept), axis=1)
+    return weights
+
+
+def code_in_blocks(corpus: Corpus, topics: int, code: Callable[[Corpus], Codes]) -> Codes:
+    """Apply `code` to a few texts at a time, so that its working memory stays bounded."""
+    parts = [code(corpus.take(rows)) for rows in _blocks(corpus, topics)]
+    controllers = [part.controller for part in parts if part.controller is not None]
+    word_codes = [part.word_codes for part in parts if part.word_codes is not None]
+    return Codes(
+        np.concatenate([part.weights for part in parts]),
+        np.concatenate([part.raw for part in parts]),
+        _joined(controllers) if controllers else None,
+        np.concatenate(word_codes) if word_codes else None,
+    )
+
+
+def _blocks(corpus: Corpus, topics: int) -> Iterator[slice]:
+    """Runs of rows of about equal cost. No texts make one empty block, which keeps the shapes."""
+    cells = corpus.counts.indptr.astype(np.int64) * topics + np.arange(len(corpus) + 1) * 512
+    starts = np.unique(cells[:-1] // BLOCK_CELLS, return_index=True)[1].tolist() or [0]
+    for start, stop in zip(starts, [*starts[1:], len(corpus)], strict=True):
+        yield slice(start, stop)
+
+
+def _joined(parts: list[Controller]) -> Controller:
+    return Controller(
+        np.concatenate([part.proportions for part in parts]),
+        np.concatenate([part.alpha for part in parts]),
+        np.concatenate([part.beta for part in parts]),
+    )

@@ -1,0 +1,99 @@
+"""CRNTM-GD and CRNTM-GMD (Feng et al.): a variational autoencoder whose topics have gates."""
+
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.distributions import Beta, kl_divergence
+
+from pith.engine.models.gaussians import GaussianDecoder
+from pith.engine.models.network import HIDDEN, Batch, Inference, Network, Reader, Shape, Step
+from pith.engine.models.neural import load_network
+from pith.engine.models.result import Settings
+from pith.engine.models.trainer import fit_network
+
+TINY = 1e-12
+TARGET_SHARPNESS = 20.0
+
+
+def gaussian_kl(mean: Tensor, log_scale: Tensor) -> Tensor:
+    """From the standard Gaussian, for each coordinate."""
+    return 0.5 * (mean.square() + torch.exp(2 * log_scale) - 1) - log_scale
+
+
+def beta_kl(alpha: Tensor, beta: Tensor, prior: Tensor) -> Tensor:
+    """From Beta(*prior), for each gate."""
+    # Validating the arguments would make a graphics card wait for the host at every step.
+    posterior = Beta(alpha, beta, validate_args=False)
+    return kl_divergence(posterior, Beta(prior[0], prior[1], validate_args=False))
+
+
+def gated(proportions: Tensor, gates: Tensor) -> Tensor:
+    """The paper's theta, scaled to sum to one so that the words get a true distribution."""
+    product = proportions * gates + TINY
+    return product / product.sum(dim=1, keepdim=True)
+
+
+class Crntm(Network):
+    prior: Tensor
+
+    def __init__(self, shape: Shape, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.reader = Reader(shape, bag_of_words=settings["preset"] == "paper")
+        self.gaussian = nn.Linear(HIDDEN, 2 * shape.topics)
+        self.mixing = nn.Linear(shape.topics, shape.topics)
+        self.controller = nn.Linear(HIDDEN, 2 * shape.topics)
+        self.decoder = GaussianDecoder(shape, int(settings.get("components", 1)))
+        prior = torch.tensor([float(settings["gate_alpha"]), float(settings["gate_beta"])])
+        self.register_buffer("prior", prior, persistent=False)
+        with torch.no_grad():
+            self.mixing.weight.copy_(torch.eye(shape.topics))
+            self.gaussian.bias[shape.topics :] = -1.0
+
+    def posterior(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The Gaussian's mean and log scale, then the gates' alpha and beta."""
+        hidden = self.reader(batch)
+        mean, log_scale = self.gaussian(hidden).chunk(2, dim=1)
+        alpha, beta = self.controller(hidden).clamp(-4, 4).exp().chunk(2, dim=1)
+        return mean, log_scale.clamp(-6, 2), alpha, beta
+
+    def step(
+        self, batch: Batch, dictionary: Tensor, similarity: Tensor | None, warmth: float
+    ) -> Step:
+        mean, log_scale, alpha, beta = self.posterior(batch)
+        drawn = mean + torch.randn_like(mean) * log_scale.exp()
+        theta = self.mixing(drawn).softmax(dim=1)
+        divergence = float(self.settings["gaussian_kl"]) * gaussian_kl(mean, log_scale).sum()
+        gates = torch.ones_like(theta)
+        if self.settings["gates"]:
+            gates = Beta(alpha, beta, validate_args=False).rsample()
+            divergence += float(self.settings["beta_kl"]) * beta_kl(alpha, beta, self.prior).sum()
+        theta = gated(theta, gates)
+        likelihoods = (batch.per_entry(theta) * dictionary.index_select(0, batch.words)).sum(dim=1)
+        objective = warmth * divergence - batch.counts @ (likelihoods + TINY).log()
+        misfit = theta.new_zeros(())
+        if similarity is not None:
+            expected, _ = self._expected(mean, alpha, beta)
+            misfit = -((TARGET_SHARPNESS * similarity).softmax(dim=1) * expected.log()).sum()
+        return Step(objective, misfit, theta)
+
+    def _expected(self, mean: Tensor, alpha: Tensor, beta: Tensor) -> tuple[Tensor, Tensor]:
+        """Theta after and before gating, with every random variable at its mean."""
+        proportions = self.mixing(mean).softmax(dim=1)
+        gates = alpha / (alpha + beta) if self.settings["gates"] else torch.ones_like(alpha)
+        return gated(proportions, gates), proportions
+
+    def infer(self, batch: Batch, dictionary: Tensor, *, detail: bool) -> Inference:
+        mean, _, alpha, beta = self.posterior(batch)
+        theta, proportions = self._expected(mean, alpha, beta)
+        if not detail:
+            return Inference(theta, theta)
+        joint = batch.per_entry(theta) * (dictionary.index_select(0, batch.words) + TINY)
+        word_codes = joint / joint.sum(dim=1, keepdim=True)
+        controller = (proportions, alpha, beta) if self.settings["gates"] else None
+        return Inference(theta, theta, word_codes, controller)
+
+
+fit = partial(fit_network, Crntm)
+load = partial(load_network, Crntm)

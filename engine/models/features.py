@@ -1,0 +1,102 @@
+"""Dense descriptions of texts and words, by projections that are fitted once and then fixed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pith.engine.models.result import Corpus
+
+MEANING_DIMENSIONS = 128
+WORDING_DIMENSIONS = 128
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    """Rows scaled to length one; a row of zeros stays so."""
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6))
+
+
+def principal_axes(centred: np.ndarray, most: int) -> np.ndarray:
+    """The directions of greatest variance, as columns, strongest first."""
+    _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
+    return np.ascontiguousarray(axes[:, ::-1][:, :most], dtype=np.float32)
+
+
+def word_space(vectors: np.ndarray, most: int) -> np.ndarray:
+    """Word vectors on their principal axes, with a mean variance of one."""
+    centred = (vectors - vectors.mean(axis=0)).astype(np.float32)
+    reduced = centred @ principal_axes(centred, most)
+    return np.asarray(reduced / max(float(reduced.std()), 1e-6))
+
+
+def inverse_frequencies(counts: sparse.csr_array) -> np.ndarray:
+    texts, words = counts.shape
+    holding = np.bincount(counts.indices, minlength=words)
+    return np.asarray(np.log((1 + texts) / (1 + holding)) + 1, dtype=np.float32)
+
+
+def tf_idf(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
+    """Rows of unit length, whose stored entries are those of `counts`, in the same order."""
+    rows = entry_rows(counts)
+    values = np.log1p(counts.data.astype(idf.dtype)) * idf[counts.indices]
+    lengths = np.sqrt(np.bincount(rows, values**2, minlength=counts.shape[0]))
+    values = (values / np.maximum(lengths[rows], 1e-12)).astype(idf.dtype)
+    return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def entry_rows(counts: sparse.csr_array) -> np.ndarray:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+
+
+def wording_axes(weighted: sparse.csr_array, most: int, seed: int) -> np.ndarray:
+    """The leading right singular vectors, as columns."""
+    from sklearn.utils.extmath import randomized_svd  # slow to import, and coding needs none
+
+    _, strengths, axes = randomized_svd(
+        weighted, min(most, *weighted.shape), n_iter=4, random_state=seed
+    )
+    return np.ascontiguousarray(axes.T * (strengths > 1e-4), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Turns a text into its meaning and its wording, each a vector of unit length."""
+
+    centre: np.ndarray  # of the embeddings
+    meaning_axes: np.ndarray  # embedding dimensions x meaning dimensions
+    idf: np.ndarray
+    wording_axes: np.ndarray  # words x wording dimensions
+
+    @classmethod
+    def with_context(cls, corpus: Corpus, seed: int) -> "Projection":
+        centre = corpus.embeddings.mean(axis=0)
+        idf = inverse_frequencies(corpus.counts)
+        return cls(
+            centre,
+            principal_axes(corpus.embeddings - centre, MEANING_DIMENSIONS),
+            idf,
+            wording_axes(tf_idf(corpus.counts, idf), WORDING_DIMENSIONS, seed),
+        )
+
+    @classmethod
+    def from_words(cls, corpus: Corpus, word_vectors: np.ndarray) -> "Projection":
+        """No use of sentence embeddings: a text is the weighted mean of its word vectors."""
+        nothing = np.zeros((0, 0), dtype=np.float32)
+        space = word_space(word_vectors, WORDING_DIMENSIONS)
+        return cls(nothing.ravel(), nothing, inverse_frequencies(corpus.counts), space)
+
+    def meaning(self, corpus: Corpus) -> np.ndarray:
+        embeddings = corpus.embeddings[:, : len(self.centre)]
+        present = embeddings.any(axis=1, keepdims=True)
+        return unit(((embeddings - self.centre) * present) @ self.meaning_axes)
+
+    def wording(self, corpus: Corpus) -> np.ndarray:
+        return unit(tf_idf(corpus.counts, self.idf) @ self.wording_axes)
+
+    def features(self, corpus: Corpus) -> np.ndarray:
+        return np.hstack([self.meaning(corpus), self.wording(corpus)])
+
+    @property
+    def width(self) -> int:
+        return int(self.meaning_axes.shape[1] + self.wording_axes.shape[1])

@@ -1,0 +1,57 @@
+"""CRNTM's decoder: each topic is a Gaussian, or a mixture of them, among the word vectors."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from pith.engine.models.network import Decoder, Shape
+
+
+def log_densities(points: Tensor, means: Tensor, log_scales: Tensor) -> Tensor:
+    """Gaussians x points, for diagonal covariances: one matrix product with `[x, x², 1]`."""
+    precisions = torch.exp(-2 * log_scales)
+    constants = -0.5 * means.square() * precisions - log_scales - 0.5 * math.log(2 * math.pi)
+    factors = [means * precisions, -0.5 * precisions, constants.sum(dim=1, keepdim=True)]
+    powers = [points, points.square(), torch.ones_like(points[:, :1])]
+    return torch.cat(factors, dim=1) @ torch.cat(powers, dim=1).T
+
+
+class GaussianDecoder(Decoder):
+    """A density is no distribution over words, so each is normalised over the vocabulary."""
+
+    def __init__(self, shape: Shape, components: int) -> None:
+        super().__init__(shape)
+        size = (shape.topics, components, shape.word_dimensions)
+        self.means = nn.Parameter(torch.zeros(size))
+        self.log_scales = nn.Parameter(torch.zeros(size))
+        self.component_logits = nn.Parameter(torch.zeros(shape.topics, components))
+        self.word_bias = nn.Parameter(torch.zeros(shape.words))
+        self.steps_per_update = min(8, 1 + components // 3)
+        self.learning_rate_factor = 5.0 * math.sqrt(self.steps_per_update)
+
+    def start(self, frequencies: Tensor, topic_words: Tensor | None) -> None:
+        topics, components, _ = self.means.shape
+        # Cancels the standard Gaussian, so a topic at the origin gives the corpus's frequencies.
+        self.word_bias.copy_(frequencies.log() + 0.5 * self.space.square().sum(dim=1))
+        if topic_words is None:
+            self.means.normal_(std=0.02)
+            self.means.add_(0.03 * torch.randn(topics, 1, self.space.shape[1]))
+            return
+        shares = topic_words + frequencies
+        shares = shares / shares.sum(dim=1, keepdim=True)
+        self.means.copy_(0.3 * ((shares - frequencies) @ self.space)[:, None])
+        if components > 1:
+            drawn = torch.multinomial(shares, components, replacement=True)
+            self.means.add_(0.1 * self.space[drawn])
+
+    def forward(self) -> Tensor:
+        topics, components, _ = self.means.shape
+        logits = log_densities(self.space, self.means.flatten(0, 1), self.log_scales.flatten(0, 1))
+        words = logits.add_(self.word_bias).softmax(dim=1).view(topics, components, -1)
+        if components == 1:
+            return words[:, 0].T
+        return (self.component_logits.softmax(dim=1)[:, None] @ words)[:, 0].T
+
+    def mixture(self) -> tuple[Tensor, Tensor]:
+        return self.means, self.component_logits.softmax(dim=1)

@@ -1,0 +1,75 @@
+"""A trained network as a Model: coding texts, and saving and loading."""
+
+from collections.abc import Mapping
+from dataclasses import astuple, fields
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pith.engine.models.coding import code_in_blocks, shown_weights
+from pith.engine.models.devices import ordered_sums, seeded
+from pith.engine.models.features import Projection
+from pith.engine.models.network import Architecture, Batch, Network, Shape
+from pith.engine.models.result import Codes, Controller, Corpus, Settings, Topics
+
+
+class NeuralModel:
+    """Computes in float64 and rounds to float32.
+
+    A matrix product sums in an order that depends on the batch's size. The rounding hides that,
+    so a text gets the same code alone as among others.
+    """
+
+    def __init__(self, network: Network, projection: Projection, dictionary: Tensor) -> None:
+        self._network = network.double().eval().requires_grad_(False)
+        self._projection = Projection(*(part.astype(np.float64) for part in astuple(projection)))
+        self._dictionary = dictionary.detach().double()
+
+    def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
+        with ordered_sums(str(self._dictionary.device)):
+            topics = self._dictionary.shape[1]
+            return code_in_blocks(corpus, topics, partial(self._code_block, detail=detail))
+
+    def _code_block(self, corpus: Corpus, *, detail: bool) -> Codes:
+        features = torch.from_numpy(self._projection.features(corpus)).to(self._dictionary.device)
+        batch = Batch.of(features, corpus.counts, self._projection.idf)
+        found = self._network.infer(batch, self._dictionary, detail=detail)
+        return Codes(
+            shown_weights(_array(found.scores)),
+            _array(found.document_codes),
+            Controller(*map(_array, found.controller)) if detail and found.controller else None,
+            _array(found.word_codes) if detail and found.word_codes is not None else None,
+        )
+
+    def topics(self) -> Topics:
+        decoder = self._network.decoder
+        mixture = map(_array, decoder.mixture() or ())
+        return Topics(_array(self._dictionary.T), _array(decoder.space), *mixture)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        weights = self._network.state_dict()
+        arrays = {f"network.{name}": _array(tensor) for name, tensor in weights.items()}
+        for name, part in vars(self._projection).items():
+            arrays[f"projection.{name}"] = part.astype(np.float32)
+        return arrays | {"dictionary": _array(self._dictionary)}
+
+
+def load_network(
+    architecture: Architecture, settings: Settings, arrays: Mapping[str, np.ndarray], device: str
+) -> NeuralModel:
+    projection = Projection(*(arrays[f"projection.{field.name}"] for field in fields(Projection)))
+    words, topics = arrays["dictionary"].shape
+    shape = Shape(topics, words, projection.width, arrays["network.decoder.space"].shape[1])
+    with seeded(0, "cpu"):  # building a network draws random weights
+        network = architecture(shape, settings)
+    network.load_state_dict(
+        {name: torch.tensor(arrays[f"network.{name}"]) for name in network.state_dict()}
+    )
+    dictionary = torch.tensor(arrays["dictionary"], device=device)
+    return NeuralModel(network.to(device), projection, dictionary)
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    return tensor.float().contiguous().cpu().numpy()
