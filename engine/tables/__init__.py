@@ -1,0 +1,32 @@
+"""Reading tables as people save them, and writing tables they can hand on."""
+
+from pith.engine.tables.columns import Column, find_column, profile_columns
+from pith.engine.tables.dates import parse_dates
+from pith.engine.tables.limits import LIMITS, Limits
+from pith.engine.tables.numbers import parse_numbers
+from pith.engine.tables.read import read_table
+from pith.engine.tables.table import FORMATS, SEPARATORS, ReadOptions, Table
+from pith.engine.tables.text_column import guess_text_column
+from pith.engine.tables.write_csv import write_csv
+from pith.engine.tables.write_parquet import write_parquet
+from pith.engine.tables.write_workbook import Sheet, write_workbook
+
+__all__ = [
+    "FORMATS",
+    "LIMITS",
+    "SEPARATORS",
+    "Column",
+    "Limits",
+    "ReadOptions",
+    "Sheet",
+    "Table",
+    "find_column",
+    "guess_text_column",
+    "parse_dates",
+    "parse_numbers",
+    "profile_columns",
+    "read_table",
+    "write_csv",
+    "write_parquet",
+    "write_workbook",
+]

@@ -1,0 +1,71 @@
+"""The usual ways to write a date, as patterns for Arrow's regular expressions, in lower case."""
+
+import unicodedata
+
+_MONTHS = (
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
+)
+
+# Hours east of UTC. IST and the like stand for several zones, and so stay unreadable.
+ZONES = {
+    **{"": 0, "z": 0, "utc": 0, "gmt": 0, "ut": 0, "wet": 0, "west": 1, "bst": 1},
+    **{"cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3, "msk": 3},
+    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+    **{"akst": -9, "akdt": -8, "hst": -10, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9},
+    **{"awst": 8, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
+}
+
+_CLOCK = (
+    r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?)?"
+    r" ?(?:(?P<half>[ap])\.? ?m\.?|uhr)?"
+)
+_ZONE = r" ?(?P<zone>[a-z]{1,4})? ?(?P<offset>[-+]\d\d?(?::?\d\d)?)?(?: utc| ?[(\[].*[)\]])?"
+_TIME = rf"(?:(?:t|,? (?:at |um |à |- )?|,){_CLOCK}{_ZONE}|z)?"
+_WEEKDAY = r"(?:\pL+(?:-feira)?\.?,? )?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
+_NAME = r"(?P<name>\pL{3,10})\.?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+
+# Where `day` and `month` may be swapped, they are called `left` and `right`.
+SPELLINGS = tuple(
+    f"^{pattern}$"
+    for pattern in (
+        rf"(?P<year>\d{{4}})[-/.] ?(?P<month>\d\d?)[-/.] ?(?P<day>\d\d?)\.?{_TIME}",
+        rf"{_WEEKDAY}(?P<left>\d\d?)[-/.] ?(?P<right>\d\d?)[-/.] ?{_YEAR}{_TIME}",
+        rf"{_WEEKDAY}{_DAY}[-/ ]?(?:de |of )?{_NAME},?[-/ ]?(?:de )?{_YEAR}{_TIME}",
+        rf"{_WEEKDAY}{_NAME}[- ]{_DAY},?[- ]{_YEAR}{_TIME}",
+        rf"{_WEEKDAY}{_NAME} {_DAY} {_CLOCK}{_ZONE} (?P<year>\d{{4}})",
+        rf"(?P<year>\d{{4}}) ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]{_TIME}",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
+        rf"(?:t?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d){_ZONE})?",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+        r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
+        rf"{_NAME}[- ](?P<year>\d{{4}})",
+    )
+)
+
+
+def _unaccented(word: str) -> str:
+    return unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
+
+
+def month_number(name: str) -> int:
+    """1 to 12 for a month's name or its start; 0 for any other word."""
+    start = _unaccented(name)
+    found = [
+        number
+        for number, names in enumerate(_MONTHS, start=1)
+        if any(full.startswith(start) for full in _unaccented(names).split())
+    ]
+    return found[0] if len(found) == 1 and len(start) >= 3 else 0

@@ -1,0 +1,80 @@
+"""Telling a file's format from its content, since extensions are often wrong."""
+
+import zipfile
+
+from pith.engine.errors import InputError
+from pith.engine.tables.source import Source
+from pith.engine.tables.table import FORMATS
+
+SAVE_AS_TABLE = "Save the texts as CSV or as an Excel workbook, one text a row."
+_ALIASES = {"tsv": "csv", "txt": "lines", "text": "lines", "json": "jsonl", "ndjson": "jsonl"}
+_OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_ARCHIVES = (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91AY")
+_NOT_TABLES = {
+    b"%PDF-": "a PDF document",
+    b"{\\rtf": "a rich-text document",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"GIF87a": "an image",
+    b"GIF89a": "an image",
+    b"II*\x00": "an image",
+    b"SQLite format 3\x00": "a database",
+    b"$FL2": "an SPSS file",
+    b"$FL3": "an SPSS file",
+    b"\x7fELF": "a program",
+}
+
+
+def named_format(name: str) -> str:
+    known = name.lower().lstrip(".")
+    known = _ALIASES.get(known, known)
+    if known not in FORMATS:
+        raise InputError(f"There is no file format {name!r}. Choose one of {', '.join(FORMATS)}.")
+    return known
+
+
+def binary_format(source: Source) -> str | None:
+    """The format of a workbook or Parquet file; None for what may be text."""
+    head = source.head(64)
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    if head.startswith(_OLE):
+        return "xls"
+    if head.startswith(_ZIP):
+        return _zipped_format(source)
+    if head.startswith(_ARCHIVES):
+        raise _archive(source)
+    for signature, kind in _NOT_TABLES.items():
+        if head.startswith(signature):
+            raise not_a_table(source, kind)
+    return None
+
+
+def not_a_table(source: Source, kind: str) -> InputError:
+    return InputError(f"{source.name} is {kind}, not a table. {SAVE_AS_TABLE}")
+
+
+def _archive(source: Source) -> InputError:
+    return InputError(
+        f"{source.name} is a compressed archive, not a table. Unpack it and use the file inside."
+    )
+
+
+def _zipped_format(source: Source) -> str:
+    try:
+        with source.open() as stream, zipfile.ZipFile(stream) as archive:
+            members = {name.lower().replace("\\", "/") for name in archive.namelist()}
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise InputError(
+            f"{source.name} is a damaged or incomplete workbook. Download or save it again."
+        ) from error
+    if members & {"xl/workbook.xml", "xl/workbook.bin"}:
+        return "xlsx"
+    if "content.xml" in members and source.suffix not in (".odt", ".odp"):
+        return "ods"
+    if members & {"word/document.xml", "ppt/presentation.xml", "content.xml"}:
+        raise not_a_table(source, "a document")
+    if "index/document.iwa" in members:
+        raise InputError(f"{source.name} is an Apple Numbers or Pages file. {SAVE_AS_TABLE}")
+    raise _archive(source)

@@ -1,0 +1,122 @@
+"""From rows of cells, out of any reader, to a table."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice, zip_longest
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pith.engine.errors import InputError
+from pith.engine.tables.header import find_layout
+from pith.engine.tables.limits import LIMITS, cell_too_long, check_shape
+from pith.engine.tables.notes import count, excerpt
+from pith.engine.tables.surveys import column_names
+from pith.engine.tables.table import ReadOptions, Table, by_position
+from pith.engine.tables.values import Row, filled, is_blank
+
+SAMPLE_ROWS = 200
+BATCH_CELLS = 100_000
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "合計"})
+
+
+def table_from_rows(source: Iterable[Row], options: ReadOptions, notes: list[str]) -> Table:
+    """A row without cells is a blank line; one with an empty cell was written on purpose."""
+    rows = iter(source)
+    sample = list(islice(rows, min(SAMPLE_ROWS + (options.skip_rows or 0), LIMITS.rows)))
+    check_shape(0, max(map(len, sample), default=0))
+    layout = find_layout(sample, options, notes)
+    body = chain(sample[layout.skip_rows :], rows)
+    header = list(islice((row for row in body if not is_blank(row)), layout.header_rows))
+    names = column_names(header) if header else []
+    columns = gather_columns(_without_last_blank_lines(body), len(names))
+    names += [""] * (len(columns) - len(names))
+    while columns and not names[-1].strip() and not pc.any(is_filled(columns[-1])).as_py():
+        del names[-1], columns[-1]
+    cells = by_position(columns)
+    if len(columns) > 1:
+        cells = _without_empty_rows(cells, notes)
+        _note_total_row(cells, notes)
+    if not cells.num_rows:
+        raise _no_rows(options, layout.header_rows)
+    if not header:
+        names = [f"Column {position + 1}" for position in range(len(columns))]
+    resolved = replace(options, skip_rows=layout.skip_rows, header_rows=layout.header_rows)
+    return Table(names, cells, resolved, notes=notes)
+
+
+def is_filled(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.and_not(pc.not_equal(cells, ""), pc.utf8_is_space(cells))
+
+
+def gather_columns(rows: Iterator[Row], width: int = 0) -> list[pa.ChunkedArray]:
+    """Short rows are padded. Batches keep only a few rows as Python objects at a time."""
+    columns: list[list[pa.Array]] = [[] for _ in range(width)]
+    total = 0
+    while batch := list(islice(rows, max(1, BATCH_CELLS // max(len(columns), 50)))):
+        width = max(1, len(columns), max(map(len, batch)))
+        check_shape(total + len(batch), width)
+        columns += [[pa.repeat("", total)] for _ in range(width - len(columns))]
+        for chunks, cells in zip_longest(columns, zip_longest(*batch, fillvalue="")):
+            array = pa.array(cells, pa.string()) if cells else pa.repeat("", len(batch))
+            if array.nbytes > LIMITS.cell_characters:
+                check_cell_lengths(array, total)
+            chunks.append(array)
+        total += len(batch)
+    return [pa.chunked_array(chunks, pa.string()) for chunks in columns]
+
+
+def check_cell_lengths(cells: pa.Array, rows_before: int) -> None:
+    row = pc.index(pc.greater(pc.utf8_length(cells), LIMITS.cell_characters), True).as_py()
+    if row >= 0:
+        raise cell_too_long(f"Row {rows_before + row + 1:,}")
+
+
+def _without_last_blank_lines(rows: Iterable[Row]) -> Iterator[Row]:
+    waiting = 0
+    for row in rows:
+        if not row:
+            waiting += 1
+            if waiting > LIMITS.rows:
+                check_shape(waiting, 1)
+            continue
+        while waiting:
+            yield []
+            waiting -= 1
+        yield row
+
+
+def _without_empty_rows(cells: pa.Table, notes: list[str]) -> pa.Table:
+    """With one column an empty row is a blank answer; with several it is only spacing."""
+    keep = is_filled(cells.column(0))
+    for column in cells.columns[1:]:
+        if pc.all(keep).as_py():
+            return cells
+        keep = pc.or_(keep, is_filled(column))
+    dropped = cells.num_rows - (pc.sum(keep).as_py() or 0)
+    if not dropped:
+        return cells
+    notes.append(f"Left out {count(dropped, 'row')} with no cell filled.")
+    return cells.filter(keep)
+
+
+def _note_total_row(cells: pa.Table, notes: list[str]) -> None:
+    last = filled([column[-1].as_py() for column in cells.columns]) if cells.num_rows else []
+    if last and last[0].lower().rstrip(":") in _TOTALS:
+        notes.append(
+            f"The last row starts with {excerpt(last[0])} and was kept. "
+            "If it is a row of totals, delete it from the file."
+        )
+
+
+def _no_rows(options: ReadOptions, header_rows: int) -> InputError:
+    if options.skip_rows:
+        return InputError(
+            f"No rows are left after skipping {options.skip_rows:,}. Skip fewer rows."
+        )
+    if header_rows:
+        return InputError(
+            "The file has a header but no rows below it. Export it again with its data, "
+            "or set the header rows to 0 if it has no header."
+        )
+    return InputError("The file is empty: it has no filled cell. Export it again with its data.")

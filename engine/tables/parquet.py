@@ -1,0 +1,92 @@
+"""Reading Parquet."""
+
+import json
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pith.engine.errors import InputError
+from pith.engine.tables.grid import check_cell_lengths
+from pith.engine.tables.limits import check_shape, check_unpacked_size
+from pith.engine.tables.source import Source
+from pith.engine.tables.table import ReadOptions, Table, by_position
+
+BATCH_ROWS = 1_024  # small, since one long text in a dictionary can fill every row
+
+
+def read_parquet(source: Source, options: ReadOptions) -> Table:
+    try:
+        with source.open() as stream:
+            names, columns = _read(stream)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(
+            f"{source.name} is damaged, incomplete or not a Parquet file. Export it again."
+        ) from error
+    if not columns or not len(columns[0]):
+        raise InputError("The file is empty: it has no rows. Export it again with its data.")
+    resolved = ReadOptions("parquet", skip_rows=0, header_rows=1, date_order=options.date_order)
+    return Table(names, by_position(columns), resolved)
+
+
+def _read(stream: BinaryIO) -> tuple[list[str], list[pa.ChunkedArray]]:
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(stream)
+    metadata = file.metadata
+    check_shape(metadata.num_rows, metadata.num_columns)
+    groups = (metadata.row_group(group) for group in range(metadata.num_row_groups))
+    check_unpacked_size(sum(group.total_byte_size for group in groups))
+    names = [name for name, _ in _leaves(file.schema_arrow.empty_table())]
+    columns: list[list[pa.Array]] = [[] for _ in names]
+    rows = size = 0
+    for batch in file.iter_batches(BATCH_ROWS):
+        size += batch.nbytes
+        check_unpacked_size(size)
+        for chunks, (_, values) in zip(columns, _leaves(pa.table(batch)), strict=True):
+            chunks.append(_as_text(values.combine_chunks()))
+            check_cell_lengths(chunks[-1], rows)
+        rows += batch.num_rows
+    return names, [pa.chunked_array(chunks, pa.string()) for chunks in columns]
+
+
+def _leaves(table: pa.Table) -> Iterator[tuple[str, pa.ChunkedArray]]:
+    while any(pa.types.is_struct(field.type) for field in table.schema):
+        table = table.flatten()
+    return zip(table.column_names, table.columns, strict=True)
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if pa.types.is_floating(values.type):
+        return _floats_as_text(values)
+    try:
+        text = values.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        text = pa.array([_object_as_text(value) for value in values.to_pylist()], pa.string())
+    if isinstance(values, pa.ExtensionArray):
+        text = pa.array([_object_as_text(value) for value in values.to_pylist()], pa.string())
+    if pa.types.is_timestamp(values.type):
+        text = pc.replace_substring_regex(text, r"\.0+(Z|[+-]\d+)?$", r"\1")
+    return text.fill_null("")
+
+
+def _floats_as_text(values: pa.Array) -> pa.Array:
+    """pandas stores whole numbers as floats once one is missing; 1.2e+10 would spoil an id."""
+    text = values.cast(pa.string())
+    wide = values.cast(pa.float64())
+    whole = pc.and_(pc.equal(pc.floor(wide), wide), pc.less(pc.abs(wide), 2.0**63))
+    digits = pc.if_else(whole, wide, 0.0).cast(pa.int64(), safe=False).cast(pa.string())
+    return pc.if_else(pc.is_nan(wide), "", pc.if_else(whole, digits, text)).fill_null("")
+
+
+def _object_as_text(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "backslashreplace")
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=_object_as_text)
+    return str(value)

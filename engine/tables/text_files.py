@@ -1,0 +1,92 @@
+"""Reading text files: CSV in any dialect, or one text a line."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain
+
+from pith.engine.tables.dialect import find_separator, learn_dialect, named_separator
+from pith.engine.tables.encoding import choose_encoding, read_lines
+from pith.engine.tables.formats import not_a_table
+from pith.engine.tables.grid import table_from_rows
+from pith.engine.tables.json_lines import looks_like_json, read_json
+from pith.engine.tables.records import Records
+from pith.engine.tables.repair import NO_SEPARATOR, Dialect
+from pith.engine.tables.source import Source
+from pith.engine.tables.table import ONE_COLUMN, ReadOptions, Table
+
+SAMPLE_LINES = 2_000
+SAMPLE_CHARACTERS = 1_000_000
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".xls", ".xlsx")
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table[ >])", re.IGNORECASE)
+
+
+def read_text_file(source: Source, options: ReadOptions) -> Table:
+    notes: list[str] = []
+    encoding = choose_encoding(source, options.encoding, notes)
+    options = replace(options, encoding=encoding, sheet=None)
+    with closing(read_lines(source, encoding)) as lines:
+        sample = _sample(lines)
+        if options.format is None and _MARKUP.match("".join(sample[:3])):
+            raise not_a_table(source, "a web page or XML document")
+        if options.format == "jsonl" or (
+            options.format is None and looks_like_json(sample, source.suffix)
+        ):
+            return read_json(chain(sample, lines), options, notes)
+        return _read_rows(sample, lines, source, options, notes)
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    sample, size = [], 0
+    for line in lines:
+        sample.append(line)
+        size += len(line)
+        if len(sample) >= SAMPLE_LINES or size >= SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
+def _read_rows(
+    sample: list[str], rest: Iterator[str], source: Source, options: ReadOptions, notes: list[str]
+) -> Table:
+    if len(sample) > 1 and sample[0].endswith("\r") and sample[1] == "\r\n":
+        sample, rest = list(_single_spaced(sample)), _single_spaced(rest)
+    first_line = 1
+    separator = named_separator(options.separator) if options.separator else None
+    if sample and (stated := _SEPARATOR_LINE.fullmatch(sample[0])):
+        separator = separator or named_separator(stated[1])
+        sample, first_line = sample[1:], 2
+    if options.format != "lines":
+        expect_table = options.format == "csv" or source.suffix in _TABLE_SUFFIXES
+        below_titles = sample[options.skip_rows or 0 :]
+        separator = separator or find_separator(below_titles, expect_table=expect_table)
+        if expect_table or separator != ONE_COLUMN or _has_quoted_cells(sample):
+            options = replace(options, format="csv", separator=separator)
+            dialect = learn_dialect(sample, separator, options)
+            records = Records(chain(sample, rest), dialect, first_line)
+            table = table_from_rows(records, options, notes)
+            return replace(table, notes=table.notes + records.notes())
+    texts = (line.rstrip("\r\n") for line in chain(sample, rest))
+    options = replace(options, format="lines", separator=ONE_COLUMN)
+    return table_from_rows(([text] if text else [] for text in texts), options, notes)
+
+
+def _single_spaced(lines: Iterable[str]) -> Iterator[str]:
+    """Scripts on Windows often end lines in CR CR LF, which is no empty row."""
+    after_return = True
+    for line in lines:
+        if not (after_return and line == "\r\n"):
+            yield line
+        after_return = line.endswith("\r")
+
+
+def _has_quoted_cells(lines: Sequence[str]) -> bool:
+    """A column copied from a spreadsheet, whose quotes are not part of the texts."""
+    records = Records(lines, Dialect(NO_SEPARATOR))
+    cells = [row[0] for row in records if row]
+    if records.stray_quotes:
+        return False
+    doubled = any(line.startswith('"') and '""' in line[1:] for line in lines)
+    return doubled or any(0 < cell.count("\n") < 10 for cell in cells)

@@ -1,0 +1,129 @@
+"""Writing Excel workbooks, a row at a time."""
+
+import math
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import IO, Any
+
+import pyarrow as pa
+
+from pith.engine.errors import InputError
+from pith.engine.tables.notes import excerpt
+from pith.engine.tables.write_csv import is_text
+
+EXCEL_ROWS = 1_048_576
+EXCEL_COLUMNS = 16_384
+EXCEL_CELL_LENGTH = 32_767
+EXCEL_TITLE_LENGTH = 31
+ROWS_AT_ONCE = 1_000
+_INSTEAD = "Export CSV or Parquet instead."
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    names: Sequence[str]
+    batches: Iterable[pa.Table]
+    rows: int  # known ahead, so that too many are refused before any is written
+
+
+def write_workbook(sink: IO[bytes], sheets: Sequence[Sheet]) -> None:
+    """Text is stored as text, so that nothing becomes a formula, a link or a number."""
+    import xlsxwriter
+
+    for sheet in sheets:
+        _check_size(sheet, sheet.rows)
+    with tempfile.TemporaryDirectory() as folder:
+        book = xlsxwriter.Workbook(
+            sink, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        )
+        bold = book.add_format({"bold": True})
+        try:
+            for sheet, title in zip(sheets, _titles(sheets), strict=True):
+                _write_sheet(book.add_worksheet(title), sheet, bold)
+        except BaseException:
+            for page in book.worksheets():
+                page.row_data_fh.close()  # or Windows cannot delete the folder
+            raise
+        book.close()
+
+
+def _check_size(sheet: Sheet, rows: int) -> None:
+    if rows >= EXCEL_ROWS:
+        raise InputError(
+            f"An Excel sheet holds {EXCEL_ROWS - 1:,} rows below its header, "
+            f"and this export has {rows:,}. {_INSTEAD}"
+        )
+    if len(sheet.names) > EXCEL_COLUMNS:
+        raise InputError(
+            f"An Excel sheet holds {EXCEL_COLUMNS:,} columns, "
+            f"and this export has {len(sheet.names):,}. {_INSTEAD}"
+        )
+
+
+def _titles(sheets: Sequence[Sheet]) -> list[str]:
+    titles: list[str] = []
+    for number, sheet in enumerate(sheets, start=1):
+        title = re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", sheet.title)[:EXCEL_TITLE_LENGTH].strip("' ")
+        while not title or title.lower() in (taken.lower() for taken in titles):
+            title = f"{number} {title}"[:EXCEL_TITLE_LENGTH].strip("' ")
+        titles.append(title)
+    return titles
+
+
+def _write_sheet(page: Any, sheet: Sheet, bold: Any) -> None:
+    page.freeze_panes(1, 0)
+    widths = [min(len(name), 30) for name in sheet.names]
+    for position, name in enumerate(sheet.names):
+        _write_text(page, sheet, 0, position, name, bold)
+    row = 0
+    for batch in sheet.batches:
+        _check_size(sheet, row + batch.num_rows)
+        for start in range(0, batch.num_rows, ROWS_AT_ONCE):
+            columns = [_values(column) for column in batch.slice(start, ROWS_AT_ONCE).columns]
+            if row == 0:
+                widths = [max(w, _width(c)) for w, c in zip(widths, columns, strict=True)]
+            for values in zip(*columns, strict=True):
+                row += 1
+                _write_row(page, sheet, row, values)
+    for position, width in enumerate(widths):
+        page.set_column(position, position, max(width, 6) + 2)
+    if sheet.names:
+        page.autofilter(0, 0, row, len(sheet.names) - 1)
+
+
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    if column.type == pa.float32():  # by way of text, or 0.1 would show as 0.100000001
+        column = column.cast(pa.string()).cast(pa.float64())
+    elif not is_text(column.type):
+        column = column.cast(pa.float64(), safe=False)
+    return list(column.to_pylist())
+
+
+def _width(values: list[Any]) -> int:
+    lengths = sorted(len(value) for value in values if isinstance(value, str))
+    return min(lengths[len(lengths) * 9 // 10], 70) if lengths else 0
+
+
+def _write_row(page: Any, sheet: Sheet, row: int, values: Sequence[Any]) -> None:
+    for position, value in enumerate(values):
+        if isinstance(value, str):
+            _write_text(page, sheet, row, position, value, None)
+        elif value is not None and math.isfinite(value):
+            page.write_number(row, position, value)
+
+
+def _write_text(page: Any, sheet: Sheet, row: int, position: int, text: str, style: Any) -> None:
+    # Excel counts in UTF-16, where an emoji is two characters.
+    if len(text) > EXCEL_CELL_LENGTH // 2 and len(text.encode("utf-16-le")) > 2 * EXCEL_CELL_LENGTH:
+        raise InputError(
+            f"An Excel cell holds {EXCEL_CELL_LENGTH:,} characters, and row {row:,} has more in "
+            f"column {excerpt(sheet.names[position])}. {_INSTEAD}"
+        )
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup and write it into the file unescaped.
+        page.write_rich_string(row, position, text[:1], text[1:2], text[2:], *filter(None, [style]))
+    elif text:
+        page.write_string(row, position, text, style)
