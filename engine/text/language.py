@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import regex
 
+from pith.engine.text.addresses import without_addresses
 from pith.engine.text.sampling import sample_texts
-from pith.engine.text.words import without_addresses
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
@@ -91,7 +91,7 @@ SAMPLE_CHARACTERS = 200
 SURE = 0.7
 FEWEST_VOTES = 3
 # A further language counts from this share of the votes.
-REAL_SHARE = 0.05
+REAL_SHARE = 0.03
 
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
 

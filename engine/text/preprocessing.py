@@ -1,10 +1,17 @@
 """How a run reads a cell: what it ignores, what counts as an answer, and which words it sees."""
 
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
 
+from pith.engine.errors import InputError
+from pith.engine.text.language import LANGUAGES, detect_languages
+from pith.engine.text.non_answers import NonAnswers, default_non_answers
+from pith.engine.text.spans import span_finder
 from pith.engine.text.stop_words import stop_words
-from pith.engine.text.words import split_words
+from pith.engine.text.words import lower_case, split_words
 
 
 @dataclass(frozen=True)
@@ -12,19 +19,58 @@ class Preprocessing:
     """Stored with a run as JSON, so that new texts are read as its own were."""
 
     language: str = "en"
+    other_languages: tuple[str, ...] = ()
     extra_stop_words: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    non_answers: tuple[str, ...] = field(default_factory=lambda: default_non_answers(["en"]))
+
+    def __post_init__(self) -> None:
+        # JSON gives lists back.
+        for name in ("other_languages", "extra_stop_words", "ignore", "non_answers"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        for code in self.languages:
+            if code not in LANGUAGES:
+                known = ", ".join(sorted(LANGUAGES))
+                raise InputError(f'Pith does not know the language "{code}". Use one of: {known}.')
+        for pattern in self.ignore:
+            span_finder(pattern)  # refuse a bad pattern now, not in the middle of a job
+
+    @classmethod
+    def detect(cls, texts: Sequence[str], language: str | None = None) -> Self:
+        """The defaults for these texts' languages, or for `language` alone if it is given."""
+        main, *others = (language,) if language else detect_languages(texts)
+        return cls(main, tuple(others), non_answers=default_non_answers([main, *others]))
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (self.language, *self.other_languages)
+
+    @property
+    def multilingual(self) -> bool:
+        """Whether the texts need an encoder that reads more than English."""
+        return any(code != "en" for code in self.languages)
 
     def clean(self, cell: str) -> str:
-        """The text that is coded. Empty for a blank cell."""
-        return "\n".join(unicodedata.normalize("NFC", cell).strip().splitlines())
+        """The text that is coded. Empty for a blank cell, or one that is all boilerplate."""
+        text = "\n".join(unicodedata.normalize("NFC", cell).strip().splitlines())
+        for pattern in self.ignore:
+            text = span_finder(pattern).sub(" ", text).strip()
+        return text
 
     def is_non_answer(self, text: str) -> bool:
         """Whether a cleaned text declines to answer."""
-        return all(unicodedata.category(character)[0] in "PZC" for character in text)
+        return self._non_answers.matches(text)
 
     def words(self, text: str) -> list[str]:
         """Every word of a cleaned text, in order, stop words included."""
-        return split_words(text)
+        return split_words(text, self.language)
 
     def stop_words(self) -> frozenset[str]:
-        return stop_words(self.language) | {word.lower() for word in self.extra_stop_words}
+        """Those of every language, and the analyst's. Each word of an added phrase is one."""
+        whole = [lower_case(entry, self.language).strip() for entry in self.extra_stop_words]
+        split = map(self.words, self.extra_stop_words)
+        return frozenset(whole).union(*split, *map(stop_words, self.languages))
+
+    @cached_property
+    def _non_answers(self) -> NonAnswers:
+        return NonAnswers(self.non_answers, self.languages)

@@ -1,0 +1,49 @@
+"""Find the spans that an analyst chose to ignore: literal text, with … or * where it varies."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+from pith.engine.errors import InputError
+from pith.engine.text.scripts import SPACED_LETTER
+
+GAP = "…"
+# Bounds the work on a long text that opens a span many times and never closes it.
+LONGEST_GAP = 300
+
+_GAPS = re.compile(r"[…*]+")
+_SPACED_LETTER = regex.compile(SPACED_LETTER)
+
+
+def literal_parts(pattern: str) -> list[str]:
+    """The text before, between and after a pattern's gaps; empty beside a gap at either end."""
+    return [part.strip() for part in _GAPS.split(pattern)]
+
+
+@lru_cache(maxsize=256)
+def span_finder(pattern: str) -> regex.Pattern[str]:
+    """Match a pattern in any case and spacing, and never as part of a longer word.
+
+    A gap stays within one line. Between two parts it is as short as it can be; at either end of
+    the pattern it runs to that end of the line.
+    """
+    parts = literal_parts(unicodedata.normalize("NFC", pattern))
+    if not any(parts):
+        raise InputError(
+            f'"{pattern}" cannot be ignored, because it has no text of its own. '
+            'Give the words that repeat, as in "Sent from my …".'
+        )
+    first, *others = map(_literal, filter(None, parts))
+    start = first if parts[0] else rf"^.*?{first}"
+    # Atomic groups: without them, each further gap would multiply the time of a failed search.
+    middle = "".join(rf"(?>\s*+.{{0,{LONGEST_GAP}}}?\s*+{part})" for part in others)
+    end = "" if parts[-1] else r"\s*.*"
+    return regex.compile(start + middle + end, regex.IGNORECASE | regex.MULTILINE)
+
+
+def _literal(part: str) -> str:
+    before = rf"(?<!{SPACED_LETTER})" if _SPACED_LETTER.match(part[0]) else ""
+    after = rf"(?!{SPACED_LETTER})" if _SPACED_LETTER.match(part[-1]) else ""
+    return before + r"\s+".join(map(regex.escape, part.split())) + after
