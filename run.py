@@ -22,7 +22,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -135,7 +135,7 @@ def check_types() -> int:
 
 def check() -> int:
     """Run every check, even after one fails, so that one run shows all there is to fix."""
-    checks = {
+    checks: dict[str, Callable[[], int]] = {
         "lint": lambda: run_module("ruff", "check", "."),
         "format": lambda: run_module("ruff", "format", "--check", "."),
         "types": check_types,
