@@ -19,6 +19,6 @@ def neighbourhood_similarity(task: Task, projection: Projection) -> np.ndarray:
     count = int(np.clip(per_topic / 3, 1, min(int(settings["neighbours"]), len(corpus) - 1)))
     rounds = min(int(settings["smoothing"]), int(per_topic / 8) + 1)
     _, indices = nearest(torch.from_numpy(vectors).to(task.device), count, task.progress)
-    smoothed = unit(smooth(vectors, neighbour_graph(indices), rounds))
+    smoothed = unit(smooth(vectors, neighbour_graph(indices.cpu().numpy()), rounds))
     clusters = KMeans(task.topics, n_init=2, random_state=task.seed).fit(smoothed)
     return np.asarray(smoothed @ unit(clusters.cluster_centers_).T)

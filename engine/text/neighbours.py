@@ -3,29 +3,56 @@
 import numpy as np
 import torch
 from scipy import sparse
+from torch import Tensor
+from torch.nn.functional import normalize
 
 from pith.engine.progress import SILENT, Progress
 
-BLOCK_CELLS = 8_000_000
+EXACT_UP_TO = 4000
+CELL_SIZE = 200
+PROBES = 10
+BLOCK_CELLS = 1_000_000
 
 
-def nearest(
-    vectors: torch.Tensor, count: int, progress: Progress = SILENT
-) -> tuple[np.ndarray, np.ndarray]:
+def nearest(vectors: Tensor, count: int, progress: Progress = SILENT) -> tuple[Tensor, Tensor]:
     """For each row, the `count` other rows with the largest dot product: (products, indices).
 
-    The search is exact, on the vectors' device, and holds one block of products at a time.
+    A large set is cut into cells, and a row is compared only with the cells nearest to it. Where
+    those hold too few rows, the spare places name the row itself, with a product of -inf.
     """
-    step = max(1, BLOCK_CELLS // len(vectors))
-    products, indices = [], []
-    for start in range(0, len(vectors), step):
-        block = vectors[start : start + step] @ vectors.T
-        block.diagonal(start).fill_(-torch.inf)
-        best = block.topk(count, dim=1)
-        products.append(best.values)
-        indices.append(best.indices)
-        progress.advance(min(1.0, (start + step) / len(vectors)))
-    return torch.cat(products).cpu().numpy(), torch.cat(indices).cpu().numpy()
+    texts, device = len(vectors), vectors.device
+    probed = _nearest_cells(vectors)
+    products = torch.full((*probed.shape, count), -torch.inf, device=device)
+    indices = torch.arange(texts, device=device)[:, None, None].repeat(1, probed.shape[1], count)
+    cells = probed[:, 0].unique()
+    for done, cell in enumerate(cells, 1):
+        members = torch.nonzero(probed[:, 0] == cell)[:, 0]
+        candidates, found = vectors[members].T, min(count, len(members))
+        for block in torch.nonzero(probed == cell).split(1 + BLOCK_CELLS // len(members)):
+            rows, probes = block.T
+            scores = (vectors[rows] @ candidates).masked_fill_(rows[:, None] == members, -torch.inf)
+            best = scores.topk(found, dim=1, sorted=False)
+            products[rows, probes, :found] = best.values
+            indices[rows, probes, :found] = members[best.indices]
+        progress.advance(done / len(cells))
+    best = products.flatten(1).topk(count, dim=1)
+    return best.values, indices.flatten(1).gather(1, best.indices)
+
+
+def _nearest_cells(vectors: Tensor) -> Tensor:
+    """Rows x probes: the cells to search for each row, its own first."""
+    if len(vectors) <= EXACT_UP_TO:
+        return torch.zeros((len(vectors), 1), dtype=torch.int64, device=vectors.device)
+    centres = vectors[::CELL_SIZE]
+    for _ in range(3):  # rough k-means is enough
+        own = _top_products(vectors, centres, 1)[:, 0]
+        centres = normalize(torch.zeros_like(centres).index_add(0, own, vectors))
+    return _top_products(vectors, centres, PROBES)
+
+
+def _top_products(vectors: Tensor, centres: Tensor, count: int) -> Tensor:
+    blocks = vectors.split(1 + BLOCK_CELLS // len(centres))
+    return torch.cat([(block @ centres.T).topk(count, dim=1).indices for block in blocks])
 
 
 def neighbour_graph(indices: np.ndarray) -> sparse.csr_array:
