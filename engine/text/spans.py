@@ -27,7 +27,8 @@ def span_finder(pattern: str) -> regex.Pattern[str]:
     """Match a pattern in any case and spacing, and never as part of a longer word.
 
     A gap stays within one line. Between two parts it is as short as it can be; at either end of
-    the pattern it runs to that end of the line.
+    the pattern it runs to that end of the line. After a comma, that may be the next line, which is
+    where the name stands in "Best regards, …".
     """
     parts = literal_parts(unicodedata.normalize("NFC", pattern))
     if not any(parts):
@@ -39,7 +40,7 @@ def span_finder(pattern: str) -> regex.Pattern[str]:
     start = first if parts[0] else rf"^.*?{first}"
     # Atomic groups: without them, each further gap would multiply the time of a failed search.
     middle = "".join(rf"(?>\s*+.{{0,{LONGEST_GAP}}}?\s*+{part})" for part in others)
-    end = "" if parts[-1] else r"\s*.*"
+    end = "" if parts[-1] else r"\s*.*" if parts[-2].endswith(",") else ".*"
     return regex.compile(start + middle + end, regex.IGNORECASE | regex.MULTILINE)
 
 

@@ -1,5 +1,13 @@
 """Words that say nothing about a topic."""
 
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import regex
+
+from pith.engine.text.words import lower_case
+
 # General-purpose lists drop words that carry topics ("bill", "top", "system", "call", "fee"),
 # so this one holds only function words and the padding of polite requests.
 _ENGLISH = """
@@ -16,8 +24,35 @@ through to too under until up upon us ve very via was wasn we were weren what wh
 whether which while who whom whose why will with within without won would wouldn yet you your
 yours yourself yourselves
 """
+# A few English texts turn up in any file. None of these names a topic in another language.
+_STRAY_ENGLISH = frozenset({"the", "and", "of", "to", "for", "with", "this", "that", "you", "is"})
+
+_ARABIC_VOWELS = regex.compile(r"[\u064b-\u0652]")
+_ROMANIAN_COMMAS = str.maketrans("şţ", "șț")
 
 
+@cache
 def stop_words(language: str) -> frozenset[str]:
     """The stop words of a language, given as an ISO 639-1 code."""
-    return frozenset(_ENGLISH.split()) if language == "en" else frozenset()
+    if language == "en":
+        return frozenset(_ENGLISH.split())
+    corrections = _corrections().get(language, {})
+    listed = stop_words(corrections["like"]) if "like" in corrections else _listed(language)
+    keep, add = (lower_case(corrections.get(kind, "")).split() for kind in ("keep", "add"))
+    return listed.difference(keep).union(add, _STRAY_ENGLISH)
+
+
+def _listed(language: str) -> frozenset[str]:
+    """The library's list, in the spellings that people type as well as in its own."""
+    import stopwordsiso
+
+    words = lower_case(
+        " ".join(word for word in stopwordsiso.stopwords(language) if " " not in word)
+    )
+    typed = _ARABIC_VOWELS.sub("", words).translate(_ROMANIAN_COMMAS)
+    return frozenset(words.split() + typed.split())
+
+
+@cache
+def _corrections() -> dict[str, dict[str, str]]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
