@@ -3,11 +3,15 @@
 import ast
 import subprocess
 import sys
+import tomllib
 from collections.abc import Iterable, Iterator
+from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parent.parent
 BESIDE_PACKAGE = ("engine", "storage", "pages", "app")
@@ -37,7 +41,7 @@ RULES = {
     "the engine knows only itself": (
         ("pith.engine",),
         ("pith", "streamlit", *SQL),
-        ("pith.engine",),
+        ("pith.engine", "pith.__version__"),
     ),
     "storage knows only itself and the engine's errors": (
         ("pith.storage",),
@@ -135,6 +139,18 @@ def test_models_run_on_a_bare_gpu_machine(imports):
     ]
     assert models
     assert not faults, "\n".join(faults)
+
+
+def test_every_library_is_a_declared_dependency(imports):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    declared = {canonicalize_name(Requirement(line).name) for line in project["dependencies"]}
+    allowed = {"pith", *sys.stdlib_module_names} | {
+        library
+        for library, distributions in packages_distributions().items()
+        if declared & set(map(canonicalize_name, distributions))
+    }
+    used = {name.partition(".")[0] for names in imports.values() for name in names}
+    assert not used - allowed, "add these to pyproject.toml and requirements.txt"
 
 
 def test_importing_the_package_loads_no_library():
