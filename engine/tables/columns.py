@@ -131,6 +131,8 @@ def _kind(name: str, sample: list[str], filled: int, distinct: int) -> str:
 
 
 def _share_of_dates(cells: pa.ChunkedArray) -> float:
+    if np.asarray(pc.match_substring_regex(cells, r"\d\d")).mean() < 0.4:
+        return 0
     readings = (np.isnat(read_dates(cells, order).dates) for order in ("dmy", "mdy"))
     return 1 - float(np.logical_and(*readings).mean())
 

@@ -31,10 +31,11 @@ _CLOCK = (
     r" ?(?:(?P<half>[ap])\.? ?m\.?|uhr)?"
 )
 _ZONE = r" ?(?P<zone>[a-z]{1,4})? ?(?P<offset>[-+]\d\d?(?::?\d\d)?)?(?: utc| ?[(\[].*[)\]])?"
-_TIME = rf"(?:(?:t|,? (?:at |um |à |- )?|,){_CLOCK}{_ZONE}|z)?"
-_WEEKDAY = r"(?:\pL+(?:-feira)?\.?,? )?"
+_TIME = rf"(?:(?:t|,? (?:at |um |à |- )?|[,:]){_CLOCK}{_ZONE}|z)?"
+_LETTER = "[a-zà-ü]"  # the class of all letters takes a hundred times as long to compile
+_WEEKDAY = rf"(?:{_LETTER}+(?:-feira)?\.?,? )?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
-_NAME = r"(?P<name>\pL{3,10})\.?"
+_NAME = rf"(?P<name>{_LETTER}{{3,10}})\.?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 
 # Where `day` and `month` may be swapped, they are called `left` and `right`.

@@ -79,6 +79,8 @@ def _both_readings(cells: pa.Array) -> tuple[Dates, Dates, NDArray[np.bool_]]:
             break
         parts = pc.extract_regex(text, spelling)
         matched = np.asarray(parts.is_valid())
+        if not matched.any():
+            continue
         rows, parts = left[matched], parts.drop_null()
         if "<left>" in spelling:
             first, second = _numbers(parts, "left"), _numbers(parts, "right")

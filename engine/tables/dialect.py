@@ -41,8 +41,9 @@ def find_separator(lines: Sequence[str], *, expect_table: bool) -> str:
     return best if scores.get(best) else ONE_COLUMN
 
 
-def learn_dialect(lines: Sequence[str], separator: str, options: ReadOptions) -> Dialect:
+def learn_dialect(lines: Sequence[str], options: ReadOptions) -> Dialect:
     """The separator, with what the columns hold, by which broken rows are later told."""
+    separator = options.separator or ONE_COLUMN
     if separator == ONE_COLUMN:
         return Dialect(NO_SEPARATOR)
     spaced = _is_spaced(lines, separator)
@@ -80,9 +81,7 @@ def _is_spaced(lines: Sequence[str], separator: str) -> bool:
     if separator in "\t ":
         return False
     rows = [row for row in _rows(lines, Dialect(separator))[0] if len(row) > 1]
-    if _share_spaced(rows[:1]) < 0.9 or _share_spaced(rows) < 0.9:
-        return False
-    return True
+    return _share_spaced(rows[:1]) >= 0.9 and _share_spaced(rows) >= 0.9
 
 
 def _score(lines: Sequence[str], separator: str, *, expect_table: bool) -> float:
@@ -91,44 +90,61 @@ def _score(lines: Sequence[str], separator: str, *, expect_table: bool) -> float
     sample, faults = _rows(lines, Dialect(separator, spaced))
     rows = [row for row in sample if len(row) > 1 or not is_blank(row)]
     width = _usual_width(rows)
-    if width == 1:
+    named = next((i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if _is_named(row)), None)
+    start = next((i for i, row in enumerate(rows) if len(row) > 1), None)
+    start = start if named is None else named
+    if start is None or start > MAX_TITLE_ROWS:
         return 0
-    check_shape(0, width if len(rows) > 1 else 0)
-    start = next(i for i, row in enumerate(rows) if len(row) > 1)
-    named_start = next((i for i, r in enumerate(rows[:MAX_TITLE_ROWS]) if _is_named(r)), None)
-    start = start if named_start is None else named_start
-    table = rows[start:]
+    titles, table = rows[:start], rows[start:]
+    check_shape(0, width if len(table) > 1 else 0)
     is_prose = separator != "\t" and (spaced or _share_spaced(table) > 0.5)
-    if start > MAX_TITLE_ROWS or not _is_table(table, start, is_prose or not expect_table):
-        tabbed = separator == "\t" and start == 0 and all(len(row) == width for row in rows)
-        if not tabbed:
-            return 0
+    if not _is_proven(table, titles) and (
+        is_prose or not _is_likely(table, titles, expected=expect_table or separator == "\t")
+    ):
+        return 0
     agreeing = sum(len(row) == width for row in rows) / len(rows)
-    return max(agreeing - faults / len(rows) / 2, 0.01) + (named_start == 0)
+    return max(agreeing - faults / len(rows) / 2, 0.01) + (named == 0)
 
 
 def _is_named(row: Row) -> bool:
     names = sum(map(is_usual_name, row))
-    return len(row) > 1 and names >= min(2, len(row) - row.count("")) and names > 0
+    return len(row) > 1 and names >= max(1, min(2, len(row) - row.count("")))
 
 
-def _is_table(rows: Sequence[Row], titles: int, needs_proof: bool) -> bool:
+def _shares(rows: Sequence[Row]) -> tuple[float, float]:
+    """The rows that are split at all, and those that have the usual width."""
+    width = _usual_width(rows)
+    split = sum(len(row) > 1 for row in rows)
+    return split / len(rows), sum(len(row) == width for row in rows) / len(rows)
+
+
+def _is_proven(rows: Sequence[Row], titles: Sequence[Row]) -> bool:
+    """Split so, the lines have a header or a column of values, which sentences do not."""
     first, width = rows[0], _usual_width(rows)
-    agreeing = sum(len(row) == width for row in rows) / len(rows)
-    split = sum(len(row) > 1 for row in rows) / len(rows)
-    if _is_named(first) and (titles == 0 or split >= 0.5):
+    split, agreeing = _shares(rows)
+    if _is_named(first) and (not titles or split >= 0.5):
         return True
-    if survey_header_rows(rows) and split >= 0.9:
-        return True
+    if split < 0.8:
+        return False
     whole = [row for row in rows[1:] if len(row) == width]
-    has_values = len(whole) >= 2 and any(p.kind for p in patterns_of(whole, width))
-    if has_values and split >= 0.9 and (agreeing >= 0.5 or len(first) == width):
-        return True
-    is_tight = titles == 0 and not any(cell.startswith(" ") for cell in first)
-    has_name = any(map(is_usual_name, first))
-    if needs_proof:
-        return is_tight and has_name and split >= 0.9
-    is_labelled = all(word_count(cell) <= 3 and cell.isascii() for cell in first)
+    if len(whole) >= 2 and any(pattern.kind for pattern in patterns_of(whole, width)):
+        return agreeing >= 0.5 or len(first) == width
+    return bool(survey_header_rows(rows)) or (not titles and _has_tight_name(first))
+
+
+def _has_tight_name(row: Row) -> bool:
+    return any(map(is_usual_name, row)) and not any(cell.startswith(" ") for cell in row)
+
+
+def _is_likely(rows: Sequence[Row], titles: Sequence[Row], *, expected: bool) -> bool:
+    first = rows[0]
+    split, agreeing = _shares(rows)
+    is_labelled = all(word_count(cell) <= 3 and cell.isascii() and cell for cell in first)
+    if len(titles) == 1 and is_usual_name(titles[0][0]) and len(first) < 3:
+        return False  # the name of the only column
     if titles:
-        return agreeing >= 0.9 and (width > 2 or has_name or is_labelled) and len(rows) > 1
-    return agreeing >= 0.8 or (is_tight and (has_name or (is_labelled and split >= 0.6)))
+        has_header = len(first) > 2 or is_labelled or _has_tight_name(first)
+        return expected and has_header and agreeing >= 0.9 and len(rows) > 1
+    if not expected:
+        return is_labelled and agreeing >= 0.95 and len(rows) >= 5
+    return agreeing >= 0.8 or _has_tight_name(first) or (is_labelled and split >= 0.6)

@@ -3,12 +3,13 @@
 import codecs
 import io
 import re
-import unicodedata
 from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 
 from pith.engine.errors import InputError
+from pith.engine.tables.code_pages import likeliest_code_page
 from pith.engine.tables.formats import not_a_table
-from pith.engine.tables.limits import LIMITS, cell_too_long
+from pith.engine.tables.limits import LIMITS, line_too_long
 from pith.engine.tables.source import Source
 
 SAMPLE_BYTES = 65_536
@@ -20,44 +21,72 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
-# What spreadsheets write. Left to all that it knows, the detector picks rarities for short files.
-_CODE_PAGES = (
-    *("cp1252", "mac-roman", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
-    *("cp874", "cp932", "gb18030", "cp949", "big5", "euc-jp", "cp850", "cp866", "koi8-r"),
-    *("mac-cyrillic", "iso8859-2"),
-)
-_WESTERN = ("cp1252", "mac-roman")
+_AS_CP1252 = "pith.stray-bytes"
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1e]")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_NOT_ASCII_IN_CONTEXT = re.compile(rb"[\x80-\xff][^\r\n]{0,200}")
 
 
-def choose_encoding(source: Source, given: str | None, notes: list[str]) -> str:
-    encoding = _codec_name(given) if given else _detect(source, notes)
-    text = source.head(SAMPLE_BYTES).decode(encoding, "replace")
+@dataclass(frozen=True)
+class Decoding:
+    encoding: str
+    errors: str = "strict"
+
+
+def choose_decoding(source: Source, given: str | None, notes: list[str]) -> Decoding:
+    encoding = _codec_name(given) if given else _evident_encoding(source.head(SAMPLE_BYTES))
+    if encoding not in (None, "utf-8") or _is_utf8(source):
+        return _checked(source, Decoding(encoding or "utf-8"), given)
+    sample = _lines_beyond_ascii(source)
+    if _is_mostly_utf8(sample):
+        notes.append(
+            f"The file is UTF-8, but not throughout: from line {_first_bad_line(source, 'utf-8'):,}"
+            " on, stray bytes were read as cp1252. Check the accents there."
+        )
+        return _checked(source, Decoding("utf-8", _AS_CP1252), given)
+    if not given:
+        encoding = likeliest_code_page(sample)
+        notes.append(
+            f"The file does not state its encoding and was read as {encoding}. "
+            "If accents or letters look wrong, choose another encoding."
+        )
+    return _checked(source, Decoding(encoding or "utf-8"), given)
+
+
+def _stray_bytes_as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError):
+        raise error
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_AS_CP1252, _stray_bytes_as_cp1252)
+
+
+def _checked(source: Source, decoding: Decoding, given: str | None) -> Decoding:
+    """Any bytes decode in some code page; text is told by having few control characters."""
+    text = source.head(SAMPLE_BYTES).decode(decoding.encoding, "replace")
     # Fixed-width exports pad cells with runs of NULs, so a run counts once.
     controls = len(_CONTROLS.findall(re.sub("\x00+", "\x00", text)))
     if (controls > 8 and controls > len(text) / 20) or (text and not text.strip("\x00")):
         if given:
             raise InputError(f"{source.name} is not text in {given}. Choose another encoding.")
         raise not_a_table(source, "a binary file")
-    return encoding
+    return decoding
 
 
-def read_lines(source: Source, encoding: str) -> Generator[str, None, None]:
+def read_lines(source: Source, decoding: Decoding) -> Generator[str, None, None]:
     """The lines with their ends, which may be of any kind."""
-    longest = 4 * LIMITS.cell_characters
+    longest = LIMITS.line_characters + 1
     number = 0
-    with io.TextIOWrapper(source.open(), encoding, newline="") as stream:
+    with io.TextIOWrapper(source.open(), decoding.encoding, decoding.errors, newline="") as stream:
         try:
             while line := stream.readline(longest):
                 number += 1
                 if len(line) == longest:
-                    raise cell_too_long(f"Line {number:,}")
+                    raise line_too_long(number)
                 # Files joined end to end have a byte-order mark at each seam.
                 yield line.removeprefix("\ufeff")
         except UnicodeError as error:
-            raise _undecodable(source, encoding) from error
+            raise _undecodable(source, decoding.encoding) from error
 
 
 def _undecodable(source: Source, encoding: str) -> InputError:
@@ -88,24 +117,11 @@ def _codec_name(name: str) -> str:
         ) from error
 
 
-def _detect(source: Source, notes: list[str]) -> str:
-    head = source.head(SAMPLE_BYTES)
+def _evident_encoding(head: bytes) -> str | None:
     for mark, encoding in _MARKS.items():
         if head.startswith(mark):
             return encoding
-    if wide := _unmarked_utf16(head):
-        return wide
-    if _is_utf8(source):
-        return "utf-8"
-    sample = _lines_beyond_ascii(source)
-    if _is_mostly_utf8(sample):
-        return "utf-8"  # reading it then names the line at fault
-    encoding = _code_page(sample)
-    notes.append(
-        f"The file does not state its encoding and was read as {encoding}. "
-        "If accents or letters look wrong, choose another encoding."
-    )
-    return encoding
+    return _unmarked_utf16(head)
 
 
 def _unmarked_utf16(head: bytes) -> str | None:
@@ -122,7 +138,16 @@ def _unmarked_utf16(head: bytes) -> str | None:
         whole_line_ends = line_ends > 0.3 * (head.count(b"\n") + head.count(b"\r"))
         if whole_line_ends or plain > 0.5 * len(text):
             return encoding
+        # Common Chinese characters have the byte of a line end in them, which spoils that count.
+        if line_ends and _detected(head) == encoding:
+            return encoding
     return None
+
+
+def _detected(head: bytes) -> str:
+    import chardet
+
+    return (chardet.detect(head)["encoding"] or "").lower()
 
 
 def _is_utf8(source: Source) -> bool:
@@ -160,11 +185,3 @@ def _is_mostly_utf8(sample: bytes) -> bool:
     lines = [line.decode("utf-8", "surrogateescape") for line in sample.splitlines()]
     valid = sum(not _STRAY_BYTE.search(line) for line in lines)
     return valid > 0.2 * len(lines)
-
-
-def _code_page(sample: bytes) -> str:
-    import chardet
-
-    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CODE_PAGES)
-    names = [codecs.lookup(guess["encoding"]).name for guess in guesses if guess["encoding"]]
-    return names[0] if names else "cp1252"

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
 from pith.engine.tables.header import find_layout
-from pith.engine.tables.limits import LIMITS, cell_too_long, check_shape
+from pith.engine.tables.limits import LIMITS, check_cell_lengths, check_shape
 from pith.engine.tables.notes import count, excerpt
 from pith.engine.tables.surveys import column_names
 from pith.engine.tables.table import ReadOptions, Table, by_position
@@ -59,23 +59,16 @@ def gather_columns(rows: Iterator[Row], width: int = 0) -> list[pa.ChunkedArray]
         columns += [[pa.repeat("", total)] for _ in range(width - len(columns))]
         for chunks, cells in zip_longest(columns, zip_longest(*batch, fillvalue="")):
             array = pa.array(cells, pa.string()) if cells else pa.repeat("", len(batch))
-            if array.nbytes > LIMITS.cell_characters:
-                check_cell_lengths(array, total)
+            check_cell_lengths(array, total)
             chunks.append(array)
         total += len(batch)
     return [pa.chunked_array(chunks, pa.string()) for chunks in columns]
 
 
-def check_cell_lengths(cells: pa.Array, rows_before: int) -> None:
-    row = pc.index(pc.greater(pc.utf8_length(cells), LIMITS.cell_characters), True).as_py()
-    if row >= 0:
-        raise cell_too_long(f"Row {rows_before + row + 1:,}")
-
-
 def _without_last_blank_lines(rows: Iterable[Row]) -> Iterator[Row]:
     waiting = 0
     for row in rows:
-        if not row:
+        if len(row) != 1 and not any(row):
             waiting += 1
             if waiting > LIMITS.rows:
                 check_shape(waiting, 1)

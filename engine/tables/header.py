@@ -88,19 +88,20 @@ def _title_rows(rows: Sequence[Row]) -> int:
 
 def _one_column_start(rows: Sequence[Row], starts: Sequence[int]) -> int:
     """In one column a title can be told from a text only by the column's name below it."""
-    if not is_usual_name(rows[starts[0]][0]) or len(starts) > 1:
-        for start in starts[1:4]:
-            if is_blank(rows[start - 1]) and is_usual_name(rows[start][0]):
-                is_repeated = sum(row == rows[start] for row in rows) > 1
-                return starts[0] if is_repeated else start
+    if is_usual_name(rows[starts[0]][0]) and len(rows[starts[0]][0].split()) == 1:
+        return starts[0]
+    for start in starts[1:4]:
+        is_name = is_usual_name(rows[start][0]) and rows.count(rows[start]) == 1
+        if is_name and is_blank(rows[start - 1]) and not is_question(rows[starts[0]][0]):
+            return start
     return starts[0]
 
 
 def _may_be_title(rows: Sequence[Row]) -> bool:
     """A title, or a detail of the export such as "Exported by, Ann"."""
     cells = filled(rows[0])
-    if len(cells) == 1:
-        return True
+    if all(cell.startswith(" ") for cell in rows[0][1:] if cell) or len(cells) == 1:
+        return True  # also a sentence that its commas split
     is_narrow = len(cells) <= max(2, _width(rows) // 2 - 1)
     return is_narrow and not all(map(is_usual_name, cells))
 
@@ -198,12 +199,12 @@ def _names_one_column(cells: Sequence[str], *, plain_lines: bool) -> bool:
     if is_question(first):
         asked = sum(map(is_question, below)) / len(below)
         return asked < 0.3 and not re.search(r"\b(I|my|me)\b", first)
+    if re.fullmatch(r"[^\W\d]\w*_\w+", first):
+        return sum("_" in cell for cell in below) < len(below) / 2
     if value_kind(first):
         return False
     if sum(value_kind(cell) is not None for cell in below) > 0.8 * len(below):
         return True
-    if re.fullmatch(r"\w+_\w+", first):
-        return sum("_" in cell for cell in below) < len(below) / 2
     if not first[-1].isalnum() or word_count(first) > 3 or _SHORT_ANSWER.search(first):
         return False
     as_short = sum(word_count(cell) <= word_count(first) + 1 for cell in below)

@@ -71,7 +71,23 @@ def _unwrapped(document: object) -> list[object]:
         lists = [v for v in document.values() if isinstance(v, list) and v]
         if len(lists) == 1 and all(isinstance(record, dict) for record in lists[0]):
             return lists[0]
+        return _from_columns(document) or [document]
     return [document]
+
+
+def _from_columns(document: dict[str, object]) -> list[object]:
+    """pandas writes a column under each key, as a list or by row number."""
+    records: dict[object, dict[str, object]] = {}
+    for name, column in document.items():
+        if isinstance(column, dict) and all(key.isdecimal() for key in column):
+            numbered = {int(key): cell for key, cell in column.items()}
+        elif isinstance(column, list):
+            numbered = dict(enumerate(column))
+        else:
+            return []
+        for number, cell in numbered.items():
+            records.setdefault(number, {})[name] = cell
+    return list(records.values())
 
 
 def _values(lines: Iterator[str]) -> Iterator[object]:

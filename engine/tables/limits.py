@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from pith.engine.errors import InputError
 
 MEGABYTE = 2**20
@@ -16,6 +19,7 @@ class Limits:
     cells: int = 200_000_000
     sheet_cells: int = 50_000_000  # lower, because a sheet is held whole while it is read
     cell_characters: int = 1_000_000
+    line_characters: int = 20_000_000
 
 
 LIMITS = Limits()
@@ -54,8 +58,32 @@ def check_shape(rows: int, columns: int) -> None:
         )
 
 
-def cell_too_long(where: str) -> InputError:
+def check_cell_lengths(cells: pa.Array, rows_before: int) -> None:
+    if cells.nbytes <= LIMITS.cell_characters:
+        return
+    row = pc.index(pc.greater(pc.utf8_length(cells), LIMITS.cell_characters), True).as_py()
+    if row >= 0:
+        raise InputError(
+            f"Row {rows_before + row + 1:,} has a cell longer than the limit of "
+            f"{LIMITS.cell_characters:,} characters. Shorten it, or split it into several rows."
+        )
+
+
+def line_too_long(number: int) -> InputError:
     return InputError(
-        f"{where} has a cell longer than the limit of {LIMITS.cell_characters:,} characters. "
-        "Shorten it, or split it into several rows."
+        f"Line {number:,} is longer than the limit of {LIMITS.line_characters:,} characters. "
+        "Save the file with one row on each line, as CSV or JSON Lines."
+    )
+
+
+def check_sheet_shape(rows: int, columns: int) -> None:
+    if rows * columns > LIMITS.sheet_cells:
+        raise sheet_too_large()
+    check_shape(rows, columns)
+
+
+def sheet_too_large() -> InputError:
+    return InputError(
+        f"A sheet spans more than the limit of {LIMITS.sheet_cells:,} cells. "
+        "Delete stray cells far from the table, or save it as CSV."
     )

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _DECORATION = r"^[$€£¥] ?|[ \x{a0}]?[$€£¥%]$"
-_WITH_POINT = r"^[-+]?\d{1,3}(,\d{3})+(\.\d+)?$"
-_WITH_COMMA = r"^[-+]?(\d{1,3}(\.\d{3})+(,\d+)?|\d+,\d+)$"
+_WITH_POINT = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
+_WITH_COMMA = r"^[-+]?([1-9]\d{0,2}(\.\d{3})+(,\d+)?|\d+,\d+)$"
 _SPACED_GROUP = r"[ '’\x{a0}\x{202f}](\d{3})"
 
 

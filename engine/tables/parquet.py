@@ -8,8 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
-from pith.engine.tables.grid import check_cell_lengths
-from pith.engine.tables.limits import check_shape, check_unpacked_size
+from pith.engine.tables.limits import check_cell_lengths, check_shape, check_unpacked_size
 from pith.engine.tables.source import Source
 from pith.engine.tables.table import ReadOptions, Table, by_position
 
@@ -62,12 +61,12 @@ def _as_text(values: pa.Array) -> pa.Array:
         values = values.dictionary_decode()
     if pa.types.is_floating(values.type):
         return _floats_as_text(values)
+    if isinstance(values, pa.ExtensionArray):  # such as UUIDs, which a cast would take for text
+        return _objects_as_text(values)
     try:
         text = values.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        text = pa.array([_object_as_text(value) for value in values.to_pylist()], pa.string())
-    if isinstance(values, pa.ExtensionArray):
-        text = pa.array([_object_as_text(value) for value in values.to_pylist()], pa.string())
+        return _objects_as_text(values)
     if pa.types.is_timestamp(values.type):
         text = pc.replace_substring_regex(text, r"\.0+(Z|[+-]\d+)?$", r"\1")
     return text.fill_null("")
@@ -80,6 +79,10 @@ def _floats_as_text(values: pa.Array) -> pa.Array:
     whole = pc.and_(pc.equal(pc.floor(wide), wide), pc.less(pc.abs(wide), 2.0**63))
     digits = pc.if_else(whole, wide, 0.0).cast(pa.int64(), safe=False).cast(pa.string())
     return pc.if_else(pc.is_nan(wide), "", pc.if_else(whole, digits, text)).fill_null("")
+
+
+def _objects_as_text(values: pa.Array) -> pa.Array:
+    return pa.array([_object_as_text(value) for value in values.to_pylist()], pa.string())
 
 
 def _object_as_text(value: object) -> str:

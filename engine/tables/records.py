@@ -28,7 +28,7 @@ class Records:
         self.too_long: list[int] = []
 
     def __iter__(self) -> Iterator[Row]:
-        csv.field_size_limit(max(csv.field_size_limit(), 4 * LIMITS.cell_characters))
+        csv.field_size_limit(max(csv.field_size_limit(), LIMITS.line_characters))
         while True:
             try:
                 yield from self._well_formed()
@@ -102,14 +102,10 @@ class Records:
         if len(row) != dialect.width or self._count_up(lines):
             return True
         # Cells after the closing quote fit either reading, so they are no evidence.
-        inside = sum(self._evidence_inside(row, lines))
+        inside = sum(self._evidence(line) or 0 for line in lines) - (dialect.evidence(row) or 0)
         if inside < 2 and (inside or len(lines) > 2):
             self.doubtful_quotes.append(self._line)
         return inside >= 2
-
-    def _evidence_inside(self, row: Row, lines: list[str]) -> Iterator[int]:
-        yield sum(self._evidence(line) or 0 for line in lines)
-        yield -(self._dialect.evidence(row) or 0)
 
     def _count_up(self, lines: list[str]) -> bool:
         """The lines start with consecutive row numbers."""
@@ -141,11 +137,7 @@ class Records:
         for used in range(2, len(lines) + 1):
             if self._evidence(lines[used - 1]) is not None:
                 break
-            row = split_loosely("".join(lines[:used]), self._dialect)[0]
-            if len(row) == self._dialect.width and self._breaks_are_quoted(lines[:used]):
+            row, left_open = split_loosely("".join(lines[:used]), self._dialect)
+            if len(row) == self._dialect.width and not left_open:
                 return used
         return 1
-
-    def _breaks_are_quoted(self, lines: list[str]) -> bool:
-        last = lines[-1]
-        return '"' in last and not split_loosely("".join(lines), self._dialect)[1]

@@ -60,7 +60,9 @@ def _quoted_cell(text: str, start: int, separator: str) -> tuple[str, int] | Non
     # In `"Fast" and "cheap"` the first inner quote closes the opening one: all is as typed.
     if match and not re.match(r'[^"]*[^\s"(:]"', match[1]):
         return match[1], match.end()
-    return None
+    # An inch mark, as in `"A 15" screen"`.
+    match = re.compile(f'"([^"\n]*\\d"[^"\n]*){ending}').match(text, start)
+    return (match[1], match.end()) if match else None
 
 
 def rejoin(row: Row, dialect: Dialect) -> Row | None:

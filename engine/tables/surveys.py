@@ -5,7 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from pith.engine.tables.values import MISSING, Row, column_of, filled, patterns_of, value_kind
+from pith.engine.tables.values import (
+    MISSING,
+    Row,
+    column_of,
+    filled,
+    patterns_of,
+    value_kind,
+    word_count,
+)
 from pith.engine.tables.vocabulary import is_usual_name
 
 _IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']""")
@@ -33,23 +41,37 @@ def survey_header_rows(rows: Sequence[Row]) -> int | None:
 
 
 def has_second_header_row(rows: Sequence[Row]) -> bool:
-    """Units, choices or names under groups: no column of numbers or dates has begun yet."""
+    """Units, choices, wordings, or names under groups: the data have not begun yet."""
     first, second, body = rows[0], rows[1], rows[2:]
-    if len(body) < 2 or not filled(second):
+    if len(body) < 2:
         return False
-    patterns = patterns_of(body, len(second))
-    if any(p.confirms(cell) for p, cell in zip(patterns, second, strict=True)):
+    columns = list(zip(patterns_of(body, len(second)), map(str.strip, second), strict=True))
+    if any(pattern.kind and pattern.confirms(cell) for pattern, cell in columns):
         return False
-    typed = [(p, cell.strip()) for p, cell in zip(patterns, second, strict=True) if p.kind]
-    # "n/a" and answers that others gave too are data, whatever their column holds.
-    seen = {cell.strip() for row in body for cell in row}
-    words = [cell for _, cell in typed if cell and cell.lower() not in MISSING and cell not in seen]
-    words = [cell for cell in words if not value_kind(cell)]
-    if len(words) >= 2:
+    if _lists_choices(first, second, body):
         return True
+    if any(pattern.confirms(cell) for pattern, cell in columns):
+        return False
+    # "n/a" and answers that others gave too are data, whatever their column holds.
+    data = MISSING | {"", *(cell.strip().lower() for row in body for cell in row)}
+    above_values = [cell for pattern, cell in columns if pattern.kind and cell.lower() not in data]
+    words = [cell for cell in above_values if not value_kind(cell)]
+    if any(map(is_question, words)) and all(cell for _, cell in columns):
+        return True
+    if any(word_count(cell) > 3 for pattern, cell in columns if pattern.is_free):
+        return False
     named = sum(map(is_usual_name, filled(second)))
     has_gaps = len(filled(first)) < len(filled(second))
-    return has_gaps and (named >= 2 or (named >= 1 and bool(words)))
+    return len(words) >= 2 or (has_gaps and named + len(words) >= 2)
+
+
+def _lists_choices(first: Row, second: Row, body: Sequence[Row]) -> bool:
+    """With "tick all that apply", a nameless column holds only the choice that heads it."""
+    nameless = [i for i, cell in enumerate(first) if not cell.strip() and any(first[:i])]
+    used = {i: set(column_of(body, i)) for i in nameless if column_of(body, i)}
+    if not all(i < len(second) and second[i].strip() for i in used):
+        return False
+    return any(choices == {second[i].strip()} for i, choices in used.items())
 
 
 def column_names(header: Sequence[Row]) -> list[str]:
@@ -57,7 +79,8 @@ def column_names(header: Sequence[Row]) -> list[str]:
     rows = [row for row in header if not _is_import_row(row)] or list(header[:1])
     if len(rows) == 1:
         return list(rows[0])
-    if len(rows) == 2 and (len(header) == 3 or _is_qualtrics(rows) or _has_codes(rows[0])):
+    has_codes = len(rows) < len(header) or _has_codes(rows[0]) or _is_qualtrics(rows)
+    if len(rows) == 2 and has_codes:
         return _wordings(rows[0], rows[1])
     names = rows[0]
     for row in rows[1:]:

@@ -1,7 +1,6 @@
 """Guessing which column holds the open text."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from statistics import mean
 
@@ -10,6 +9,7 @@ from pith.engine.tables.table import Table
 from pith.engine.tables.values import MISSING, value_kind, word_count
 from pith.engine.tables.vocabulary import ID_WORDS, PERSONAL_WORDS, TEXT_WORDS, name_words
 
+FEW_CHOICES = 10
 _LETTER = re.compile(r"[^\W\d_]")
 _MACHINE_TEXT = re.compile(r"Mozilla/\d|\{\s*[\"']|\[\s*[\"'{\d]")
 _STREET = re.compile(
@@ -53,10 +53,10 @@ def _has_words(cell: str) -> bool:
 def _variety(texts: list[str]) -> float:
     """Low for multiple choice, also where several choices are ticked and no two rows agree."""
     parts = [part.strip() for text in texts for part in re.split(r"[,;|]", text[:1000])]
-    different = len(Counter(parts))
-    return max(min(different / len(parts), len(set(texts)) / len(texts)), 1e-3) * min(
-        1, 0.2 + different / 15
-    )
+    different = len(set(parts))
+    if different <= FEW_CHOICES and different <= len(parts) / 3:
+        return 0.01
+    return max(min(different / len(parts), len(set(texts)) / len(texts)), 0.03)
 
 
 def _weight_of_name(name: str) -> float:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 from pith.engine.tables.dialect import find_separator, learn_dialect, named_separator
-from pith.engine.tables.encoding import choose_encoding, read_lines
+from pith.engine.tables.encoding import choose_decoding, read_lines
 from pith.engine.tables.formats import not_a_table
 from pith.engine.tables.grid import table_from_rows
 from pith.engine.tables.json_lines import looks_like_json, read_json
@@ -20,14 +20,17 @@ SAMPLE_LINES = 2_000
 SAMPLE_CHARACTERS = 1_000_000
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".xls", ".xlsx")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_FENCE = re.compile(r"```\w*\s*")
+_DOS_END = "\x1a"
 _MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table[ >])", re.IGNORECASE)
 
 
 def read_text_file(source: Source, options: ReadOptions) -> Table:
     notes: list[str] = []
-    encoding = choose_encoding(source, options.encoding, notes)
-    options = replace(options, encoding=encoding, sheet=None)
-    with closing(read_lines(source, encoding)) as lines:
+    decoding = choose_decoding(source, options.encoding, notes)
+    options = replace(options, encoding=decoding.encoding, sheet=None)
+    with closing(read_lines(source, decoding)) as raw_lines:
+        lines, first_line = _unwrapped(raw_lines)
         sample = _sample(lines)
         if options.format is None and _MARKUP.match("".join(sample[:3])):
             raise not_a_table(source, "a web page or XML document")
@@ -35,7 +38,27 @@ def read_text_file(source: Source, options: ReadOptions) -> Table:
             options.format is None and looks_like_json(sample, source.suffix)
         ):
             return read_json(chain(sample, lines), options, notes)
-        return _read_rows(sample, lines, source, options, notes)
+        if sample and (stated := _SEPARATOR_LINE.fullmatch(sample[0])):
+            options = replace(options, separator=options.separator or stated[1])
+            sample, first_line = sample[1:], first_line + 1
+        options = _with_format(options, sample, source.suffix)
+        if options.format == "lines":
+            texts = (line.rstrip("\r\n") for line in chain(sample, lines))
+            return table_from_rows(([text] if text else [] for text in texts), options, notes)
+        records = Records(chain(sample, lines), learn_dialect(sample, options), first_line)
+        table = table_from_rows(records, options, notes)
+        return replace(table, notes=table.notes + records.notes())
+
+
+def _unwrapped(lines: Iterator[str]) -> tuple[Iterator[str], int]:
+    """The lines without what programs put around them, and the number of the first."""
+    start = list(islice(lines, 2))
+    # Scripts on Windows often end lines in CR CR LF, which is no empty row.
+    if start[1:] == ["\r\n"] and start[0].endswith("\r"):
+        return _single_spaced(chain(start, lines)), 1
+    if start and _FENCE.fullmatch(start[0]):  # copied from a chat or a README
+        return (line for line in chain(start, lines) if not _FENCE.fullmatch(line)), 2
+    return filter(_DOS_END.__ne__, chain(start, lines)), 1
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
@@ -48,33 +71,20 @@ def _sample(lines: Iterator[str]) -> list[str]:
     return sample
 
 
-def _read_rows(
-    sample: list[str], rest: Iterator[str], source: Source, options: ReadOptions, notes: list[str]
-) -> Table:
-    if len(sample) > 1 and sample[0].endswith("\r") and sample[1] == "\r\n":
-        sample, rest = list(_single_spaced(sample)), _single_spaced(rest)
-    first_line = 1
-    separator = named_separator(options.separator) if options.separator else None
-    if sample and (stated := _SEPARATOR_LINE.fullmatch(sample[0])):
-        separator = separator or named_separator(stated[1])
-        sample, first_line = sample[1:], 2
+def _with_format(options: ReadOptions, sample: Sequence[str], suffix: str) -> ReadOptions:
+    """Settle the separator, and whether the lines are CSV at all."""
     if options.format != "lines":
-        expect_table = options.format == "csv" or source.suffix in _TABLE_SUFFIXES
-        below_titles = sample[options.skip_rows or 0 :]
-        separator = separator or find_separator(below_titles, expect_table=expect_table)
+        expect_table = options.format == "csv" or suffix in _TABLE_SUFFIXES
+        if options.separator:
+            separator = named_separator(options.separator)
+        else:
+            separator = find_separator(sample[options.skip_rows or 0 :], expect_table=expect_table)
         if expect_table or separator != ONE_COLUMN or _has_quoted_cells(sample):
-            options = replace(options, format="csv", separator=separator)
-            dialect = learn_dialect(sample, separator, options)
-            records = Records(chain(sample, rest), dialect, first_line)
-            table = table_from_rows(records, options, notes)
-            return replace(table, notes=table.notes + records.notes())
-    texts = (line.rstrip("\r\n") for line in chain(sample, rest))
-    options = replace(options, format="lines", separator=ONE_COLUMN)
-    return table_from_rows(([text] if text else [] for text in texts), options, notes)
+            return replace(options, format="csv", separator=separator)
+    return replace(options, format="lines", separator=ONE_COLUMN)
 
 
 def _single_spaced(lines: Iterable[str]) -> Iterator[str]:
-    """Scripts on Windows often end lines in CR CR LF, which is no empty row."""
     after_return = True
     for line in lines:
         if not (after_return and line == "\r\n"):

@@ -1,53 +1,79 @@
 """Reading xlsx, xls and ods workbooks."""
 
 import datetime as dt
+import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile, ZipFile
 
 from pith.engine.errors import InputError
 from pith.engine.tables.grid import table_from_rows
+from pith.engine.tables.limits import check_sheet_shape, check_unpacked_size, sheet_too_large
 from pith.engine.tables.notes import count, excerpt, listing
 from pith.engine.tables.source import Source
 from pith.engine.tables.table import ReadOptions, Table
 from pith.engine.tables.values import Row, value_kind, word_count
+from pith.engine.tables.xlsx import Corrections, check_sheet_size, find_corrections
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
-SAMPLE_ROWS = 500
+SAMPLE_CELLS = 5_000
 EXACT_DIGITS = 15  # all that a spreadsheet keeps of a number
+_DAMAGE = (BadZipFile, ParseError, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
 
 
 def read_workbook(source: Source, options: ReadOptions) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+    from python_calamine import CalamineError, PasswordError
 
     try:
-        with source.open() as stream, CalamineWorkbook.from_filelike(stream) as book:
-            return _read(book, options)
+        return _open_and_read(source, options)
+    except InputError:
+        raise
     except PasswordError as error:
-        raise InputError(
-            f"{source.name} is protected by a password. Save a copy without one."
-        ) from error
-    except CalamineError as error:
-        raise _damaged(source) from error
+        raise _protected(source) from error
+    except (CalamineError, *_DAMAGE) as error:
+        if "limit exceeded" in str(error):
+            raise sheet_too_large() from error
+        raise _unreadable(source) from error
     except BaseException as error:
-        # A panic in the reader's Rust code arrives as a class that cannot be imported.
+        # A panic in calamine's Rust code arrives as a class that cannot be imported.
         if type(error).__name__ == "PanicException":
-            raise _damaged(source) from error
+            raise _unreadable(source) from error
         raise
 
 
-def _damaged(source: Source) -> InputError:
+def _protected(source: Source) -> InputError:
+    return InputError(f"{source.name} is protected by a password. Save a copy without one.")
+
+
+def _unreadable(source: Source) -> InputError:
+    if any("EncryptedPackage".encode("utf-16-le") in chunk for chunk in source.chunks()):
+        return _protected(source)
     return InputError(
         f"{source.name} is damaged or not a workbook. "
         "Open it in a spreadsheet program and save it again, as xlsx or CSV."
     )
 
 
-def _read(book: "CalamineWorkbook", options: ReadOptions) -> Table:
+def _open_and_read(source: Source, options: ReadOptions) -> Table:
+    from python_calamine import CalamineWorkbook
+
+    with ExitStack() as stack:
+        archive = None
+        if options.format != "xls":
+            archive = stack.enter_context(ZipFile(stack.enter_context(source.open())))
+            check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+        stream = stack.enter_context(source.open())
+        return _read(stack.enter_context(CalamineWorkbook.from_filelike(stream)), archive, options)
+
+
+def _read(book: "CalamineWorkbook", archive: ZipFile | None, options: ReadOptions) -> Table:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -56,17 +82,26 @@ def _read(book: "CalamineWorkbook", options: ReadOptions) -> Table:
         raise InputError("The file has no sheet with cells. Save the texts as a table.")
     notes: list[str] = []
     if options.sheet is not None:
-        sheet = book.get_sheet_by_name(_named_sheet(names, options.sheet))
+        sheet = _load(book, archive, _named_sheet(names, options.sheet))
     else:
         visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        sheet = max(map(book.get_sheet_by_name, visible or names), key=_amount_of_text)
+        sheet = max((_load(book, archive, name) for name in visible or names), key=_amount_of_text)
         if len(names) > 1:
             notes.append(
                 f"Of {count(len(names), 'sheet')}, {excerpt(sheet.name)} has the most text "
                 "and was read."
             )
+    rows = _rows(sheet, find_corrections(archive, sheet.name) if archive else {})
     options = replace(options, sheet=sheet.name, encoding=None, separator=None)
-    return replace(table_from_rows(_rows(sheet), options, notes), sheets=names)
+    return replace(table_from_rows(rows, options, notes), sheets=names)
+
+
+def _load(book: "CalamineWorkbook", archive: ZipFile | None, name: str) -> "CalamineSheet":
+    if archive:
+        check_sheet_size(archive, name)
+    sheet = book.get_sheet_by_name(name)
+    check_sheet_shape(sheet.height, sheet.width)
+    return sheet
 
 
 def _named_sheet(names: list[str], wanted: str) -> str:
@@ -75,31 +110,36 @@ def _named_sheet(names: list[str], wanted: str) -> str:
     for name in names:
         if name.strip().casefold() == wanted.strip().casefold():
             return name
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+    if wanted.isdecimal() and 1 <= int(wanted[:9]) <= len(names):
         return names[int(wanted) - 1]
     choices = listing([excerpt(name) for name in names], 12)
     raise InputError(f"There is no sheet {excerpt(wanted)}. Choose one of {choices}.")
 
 
 def _amount_of_text(sheet: "CalamineSheet") -> float:
-    """Words in different cells, capped so that a page of instructions loses to many answers."""
-    cells = {cell for row in islice(_rows(sheet), SAMPLE_ROWS) for cell in row if cell}
-    words = sum(min(word_count(cell), 8) ** 2 for cell in cells if not value_kind(cell))
-    return (words + len(cells) / 100) * max(1, sheet.height / SAMPLE_ROWS) * sheet.height**0.5
+    """Sentences count far more than labels, and many answers more than a page of instructions."""
+    sampled = max(20, SAMPLE_CELLS // max(sheet.width, 1))
+    cells = {cell for row in islice(filter(None, _rows(sheet, {})), sampled) for cell in row}
+    words = sum(min(word_count(cell), 6) ** 2 for cell in cells if not value_kind(cell))
+    return float((words + len(cells) / 100) * sheet.height**0.5)
 
 
-def _rows(sheet: "CalamineSheet") -> Iterator[Row]:
-    if sheet.start is None:
+def _rows(sheet: "CalamineSheet", corrections: Corrections) -> Iterator[Row]:
+    if sheet.start is None or sheet.end is None:
         return
     top, left = sheet.start
     # A table set off from the corner has a margin; one that starts in row 1 has empty columns.
-    margin = [""] * (0 if top else left)
-    for values in sheet.iter_rows():
-        row = [value if type(value) is str else cell_text(value) for value in values]
-        yield margin + row if any(row) else []
+    margin = min([left, *map(min, corrections.values())]) if top else 0
+    below = max(corrections, default=0) - sheet.end[0]
+    for number, values in enumerate(chain(sheet.iter_rows(), repeat([], below))):
+        row = [""] * left + [value if type(value) is str else _text(value) for value in values]
+        if number in corrections:
+            row += [""] * (max(corrections[number]) + 1 - len(row))
+            row = [corrections[number].get(column, cell) for column, cell in enumerate(row)]
+        yield row[margin:] if any(row) else []
 
 
-def cell_text(value: object) -> str:
+def _text(value: object) -> str:
     """A number as a spreadsheet shows it by default; a date in ISO 8601."""
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"

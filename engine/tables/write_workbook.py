@@ -122,8 +122,5 @@ def _write_text(page: Any, sheet: Sheet, row: int, position: int, text: str, sty
             f"An Excel cell holds {EXCEL_CELL_LENGTH:,} characters, and row {row:,} has more in "
             f"column {excerpt(sheet.names[position])}. {_INSTEAD}"
         )
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take this for its own markup and write it into the file unescaped.
-        page.write_rich_string(row, position, text[:1], text[1:2], text[2:], *filter(None, [style]))
-    elif text:
+    if text:
         page.write_string(row, position, text, style)
