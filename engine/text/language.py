@@ -9,6 +9,7 @@ import regex
 
 from pith.engine.text.addresses import without_addresses
 from pith.engine.text.sampling import sample_texts
+from pith.engine.text.scripts import EMOJI
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
@@ -92,8 +93,13 @@ SURE = 0.7
 FEWEST_VOTES = 3
 # A further language counts from this share of the votes.
 REAL_SHARE = 0.03
+# Up to this share of texts get a sure vote for the wrong language, which tells when few vote.
+FLUKE_SHARE = 0.01
+ENGLISH_LEAD = 20
+EMOJI_SHARE = 0.25
 
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
+_EMOJI = regex.compile(EMOJI)
 
 
 def detect_language(texts: Sequence[str]) -> str:
@@ -106,9 +112,23 @@ def detect_languages(texts: Sequence[str]) -> tuple[str, ...]:
     distinct = dict.fromkeys(map(_letters_only, sample_texts(texts, SAMPLE_TEXTS)))
     sample = [text for text in distinct if text]
     votes = Counter(filter(None, map(_sure_language, sample)))
-    least = max(FEWEST_VOTES, REAL_SHARE * votes.total())
+    least = max(FEWEST_VOTES, REAL_SHARE * votes.total(), FLUKE_SHARE * len(sample))
     found = tuple(language for language, count in votes.most_common() if count >= least)
-    return found or (_sure_language(" ".join(sample)) or "en",)
+    return found or (_likeliest_language(" ".join(sample)),)
+
+
+def often_only_emoji(texts: Sequence[str]) -> bool:
+    """Whether a real share of the texts has emoji in place of any language."""
+    sample = sample_texts(texts, SAMPLE_TEXTS)
+    only_emoji = [text for text in sample if not _LETTERS.search(text) and _EMOJI.search(text)]
+    return len(only_emoji) > EMOJI_SHARE * len(sample)
+
+
+def _likeliest_language(text: str) -> str:
+    """For texts too few or too short to vote. Jargon looks like any language, so English leads."""
+    likelihood: dict[str, float] = dict(_detector().rank(text))
+    likelihood["en"] *= ENGLISH_LEAD
+    return max(likelihood, key=likelihood.__getitem__)
 
 
 def _letters_only(text: str) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Self
 
 from pith.engine.errors import InputError
-from pith.engine.text.language import LANGUAGES, detect_languages
+from pith.engine.text.language import LANGUAGES, detect_languages, often_only_emoji
 from pith.engine.text.non_answers import NonAnswers, default_non_answers
 from pith.engine.text.spans import span_finder
 from pith.engine.text.stop_words import stop_words
@@ -23,6 +23,8 @@ class Preprocessing:
     extra_stop_words: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     non_answers: tuple[str, ...] = field(default_factory=lambda: default_non_answers(["en"]))
+    # Whether many texts are emoji alone. To the English encoder these are all one unknown sign.
+    emoji: bool = False
 
     def __post_init__(self) -> None:
         # JSON gives lists back.
@@ -39,7 +41,8 @@ class Preprocessing:
     def detect(cls, texts: Sequence[str], language: str | None = None) -> Self:
         """The defaults for these texts' languages, or for `language` alone if it is given."""
         main, *others = (language,) if language else detect_languages(texts)
-        return cls(main, tuple(others), non_answers=default_non_answers([main, *others]))
+        non_answers = default_non_answers([main, *others])
+        return cls(main, tuple(others), non_answers=non_answers, emoji=often_only_emoji(texts))
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -48,7 +51,7 @@ class Preprocessing:
     @property
     def multilingual(self) -> bool:
         """Whether the texts need an encoder that reads more than English."""
-        return any(code != "en" for code in self.languages)
+        return self.emoji or any(code != "en" for code in self.languages)
 
     def clean(self, cell: str) -> str:
         """The text that is coded. Empty for a blank cell, or one that is all boilerplate."""

@@ -31,7 +31,7 @@ def _chinese_words(run: str) -> list[str]:
 
 def _japanese_words(run: str) -> list[str]:
     """Loanwords in katakana stay whole, since ICU cuts those it does not know into syllables."""
-    words = []
+    words: list[str] = []
     for index, part in enumerate(_KATAKANA_RUN.split(run)):
         words += [part] if index % 2 else _with_inflections(_dictionary_words(part))
     return words

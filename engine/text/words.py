@@ -16,7 +16,14 @@ from pith.engine.text.families import word_families
 from pith.engine.text.scripts import EMOJI, HAN, HIRAGANA, SPACED_LETTER, UNSPACED
 from pith.engine.text.segmenters import has_kana, segment
 
-__all__ = ["choose_vocabulary", "count_words", "lower_case", "split_words", "word_families"]
+__all__ = [
+    "can_name_a_topic",
+    "choose_vocabulary",
+    "count_words",
+    "lower_case",
+    "split_words",
+    "word_families",
+]
 
 MAX_WORDS = 10_000
 # Below this many texts, a word used once may be all there is to describe a topic.
@@ -64,7 +71,7 @@ def split_words(text: str, language: str = "en") -> list[str]:
         return _ASCII_WORD.findall(plain)
     if not _LETTER.search(plain) and (emoji := _EMOJI.findall(plain)):
         return emoji
-    words = []
+    words: list[str] = []
     for unspaced, spaced in _WORD.findall(plain):
         words += [spaced] if spaced else segment(unspaced, language == "ja" or has_kana(plain))
     return words
@@ -94,12 +101,12 @@ def choose_vocabulary(documents: Sequence[Sequence[str]], stop: frozenset[str]) 
     kept = [
         word
         for word, texts in found_in.items()
-        if texts >= least and word not in stop and _can_name_a_topic(word)
+        if texts >= least and word not in stop and can_name_a_topic(word)
     ]
     return sorted(kept, key=lambda word: (-found_in[word], word))[:MAX_WORDS]
 
 
-def _can_name_a_topic(word: str) -> bool:
+def can_name_a_topic(word: str) -> bool:
     if _EMOJI.match(word) or _SHORT_WORD.fullmatch(word):
         return True
     return len(word) > 1 and bool(_LETTER.search(word)) and not _JAPANESE_GRAMMAR.fullmatch(word)

@@ -1,0 +1,108 @@
+import csv
+
+import pytest
+
+from pith.engine.text.language import LANGUAGES
+from pith.engine.text.non_answers import NonAnswers, default_non_answers
+
+
+def flags(text, language="en"):
+    return NonAnswers(default_non_answers([language]), [language]).matches(text)
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "N/A"),
+        ("en", "n.a."),
+        ("en", "."),
+        ("en", "-" * 500),
+        ("en", "¿?"),
+        ("en", "Nothing at the moment, thanks!"),
+        ("en", "Sorry, I’m not really sure"),
+        ("en", "No, nothing else comes to mind"),
+        ("en", "i dont know"),
+        ("en", "No further comments"),
+        ("de", "Kein Kommentar"),
+        ("de", "Ich weiss es leider nicht"),
+        ("de", "n/a"),
+        ("fr", "Rien a signaler"),
+        ("es", "Por ahora no lo se"),
+        ("tr", "HAYIR"),
+        ("ru", "Пока не знаю"),
+        ("zh", "没有"),
+        ("zh", "暂时没有什么意见。"),
+        ("ja", "特にありません"),
+        ("ko", "딱히 없어요"),
+        ("th", "ไม่มีครับ"),
+    ],
+)
+def test_non_answers(language, text):
+    assert flags(text, language)
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "nothing works"),
+        ("en", "no refund"),
+        ("en", "not sure why I was charged"),
+        ("en", "Not sure, maybe webinars"),
+        ("en", "no time"),
+        ("en", "still no response"),
+        ("en", "Not very well at all"),
+        ("en", "too much"),
+        ("en", "thanks"),
+        ("en", "👍"),
+        ("en", "no 😡"),
+        ("en", "10"),
+        ("en", "没有货"),
+        ("de", "Nichts funktioniert"),
+        ("de", "kein Licht"),
+        ("fr", "rien ne marche"),
+        ("zh", "没有收到"),
+        ("ja", "在庫がない"),
+    ],
+)
+def test_real_answers(language, text):
+    assert not flags(text, language)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_taking_a_phrase_off_the_list_stops_it_being_flagged(language):
+    phrases = default_non_answers([language])
+    own = set(phrases) if language == "en" else set(phrases) - set(default_non_answers(["en"]))
+    still = [p for p in own if NonAnswers(set(phrases) - {p}, [language]).matches(p)]
+    assert still == []
+
+
+def test_an_added_phrase_is_matched_like_the_others():
+    added = NonAnswers(["All good", "thanks"], ["en"])
+    assert added.matches("it's all good so far!")
+    assert added.matches("Thanks.")
+    assert not added.matches("all good but the price")
+    assert not added.matches("n/a")
+
+
+def test_an_added_phrase_may_be_long():
+    phrase = "The respondent left the survey before this question was shown. " * 3
+    assert NonAnswers([phrase], ["en"]).matches(phrase.upper())
+
+
+def test_a_model_labelled_survey(shared):
+    answers = rows(shared / "field" / "survey-2021-themes.csv")
+    flagged = [row["themes"] for row in answers if row["answer"].strip() and flags(row["answer"])]
+    assert flagged.count("Non-answer") >= 15
+    assert len(flagged) - flagged.count("Non-answer") <= 2
+
+
+@pytest.mark.parametrize("corpus", ["banking77", "stackoverflow"])
+def test_real_questions_are_not_flagged(shared, corpus):
+    non_answers = NonAnswers(default_non_answers(["en"]), ["en"])
+    texts = [row["text"] for row in rows(shared / "corpora" / f"{corpus}.csv")]
+    assert list(filter(non_answers.matches, texts)) == []
