@@ -20,8 +20,8 @@ class DownloadError(InputError):
     """An encoder could not be fetched. The corpus encoder would work without it."""
 
 
-def default_encoder(language: str) -> str:
-    return ENGLISH if language == "en" else MULTILINGUAL
+def default_encoder(multilingual: bool) -> str:
+    return MULTILINGUAL if multilingual else ENGLISH
 
 
 def locate_encoder(name: str, progress: Progress = SILENT) -> Path:

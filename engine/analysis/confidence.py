@@ -1,0 +1,41 @@
+"""How well a text fits a topic: the cosine between its embedding and the topic's centre."""
+
+import numpy as np
+
+from pith.engine.text.vectors import unit
+
+DOUBTED_SHARE = 0.03  # of texts like the training texts, about this many fall below the cut-off
+LEAST_CUTOFF, MOST_CUTOFF = 0.2, 0.5
+BLOCK = 8192
+
+
+def topic_centres(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The mean direction of each topic's texts; of all that touch it, if it is no text's first."""
+    own = np.eye(weights.shape[1], dtype=np.float32)[weights.argmax(axis=1)]
+    return unit(np.where(own.any(axis=0), own, weights).T @ vectors)
+
+
+def fit_to(vectors: np.ndarray, centres: np.ndarray, topic: np.ndarray) -> np.ndarray:
+    """Each vector's fit to the topic given for it, from 0 to 1."""
+    fit = np.zeros(len(vectors), np.float32)
+    for start in range(0, len(vectors), BLOCK):
+        rows = slice(start, start + BLOCK)
+        fit[rows] = (unit(vectors[rows]) * centres[topic[rows]]).sum(axis=1)
+    return fit.clip(0, 1).round(3)
+
+
+def similarity(vectors: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Cosines of stored vectors (rows) to a few directions (columns), in bounded memory."""
+    blocks = range(0, max(len(vectors), 1), BLOCK)
+    return np.concatenate([unit(vectors[at : at + BLOCK]) @ unit(directions).T for at in blocks])
+
+
+def default_cutoff(vectors: np.ndarray, main: np.ndarray) -> float:
+    """A confidence that few new texts of the same kind will fall below.
+
+    Each text is measured against its topic without itself, as a new text would be.
+    """
+    sums = np.zeros((main.max() + 1, vectors.shape[1]), np.float32)
+    np.add.at(sums, main, vectors)
+    fit = (unit(sums[main] - vectors) * vectors).sum(axis=1)
+    return round(float(np.clip(np.quantile(fit, DOUBTED_SHARE), LEAST_CUTOFF, MOST_CUTOFF)), 2)

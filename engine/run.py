@@ -1,0 +1,122 @@
+"""What is asked of training, and what comes of it. Free of torch, so pages can hold both."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from pith.engine.errors import InputError
+from pith.engine.models.registry import DEFAULT_MODEL, resolve_settings
+from pith.engine.models.result import Topics
+from pith.engine.text.preprocessing import Preprocessing
+
+MAX_TOPICS = 500
+MAX_SEED = 2**32 - 1
+DEVICES = ("auto", "cpu", "cuda")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Every choice that goes into a run. None leaves the choice to Pith."""
+
+    model: str = DEFAULT_MODEL
+    topics: int | None = None
+    granularity: float = 1.0  # with `topics` unset: below one for fewer, above for more
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    device: str = "auto"
+    encoder: str | None = None
+    word_vectors: str | None = None
+    preprocessing: Preprocessing | None = None
+
+    def check(self) -> None:
+        resolve_settings(self.model, self.settings)
+        if self.topics is not None and not 1 <= self.topics <= MAX_TOPICS:
+            raise InputError(f"Ask for 1 to {MAX_TOPICS} topics, or for auto, not {self.topics}.")
+        if not 0.1 <= self.granularity <= 10:
+            raise InputError(f"Give a granularity from 0.1 to 10, not {self.granularity}.")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise InputError(f"Give a seed from 0 to {MAX_SEED}, not {self.seed}.")
+        if self.device not in DEVICES:
+            raise InputError(f"The device is one of {', '.join(DEVICES)}, not {self.device!r}.")
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Recipe":
+        preprocessing = stored["preprocessing"] and Preprocessing(**stored["preprocessing"])
+        return cls(**{**stored, "preprocessing": preprocessing})
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    """The part of a run that is stored as JSON."""
+
+    model: str
+    topics: int
+    settings: Mapping[str, Any]
+    seed: int
+    device: str
+    encoder: str
+    fingerprint: str | None  # of the encoder's weights; None for the corpus encoder
+    precision: str
+    word_vectors: str | None
+    preprocessing: Preprocessing
+    cutoff: float  # a text below this confidence is uncertain
+    trained_on: int  # distinct texts
+    metrics: Mapping[str, float | None]
+    history: list[dict[str, float]]
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "RunInfo":
+        return cls(**{**stored, "preprocessing": Preprocessing(**stored["preprocessing"])})
+
+
+@dataclass(frozen=True)
+class Run:
+    """One trained model, with all that is needed to code a new text as it coded its own."""
+
+    info: RunInfo
+    names: list[str]  # of topics 1, 2, ...
+    words: list[str]
+    word_vectors: np.ndarray  # words x dimensions, in the space of the texts' embeddings
+    centres: np.ndarray  # topics x dimensions: the mean direction of each topic's texts
+    topics: Topics
+    weights: dict[str, np.ndarray]  # the model's own
+
+    def arrays_to_bytes(self) -> bytes:
+        """Everything but `info` and `names`, as safetensors."""
+        arrays = {
+            "words": np.frombuffer("\n".join(self.words).encode(), np.uint8),
+            "word_vectors": self.word_vectors,
+            "centres": self.centres,
+            **{f"topics.{part.name}": getattr(self.topics, part.name) for part in fields(Topics)},
+            **{f"model.{name}": array for name, array in self.weights.items()},
+        }
+        return save({name: np.array(a, order="C") for name, a in arrays.items() if a is not None})
+
+    @classmethod
+    def from_stored(cls, info: RunInfo, names: list[str], data: bytes) -> "Run":
+        arrays = load(data)
+        return cls(
+            info=info,
+            names=names,
+            words=arrays["words"].tobytes().decode().split("\n"),
+            word_vectors=arrays["word_vectors"],
+            centres=arrays["centres"],
+            topics=Topics(**_under("topics.", arrays)),
+            weights=_under("model.", arrays),
+        )
+
+
+def _under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name[len(prefix) :]: a for name, a in arrays.items() if name.startswith(prefix)}
