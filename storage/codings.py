@@ -1,0 +1,69 @@
+"""Queries on codings and their chunks."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from pith.engine.errors import InputError
+from pith.storage import datasets
+from pith.storage.database import STREAM, Database
+from pith.storage.tables import Codebook, Coding, CodingChunk
+
+CODES, MAP = "codes", "map"
+
+
+@contextmanager
+def staged(db: Database, coding: Coding, pieces: Iterable[bytes]) -> Iterator[int]:
+    """Write a coding's chunks unseen, for the block to publish. A failure removes them."""
+    with db.write() as session:
+        datasets.require(session, coding.dataset_id)
+        session.add(coding)
+    try:
+        for position, data in enumerate(pieces):
+            with db.write() as session:
+                datasets.require(session, coding.dataset_id)
+                session.add(
+                    CodingChunk(coding_id=coding.id, kind=CODES, position=position, data=data)
+                )
+        yield coding.id
+    except BaseException:
+        with db.write() as session:
+            session.execute(delete(Coding).filter_by(id=coding.id, codebook_id=None))
+        raise
+
+
+def publish(session: Session, coding_id: int, codebook_id: int) -> None:
+    """Show a coding, and with it its dataset."""
+    coding = session.get(Coding, coding_id)
+    if coding is None:
+        raise InputError(datasets.DELETED)
+    coding.codebook_id = codebook_id
+    datasets.publish(session, coding.dataset_id)
+
+
+def published(db: Database, run_id: int | None = None) -> list[tuple[Coding, Codebook]]:
+    """Codings with their codebooks, oldest first."""
+    query = select(Coding, Codebook).join(Codebook).order_by(Coding.id)
+    if run_id is not None:
+        query = query.where(Codebook.run_id == run_id)
+    with db.read() as session:
+        return [(coding, codebook) for coding, codebook in session.execute(query)]
+
+
+def get(db: Database, coding_id: int) -> tuple[Coding, Codebook] | None:
+    query = select(Coding, Codebook).join(Codebook).where(Coding.id == coding_id)
+    with db.read() as session:
+        found = session.execute(query).first()
+    return (found[0], found[1]) if found else None
+
+
+def chunks(db: Database, coding_id: int, kind: str) -> Iterator[bytes]:
+    query = select(CodingChunk.data).filter_by(coding_id=coding_id, kind=kind)
+    with db.read() as session:
+        yield from session.scalars(query.order_by(CodingChunk.position), execution_options=STREAM)
+
+
+def put_map(session: Session, coding_id: int, data: bytes) -> None:
+    session.merge(CodingChunk(coding_id=coding_id, kind=MAP, position=0, data=data))

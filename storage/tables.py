@@ -1,0 +1,159 @@
+"""The tables of pith.db. A change here needs a migration in migrations/versions.
+
+Ids are never used twice (AUTOINCREMENT), so a link or a cached array cannot come to mean
+something else. Large values are cut into chunks, each written in a short transaction of its own;
+their owner shows only once it is `published`.
+"""
+
+import time
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, ForeignKey, MetaData, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+Json = dict[str, Any]
+_FRESH_IDS = {"sqlite_autoincrement": True}
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {Json: JSON, list[Json]: JSON, list[str]: JSON}
+
+
+class Dataset(Base):
+    __tablename__ = "datasets"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    digest: Mapped[str] = mapped_column(index=True)  # of the bytes and how they were read
+    options: Mapped[Json]
+    columns: Mapped[list[Json]]
+    sheets: Mapped[list[str]]
+    notes: Mapped[list[str]]
+    rows: Mapped[int]
+    text_column: Mapped[int | None]  # the guess
+    synthetic: Mapped[bool] = mapped_column(default=False)
+    published: Mapped[bool] = mapped_column(default=False)
+    created: Mapped[float] = mapped_column(default=time.time)
+
+
+class DatasetChunk(Base):
+    __tablename__ = "dataset_chunks"
+
+    dataset_id: Mapped[int] = mapped_column(
+        ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True
+    )
+    kind: Mapped[str] = mapped_column(primary_key=True)  # "file" as uploaded, "cells" as Parquet
+    position: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class Run(Base):
+    __tablename__ = "runs"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    source: Mapped[str]  # the file's name; a run outlives its dataset
+    question: Mapped[str]  # the text column's name, by which it is found in later files
+    info: Mapped[Json]
+    created: Mapped[float] = mapped_column(default=time.time)
+    arrays: Mapped[bytes] = mapped_column(deferred=True)  # safetensors
+
+
+class Topic(Base):
+    """A topic as the run found it. Edits never change these rows."""
+
+    __tablename__ = "topics"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+
+
+class Codebook(Base):
+    __tablename__ = "codebooks"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), unique=True)
+    revision: Mapped[int] = mapped_column(default=0)  # rises with every edit, undo and redo
+    next_topic_id: Mapped[int]
+
+
+class Edit(Base):
+    __tablename__ = "edits"
+    __table_args__ = (UniqueConstraint("codebook_id", "position"), _FRESH_IDS)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    codebook_id: Mapped[int] = mapped_column(ForeignKey("codebooks.id", ondelete="CASCADE"))
+    position: Mapped[int]
+    summary: Mapped[str]
+    undone: Mapped[bool] = mapped_column(default=False)
+    created: Mapped[float] = mapped_column(default=time.time)
+    content: Mapped[Json]
+
+
+class Coding(Base):
+    """The run's codes for a dataset. The codebook's edits are applied to them on reading."""
+
+    __tablename__ = "codings"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    # Empty until the last chunk is in: setting it is what publishes a coding.
+    codebook_id: Mapped[int | None] = mapped_column(
+        ForeignKey("codebooks.id", ondelete="CASCADE"), index=True
+    )
+    dataset_id: Mapped[int] = mapped_column(
+        ForeignKey("datasets.id", ondelete="CASCADE"), index=True
+    )
+    text_column: Mapped[int]
+    date_column: Mapped[int | None]
+    is_training: Mapped[bool]  # whether the run learned from these texts
+    created: Mapped[float] = mapped_column(default=time.time)
+
+
+class CodingChunk(Base):
+    __tablename__ = "coding_chunks"
+
+    coding_id: Mapped[int] = mapped_column(
+        ForeignKey("codings.id", ondelete="CASCADE"), primary_key=True
+    )
+    kind: Mapped[str] = mapped_column(primary_key=True)  # "codes" as Parquet, or "map"
+    position: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    queue: Mapped[str]
+    title: Mapped[str]
+    dataset_id: Mapped[int] = mapped_column(
+        ForeignKey("datasets.id", ondelete="CASCADE"), index=True
+    )
+    request: Mapped[Json]
+    status: Mapped[str] = mapped_column(default="queued", index=True)
+    attempt: Mapped[int] = mapped_column(default=0)  # a worker of an earlier attempt cannot write
+    heartbeat: Mapped[float | None]
+    stage: Mapped[str] = mapped_column(default="")
+    fraction: Mapped[float] = mapped_column(default=0.0)
+    seconds_left: Mapped[float | None]
+    history: Mapped[list[Json]] = mapped_column(default=list)
+    error: Mapped[str | None]
+    error_kind: Mapped[str | None]
+    coding_id: Mapped[int | None] = mapped_column(ForeignKey("codings.id", ondelete="SET NULL"))
+    created: Mapped[float] = mapped_column(default=time.time)
+    started: Mapped[float | None]
+    finished: Mapped[float | None]
