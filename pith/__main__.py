@@ -1,0 +1,3 @@
+from pith.cli import main
+
+main()

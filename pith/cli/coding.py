@@ -1,0 +1,163 @@
+"""`pith fit` and `pith apply`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pith.cli import options
+from pith.cli.terminal import TerminalProgress, print_result
+from pith.engine.errors import InputError
+from pith.services import stages
+
+if TYPE_CHECKING:
+    from pith.services.columns import Preprocessing
+    from pith.services.datasets import Upload
+
+
+@click.command()
+@options.TEXT
+@options.DATE
+@click.option("--label", metavar="COLUMN", help="Score against these labels; never trained on.")
+@click.option("--model", metavar="NAME", help="See `pith models`.")
+@click.option("--topics", metavar="N|auto", default="auto", show_default=True)
+@click.option("--granularity", default=1.0, help="With auto: 0.5 for fewer topics, 2 for more.")
+@click.option("--seed", default=0, show_default=True)
+@options.DEVICE
+@click.option("--encoder", metavar="NAME|DIR|corpus", help="Default: one for the language.")
+@click.option("--word-vectors", metavar="FILE", help="GloVe, word2vec or fastText, as text.")
+@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A model's setting.")
+@options.LANGUAGE
+@click.option("--stop-word", multiple=True, help="Keep a word out of the topics. Repeatable.")
+@click.option("--ignore", multiple=True, help="Boilerplate to leave out; * stands for anything.")
+@click.option("--non-answer", multiple=True, help="Add a phrase to the non-answers.")
+@click.option("--answer", multiple=True, help="Take a phrase off the non-answers.")
+@options.OUT
+@options.reads_a_file
+def fit(upload: "Upload", out: Path | None, **given: Any) -> None:
+    """Find the topics of a file, and code its rows.
+
+    Example: pith fit tickets.csv --text subject --topics 30 --out results
+    """
+    from pith.engine.tables import find_column
+    from pith.services import datasets, encoders, runs
+
+    names = upload.table.names
+    text = find_column(names, given["text"]) if given["text"] else upload.text_column
+    text = datasets.require_text_column(text)
+    label = find_column(names, given["label"]) if given["label"] else None
+    date = _date_column(upload, given["date"])
+    recipe = runs.Recipe(
+        model=given["model"] or runs.Recipe.model,
+        topics=_topic_count(given["topics"]),
+        granularity=given["granularity"],
+        settings=_settings(given["settings"]),
+        seed=given["seed"],
+        device=given["device"],
+        encoder=encoders.pinned(given["encoder"]),
+        word_vectors=encoders.pinned(given["word_vectors"]),
+        preprocessing=_preprocessing(upload, text, given),
+    )
+    recipe.check()
+    progress = _begin(upload, out, stages.TRAINING)
+    from pith.services import training
+
+    texts = training.Texts(upload, text, date)
+    _end(training.train(texts, recipe, progress, label_column=label), out, progress)
+
+
+@click.command()
+@click.argument("run")
+@options.TEXT
+@options.DATE
+@options.DEVICE
+@options.OUT
+@options.reads_a_file
+def apply(
+    upload: "Upload", run: str, text: str | None, date: str | None, device: str, out: Path | None
+) -> None:
+    """Code another file with a run's codebook.
+
+    Example: pith apply 3 next-wave.csv --out wave-2
+    """
+    from pith.engine.tables import find_column
+    from pith.services import columns, runs
+
+    record = runs.get(options.run_id(run))
+    if text:
+        position = find_column(upload.table.names, text)
+    else:
+        position = columns.matching_column(record.question, upload.columns, upload.text_column)
+    date_column = _date_column(upload, date)
+    progress = _begin(upload, out, stages.CODING)
+    from pith.services import training
+
+    texts = training.Texts(upload, position, date_column)
+    _end(training.apply(record.id, texts, progress, device=device), out, progress)
+
+
+def _begin(upload: "Upload", out: Path | None, shares: dict[str, int]) -> TerminalProgress:
+    from pith.services import exports
+
+    if out:
+        exports.check_folder(out)
+    progress = TerminalProgress(shares)
+    progress.notes += upload.table.notes
+    progress.stage("Reading")
+    return progress
+
+
+def _end(coding_id: int, out: Path | None, progress: TerminalProgress) -> None:
+    from pith.services import exports, views
+
+    progress.finish()
+    view = views.get(coding_id)
+    if out:
+        exports.to_folder(view, out)
+    print_result(view)
+
+
+def _date_column(upload: "Upload", given: str | None) -> int | None:
+    from pith.engine.tables import find_column
+    from pith.services import columns
+
+    if not given:
+        return columns.default_date_column(upload.columns)
+    column = upload.columns[find_column(upload.table.names, given)]
+    if column.kind != "date":
+        raise InputError(f'The column "{column.label}" holds no dates. Choose another for --date.')
+    if column.order_ambiguous and not column.date_order:
+        raise InputError(
+            f'In "{column.label}", day and month cannot be told apart. '
+            "Give --date-order dmy or mdy."
+        )
+    return column.position
+
+
+def _preprocessing(upload: "Upload", text: int, given: dict[str, Any]) -> "Preprocessing":
+    from pith.services import columns
+
+    detected = columns.detect_preprocessing(upload.table.cells.column(text), given["language"])
+    answers = {phrase.casefold() for phrase in given["answer"]}
+    listed = (*detected.non_answers, *given["non_answer"])
+    return replace(
+        detected,
+        extra_stop_words=given["stop_word"],
+        ignore=given["ignore"],
+        non_answers=tuple(phrase for phrase in listed if phrase.casefold() not in answers),
+    )
+
+
+def _topic_count(given: str) -> int | None:
+    try:
+        return None if given.lower() == "auto" else int(given)
+    except ValueError:
+        raise InputError(f"--topics takes a whole number or auto, not '{given}'.") from None
+
+
+def _settings(pairs: tuple[str, ...]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError(f"--set takes KEY=VALUE, such as preset=paper, not '{pair}'.")
+    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}

@@ -1,0 +1,71 @@
+"""`pith runs`, `pith export` and `pith models`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from pith.cli import options
+from pith.cli.terminal import one_line
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
+def runs(as_json: bool) -> None:
+    """List the runs, newest first."""
+    from pith.services import runs as stored
+
+    listed = [
+        {
+            "id": run.id,
+            "created": f"{run.created:%Y-%m-%d %H:%M}",
+            "model": run.info.model,
+            "topics": run.info.topics,
+            "file": one_line(run.source, 60),
+        }
+        for run in stored.listed()
+    ]
+    if as_json:
+        click.echo(json.dumps(listed, indent=2))
+    elif not listed:
+        click.echo("No runs yet. Make one with `pith fit FILE`, or in the app.")
+    else:
+        for row in ({name: name for name in listed[0]}, *listed):
+            click.echo("{id:>4}  {created:<16}  {model:<9}  {topics:>6}  {file}".format(**row))
+
+
+@click.command()
+@click.argument("run")
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", required=True)
+@click.option(
+    "--format", type=click.Choice(["csv", "xlsx", "parquet"]), default="csv", show_default=True
+)
+def export(run: str, out: Path, format: str) -> None:
+    """Write a run's codes, with the codebook as it now stands.
+
+    Example: pith export 3 --out results --format xlsx
+    """
+    from pith.services import exports, views
+
+    view = views.of_run(options.run_id(run))
+    exports.check_folder(out)
+    for path in exports.to_folder(view, out, format):
+        click.echo(path)
+
+
+@click.command()
+@click.argument("name", required=False)
+def models(name: str | None) -> None:
+    """List the models, or the settings of one.
+
+    Example: pith models nstcsg
+    """
+    from pith.engine.models.registry import DEFAULT_MODEL, MODELS, find_model
+
+    if name is None:
+        for spec in MODELS.values():
+            default = " (default)" if spec.name == DEFAULT_MODEL else ""
+            click.echo(f"{spec.name:<10} {spec.when}{default}")
+        return
+    for setting in find_model(name).settings:
+        click.echo(f"{setting.name}={setting.default}\n    {setting.label}. {setting.help}")

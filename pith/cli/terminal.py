@@ -1,0 +1,54 @@
+"""Progress and results, for a terminal."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from pith.services.stages import Stages
+
+if TYPE_CHECKING:
+    from pith.services.views import View
+
+SHOWN_TOPICS = 20
+
+
+class TerminalProgress(Stages):
+    """Writes to standard error: one line that updates, or a line a stage in a log."""
+
+    _shown = ""
+
+    def changed(self, *, new_stage: bool) -> None:
+        if sys.stderr.isatty():
+            line = f"{self.fraction():4.0%} {self.label()}"
+            if line != self._shown:
+                click.echo(f"\r{line:<50}\r", err=True, nl=False)
+            self._shown = line
+        elif new_stage and self.current != "Reading":  # a fault in the input then stands alone
+            click.echo(f"{self.fraction():4.0%} {self.current}", err=True)
+
+    def finish(self) -> None:
+        if self._shown:
+            click.echo(" " * 50 + "\r", err=True, nl=False)
+        for note in self.notes:
+            click.echo(note, err=True)
+
+
+def one_line(text: str, width: int) -> str:
+    """Text from a file, without line breaks or the control characters that steer a terminal."""
+    plain = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return plain if len(plain) <= width else plain[: width - 1] + "…"
+
+
+def print_result(view: "View") -> None:
+    from pith.engine.analysis.coding import Status
+
+    coding = view.coding
+    counts = ", ".join(f"{coding.count(s):,} {s.label}" for s in Status if coding.count(s))
+    column = one_line(view.dataset.columns[view.text_column].label, 60)
+    click.echo(f'Run {view.run_id}: {len(coding.topics)} topics in "{column}". Rows: {counts}.')
+    for k in coding.ranking[:SHOWN_TOPICS]:
+        topic, share = coding.topics[k], coding.shares[k]
+        click.echo(f"{topic.id:>5} {coding.sizes[k]:>9,} {share:>6.1%}  {one_line(topic.name, 60)}")
+    if len(coding.topics) > SHOWN_TOPICS:
+        click.echo(f"      and {len(coding.topics) - SHOWN_TOPICS} smaller topics")

@@ -1,0 +1,186 @@
+"""Read, keep, list and delete the analyst's files."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pith.engine.errors import InputError
+from pith.engine.tables import (
+    Column,
+    ReadOptions,
+    Table,
+    guess_text_column,
+    profile_columns,
+    read_table,
+)
+from pith.services.home import database
+from pith.storage import datasets as stored
+from pith.storage import tables
+from pith.storage.database import Database
+
+CHUNK_ROWS = 10_000  # of cells and of codes alike, so that an export can pair their chunks
+CHUNK_BYTES = 4 * 2**20
+SAMPLE = Path(__file__).parent.parent / "sample" / "comments.csv"
+SAMPLE_NAME = "Sample - grocery comments (synthetic).csv"
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that has been read, but not stored."""
+
+    name: str
+    source: Path | bytes
+    table: Table
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return profile_columns(self.table)
+
+    @cached_property
+    def text_column(self) -> int | None:
+        return guess_text_column(self.table, self.columns)
+
+    def pieces(self) -> Iterator[bytes]:
+        if isinstance(self.source, bytes):
+            for start in range(0, len(self.source), CHUNK_BYTES):
+                yield self.source[start : start + CHUNK_BYTES]
+        else:
+            with self.source.open("rb") as file:
+                yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(json.dumps([self.name, asdict(self.table.options)]).encode())
+        for piece in self.pieces():
+            digest.update(piece)
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    id: int
+    name: str
+    rows: int
+    columns: list[Column]
+    options: ReadOptions
+    sheets: list[str]
+    notes: list[str]
+    text_column: int | None
+    synthetic: bool
+    created: datetime
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def of_kind(self, *kinds: str) -> list[Column]:
+        return [column for column in self.columns if column.kind in kinds]
+
+
+def read(source: Path | bytes, name: str, options: ReadOptions | None = None) -> Upload:
+    return Upload(name, source, read_table(source, name, options or ReadOptions()))
+
+
+def stage(upload: Upload, *, synthetic: bool = False) -> tuple[int, bool]:
+    """The id of a stored copy, and whether that copy is new and still to be published."""
+    digest = upload.digest()
+    if known := stored.with_digest(database(), digest):
+        return known.id, False
+    table = upload.table
+    row = tables.Dataset(
+        name=upload.name,
+        digest=digest,
+        options=asdict(table.options),
+        columns=[asdict(column) for column in upload.columns],
+        sheets=table.sheets,
+        notes=table.notes,
+        rows=len(table.cells),
+        text_column=upload.text_column,
+        synthetic=synthetic,
+    )
+    chunks = {stored.FILE: upload.pieces(), stored.CELLS: _parquet_chunks(table.cells)}
+    return stored.stage(database(), row, chunks).id, True
+
+
+def add(upload: Upload, *, synthetic: bool = False) -> Dataset:
+    """Keep a file. The same file, read the same way, is kept once."""
+    require_text_column(upload.text_column)
+    dataset_id, _ = stage(upload, synthetic=synthetic)
+    with database().write() as session:
+        stored.publish(session, dataset_id)
+    return get(dataset_id)
+
+
+def add_sample() -> Dataset:
+    return add(read(SAMPLE, SAMPLE_NAME), synthetic=True)
+
+
+def read_again(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """A new dataset from the same bytes. The old one, with its codings, stays."""
+    data = b"".join(stored.chunks(database(), dataset.id, stored.FILE))
+    return add(read(data, dataset.name, options), synthetic=dataset.synthetic)
+
+
+def require_text_column(guess: int | None) -> int:
+    if guess is None:
+        raise InputError(
+            "No column of this file holds words, so there is nothing to find topics in. "
+            "Choose a file with a column of answers, comments or other short texts."
+        )
+    return guess
+
+
+def get(dataset_id: int) -> Dataset:
+    return _described(stored.get(database(), dataset_id))
+
+
+def listed() -> list[Dataset]:
+    return [_described(row) for row in stored.newest_first(database())]
+
+
+def delete(dataset_id: int) -> None:
+    stored.remove(database(), dataset_id)
+    _cells.cache_clear()
+
+
+def batches(dataset_id: int) -> Iterator[pa.Table]:
+    """The cells, CHUNK_ROWS at a time."""
+    for data in stored.chunks(database(), dataset_id, stored.CELLS):
+        yield pq.ParquetFile(pa.BufferReader(data)).read()
+
+
+def cells(dataset_id: int) -> pa.Table:
+    return _cells(database(), dataset_id)
+
+
+@lru_cache(maxsize=4)
+def _cells(_: Database, dataset_id: int) -> pa.Table:
+    return pa.concat_tables(batches(dataset_id))
+
+
+def _parquet_chunks(table: pa.Table) -> Iterator[bytes]:
+    for start in range(0, len(table), CHUNK_ROWS):
+        sink = pa.BufferOutputStream()
+        pq.write_table(table.slice(start, CHUNK_ROWS), sink, compression="zstd")
+        yield bytes(sink.getvalue())
+
+
+def _described(row: tables.Dataset) -> Dataset:
+    return Dataset(
+        id=row.id,
+        name=row.name,
+        rows=row.rows,
+        columns=[Column(**column) for column in row.columns],
+        options=ReadOptions(**row.options),
+        sheets=row.sheets,
+        notes=row.notes,
+        text_column=row.text_column,
+        synthetic=row.synthetic,
+        created=datetime.fromtimestamp(row.created),
+    )

@@ -1,0 +1,25 @@
+"""Say what went wrong in words that an analyst can act on."""
+
+import errno
+
+from pith.engine.errors import InputError
+
+
+def plain_words(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError) or "allocate memory" in str(error):
+        return "The machine ran out of memory. Close other programs, or ask for fewer topics."
+    if "out of memory" in str(error):
+        return "The GPU ran out of memory. Choose the CPU as the device, or a smaller batch."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Free some space and try again."
+    if isinstance(error, OSError) and error.filename:
+        return (
+            f"{error.filename} could not be used: {error.strerror}. Check the path and its rights."
+        )
+    first_line = str(error).partition("\n")[0][:300]
+    return (
+        f"Pith met a fault of its own ({type(error).__name__}: {first_line}). "
+        "Try again; the terminal that runs Pith has the details."
+    )

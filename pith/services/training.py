@@ -1,0 +1,156 @@
+"""Train a run or code a file, and save the result whole or not at all. Loads torch."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from sqlalchemy.orm import Session
+
+from pith.engine import pipeline
+from pith.engine.analysis.metrics import label_metrics
+from pith.engine.coded import Coded
+from pith.engine.coder import Coder
+from pith.engine.models.devices import choose_device
+from pith.engine.progress import SILENT, Progress
+from pith.engine.run import Recipe
+from pith.services import datasets, encoders, runs
+from pith.services.home import database, embeddings_folder
+from pith.services.stages import Slice, Stages
+from pith.storage import codings, tables
+from pith.storage import datasets as stored_datasets
+from pith.storage import runs as stored_runs
+
+# Called with the new coding's id in the transaction that publishes it; raising undoes the save.
+OnSaved = Callable[[Session, int], None]
+MAX_LABELLED_ROWS = 30_000
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A column of a stored dataset, or of a file that is stored only if the work succeeds."""
+
+    source: datasets.Upload | datasets.Dataset
+    text_column: int
+    date_column: int | None = None
+
+    def column(self, position: int) -> pa.ChunkedArray:
+        if isinstance(self.source, datasets.Upload):
+            return self.source.table.cells.column(position)
+        return datasets.cells(self.source.id).column(position)
+
+
+def train(
+    texts: Texts,
+    recipe: Recipe,
+    stages: Stages,
+    *,
+    label_column: int | None = None,
+    on_saved: OnSaved | None = None,
+) -> int:
+    """Train, code every row and save. Returns the id of the coding."""
+    distinct = texts.column(texts.text_column).unique().to_pylist()
+    coder = pipeline.fit(
+        distinct, recipe, find=encoders.resolve, cache=embeddings_folder(), progress=stages
+    )
+    del distinct
+    with _staged(texts, coder, stages, is_training=True) as coding_id:
+        metrics = dict(coder.run.info.metrics)
+        if label_column is not None:
+            metrics |= _against_labels(coding_id, texts.column(label_column), recipe.seed)
+        info = replace(
+            coder.run.info, metrics=metrics, seconds=stages.seconds(), notes=stages.notes
+        )
+        row = tables.Run(
+            source=texts.source.name,
+            question=texts.source.columns[texts.text_column].name,
+            info=info.to_json(),
+            arrays=coder.run.arrays_to_bytes(),
+        )
+        with database().write() as session:
+            codebook = stored_runs.add(session, row, coder.run.names)
+            _publish(session, coding_id, codebook.id, on_saved)
+    return coding_id
+
+
+def apply(
+    run_id: int,
+    texts: Texts,
+    stages: Stages,
+    *,
+    device: str = "auto",
+    on_saved: OnSaved | None = None,
+) -> int:
+    """Code a file with a run and save the codes. Returns the id of the coding."""
+    coder = open_coder(run_id, device=choose_device(device), cached=True, progress=stages)
+    staged = _staged(texts, coder, stages, is_training=False)
+    with staged as coding_id, database().write() as session:
+        _publish(session, coding_id, stored_runs.codebook_of(session, run_id).id, on_saved)
+    return coding_id
+
+
+def open_coder(
+    run_id: int, *, device: str = "cpu", cached: bool = False, progress: Progress = SILENT
+) -> Coder:
+    cache = embeddings_folder() if cached else None
+    run = runs.load(run_id)
+    return Coder.open(run, find=encoders.resolve, device=device, cache=cache, progress=progress)
+
+
+@contextmanager
+def _staged(texts: Texts, coder: Coder, stages: Stages, *, is_training: bool) -> Iterator[int]:
+    """Write the file, if it is new, and its codes. Neither shows until the block publishes."""
+    stages.stage("Coding")
+    source = texts.source
+    if isinstance(source, datasets.Dataset):
+        dataset_id, is_new = source.id, False
+    else:
+        dataset_id, is_new = datasets.stage(source)
+    coding = tables.Coding(
+        dataset_id=dataset_id,
+        text_column=texts.text_column,
+        date_column=texts.date_column,
+        is_training=is_training,
+    )
+    try:
+        chunks = _code_chunks(texts.column(texts.text_column), coder, stages)
+        with codings.staged(database(), coding, chunks) as coding_id:
+            stages.stage("Saving")
+            yield coding_id
+    except BaseException:
+        if is_new:
+            stored_datasets.remove(database(), dataset_id)
+        raise
+
+
+def _code_chunks(column: pa.ChunkedArray, coder: Coder, progress: Progress) -> Iterator[bytes]:
+    starts, cut = range(0, len(column), datasets.CHUNK_ROWS), 0
+    for step, start in enumerate(starts):
+        cells = column.slice(start, datasets.CHUNK_ROWS).to_pylist()
+        cut += coder.count_cut(cells)
+        yield coder.code(cells, Slice(progress, step, len(starts))).to_parquet()
+        progress.advance((step + 1) / len(starts))
+    if cut and coder.encoder:
+        progress.note(
+            f"{cut:,} {'text was' if cut == 1 else 'texts were'} cut to the encoder's length of "
+            f"{coder.encoder.max_tokens} tokens. All their words still count, and exports hold "
+            "them whole."
+        )
+
+
+def _publish(session: Session, coding_id: int, codebook_id: int, on_saved: OnSaved | None) -> None:
+    codings.publish(session, coding_id, codebook_id)
+    if on_saved:
+        on_saved(session, coding_id)
+
+
+def _against_labels(coding_id: int, column: pa.ChunkedArray, seed: int) -> dict[str, float | None]:
+    """Labels are read only here, after training has ended."""
+    chunks = codings.chunks(database(), coding_id, codings.CODES)
+    codes = sparse.vstack([Coded.from_parquet(c).whole.codes for c in chunks], format="csr")
+    labels = np.array([label.strip() for label in column.to_pylist()], dtype=object)
+    usable = np.flatnonzero((labels != "") & (np.diff(codes.indptr) > 0))
+    rows = np.sort(np.random.default_rng(seed).permutation(usable)[:MAX_LABELLED_ROWS])
+    return label_metrics(codes[rows].toarray(), labels[rows].astype(str), seed)

@@ -1,0 +1,129 @@
+"""A coding with all that belongs to it: what pages and exports read from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from pith.engine.analysis.coding import Coding, apply_codebook
+from pith.engine.analysis.coding_words import Word, coding_words
+from pith.engine.coded import Coded
+from pith.engine.errors import InputError
+from pith.engine.run import Run
+from pith.services import datasets, runs
+from pith.services.home import database
+from pith.storage import codings as stored
+from pith.storage import tables
+from pith.storage.database import Database
+
+
+@dataclass(frozen=True)
+class View:
+    """One revision of a codebook, applied to one dataset. Arrays load on first use."""
+
+    db: Database
+    id: int  # of the coding
+    run_id: int
+    revision: int
+    dataset_id: int
+    text_column: int
+    date_column: int | None
+    is_training: bool
+
+    @cached_property
+    def record(self) -> runs.RunRecord:
+        return runs.get(self.run_id)
+
+    @cached_property
+    def dataset(self) -> datasets.Dataset:
+        return datasets.get(self.dataset_id)
+
+    @property
+    def run(self) -> Run:
+        return runs.load(self.run_id)
+
+    @property
+    def cells(self) -> pa.Table:
+        return datasets.cells(self.dataset_id)
+
+    @property
+    def coded(self) -> Coded:
+        return _coded(self.db, self.id)
+
+    @property
+    def coding(self) -> Coding:
+        return _coding(self)
+
+    def texts(self, rows: np.ndarray) -> list[str]:
+        """The texts of some rows, as typed."""
+        wanted = pa.array(rows, pa.int64())
+        return list(self.cells.column(self.text_column).take(wanted).to_pylist())
+
+    def words(self, distinctiveness: float | None = None) -> list[list[Word]]:
+        """The top words of each of the coding's topics."""
+        return _words(self, distinctiveness)
+
+    def stream(self) -> Iterator[tuple[pa.Table, Coding]]:
+        """Cells and their coding, a chunk at a time."""
+        chunks = zip(datasets.batches(self.dataset_id), _chunks(self.db, self.id), strict=True)
+        for cells, coded in chunks:
+            yield cells, apply_codebook(self.run, coded)
+
+
+def get(coding_id: int) -> View:
+    found = stored.get(database(), coding_id)
+    if found is None:
+        raise InputError("These codes have been deleted, with their file or their run.")
+    return _view(*found)
+
+
+def listed(run_id: int | None = None) -> list[View]:
+    """Every coding, or every one of a run, oldest first."""
+    return [_view(*pair) for pair in stored.published(database(), run_id)]
+
+
+def of_run(run_id: int) -> View:
+    """A run's coding of the file it was trained on, or else of the first file it still has."""
+    runs.get(run_id)
+    if found := listed(run_id):
+        return found[0]
+    raise InputError(
+        f"Run {run_id} has no coded file any more. Code one with `pith apply {run_id} FILE`."
+    )
+
+
+def _view(coding: tables.Coding, codebook: tables.Codebook) -> View:
+    return View(
+        db=database(),
+        id=coding.id,
+        run_id=codebook.run_id,
+        revision=codebook.revision,
+        dataset_id=coding.dataset_id,
+        text_column=coding.text_column,
+        date_column=coding.date_column,
+        is_training=coding.is_training,
+    )
+
+
+def _chunks(db: Database, coding_id: int) -> Iterator[Coded]:
+    return map(Coded.from_parquet, stored.chunks(db, coding_id, stored.CODES))
+
+
+@lru_cache(maxsize=4)
+def _coded(db: Database, coding_id: int) -> Coded:
+    chunks = list(_chunks(db, coding_id))
+    if not chunks:
+        raise InputError("These codes have been deleted, with their file or their run.")
+    return Coded.join(chunks)
+
+
+@lru_cache(maxsize=8)
+def _coding(view: View) -> Coding:
+    return apply_codebook(view.run, view.coded)
+
+
+@lru_cache(maxsize=32)
+def _words(view: View, distinctiveness: float | None) -> list[list[Word]]:
+    return coding_words(view.run, view.coded, view.coding, distinctiveness)

@@ -1,0 +1,112 @@
+"""The process of one job: `python -m pith.services.worker JOB ATTEMPT`."""
+
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from pith.engine.errors import InputError
+from pith.engine.run import Recipe
+from pith.engine.text.encoder_files import DownloadError
+from pith.services import datasets, jobs, processes, stages
+from pith.services.faults import plain_words
+from pith.services.home import database
+from pith.storage import jobs as stored
+from pith.storage import tables
+
+REPORT_SECONDS = 0.4
+
+
+class WithdrawnError(Exception):
+    """The job was cancelled, deleted or given to another worker."""
+
+
+class JobProgress(stages.Stages):
+    """Writes progress into the job's row."""
+
+    def __init__(self, job: tables.Job, shares: dict[str, int]) -> None:
+        super().__init__(shares)
+        self._job = job
+        self._history: list[dict[str, float]] = []
+        self._written = 0.0
+
+    def epoch(self, figures: Mapping[str, float]) -> None:
+        self._history.append({"epoch": figures["epoch"], "loss": figures["loss"]})
+
+    def changed(self, *, new_stage: bool) -> None:
+        if not new_stage and time.monotonic() - self._written < REPORT_SECONDS:
+            return
+        self._written = time.monotonic()
+        with database().write() as session:
+            self._report(
+                session,
+                stage=self.label(),
+                fraction=self.fraction(),
+                seconds_left=self.seconds_left(),
+                history=self._history,
+            )
+
+    def finish(self, session: Session, coding_id: int) -> None:
+        """Mark the job done in the transaction that saves its result: both happen, or neither."""
+        self._report(
+            session, status=jobs.DONE, fraction=1.0, finished=time.time(), coding_id=coding_id
+        )
+
+    def _report(self, session: Session, **values: Any) -> None:
+        if not stored.report(session, self._job.id, self._job.attempt, **values):
+            raise WithdrawnError
+
+
+def _train(job: tables.Job) -> None:
+    progress = JobProgress(job, stages.TRAINING)
+    progress.stage("Reading")
+    from pith.services import training  # slow, so after the first report
+
+    request = job.request
+    training.train(
+        training.Texts(
+            datasets.get(job.dataset_id), request["text_column"], request["date_column"]
+        ),
+        Recipe.from_json(request["recipe"]),
+        progress,
+        label_column=request["label_column"],
+        on_saved=progress.finish,
+    )
+
+
+KINDS = {jobs.TRAIN: _train}
+
+
+def run(job_id: int, attempt: int) -> None:
+    job = stored.get(database(), job_id)
+    if job is None or job.attempt != attempt:
+        return
+    try:
+        KINDS[job.kind](job)
+    except WithdrawnError:
+        pass
+    except Exception as error:
+        if not isinstance(error, InputError):
+            traceback.print_exc()
+        kind = jobs.DOWNLOAD_FAULT if isinstance(error, DownloadError) else "error"
+        stored.fail(database(), job_id, attempt, plain_words(error), kind)
+
+
+def _exit_with_parent() -> None:
+    pipe = processes.take_stdin()
+
+    def wait() -> None:
+        os.read(pipe.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+if __name__ == "__main__":
+    _exit_with_parent()
+    run(int(sys.argv[1]), int(sys.argv[2]))
