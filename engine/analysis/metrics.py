@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from pith.engine.analysis.topic_words import npmi
+
 MOST_LABELLED = 20_000
 FEWEST_LABELLED = 20
 
@@ -26,12 +28,8 @@ def word_metrics(
 
 
 def _coherence(present: sparse.csc_array) -> float:
-    joint = (present.T @ present).toarray() / present.shape[0]
-    informative = (joint > 0) & (joint < 1)
-    alone = np.outer(joint.diagonal(), joint.diagonal())[informative]
-    npmi = np.zeros_like(joint)
-    npmi[informative] = np.log(joint[informative] / alone) / -np.log(joint[informative])
-    tops = [npmi[:top, :top] for top in (5, 10, 15)]
+    scores = npmi((present.T @ present).toarray() / present.shape[0])
+    tops = [scores[:top, :top] for top in (5, 10, 15)]
     return float(np.mean([pairs[np.triu_indices_from(pairs, 1)].mean() for pairs in tops]))
 
 

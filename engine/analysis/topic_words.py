@@ -4,6 +4,9 @@ import numpy as np
 from scipy import sparse
 
 DISTINCTIVENESS = 0.7
+COHESION = 2.0
+CORE_WORDS = 10
+MOST_PAIRS = 5_000_000  # of words within texts; beyond that, evenly spaced texts stand for all
 
 RankedWords = list[list[tuple[int, float]]]
 
@@ -15,19 +18,27 @@ def top_words(
     distinctiveness: float = DISTINCTIVENESS,
     top: int = 15,
     families: np.ndarray | None = None,
+    cohesion: float = COHESION,
 ) -> RankedWords:
     """For each topic, its most telling words as (word index, weight), best first.
 
-    Words that share a number in `families` ("card", "cards") count as one, and each topic shows
-    the form it uses most.
+    A word counts once in a text, so that one repetitive text cannot lift it. Among a topic's
+    candidates, `cohesion` favours those that share texts with its leading words. Of words with
+    the same number in `families` ("card", "cards"), only the best is shown.
     """
-    totals = topic_word_counts(counts, membership)
-    return rank_words(totals, distinctiveness=distinctiveness, top=top, families=families)
+    present = counts.sign()
+    totals = topic_word_counts(present, membership)
+    pool = max(top, 4 * CORE_WORDS)
+    ranked = rank_words(totals, distinctiveness=distinctiveness, top=pool, families=families)
+    if cohesion and any(ranked):
+        together, texts = _co_occurrences(present)
+        ranked = [_rerank(candidates, together, texts, cohesion) for candidates in ranked]
+    return [candidates[:top] for candidates in ranked]
 
 
 def topic_word_counts(counts: sparse.csr_array, membership: sparse.csr_array) -> sparse.csr_array:
     """Topics x words: how often each word occurs in each topic's texts."""
-    return sparse.csr_array(membership.T.astype(np.float64) @ counts)
+    return sparse.csr_array(membership.T.astype(np.float32).tocsr() @ counts, dtype=np.float64)
 
 
 def rank_words(
@@ -38,23 +49,51 @@ def rank_words(
     families: np.ndarray | None = None,
 ) -> RankedWords:
     """Rank by p(word | topic) * p(topic | word) ** distinctiveness. Absent words are left out."""
-    if families is None:
-        families = np.arange(totals.shape[1])
-    overall = np.bincount(families, totals.sum(axis=0))
+    overall = totals.sum(axis=0)
     ranked = []
     for start, stop in zip(totals.indptr[:-1], totals.indptr[1:], strict=True):
-        words, times = _by_family(totals.indices[start:stop], totals.data[start:stop], families)
-        weights = times / times.sum() * (times / overall[families[words]]) ** distinctiveness
-        best = np.lexsort((words, -weights))[:top]
-        ranked.append(list(zip(words[best].tolist(), weights[best].tolist(), strict=True)))
+        present = totals.data[start:stop] > 0
+        words, times = totals.indices[start:stop][present], totals.data[start:stop][present]
+        weights = times / times.sum() * (times / overall[words]) ** distinctiveness
+        best = np.lexsort((words, -weights))
+        if families is not None:
+            best = best[np.sort(np.unique(families[words[best]], return_index=True)[1])]
+        ranked.append(_pairs(words, weights, best[:top]))
     return ranked
 
 
-def _by_family(
-    words: np.ndarray, times: np.ndarray, families: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The commonest form in each family present, and the whole family's count."""
-    order = np.lexsort((words, -times))[: np.count_nonzero(times)]
-    words, times = words[order], times[order]
-    _, first, family = np.unique(families[words], return_index=True, return_inverse=True)
-    return words[first], np.bincount(family, times)
+def npmi(joint: np.ndarray) -> np.ndarray:
+    """Normalised pointwise mutual information, from the share of texts that hold each pair.
+
+    It is 0 for a word with itself, and for a pair found in no text or in all.
+    """
+    informative = (joint > 0) & (joint < 1) & ~np.eye(len(joint), dtype=bool)
+    by_chance = np.outer(joint.diagonal(), joint.diagonal())[informative]
+    scores = np.zeros(joint.shape)
+    scores[informative] = np.log(joint[informative] / by_chance) / -np.log(joint[informative])
+    return scores
+
+
+def _co_occurrences(present: sparse.csr_array) -> tuple[sparse.csr_array, int]:
+    pairs = np.square(np.diff(present.indptr), dtype=np.int64).sum()
+    sample = present[:: 1 + int(pairs) // MOST_PAIRS]
+    return sparse.csr_array(sample.T.tocsr() @ sample), sample.shape[0]
+
+
+def _rerank(
+    candidates: list[tuple[int, float]], together: sparse.csr_array, texts: int, cohesion: float
+) -> list[tuple[int, float]]:
+    if len(candidates) < 2:
+        return candidates
+    words, base = map(np.array, zip(*candidates, strict=True))
+    affinity = npmi(together[words][:, words].toarray().astype(np.float64) / texts)
+    weights = base
+    for _ in range(3):
+        core = np.zeros(len(words))
+        core[np.argsort(-weights, kind="stable")[:CORE_WORDS]] = 1
+        weights = base * np.exp(cohesion * (affinity @ core) / (core.sum() - core))
+    return _pairs(words, weights, np.argsort(-weights, kind="stable"))
+
+
+def _pairs(words: np.ndarray, weights: np.ndarray, order: np.ndarray) -> list[tuple[int, float]]:
+    return list(zip(words[order].tolist(), weights[order].tolist(), strict=True))

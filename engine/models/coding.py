@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy import sparse
 
 from pith.engine.models.measures import proportions
 from pith.engine.models.result import Codes, Controller, Corpus
 
-MOST_TOPICS = 4
-LEAST_WEIGHT = 0.01
-BLOCK_CELLS = 1_000_000
+MOST_TOPICS = 3
+LEAST_WEIGHT = 0.002
+BLOCK_CELLS = 500_000
+CELLS_PER_TEXT = 512  # its features and hidden layer, beside a code for each of its words
 
 
 def shown_weights(codes: np.ndarray) -> np.ndarray:
@@ -25,7 +27,7 @@ def shown_weights(codes: np.ndarray) -> np.ndarray:
 
 def code_in_blocks(corpus: Corpus, topics: int, code: Callable[[Corpus], Codes]) -> Codes:
     """Apply `code` to a few texts at a time, so that its working memory stays bounded."""
-    parts = [code(corpus.take(rows)) for rows in _blocks(corpus, topics)]
+    parts = [code(corpus.take(rows)) for rows in blocks(corpus.counts, topics)]
     controllers = [part.controller for part in parts if part.controller is not None]
     word_codes = [part.word_codes for part in parts if part.word_codes is not None]
     return Codes(
@@ -36,11 +38,12 @@ def code_in_blocks(corpus: Corpus, topics: int, code: Callable[[Corpus], Codes])
     )
 
 
-def _blocks(corpus: Corpus, topics: int) -> Iterator[slice]:
+def blocks(counts: sparse.csr_array, topics: int) -> Iterator[slice]:
     """Runs of rows of about equal cost. No texts make one empty block, which keeps the shapes."""
-    cells = corpus.counts.indptr.astype(np.int64) * topics + np.arange(len(corpus) + 1) * 512
+    texts = counts.shape[0]
+    cells = counts.indptr.astype(np.int64) * topics + np.arange(texts + 1) * CELLS_PER_TEXT
     starts = np.unique(cells[:-1] // BLOCK_CELLS, return_index=True)[1].tolist() or [0]
-    for start, stop in zip(starts, [*starts[1:], len(corpus)], strict=True):
+    for start, stop in zip(starts, [*starts[1:], texts], strict=True):
         yield slice(start, stop)
 
 

@@ -1,24 +1,90 @@
-"""Context: what a text's neighbourhood says about its topic."""
+"""Context: what a text's neighbourhood says about its topic.
+
+Texts are linked to their nearest neighbours, averaged over those links and clustered. This is
+done twice. The first clusters show which words mark a topic, and the second search heeds them.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 import torch
+from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, ward
+from scipy.spatial.distance import squareform
 
-from pith.engine.models.features import Projection, unit
+from pith.engine.models.features import Projection, principal_axes, unit
 from pith.engine.models.result import Task
+from pith.engine.progress import Progress
 from pith.engine.text.neighbours import nearest, neighbour_graph, smooth
+
+# Few enough that the axes hold the words that divide the topics, and not the rest.
+WORDING_AXES_PER_TOPIC = 1.5
+SMOOTHED_DIMENSIONS = 96
+WARD_SAMPLE = 3000
+KMEANS_ROUNDS = 6
+UNSEEN_TEXTS = 10.0  # a word's evidence is diluted by this many imagined texts of no topic
 
 
 def neighbourhood_similarity(task: Task, projection: Projection) -> np.ndarray:
-    """Texts x topics: the cosine of each text's neighbourhood to each cluster of them."""
-    from sklearn.cluster import KMeans
+    """Texts x topics: the cosine of each text's neighbourhood to each cluster of neighbourhoods."""
+    corpus, marker_weight = task.corpus, float(task.settings["marker_weight"])
+    meaning = projection.meaning(corpus)
+    axes = max(8, round(WORDING_AXES_PER_TOPIC * task.topics))
+    wording = float(task.settings["lexical_weight"]) * unit(projection.wording(corpus)[:, :axes])
+    first = _Share(task.progress, lambda done: done / 2 if marker_weight else done)
+    similarity = _cluster(np.hstack([meaning, wording]), task, first)
+    if not marker_weight:
+        return similarity
+    markers = marker_weight * word_evidence(corpus.counts, similarity.argmax(axis=1), task.topics)
+    second = _Share(task.progress, lambda done: (1 + done) / 2)
+    return _cluster(np.hstack([meaning, markers]), task, second)
 
-    corpus, settings = task.corpus, task.settings
-    wording = float(settings["lexical_weight"]) * projection.wording(corpus)
-    vectors = unit(np.hstack([projection.meaning(corpus), wording]))
-    per_topic = len(corpus) / task.topics
-    count = int(np.clip(per_topic / 3, 1, min(int(settings["neighbours"]), len(corpus) - 1)))
-    rounds = min(int(settings["smoothing"]), int(per_topic / 8) + 1)
-    _, indices = nearest(torch.from_numpy(vectors).to(task.device), count, task.progress)
-    smoothed = unit(smooth(vectors, neighbour_graph(indices.cpu().numpy()), rounds))
-    clusters = KMeans(task.topics, n_init=2, random_state=task.seed).fit(smoothed)
-    return np.asarray(smoothed @ unit(clusters.cluster_centers_).T)
+
+def word_evidence(counts: sparse.csr_array, clusters: np.ndarray, topics: int) -> np.ndarray:
+    """Texts x topics: p(cluster | word), summed over a text's words and capped at length one."""
+    present = (counts > 0).astype(np.float32)
+    together = (present.T @ membership(clusters, topics)).toarray()
+    given_word = (together + UNSEEN_TEXTS / topics) / (together.sum(axis=1)[:, None] + UNSEEN_TEXTS)
+    evidence = present @ given_word
+    return np.asarray(evidence / np.maximum(np.linalg.norm(evidence, axis=1, keepdims=True), 1))
+
+
+def membership(clusters: np.ndarray, topics: int) -> sparse.csr_array:
+    return sparse.eye_array(topics, format="csr", dtype=np.float32)[clusters]
+
+
+def _cluster(vectors: np.ndarray, task: Task, progress: Progress) -> np.ndarray:
+    vectors = unit(vectors).astype(np.float32)
+    # In a small file, the full reach would average every topic into every other.
+    per_topic = len(vectors) / task.topics
+    count = min(int(task.settings["neighbours"]), len(vectors) - 1, max(1, int(per_topic / 3)))
+    rounds = min(int(task.settings["smoothing"]), int(per_topic / 8))
+    _, indices = nearest(torch.from_numpy(vectors).to(task.device), count, progress)
+    reduced = vectors @ principal_axes(vectors, max(SMOOTHED_DIMENSIONS, task.topics))
+    smoothed = unit(smooth(reduced, neighbour_graph(indices.cpu().numpy()), rounds))
+    return np.asarray(smoothed @ cluster_centres(smoothed, task.topics, task.seed).T)
+
+
+def cluster_centres(vectors: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Spherical k-means from Ward's clusters of a sample, a start that barely depends on chance."""
+    rows = np.random.default_rng(seed).permutation(len(vectors))[: max(WARD_SAMPLE, count)]
+    sample = vectors[np.sort(rows)]
+    cosines = squareform(sample @ sample.T, checks=False)
+    tree = ward(np.sqrt(np.maximum(2 - 2 * cosines, 0)))
+    tree[:, 2] = np.arange(len(tree))  # merges of equal height would be cut all or none
+    clusters = fcluster(tree, len(sample) - count - 0.5, criterion="distance") - 1
+    centres = unit(membership(clusters, count).T @ sample)
+    for _ in range(KMEANS_ROUNDS):
+        sums = membership((vectors @ centres.T).argmax(axis=1), count).T @ vectors
+        centres = np.where(sums.any(axis=1, keepdims=True), unit(sums), centres)
+    return centres
+
+
+class _Share(Progress):
+    """Reports one part of a stage as its share of the whole."""
+
+    def __init__(self, whole: Progress, place: Callable[[float], float]) -> None:
+        self._whole, self._place = whole, place
+
+    def advance(self, fraction: float) -> None:
+        self._whole.advance(self._place(fraction))

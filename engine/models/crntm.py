@@ -7,13 +7,21 @@ from torch import Tensor, nn
 from torch.distributions import Beta, kl_divergence
 
 from pith.engine.models.gaussians import GaussianDecoder
-from pith.engine.models.network import HIDDEN, Batch, Inference, Network, Reader, Shape, Step
+from pith.engine.models.network import (
+    HIDDEN,
+    TINY,
+    Batch,
+    Inference,
+    Network,
+    Reader,
+    Shape,
+    Step,
+    misfit,
+    shares,
+)
 from pith.engine.models.neural import load_network
 from pith.engine.models.result import Settings
 from pith.engine.models.trainer import fit_network
-
-TINY = 1e-12
-TARGET_SHARPNESS = 20.0
 
 
 def gaussian_kl(mean: Tensor, log_scale: Tensor) -> Tensor:
@@ -28,10 +36,25 @@ def beta_kl(alpha: Tensor, beta: Tensor, prior: Tensor) -> Tensor:
     return kl_divergence(posterior, Beta(prior[0], prior[1], validate_args=False))
 
 
+def draw_gates(alpha: Tensor, beta: Tensor) -> Tensor:
+    """A differentiable draw from Beta(alpha, beta), as the ratio of two Gamma draws."""
+    return torch.sigmoid((_draw_log_gamma(alpha) - _draw_log_gamma(beta)).clamp(-20, 20))
+
+
+def _draw_log_gamma(shape: Tensor) -> Tensor:
+    """Marsaglia and Tsang's cubed Gaussian at `shape + 1`, lowered to `shape` by a uniform draw.
+
+    Their test would reject under one draw in twenty. Skipping it makes this several times
+    faster than torch's exact sampler.
+    """
+    centre = shape + 2 / 3
+    root = (1 + torch.randn_like(shape) * (9 * centre).rsqrt()).clamp(min=0.01)
+    return centre.log() + 3 * root.log() + (torch.rand_like(shape) + TINY).log() / shape
+
+
 def gated(proportions: Tensor, gates: Tensor) -> Tensor:
     """The paper's theta, scaled to sum to one so that the words get a true distribution."""
-    product = proportions * gates + TINY
-    return product / product.sum(dim=1, keepdim=True)
+    return shares(proportions * gates + TINY)
 
 
 class Crntm(Network):
@@ -58,25 +81,20 @@ class Crntm(Network):
         alpha, beta = self.controller(hidden).clamp(-4, 4).exp().chunk(2, dim=1)
         return mean, log_scale.clamp(-6, 2), alpha, beta
 
-    def step(
-        self, batch: Batch, dictionary: Tensor, similarity: Tensor | None, warmth: float
-    ) -> Step:
+    def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
         mean, log_scale, alpha, beta = self.posterior(batch)
         drawn = mean + torch.randn_like(mean) * log_scale.exp()
         theta = self.mixing(drawn).softmax(dim=1)
         divergence = float(self.settings["gaussian_kl"]) * gaussian_kl(mean, log_scale).sum()
         gates = torch.ones_like(theta)
         if self.settings["gates"]:
-            gates = Beta(alpha, beta, validate_args=False).rsample()
+            gates = draw_gates(alpha, beta)
             divergence += float(self.settings["beta_kl"]) * beta_kl(alpha, beta, self.prior).sum()
         theta = gated(theta, gates)
         likelihoods = (batch.per_entry(theta) * dictionary.index_select(0, batch.words)).sum(dim=1)
         objective = warmth * divergence - batch.counts @ (likelihoods + TINY).log()
-        misfit = theta.new_zeros(())
-        if similarity is not None:
-            expected, _ = self._expected(mean, alpha, beta)
-            misfit = -((TARGET_SHARPNESS * similarity).softmax(dim=1) * expected.log()).sum()
-        return Step(objective, misfit, theta)
+        expected, _ = self._expected(mean, alpha, beta)
+        return Step(objective, misfit(target, expected), theta)
 
     def _expected(self, mean: Tensor, alpha: Tensor, beta: Tensor) -> tuple[Tensor, Tensor]:
         """Theta after and before gating, with every random variable at its mean."""
@@ -90,9 +108,8 @@ class Crntm(Network):
         if not detail:
             return Inference(theta, theta)
         joint = batch.per_entry(theta) * (dictionary.index_select(0, batch.words) + TINY)
-        word_codes = joint / joint.sum(dim=1, keepdim=True)
         controller = (proportions, alpha, beta) if self.settings["gates"] else None
-        return Inference(theta, theta, word_codes, controller)
+        return Inference(theta, theta, shares(joint), controller)
 
 
 fit = partial(fit_network, Crntm)

@@ -7,8 +7,9 @@ from scipy import sparse
 
 from pith.engine.models.result import Corpus
 
-MEANING_DIMENSIONS = 128
+MEANING_DIMENSIONS = 256
 WORDING_DIMENSIONS = 128
+WORD_DIMENSIONS = 64
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
@@ -22,7 +23,7 @@ def principal_axes(centred: np.ndarray, most: int) -> np.ndarray:
     return np.ascontiguousarray(axes[:, ::-1][:, :most], dtype=np.float32)
 
 
-def word_space(vectors: np.ndarray, most: int) -> np.ndarray:
+def word_space(vectors: np.ndarray, most: int = WORD_DIMENSIONS) -> np.ndarray:
     """Word vectors on their principal axes, with a mean variance of one."""
     centred = (vectors - vectors.mean(axis=0)).astype(np.float32)
     reduced = centred @ principal_axes(centred, most)

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from pith.engine.models.network import Decoder, Shape
+from pith.engine.models.network import Decoder, Shape, cluster_directions
 
 
 def log_densities(points: Tensor, means: Tensor, log_scales: Tensor) -> Tensor:
@@ -34,16 +34,12 @@ class GaussianDecoder(Decoder):
         topics, components, _ = self.means.shape
         # Cancels the standard Gaussian, so a topic at the origin gives the corpus's frequencies.
         self.word_bias.copy_(frequencies.log() + 0.5 * self.space.square().sum(dim=1))
-        if topic_words is None:
-            self.means.normal_(std=0.02)
-            self.means.add_(0.03 * torch.randn(topics, 1, self.space.shape[1]))
-            return
-        shares = topic_words + frequencies
-        shares = shares / shares.sum(dim=1, keepdim=True)
-        self.means.copy_(0.3 * ((shares - frequencies) @ self.space)[:, None])
-        if components > 1:
-            drawn = torch.multinomial(shares, components, replacement=True)
-            self.means.add_(0.1 * self.space[drawn])
+        self.means.copy_(cluster_directions(self.space, frequencies, topic_words, topics)[:, None])
+        if components > 1:  # components that start alike would stay alike
+            usage = frequencies.expand(topics, -1) + (0 if topic_words is None else topic_words)
+            self.means.add_(
+                0.1 * self.space[torch.multinomial(usage, components, replacement=True)]
+            )
 
     def forward(self) -> Tensor:
         topics, components, _ = self.means.shape

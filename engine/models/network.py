@@ -13,6 +13,8 @@ from pith.engine.models.features import entry_rows, tf_idf
 from pith.engine.models.result import Settings
 
 HIDDEN = 256
+TINY = 1e-12
+CODE_SHARPNESS = 2.5
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,13 @@ class Batch:
     def per_entry(self, of_texts: Tensor) -> Tensor:
         # Unlike indexing with brackets, this sums its gradient in a fixed order.
         return of_texts.index_select(0, self.rows)
+
+    def bag_product(self, weight: Tensor) -> Tensor:
+        """The texts' TF-IDF vectors times `weight`, which has a row for each word."""
+        starts = torch.searchsorted(self.rows, torch.arange(len(self), device=weight.device))
+        return nn.functional.embedding_bag(
+            self.words, weight, starts, mode="sum", per_sample_weights=self.tf_idf
+        )
 
     def per_text(self, of_entries: Tensor) -> Tensor:
         """Sums over each text's entries."""
@@ -100,10 +109,7 @@ class Reader(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         hidden = self.dense(batch.features)
         if self.bag is not None:
-            starts = torch.searchsorted(batch.rows, torch.arange(len(batch), device=hidden.device))
-            hidden = hidden + nn.functional.embedding_bag(
-                batch.words, self.bag, starts, mode="sum", per_sample_weights=batch.tf_idf
-            )
+            hidden = hidden + batch.bag_product(self.bag)
         return torch.relu(hidden)
 
 
@@ -133,9 +139,7 @@ class Network(nn.Module, ABC):
     decoder: Decoder
 
     @abstractmethod
-    def step(
-        self, batch: Batch, dictionary: Tensor, similarity: Tensor | None, warmth: float
-    ) -> Step:
+    def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
         """The training losses. `warmth` rises from 0 to 1 and phases the penalties in."""
 
     @abstractmethod
@@ -143,3 +147,27 @@ class Network(nn.Module, ABC):
 
 
 Architecture = Callable[[Shape, Settings], Network]
+
+
+def shares(codes: Tensor) -> Tensor:
+    """Rows scaled to sum to one."""
+    return codes / codes.sum(dim=1, keepdim=True)
+
+
+def misfit(target: Tensor | None, codes: Tensor) -> Tensor:
+    """Cross-entropy between the context target and a sharpened copy of the codes.
+
+    A clear lead for the right topic satisfies it, which leaves the lesser topics to the words.
+    """
+    if target is None:
+        return codes.new_zeros(())
+    return -(target * (CODE_SHARPNESS * (codes + TINY).log()).log_softmax(dim=1)).sum()
+
+
+def cluster_directions(
+    space: Tensor, frequencies: Tensor, topic_words: Tensor | None, topics: int
+) -> Tensor:
+    """Where each topic starts among the word vectors: towards its cluster's words, or at random."""
+    if topic_words is None:
+        return 0.03 * torch.randn(topics, space.shape[1])
+    return 0.3 * (shares(topic_words + frequencies) - frequencies) @ space

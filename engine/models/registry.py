@@ -53,6 +53,44 @@ _SPECS = (
         "crntm",
         has_controller=True,
     ),
+    ModelSpec(
+        "nstc", "NSTC", "To see which topic each word of a text was given.", catalogue.NSTC, "nstc"
+    ),
+    ModelSpec(
+        "nstce",
+        "NSTCE",
+        "Like NSTC, with codes that follow the wording more closely.",
+        catalogue.NSTCE,
+        "nstc",
+    ),
+    ModelSpec(
+        "ngstc",
+        "NGSTC",
+        "Like NSTC, when all the words of a text should share its few topics.",
+        catalogue.NGSTC,
+        "nstc",
+    ),
+    ModelSpec(
+        "nstcsg",
+        "NSTCSG",
+        "Like NSTC, with few topics both for each word and for each text.",
+        catalogue.NSTCSG,
+        "nstc",
+    ),
+    ModelSpec(
+        "stc",
+        "STC",
+        "A baseline to compare with: sparse codes from word counts alone.",
+        catalogue.STC,
+        "stc",
+    ),
+    ModelSpec(
+        "lda",
+        "LDA",
+        "A baseline to compare with: the classic topic model, from word counts alone.",
+        catalogue.LDA,
+        "lda",
+    ),
 )
 MODELS = {spec.name: spec for spec in _SPECS}
 DEFAULT_MODEL = "crntm-gd"

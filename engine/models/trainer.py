@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pith.engine.errors import InputError
-from pith.engine.models.context import neighbourhood_similarity
+from pith.engine.models.context import membership, neighbourhood_similarity
 from pith.engine.models.devices import seeded
 from pith.engine.models.features import Projection, word_space
 from pith.engine.models.measures import word_frequencies
@@ -17,7 +17,7 @@ from pith.engine.models.network import Architecture, Batch, Network, Shape, Step
 from pith.engine.models.neural import NeuralModel
 from pith.engine.models.result import Task
 
-WORD_DIMENSIONS = 64
+TARGET_SHARPNESS = 40.0
 STEPS_PER_EPOCH = 16  # at least; a small file is passed over several times in an epoch
 WORDS_PER_TEXT = 5.0  # beside context, so that long texts do not drown it
 
@@ -36,7 +36,7 @@ def fit_network(
         network = start_network(architecture, task, projection, similarity)
         history = _train(network, Feed(task, projection, similarity), task)
         with torch.no_grad():
-            dictionary = network.decoder()
+            dictionary = network.eval().decoder()
     if not all(weights.isfinite().all() for weights in (dictionary, *network.parameters())):
         raise _diverged(task)
     return NeuralModel(network, projection, dictionary), history
@@ -46,13 +46,13 @@ def start_network(
     architecture: Architecture, task: Task, projection: Projection, similarity: np.ndarray | None
 ) -> Network:
     counts = task.corpus.counts
-    space = word_space(task.word_vectors, WORD_DIMENSIONS)
+    space = word_space(task.word_vectors)
     shape = Shape(task.topics, counts.shape[1], projection.width, space.shape[1])
     network = architecture(shape, task.settings)
     topic_words = None
     if similarity is not None:
-        members = np.eye(task.topics, dtype=np.float32)[similarity.argmax(axis=1)]
-        topic_words = torch.tensor((counts.T @ members).T, dtype=torch.float32)
+        members = membership(similarity.argmax(axis=1), task.topics)
+        topic_words = torch.tensor((members.T @ counts).toarray(), dtype=torch.float32)
     with torch.no_grad():
         network.decoder.space.copy_(torch.from_numpy(space))
         network.decoder.start(torch.from_numpy(word_frequencies(counts)).float(), topic_words)
@@ -66,9 +66,10 @@ class Feed:
         self._counts, self._idf = task.corpus.counts, projection.idf
         features = projection.features(task.corpus)
         self._features = torch.tensor(features, dtype=torch.float32, device=task.device)
-        self._similarity = None
+        self._target = None
         if similarity is not None:
-            self._similarity = torch.tensor(similarity, dtype=torch.float32, device=task.device)
+            cosines = torch.tensor(similarity, dtype=torch.float32, device=task.device)
+            self._target = (TARGET_SHARPNESS * cosines).softmax(dim=1)
             mean_length = self._counts.sum() / len(task.corpus)
             self._counts = self._counts * (WORDS_PER_TEXT / max(mean_length, WORDS_PER_TEXT))
         self._random = np.random.default_rng(task.seed)
@@ -88,7 +89,7 @@ class Feed:
         whole = Batch.of(self._features[rows], counts, self._idf)
         for start, stop in zip(self._edges, self._edges[1:], strict=False):
             batch = whole.part(slice(start, stop), slice(counts.indptr[start], counts.indptr[stop]))
-            yield batch, None if self._similarity is None else self._similarity[rows[start:stop]]
+            yield batch, None if self._target is None else self._target[rows[start:stop]]
 
 
 @dataclass
@@ -110,10 +111,10 @@ class Descent:
         self._decoded = self.network.decoder()
         self._dictionary = self._decoded.detach().contiguous().requires_grad_()
 
-    def take(self, batch: Batch, similarity: Tensor | None) -> Tensor:
+    def take(self, batch: Batch, target: Tensor | None) -> Tensor:
         """One step. Returns its loss and sparsities, still on the device."""
         settings, done = self.task.settings, self.taken / self.steps
-        step = self.network.step(batch, self._dictionary, similarity, min(1.0, 3 * done))
+        step = self.network.step(batch, self._dictionary, target, min(1.0, 3 * done))
         loss = float(settings["objective_weight"]) * step.objective
         loss = (loss + float(settings["context_weight"]) * step.misfit) / len(batch)
         torch.autograd.backward(loss)

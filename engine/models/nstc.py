@@ -1,0 +1,142 @@
+"""NSTC, NSTCE, NGSTC and NSTCSG (Peng et al.): one network, under different penalties.
+
+Each model declares the settings of its own penalties; a penalty it does not declare is absent.
+"""
+
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from pith.engine.models.network import (
+    HIDDEN,
+    TINY,
+    Batch,
+    Decoder,
+    Inference,
+    Network,
+    Reader,
+    Shape,
+    Step,
+    cluster_directions,
+    misfit,
+    shares,
+)
+from pith.engine.models.neural import load_network
+from pith.engine.models.result import Settings
+from pith.engine.models.sparsity import (
+    group_norms,
+    group_shrink,
+    project_to_simplex,
+    soft_threshold,
+)
+from pith.engine.models.trainer import fit_network
+
+# The loss covers observed words only. A word free to choose its own code would ignore its text,
+# so it may only raise or lower the text's code, by at most this share.
+WORD_SWAY = 0.5
+# An exact zero has no gradient, so training keeps this share of the values before the cut.
+LEAK = 0.1
+DICTIONARY_GAIN = 1.1  # the projection cuts away what exceeds a total of one
+
+
+def poisson_loss(counts: Tensor, rates: Tensor) -> Tensor:
+    """Minus the log-probability of each count, less the term that no parameter affects."""
+    return rates - counts * (rates + TINY).log()
+
+
+class DictionaryNetwork(Decoder):
+    """A perceptron from word vectors to topics, each projected onto the simplex."""
+
+    steps_per_update = 3
+    learning_rate_factor = 3.0
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        self.hidden = nn.Linear(shape.word_dimensions, HIDDEN)
+        self.output = nn.Parameter(torch.zeros(shape.topics, HIDDEN))
+        self.shortcut = nn.Parameter(torch.zeros(shape.topics, shape.word_dimensions))
+        self.word_bias = nn.Parameter(torch.zeros(shape.words))
+
+    def start(self, frequencies: Tensor, topic_words: Tensor | None) -> None:
+        self.word_bias.copy_(frequencies.log())
+        self.shortcut.copy_(
+            cluster_directions(self.space, frequencies, topic_words, len(self.output))
+        )
+
+    def forward(self) -> Tensor:
+        logits = self.output @ torch.relu(self.hidden(self.space)).T + self.shortcut @ self.space.T
+        dense = (logits + self.word_bias).softmax(dim=1)
+        dictionary = project_to_simplex(DICTIONARY_GAIN * dense)
+        return (dictionary.lerp(dense, LEAK) if self.training else dictionary).T
+
+
+class OneStepEncoder(nn.Module):
+    """NSTCE's predictor of word codes: one layer over the bag of words."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(shape.words, shape.topics))
+        self.bias = nn.Parameter(torch.full((shape.topics,), 1 / shape.topics))
+
+    def forward(self, batch: Batch) -> Tensor:
+        return torch.relu(batch.bag_product(self.weight) + self.bias)
+
+
+class Nstc(Network):
+    def __init__(self, shape: Shape, settings: Settings) -> None:
+        super().__init__()
+        self.lasso = float(settings.get("lasso", 0))
+        self.group_lasso = float(settings.get("group_lasso", 0))
+        self.encoder_weight = float(settings.get("encoder_weight", 0))
+        self.proximal_step = min(0.05, 1 / shape.topics)
+        self.reader = Reader(shape, bag_of_words=settings["preset"] == "paper")
+        self.text_term = nn.Linear(HIDDEN, shape.topics)
+        self.gain = nn.Parameter(torch.zeros(()))
+        self.word_term = nn.Linear(shape.word_dimensions, shape.topics)
+        nn.init.zeros_(self.word_term.weight)
+        self.predictor = OneStepEncoder(shape) if self.encoder_weight else None
+        self.decoder = DictionaryNetwork(shape)
+
+    def word_codes(self, batch: Batch, warmth: float = 1.0) -> tuple[Tensor, Tensor, Tensor]:
+        """The texts' own topic shares, then the word codes before and after the proximal steps."""
+        of_text = self.text_term(self.reader(batch)).softmax(dim=1)
+        sway = self.word_term(self.decoder.space.index_select(0, batch.words)).tanh()
+        dense = batch.per_entry(of_text * self.gain.exp()) * (1 + WORD_SWAY * sway)
+        step = warmth * self.proximal_step
+        codes = soft_threshold(dense, step * self.lasso)
+        if self.group_lasso:
+            codes = group_shrink(codes, batch.rows, step * self._group_penalties(batch))
+        return of_text, dense, codes
+
+    def _group_penalties(self, batch: Batch) -> Tensor:
+        """A group's length grows with the root of its size, so its penalty must too."""
+        return self.group_lasso * batch.per_text(torch.ones_like(batch.counts)).sqrt()
+
+    def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
+        of_text, dense, codes = self.word_codes(batch, warmth)
+        fits = codes.lerp(dense, LEAK) * dictionary.index_select(0, batch.words)
+        objective = poisson_loss(batch.counts, fits.sum(dim=1)).sum() + self.penalty(batch, codes)
+        return Step(objective, misfit(target, of_text), batch.per_text(codes.detach()), codes)
+
+    def penalty(self, batch: Batch, codes: Tensor) -> Tensor:
+        total = self.lasso * codes.sum()
+        if self.group_lasso:
+            norms = group_norms(codes, batch.rows, len(batch))
+            total = total + self._group_penalties(batch) @ norms.sum(dim=1)
+        if self.predictor is not None:
+            predicted = batch.per_entry(self.predictor(batch))
+            total = total + self.encoder_weight * (codes - predicted).square().sum()
+        return total
+
+    def infer(self, batch: Batch, dictionary: Tensor, *, detail: bool) -> Inference:
+        of_text, _, codes = self.word_codes(batch)
+        explained = batch.per_text(codes * dictionary.index_select(0, batch.words))
+        silent = explained.sum(dim=1, keepdim=True) == 0  # no known word, or every code cut
+        fallback = project_to_simplex(2 * of_text)
+        theta = shares(torch.where(silent, fallback, explained))
+        return Inference(theta, theta.lerp(of_text, 0.5), codes)
+
+
+fit = partial(fit_network, Nstc)
+load = partial(load_network, Nstc)
