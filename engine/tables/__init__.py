@@ -9,7 +9,7 @@ from pith.engine.tables.table import FORMATS, SEPARATORS, ReadOptions, Table
 from pith.engine.tables.text_column import guess_text_column
 from pith.engine.tables.write_csv import write_csv
 from pith.engine.tables.write_parquet import write_parquet
-from pith.engine.tables.write_workbook import Sheet, write_workbook
+from pith.engine.tables.write_workbook import Sheet, check_fits_excel, write_workbook
 
 __all__ = [
     "FORMATS",
@@ -20,6 +20,7 @@ __all__ = [
     "ReadOptions",
     "Sheet",
     "Table",
+    "check_fits_excel",
     "find_column",
     "guess_text_column",
     "parse_dates",

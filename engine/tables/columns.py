@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from statistics import mean
+from statistics import fmean
 
 import numpy as np
 import pyarrow as pa
@@ -120,8 +120,8 @@ def _kind(name: str, sample: list[str], filled: int, distinct: int) -> str:
     says_id = bool(words) and words[-1] in ID_WORDS
     if is_numeric:
         return "id" if (says_id and is_unique) or _are_serials(present) else "number"
-    is_coded = mean(value_kind(cell) in ("code", "address", "number") for cell in present) >= 0.8
-    length = mean(map(word_count, present))
+    is_coded = fmean(value_kind(cell) in ("code", "address", "number") for cell in present) >= 0.8
+    length = fmean(map(word_count, present))
     if distinct > 0.5 * filled and (is_coded or (says_id and length < 2)):
         return "id"
     repeats = distinct <= 0.5 * filled
@@ -152,7 +152,7 @@ def _are_serials(cells: list[str]) -> bool:
 
 def _are_paths(cells: list[str]) -> bool:
     """Categories such as "Roads > Potholes"."""
-    return mean(" > " in cell for cell in cells) >= 0.8
+    return fmean(" > " in cell for cell in cells) >= 0.8
 
 
 def _with_dates(column: Column, cells: pa.ChunkedArray, order: str | None) -> Column:

@@ -4,6 +4,7 @@ General sniffers, Python's included, always name one, and so cut a column of sen
 commas. Here a separator has to show that it makes a table.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
@@ -14,9 +15,9 @@ from pith.engine.tables.header import MAX_TITLE_ROWS, find_layout
 from pith.engine.tables.limits import check_shape
 from pith.engine.tables.records import Records
 from pith.engine.tables.repair import NO_SEPARATOR, Dialect
-from pith.engine.tables.surveys import survey_header_rows
+from pith.engine.tables.surveys import is_question, survey_header_rows
 from pith.engine.tables.table import ONE_COLUMN, SEPARATORS, ReadOptions
-from pith.engine.tables.values import Row, is_blank, patterns_of, word_count
+from pith.engine.tables.values import Row, has_word_spaces, is_blank, patterns_of, word_count
 from pith.engine.tables.vocabulary import is_usual_name
 
 _CANDIDATES = ("\t", ";", "|", ",")  # in a tie, the rarer a sign is in prose the better
@@ -58,7 +59,7 @@ def learn_dialect(lines: Sequence[str], options: ReadOptions) -> Dialect:
     if not header or (usual > width and _share_spaced(body) < 0.2):
         width = usual
     whole = [row for row in body if len(row) == width]
-    return Dialect(separator, spaced, patterns_of(whole, width))
+    return Dialect(separator, spaced, patterns_of(whole, width), layout.skip_rows)
 
 
 def _rows(lines: Sequence[str], dialect: Dialect) -> tuple[list[Row], int]:
@@ -77,11 +78,13 @@ def _share_spaced(rows: Sequence[Row]) -> float:
 
 
 def _is_spaced(lines: Sequence[str], separator: str) -> bool:
-    """A space follows the separator throughout, the first row included."""
+    """A space follows the separator throughout, from the first line that has one."""
     if separator in "\t ":
         return False
-    rows = [row for row in _rows(lines, Dialect(separator))[0] if len(row) > 1]
-    return _share_spaced(rows[:1]) >= 0.9 and _share_spaced(rows) >= 0.9
+    unquoted = re.sub(r'"[^"]*"', "", "".join(lines[:SAMPLE_ROWS]))
+    sign = re.escape(separator)
+    following = re.findall(f"{sign}([^{sign}\r\n])", unquoted)
+    return following[:1] == [" "] and following.count(" ") >= 0.9 * len(following)
 
 
 def _score(lines: Sequence[str], separator: str, *, expect_table: bool) -> float:
@@ -98,7 +101,7 @@ def _score(lines: Sequence[str], separator: str, *, expect_table: bool) -> float
     titles, table = rows[:start], rows[start:]
     check_shape(0, width if len(table) > 1 else 0)
     is_prose = separator != "\t" and (spaced or _share_spaced(table) > 0.5)
-    if not _is_proven(table, titles) and (
+    if not _is_proven(table, titles, is_prose=is_prose) and (
         is_prose or not _is_likely(table, titles, expected=expect_table or separator == "\t")
     ):
         return 0
@@ -118,18 +121,27 @@ def _shares(rows: Sequence[Row]) -> tuple[float, float]:
     return split / len(rows), sum(len(row) == width for row in rows) / len(rows)
 
 
-def _is_proven(rows: Sequence[Row], titles: Sequence[Row]) -> bool:
+def _is_proven(rows: Sequence[Row], titles: Sequence[Row], *, is_prose: bool) -> bool:
     """Split so, the lines have a header or a column of values, which sentences do not."""
     first, width = rows[0], _usual_width(rows)
     split, agreeing = _shares(rows)
-    if _is_named(first) and (not titles or split >= 0.5):
+    if _is_named(first) and (split >= 0.5 or not (titles or first[1].startswith(" "))):
         return True
-    if split < 0.8:
+    if split < 0.8 or len(titles) > len(rows):
         return False
     whole = [row for row in rows[1:] if len(row) == width]
-    if len(whole) >= 2 and any(pattern.kind for pattern in patterns_of(whole, width)):
+    kinds = [pattern.kind for pattern in patterns_of(whole, width)]
+    if is_prose and _names_only_column(titles):
+        return False
+    if is_prose and kinds[-1] != "date":
+        kinds.pop()  # a sentence may well end in a number
+    if len(whole) >= 2 and any(kinds):
         return agreeing >= 0.5 or len(first) == width
     return bool(survey_header_rows(rows)) or (not titles and _has_tight_name(first))
+
+
+def _names_only_column(titles: Sequence[Row]) -> bool:
+    return bool(titles) and (is_usual_name(titles[0][0]) or is_question(titles[0][0]))
 
 
 def _has_tight_name(row: Row) -> bool:
@@ -139,12 +151,12 @@ def _has_tight_name(row: Row) -> bool:
 def _is_likely(rows: Sequence[Row], titles: Sequence[Row], *, expected: bool) -> bool:
     first = rows[0]
     split, agreeing = _shares(rows)
-    is_labelled = all(word_count(cell) <= 3 and cell.isascii() and cell for cell in first)
-    if len(titles) == 1 and is_usual_name(titles[0][0]) and len(first) < 3:
-        return False  # the name of the only column
+    is_labelled = all(0 < word_count(cell) <= 3 and has_word_spaces(cell) for cell in first)
+    if _names_only_column(titles) and len(first) < 3:
+        return False
     if titles:
         has_header = len(first) > 2 or is_labelled or _has_tight_name(first)
-        return expected and has_header and agreeing >= 0.9 and len(rows) > 1
+        return expected and has_header and agreeing >= 0.9 and len(rows) > 2 * len(titles)
     if not expected:
         return is_labelled and agreeing >= 0.95 and len(rows) >= 5
     return agreeing >= 0.8 or _has_tight_name(first) or (is_labelled and split >= 0.6)

@@ -73,18 +73,19 @@ def _checked(source: Source, decoding: Decoding, given: str | None) -> Decoding:
     return decoding
 
 
-def read_lines(source: Source, decoding: Decoding) -> Generator[str, None, None]:
-    """The lines with their ends, which may be of any kind."""
-    longest = LIMITS.line_characters + 1
+def read_blocks(source: Source, decoding: Decoding) -> Generator[list[str], None, None]:
+    """The lines with their ends, which may be of any kind, many at a time for speed."""
     number = 0
     with io.TextIOWrapper(source.open(), decoding.encoding, decoding.errors, newline="") as stream:
         try:
-            while line := stream.readline(longest):
-                number += 1
-                if len(line) == longest:
+            while text := stream.read(SAMPLE_BYTES) + stream.readline(LIMITS.line_characters + 1):
+                lines = io.StringIO(text, newline="").readlines()
+                number += len(lines)
+                if len(lines[-1]) > LIMITS.line_characters:
                     raise line_too_long(number)
-                # Files joined end to end have a byte-order mark at each seam.
-                yield line.removeprefix("\ufeff")
+                if "\ufeff" in text:  # files joined end to end have a mark at each seam
+                    lines = [line.removeprefix("\ufeff") for line in lines]
+                yield lines
         except UnicodeError as error:
             raise _undecodable(source, decoding.encoding) from error
 

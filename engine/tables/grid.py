@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, repeat, zip_longest
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +14,7 @@ from pith.engine.tables.limits import LIMITS, check_cell_lengths, check_shape
 from pith.engine.tables.notes import count, excerpt
 from pith.engine.tables.surveys import column_names
 from pith.engine.tables.table import ReadOptions, Table, by_position
-from pith.engine.tables.values import Row, filled, is_blank
+from pith.engine.tables.values import Row, filled, is_blank, value_kind
 
 SAMPLE_ROWS = 200
 BATCH_CELLS = 100_000
@@ -36,6 +37,7 @@ def table_from_rows(source: Iterable[Row], options: ReadOptions, notes: list[str
     cells = by_position(columns)
     if len(columns) > 1:
         cells = _without_empty_rows(cells, notes)
+        cells = _without_repeated_header(cells, header, notes)
         _note_total_row(cells, notes)
     if not cells.num_rows:
         raise _no_rows(options, layout.header_rows)
@@ -91,6 +93,21 @@ def _without_empty_rows(cells: pa.Table, notes: list[str]) -> pa.Table:
         return cells
     notes.append(f"Left out {count(dropped, 'row')} with no cell filled.")
     return cells.filter(keep)
+
+
+def _without_repeated_header(cells: pa.Table, header: list[Row], notes: list[str]) -> pa.Table:
+    """Exports that were joined end to end have the whole header again at each seam."""
+    if not header or len(filled(header[0])) < 2 or all(map(value_kind, filled(header[0]))):
+        return cells
+    seams = np.ones(cells.num_rows, dtype=bool)
+    for offset, row in enumerate(header):
+        for column, name in zip(cells.columns, chain(row, repeat("")), strict=False):
+            seams &= np.roll(np.asarray(pc.equal(column, name)), -offset)
+            if not seams.any():
+                return cells
+    repeated = np.any([np.roll(seams, offset) for offset in range(len(header))], axis=0)
+    notes.append(f"Left out {count(int(repeated.sum()), 'row')} repeating the header.")
+    return cells.filter(~repeated)
 
 
 def _note_total_row(cells: pa.Table, notes: list[str]) -> None:

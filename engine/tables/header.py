@@ -1,28 +1,37 @@
 """Finding where titles end, whether there is a header, and how many rows it has."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
 from pith.engine.tables.notes import count, excerpt
-from pith.engine.tables.surveys import has_second_header_row, is_question, survey_header_rows
+from pith.engine.tables.surveys import (
+    has_second_header_row,
+    is_first_person,
+    is_question,
+    survey_header_rows,
+)
 from pith.engine.tables.table import ReadOptions
 from pith.engine.tables.values import (
     MISSING,
+    Pattern,
     Row,
     column_of,
     filled,
     is_blank,
-    patterns_of,
     value_kind,
     word_count,
 )
 from pith.engine.tables.vocabulary import is_usual_name
 
 MAX_TITLE_ROWS = 30
+_TITLE = re.compile(r"^#|\b(survey|export(ed)?|report|results|umfrage|20\d\d)\b", re.IGNORECASE)
+_SNAKE_CASE = re.compile(r"[^\W\d][^\W_]*_\w+")
+_ADDRESSING = re.compile(r"^(what|why|how)\b.*\b(your?|we|our)\b", re.IGNORECASE)
 _SHORT_ANSWER = re.compile(
-    r"\b(no|not|yes|ok|okay|good|great|bad|fine|nice|poor|slow|very|too|nothing|thanks|love|i|it"
+    r"\b(no|not|other|yes|ok|okay|good|great|bad|fine|nice|poor|slow|very|too|nothing|thanks|love|i|it"
     r"|excellent|terrible|awful|perfect|fast|late|gut|nein|ja|nichts|bien|non|rien|nada)\b|[好无很太]",
     re.IGNORECASE,
 )
@@ -44,17 +53,17 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, notes: list[str]) -> 
         return Layout(skip, options.header_rows or 0)
     header_rows = _header_rows(table, plain_lines=options.format == "lines")
     first = filled(table[0])
-    if header_rows == 0 and options.format != "lines":
+    if header_rows == 0 and (options.format != "lines" or _header_rows(table, plain_lines=False)):
         notes.append(
             f"The first row ({excerpt(first[0])}) was read as data. "
             "If it names the columns, set the header rows to 1."
         )
     elif header_rows > 1:
         notes.append(f"The first {header_rows} rows were read as the header.")
-    elif header_rows == 1 and _width(table) == 1 and not is_usual_name(first[0]):
+    elif header_rows == 1 and not any(_votes(table)[:2]):
         notes.append(
-            f"The first row ({excerpt(first[0])}) was read as the column's name. "
-            "If it is one of the texts, set the header rows to 0."
+            f"The first row ({excerpt(first[0])}) was read as the header. "
+            "If it is data, set the header rows to 0."
         )
     return Layout(skip, header_rows)
 
@@ -88,11 +97,16 @@ def _title_rows(rows: Sequence[Row]) -> int:
 
 def _one_column_start(rows: Sequence[Row], starts: Sequence[int]) -> int:
     """In one column a title can be told from a text only by the column's name below it."""
-    if is_usual_name(rows[starts[0]][0]) and len(rows[starts[0]][0].split()) == 1:
+    cells = [filled(rows[start])[0] for start in starts]
+    if is_question(cells[0]) or (is_usual_name(cells[0]) and word_count(cells[0]) == 1):
         return starts[0]
-    for start in starts[1:4]:
-        is_name = is_usual_name(rows[start][0]) and rows.count(rows[start]) == 1
-        if is_name and is_blank(rows[start - 1]) and not is_question(rows[starts[0]][0]):
+    for above, start in enumerate(starts[1:5], start=1):
+        is_set_apart = is_blank(rows[start - 1])
+        is_titled = all(_TITLE.search(cell) for cell in cells[:above])
+        if is_usual_name(cells[above]) and cells.count(cells[above]) == 1:
+            if is_set_apart or is_titled:
+                return start
+        elif is_set_apart and is_titled and _names_one_column(cells[above:], plain_lines=False):
             return start
     return starts[0]
 
@@ -110,8 +124,8 @@ def _begins_table(rows: Sequence[Row], above: Sequence[Row], *, after_gap: bool)
     first, width = rows[0], _width(rows)
     if len(filled(first)) < 2 and not (width == 2 and _extent(first) == 2):
         return False
-    named, typed, data = _votes(rows)
-    if data >= named + typed and data:
+    named, unlike, like = _votes(rows)
+    if like >= named + unlike and like:
         # No header follows, so only a lone cell, set apart, is safely a title.
         lone = all(len(filled(row)) == 1 and not is_usual_name(filled(row)[0]) for row in above)
         return after_gap and lone and _extent(above[0]) == 1
@@ -121,10 +135,15 @@ def _begins_table(rows: Sequence[Row], above: Sequence[Row], *, after_gap: bool)
         return False
     widest = max(len(filled(row)) for row in above)
     if widest == 1:
-        return after_gap or named + typed > 0 or _are_labels(rows)
+        is_at_left = not any(map(str.strip, first[: _extent(above[0]) - 1]))
+        is_labelled = is_at_left and not is_blank(first[:1]) and _are_labels(rows)
+        return after_gap or named + unlike > 0 or is_labelled
     if after_gap:
-        return named > 0 or (typed > 0 and widest < len(filled(first)))
-    return max(map(_extent, above)) < width and _extent(above[-1]) <= 2 and named + typed >= 2
+        return (named + unlike > 0 and widest < len(filled(first))) or named + unlike > 1
+    if max(map(_extent, above)) < width and _extent(above[-1]) <= 2:
+        return named + unlike >= 2
+    # Details as wide as the table: no header has a date in it.
+    return named >= 2 and any(value_kind(cell) == "date" for cell in above[0])
 
 
 def _are_labels(rows: Sequence[Row]) -> bool:
@@ -136,24 +155,30 @@ def _are_labels(rows: Sequence[Row]) -> bool:
 
 
 def _votes(rows: Sequence[Row]) -> tuple[int, int, int]:
-    """Cells of the first row that are usual names, words above values, or like those below."""
+    """How many cells of the first row are usual names, unlike those below, and like them."""
     first, body = rows[0], rows[1:]
-    named = typed = data = 0
-    for position, pattern in enumerate(patterns_of(body, len(first))):
-        cell = first[position].strip()
-        if not cell or cell.lower() in MISSING:
-            continue
-        repeats = column_of(body, position).count(cell)
-        if is_usual_name(cell) and repeats < 2 and not (repeats and pattern.choices):
-            if pattern.kind == "code" and pattern.confirms(cell):
-                data += 1
-            else:
-                named += 1
-        elif pattern.confirms(cell) or repeats:
-            data += 1
-        elif pattern.kind and value_kind(cell) in (None, "code"):
-            typed += 1
-    return named, typed, data
+    votes = Counter(_vote(cell.strip(), column_of(body, i)) for i, cell in enumerate(first))
+    return votes["named"], votes["unlike"], votes["like"]
+
+
+def _vote(cell: str, below: Sequence[str]) -> str | None:
+    if not cell or cell.lower() in MISSING:
+        return None
+    pattern = Pattern.of(below)
+    if pattern.kind and pattern.confirms(cell):
+        return "like"
+    # Files joined end to end repeat their header, but far less often than a choice repeats.
+    if is_usual_name(cell) and sum(map(is_usual_name, below)) <= max(1, len(below) / 20):
+        return None if cell in below and pattern.choices else "named"
+    if cell in below or (
+        _SNAKE_CASE.fullmatch(cell) and _share(below, _SNAKE_CASE.fullmatch) > 0.5
+    ):
+        return "like"
+    if pattern.kind:
+        return "unlike" if value_kind(cell) in (None, "code") else None
+    if pattern.choices and word_count(cell) > 2 + max(map(word_count, pattern.choices)):
+        return "unlike"
+    return None
 
 
 def _header_rows(rows: Sequence[Row], *, plain_lines: bool) -> int:
@@ -167,45 +192,53 @@ def _header_rows(rows: Sequence[Row], *, plain_lines: bool) -> int:
 
 
 def _names_columns(rows: Sequence[Row]) -> bool:
-    named, typed, data = _votes(rows)
+    named, unlike, like = _votes(rows)
     cells = filled(rows[0])
-    if any(value_kind(cell) in ("date", "address") for cell in cells) and data > named + typed:
+    if any(value_kind(cell) in ("date", "address") for cell in cells) and like > named + unlike:
         return False
-    if data:
+    if like and any(word_count(cell) > 3 and not is_question(cell) for cell in cells):
+        return named + unlike > like
+    if like:
         # Years and the points of a scale name columns too, so usual names weigh more.
-        return 3 * named + typed > data or (typed == data and _are_labels(rows))
-    if named or typed or len(rows) == 1:
+        return 3 * named + unlike >= like and (named > 0 or unlike > like or _are_labels(rows))
+    if named or unlike or len(rows) == 1:
         return True
-    if all(is_question(cell) or word_count(cell) <= 4 for cell in cells):
-        return not _asks_like_the_rest(rows)
-    return False
+    if not all(is_question(cell) or word_count(cell) <= 4 for cell in cells):
+        return False
+    columns = [(cell, column_of(rows[1:], i)) for i, cell in enumerate(rows[0]) if cell.strip()]
+    has_choices = any(Pattern.of(below).choices for _, below in columns)
+    return has_choices or all(_is_survey_question(*c) for c in columns if is_question(c[0]))
 
 
-def _asks_like_the_rest(rows: Sequence[Row]) -> bool:
-    for position, cell in enumerate(rows[0]):
-        below = column_of(rows[1:], position)
-        if is_question(cell) and sum(map(is_question, below)) > 0.3 * len(below):
-            return True
-    return False
+def _share(cells: Sequence[str], test: Callable[[str], object]) -> float:
+    return sum(bool(test(cell)) for cell in cells) / max(len(cells), 1)
+
+
+def _is_survey_question(question: str, below: Sequence[str]) -> bool:
+    """Asked of the writers, not by one of them, as support tickets often are."""
+    if is_first_person(question) or word_count(question) > 25:
+        return False
+    addresses = _ADDRESSING.search(question) and _share(below, _ADDRESSING.search) < 0.1
+    return bool(addresses) or _share(below, is_question) < 0.3
 
 
 def _names_one_column(cells: Sequence[str], *, plain_lines: bool) -> bool:
     """In doubt the row is kept: a header read as a text shows, and a lost text does not."""
     first, below = cells[0], cells[1:]
     if is_usual_name(first):
-        return below.count(first) < 2 and sum(map(is_usual_name, below)) <= len(below) / 2
+        return below.count(first) < 2 and _share(below, is_usual_name) <= 0.5
     if plain_lines or not below or first in below or first.lower() in MISSING:
         return False
     if is_question(first):
-        asked = sum(map(is_question, below)) / len(below)
-        return asked < 0.3 and not re.search(r"\b(I|my|me)\b", first)
-    if re.fullmatch(r"[^\W\d]\w*_\w+", first):
-        return sum("_" in cell for cell in below) < len(below) / 2
+        return _is_survey_question(first, below)
+    if _SNAKE_CASE.fullmatch(first):
+        return _share(below, _SNAKE_CASE.fullmatch) < 0.5
     if value_kind(first):
         return False
-    if sum(value_kind(cell) is not None for cell in below) > 0.8 * len(below):
+    if _share(below, value_kind) > 0.8:
         return True
-    if not first[-1].isalnum() or word_count(first) > 3 or _SHORT_ANSWER.search(first):
+    words = word_count(first)
+    is_label = first[-1].isalnum() and words <= 3 and (" " not in first or first.istitle())
+    if not is_label or _SHORT_ANSWER.search(first):
         return False
-    as_short = sum(word_count(cell) <= word_count(first) + 1 for cell in below)
-    return as_short <= 0.1 * len(below)
+    return _share(below, lambda cell: word_count(cell) <= words + 1) <= 0.1

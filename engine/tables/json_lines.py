@@ -30,7 +30,7 @@ _DECODER = json.JSONDecoder(
 def looks_like_json(lines: Sequence[str], suffix: str) -> bool:
     start = "".join(lines[:20]).lstrip()
     if suffix in _SUFFIXES:
-        return start.startswith(("{", "[", '"'))
+        return start.startswith(("{", "[", '"')) or "\n{" in start
     if not re.match(r'(\[\s*)?\{\s*"[^"\n]*"\s*:', start):
         return False
     try:

@@ -1,6 +1,7 @@
 """Splitting lines into records, so that a stray quote never swallows the rows after it."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -19,6 +20,7 @@ class Records:
     def __init__(self, lines: Iterable[str], dialect: Dialect, first_line: int = 1) -> None:
         self._lines = iter(lines)
         self._dialect = dialect
+        self._first_line = first_line
         self._line = first_line  # where the record being read starts
         self._taken: list[str] = []
         self._returned: deque[str] = deque()
@@ -26,6 +28,7 @@ class Records:
         self.doubtful_quotes: list[int] = []
         self.rejoined: list[int] = []
         self.too_long: list[int] = []
+        self.too_short: list[int] = []
 
     def __iter__(self) -> Iterator[Row]:
         csv.field_size_limit(max(csv.field_size_limit(), LIMITS.line_characters))
@@ -47,6 +50,7 @@ class Records:
             ),
             (self.rejoined, "Joined a text that unquoted separators had split, on {}."),
             (self.too_long, "Kept the surplus cells on {} in added columns; check these rows."),
+            (self.too_short, "Cells are missing on {}; the last columns were left blank there."),
         )
         return [sentence.format(on_lines(lines)) for lines, sentence in sentences if lines]
 
@@ -66,11 +70,24 @@ class Records:
         ):
             if len(taken) > 1 and self._swallows_rows(row):
                 raise csv.Error
-            yield self._fitted(row) if len(row) > width > 0 else row
+            yield row if len(row) == width else self._fitted(row)
             self._line += len(taken)
             taken.clear()
 
     def _fitted(self, row: Row) -> Row:
+        if not self._dialect.width or is_blank(row):
+            return row
+        return self._shortened(row) if len(row) > self._dialect.width else self._lengthened(row)
+
+    def _lengthened(self, row: Row) -> Row:
+        # A spreadsheet that opened the file with another separator saves whole rows in quotes.
+        if len(row) == 1 and self._evidence(row[0]):
+            return split_loosely(row[0], self._dialect)[0]
+        if self._line - self._first_line >= self._dialect.title_lines:
+            self.too_short.append(self._line)
+        return row
+
+    def _shortened(self, row: Row) -> Row:
         if is_blank(row[self._dialect.width :]) and self._dialect.evidence(row[:-1]) is not None:
             return row[: self._dialect.width]
         if joined := rejoin(row, self._dialect):
@@ -103,7 +120,9 @@ class Records:
             return True
         # Cells after the closing quote fit either reading, so they are no evidence.
         inside = sum(self._evidence(line) or 0 for line in lines) - (dialect.evidence(row) or 0)
-        if inside < 2 and (inside or len(lines) > 2):
+        if dialect.width == 2 and dialect.separator == ",":  # amounts such as 1,200 mimic rows
+            inside -= sum(bool(re.search(r"\d,\d", line)) for line in lines)
+        if inside < 2 and (inside > 0 or len(lines) > 2):
             self.doubtful_quotes.append(self._line)
         return inside >= 2
 
@@ -121,7 +140,7 @@ class Records:
         row = split_loosely("".join(lines[:used]), self._dialect)[0]
         self._give_back(used)
         self.stray_quotes.append(self._line)
-        row = self._fitted(row) if len(row) > self._dialect.width > 0 else row
+        row = row if len(row) == self._dialect.width else self._fitted(row)
         self._line += used
         return row
 

@@ -14,6 +14,7 @@ class Dialect:
     separator: str
     spaced: bool = False  # a space follows every separator
     patterns: Sequence[Pattern] = ()  # of the columns, once they are known
+    title_lines: int = 0
 
     @property
     def width(self) -> int:

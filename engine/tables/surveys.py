@@ -18,6 +18,11 @@ from pith.engine.tables.vocabulary import is_usual_name
 
 _IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']""")
 _QUESTION_CODE = re.compile(r"(Q|QID|V)\d+([_.#][\w.#]+)?", re.IGNORECASE)
+_PROMPT = re.compile(
+    r"(please )?(describe|tell us|share|explain|rate|list)\b"
+    r"|(what|why|how|which) (is|are|was|do|did|would|could|can|likely|satisfied)\b.*\b(your?|we)\b",
+    re.IGNORECASE,
+)
 _QUALTRICS_FIELDS = frozenset(
     {"startdate", "enddate", "responseid", "recordeddate", "ipaddress", "durationinseconds"}
 )
@@ -48,7 +53,7 @@ def has_second_header_row(rows: Sequence[Row]) -> bool:
     columns = list(zip(patterns_of(body, len(second)), map(str.strip, second), strict=True))
     if any(pattern.kind and pattern.confirms(cell) for pattern, cell in columns):
         return False
-    if _lists_choices(first, second, body):
+    if _lists_choices(first, second, body) or _repeats_a_name(first, second, body):
         return True
     if any(pattern.confirms(cell) for pattern, cell in columns):
         return False
@@ -56,13 +61,20 @@ def has_second_header_row(rows: Sequence[Row]) -> bool:
     data = MISSING | {"", *(cell.strip().lower() for row in body for cell in row)}
     above_values = [cell for pattern, cell in columns if pattern.kind and cell.lower() not in data]
     words = [cell for cell in above_values if not value_kind(cell)]
-    if any(map(is_question, words)) and all(cell for _, cell in columns):
+    if any(map(is_question, words)) and all(cell for pattern, cell in columns if pattern.kind):
         return True
     if any(word_count(cell) > 3 for pattern, cell in columns if pattern.is_free):
         return False
     named = sum(map(is_usual_name, filled(second)))
     has_gaps = len(filled(first)) < len(filled(second))
     return len(words) >= 2 or (has_gaps and named + len(words) >= 2)
+
+
+def _repeats_a_name(first: Row, second: Row, body: Sequence[Row]) -> bool:
+    """A wording row repeats the names that need no explaining, such as "Finished"."""
+    pairs = enumerate(zip(first, second, strict=False))
+    repeated = [i for i, (name, cell) in pairs if name.strip() and name == cell]
+    return _has_codes(first) and any(second[i] not in column_of(body, i) for i in repeated)
 
 
 def _lists_choices(first: Row, second: Row, body: Sequence[Row]) -> bool:
@@ -114,13 +126,16 @@ def _is_qualtrics(rows: Sequence[Row]) -> bool:
     if any(value_kind(cell) for cell in second):
         return False
     answers = [cell for i in coded for cell in column_of(body, i)]
-    asked = sum(is_question(second[i]) for i in coded)
+    asked = sum(is_question(second[i]) and not is_first_person(second[i]) for i in coded)
     return asked >= len(coded) / 2 and sum(map(is_question, answers)) <= 0.2 * len(answers)
 
 
 def is_question(cell: str) -> bool:
-    prompt = re.match(r"(please )?(describe|tell us|share|explain|rate|list)\b", cell, re.I)
-    return bool(prompt) or (len(cell.split()) != 1 and "?" in cell) or "？" in cell
+    return bool(_PROMPT.match(cell)) or (len(cell.split()) != 1 and "?" in cell) or "？" in cell
+
+
+def is_first_person(cell: str) -> bool:
+    return bool(re.search(r"\b(I|[Mm]y|me)\b", cell))
 
 
 def _is_surveymonkey(first: Row, second: Row, body: Sequence[Row]) -> bool:

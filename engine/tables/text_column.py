@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from statistics import mean
+from statistics import fmean
 
 from pith.engine.tables.columns import Column, sample_cells
 from pith.engine.tables.table import Table
@@ -34,12 +34,12 @@ def _score(column: Column, sample: list[str]) -> float:
     texts = [cell for cell in sample if _has_words(cell)]
     if not texts:
         return 0
-    length = mean(min(word_count(text), 30) for text in set(texts))
+    length = fmean(min(word_count(text), 30) for text in set(texts))
     amount = column.filled * len(texts) / len(sample)
     score = amount**0.7 * length * _variety(texts) * _weight_of_name(column.name)
-    if mean(bool(_STREET.search(text[:200])) and len(text) < 100 for text in texts) > 0.5:
+    if fmean(bool(_STREET.search(text[:200])) and len(text) < 100 for text in texts) > 0.5:
         score *= 0.02
-    if mean(text.istitle() and 2 <= len(text.split()) <= 4 for text in texts) > 0.8:
+    if fmean(text.istitle() and 2 <= len(text.split()) <= 4 for text in texts) > 0.8:
         score *= 0.2  # names of people and places
     return float(score)
 

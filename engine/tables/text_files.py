@@ -4,33 +4,36 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 
 from pith.engine.tables.dialect import find_separator, learn_dialect, named_separator
-from pith.engine.tables.encoding import choose_decoding, read_lines
+from pith.engine.tables.encoding import choose_decoding, read_blocks
 from pith.engine.tables.formats import not_a_table
 from pith.engine.tables.grid import table_from_rows
+from pith.engine.tables.header import MAX_TITLE_ROWS
 from pith.engine.tables.json_lines import looks_like_json, read_json
+from pith.engine.tables.limits import LIMITS, check_shape
 from pith.engine.tables.records import Records
 from pith.engine.tables.repair import NO_SEPARATOR, Dialect
 from pith.engine.tables.source import Source
-from pith.engine.tables.table import ONE_COLUMN, ReadOptions, Table
+from pith.engine.tables.table import MAX_HEADER_ROWS, ONE_COLUMN, ReadOptions, Table
 
 SAMPLE_LINES = 2_000
 SAMPLE_CHARACTERS = 1_000_000
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".xls", ".xlsx")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _FENCE = re.compile(r"```\w*\s*")
-_DOS_END = "\x1a"
+_DOS_END = ("\x1a",)
 _MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table[ >])", re.IGNORECASE)
 
 
 def read_text_file(source: Source, options: ReadOptions) -> Table:
     notes: list[str] = []
     decoding = choose_decoding(source, options.encoding, notes)
+    _refuse_too_many_rows(source, decoding.encoding)
     options = replace(options, encoding=decoding.encoding, sheet=None)
-    with closing(read_lines(source, decoding)) as raw_lines:
-        lines, first_line = _unwrapped(raw_lines)
+    with closing(read_blocks(source, decoding)) as blocks:
+        lines, first_line = _unwrapped(chain.from_iterable(blocks))
         sample = _sample(lines)
         if options.format is None and _MARKUP.match("".join(sample[:3])):
             raise not_a_table(source, "a web page or XML document")
@@ -50,6 +53,18 @@ def read_text_file(source: Source, options: ReadOptions) -> Table:
         return replace(table, notes=table.notes + records.notes())
 
 
+def _refuse_too_many_rows(source: Source, encoding: str) -> None:
+    """Counting line ends outside quotes takes a fraction of the time that reading does."""
+    if source.size <= LIMITS.rows or encoding.startswith(("utf-16", "utf-32")):
+        return
+    rows, is_quoted = -MAX_TITLE_ROWS - MAX_HEADER_ROWS, False
+    for chunk in source.chunks():
+        parts = chunk.split(b'"')
+        rows += b"".join(parts[is_quoted::2]).count(b"\n")
+        is_quoted ^= len(parts) % 2 == 0
+        check_shape(rows, 1)
+
+
 def _unwrapped(lines: Iterator[str]) -> tuple[Iterator[str], int]:
     """The lines without what programs put around them, and the number of the first."""
     start = list(islice(lines, 2))
@@ -58,7 +73,7 @@ def _unwrapped(lines: Iterator[str]) -> tuple[Iterator[str], int]:
         return _single_spaced(chain(start, lines)), 1
     if start and _FENCE.fullmatch(start[0]):  # copied from a chat or a README
         return (line for line in chain(start, lines) if not _FENCE.fullmatch(line)), 2
-    return filter(_DOS_END.__ne__, chain(start, lines)), 1
+    return filterfalse(_DOS_END.__contains__, chain(start, lines)), 1
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
@@ -96,7 +111,8 @@ def _has_quoted_cells(lines: Sequence[str]) -> bool:
     """A column copied from a spreadsheet, whose quotes are not part of the texts."""
     records = Records(lines, Dialect(NO_SEPARATOR))
     cells = [row[0] for row in records if row]
-    if records.stray_quotes:
+    # The sample may end inside a cell.
+    if any(line < SAMPLE_LINES - 10 for line in records.stray_quotes):
         return False
     doubled = any(line.startswith('"') and '""' in line[1:] for line in lines)
     return doubled or any(0 < cell.count("\n") < 10 for cell in cells)

@@ -30,6 +30,10 @@ def value_kind(cell: str) -> str | None:
     return match.lastgroup if match else None
 
 
+def has_word_spaces(cell: str) -> bool:
+    return not _UNSPACED_SCRIPT.search(cell)
+
+
 def word_count(cell: str) -> int:
     """Scripts without spaces count a word for every two characters."""
     return max(len(cell.split()), len(_UNSPACED_SCRIPT.findall(cell)) // 2)

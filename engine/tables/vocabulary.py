@@ -32,10 +32,13 @@ _OTHER_WORDS = frozenset(
     """
     label category class topic theme title headline subject rating score star nps region country
     age gender user customer respondent participant ticket survey status type source channel split
-    language sentiment group year month value number item product open ended free raw full clean
-    column field document doc input additional general other kategorie bewertung titel kunde land
+    language sentiment group year month value number item product column field document doc input
+    kategorie bewertung titel kunde land
     catégorie categoría categoria оценка 标题 评分 类别 評価
     """.split()  # noqa: SIM905
+)
+_QUALIFIERS = frozenset(
+    {"open", "ended", "free", "raw", "full", "clean", "additional", "general", "other", "your"}
 )
 _HEADER_WORDS = TEXT_WORDS | ID_WORDS | PERSONAL_WORDS | DATE_WORDS | _OTHER_WORDS
 
@@ -51,7 +54,7 @@ def is_usual_name(cell: str) -> bool:
     """Made only of words for columns: "Customer feedback" is, "Great feedback" is not."""
     if re.fullmatch(r"[QV]\d{1,3}([_.]\w+)?", cell.strip(), re.IGNORECASE):
         return True
-    words = name_words(cell)
+    words = [word for word in name_words(cell) if word not in _QUALIFIERS]
     if not 0 < len(words) <= 4 or cell.rstrip().endswith((".", "!")):
         return False
     # A number after a space is how rows differ ("answer 12"); names have "answer_12".

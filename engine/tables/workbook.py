@@ -69,6 +69,8 @@ def _open_and_read(source: Source, options: ReadOptions) -> Table:
         if options.format != "xls":
             archive = stack.enter_context(ZipFile(stack.enter_context(source.open())))
             check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+            if archive.testzip():  # also where the stated sizes are false
+                raise BadZipFile
         stream = stack.enter_context(source.open())
         return _read(stack.enter_context(CalamineWorkbook.from_filelike(stream)), archive, options)
 

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
 from pith.engine.tables.notes import excerpt
@@ -48,6 +50,24 @@ def write_workbook(sink: IO[bytes], sheets: Sequence[Sheet]) -> None:
                 page.row_data_fh.close()  # or Windows cannot delete the folder
             raise
         book.close()
+
+
+def check_fits_excel(sheet: Sheet, cells: pa.Table) -> None:
+    """Refuse ahead of writing. `cells` are the sheet's first columns; its batches stay unread."""
+    _check_size(sheet, sheet.rows)
+    for position, column in enumerate(cells.columns):
+        is_long = pc.greater(pc.utf8_length(column), EXCEL_CELL_LENGTH // 2)
+        for row in np.flatnonzero(np.asarray(is_long.fill_null(False))).tolist():
+            _check_length(sheet, row + 1, position, column[row].as_py())
+
+
+def _check_length(sheet: Sheet, row: int, position: int, text: str) -> None:
+    # Excel counts in UTF-16, where an emoji is two characters.
+    if len(text) > EXCEL_CELL_LENGTH // 2 and len(text.encode("utf-16-le")) > 2 * EXCEL_CELL_LENGTH:
+        raise InputError(
+            f"An Excel cell holds {EXCEL_CELL_LENGTH:,} characters, and row {row:,} has more in "
+            f"column {excerpt(sheet.names[position])}. {_INSTEAD}"
+        )
 
 
 def _check_size(sheet: Sheet, rows: int) -> None:
@@ -116,11 +136,6 @@ def _write_row(page: Any, sheet: Sheet, row: int, values: Sequence[Any]) -> None
 
 
 def _write_text(page: Any, sheet: Sheet, row: int, position: int, text: str, style: Any) -> None:
-    # Excel counts in UTF-16, where an emoji is two characters.
-    if len(text) > EXCEL_CELL_LENGTH // 2 and len(text.encode("utf-16-le")) > 2 * EXCEL_CELL_LENGTH:
-        raise InputError(
-            f"An Excel cell holds {EXCEL_CELL_LENGTH:,} characters, and row {row:,} has more in "
-            f"column {excerpt(sheet.names[position])}. {_INSTEAD}"
-        )
+    _check_length(sheet, row, position, text)
     if text:
         page.write_string(row, position, text, style)

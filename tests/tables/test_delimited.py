@@ -27,6 +27,8 @@ PROSE = [
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("\n3,", "\n,,\n   \n3,") + ",,\n,,\n\n",
         CLEAN.rstrip(),
+        CLEAN.replace("\n4,", "\n\ufeffid,comment,rating\n4,"),
+        CLEAN.replace(",".join(ROWS[2]), f'"3,""{TEXTS[2]}"",3"'),
         CLEAN + "\x1a",
         "```csv\n" + CLEAN + "```\n",
         "\n\n" + CLEAN,
@@ -78,6 +80,40 @@ def test_a_first_row_with_gaps_is_no_title():
     assert rows_of(read(as_csv(rows))) == rows
 
 
+def test_a_choice_that_sounds_like_a_name_makes_no_header():
+    rows = [["1", TEXTS[0], "email"], *([*row[:2], "chat"] for row in ROWS[1:])]
+    assert rows_of(read(as_csv(rows))) == rows
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["What is the main reason for your score", "Where"],
+        ["Further thoughts can go in this box.", "Region in which the respondent lives"],
+    ],
+)
+def test_wordings_without_question_marks_are_a_header(names):
+    assert read(as_csv([names, *([text, "North"] for text in TEXTS)])).names == names
+
+
+def test_details_as_wide_as_the_table_are_skipped():
+    rows = [["Generated", "2024-10-01"], ["Filter", "All"], *(row[:2] for row in [HEADER, *ROWS])]
+    assert read(as_csv(rows)).options.skip_rows == 2
+
+
+@pytest.mark.parametrize(
+    "above",
+    ["Spring survey\ncomment", "# by Ann\n# shop 4\ntext", "Survey 2024\n\nWhat went wrong?"],
+)
+def test_a_title_above_one_column(above):
+    assert texts_of(read("\n".join([above, *TEXTS]))) == TEXTS
+
+
+def test_amounts_in_a_quoted_cell_are_no_rows():
+    rows = [*(row[:2] for row in ROWS), ["7", "I paid\n1,000 euros\n2,500 euros\n3,50 more"]]
+    assert rows_of(read(as_csv([HEADER[:2], *rows]))) == rows
+
+
 def test_years_can_name_columns():
     assert read("comment,2022,2023\nlate again,1,2\nall good,3,4\n").options.header_rows == 1
 
@@ -88,7 +124,8 @@ def test_short_rows_are_padded_and_long_ones_kept():
         ["7", "No rating here", "", ""],
         ["8", "One more cell", "2", "extra"],
     ]
-    assert "line 9" in table.notes[0]
+    assert "surplus cells on line 9" in table.notes[0]
+    assert "missing on line 8" in table.notes[1]
 
 
 def test_a_text_split_by_unquoted_commas_is_joined():
@@ -145,11 +182,14 @@ def test_line_breaks_and_commas_in_a_quoted_cell_stay():
         ["It cost 1,200 euros", *TEXTS],
         ["Great", "ok", "slow", "Great", "no"],
         ["Great service", *TEXTS],
+        ["Lamp broken", *TEXTS],
+        ["Other", *TEXTS],
         ["Why is my card late?", *TEXTS],
         ['"Great" service', 'a 5" screen', '"never closed', *TEXTS],
         [TEXTS[0], "", "", TEXTS[1], " ", TEXTS[2]],
         ["物流太慢,包装破了", "服务很好", "价格贵,质量差,不推荐", "还可以,下次再来", "非常满意"],
         ["Good, thanks"] * 6,
+        [f"Delivery was late, {day}" for day in range(9)],
     ],
 )
 def test_one_column_is_never_cut_and_loses_no_text(name, header, texts):

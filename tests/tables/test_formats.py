@@ -228,6 +228,11 @@ def test_a_stray_cell_far_from_the_table_is_refused_but_a_stray_colour_is_not():
         read(saved(book))
 
 
+def test_too_many_rows_are_refused():
+    with pytest.raises(InputError, match="5,000,000 rows"):
+        read("text\n" + "a\n" * (LIMITS.rows + 100))
+
+
 def test_a_line_without_end_is_refused():
     with pytest.raises(InputError, match="Line 2 is longer"):
         read("text\n" + "x" * (LIMITS.line_characters + 1))

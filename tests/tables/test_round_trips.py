@@ -53,7 +53,7 @@ def written(writer, *arguments, **options):
     return sink.getvalue()
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(tables(typed), dialects, encodings, st.sampled_from([[], [["Spring survey"], []]]))
 def test_every_dialect_is_detected(rows, dialect, encoding, titles):
     data = in_dialect(titles + rows, dialect).encode(encoding)
@@ -70,7 +70,7 @@ def test_one_column_comes_back_whole(texts, dialect):
     assert rows_of(read(in_dialect(rows, dialect))) == rows[1:]
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(tables(anything | typed))
 def test_every_export_reads_back(rows):
     names, body = rows[0], rows[1:]

@@ -56,6 +56,12 @@ def test_surveymonkey(save, first_column):
     assert guessed(table) == QUESTION
 
 
+def test_qualtrics_wordings_without_question_marks():
+    header = [["Finished", "Q5"], ["Finished", "Room for improvement"]]
+    table = read(as_csv(header + [["True", text] for text in TEXTS]))
+    assert (table.names, table.cells.num_rows) == (header[1], len(TEXTS))
+
+
 def test_choices_under_a_question_without_id_columns():
     header = [["Which do you use?", "", "Why?"], ["Web", "App", ""]]
     answers = [["Web" * (i % 2), "App" * (i < 4), text] for i, text in enumerate(TEXTS)]

@@ -45,6 +45,11 @@ def test_usual_spellings(spelling):
     assert dates(spelling) == ["2024-03-15T14:05:00"]
 
 
+def test_blank_and_empty_columns():
+    assert dates() == []
+    assert dates("", " ") == ["NaT", "NaT"]
+
+
 def test_noon_and_midnight():
     assert dates("3/15/24 12:00 AM", "3/15/24 12:00 PM") == [
         "2024-03-15T00:00:00",

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pith.engine.errors import InputError
-from pith.engine.tables import Sheet, write_csv, write_parquet, write_workbook
+from pith.engine.tables import Sheet, check_fits_excel, write_csv, write_parquet, write_workbook
 from tests.tables.reading import read, texts_of
 
 FORMULAS = ["=1+1", "+A1", "-too slow", "@home", " =1", "\t=1", "-1+1", "{=A1}"]
@@ -96,3 +96,11 @@ def test_sheet_titles_are_made_legal():
 def test_past_excels_limits_nothing_is_cut(sheet, cause):
     with pytest.raises(InputError, match=f"{cause}.*CSV or Parquet"):
         written(write_workbook, [sheet])
+    with pytest.raises(InputError, match=cause):
+        check_fits_excel(sheet, next(iter(sheet.batches), batch(["ok"])))
+
+
+def test_the_longest_cell_that_excel_holds_is_written_whole():
+    texts = ["x " * 16_383 + "y"]
+    check_fits_excel(Sheet("a", ["text"], [], 1), batch(texts))
+    assert texts_of(read(workbook(["text"], texts))) == texts
