@@ -28,7 +28,12 @@ PLAIN_ENGINE = (  # types, constants and array code
     "pith.engine.models.result",
 )
 MODEL_LIBRARIES = {"torch", "numpy", "scipy", "sklearn"}
-OTHER_PROCESSES = ("pith.services.worker", "pith.services.coder_process", "pith.services.training")
+OTHER_PROCESSES = (
+    "pith.services.worker",
+    "pith.services.coder_process",
+    "pith.services.training",
+    "pith.services.mapping",
+)
 
 # Who, may not import what, except what.
 RULES = {

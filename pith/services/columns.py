@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -10,6 +11,10 @@ from pith.engine.tables import Column
 from pith.engine.text.boilerplate import Boilerplate, find_boilerplate
 from pith.engine.text.language import LANGUAGES
 from pith.engine.text.preprocessing import Preprocessing
+from pith.services import datasets
+from pith.services.datasets import Dataset
+from pith.services.home import database
+from pith.storage.database import Database
 
 __all__ = ["LANGUAGES", "Boilerplate", "Preprocessing"]
 
@@ -19,6 +24,16 @@ CLEAR_LEAD = 0.05
 
 def detect_preprocessing(cells: pa.ChunkedArray, language: str | None = None) -> Preprocessing:
     return Preprocessing.detect(sorted(cells.unique().to_pylist()), language)
+
+
+def stored_preprocessing(
+    dataset: Dataset, column: int, language: str | None = None
+) -> Preprocessing:
+    return _preprocessing(database(), dataset.id, column, language)
+
+
+def stored_boilerplate(dataset: Dataset, column: int) -> list[Boilerplate]:
+    return _boilerplate(database(), dataset.id, column)
 
 
 def boilerplate(cells: pa.ChunkedArray) -> list[Boilerplate]:
@@ -49,6 +64,18 @@ def matching_column(question: str, columns: Sequence[Column], guess: int | None)
         f'No one column of this file matches "{" ".join(question.split())[:100]}". '
         "Choose the column with the texts (--text)."
     )
+
+
+@lru_cache(maxsize=32)
+def _preprocessing(
+    _: Database, dataset_id: int, column: int, language: str | None
+) -> Preprocessing:
+    return detect_preprocessing(datasets.cells(dataset_id).column(column), language)
+
+
+@lru_cache(maxsize=32)
+def _boilerplate(_: Database, dataset_id: int, column: int) -> list[Boilerplate]:
+    return boilerplate(datasets.cells(dataset_id).column(column))
 
 
 def _likeness(one: str, other: str) -> float:

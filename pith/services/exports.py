@@ -3,12 +3,16 @@
 import io
 import json
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from pith.engine.errors import InputError
 from pith.engine.tables import Sheet, write_csv, write_parquet, write_workbook
+from pith.engine.tables.write_workbook import EXCEL_CELL_LENGTH, EXCEL_ROWS
 from pith.services import sheets
 from pith.services.views import View
 
@@ -78,9 +82,28 @@ FORMATS = {
 }
 
 
+def check(view: View, name: str) -> None:
+    """Refuse now what would fail in the middle of a download."""
+    if name != "codes.xlsx":
+        return
+    longest = max(pc.max(pc.utf8_length(column)).as_py() for column in view.cells.columns)
+    if view.dataset.rows >= EXCEL_ROWS or longest > EXCEL_CELL_LENGTH:
+        raise InputError(
+            f"Excel holds {EXCEL_ROWS - 1:,} rows and {EXCEL_CELL_LENGTH:,} characters a cell; "
+            f"this file has {view.dataset.rows:,} and {longest:,}. Export CSV or Parquet instead."
+        )
+
+
 def to_bytes(view: View, name: str) -> bytes:
     sink = io.BytesIO()
     FILES[name](sink, view)
+    return sink.getvalue()
+
+
+def columns_to_csv(columns: Mapping[str, Sequence[Any]]) -> bytes:
+    """A small table, such as a chart's data, as safe to open in a spreadsheet as any export."""
+    sink = io.BytesIO()
+    write_csv(sink, list(columns), [pa.table(dict(columns))])
     return sink.getvalue()
 
 

@@ -15,9 +15,7 @@ def plain_words(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         return "The disk is full. Free some space and try again."
     if isinstance(error, OSError) and error.filename:
-        return (
-            f"{error.filename} could not be used: {error.strerror}. Check the path and its rights."
-        )
+        return f"{error.filename} could not be used: {error.strerror}. Check the path."
     first_line = str(error).partition("\n")[0][:300]
     return (
         f"Pith met a fault of its own ({type(error).__name__}: {first_line}). "

@@ -8,8 +8,7 @@ from pith.engine.answers import checked_vocabulary, distinct_answers, training_s
 from pith.engine.models.registry import MODELS
 from pith.engine.run import Recipe
 from pith.engine.text.encoder_files import CORPUS
-from pith.engine.text.preprocessing import Preprocessing
-from pith.services import datasets
+from pith.services import columns, datasets
 from pith.services.home import database
 from pith.storage import jobs as stored
 from pith.storage import tables
@@ -54,7 +53,7 @@ def start_training(
     """Queue a run, after refusing what could not be trained. Returns the job's id."""
     recipe.check()
     cells = datasets.cells(dataset.id).column(text_column).unique().to_pylist()
-    preprocessing = recipe.preprocessing or Preprocessing.detect(sorted(cells))
+    preprocessing = recipe.preprocessing or columns.stored_preprocessing(dataset, text_column)
     texts = training_sample(distinct_answers(cells, preprocessing), recipe.seed)
     checked_vocabulary([preprocessing.words(text) for text in texts], preprocessing, recipe.topics)
     request = {

@@ -13,20 +13,20 @@ from pith.engine.tables import Sheet
 from pith.services import views
 from pith.services.views import View
 
-_VERDICT = ["topic", "topic_name", "topic_ids", "confidence", "status"]
+VERDICT = ["topic", "topic_name", "topic_ids", "confidence", "status"]
 QUOTES = 3
 QUOTE_CHARACTERS = 1000
 
 
 def codes(view: View) -> Sheet:
     """The original columns, the verdict, and the document code."""
-    added = [*_VERDICT, *(f"topic_{topic.id}" for topic in view.coding.topics)]
+    added = [*VERDICT, *(f"topic_{topic.id}" for topic in view.coding.topics)]
     return _beside_the_cells(view, added, flags=False)
 
 
 def flags(view: View) -> Sheet:
     """The original columns, the verdict, and a named 0/1 column for each topic."""
-    added = [*_VERDICT, *(f"{topic.id}: {topic.name}" for topic in view.coding.topics)]
+    added = [*VERDICT, *(f"{topic.id}: {topic.name}" for topic in view.coding.topics)]
     return _beside_the_cells(view, added, flags=True)
 
 

@@ -1,6 +1,6 @@
 """A coding with all that belongs to it: what pages and exports read from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -12,7 +12,7 @@ from pith.engine.analysis.coding_words import Word, coding_words
 from pith.engine.coded import Coded
 from pith.engine.errors import InputError
 from pith.engine.run import Run
-from pith.services import datasets, runs
+from pith.services import coder, datasets, runs
 from pith.services.home import database
 from pith.storage import codings as stored
 from pith.storage import tables
@@ -92,6 +92,12 @@ def of_run(run_id: int) -> View:
     raise InputError(
         f"Run {run_id} has no coded file any more. Code one with `pith apply {run_id} FILE`."
     )
+
+
+def code_texts(view: View, texts: Sequence[str]) -> tuple[Coded, Coding]:
+    """Code typed texts just as rows of the view's file would be."""
+    coded = coder.code(view.run_id, texts)
+    return coded, apply_codebook(view.run, coded)
 
 
 def _view(coding: tables.Coding, codebook: tables.Codebook) -> View:

@@ -6,7 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy.orm import Session
 
@@ -18,6 +18,9 @@ from pith.services.faults import plain_words
 from pith.services.home import database
 from pith.storage import jobs as stored
 from pith.storage import tables
+
+if TYPE_CHECKING:
+    from pith.services.training import Texts
 
 REPORT_SECONDS = 0.4
 
@@ -69,9 +72,7 @@ def _train(job: tables.Job) -> None:
 
     request = job.request
     training.train(
-        training.Texts(
-            datasets.get(job.dataset_id), request["text_column"], request["date_column"]
-        ),
+        _texts(job),
         Recipe.from_json(request["recipe"]),
         progress,
         label_column=request["label_column"],
@@ -79,7 +80,30 @@ def _train(job: tables.Job) -> None:
     )
 
 
-KINDS = {jobs.TRAIN: _train}
+def _apply(job: tables.Job) -> None:
+    progress = JobProgress(job, stages.CODING)
+    progress.stage("Reading")
+    from pith.services import training
+
+    training.apply(job.request["run_id"], _texts(job), progress, on_saved=progress.finish)
+
+
+def _map(job: tables.Job) -> None:
+    progress = JobProgress(job, {"Mapping": 1})
+    progress.stage("Mapping")
+    from pith.services import mapping
+
+    mapping.compute(job.request["coding_id"], progress, on_saved=progress.finish)
+
+
+def _texts(job: tables.Job) -> "Texts":
+    from pith.services.training import Texts
+
+    request = job.request
+    return Texts(datasets.get(job.dataset_id), request["text_column"], request["date_column"])
+
+
+KINDS = {jobs.TRAIN: _train, jobs.APPLY: _apply, jobs.MAP: _map}
 
 
 def run(job_id: int, attempt: int) -> None:

@@ -1,0 +1,20 @@
+"""One colour for a topic, on every page and in the report."""
+
+import colorsys
+
+# Mid tones, which read on white and on near-black alike.
+_FIRST = (
+    "#2a9d8f", "#e76f51", "#4c78c9", "#e0a526", "#9a6bc4", "#5fa845",
+    "#d9588e", "#3aaed4", "#b07a4a", "#7d86e8", "#c44545", "#93a030",
+)  # fmt: skip
+NEUTRAL = "#8d9896"
+_GOLDEN_TURN = 0.381966  # a step around the hues that keeps near ids far apart
+
+
+def topic_colour(topic_id: int) -> str:
+    """Depends on the id alone, so that no edit recolours another topic."""
+    if topic_id <= len(_FIRST):
+        return _FIRST[topic_id - 1]
+    lightness = (0.46, 0.56, 0.64)[topic_id % 3]
+    channels = colorsys.hls_to_rgb(topic_id * _GOLDEN_TURN % 1, lightness, 0.5)
+    return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)

@@ -1,0 +1,1 @@
+"""One file per screen. No SQL, no torch."""

@@ -1,0 +1,155 @@
+"""Data: add a file, check how it was read, and keep or delete it."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from pith.engine.errors import InputError
+from pith.engine.tables import ReadOptions
+from pith.pages.parts import literal, navigation, reading, starting
+from pith.services import columns, datasets, jobs, runs
+
+PREVIEW_ROWS = 200
+
+
+def main() -> None:
+    listed = datasets.listed()
+    st.title("Data" if listed else "Find the topics in short texts")
+    if not listed:
+        st.write(
+            "Add a file of survey answers, tickets, reviews or posts. Pith finds what people are "
+            "talking about, lets you correct it, and gives you your file back with a topic on "
+            "every row. No text leaves this machine."
+        )
+    own, sample = st.columns([2, 1], gap="medium")
+    with own:
+        _add_own()
+    with sample, st.container(border=True):
+        _offer_sample()
+    if listed:
+        st.header("Your files")
+        labels = {d.id: f"{d.name} · {literal.counted(d.rows, 'row')} · no. {d.id}" for d in listed}
+        chosen = navigation.choose("File", labels, "dataset", label_visibility="collapsed")
+        _show(next(dataset for dataset in listed if dataset.id == chosen))
+
+
+def _add_own() -> None:
+    # A new key empties the widgets, which frees the upload from memory.
+    turn = st.session_state.setdefault("uploads", 0)
+    from_file, pasted = st.tabs(["Upload a file", "Paste texts"])
+    with from_file:
+        label = "CSV, Excel, OpenDocument, Parquet, JSON Lines, or one text a line"
+        if upload := st.file_uploader(label, key=f"file-{turn}"):
+            _add(upload.getvalue(), upload.name)
+    with pasted, st.form(f"paste-{turn}", border=False):
+        text = st.text_area("One text a line, or cells copied from a spreadsheet")
+        submitted = st.form_submit_button("Add these texts")
+    if submitted:
+        _add(text.encode(), "pasted.txt", can_retry=False)
+
+
+def _add(data: bytes, name: str, *, can_retry: bool = True) -> None:
+    try:
+        _keep(data, name, None)
+    except InputError as error:
+        literal.error(error)
+        if can_retry:
+            with st.expander("Tell Pith how to read it"):
+                if options := reading.options_form(ReadOptions(), [], "retry-reading"):
+                    _keep(data, name, options)
+
+
+def _keep(data: bytes, name: str, options: ReadOptions | None) -> None:
+    with st.spinner("Reading the file"):
+        dataset = datasets.add(datasets.read(data, name, options))
+    st.session_state["uploads"] += 1
+    navigation.go("data", dataset=dataset.id)
+
+
+def _offer_sample() -> None:
+    st.subheader("No file at hand?")
+    st.caption(
+        "About 800 synthetic comments on a grocery service, with dates, regions and ratings."
+    )
+    if st.button("Try the sample", icon=":material/science:"):
+        sample = datasets.add_sample()
+        _train(sample, datasets.require_text_column(sample.text_column))
+
+
+def _train(dataset: datasets.Dataset, text_column: int) -> None:
+    date_column = columns.default_date_column(dataset.columns)
+    jobs.start_training(dataset, text_column, runs.Recipe(), date_column=date_column)
+    navigation.go("train", dataset=dataset.id)
+
+
+def _show(dataset: datasets.Dataset) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        text_column = starting.choose_text_column(dataset)
+        start = st.button("Find topics", type="primary", icon=":material/play_arrow:")
+        if st.button("Choose settings first"):
+            navigation.go("train", dataset=dataset.id)
+        if st.button("Delete", icon=":material/delete:", type="tertiary"):
+            _confirm_delete(dataset)
+    if start:
+        try:
+            _train(dataset, text_column)
+        except InputError as error:
+            literal.error(error)
+
+    language = columns.LANGUAGES[columns.stored_preprocessing(dataset, text_column).language]
+    marks = ["Synthetic"] if dataset.synthetic else []
+    literal.chips([*marks, *reading.detected(dataset.options), f"Language: {language}"])
+    for note in dataset.notes:
+        literal.note(note)
+    reading.warn_of_dates(dataset.columns)
+    _ask_date_order(dataset)
+
+    preview, kinds, reread = st.tabs(["Preview", "Columns", "Change how it is read"])
+    with preview:
+        first = next(datasets.batches(dataset.id)).slice(0, PREVIEW_ROWS)
+        labels = [column.label for column in dataset.columns]
+        order = [labels[text_column], *labels[:text_column], *labels[text_column + 1 :]]
+        st.dataframe(first.rename_columns(labels), hide_index=True, column_order=order)
+        st.caption(f"The first {len(first):,} of {dataset.rows:,} rows, with the texts in front.")
+    with kinds:
+        described = [
+            {"Column": c.label, "Kind": c.kind, "Filled": c.filled, "About": reading.about(c)}
+            for c in dataset.columns
+        ]
+        st.dataframe(described, hide_index=True)
+    with reread:
+        st.caption("This makes a new entry among your files. The language is chosen under Train.")
+        if options := reading.options_form(dataset.options, dataset.sheets, f"read-{dataset.id}"):
+            _read_again(dataset, options)
+
+
+def _ask_date_order(dataset: datasets.Dataset) -> None:
+    unsure = [c for c in dataset.of_kind("date") if c.order_ambiguous and not c.date_order]
+    if not unsure:
+        return
+    question = f"In “{unsure[0].label}”, which comes first, the day or the month?"
+    st.warning(literal.markdown(question))
+    with st.container(horizontal=True):
+        for order, label in reading.DATE_ORDERS.items():
+            if st.button(label):
+                _read_again(dataset, replace(dataset.options, date_order=order))
+
+
+def _read_again(dataset: datasets.Dataset, options: ReadOptions) -> None:
+    try:
+        navigation.go("data", dataset=datasets.read_again(dataset, options).id)
+    except InputError as error:
+        literal.error(error)
+
+
+@st.dialog("Delete this file?")
+def _confirm_delete(dataset: datasets.Dataset) -> None:
+    st.text(dataset.name)
+    st.write("Its rows, their codes and its jobs are removed for good. Trained models stay.")
+    if st.button("Delete for good", type="primary"):
+        datasets.delete(dataset.id)
+        navigation.go("data")
+
+
+if __name__ == "__main__":
+    main()

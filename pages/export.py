@@ -1,0 +1,79 @@
+"""Export: leave with your own file, plus codes."""
+
+from functools import partial
+from pathlib import PurePath
+
+import streamlit as st
+
+from pith.engine.errors import InputError
+from pith.pages.parts import context, literal
+from pith.services import exports, sheets
+from pith.services.views import View
+
+PREVIEW_ROWS = 100
+_MAIN = {
+    "codes.csv": ("Your file with its codes", "Every row, its topics and their weights.", "CSV"),
+    "codes.xlsx": (
+        "Excel workbook",
+        "A 0/1 column per topic, a summary and the codebook.",
+        "Excel",
+    ),
+}
+_MORE = {
+    "topics.csv": "Topic words (CSV)",
+    "codes.parquet": "Codes (Parquet)",
+    "run.json": "Settings and metrics (JSON)",
+}
+
+
+def main() -> None:
+    st.title("Export")
+    view = context.current_view()
+    for place, (name, (title, about, kind)) in zip(
+        st.columns(len(_MAIN)), _MAIN.items(), strict=True
+    ):
+        with place, st.container(border=True, height="stretch"):
+            st.subheader(title)
+            st.caption(about)
+            _download(view, name, f"Download {kind}", primary=name == "codes.csv")
+    with st.container(horizontal=True):
+        for name, label in _MORE.items():
+            _download(view, name, label)
+    st.header("Preview")
+    _preview(view)
+
+
+def _download(view: View, name: str, label: str, *, primary: bool = False) -> None:
+    try:
+        exports.check(view, name)
+    except InputError as error:
+        literal.note(str(error))
+        return
+    # Streamlit knows a large download by little more than its name, so the name changes with it.
+    version = f"run{view.run_id}.{view.id}-rev{view.revision}"
+    st.download_button(
+        label,
+        partial(exports.to_bytes, view, name),
+        f"{PurePath(view.dataset.name).stem[:80]}-{version}-{name}",
+        on_click="ignore",
+        type="primary" if primary else "secondary",
+        icon=":material/download:",
+    )
+
+
+def _preview(view: View) -> None:
+    sheet = sheets.codes(view)
+    first = next(iter(sheet.batches)).slice(0, PREVIEW_ROWS)
+    own = len(view.dataset.columns)
+    shown = [view.text_column, *range(own, own + len(sheets.VERDICT))]
+    labels = [view.dataset.columns[view.text_column].label, *(sheet.names[k] for k in shown[1:])]
+    st.dataframe(first.select(shown).rename_columns(labels), hide_index=True, placeholder="")
+    st.caption(
+        f"The texts and their codes, for the first {len(first):,} of {sheet.rows:,} rows. "
+        f"The download also has {literal.counted(own - 1, 'other column')} of yours, unchanged, "
+        "and a weight for each topic."
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""Which run and file the explorer pages show. Both are in the URL."""
+
+import streamlit as st
+
+from pith.engine.models.registry import MODELS
+from pith.pages.parts import literal, navigation
+from pith.services import jobs, runs, views
+from pith.services.views import View
+
+
+def run_label(run: runs.RunRecord) -> str:
+    title = MODELS[run.info.model].title
+    return f"Run {run.id} · {run.info.topics} topics · {title} · {run.source}"
+
+
+def current_run() -> runs.RunRecord:
+    """The run chosen in the sidebar. Without any, says what to do next and ends the page."""
+    listed = {run.id: run for run in runs.listed()}
+    if not listed:
+        _nothing_yet()
+    asked = navigation.number_in_url("run")
+    if asked is not None and asked not in listed:
+        st.warning(f"Run {asked} no longer exists, so another is shown.")
+    with st.sidebar:
+        labels = {run_id: run_label(run) for run_id, run in listed.items()}
+        return listed[navigation.choose("Run", labels, "run")]
+
+
+def current_view() -> View:
+    """The chosen run's coding of the chosen file."""
+    run = current_run()
+    listed = {view.id: view for view in views.listed(run.id)}
+    if not listed:
+        st.info("This run's file has been deleted. The run can still code another file.")
+        st.stop()
+    view = next(iter(listed.values()))
+    with st.sidebar:
+        if len(listed) > 1:
+            labels = {key: f"{n}. {v.dataset.name}" for n, (key, v) in enumerate(listed.items(), 1)}
+            view = listed[navigation.choose("Coded file", labels, "coding")]
+        question = literal.shortened(view.dataset.columns[view.text_column].label, 120)
+        literal.caption(f"{literal.counted(view.dataset.rows, 'row')} of “{question}”")
+        if view.dataset.synthetic:
+            st.badge("Synthetic sample", color="orange")
+    return view
+
+
+def address(view: View) -> dict[str, int]:
+    """The URL parameters that lead to a view, for `navigation.go` and `navigation.link`."""
+    return {"run": view.run_id, "coding": view.id}
+
+
+def _nothing_yet() -> None:
+    if any(job.is_active for job in jobs.listed()):
+        st.info("Your first topics are being found. They will show here when training ends.")
+        navigation.link("train", "Watch the progress")
+    else:
+        st.info("There are no topics yet. Add a file, or try the sample, and train a model on it.")
+        navigation.link("data", "Add a file")
+    st.stop()

@@ -1,0 +1,69 @@
+"""Show the analyst's text as it was typed.
+
+Streamlit renders Markdown, images included, in labels, captions and messages. Text from a file
+therefore goes through these functions, or into `st.text`, `st.dataframe` or a select option.
+"""
+
+import re
+from collections.abc import Iterable
+from html import escape
+
+import streamlit as st
+
+_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+QUOTE_CHARACTERS = 700
+
+
+def markdown(text: str) -> str:
+    """For a place that takes only Markdown."""
+    return _PUNCTUATION.sub(r"\\\1", " ".join(text.split()))
+
+
+def plotly(text: str) -> str:
+    """For labels and hovers, where Plotly would render tags."""
+    return escape(text, quote=False)
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+
+
+def error(fault: Exception | str) -> None:
+    st.error(markdown(str(fault)), icon=":material/error:")
+
+
+def note(message: str) -> None:
+    st.info(markdown(message), icon=":material/info:")
+
+
+def caption(text: str) -> None:
+    st.html(f'<p class="pith-caption">{escape(text)}</p>')
+
+
+def heading(text: str, colour: str | None = None) -> None:
+    st.html(f'<h3 class="pith-heading" dir="auto">{dot(colour)}{escape(text)}</h3>')
+
+
+def chips(labels: Iterable[str], colours: Iterable[str] = ()) -> None:
+    dots = iter(colours)
+    spans = (
+        f'<span class="pith-chip">{dot(next(dots, None))}{escape(label)}</span>' for label in labels
+    )
+    st.html(f'<div class="pith-chips">{" ".join(spans)}</div>')
+
+
+def quotes(texts: Iterable[str], colour: str) -> None:
+    blocks = (
+        f'<blockquote class="pith-quote" dir="auto" style="border-color:{colour}">'
+        f"{escape(shortened(text, QUOTE_CHARACTERS))}</blockquote>"
+        for text in texts
+    )
+    st.html(f"<div>{''.join(blocks)}</div>")
+
+
+def dot(colour: str | None) -> str:
+    return f'<span class="pith-dot" style="background:{colour}"></span>' if colour else ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

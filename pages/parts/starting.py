@@ -1,0 +1,148 @@
+"""The choices that go into a run."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from pith.engine.models.registry import MODELS
+from pith.engine.models.settings import Setting, Value
+from pith.engine.tables import Column
+from pith.pages.parts import literal
+from pith.services import columns, datasets, encoders, runs
+from pith.services.columns import Preprocessing
+
+GRANULARITY = {"Far fewer": 0.4, "Fewer": 0.65, "Suggested": 1.0, "More": 1.5, "Far more": 2.3}
+
+
+def choose_text_column(dataset: datasets.Dataset, default: int | None = None) -> int:
+    """Remembered for each file, from page to page."""
+    guess = dataset.text_column if default is None else default
+    chosen = st.selectbox(
+        "Column with the texts",
+        range(len(dataset.columns)),
+        guess or 0,
+        format_func=lambda position: dataset.columns[position].label,
+        key=f"text-column-{dataset.id}-{guess}",
+        persist_state="session",
+    )
+    return int(chosen)
+
+
+def choose_column(label: str, offered: list[Column], key: str, **details: Any) -> int | None:
+    labels = {column.position: column.label for column in offered}
+    chosen: int | None = st.selectbox(
+        label, list(labels), format_func=labels.get, key=key, placeholder="None", **details
+    )
+    return chosen
+
+
+def choose_topics() -> tuple[int | None, float]:
+    """An exact number of topics, or how far to lean from the suggested number."""
+    how_many, exact = st.columns([2, 1], gap="medium")
+    topics = exact.number_input("Or exactly", 1, runs.MAX_TOPICS, None, placeholder="Automatic")
+    lean = how_many.select_slider(
+        "How many topics", list(GRANULARITY), "Suggested", disabled=topics is not None
+    )
+    return topics, GRANULARITY[lean]
+
+
+def choose_boilerplate(dataset: datasets.Dataset, text_column: int) -> list[str]:
+    ignored = []
+    for number, found in enumerate(columns.stored_boilerplate(dataset, text_column)):
+        key = f"ignore-{dataset.id}-{text_column}-{number}"
+        label = f"Ignore “{literal.shortened(found.pattern, 90)}”, repeated in {found.rows:,} rows"
+        explanation = "It is left out when finding topics. Your export keeps it."
+        if st.checkbox(literal.markdown(label), key=key, help=explanation):
+            ignored.append(found.pattern)
+    return ignored
+
+
+def choose_words(dataset: datasets.Dataset, text_column: int, ignored: list[str]) -> Preprocessing:
+    key = f"{dataset.id}-{text_column}"
+    detected = columns.stored_preprocessing(dataset, text_column)
+    found = " and ".join(columns.LANGUAGES[c] for c in detected.languages)
+    language = st.selectbox(
+        "Language",
+        sorted(columns.LANGUAGES, key=columns.LANGUAGES.__getitem__),
+        None,
+        format_func=columns.LANGUAGES.__getitem__,
+        placeholder=f"Detected: {found}",
+        key=f"language-{key}",
+    )
+    base = columns.stored_preprocessing(dataset, text_column, language)
+    stop = st.text_input("More stop words", key=f"stop-{key}", placeholder="acme, ticket")
+    spans = st.text_area(
+        "More boilerplate to ignore, one a line",
+        key=f"spans-{key}",
+        placeholder="Sent from my *",
+        height=70,
+    )
+    non_answers = st.text_area(
+        "Non-answers, one a line",
+        "\n".join(base.non_answers),
+        key=f"non-answers-{key}-{language}",
+        help="Rows that say only this keep their place, but form no topic.",
+    )
+    return replace(
+        base,
+        extra_stop_words=_entries(stop, ","),
+        ignore=(*ignored, *_entries(spans, "\n")),
+        non_answers=_entries(non_answers, "\n"),
+    )
+
+
+def choose_machinery() -> dict[str, Any]:
+    """Only names are offered: a browser cannot point at a path on the server."""
+    left, right = st.columns(2)
+    return {
+        "encoder": left.selectbox(
+            "Sentence encoder",
+            encoders.encoder_names(),
+            None,
+            placeholder="To suit the language",
+            help="`corpus` learns from your own texts and needs no download.",
+        ),
+        "word_vectors": right.selectbox(
+            "Word vectors",
+            encoders.word_vector_names(),
+            None,
+            placeholder="From the encoder",
+            help="Put GloVe, word2vec or fastText text files in the data folder's `encoders`.",
+        ),
+        "device": left.selectbox(
+            "Device", ["auto", "cpu", "cuda"], help="auto: a GPU if there is one."
+        ),
+        "seed": right.number_input(
+            "Seed", 0, runs.MAX_SEED, 0, help="The same seed, the same result."
+        ),
+    }
+
+
+def choose_settings(model: str) -> dict[str, Value]:
+    """A widget for each setting that the model declares."""
+    chosen: dict[str, Value] = {}
+    places = st.columns(2)
+    for index, setting in enumerate(MODELS[model].settings):
+        preset = chosen.get("preset")
+        with places[index % 2]:
+            key = f"set-{model}-{preset}-{setting.name}"
+            chosen[setting.name] = _widget(setting, setting.default_for(preset), key)
+    return chosen
+
+
+def _widget(setting: Setting, default: Value, key: str) -> Value:
+    details: dict[str, Any] = {"key": key, "help": f"{setting.help} (`{setting.name}`)"}
+    if setting.kind is bool:
+        return st.toggle(setting.label, bool(default), **details)
+    if setting.choices:
+        start = setting.choices.index(str(default))
+        return str(st.selectbox(setting.label, setting.choices, start, **details))
+    low, high = (None if end is None else setting.kind(end) for end in (setting.low, setting.high))
+    details["format"] = "%g" if setting.kind is float else "%d"
+    number: float = st.number_input(setting.label, low, high, setting.kind(default), **details)
+    return number
+
+
+def _entries(text: str, separator: str) -> tuple[str, ...]:
+    return tuple(entry.strip() for entry in text.split(separator) if entry.strip())

@@ -1,0 +1,74 @@
+"""Train: choose what to train, and watch the jobs."""
+
+import streamlit as st
+
+from pith.engine.errors import InputError
+from pith.engine.models.registry import DEFAULT_MODEL, MODELS
+from pith.pages.parts import job_cards, literal, navigation, starting
+from pith.services import columns, datasets, jobs, runs
+
+
+def main() -> None:
+    st.title("Train")
+    listed = {dataset.id: dataset for dataset in datasets.listed()}
+    if not listed:
+        st.info("Add a file first, or try the sample.")
+        navigation.link("data", "Add a file")
+        return
+    form, queue = st.columns(2, gap="large")
+    with queue:
+        st.subheader("Jobs")
+        job_cards.show_jobs()
+    with form:
+        st.subheader("A new run")
+        labels = {key: f"{dataset.name} · no. {key}" for key, dataset in listed.items()}
+        try:
+            _form(listed[navigation.choose("File", labels, "dataset")])
+        except InputError as error:
+            literal.error(error)
+
+
+def _form(dataset: datasets.Dataset) -> None:
+    text_column = starting.choose_text_column(dataset)
+    topics, granularity = starting.choose_topics()
+    model = st.selectbox(
+        "Model",
+        list(MODELS),
+        list(MODELS).index(DEFAULT_MODEL),
+        format_func=lambda name: MODELS[name].title,
+        key="model",
+        bind="query-params",
+    )
+    st.caption(MODELS[model].when)
+    ignored = starting.choose_boilerplate(dataset, text_column)
+    start = st.button("Find topics", type="primary", icon=":material/play_arrow:")
+    outcome = st.container()
+
+    with st.expander("Language, stop words and non-answers"):
+        preprocessing = starting.choose_words(dataset, text_column, ignored)
+    with st.expander("Advanced settings"):
+        label_column = starting.choose_column(
+            "Labels to score against",
+            [c for c in dataset.columns if c.position != text_column and c.filled > c.distinct > 1],
+            f"label-{dataset.id}",
+            index=None,
+            help="Adds NMI and classifier accuracy to the run. Labels are never used in training.",
+        )
+        machinery, settings = starting.choose_machinery(), starting.choose_settings(model)
+
+    if start:
+        recipe = runs.Recipe(
+            model, topics, granularity, settings, preprocessing=preprocessing, **machinery
+        )
+        date_column = columns.default_date_column(dataset.columns)
+        try:
+            jobs.start_training(
+                dataset, text_column, recipe, date_column=date_column, label_column=label_column
+            )
+        except InputError as error:
+            with outcome:
+                literal.error(error)
+
+
+if __name__ == "__main__":
+    main()
