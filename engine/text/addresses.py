@@ -13,7 +13,7 @@ _ADDRESS = regex.compile(
     rf"""
     (?:https?://|ftp://|(?<!{SPACED_LETTER})www\.){_PATH}+
     | (?<!{_NAME})(?:mailto:)?{_NAME}++@{_NAME}+\.{SPACED_LETTER}+
-    | (?<!{_NAME})(?:[a-z0-9-]++\.)+(?:{_ENDINGS})/{_PATH}*
+    | (?<!{_NAME})(?:[a-z0-9-]++\.){{1,5}}(?:{_ENDINGS})/{_PATH}*
     | (?<!{SPACED_LETTER})@(?:{SPACED_LETTER}+(?:[.@-]{SPACED_LETTER}+)*|[{UNSPACED}]\w*)
     """,
     regex.VERBOSE | regex.IGNORECASE,

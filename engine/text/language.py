@@ -95,7 +95,8 @@ FEWEST_VOTES = 3
 REAL_SHARE = 0.03
 # Up to this share of texts get a sure vote for the wrong language, which tells when few vote.
 FLUKE_SHARE = 0.01
-ENGLISH_LEAD = 20
+# Product names look up to a hundred times more like some other language than like English.
+ENGLISH_LEAD = 1_000
 EMOJI_SHARE = 0.25
 
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
@@ -125,7 +126,7 @@ def often_only_emoji(texts: Sequence[str]) -> bool:
 
 
 def _likeliest_language(text: str) -> str:
-    """For texts too few or too short to vote. Jargon looks like any language, so English leads."""
+    """For texts too few or too short to vote. English, unless it is far behind."""
     likelihood: dict[str, float] = dict(_detector().rank(text))
     likelihood["en"] *= ENGLISH_LEAD
     return max(likelihood, key=likelihood.__getitem__)

@@ -12,7 +12,7 @@ from pith.engine.text.spans import GAP
 LONGEST_PASSAGE = 8  # lines or sentences
 LONGEST_NAME = 3  # words
 
-_BRACKETED = re.compile(r"\([^()\n]{2,200}\)|\[[^\[\]\n]{2,200}\]|（[^（）\n]+）|【[^【】\n]+】")
+_BRACKETED = re.compile(r"\([^()\n]{1,200}\)|\[[^\[\]\n]{1,200}\]|（[^（）\n]+）|【[^【】\n]+】")
 _LABEL = r"[^\W\d][^:：\n.!?|;,()\[\]]{1,50}(?::(?!//|\d\d)|：)"
 _BRACKETED_LABEL = re.compile(rf".\s*{_LABEL}")
 _FIELD_LABEL = re.compile(rf"(?:^|(?<=[.!?|;] ))[ \t]*({_LABEL})", re.MULTILINE)

@@ -44,6 +44,8 @@ def test_three_comments_tell_the_language(language):
         ["👍", "😡"],
         ["price", "menu", "pizza", "service", "app"],
         ["k8s CI/CD", "gRPC", "OAuth2 SSO", "LDAP", "etcd"],
+        ["Kuma"],
+        ["Pravega", "TiKV"],
         ["https://example.de/wie-geht-es-dir-heute-und-morgen"],
     ],
 )
