@@ -2,7 +2,8 @@
 
 import json
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,7 +13,9 @@ from pith.cli.terminal import one_line
 from pith.engine.errors import InputError
 
 if TYPE_CHECKING:
-    from pith.services.datasets import Upload
+    from pith.engine.tables import Column, ReadOptions, Table
+
+LABEL_WIDTH = 70
 
 
 @click.command()
@@ -20,48 +23,49 @@ if TYPE_CHECKING:
 @click.option("--csv", "as_csv", is_flag=True, help="Print the table as read, in plain UTF-8.")
 @options.TEXT
 @options.LANGUAGE
-@options.reads_a_file
+@options.takes_a_file
 def inspect(
-    upload: "Upload", as_json: bool, as_csv: bool, text: str | None, language: str | None
+    file: Path,
+    reading: "ReadOptions",
+    as_json: bool,
+    as_csv: bool,
+    text: str | None,
+    language: str | None,
 ) -> None:
     """Show how a file is read. Stores nothing.
 
     Example: pith inspect survey.xlsx
     """
-    from pith.engine.tables import write_csv
+    from pith.engine.tables import profile_columns, read_table, write_csv
 
     if as_json and as_csv:
         raise InputError("Choose --json or --csv, not both.")
+    table = read_table(file, file.name, reading)
     if as_csv:
-        table = upload.table
         write_csv(sys.stdout.buffer, table.names, [table.cells], for_spreadsheets=False)
         for note in table.notes:
             click.echo(note, err=True)
-    elif as_json:
-        click.echo(json.dumps(_facts(upload, text, language), indent=2))
+        return
+    columns = profile_columns(table)
+    facts = _facts(table, columns, text, language)
+    if as_json:
+        click.echo(json.dumps(facts, indent=2))
     else:
-        _print(upload, _facts(upload, text, language))
+        _print(table, columns, facts)
 
 
-def _facts(upload: "Upload", text: str | None, language: str | None) -> dict[str, Any]:
-    from pith.engine.tables import find_column
-    from pith.services import columns
+def _facts(
+    table: "Table", columns: list["Column"], text: str | None, language: str | None
+) -> dict[str, Any]:
+    from pith.engine.tables import doubt_about, find_column, guess_text_column
 
-    table = upload.table
-    position = find_column(table.names, text) if text else upload.text_column
-    cells = None if position is None else table.cells.column(position)
-    dated = [column for column in upload.columns if column.kind == "date"]
-    questions = [
-        f'In "{column.label}", day and month cannot be told apart. Give --date-order dmy or mdy.'
-        for column in dated
-        if column.date_order is None and column.order_ambiguous
-    ]
+    position = find_column(table.names, text) if text else guess_text_column(table, columns)
+    doubt = None if text or position is None else doubt_about(columns[position])
+    dated = [column for column in columns if column.kind == "date"]
     return {
         "rows": len(table.cells),
         "columns": table.names,
-        "text": None if position is None else table.names[position],
-        "text_position": None if position is None else position + 1,
-        "language": cells and columns.detect_preprocessing(cells, language).language,
+        **_about_texts(table, position, language),
         **asdict(table.options),
         "sheets": table.sheets,
         "dates": {
@@ -70,29 +74,66 @@ def _facts(upload: "Upload", text: str | None, language: str | None) -> dict[str
                 "last": column.last,
                 "order": column.date_order,
                 "unreadable": column.unreadable,
+                "unreadable_examples": column.unreadable_examples,
             }
             for column in dated
         },
-        "boilerplate": [asdict(found) for found in columns.boilerplate(cells)] if cells else [],
-        "notes": [*table.notes, *questions],
+        "notes": [*table.notes, *filter(None, [doubt, *map(_date_note, dated)])],
     }
 
 
-def _print(upload: "Upload", facts: dict[str, Any]) -> None:
-    click.echo(f"{facts['rows']:,} rows, {len(upload.columns):,} columns")
-    for name in (*asdict(upload.table.options), "language"):
-        if facts[name] is not None:
-            shown = repr(facts[name]) if name == "separator" else one_line(str(facts[name]), 60)
-            click.echo(f"  {name.replace('_', ' '):<12} {shown}")
+def _about_texts(table: "Table", position: int | None, language: str | None) -> dict[str, Any]:
+    from pith.services import columns
+
+    if position is None:
+        unknown = dict.fromkeys(["text", "text_position", "language"])
+        return {**unknown, "other_languages": [], "boilerplate": []}
+    cells = table.cells.column(position)
+    preprocessing = columns.detect_preprocessing(cells, language)
+    return {
+        "text": table.names[position],
+        "text_position": position + 1,
+        "language": preprocessing.language,
+        "other_languages": preprocessing.other_languages,
+        "boilerplate": [asdict(found) for found in columns.boilerplate(cells)],
+    }
+
+
+def _date_note(column: "Column") -> str | None:
+    from pith.engine.tables import unreadable_dates
+
+    if column.needs_date_order:
+        label = one_line(column.label, LABEL_WIDTH)
+        return f'In "{label}", day and month cannot be told apart. Give --date-order dmy or mdy.'
+    return unreadable_dates(column)
+
+
+def _print(table: "Table", columns: list["Column"], facts: dict[str, Any]) -> None:
+    click.echo(f"{facts['rows']:,} rows, {len(columns):,} columns")
+    shown = {field.name: facts[field.name] for field in fields(table.options)}
+    shown["separator"] = shown["separator"] and repr(shown["separator"])
+    shown["language"] = facts["language"] and ", ".join(
+        [facts["language"], *facts["other_languages"]]
+    )
+    for name, value in shown.items():
+        if value is not None:
+            click.echo(f"  {name.replace('_', ' '):<12} {one_line(str(value), 60)}")
     click.echo()
-    for column in upload.columns:
+    for column in columns:
         about = " (the texts)" if column.position + 1 == facts["text_position"] else ""
         if column.first:
-            about = f" ({column.first} to {column.last}, {column.unreadable:,} unreadable)"
-        label = one_line(column.label, 70)
+            order = f", {column.date_order}" if column.date_order else ""
+            about = f" ({column.first} to {column.last}{order})"
+        label = _both_ends(column.label)
         click.echo(f"{column.position + 1:>4} {column.kind:<9}{column.filled:>9,}  {label}{about}")
     for found in facts["boilerplate"]:
         pattern = one_line(found["pattern"], 500)
         click.echo(f'\n{found["rows"]:,} rows repeat a span. To leave it out: --ignore "{pattern}"')
     for note in facts["notes"]:
         click.echo(f"\n{note}")
+
+
+def _both_ends(label: str) -> str:
+    """A survey question's rating and its comment differ only in how their names end."""
+    line = one_line(label, len(label))
+    return line if len(line) <= LABEL_WIDTH else f"{line[: LABEL_WIDTH - 21]}…{line[-20:]}"

@@ -4,11 +4,14 @@ import functools
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pith.engine.errors import InputError
+
+if TYPE_CHECKING:
+    from pith.engine.tables import ReadOptions
 
 Command = Callable[..., None]
 
@@ -36,25 +39,36 @@ _READING: dict[str, dict[str, Any]] = {
     "separator": {"help": "comma, semicolon, tab, pipe, none, or one character."},
     "skip_rows": {"type": int, "help": "Title lines above the header."},
     "header_rows": {"type": int, "help": "0 to 3."},
-    "sheet": {"help": "A workbook's sheet, by name."},
+    "sheet": {"help": "A workbook's sheet, by name or position."},
     "date_order": {"type": click.Choice(["dmy", "mdy"]), "help": "Day first, or month first."},
 }
 
 
-def reads_a_file(command: Command) -> Command:
-    """Add FILE and the flags that overrule detection; the command gets the file as `upload`."""
+def takes_a_file(command: Command) -> Command:
+    """Add FILE, and the flags that overrule detection, which the command gets as `reading`."""
 
     @functools.wraps(command)
-    def reading(file: Path, **arguments: Any) -> None:
+    def gathering(**arguments: Any) -> None:
         from pith.engine.tables import ReadOptions
-        from pith.services import datasets
 
         chosen = {name.removeprefix("file_"): arguments.pop(name) for name in _READING}
-        command(upload=datasets.read(file, file.name, ReadOptions(**chosen)), **arguments)
+        command(reading=ReadOptions(**chosen), **arguments)
 
     for name, details in reversed(_READING.items()):
-        click.option("--" + name.replace("_", "-"), **details)(reading)
-    return FILE(reading)
+        click.option("--" + name.replace("_", "-"), **details)(gathering)
+    return FILE(gathering)
+
+
+def reads_a_file(command: Command) -> Command:
+    """As `takes_a_file`, for a command that stores the file: it gets it read, as `upload`."""
+
+    @functools.wraps(command)
+    def uploading(file: Path, reading: "ReadOptions", **arguments: Any) -> None:
+        from pith.services import datasets
+
+        command(upload=datasets.read(file, file.name, reading), **arguments)
+
+    return takes_a_file(uploading)
 
 
 def run_id(given: str) -> int:
