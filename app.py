@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import streamlit as st
 
 from pith.engine.errors import InputError
-from pith.pages.parts import literal, navigation, style
+from pith.pages.parts import editing, literal, navigation, style
 from pith.services import server
 
 
@@ -15,6 +15,7 @@ def main() -> None:
     page = st.navigation(navigation.pages(), expanded=True)
     st.set_page_config(page_title=f"{page.title} · Pith")
     style.apply()
+    editing.announce()
     try:
         page.run()
     except InputError as error:

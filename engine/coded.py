@@ -51,6 +51,13 @@ class Coded:
     def __len__(self) -> int:
         return len(self.hashes)
 
+    def span_vectors(self, spans: np.ndarray) -> np.ndarray:
+        """The vectors of some spans, counted through the whole texts and on through the parts."""
+        is_part = spans >= len(self)
+        vectors = self.whole.vectors[np.where(is_part, 0, spans)]
+        vectors[is_part] = self.parts.vectors[spans[is_part] - len(self)]
+        return np.asarray(vectors)
+
     def to_parquet(self) -> bytes:
         spans = _stack([self.whole, self.parts], [0, 0])
         width = spans.vectors.shape[1]

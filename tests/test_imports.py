@@ -148,7 +148,8 @@ def test_models_run_on_a_bare_gpu_machine(imports):
 
 def test_every_library_is_a_declared_dependency(imports):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    declared = {canonicalize_name(Requirement(line).name) for line in project["dependencies"]}
+    lines = [*project["dependencies"], *project["optional-dependencies"]["cluster"]]
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
     allowed = {"pith", *sys.stdlib_module_names} | {
         library
         for library, distributions in packages_distributions().items()

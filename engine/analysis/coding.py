@@ -1,14 +1,12 @@
 """A codebook applied to coded rows: what every page and export reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from pith.engine.analysis.confidence import fit_to
 from pith.engine.coded import Coded, Status
-from pith.engine.run import Run
 
 __all__ = ["Coded", "Status"]  # for pages, which take their types from here
 
@@ -23,6 +21,7 @@ class Topic:
     sources: tuple[int, ...] = ()  # the run's topics that it stems from, counted from 0
     description: str = ""
     theme: str = ""  # the broader theme the analyst put it under
+    pinned: tuple[int, ...] = ()  # hashes of the texts to quote first
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +36,9 @@ class Coding:
     status: np.ndarray
     part_topic: np.ndarray  # for each of `Coded.parts`, the topic it earned, or NONE
     cutoff: float
+    hidden: list[Topic] = field(default_factory=list)
+    # Rows that are uncertain only because their topics are hidden.
+    set_aside: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
 
     @cached_property
     def ids(self) -> np.ndarray:
@@ -93,13 +95,23 @@ def strongest(codes: sparse.csr_array) -> np.ndarray:
     return main
 
 
-def apply_codebook(run: Run, coded: Coded) -> Coding:
-    topics = [Topic(k + 1, name, run.centres[k], (k,)) for k, name in enumerate(run.names)]
-    weights, cutoff = coded.whole.codes, run.info.cutoff
-    main = strongest(weights)
-    confidence = fit_to(coded.whole.vectors, run.centres, main)
-    doubted = (coded.status == Status.CODED) & (confidence < cutoff)
-    status = np.where(doubted, Status.UNCERTAIN, coded.status).astype(np.int8)
-    members = one_hot(coded.whole.row, np.where(doubted, NONE, main), weights.shape)
-    part_topic = np.full(len(coded.parts), NONE)
-    return Coding(topics, weights, members, main, confidence, status, part_topic, cutoff)
+def evidence(coded: Coded, coding: Coding) -> tuple[np.ndarray, np.ndarray]:
+    """The spans that show what each topic is about, and the column of each one's topic.
+
+    Spans are the whole texts, then the parts. A text with several topics speaks for each through
+    the parts that earned it; for a topic that no part earned, it speaks whole.
+    """
+    rows, shape = np.arange(len(coded)), coding.members.shape
+    several = np.diff(coding.members.indptr) > 1
+    parts = np.flatnonzero((coding.part_topic != NONE) & several[coded.parts.row])
+    by_part = one_hot(coded.parts.row[parts], coding.part_topic[parts], shape)
+    every = coding.members.maximum(one_hot(rows, coding.main, shape))
+    whole, columns = (every > by_part).nonzero()
+    return np.hstack([whole, len(coded) + parts]), np.hstack([columns, coding.part_topic[parts]])
+
+
+def topic_counts(coded: Coded, coding: Coding) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Word counts (spans x words) and membership (spans x topics), to rank topic words by."""
+    spans, columns = evidence(coded, coding)
+    counts = sparse.vstack([coded.whole.counts, coded.parts.counts], format="csr")[spans]
+    return counts, one_hot(np.arange(len(spans)), columns, (len(spans), len(coding.topics)))

@@ -30,6 +30,21 @@ def similarity(vectors: np.ndarray, directions: np.ndarray) -> np.ndarray:
     return np.concatenate([unit(vectors[at : at + BLOCK]) @ unit(directions).T for at in blocks])
 
 
+def exact_cosines(vectors: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """Like `similarity`, between byte vectors, and the same to the last bit in any batch.
+
+    Their products are whole numbers, small enough to be summed in any order without rounding.
+    """
+    kind = np.float32 if directions.shape[1] * 127**2 < 2**24 else np.float64
+    others = directions.astype(kind)
+    cosines = np.zeros((len(vectors), len(others)), np.float32)
+    for start in range(0, len(vectors), BLOCK):
+        block = vectors[start : start + BLOCK].astype(kind)
+        lengths = np.outer(*(np.sqrt(np.einsum("ij,ij->i", a, a)) for a in (block, others)))
+        cosines[start : start + BLOCK] = block @ others.T / np.maximum(lengths, 1)
+    return cosines
+
+
 def default_cutoff(vectors: np.ndarray, main: np.ndarray) -> float:
     """A confidence that few new texts of the same kind will fall below.
 

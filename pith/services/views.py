@@ -1,22 +1,27 @@
 """A coding with all that belongs to it: what pages and exports read from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
 
-from pith.engine.analysis.coding import Coding, apply_codebook
+from pith.engine.analysis.codebook import apply_codebook
+from pith.engine.analysis.coding import Coding
 from pith.engine.analysis.coding_words import Word, coding_words
+from pith.engine.analysis.edits import Edit, Rule
+from pith.engine.analysis.stability import Regroupings, regroup, stability
 from pith.engine.coded import Coded
 from pith.engine.errors import InputError
 from pith.engine.run import Run
-from pith.services import coder, datasets, runs
+from pith.services import codebooks, coder, datasets, runs
 from pith.services.home import database
 from pith.storage import codings as stored
 from pith.storage import tables
 from pith.storage.database import Database
+
+REMEMBERED_RULES = 200
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class View:
     text_column: int
     date_column: int | None
     is_training: bool
+    codebook: codebooks.Codebook = field(compare=False, repr=False)  # follows from the revision
 
     @cached_property
     def record(self) -> runs.RunRecord:
@@ -56,6 +62,30 @@ class View:
     def coding(self) -> Coding:
         return _coding(self)
 
+    @property
+    def stability(self) -> np.ndarray:
+        """For each topic, how well it recurs across resamples, from 0 to 1; NaN if too small."""
+        return stability(_regroupings(self.db, self.id, self.run_id), self.coding)
+
+    def after(self, *edits: Edit) -> Coding:
+        """The coding as it would be after further edits."""
+        every = (*self.codebook.edits, *edits)
+        cells = self.cells.column(self.text_column) if every else None
+        found = _rules_found(self.db, self.id)
+        for rule in list(found)[:-REMEMBERED_RULES]:
+            found.pop(rule, None)
+        return apply_codebook(self.run, self.coded, every, cells, found)
+
+    def span_texts(self, spans: np.ndarray) -> list[str]:
+        """The cleaned text of some spans, counted through the whole texts and on through parts."""
+        groups = (self.coded.whole, self.coded.parts)
+        rows, starts, ends = (
+            np.hstack([getattr(group, name) for group in groups])[spans]
+            for name in ("row", "start", "end")
+        )
+        cleaned = map(self.run.info.preprocessing.clean, self.texts(rows))
+        return [text[start:end] for text, start, end in zip(cleaned, starts, ends, strict=True)]
+
     def texts(self, rows: np.ndarray) -> list[str]:
         """The texts of some rows, as typed."""
         wanted = pa.array(rows, pa.int64())
@@ -69,7 +99,8 @@ class View:
         """Cells and their coding, a chunk at a time."""
         chunks = zip(datasets.batches(self.dataset_id), _chunks(self.db, self.id), strict=True)
         for cells, coded in chunks:
-            yield cells, apply_codebook(self.run, coded)
+            texts = cells.column(self.text_column)
+            yield cells, apply_codebook(self.run, coded, self.codebook.edits, texts)
 
 
 def get(coding_id: int) -> View:
@@ -97,19 +128,22 @@ def of_run(run_id: int) -> View:
 def code_texts(view: View, texts: Sequence[str]) -> tuple[Coded, Coding]:
     """Code typed texts just as rows of the view's file would be."""
     coded = coder.code(view.run_id, texts)
-    return coded, apply_codebook(view.run, coded)
+    cells = pa.chunked_array([texts], pa.string())
+    return coded, apply_codebook(view.run, coded, view.codebook.edits, cells)
 
 
 def _view(coding: tables.Coding, codebook: tables.Codebook) -> View:
+    edited = codebooks.at_least(database(), codebook.run_id, codebook.revision)
     return View(
         db=database(),
         id=coding.id,
         run_id=codebook.run_id,
-        revision=codebook.revision,
+        revision=edited.revision,
         dataset_id=coding.dataset_id,
         text_column=coding.text_column,
         date_column=coding.date_column,
         is_training=coding.is_training,
+        codebook=edited,
     )
 
 
@@ -127,7 +161,19 @@ def _coded(db: Database, coding_id: int) -> Coded:
 
 @lru_cache(maxsize=8)
 def _coding(view: View) -> Coding:
-    return apply_codebook(view.run, view.coded)
+    return view.after()
+
+
+@lru_cache(maxsize=4)
+def _rules_found(db: Database, coding_id: int) -> dict[Rule, np.ndarray]:
+    """What each rule finds in a coding's rows, so that an edit does not search for all again."""
+    return {}
+
+
+@lru_cache(maxsize=8)
+def _regroupings(db: Database, coding_id: int, run_id: int) -> Regroupings:
+    coded = _coded(db, coding_id)
+    return regroup(coded, apply_codebook(runs.load(run_id), coded))
 
 
 @lru_cache(maxsize=32)

@@ -1,9 +1,11 @@
 import os
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driving import QUIET, Server, find_chromium
+from tests.generated import AWKWARD_COLUMN, fit, write_survey
 
 
 @pytest.fixture(scope="package")
@@ -34,3 +36,20 @@ def page(window):
 def server(home):
     with Server(home) as running:
         yield running
+
+
+@pytest.fixture(scope="package")
+def explored(tmp_path_factory):
+    """One server, with a small run of each family on a generated survey. Do not edit its runs.
+
+    `runs` maps a model's name to its run's id. To reach the same data through the services, set
+    PITH_HOME to `home`.
+    """
+    folder = tmp_path_factory.mktemp("explored")
+    home, survey = folder / "home", write_survey(folder / "survey.csv", awkward=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PITH_HOME", str(home))
+        models = ("crntm-gd", "crntm-gmd", "nstcsg", "lda")
+        runs = {model: fit(survey, AWKWARD_COLUMN, model=model).run_id for model in models}
+    with Server(home) as running:
+        yield SimpleNamespace(url=running.url, home=home, runs=runs, survey=survey)

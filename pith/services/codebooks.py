@@ -1,0 +1,116 @@
+"""Change a run's codebook, and read its history."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
+from itertools import takewhile
+
+from sqlalchemy.orm import Session
+
+from pith.engine.analysis import edits as e
+from pith.engine.analysis.outline import Outline
+from pith.engine.analysis.summaries import summarise
+from pith.engine.errors import InputError
+from pith.services import runs
+from pith.services.home import database
+from pith.storage import codebooks as stored
+from pith.storage import runs as stored_runs
+from pith.storage import tables
+from pith.storage.database import Database
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """A run's edits as they stood at one moment."""
+
+    run_id: int
+    revision: int
+    edits: tuple[e.Edit, ...]
+
+
+@dataclass(frozen=True)
+class Step:
+    summary: str
+    made: datetime
+    undone: bool
+
+
+def current(run_id: int) -> Codebook:
+    with database().read() as session:
+        revision = stored_runs.codebook_of(session, run_id).revision
+    return at_least(database(), run_id, revision)
+
+
+@lru_cache(maxsize=64)
+def at_least(db: Database, run_id: int, revision: int) -> Codebook:
+    """The codebook at this revision, or at a later one if it has just moved on."""
+    if revision == 0:
+        return Codebook(run_id, 0, ())
+    with db.read() as session:
+        return _read(session, stored_runs.codebook_of(session, run_id))
+
+
+def edit(seen: Codebook, change: e.Edit) -> str:
+    """Add an edit that was chosen while looking at `seen`. Returns its line of history.
+
+    Edits made elsewhere in the meantime are kept. If one of them set the same thing, this one is
+    refused, so that nobody's work is overwritten unseen.
+    """
+    run = runs.load(seen.run_id)
+    with database().write() as session:
+        row = stored_runs.codebook_of(session, seen.run_id)
+        now = seen if row.revision == seen.revision else _read(session, row)
+        _refuse_clash(change, seen, now)
+        if isinstance(change, e.Split | e.Add):
+            change = replace(change, first_id=row.next_topic_id)
+            row.next_topic_id += len(e.new_ids(change))
+        outline = Outline(run, now.edits)
+        summary = summarise(change, outline)
+        outline.apply(change)
+        stored.append(session, row, e.to_json(change), summary)
+    return summary
+
+
+def undo(seen: Codebook) -> str:
+    return _step(seen, back=True)
+
+
+def redo(seen: Codebook) -> str:
+    return _step(seen, back=False)
+
+
+def history(run_id: int) -> list[Step]:
+    with database().read() as session:
+        rows = stored.history(session, stored_runs.codebook_of(session, run_id))
+    return [Step(row.summary, datetime.fromtimestamp(row.created), row.undone) for row in rows]
+
+
+def _read(session: Session, row: tables.Codebook) -> Codebook:
+    return Codebook(
+        row.run_id, row.revision, tuple(map(e.from_json, stored.contents(session, row)))
+    )
+
+
+def _refuse_clash(change: e.Edit, seen: Codebook, now: Codebook) -> None:
+    pairs = zip(seen.edits, now.edits, strict=False)
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    meanwhile = (*seen.edits[shared:], *now.edits[shared:])
+    if change in now.edits[shared:] or any(e.subjects(change) & e.subjects(m) for m in meanwhile):
+        raise InputError(
+            "That has just been changed in another tab, so your edit was not applied. "
+            "Look at it as it is now, and make the edit again if you still want it."
+        )
+
+
+def _step(seen: Codebook, *, back: bool) -> str:
+    with database().write() as session:
+        row = stored_runs.codebook_of(session, seen.run_id)
+        if row.revision != seen.revision:
+            raise InputError(
+                "The codebook has just been changed in another tab. Check the history, then try "
+                "again."
+            )
+        stepped = stored.step(session, row, back=back)
+        if stepped is None:
+            raise InputError(f"There is nothing to {'undo' if back else 'redo'}.")
+        return stepped.summary
