@@ -1,12 +1,12 @@
 """Reading tables as people save them, and writing tables they can hand on."""
 
-from pith.engine.tables.columns import Column, find_column, profile_columns
+from pith.engine.tables.columns import Column, find_column, profile_columns, unreadable_dates
 from pith.engine.tables.dates import parse_dates
 from pith.engine.tables.limits import LIMITS, Limits
 from pith.engine.tables.numbers import parse_numbers
 from pith.engine.tables.read import read_table
 from pith.engine.tables.table import FORMATS, SEPARATORS, ReadOptions, Table
-from pith.engine.tables.text_column import guess_text_column
+from pith.engine.tables.text_column import doubt_about, guess_text_column
 from pith.engine.tables.write_csv import write_csv
 from pith.engine.tables.write_parquet import write_parquet
 from pith.engine.tables.write_workbook import Sheet, check_fits_excel, write_workbook
@@ -21,12 +21,14 @@ __all__ = [
     "Sheet",
     "Table",
     "check_fits_excel",
+    "doubt_about",
     "find_column",
     "guess_text_column",
     "parse_dates",
     "parse_numbers",
     "profile_columns",
     "read_table",
+    "unreadable_dates",
     "write_csv",
     "write_parquet",
     "write_workbook",

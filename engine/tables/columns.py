@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 from pith.engine.errors import InputError
 from pith.engine.tables.dates import read_dates
 from pith.engine.tables.grid import is_filled
-from pith.engine.tables.notes import excerpt, listing
+from pith.engine.tables.notes import count, excerpt, listing
 from pith.engine.tables.numbers import parse_numbers
 from pith.engine.tables.table import Table
 from pith.engine.tables.values import MISSING, value_kind, word_count
-from pith.engine.tables.vocabulary import DATE_WORDS, ID_WORDS, name_words
+from pith.engine.tables.vocabulary import ID_WORDS, name_words, names_a_date
 
 SAMPLE_CELLS = 1_000
 EXAMPLES = 5
@@ -38,6 +38,10 @@ class Column:
     last: str | None = None
     unreadable: int = 0
     unreadable_examples: list[str] = field(default_factory=list)
+
+    @property
+    def needs_date_order(self) -> bool:
+        return self.order_ambiguous and not self.date_order
 
 
 def profile_columns(table: Table) -> list[Column]:
@@ -86,6 +90,17 @@ def find_column(names: Sequence[str], spec: str) -> int:
     )
 
 
+def unreadable_dates(column: Column) -> str | None:
+    """A note on the cells of a date column that hold no date."""
+    if not column.unreadable:
+        return None
+    examples = ", ".join(map(excerpt, column.unreadable_examples))
+    return (
+        f"{excerpt(column.label)} has {count(column.unreadable, 'unreadable date')}, "
+        f"such as {examples}. Such rows are coded, but left out of trends."
+    )
+
+
 def sample_cells(cells: pa.ChunkedArray) -> list[str]:
     """Filled cells from all over a column; the same ones each time."""
     rows = np.flatnonzero(np.asarray(is_filled(cells)))
@@ -113,8 +128,8 @@ def _kind(name: str, sample: list[str], filled: int, distinct: int) -> str:
     words = name_words(name)
     is_unique = distinct >= 0.9 * filled
     is_numeric = np.isfinite(parse_numbers(cells)).mean() >= 0.9
-    # A plain number is a date only under a name that says so; "time" may be a duration.
-    says_date = bool((DATE_WORDS - {"time", "zeit", "data"}) & set(words))
+    # A plain number is a date only under a name that says so.
+    says_date = names_a_date(name)
     if (says_date or not is_numeric) and _share_of_dates(cells) >= (0.4 if says_date else 0.6):
         return "date"
     says_id = bool(words) and words[-1] in ID_WORDS
@@ -125,7 +140,8 @@ def _kind(name: str, sample: list[str], filled: int, distinct: int) -> str:
     if distinct > 0.5 * filled and (is_coded or (says_id and length < 2)):
         return "id"
     repeats = distinct <= 0.5 * filled
-    if repeats and (length < 3 or (distinct <= 12 and length < 6) or _are_paths(present)):
+    are_choices = distinct <= 12 and (length < 6 or filled >= 8 * distinct)
+    if repeats and (length < 3 or are_choices or _are_paths(present)):
         return "category"
     return "text"
 

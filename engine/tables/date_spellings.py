@@ -3,18 +3,18 @@
 import unicodedata
 
 _MONTHS = (
-    "january januar jänner janvier enero gennaio janeiro januari",
-    "february februar février febrero febbraio fevereiro februari",
-    "march märz mrz mars marzo março maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august août agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember décembre diciembre dicembre dezembro",
+    "january januar jänner janvier enero gennaio janeiro januari stycznia января",
+    "february februar février febrero febbraio fevereiro februari lutego февраля",
+    "march märz mrz mars marzo março maart mrt marca марта",
+    "april avril abril aprile kwietnia апреля",
+    "may mai mayo maggio maio mei maja мая",
+    "june juni juin junio giugno junho czerwca июня",
+    "july juli juillet julio luglio julho lipca июля",
+    "august août agosto augustus augusti sierpnia августа",
+    "september septembre septiembre settembre setembro września сентября",
+    "october oktober octobre octubre ottobre outubro października октября",
+    "november novembre noviembre novembro listopada ноября",
+    "december dezember décembre diciembre dicembre dezembro grudnia декабря",
 )
 
 # Hours east of UTC. IST and the like stand for several zones, and so stay unreadable.
@@ -32,11 +32,14 @@ _CLOCK = (
 )
 _ZONE = r" ?(?P<zone>[a-z]{1,4})? ?(?P<offset>[-+]\d\d?(?::?\d\d)?)?(?: utc| ?[(\[].*[)\]])?"
 _TIME = rf"(?:(?:t|,? (?:at |um |à |- )?|[,:]){_CLOCK}{_ZONE}|z)?"
-_LETTER = "[a-zà-ü]"  # the class of all letters takes a hundred times as long to compile
+_LETTER = "[a-zà-žа-я]"  # the class of all letters takes a hundred times as long to compile
 _WEEKDAY = rf"(?:{_LETTER}+(?:-feira)?\.?,? )?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
-_NAME = rf"(?P<name>{_LETTER}{{3,10}})\.?"
+_NAME = rf"(?P<name>{_LETTER}{{3,12}})\.?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
+
+# Chinese, Japanese and Korean put the half of the day before the time, or after it.
+HALVES = {"am": "上午|午前|오전", "pm": "下午|午後|오후"}
 
 # Where `day` and `month` may be swapped, they are called `left` and `right`.
 SPELLINGS = tuple(
@@ -44,7 +47,7 @@ SPELLINGS = tuple(
     for pattern in (
         rf"(?P<year>\d{{4}})[-/.] ?(?P<month>\d\d?)[-/.] ?(?P<day>\d\d?)\.?{_TIME}",
         rf"{_WEEKDAY}(?P<left>\d\d?)[-/.] ?(?P<right>\d\d?)[-/.] ?{_YEAR}{_TIME}",
-        rf"{_WEEKDAY}{_DAY}[-/ ]?(?:de |of )?{_NAME},?[-/ ]?(?:de )?{_YEAR}{_TIME}",
+        rf"{_WEEKDAY}{_DAY}[-/ ]?(?:de |of )?{_NAME},?[-/ ]?(?:de )?{_YEAR}(?: ?[гr]\.)?{_TIME}",
         rf"{_WEEKDAY}{_NAME}[- ]{_DAY},?[- ]{_YEAR}{_TIME}",
         rf"{_WEEKDAY}{_NAME} {_DAY} {_CLOCK}{_ZONE} (?P<year>\d{{4}})",
         rf"(?P<year>\d{{4}}) ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]{_TIME}",
@@ -58,7 +61,7 @@ SPELLINGS = tuple(
 
 
 def _unaccented(word: str) -> str:
-    return unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
+    return "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
 
 
 def month_number(name: str) -> int:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pith.engine.errors import InputError
-from pith.engine.tables.date_spellings import SPELLINGS, ZONES, month_number
+from pith.engine.tables.date_spellings import HALVES, SPELLINGS, ZONES, month_number
 from pith.engine.tables.notes import excerpt
 from pith.engine.tables.table import check_date_order
 
@@ -109,6 +109,9 @@ def _tidied(cells: pa.Array) -> pa.Array:
     text = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.replace_substring_regex(text, r"\p{Zs}", " ")
+        for half, words in HALVES.items():
+            text = pc.replace_substring_regex(text, f" ?(?:{words}) ?([0-9:]+)", rf" \1 {half}")
+            text = pc.replace_substring_regex(text, words, half)
     return pc.replace_substring(text, "  ", " ")
 
 

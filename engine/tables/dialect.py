@@ -101,8 +101,10 @@ def _score(lines: Sequence[str], separator: str, *, expect_table: bool) -> float
     titles, table = rows[:start], rows[start:]
     check_shape(0, width if len(table) > 1 else 0)
     is_prose = separator != "\t" and (spaced or _share_spaced(table) > 0.5)
-    if not _is_proven(table, titles, is_prose=is_prose) and (
-        is_prose or not _is_likely(table, titles, expected=expect_table or separator == "\t")
+    if not (
+        _is_proven(table, titles, is_prose=is_prose)
+        or _is_guarded_by_quotes(table, separator)
+        or (not is_prose and _is_likely(table, titles, expected=expect_table or separator == "\t"))
     ):
         return 0
     agreeing = sum(len(row) == width for row in rows) / len(rows)
@@ -138,6 +140,13 @@ def _is_proven(rows: Sequence[Row], titles: Sequence[Row], *, is_prose: bool) ->
     if len(whole) >= 2 and any(kinds):
         return agreeing >= 0.5 or len(first) == width
     return bool(survey_header_rows(rows)) or (not titles and _has_tight_name(first))
+
+
+def _is_guarded_by_quotes(rows: Sequence[Row], separator: str) -> bool:
+    """The rows agree in width because quotes keep further signs inside their cells."""
+    width = _usual_width(rows)
+    guarded = sum(len(row) == width and separator in "".join(row) for row in rows)
+    return guarded >= 2 and _shares(rows)[1] >= 0.95
 
 
 def _names_only_column(titles: Sequence[Row]) -> bool:

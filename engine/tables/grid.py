@@ -15,6 +15,7 @@ from pith.engine.tables.notes import count, excerpt
 from pith.engine.tables.surveys import column_names
 from pith.engine.tables.table import ReadOptions, Table, by_position
 from pith.engine.tables.values import Row, filled, is_blank, value_kind
+from pith.engine.tables.vocabulary import ID_WORDS, name_words
 
 SAMPLE_ROWS = 200
 BATCH_CELLS = 100_000
@@ -30,6 +31,8 @@ def table_from_rows(source: Iterable[Row], options: ReadOptions, notes: list[str
     body = chain(sample[layout.skip_rows :], rows)
     header = list(islice((row for row in body if not is_blank(row)), layout.header_rows))
     names = column_names(header) if header else []
+    if len(header) == 1 and _lacks_name_of_row_numbers(header[0], sample[layout.skip_rows + 1 :]):
+        names = ["", *names]
     columns = gather_columns(_without_last_blank_lines(body), len(names))
     names += [""] * (len(columns) - len(names))
     while columns and not names[-1].strip() and not pc.any(is_filled(columns[-1])).as_py():
@@ -65,6 +68,16 @@ def gather_columns(rows: Iterator[Row], width: int = 0) -> list[pa.ChunkedArray]
             chunks.append(array)
         total += len(batch)
     return [pa.chunked_array(chunks, pa.string()) for chunks in columns]
+
+
+def _lacks_name_of_row_numbers(header: Row, rows: list[Row]) -> bool:
+    """R's write.table numbers the rows, and leaves that column out of the header."""
+    if len(rows) < 2 or ID_WORDS & set(name_words(header[0])):
+        return False
+    return all(
+        len(row) == len(header) + 1 and row[0] == str(number) and row[-1]
+        for number, row in enumerate(rows, start=1)
+    )
 
 
 def _without_last_blank_lines(rows: Iterable[Row]) -> Iterator[Row]:

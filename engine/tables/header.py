@@ -147,10 +147,11 @@ def _begins_table(rows: Sequence[Row], above: Sequence[Row], *, after_gap: bool)
 
 
 def _are_labels(rows: Sequence[Row]) -> bool:
-    """Short cells, one of them above a column of sentences."""
-    if any(word_count(cell) > 3 for cell in rows[0]):
-        return False
-    columns = (column_of(rows[1:], position) for position in range(len(rows[0])))
+    """Short cells or a survey's questions, one of them above a column of sentences."""
+    columns = [column_of(rows[1:], position) for position in range(len(rows[0]))]
+    for cell, below in zip(rows[0], columns, strict=True):
+        if word_count(cell) > 3 and not (is_question(cell) and _is_survey_question(cell, below)):
+            return False
     return any(cells and median(map(word_count, cells)) >= 5 for cells in columns)
 
 

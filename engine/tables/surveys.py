@@ -10,6 +10,7 @@ from pith.engine.tables.values import (
     Row,
     column_of,
     filled,
+    is_blank,
     patterns_of,
     value_kind,
     word_count,
@@ -176,4 +177,6 @@ def _questions_with_parts(questions: Row, parts: Row) -> list[str]:
             names.append(current or part)
         else:
             names.append(f"{current} - {part}" if current else part)
+        if is_blank([question, part]):  # what follows a gap was added to the export by hand
+            current = ""
     return names

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from pith.engine.tables.columns import Column, sample_cells
+from pith.engine.tables.notes import count, excerpt
 from pith.engine.tables.table import Table
 from pith.engine.tables.values import MISSING, value_kind, word_count
 from pith.engine.tables.vocabulary import ID_WORDS, PERSONAL_WORDS, TEXT_WORDS, name_words
@@ -28,6 +29,16 @@ def guess_text_column(table: Table, columns: Sequence[Column]) -> int | None:
     }
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best is not None and scores[best] > 0 else None
+
+
+def doubt_about(column: Column) -> str | None:
+    """A warning for a guessed column that only looks best for want of open text."""
+    if column.kind == "text":
+        return None
+    return (
+        f"No column looks like open text: {excerpt(column.label)} has only "
+        f"{count(column.distinct, 'different value')}. Check that it is the one you mean."
+    )
 
 
 def _score(column: Column, sample: list[str]) -> float:

@@ -32,7 +32,8 @@ _OTHER_WORDS = frozenset(
     """
     label category class topic theme title headline subject rating score star nps region country
     age gender user customer respondent participant ticket survey status type source channel split
-    language sentiment group year month value number item product column field document doc input
+    language sentiment group
+    segment department year month value number item product column field document doc input
     kategorie bewertung titel kunde land
     catégorie categoría categoria оценка 标题 评分 类别 評価
     """.split()  # noqa: SIM905
@@ -48,6 +49,14 @@ def name_words(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:500])
     words = re.findall(r"[^\W\d_]+", spaced.lower())
     return [word if word in _HEADER_WORDS else word.removesuffix("s") for word in words]
+
+
+def names_a_date(name: str) -> bool:
+    """As "Date", "closed_at" and "Gemeldet am" do. "Time" may be a duration."""
+    words = name_words(name)
+    if 2 <= len(words) <= 3 and words[-1] in ("at", "on", "am", "le", "el", "il", "op", "em"):
+        return True
+    return bool((DATE_WORDS - {"time", "zeit", "data"}) & set(words))
 
 
 def is_usual_name(cell: str) -> bool:

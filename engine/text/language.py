@@ -103,13 +103,8 @@ _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
 _EMOJI = regex.compile(EMOJI)
 
 
-def detect_language(texts: Sequence[str]) -> str:
-    """The ISO 639-1 code of the main language; English where the texts do not tell."""
-    return detect_languages(texts)[0]
-
-
 def detect_languages(texts: Sequence[str]) -> tuple[str, ...]:
-    """The main language, then any other with a real share of the texts, largest first."""
+    """ISO 639-1 codes of every language with a real share of the texts, the largest first."""
     distinct = dict.fromkeys(map(_letters_only, sample_texts(texts, SAMPLE_TEXTS)))
     sample = [text for text in distinct if text]
     votes = Counter(filter(None, map(_sure_language, sample)))

@@ -5,7 +5,7 @@ from itertools import cycle, islice, permutations
 import pytest
 
 from pith.engine.errors import InputError
-from pith.engine.tables import Column, find_column, guess_text_column, profile_columns
+from pith.engine.tables import Column, doubt_about, find_column, guess_text_column, profile_columns
 from tests.tables.reading import TEXTS, as_csv, read
 
 ROWS = 60
@@ -90,6 +90,22 @@ def test_open_text_beats_ids_addresses_and_choices(texts):
 def test_identical_texts_are_still_the_text():
     assert guess({"id": DECOYS["a"], "region": DECOYS["g"], "text": TEXTS[:1]}) == "text"
     assert guess({"x": DECOYS["a"], "y": DECOYS["g"], "z": TEXTS[:1]}) == "z"
+
+
+def test_long_choices_are_a_category_and_a_doubtful_guess():
+    table = read(as_csv([["reply", "comment"], *zip(DECOYS["d"] * 15, OPEN, strict=False)]))
+    choices, texts = profile_columns(table)
+    assert choices.kind == "category"
+    assert "No column looks like open text" in doubt_about(choices)
+    assert doubt_about(texts) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("closed_at", "date"), ("Gemeldet am", "date"), ("salary", "number")]
+)
+def test_a_spreadsheet_s_day_numbers_are_dates_under_a_name_that_says_so(name, kind):
+    table = read(as_csv([[name, "comment"], *([45352 - i, t] for i, t in enumerate(TEXTS))]))
+    assert profile_columns(table)[0].kind == kind
 
 
 def test_no_column_with_words():

@@ -243,3 +243,28 @@ def test_options_override_what_would_be_detected():
 def test_a_wrong_option_is_named(options, cause):
     with pytest.raises(InputError, match=cause):
         read(CLEAN, **options)
+
+
+QUESTION = ["What could we do better?", "Tier"]
+ANSWERS = [[text, "gold" if i % 2 else "basic"] for i, text in enumerate(TEXTS + PROSE)]
+
+
+@pytest.mark.parametrize("above", ["# Exported: 2024-03-01\n# Source: shop\n", "Spring survey,\n"])
+def test_titles_above_a_question_and_a_choice(above):
+    table = read(above + as_csv([QUESTION, *ANSWERS]))
+    assert (table.names, rows_of(table)) == (QUESTION, ANSWERS)
+
+
+def test_quotes_around_commas_show_that_a_spaced_comma_separates():
+    lines = [f'"{a}", {b}' if "," in a else f"{a}, {b}" for a, b in [QUESTION, *ANSWERS]]
+    table = read("\n".join(lines))
+    assert (table.names, rows_of(table)) == (QUESTION, ANSWERS)
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [("comment,rating", ["", "comment", "rating"]), ("id,comment", ["id", "comment", ""])],
+)
+def test_a_header_one_name_short_stays_above_its_columns(header, names):
+    table = read(f"{header}\n{as_csv(ROWS)}")
+    assert (table.names, rows_of(table)) == (names, ROWS)

@@ -108,3 +108,9 @@ def test_real_files(shared, path, rows, text):
     table = read_table(shared / path, path)
     assert table.cells.num_rows == rows
     assert text in guessed(table)
+
+
+def test_a_question_does_not_name_columns_beyond_a_gap():
+    header = [["Why?", "", ""], ["Open-Ended Response", "", "Team"]]
+    table = read(as_csv(header + [[text, "", "web"] for text in TEXTS]))
+    assert table.names == ["Why?", "", "Team"]

@@ -97,3 +97,17 @@ def test_what_is_no_date_is_not_guessed(value):
 )
 def test_numbers(values, numbers):
     np.testing.assert_array_equal(parse_numbers(cells(*values)), numbers)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2024/3/14 下午3:30:00",
+        "2024. 3. 14 오후 3:30:00",
+        "2024/03/15 0:30:00 午前 GMT+9",
+        "14 марта 2024 г., 15:30",
+        "14 marca 2024 15:30",
+    ],
+)
+def test_spellings_beyond_western_europe(spelling):
+    assert parse_dates(cells(spelling), None)[0] == np.datetime64("2024-03-14T15:30")

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from pith.engine.text.language import LANGUAGES, detect_language, detect_languages
+from pith.engine.text.language import LANGUAGES, detect_languages
 from pith.engine.text.sampling import sample_texts
 
 COMMENTS = {
@@ -50,11 +50,11 @@ def test_three_comments_tell_the_language(language):
     ],
 )
 def test_english_is_assumed_where_the_texts_do_not_tell(texts):
-    assert detect_language(texts) == "en"
+    assert detect_languages(texts)[0] == "en"
 
 
 def test_single_words_in_another_script_are_never_english():
-    assert detect_language(["цена", "доставка", "качество"]) != "en"
+    assert detect_languages(["цена", "доставка", "качество"])[0] != "en"
 
 
 def test_a_mixed_file_lists_its_languages_by_share():
@@ -67,7 +67,7 @@ def test_one_stray_text_adds_no_language_even_if_repeated():
 
 
 def test_a_few_answers_among_many_blanks_are_found():
-    assert detect_language([""] * 200_000 + COMMENTS["de"]) == "de"
+    assert detect_languages([""] * 200_000 + COMMENTS["de"])[0] == "de"
 
 
 def test_the_sample_is_always_the_same_and_spans_the_column():
