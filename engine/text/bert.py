@@ -1,85 +1,80 @@
-"""The forward pass of a mean-pooled BERT, which both default encoders are.
+"""A BERT's forward pass in torch: for a graphics card, and for floating point on a processor."""
 
-Importing sentence-transformers costs more than embedding a survey, in every job. Other
-architectures still go through that library, and a test holds this file to its results.
-"""
+from collections.abc import Iterator, Sequence
 
-import json
-from pathlib import Path
-from typing import Any
-
+import numpy as np
 import torch
-from safetensors.torch import load_file
 from torch.nn import functional
 
-_PLAIN_MODULES = {"Transformer", "Pooling", "Normalize"}
+from pith.engine.text.bert_files import Affine, BertFiles
+
+BATCH_TOKENS_ON_CPU = 1024
+MOST_BATCH_TOKENS = 2**18  # past this, a card is no busier
+# BLAS sums in another order for very few rows. Repeating a small batch up to this many tokens
+# makes a text's embedding the same alone as among others.
+LEAST_TOKENS = 32
+LIVE_WIDTHS = 32  # a generous count of the model-wide tensors that are alive at once
 
 
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
-
-
-def is_plain_bert(folder: Path) -> bool:
-    config, pooling = read_json(folder / "config.json"), read_json(folder / "1_Pooling/config.json")
-    modules = {module["type"].rpartition(".")[2] for module in read_json(folder / "modules.json")}
-    modes = {key for key, on in pooling.items() if key.startswith("pooling_mode_") and on}
-    return (
-        config.get("model_type") == "bert"
-        and config.get("hidden_act") == "gelu"
-        and config.get("position_embedding_type", "absolute") == "absolute"
-        and (modes == {"pooling_mode_mean_tokens"} or pooling.get("pooling_mode") == "mean")
-        and modules <= _PLAIN_MODULES
-        and not read_json(folder / "sentence_bert_config.json").get("do_lower_case")
-        and (folder / "model.safetensors").is_file()
-    )
+def fitting_batch_tokens(device: str, width: int) -> int:
+    """How many tokens to embed at once: on a card, what fits in half of its free memory."""
+    if torch.device(device).type != "cuda":
+        return BATCH_TOKENS_ON_CPU
+    free, _ = torch.cuda.mem_get_info(device)
+    return min(MOST_BATCH_TOKENS, free // 2 // (4 * LIVE_WIDTHS * width))
 
 
 class Bert:
-    """Maps a batch of token ids, all of one length, to the mean of the last layer."""
+    """Maps batches of token ids, each of one length, to the mean of the last layer."""
 
-    def __init__(self, folder: Path, device: str) -> None:
-        config = read_json(folder / "config.json")
-        self.layers: int = config["num_hidden_layers"]
-        self.heads: int = config["num_attention_heads"]
-        self.width: int = config["hidden_size"]
-        self.positions: int = config["max_position_embeddings"]
-        self.epsilon: float = config["layer_norm_eps"]
-        stored = load_file(folder / "model.safetensors", device=device)
-        self.weights = {name.removeprefix("bert."): w.float() for name, w in stored.items()}
+    def __init__(self, files: BertFiles, device: str, precision: str) -> None:
+        self._files, self._device, self._type = files, device, getattr(torch, precision)
+        self._tokens, self._positions = self._place(files.tokens()), self._place(files.positions())
+        self._input_norm = self._place_pair(files.input_norm())
+        self._layers = [
+            {name: self._place_pair(pair) for name, pair in vars(files.layer(index)).items()}
+            for index in range(files.depth)
+        ]
+        self.batch_tokens = fitting_batch_tokens(device, files.width)
 
-    def __call__(self, ids: torch.Tensor) -> torch.Tensor:
-        states = (
-            self.weights["embeddings.word_embeddings.weight"][ids]
-            + self.weights["embeddings.token_type_embeddings.weight"][0]
-            + self.weights["embeddings.position_embeddings.weight"][: ids.shape[1]]
+    def __call__(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        if self._device == "cpu":
+            return (self.forward(torch.from_numpy(ids)).numpy() for ids in batches)
+        # One copy to the card and one back: nothing in between waits for it.
+        ends = np.cumsum([len(ids) for ids in batches])
+        return iter(np.split(self.forward_all(batches).cpu().numpy(), ends[:-1]))
+
+    def forward_all(self, batches: Sequence[np.ndarray]) -> torch.Tensor:
+        flat = torch.from_numpy(np.concatenate([ids.ravel() for ids in batches])).to(self._device)
+        pieces = zip(flat.split_with_sizes([ids.size for ids in batches]), batches, strict=True)
+        return torch.cat([self.forward(piece.view(ids.shape)) for piece, ids in pieces])
+
+    @torch.inference_mode()
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        texts, length = ids.shape
+        ids = ids.repeat(-(-LEAST_TOKENS // ids.numel()), 1)
+        states = self._normalise(self._tokens[ids] + self._positions[:length], self._input_norm)
+        for layer in self._layers:
+            update = functional.linear(self._attend(states, layer), *layer["attention_out"])
+            states = self._normalise(update.add_(states), layer["attention_norm"])
+            wide = functional.gelu(functional.linear(states, *layer["widen"]))
+            update = functional.linear(wide, *layer["narrow"])
+            states = self._normalise(update.add_(states), layer["output_norm"])
+        return states[:texts].mean(dim=1, dtype=torch.float32)
+
+    def _attend(self, states: torch.Tensor, layer: dict[str, list[torch.Tensor]]) -> torch.Tensor:
+        projected = functional.linear(states, *layer["attention_in"])
+        query, key, value = projected.unflatten(2, (3, self._files.heads, -1)).permute(
+            2, 0, 3, 1, 4
         )
-        states = self._normalise(states, "embeddings")
-        for layer in range(self.layers):
-            states = self._feed_forward(self._attend(states, layer), layer)
-        return states.mean(dim=1)
+        return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
 
-    def _attend(self, states: torch.Tensor, layer: int) -> torch.Tensor:
-        block = f"encoder.layer.{layer}.attention"
-        query, key, value = (
-            self._linear(states, f"{block}.self.{role}")
-            .unflatten(2, (self.heads, -1))
-            .transpose(1, 2)
-            for role in ("query", "key", "value")
-        )
-        mixed = functional.scaled_dot_product_attention(query, key, value)
-        update = self._linear(mixed.transpose(1, 2).flatten(2), f"{block}.output.dense")
-        return self._normalise(update.add_(states), f"{block}.output")
+    def _normalise(self, states: torch.Tensor, norm: list[torch.Tensor]) -> torch.Tensor:
+        weight, bias = norm
+        return functional.layer_norm(states, weight.shape, weight, bias, self._files.epsilon)
 
-    def _feed_forward(self, states: torch.Tensor, layer: int) -> torch.Tensor:
-        block = f"encoder.layer.{layer}"
-        wide = functional.gelu(self._linear(states, f"{block}.intermediate.dense"))
-        update = self._linear(wide, f"{block}.output.dense")
-        return self._normalise(update.add_(states), f"{block}.output")
+    def _place(self, array: np.ndarray) -> torch.Tensor:
+        return torch.tensor(array, dtype=self._type, device=self._device)
 
-    def _linear(self, states: torch.Tensor, name: str) -> torch.Tensor:
-        weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        return functional.linear(states, weight, bias)
-
-    def _normalise(self, states: torch.Tensor, block: str) -> torch.Tensor:
-        weight, bias = (self.weights[f"{block}.LayerNorm.{part}"] for part in ("weight", "bias"))
-        return functional.layer_norm(states, (self.width,), weight, bias, self.epsilon)
+    def _place_pair(self, pair: Affine) -> list[torch.Tensor]:
+        return [self._place(array) for array in pair]

@@ -7,55 +7,138 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
+from pith.engine.text.mapped import map_arrays
 
-Block = tuple[np.ndarray, Callable[[], np.ndarray]]  # sorted hashes, and a loader of their vectors
+MOST_BYTES = 2 * 2**30  # a folder's oldest blocks go beyond this: about 2.7 million texts
+
+Block = dict[str, np.ndarray]  # hashes, vectors and checks, a row for each text
+_DAMAGE = (OSError, ValueError, KeyError, IndexError, SafetensorError)
+
+
+class _Index:
+    """From a hash to its block and row: sorted tables, merged so that few are ever searched."""
+
+    def __init__(self) -> None:
+        self._tables: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def add(self, hashes: np.ndarray, block: int) -> None:
+        places = (block << 32) + np.arange(len(hashes), dtype=np.int64)
+        while self._tables and len(self._tables[-1][0]) <= 2 * len(hashes):
+            older_hashes, older_places = self._tables.pop()
+            hashes = np.concatenate([older_hashes, hashes])
+            places = np.concatenate([older_places, places])
+        order = np.argsort(hashes, kind="stable")
+        if len(order):
+            self._tables.append((hashes[order], places[order]))
+
+    def find(self, hashes: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """Each block that has some of the hashes: its number, which it has, and in which rows."""
+        places = np.full(len(hashes), -1, np.int64)
+        for stored, stored_places in self._tables:
+            at = np.searchsorted(stored, hashes, side="right") - 1  # the latest of equals
+            places = np.where(stored[at] == hashes, stored_places[at], places)
+        order = np.argsort(places)[np.count_nonzero(places < 0) :]
+        blocks, starts = np.unique(places[order] >> 32, return_index=True)
+        for block, which in zip(blocks, np.split(order, starts[1:]), strict=False):
+            yield int(block), which, places[which] & 0xFFFFFFFF
 
 
 class Cache:
     """Keeps blocks of embeddings in memory."""
 
     def __init__(self) -> None:
-        self._held: list[Block] = []
+        self._index = _Index()
+        self._blocks: list[Callable[[], Block]] = []
 
     def fill(self, hashes: np.ndarray, out: np.ndarray) -> np.ndarray:
         """Copy the known embeddings into `out`, and say which rows were found."""
         found = np.zeros(len(hashes), bool)
-        for stored, vectors in self._blocks():
-            places = np.searchsorted(stored, hashes).clip(max=len(stored) - 1)
-            hit = (stored[places] == hashes) & ~found
-            if hit.any():
-                out[hit] = vectors()[places[hit]]
-                found |= hit
+        for number, which, rows in self._index.find(hashes):
+            with contextlib.suppress(*_DAMAGE):
+                block = self._blocks[number]()
+                out[which] = vectors = block["vectors"][rows]
+                found[which] = block["checks"][rows] == _checks(hashes[which], vectors)
         return found
 
     def add(self, hashes: np.ndarray, vectors: np.ndarray) -> None:
-        order = np.argsort(hashes)
-        self._store(hashes[order], vectors[order])
+        block = _block(hashes, vectors)
+        self._enter(hashes, lambda: block)
 
-    def _blocks(self) -> Iterator[Block]:
-        return iter(self._held)
-
-    def _store(self, hashes: np.ndarray, vectors: np.ndarray) -> None:
-        self._held.append((hashes, lambda: vectors))
+    def _enter(self, hashes: np.ndarray, read: Callable[[], Block]) -> None:
+        self._index.add(hashes, len(self._blocks))
+        self._blocks.append(read)
 
 
 class DiskCache(Cache):
     """One folder per encoder and precision, holding one file per block."""
 
     def __init__(self, folder: Path) -> None:
+        super().__init__()
         self.folder = folder
+        for path in _newest_blocks(folder):
+            with contextlib.suppress(*_DAMAGE):
+                self._enter(map_arrays(path)["hashes"], partial(map_arrays, path))
 
-    def _blocks(self) -> Iterator[Block]:
-        for path in self.folder.glob("*.safetensors"):
-            with contextlib.suppress(OSError, SafetensorError), safe_open(path, "np") as file:
-                yield file.get_tensor("hashes"), partial(file.get_tensor, "vectors")
+    def add(self, hashes: np.ndarray, vectors: np.ndarray) -> None:
+        with contextlib.suppress(*_DAMAGE):  # a full disk, say
+            self._enter(hashes, partial(map_arrays, _write(self.folder, _block(hashes, vectors))))
 
-    def _store(self, hashes: np.ndarray, vectors: np.ndarray) -> None:
-        unfinished = self.folder / f"{uuid.uuid4().hex}.partial"
-        with contextlib.suppress(OSError, SafetensorError):
-            self.folder.mkdir(parents=True, exist_ok=True)
-            save_file({"hashes": hashes, "vectors": vectors}, unfinished)
-            unfinished.replace(unfinished.with_suffix(".safetensors"))
+
+def forget(folder: Path, hashes: np.ndarray) -> None:
+    """Remove these texts' embeddings from every cache in or under a folder."""
+    unwanted = _Index()
+    unwanted.add(np.asarray(hashes, np.int64), 0)
+    for path in list(folder.rglob("*.safetensors")):
+        with contextlib.suppress(*_DAMAGE):  # what cannot be read or rewritten goes whole
+            if not _copy_without(path, unwanted):
+                continue
+        with contextlib.suppress(OSError):
+            path.unlink()
+
+
+def _copy_without(path: Path, unwanted: _Index) -> bool:
+    """If a block holds unwanted rows, write the others to a new block, and say so."""
+    block = map_arrays(path)
+    for _, which, _ in unwanted.find(block["hashes"]):
+        if len(which) < len(block["hashes"]):
+            _write(path.parent, {name: np.delete(a, which, axis=0) for name, a in block.items()})
+        return True
+    return False
+
+
+def _block(hashes: np.ndarray, vectors: np.ndarray) -> Block:
+    return {"hashes": hashes, "vectors": vectors, "checks": _checks(hashes, vectors)}
+
+
+def _checks(hashes: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Ties each vector to its hash, so that a damaged row is embedded again."""
+    return np.asarray(hashes ^ vectors.view(np.uint16).sum(axis=1, dtype=np.int64))
+
+
+def _write(folder: Path, block: Block) -> Path:
+    unfinished = folder / f"{uuid.uuid4().hex}.partial"
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        save_file(block, unfinished)
+        return unfinished.replace(unfinished.with_suffix(".safetensors"))
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _newest_blocks(folder: Path) -> list[Path]:
+    """The blocks that fit in MOST_BYTES, oldest first. The others are deleted."""
+    stats = {}
+    for path in folder.glob("*.safetensors"):
+        with contextlib.suppress(OSError):  # another process may be forgetting it
+            stats[path] = path.stat()
+    paths = sorted(stats, key=lambda path: stats[path].st_mtime_ns)
+    excess = sum(stat.st_size for stat in stats.values()) - MOST_BYTES
+    while excess > 0:
+        oldest = paths.pop(0)
+        excess -= stats[oldest].st_size
+        with contextlib.suppress(OSError):
+            oldest.unlink()
+    return paths

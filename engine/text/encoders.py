@@ -1,80 +1,99 @@
 """Turn texts into unit vectors, with a pretrained encoder or with vectors learned from them."""
 
+import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
-import torch
 from scipy import sparse
 from tokenizers import Tokenizer
 
 from pith.engine.errors import InputError
 from pith.engine.progress import SILENT, Progress
-from pith.engine.text.bert import Bert, is_plain_bert, read_json
+from pith.engine.text.bert_files import BertFiles, is_plain_bert
 from pith.engine.text.embedding_cache import Cache, DiskCache
 from pith.engine.text.encoder_files import fingerprint
+from pith.engine.text.hardware import FLOAT16, FLOAT32, INT8, best_precision
 from pith.engine.text.vectors import hash_texts, unit
 
-PRECISION = "float32"
+PRECISION = FLOAT32
 BLOCK = 8192  # texts embedded between two writes to the cache
-BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
-# BLAS sums in another order for very few rows. Repeating a small batch up to this many tokens
-# makes a text's embedding the same alone as among others.
-LEAST_TOKENS = 32
+BLOCK_ON_CARD = 65_536  # texts of each length must fill a batch
 CHARACTERS_A_TOKEN = 32  # a generous bound, so that an essay is not tokenised to its end
+
+Advance = Callable[[int], None]  # told of each few texts that are done
+
+
+class _Network(Protocol):
+    batch_tokens: int
+
+    def __call__(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]: ...
 
 
 class SentenceEncoder:
-    """A pretrained sentence encoder in a folder."""
+    """A pretrained sentence encoder in a folder. Its network loads when a text needs it.
 
-    def __init__(self, folder: Path, device: str = "cpu", cache: Path | None = None) -> None:
-        self.device = device
-        self.fingerprint = fingerprint(folder)
+    Given a run's `precision`, it keeps to that wherever it can: int8 always runs on the processor,
+    and a processor stands in for float16 with float32.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        device: str = "cpu",
+        cache: Path | None = None,
+        precision: str | None = None,
+    ) -> None:
+        self.folder, self._cache_folder = folder, cache
         self.cache: Cache | None = None
-        if cache:
-            self.cache = DiskCache(cache / f"{self.fingerprint[:16]}-{PRECISION}")
-        try:
-            self._load(folder)
-        except Exception as error:  # each loader has errors of its own for a damaged file
-            raise InputError(
-                f"The encoder in {folder} could not be loaded ({type(error).__name__}). "
-                "Fetch its files again, or choose another encoder."
-            ) from error
-
-    def _load(self, folder: Path) -> None:
-        self._bert = Bert(folder, self.device) if is_plain_bert(folder) else None
-        if self._bert:
-            limit = read_json(folder / "sentence_bert_config.json").get("max_seq_length")
-            limit = limit or read_json(folder / "tokenizer_config.json").get("model_max_length")
-            self.max_tokens = min(limit or self._bert.positions, self._bert.positions)
-            self.dimensions = self._bert.width
-        else:
-            from sentence_transformers import SentenceTransformer
-
-            self._general = SentenceTransformer(
-                str(folder), device=self.device, trust_remote_code=False, local_files_only=True
-            )
-            self.max_tokens = self._general.max_seq_length or 512
-            self.dimensions = self._general.encode(["a"]).shape[1]
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        wanted = precision or best_precision(device)
+        with self._loading():
+            self.fingerprint = fingerprint(folder)
+            self._files = BertFiles(folder) if is_plain_bert(folder) else None
+            self._settle(device, wanted)
+            if self._files:
+                self.max_tokens, self.dimensions = self._files.max_tokens, self._files.width
+            else:
+                self._open_general()
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.max_tokens)
 
-    def embed(self, texts: Sequence[str], progress: Progress = SILENT) -> np.ndarray:
-        """Unit vectors, rounded to half precision so that the cache changes no result."""
+    def embed(
+        self,
+        texts: Sequence[str],
+        progress: Progress = SILENT,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> np.ndarray:
+        """Unit vectors, rounded to half precision so that the cache changes no result.
+
+        `meanwhile` is other work, such as a slow import. It is called once the first texts are
+        under way in other threads, and not at all if there is nothing to embed.
+        """
         out = np.zeros((len(texts), self.dimensions), np.float16)
         hashes = hash_texts(texts)
         known = self.cache.fill(hashes, out) if self.cache else np.zeros(len(texts), bool)
         missing, done = np.flatnonzero(~known), 0
-        for start in range(0, len(missing), BLOCK):
-            block = missing[start : start + BLOCK]
-            for rows, vectors in self._batches([texts[row] for row in block]):
-                out[block[rows]] = unit(vectors)
-                done += len(rows)
-                progress.advance(done / len(missing))
+
+        def advance(count: int) -> None:
+            nonlocal done, meanwhile
+            done += count
+            progress.advance(min(done / len(missing), 1.0))
+            if meanwhile:
+                meanwhile()
+                meanwhile = None
+
+        size = BLOCK if self.device == "cpu" else BLOCK_ON_CARD
+        blocks = [missing[start : start + size] for start in range(0, len(missing), size)]
+        unknown = ([texts[row] for row in block] for block in blocks)
+        for block, vectors in zip(blocks, self._blocks(unknown, advance, progress), strict=True):
+            out[block] = vectors
             if self.cache:
-                self.cache.add(hashes[block], out[block])
+                self.cache.add(hashes[block], vectors)
         return out.astype(np.float32)
 
     def count_cut(self, texts: Sequence[str]) -> int:
@@ -86,28 +105,108 @@ class SentenceEncoder:
             for encoding in self._tokenizer.encode_batch_fast(candidates[start : start + BLOCK])
         )
 
+    def _blocks(
+        self, blocks: Iterable[list[str]], advance: Advance, progress: Progress
+    ) -> Iterator[np.ndarray]:
+        for texts in blocks:
+            while (vectors := self._block_if_it_fits(texts, advance)) is None:
+                self._make_room(progress)
+            yield vectors
+
+    def _block_if_it_fits(self, texts: list[str], advance: Advance) -> np.ndarray | None:
+        try:
+            return self._block([self._clip(text) for text in texts], advance)
+        except RuntimeError as error:
+            if self.device == "cpu" or not _is_out_of_memory(error):
+                raise
+        return None  # out here, the failed batch's tensors are free again
+
+    def _make_room(self, progress: Progress) -> None:
+        """After a card ran out of memory: halve the batch, and in the end leave the card."""
+        network = vars(self).get("_network")
+        if network and network.batch_tokens > self.max_tokens:
+            network.batch_tokens //= 2
+            return
+        vars(self).pop("_network", None)
+        self._settle("cpu", self.precision)
+        sys.modules["torch"].cuda.empty_cache()
+        progress.note("The graphics card ran out of memory, so the processor embedded the texts.")
+
+    def _block(self, texts: list[str], advance: Advance) -> np.ndarray:
+        """Embed texts of equal length together: no work is spent on padding."""
+        network = self._network
+        ids = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
+        groups = _equal_lengths(ids, network.batch_tokens)
+        source = ids if self._files else texts
+        kind = np.int64 if self._files else object
+        batches = [np.array([source[row] for row in rows], kind) for rows in groups]
+        out = np.zeros((len(texts), self.dimensions), np.float16)
+        for rows, vectors in zip(groups, network(batches), strict=True):
+            out[rows] = unit(vectors)
+            advance(len(rows))
+        return out
+
+    def _settle(self, device: str, precision: str) -> None:
+        if precision == INT8 and self._files:
+            device = "cpu"
+        elif precision == INT8 or (precision == FLOAT16 and device == "cpu"):
+            precision = FLOAT32
+        self.device, self.precision = device, precision
+        if self._cache_folder:
+            self.cache = DiskCache(self._cache_folder / f"{self.fingerprint[:16]}-{precision}")
+
+    def _open_general(self) -> None:
+        from pith.engine.text.general_encoder import GeneralEncoder
+
+        self._general = GeneralEncoder(self.folder)
+        self.max_tokens, self.dimensions = self._general.max_tokens, self._general.dimensions
+
+    @cached_property
+    def _network(self) -> _Network:
+        with self._loading():
+            if not self._files:
+                return self._general.on(self.device, self.precision)
+            if self.precision == INT8:
+                from pith.engine.text.bert_int8 import Int8Bert
+
+                return Int8Bert(self._files)
+            from pith.engine.text.bert import Bert
+
+            return Bert(self._files, self.device, self.precision)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # each loader has errors of its own for a damaged file
+            if isinstance(error, MemoryError) or _is_out_of_memory(error):
+                raise
+            raise InputError(
+                f"The encoder in {self.folder} could not be loaded ({type(error).__name__}). "
+                "Fetch its files again, or choose another encoder."
+            ) from error
+
     def _clip(self, text: str) -> str:
         return text[: self.max_tokens * CHARACTERS_A_TOKEN]
 
-    def _batches(self, texts: list[str]) -> Iterator[tuple[list[int], np.ndarray]]:
-        """Embed texts of equal length together: no work is spent on padding."""
-        texts = [self._clip(text) for text in texts]
-        ids = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
-        by_length = defaultdict(list)
-        for row, tokens in enumerate(ids):
-            by_length[len(tokens)].append(row)
-        for length, rows in by_length.items():
-            size = max(1, BATCH_TOKENS[torch.device(self.device).type] // length)
-            for start in range(0, len(rows), size):
-                batch = rows[start : start + size]
-                yield batch, self._forward([texts[r] for r in batch], [ids[r] for r in batch])
 
-    @torch.inference_mode()
-    def _forward(self, texts: list[str], ids: list[list[int]]) -> np.ndarray:
-        if not self._bert:
-            return np.asarray(self._general.encode(texts, batch_size=len(texts)))
-        copies = -(-LEAST_TOKENS // (len(ids) * len(ids[0])))
-        return self._bert(torch.tensor(ids * copies, device=self.device))[: len(ids)].cpu().numpy()
+def _is_out_of_memory(error: Exception) -> bool:
+    """Torch has a class for this, but CUDA's own libraries report it in words alone."""
+    return "out of memory" in str(error) or "ALLOC_FAILED" in str(error)
+
+
+def _equal_lengths(ids: list[list[int]], batch_tokens: int) -> list[list[int]]:
+    """The rows of each batch."""
+    by_length = defaultdict(list)
+    for row, tokens in enumerate(ids):
+        by_length[len(tokens)].append(row)
+    by_length.pop(0, None)  # a tokenizer without marks at the ends may find nothing in a text
+    return [
+        rows[start : start + size]
+        for length, rows in by_length.items()
+        for size in [max(1, batch_tokens // length)]
+        for start in range(0, len(rows), size)
+    ]
 
 
 def learn_word_vectors(counts: sparse.csr_array, seed: int, dimensions: int = 128) -> np.ndarray:
