@@ -1,11 +1,14 @@
 """Code texts with a finished run."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
+from pith.engine.analysis.coding import strongest
+from pith.engine.analysis.confidence import exact_cosines
 from pith.engine.answers import statuses
 from pith.engine.coded import Coded, Spans, Status
 from pith.engine.errors import InputError
@@ -18,6 +21,13 @@ from pith.engine.text.encoders import SentenceEncoder, embed_counts
 from pith.engine.text.parts import find_parts
 from pith.engine.text.vectors import hash_texts, to_bytes
 from pith.engine.text.words import count_words
+
+Place = tuple[int, int, int]  # a row, and the start and end of a stretch of its text
+
+# A larger run embeds only the parts that may earn a further topic. On banking77 that is a quarter
+# of the parts, and nine in ten of the rows that would earn one.
+EVERY_PART_UP_TO = 2000
+PROMISING_LEAD = 0.1
 
 
 class Coder:
@@ -52,7 +62,7 @@ class Coder:
 
     def corpus(self, texts: Sequence[str], progress: Progress = SILENT) -> Corpus:
         """Cleaned texts as the model sees them."""
-        counts = count_words(map(self.run.info.preprocessing.words, texts), self.run.words)
+        counts = self._count(texts)
         if self.encoder is None:
             return Corpus(counts, embed_counts(counts, self.run.word_vectors))
         return Corpus(counts, self.encoder.embed(texts, progress))
@@ -70,28 +80,32 @@ class Coder:
         clean = self.run.info.preprocessing.clean
         return self.encoder.count_cut([clean(cell) for cell in cells]) if self.encoder else 0
 
-    def code(
-        self, cells: Sequence[str], progress: Progress = SILENT, *, parts: bool = True
-    ) -> Coded:
+    def code(self, cells: Sequence[str], progress: Progress = SILENT) -> Coded:
         """Code cells and their parts. Each distinct text is embedded and coded once."""
         preprocessing = self.run.info.preprocessing
         texts = [preprocessing.clean(cell) for cell in cells]
         status = statuses(texts, preprocessing)
         answers = [t if s == Status.CODED else "" for t, s in zip(texts, status, strict=True)]
         places = [(row, 0, len(text)) for row, text in enumerate(answers)]
-        places += [
-            (row, start, end)
-            for row, text in enumerate(answers if parts else [])
-            for start, end in find_parts(text)
-            if not preprocessing.is_non_answer(text[start:end])
-        ]
-        spans = self._code_spans(answers, places, progress)
-        whole, rest = np.arange(len(texts)), np.arange(len(texts), len(spans))
-        return Coded(hash_texts(texts), status, spans.take(whole), spans.take(rest))
+        whole = self._code_spans(answers, places, progress)
+        found = {text: find_parts(text, preprocessing) for text in set(answers)}
+        places = [(row, *span) for row, text in enumerate(answers) for span in found[text]]
+        if self.run.info.trained_on > EVERY_PART_UP_TO:
+            places = self._promising(answers, places, strongest(whole.codes))
+        return Coded(hash_texts(texts), status, whole, self._code_spans(answers, places, SILENT))
 
-    def _code_spans(
-        self, texts: list[str], places: list[tuple[int, int, int]], progress: Progress
-    ) -> Spans:
+    def _promising(self, texts: list[str], places: list[Place], main: np.ndarray) -> list[Place]:
+        """The parts whose words point to another topic than their text's, or are all unknown."""
+        counts = self._count([texts[row][start:end] for row, start, end in places])
+        rough = to_bytes(counts @ self.run.word_vectors)
+        fit = exact_cosines(rough, to_bytes(self.run.centres))
+        own = fit[np.arange(len(places)), main[[row for row, _, _ in places]]]
+        return list(compress(places, (fit.max(axis=1) - own > PROMISING_LEAD) | ~rough.any(axis=1)))
+
+    def _count(self, texts: Sequence[str]) -> sparse.csr_array:
+        return count_words(map(self.run.info.preprocessing.words, texts), self.run.words)
+
+    def _code_spans(self, texts: list[str], places: list[Place], progress: Progress) -> Spans:
         distinct = {"": 0}  # stands for every span with nothing to code
         which = [distinct.setdefault(texts[row][a:b], len(distinct)) for row, a, b in places]
         corpus = self.corpus(list(distinct), progress)

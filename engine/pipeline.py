@@ -31,6 +31,7 @@ from pith.engine.text.encoders import (
     learn_word_vectors,
 )
 from pith.engine.text.families import word_families
+from pith.engine.text.parts import training_units
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.word_vectors import read_word_vectors
 from pith.engine.text.words import count_words
@@ -110,7 +111,7 @@ def fit(
 def _training_texts(
     cells: Sequence[str], preprocessing: Preprocessing, seed: int, progress: Progress
 ) -> list[str]:
-    answers = distinct_answers(cells, preprocessing)
+    answers = training_units(distinct_answers(cells, preprocessing), preprocessing)
     texts = training_sample(answers, seed)
     if len(texts) < len(answers):
         progress.note(

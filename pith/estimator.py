@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pith.engine import pipeline
+from pith.engine.analysis.codebook import apply_codebook
 from pith.engine.analysis.coding import strongest
 from pith.engine.coder import Coder
 from pith.engine.errors import InputError
@@ -126,8 +127,8 @@ class TopicModel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self._coder = self._coder or Coder.open(self.run_, device=choose_device(self.device))
         codes = np.zeros((len(texts), len(self.components_)), np.float32)
         for start in range(0, len(texts), BLOCK):
-            coded = self._coder.code(texts[start : start + BLOCK], parts=False)
-            codes[start : start + BLOCK] = coded.whole.codes.toarray()
+            coded = self._coder.code(texts[start : start + BLOCK])
+            codes[start : start + BLOCK] = apply_codebook(self.run_, coded).weights.toarray()
         return codes
 
     def _release_embeddings(self) -> None:

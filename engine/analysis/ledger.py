@@ -8,13 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from pith.engine.analysis import edits as e
-from pith.engine.analysis.coding import strongest
+from pith.engine.analysis.coding import NONE, strongest
 from pith.engine.analysis.confidence import exact_cosines, fit_to
 from pith.engine.coded import Coded, Status
 
 NO_ID = 0
 # A part has less context than its text and is easier to mistake, so it must fit at least this well.
 PART_FIT = 0.55
+# And to earn a further topic, it must fit that this much better than it fits its text's.
+PART_LEAD = 0.25
 
 
 @dataclass
@@ -47,6 +49,9 @@ class Ledger:
         groups = (coded.whole, coded.parts)
         main = [strongest(spans.codes) for spans in groups]
         fit = [fit_to(spans.vectors, centres, k) for spans, k in zip(groups, main, strict=True)]
+        of_text = main[0][coded.parts.row]
+        lead = fit[1] - fit_to(coded.parts.vectors, centres, of_text)
+        main[1][(main[1] != of_text) & (lead < PART_LEAD)] = NONE
         code = coded.whole.codes.tocoo()
         # The model's best topic for each span, which counts if it fits well enough.
         self.guesses = Entries(np.arange(len(self.row)), np.concatenate(main) + 1, np.hstack(fit))
