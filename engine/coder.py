@@ -52,7 +52,7 @@ class Coder:
         if run.info.encoder == CORPUS:
             return cls(run, None, device)
         folder = locate_encoder(find(run.info.encoder), progress)
-        loaded = SentenceEncoder(folder, device, cache)
+        loaded = SentenceEncoder(folder, device, cache, run.info.precision)
         if loaded.fingerprint != run.info.fingerprint:
             raise InputError(
                 f"The encoder {run.info.encoder} has other weights than this run was trained "

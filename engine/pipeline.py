@@ -25,7 +25,6 @@ from pith.engine.run import Recipe, Run, RunInfo
 from pith.engine.text.embedding_cache import Cache
 from pith.engine.text.encoder_files import CORPUS, default_encoder, locate_encoder
 from pith.engine.text.encoders import (
-    PRECISION,
     SentenceEncoder,
     embed_counts,
     learn_word_vectors,
@@ -91,7 +90,7 @@ def fit(
         device=device,
         encoder=encoder_name,
         fingerprint=encoder.fingerprint if encoder else None,
-        precision=PRECISION,
+        precision=encoder.precision if encoder else "float32",
         word_vectors=recipe.word_vectors and Path(recipe.word_vectors).name,
         preprocessing=preprocessing,
         cutoff=default_cutoff(corpus.embeddings, main),

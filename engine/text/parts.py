@@ -11,7 +11,7 @@ Span = tuple[int, int]
 
 MAX_PARTS = 12
 ITEM_WORDS = 4  # the most words in something that is plainly an item of a list
-LIST_SHARE = 0.2  # of the answers, for a file to be one of lists
+LIST_SHARE = 0.12  # of the answers, for a file to be one of lists
 
 _SENTENCE_END = regex.compile(
     r"(?<=[\p{L}\d)]{2}[.!?…]+)(?<!\b(?:vs|Dr|Mrs?|Ms|Nr|St|bzw|ca|ggf)\.)\s+|\s*[\n;；。！？؟।•]\s*"
@@ -50,7 +50,7 @@ def find_parts(text: str, preprocessing: Preprocessing) -> list[Span]:
     spans = []
     for sentence in sentences:
         items = _sized(text, list(_between(item_end, text, *sentence)), preprocessing)
-        if _is_list([size for _, size in items]):
+        if len(items) > 1 and 2 * sum(size <= ITEM_WORDS for _, size in items) >= len(items):
             spans += [span for span, _ in items]
         elif items:
             spans.append(sentence)
@@ -72,11 +72,8 @@ def training_units(answers: list[str], preprocessing: Preprocessing) -> list[str
 
 def _list_items(text: str, preprocessing: Preprocessing) -> list[str]:
     parts = [text[start:end] for start, end in find_parts(text, preprocessing)]
-    return parts if _is_list([len(preprocessing.words(part)) for part in parts]) else []
-
-
-def _is_list(sizes: Sequence[int]) -> bool:
-    return len(sizes) > 1 and 2 * sum(size <= ITEM_WORDS for size in sizes) >= len(sizes)
+    short = sum(len(preprocessing.words(part)) <= ITEM_WORDS for part in parts)
+    return parts if short >= max(2, 2 * len(parts) / 3) else []
 
 
 def _sized(
