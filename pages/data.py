@@ -1,15 +1,17 @@
 """Data: add a file, check how it was read, and keep or delete it."""
 
 from dataclasses import replace
+from typing import Literal
 
 import streamlit as st
 
 from pith.engine.errors import InputError
-from pith.engine.tables import ReadOptions
+from pith.engine.tables import Column, ReadOptions, doubt_about
 from pith.pages.parts import literal, navigation, reading, starting
 from pith.services import columns, datasets, jobs, runs
 
 PREVIEW_ROWS = 200
+PREVIEW_COLUMNS = 200
 
 
 def main() -> None:
@@ -73,18 +75,49 @@ def _offer_sample() -> None:
     )
     if st.button("Try the sample", icon=":material/science:"):
         sample = datasets.add_sample()
-        _train(sample, datasets.require_text_column(sample.text_column))
+        _train(sample, datasets.require_text_column(sample.text_column), runs.Recipe())
 
 
-def _train(dataset: datasets.Dataset, text_column: int) -> None:
+def _train(dataset: datasets.Dataset, text_column: int, recipe: runs.Recipe) -> None:
     date_column = columns.default_date_column(dataset.columns)
-    jobs.start_training(dataset, text_column, runs.Recipe(), date_column=date_column)
+    jobs.start_training(dataset, text_column, recipe, date_column=date_column)
     navigation.go("train", dataset=dataset.id)
 
 
 def _show(dataset: datasets.Dataset) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    wide, narrow = st.columns([2, 1], gap="medium")
+    with wide:
         text_column = starting.choose_text_column(dataset)
+    with narrow:
+        preprocessing = reading.choose_language(dataset, text_column)
+    ignored = tuple(starting.choose_boilerplate(dataset, text_column))
+    recipe = runs.Recipe(preprocessing=replace(preprocessing, ignore=ignored))
+    if text_column == dataset.text_column and (doubt := doubt_about(dataset.columns[text_column])):
+        st.warning(literal.markdown(doubt))
+    _ask_date_order(dataset)
+    _offer_actions(dataset, text_column, recipe)
+
+    literal.chips([*(["Synthetic"] if dataset.synthetic else []), *reading.detected(dataset)])
+    reading.show_notes(dataset)
+
+    preview, kinds, reread = st.tabs(["Preview", "Columns", "Change how it is read"])
+    with preview:
+        _preview(dataset, text_column)
+    with kinds:
+        described = [
+            {"Column": c.label, "Kind": c.kind, "Filled": c.filled, "About": reading.about(c)}
+            for c in dataset.columns
+        ]
+        wide_names = {"Column": st.column_config.TextColumn(width="large")}
+        st.dataframe(described, hide_index=True, column_config=wide_names)
+    with reread:
+        st.caption("This makes a new entry among your files.")
+        if options := reading.options_form(dataset.options, dataset.sheets, f"read-{dataset.id}"):
+            _read_again(dataset, options)
+
+
+def _offer_actions(dataset: datasets.Dataset, text_column: int, recipe: runs.Recipe) -> None:
+    with st.container(horizontal=True):
         start = st.button("Find topics", type="primary", icon=":material/play_arrow:")
         if st.button("Choose settings first"):
             navigation.go("train", dataset=dataset.id)
@@ -92,44 +125,43 @@ def _show(dataset: datasets.Dataset) -> None:
             _confirm_delete(dataset)
     if start:
         try:
-            _train(dataset, text_column)
+            _train(dataset, text_column, recipe)
         except InputError as error:
             literal.error(error)
 
-    language = columns.LANGUAGES[columns.stored_preprocessing(dataset, text_column).language]
-    marks = ["Synthetic"] if dataset.synthetic else []
-    literal.chips([*marks, *reading.detected(dataset.options), f"Language: {language}"])
-    for note in dataset.notes:
-        literal.note(note)
-    reading.warn_of_dates(dataset.columns)
-    _ask_date_order(dataset)
 
-    preview, kinds, reread = st.tabs(["Preview", "Columns", "Change how it is read"])
-    with preview:
-        first = next(datasets.batches(dataset.id)).slice(0, PREVIEW_ROWS)
-        labels = [column.label for column in dataset.columns]
-        order = [labels[text_column], *labels[:text_column], *labels[text_column + 1 :]]
-        st.dataframe(first.rename_columns(labels), hide_index=True, column_order=order)
-        st.caption(f"The first {len(first):,} of {dataset.rows:,} rows, with the texts in front.")
-    with kinds:
-        described = [
-            {"Column": c.label, "Kind": c.kind, "Filled": c.filled, "About": reading.about(c)}
-            for c in dataset.columns
-        ]
-        st.dataframe(described, hide_index=True)
-    with reread:
-        st.caption("This makes a new entry among your files. The language is chosen under Train.")
-        if options := reading.options_form(dataset.options, dataset.sheets, f"read-{dataset.id}"):
-            _read_again(dataset, options)
+def _preview(dataset: datasets.Dataset, text_column: int) -> None:
+    first = next(datasets.batches(dataset.id)).slice(0, PREVIEW_ROWS)
+    others = [c for c in dataset.columns if c.filled and c.position != text_column]
+    shown = [dataset.columns[text_column], *others[: PREVIEW_COLUMNS - 1]]
+    # Columns go by position, since Streamlit gives some names, such as "_index", a meaning.
+    headings = {
+        str(c.position): st.column_config.TextColumn(
+            c.label, width=_width(c, is_text=c.position == text_column)
+        )
+        for c in shown
+    }
+    st.dataframe(first.select(list(headings)), hide_index=True, column_config=headings)
+    st.caption(
+        f"{len(first):,} of {literal.counted(dataset.rows, 'row')} and {len(shown):,} of "
+        f"{literal.counted(len(dataset.columns), 'column')}, with the texts in front."
+    )
+
+
+def _width(column: Column, *, is_text: bool) -> Literal["large", "medium"] | None:
+    """Left to fit its heading, one survey question would fill the screen."""
+    if is_text:
+        return "large"
+    return "medium" if len(column.label) > 30 else None
 
 
 def _ask_date_order(dataset: datasets.Dataset) -> None:
-    unsure = [c for c in dataset.of_kind("date") if c.order_ambiguous and not c.date_order]
+    unsure = [column for column in dataset.columns if column.needs_date_order]
     if not unsure:
         return
     question = f"In “{unsure[0].label}”, which comes first, the day or the month?"
-    st.warning(literal.markdown(question))
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.warning(literal.markdown(question), icon=":material/event:")
         for order, label in reading.DATE_ORDERS.items():
             if st.button(label):
                 _read_again(dataset, replace(dataset.options, date_order=order))

@@ -1,25 +1,27 @@
 """Show how a file was read, and let the analyst overrule it."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from pith.engine.tables import SEPARATORS, Column, ReadOptions
+from pith.engine.tables import SEPARATORS, Column, ReadOptions, unreadable_dates
 from pith.pages.parts import literal
+from pith.services import columns, datasets
 
 _ENCODINGS = (
-    "utf-8", "utf-16", "cp1252", "mac_roman", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255",
+    "utf-8", "utf-16", "cp1252", "mac-roman", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255",
     "cp1256", "gb18030", "big5", "cp932", "cp949",
 )  # fmt: skip
 DATE_ORDERS = {"dmy": "Day first (31/12)", "mdy": "Month first (12/31)"}
 _SEPARATOR_NAMES = {character: name for name, character in SEPARATORS.items()}
 
 
-def detected(options: ReadOptions) -> list[str]:
+def detected(dataset: datasets.Dataset) -> list[str]:
     """A short phrase for each thing that was detected."""
+    options = dataset.options
+    orders = sorted({column.date_order for column in dataset.columns if column.date_order})
     facts = [
         options.format and options.format.upper(),
         options.encoding and f"Encoding: {options.encoding}",
@@ -27,56 +29,78 @@ def detected(options: ReadOptions) -> list[str]:
         options.sheet and f"Sheet: {options.sheet}",
         options.skip_rows and f"{literal.counted(options.skip_rows, 'title row')} skipped",
         options.header_rows is not None and literal.counted(options.header_rows, "header row"),
-        options.date_order and DATE_ORDERS[options.date_order],
+        *(f"Dates: {DATE_ORDERS[order].lower()}" for order in orders),
     ]
     return [fact for fact in facts if isinstance(fact, str)]
 
 
 def options_form(now: ReadOptions, sheets: Sequence[str], key: str) -> ReadOptions | None:
     """The analyst's choices, once submitted. What is left empty is detected."""
-    hints = {name: value for name, value in asdict(now).items() if value is not None}
-    if now.separator:
-        hints["separator"] = _separator_name(now.separator)
+    shown = replace(now, format=None, separator=now.separator and _separator_name(now.separator))
 
-    def pick(
-        place: DeltaGenerator, label: str, name: str, choices: Sequence[Any], **more: Any
-    ) -> Any:
-        hint = f"Detect (now {hints[name]})" if name in hints else "Detect"
-        return place.selectbox(label, choices, None, key=f"{key}-{name}", placeholder=hint, **more)
+    def pick(label: str, name: str, choices: Iterable[Any], **more: Any) -> tuple[str, Any]:
+        current = getattr(shown, name)
+        offered = [choice for choice in dict.fromkeys([*choices, current]) if choice is not None]
+        index = None if current is None else offered.index(current)
+        return name, next(places).selectbox(
+            label, offered, index, key=f"{key}-{name}", placeholder="Detect", **more
+        )
 
     with st.form(key, border=False):
-        grid = [*st.columns(3), *st.columns(3)]
-        chosen = {
-            "encoding": pick(grid[0], "Encoding", "encoding", _ENCODINGS, accept_new_options=True),
-            "separator": pick(grid[1], "Separator", "separator", list(SEPARATORS)),
-            "sheet": pick(grid[2], "Sheet", "sheet", sheets, disabled=not sheets),
-            "skip_rows": pick(grid[3], "Title rows to skip", "skip_rows", range(51)),
-            "header_rows": pick(grid[4], "Header rows", "header_rows", range(4)),
-            "date_order": pick(
-                grid[5], "Date order", "date_order", list(DATE_ORDERS), format_func=DATE_ORDERS.get
-            ),
-        }
-        return ReadOptions(**chosen) if st.form_submit_button("Read it this way") else None
+        places = iter([*st.columns(3), *st.columns(3)])
+        picked = [
+            pick("Encoding", "encoding", _ENCODINGS, accept_new_options=True),
+            pick("Separator", "separator", SEPARATORS, accept_new_options=True),
+            pick("Sheet", "sheet", sheets, disabled=not sheets),
+            pick("Title rows to skip", "skip_rows", range(51)),
+            pick("Header rows", "header_rows", range(4)),
+            pick("Date order", "date_order", DATE_ORDERS, format_func=DATE_ORDERS.get),
+        ]
+        submitted = st.form_submit_button("Read it this way")
+    return _without_stale(ReadOptions(**dict(picked)), shown) if submitted else None
+
+
+def _without_stale(chosen: ReadOptions, before: ReadOptions) -> ReadOptions:
+    """Where the table starts is found again if that may have moved, unless it was set too."""
+    is_other_table = (chosen.sheet, chosen.separator) != (before.sheet, before.separator)
+    if is_other_table and chosen.skip_rows == before.skip_rows:
+        chosen = replace(chosen, skip_rows=None)
+    if chosen.skip_rows != before.skip_rows and chosen.header_rows == before.header_rows:
+        chosen = replace(chosen, header_rows=None)
+    return chosen
 
 
 def about(column: Column) -> str:
     """What is worth knowing of a column beyond its kind."""
+    if not column.filled:
+        return ""
     if column.kind != "date":
         return literal.counted(column.distinct, "different value")
     if not (column.first and column.last):
         return "day and month cannot be told apart"
-    return f"{column.first[:10]} to {column.last[:10]}"
+    order = f" · {DATE_ORDERS[column.date_order]}" if column.date_order else ""
+    return f"{column.first[:10]} to {column.last[:10]}{order}"
 
 
-def warn_of_dates(columns: Sequence[Column]) -> None:
-    for column in columns:
-        if column.unreadable:
-            examples = ", ".join(f"“{cell}”" for cell in column.unreadable_examples)
-            message = (
-                f"“{column.label}” has {literal.counted(column.unreadable, 'unreadable date')}, "
-                f"such as {examples}. Those rows are coded, but left out of trends."
-            )
-            st.warning(literal.markdown(message))
+def show_notes(dataset: datasets.Dataset) -> None:
+    notes = [*dataset.notes, *filter(None, map(unreadable_dates, dataset.columns))]
+    if notes:
+        st.info("  \n".join(map(literal.markdown, notes)), icon=":material/info:")
+
+
+def choose_language(dataset: datasets.Dataset, text_column: int) -> columns.Preprocessing:
+    """The defaults for the detected or the chosen language, remembered from page to page."""
+    found = columns.stored_preprocessing(dataset, text_column).languages
+    language = st.selectbox(
+        "Language",
+        sorted(columns.LANGUAGES, key=columns.LANGUAGES.__getitem__),
+        None,
+        format_func=columns.LANGUAGES.__getitem__,
+        placeholder=f"Detected: {', '.join(columns.LANGUAGES[code] for code in found)}",
+        key=f"language-{dataset.id}-{text_column}",
+        persist_state="session",
+    )
+    return columns.stored_preprocessing(dataset, text_column, language)
 
 
 def _separator_name(separator: str) -> str:

@@ -8,7 +8,7 @@ import streamlit as st
 from pith.engine.models.registry import MODELS
 from pith.engine.models.settings import Setting, Value
 from pith.engine.tables import Column
-from pith.pages.parts import literal
+from pith.pages.parts import literal, reading
 from pith.services import columns, datasets, encoders, runs
 from pith.services.columns import Preprocessing
 
@@ -18,10 +18,12 @@ GRANULARITY = {"Far fewer": 0.4, "Fewer": 0.65, "Suggested": 1.0, "More": 1.5, "
 def choose_text_column(dataset: datasets.Dataset, default: int | None = None) -> int:
     """Remembered for each file, from page to page."""
     guess = dataset.text_column if default is None else default
+    # Open text first: a survey can have a hundred columns, and few of them worth choosing.
+    offered = [c.position for c in sorted(dataset.columns, key=lambda c: c.kind != "text")]
     chosen = st.selectbox(
         "Column with the texts",
-        range(len(dataset.columns)),
-        guess or 0,
+        offered,
+        offered.index(guess or 0),
         format_func=lambda position: dataset.columns[position].label,
         key=f"text-column-{dataset.id}-{guess}",
         persist_state="session",
@@ -53,24 +55,14 @@ def choose_boilerplate(dataset: datasets.Dataset, text_column: int) -> list[str]
         key = f"ignore-{dataset.id}-{text_column}-{number}"
         label = f"Ignore “{literal.shortened(found.pattern, 90)}”, repeated in {found.rows:,} rows"
         explanation = "It is left out when finding topics. Your export keeps it."
-        if st.checkbox(literal.markdown(label), key=key, help=explanation):
+        if st.checkbox(literal.markdown(label), key=key, help=explanation, persist_state="session"):
             ignored.append(found.pattern)
     return ignored
 
 
 def choose_words(dataset: datasets.Dataset, text_column: int, ignored: list[str]) -> Preprocessing:
     key = f"{dataset.id}-{text_column}"
-    detected = columns.stored_preprocessing(dataset, text_column)
-    found = " and ".join(columns.LANGUAGES[c] for c in detected.languages)
-    language = st.selectbox(
-        "Language",
-        sorted(columns.LANGUAGES, key=columns.LANGUAGES.__getitem__),
-        None,
-        format_func=columns.LANGUAGES.__getitem__,
-        placeholder=f"Detected: {found}",
-        key=f"language-{key}",
-    )
-    base = columns.stored_preprocessing(dataset, text_column, language)
+    base = reading.choose_language(dataset, text_column)
     stop = st.text_input("More stop words", key=f"stop-{key}", placeholder="acme, ticket")
     spans = st.text_area(
         "More boilerplate to ignore, one a line",
@@ -81,7 +73,7 @@ def choose_words(dataset: datasets.Dataset, text_column: int, ignored: list[str]
     non_answers = st.text_area(
         "Non-answers, one a line",
         "\n".join(base.non_answers),
-        key=f"non-answers-{key}-{language}",
+        key=f"non-answers-{key}-{'-'.join(base.languages)}",
         help="Rows that say only this keep their place, but form no topic.",
     )
     return replace(

@@ -1,0 +1,52 @@
+"""The Data page shows what was detected, and each thing can be changed."""
+
+from playwright.sync_api import expect
+
+from tests.browser.driving import press, select, settle, upload, visit
+
+REPORTS = [
+    "Die Straße am Bahnhof ist größtenteils beschädigt",
+    "Seit Wochen liegt hier überall Müll herum",
+    "Die Laterne vor der Schule leuchtet nicht mehr",
+    "Auf dem Spielplatz fehlt eine Schaukel",
+    "Ein Fahrrad ohne Räder versperrt den Gehweg",
+    "Der Brunnen am Markt läuft ständig über",
+]
+LINES = [
+    "Umfrage 2024;",
+    "Datum;Kommentar",
+    *(f"0{n}/03/2024;{text} (Quelle: Formular {n})" for n, text in enumerate(REPORTS, start=1)),
+    "![a](b);Nachts ist es hier viel zu laut",
+]
+
+
+def test_a_german_spreadsheet_s_file_is_described_and_can_be_read_otherwise(page, server, tmp_path):
+    path = tmp_path / "umfrage.csv"
+    path.write_bytes("\r\n".join(LINES).encode("cp1252"))
+    visit(page, server.url)
+    upload(page, path)
+    main = page.get_by_test_id("stMain")
+    for fact in ("7 of 7 rows", "Encoding: cp1252", "Separator: semicolon", "1 title row skipped"):
+        expect(main).to_contain_text(fact)
+    expect(main).to_contain_text('1 unreadable date, such as "![a](b)"')
+    language = page.get_by_role("combobox", name="Language")
+    expect(language).to_have_attribute("placeholder", "Detected: German")
+
+    press(page, "Month first")
+    expect(main).to_contain_text("Dates: month first")
+    expect(main).not_to_contain_text("which comes first")
+
+    page.get_by_role("tab", name="Change how it is read").click()
+    select(page, "Encoding", "mac-roman")
+    press(page, "Read it this way")
+    expect(main).to_contain_text("Encoding: mac-roman")
+    expect(main).to_contain_text("Dates: month first")
+
+    select(page, "Language", "Dutch")
+    page.get_by_text("Ignore “(Quelle: …)”, repeated in 6 rows").click()
+    settle(page)
+    press(page, "Choose settings first")
+    expect(page.locator("h1").first).to_have_text("Train")
+    expect(page.get_by_role("checkbox", name="Quelle")).to_be_checked()
+    page.get_by_text("Language, stop words and non-answers").click()
+    expect(language).to_have_value("Dutch")
