@@ -56,6 +56,8 @@ def matching_column(question: str, columns: Sequence[Column], guess: int | None)
     ]
     if len(close) > 1:  # as when a question has a rating and a comment under one name
         close = [column for column in close if column.kind == "text"]
+    if len({column.name for column in close}) == 1:  # asked twice, as in two waves side by side
+        close = [column for column in close if column.filled == max(c.filled for c in close)]
     if best >= SAME_QUESTION and len(close) == 1:
         return close[0].position
     if guess is not None and sum(column.kind == "text" for column in columns) <= 1:
