@@ -41,7 +41,8 @@ def marked_spans(text: str) -> set[str]:
 def outer_passages(text: str) -> set[str]:
     """Set apart only by coming first or last: a heading, or a few sentences among others."""
     run_on = _RUN_ON_ENDING.findall(text[-100:])
-    patterns = map(as_pattern, [*_from_either_end(_sentences(text)), *run_on])
+    passages = filter(_has_whole_brackets, _from_either_end(_sentences(text)))
+    patterns = map(as_pattern, [*passages, *run_on])
     headings = [as_pattern(heading[0])] if (heading := _HEADING.match(text)) else []
     return {*headings, *(pattern for pattern in patterns if len(plain_words(pattern)) >= 3)}
 
@@ -58,6 +59,10 @@ def without_names(pattern: str) -> str:
 
 def plain_words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(text.lower()))
+
+
+def _has_whole_brackets(passage: str) -> bool:
+    return all(passage.count(left) == passage.count(right) for left, right in ("()", "[]", "（）"))
 
 
 def _bracketed_spans(text: str) -> Iterator[str]:

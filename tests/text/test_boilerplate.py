@@ -88,3 +88,11 @@ def test_a_city_s_address_search(shared):
         texts = max(zip(*csv.reader(file), strict=True), key=lambda cells: len("".join(cells)))
     offers = find_boilerplate(texts)
     assert [(offer.pattern, offer.rows) for offer in offers] == [("(Adresssuche nach: …)", 605)]
+
+
+def test_no_offer_ends_inside_brackets():
+    places = ["Bahnhof", "Hafen", "Markt", "Rathaus", "Friedhof", "Kino"]
+    texts = [f"Die Lampe am {place} ist defekt (Quelle: App)" for place in places]
+    offers = [offer.pattern for offer in find_boilerplate(texts)]
+    assert offers
+    assert all(offer.count("(") == offer.count(")") for offer in offers)
