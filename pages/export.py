@@ -18,6 +18,11 @@ _MAIN = {
         "A 0/1 column per topic, a summary and the codebook.",
         "Excel",
     ),
+    "report.html": (
+        "Report",
+        "Topics, quotes and trends in one file that opens offline, without Pith.",
+        "report",
+    ),
 }
 _MORE = {
     "topics.csv": "Topic words (CSV)",
@@ -35,6 +40,7 @@ def main() -> None:
         with place, st.container(border=True, height="stretch"):
             st.subheader(title)
             st.caption(about)
+            st.space("stretch")
             _download(view, name, f"Download {kind}", primary=name == "codes.csv")
     with st.container(horizontal=True):
         for name, label in _MORE.items():

@@ -1,16 +1,20 @@
 """Draw a Plotly figure the same way on every page, with its data and its clicks."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import plotly.graph_objects as go
 import streamlit as st
 
-from pith.services import exports
+from pith.pages.parts import behind
+from pith.services.figures.shapes import Chart, to_csv
+from pith.services.views import View
 
 _CONFIG = {"displayModeBar": False}
 
 Point = dict[str, Any]
+Columns = Mapping[str, Any]  # each a list or an array
+Item = TypeVar("Item")
 
 
 def show(figure: go.Figure, key: str, *, height: int = 320, **options: Any) -> Any:
@@ -24,11 +28,11 @@ def clicked(figure: go.Figure, key: str, *, height: int = 320) -> Point | None:
     return next(iter(event.selection.points), None)
 
 
-def offer_data(name: str, columns: Mapping[str, Sequence[Any]]) -> None:
+def offer_data(name: str, columns: Columns | Callable[[], Columns]) -> None:
     """A button that downloads a chart's data as `name`.csv."""
     st.download_button(
         "CSV",
-        lambda: exports.columns_to_csv(columns),
+        lambda: to_csv(columns() if callable(columns) else columns),
         f"{name}.csv",
         key=f"data-{name}",
         help="Download this chart's data",
@@ -36,3 +40,41 @@ def offer_data(name: str, columns: Mapping[str, Sequence[Any]]) -> None:
         type="tertiary",
         icon=":material/download:",
     )
+
+
+def draw(chart: Chart, key: str, note: str = "", *, clicks: bool = True) -> tuple[int, int] | None:
+    """Draw a chart over a note and its CSV button. Returns the clicked trace and point.
+
+    A selection lasts as long as its key, so the key must name all that the chart depends on.
+    """
+    figure, point = go.Figure(chart.figure), None
+    with st.container(key=f"chart-{chart.name}", gap=None):
+        if clicks:
+            point = clicked(figure, f"{chart.name}-{key}", height=chart.height)
+        else:
+            show(figure, f"{chart.name}-{key}", height=chart.height)
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.caption(note, width="stretch")
+            offer_data(chart.name, chart.data)
+    return (point["curve_number"], point["point_index"]) if point else None
+
+
+@st.fragment
+def explore(view: View, chart: Chart, key: str = "", note: str = "") -> None:
+    """Draw a chart and, after a click, the texts behind it. A click reruns nothing else."""
+    point = draw(chart, f"{view.id}.{view.revision}-{key}", f"{note} Click for the texts.")
+    if point and chart.behind:
+        behind.texts(view, *chart.behind(*point), key=f"behind-{chart.name}")
+
+
+def page_of(items: Sequence[Item], size: int, noun: str, key: str) -> tuple[Sequence[Item], int]:
+    """As many items as one chart can show, chosen by a pager, and the page's number."""
+    pages = -(-len(items) // size)
+    if pages <= 1:
+        return items, 1
+    with st.container(horizontal=True, vertical_alignment="center", width="content"):
+        page = st.pagination(pages, key=f"page-{key}-{pages}", max_visible_pages=5)
+        start = (page - 1) * size
+        shown = items[start : start + size]
+        st.caption(f"{noun} {start + 1} to {start + len(shown)} of {len(items)}", width="content")
+    return shown, page

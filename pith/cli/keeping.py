@@ -38,7 +38,11 @@ def runs(as_json: bool) -> None:
 @click.argument("run")
 @click.option("--out", type=click.Path(path_type=Path), metavar="DIR", required=True)
 @click.option(
-    "--format", type=click.Choice(["csv", "xlsx", "parquet"]), default="csv", show_default=True
+    "--format",
+    type=click.Choice(["csv", "xlsx", "parquet", "html"]),
+    default="csv",
+    show_default=True,
+    help="html is a report in one file, readable offline.",
 )
 def export(run: str, out: Path, format: str) -> None:
     """Write a run's codes, with the codebook as it now stands.

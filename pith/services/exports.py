@@ -3,20 +3,18 @@
 import io
 import json
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from pith.engine.errors import InputError
-from pith.engine.tables import Sheet, write_csv, write_parquet, write_workbook
-from pith.engine.tables.write_workbook import EXCEL_CELL_LENGTH, EXCEL_ROWS
-from pith.services import sheets
+from pith.engine.tables import Sheet, check_fits_excel, write_csv, write_parquet, write_workbook
+from pith.services import report, sheets
+from pith.services.figures import shapes
 from pith.services.views import View
 
 Writer = Callable[[IO[bytes], View], None]
+columns_to_csv = shapes.to_csv  # for any small table that a page offers
 
 
 def describe(view: View) -> dict[str, Any]:
@@ -74,36 +72,25 @@ FILES: dict[str, Writer] = {
     "topics.parquet": _table(write_parquet, sheets.topic_words),
     "codes.xlsx": _workbook,
     "run.json": _run_json,
+    "report.html": report.write,
 }
 FORMATS = {
     "csv": ("codes.csv", "topics.csv", "run.json"),
     "xlsx": ("codes.xlsx", "run.json"),
     "parquet": ("codes.parquet", "topics.parquet", "run.json"),
+    "html": ("report.html",),
 }
 
 
 def check(view: View, name: str) -> None:
     """Refuse now what would fail in the middle of a download."""
-    if name != "codes.xlsx":
-        return
-    longest = max(pc.max(pc.utf8_length(column)).as_py() for column in view.cells.columns)
-    if view.dataset.rows >= EXCEL_ROWS or longest > EXCEL_CELL_LENGTH:
-        raise InputError(
-            f"Excel holds {EXCEL_ROWS - 1:,} rows and {EXCEL_CELL_LENGTH:,} characters a cell; "
-            f"this file has {view.dataset.rows:,} and {longest:,}. Export CSV or Parquet instead."
-        )
+    if name == "codes.xlsx":
+        check_fits_excel(sheets.flags(view), view.cells)
 
 
 def to_bytes(view: View, name: str) -> bytes:
     sink = io.BytesIO()
     FILES[name](sink, view)
-    return sink.getvalue()
-
-
-def columns_to_csv(columns: Mapping[str, Sequence[Any]]) -> bytes:
-    """A small table, such as a chart's data, as safe to open in a spreadsheet as any export."""
-    sink = io.BytesIO()
-    write_csv(sink, list(columns), [pa.table(dict(columns))])
     return sink.getvalue()
 
 

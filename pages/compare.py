@@ -1,0 +1,147 @@
+"""Compare runs: their metrics, their loss, and which topics they have in common."""
+
+import streamlit as st
+
+from pith.engine.analysis.matching import CLOSE
+from pith.engine.errors import InputError
+from pith.engine.models.registry import MODELS
+from pith.pages.parts import charts, context, job_cards, literal, navigation, starting
+from pith.services import comparing, runs, scores, views
+from pith.services.figures import of_runs
+from pith.services.views import View
+
+FIRST_RUNS = 8
+TOPICS_A_PAGE = 20
+
+
+def main() -> None:
+    st.title("Compare runs")
+    view = context.current_view()
+    parts = {"Metrics": _metrics, "Matching topics": _matching, "Train several": _train_several}
+    tabs = st.tabs(list(parts), key="show", on_change="rerun", bind="query-params")
+    for tab, show in zip(tabs, parts.values(), strict=True):
+        if tab.open:
+            with tab:
+                show(view)
+
+
+def _metrics(view: View) -> None:
+    listed = {run.id: run for run in runs.listed()}
+    peers = [run.id for run in comparing.peers(view.record)]
+    first = sorted(list(dict.fromkeys([view.run_id, *peers]))[:FIRST_RUNS])
+    ids = st.multiselect("Runs", list(listed), first, lambda n: context.run_label(listed[n]))
+    chosen = [listed[run_id] for run_id in ids]
+    if not chosen:
+        st.info("Choose the runs to compare.")
+        return
+    if len(peers) == 1:
+        st.caption("This is the only run on these texts. Make more under Train several.")
+    if len({(run.source, run.question) for run in chosen}) > 1:
+        st.warning("These runs were trained on different texts, so their figures do not compare.")
+    _table(chosen)
+    st.header("Loss during training")
+    note = "Compare the shapes: each family of models has its own loss. Flat means settled."
+    charts.draw(of_runs.losses(chosen), "runs", note, clicks=False)
+
+
+def _table(chosen: list[runs.RunRecord]) -> None:
+    infos = [run.info for run in chosen]
+    measured = scores.measured(*infos)
+    seconds = [sum(info.seconds.values()) for info in infos]
+    st.dataframe(
+        {
+            "Run": [of_runs.name(run) for run in chosen],
+            **{score.label: [score.of(info) for info in infos] for score in measured},
+            "Took": list(map(job_cards.duration, seconds)),
+        },
+        hide_index=True,
+        column_config={s.label: st.column_config.TextColumn(help=s.help) for s in measured},
+    )
+    data = {
+        "run": [run.id for run in chosen],
+        **{key: [getattr(info, key) for info in infos] for key in ("model", "topics", "seed")},
+        **{score.key: [info.metrics.get(score.key) for info in infos] for score in measured},
+        "seconds": seconds,
+    }
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption(
+            "Point at a heading to see what it measures. Read the topics too.", width="stretch"
+        )
+        charts.offer_data("metrics", data)
+
+
+def _matching(view: View) -> None:
+    others: dict[int, View] = {}  # for each other run its best coding: one of the same texts
+    for other in sorted(
+        views.listed(), key=lambda v: (not comparing.same_texts(view, v), -v.run_id)
+    ):
+        if other.run_id != view.run_id:
+            others.setdefault(other.run_id, other)
+    if not others:
+        st.info("There is no other run to match with. Make one under Train several.")
+        return
+    labels = {run.id: context.run_label(run) for run in runs.listed()}
+    offered = {run_id: labels[run_id] for run_id in others}
+    other = others[navigation.choose(f"Match run {view.run_id} with", offered, "other", width=520)]
+    if not (view.coding.topics and other.coding.topics):
+        st.info("One of these runs has no topics left. Bring one back in its codebook.")
+        return
+    match = comparing.match(view, other)
+    best, shared = match.overlaps.max(axis=1), "texts" if match.by_texts else "top words"
+    st.write(
+        f"{(best >= CLOSE).sum()} of the {literal.counted(len(best), 'topic')} of run "
+        f"{view.run_id} (rows) overlap by half or more with one of run {other.run_id} (columns)."
+    )
+    order = sorted(view.coding.ranking, key=lambda k: -best[k])
+    shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "matches")
+    chart = of_runs.matches(view.coding, other.coding, match, shown)
+    note = f"Overlap is the {shared} that two topics share, over their mean size (Dice)."
+    charts.explore(view, chart, f"{other.id}.{other.revision}-{page}", note)
+
+
+def _train_several(view: View) -> None:
+    info = view.record.info
+    form, queue = st.columns(2, gap="large")
+    with queue:
+        job_cards.show_jobs()
+    with form:
+        literal.caption(
+            f"One run for each model and number of topics, on {view.dataset.name}, "
+            f"with the encoder, seed and stop words of run {view.run_id}."
+        )
+        models = st.multiselect("Models", list(MODELS), [info.model], lambda m: MODELS[m].title)
+        near = {max(1, round(info.topics * factor)) for factor in (0.5, 0.75, 1, 1.5, 2)}
+        typed = st.multiselect(
+            "Numbers of topics",
+            [str(count) for count in sorted(near) if count <= runs.MAX_TOPICS],
+            [str(info.topics)],
+            accept_new_options=True,
+            help="Pick some, or type your own.",
+        )
+        labels = starting.choose_column(
+            "Labels to score against",
+            [c for c in view.dataset.of_kind("category") if c.position != view.text_column],
+            f"compare-labels-{view.dataset_id}",
+            index=None,
+        )
+        size = literal.counted(len(models) * len(typed), "run")
+        if st.button(f"Queue {size}", key="queue", type="primary", disabled=not (models and typed)):
+            _queue(view, models, typed, labels)
+
+
+def _queue(view: View, models: list[str], typed: list[str], labels: int | None) -> None:
+    try:
+        if wrong := [text for text in typed if not text.strip().isdecimal() or len(text) > 9]:
+            raise InputError(f"“{wrong[0]}” is not a number of topics. Give whole numbers.")
+        with st.spinner("Checking the texts"):
+            queued = comparing.queue_variants(view, models, set(map(int, typed)), labels)
+    except InputError as error:
+        literal.error(error)
+    else:
+        st.success(
+            f"Queued {literal.counted(len(queued), 'run')}. Each shows under Metrics when done."
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""Controller: the gates with which CRNTM switches topics off, text by text."""
+
+import numpy as np
+import streamlit as st
+
+from pith.engine.analysis.colours import NEUTRAL
+from pith.engine.models.registry import MODELS
+from pith.engine.models.result import Controller
+from pith.pages.parts import charts, context, literal, navigation
+from pith.services import comparing, gates
+from pith.services.figures import of_gates
+from pith.services.views import View
+
+TEXTS_A_PAGE = 16
+TOPICS_A_PAGE = 20
+TOPICS_OF_A_TEXT = 8
+BETA_CURVES = 4
+
+
+def main() -> None:
+    st.title("Controller")
+    view = context.current_view()
+    if not gates.has_gates(view.record):
+        _offer_training(view)
+        return
+    st.caption(
+        "For each text, CRNTM has a gate on every topic, from shut (0) to open (1). "
+        "The gates turn down the topics that the text is not about."
+    )
+    with st.spinner("Reading the gates. The first time, the model has to load."):
+        sample = gates.sample(view)
+    size, base = len(sample.rows), view.coding.base
+    drawn = f"A random {size:,} of {base:,} answers" if size < base else f"All {base:,} answers"
+    own = ", with the topics as trained, before your edits" if view.revision else ""
+    st.header("Gates over texts and topics")
+    st.caption(f"{drawn}{own}.")
+    _texts(view, sample)
+    st.header("How often each gate opens")
+    _openings(view, sample)
+
+
+def _offer_training(view: View) -> None:
+    model = MODELS[view.record.info.model]
+    reason = "was trained with its controller off" if model.has_controller else "has no controller"
+    st.info(f"This run's model, {model.title}, {reason}, so there are no gates to show.")
+    if gated := next(filter(gates.has_gates, comparing.peers(view.record)), None):
+        navigation.link("controller", f"See the gates of run {gated.id}", run=gated.id)
+    other = next(spec for spec in MODELS.values() if spec.has_controller)
+    if st.button(
+        f"Train {other.title} on these texts", type="primary", icon=":material/play_arrow:"
+    ):
+        comparing.queue_variants(view, [other.name], [view.record.info.topics])
+        navigation.go("train", dataset=view.dataset_id)
+
+
+@st.fragment
+def _texts(view: View, sample: gates.Sample) -> None:
+    names, colours = gates.own_topics(view)
+    texts, whole = view.texts(sample.rows), sample.controller
+    shown, page = charts.page_of(range(len(texts)), TEXTS_A_PAGE, "Texts", "gates")
+    places = sorted(shown, key=whole.gates.argmax(axis=1).__getitem__)
+    chart = of_gates.heatmap(sample, places, texts, names)
+    cut = len(names) > of_gates.HEATMAP_TOPICS
+    note = "The stronger the colour, the more open the gate. " + "The most open are drawn. " * cut
+    point = charts.draw(chart, f"{view.id}-{page}", f"{note}Click a cell to see its text below.")
+    place = places[0]
+    if point and chart.behind:
+        place = int(np.flatnonzero(sample.rows == chart.behind(*point)[0][0])[0])
+
+    st.header("One text")
+    typed = st.text_input("Or type a text", placeholder="Leave empty for the text clicked above")
+    if typed.strip():
+        text, one = typed, gates.of_texts(view, [typed])
+    else:
+        parts = (whole.proportions, whole.alpha, whole.beta)
+        text, one = texts[place], Controller(*(part[[place]] for part in parts))
+        st.caption(f"Row {sample.rows[place] + 1}")
+    literal.quotes([text], NEUTRAL)
+    _one_text(one, names, colours)
+
+
+def _one_text(text: Controller, names: list[str], colours: list[str]) -> None:
+    order = np.argsort(-(text.proportions * text.gates)[0], kind="stable").tolist()
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        chart = of_gates.one_text(text, order[:TOPICS_OF_A_TEXT], names, colours)
+        note = "The strongest topics. Scaled to sum to one, the product is the text's code."
+        charts.draw(chart, "one", note, clicks=False)
+    with right:
+        chart = of_gates.betas(text, order[:BETA_CURVES], names, colours)
+        note = "Each gate is a Beta distribution, and λ is its mean. A narrow curve is a sure gate."
+        charts.draw(chart, "one", note, clicks=False)
+
+
+@st.fragment
+def _openings(view: View, sample: gates.Sample) -> None:
+    threshold = st.slider("A gate counts as open from", 0.05, 0.95, 0.25, 0.05, width=340)
+    order = np.argsort(-(sample.controller.gates >= threshold).sum(axis=0), kind="stable").tolist()
+    shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "openings")
+    chart = of_gates.openings(sample, threshold, shown, *gates.own_topics(view))
+    charts.explore(view, chart, f"{threshold}-{page}", "Share of the sample, with 95% intervals.")
+
+
+if __name__ == "__main__":
+    main()

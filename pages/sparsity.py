@@ -1,0 +1,64 @@
+"""Sparsity: how few topics the model gives to each word and each text."""
+
+import numpy as np
+import streamlit as st
+
+from pith.pages.parts import charts, context, navigation
+from pith.services import comparing, runs
+from pith.services.figures import of_runs
+from pith.services.scores import DOCUMENT_SPARSITY, WORD_SPARSITY, Score
+from pith.services.views import View
+
+_SCORES = (WORD_SPARSITY, DOCUMENT_SPARSITY)
+
+
+def main() -> None:
+    st.title("Sparsity")
+    st.caption("A sparse model gives each word and text a few topics, and the rest exactly zero.")
+    view = context.current_view()
+    _figures(view)
+    st.header("How many topics a text uses")
+    note = "Share of answers, by the number of topics in the code that is shown and exported."
+    charts.explore(view, of_runs.topics_per_text(view.coding), note=note)
+    st.header("During training")
+    note = "The share of exact zeros, in the batches of each pass."
+    charts.draw(of_runs.sparsity_in_training(view.record), str(view.run_id), note, clicks=False)
+
+    st.header("Across models and numbers of topics")
+    peers = comparing.peers(view.record)
+    for place, score in zip(st.columns(2, gap="large"), _SCORES, strict=True):
+        with place:
+            _across(peers, score)
+    if len(peers) == 1:
+        st.caption("This is the only run on these texts so far.")
+    navigation.link("compare", "Train several runs", **context.address(view), show="Train several")
+
+
+def _figures(view: View) -> None:
+    info, coding = view.record.info, view.coding
+    *ratios, used = st.columns(3)
+    for place, score in zip(ratios, _SCORES, strict=True):
+        place.metric(score.label, score.of(info), help=score.help, border=True)
+    mean = np.diff(coding.weights.indptr)[coding.answered].sum() / max(coding.base, 1)
+    about = "The mean number of topics in a document code, after Pith has dropped the weakest."
+    used.metric("Topics in a text's code", f"{mean:.1f}", help=about, border=True)
+    if info.metrics.get(DOCUMENT_SPARSITY.key) == 0 and info.topics > 1:
+        st.caption(
+            "This model makes the weights of unused topics tiny, but never exactly zero, so its "
+            "ratios are 0%. Pith keeps each text's strongest topics. NSTCSG gives exact zeros."
+        )
+
+
+def _across(peers: list[runs.RunRecord], score: Score) -> None:
+    st.subheader(score.label, help=score.help)
+    lines = of_runs.by_model(peers, score)
+    if not lines:
+        st.caption("Not enough data.")
+        return
+    key = "-".join(str(run.id) for run in peers)
+    if point := charts.draw(of_runs.across_runs(lines, score), key, "Click for a run's texts."):
+        navigation.go("texts", run=lines[point[0]][point[1]].id)
+
+
+if __name__ == "__main__":
+    main()

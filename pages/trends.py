@@ -1,0 +1,189 @@
+"""Trends and groups: is it changing, and who says it?"""
+
+import numpy as np
+import streamlit as st
+
+from pith.engine.analysis.colours import topic_colour
+from pith.engine.analysis.periods import Timeline, units_for
+from pith.engine.analysis.trends import Changes
+from pith.engine.tables import Column
+from pith.pages.parts import charts, context, literal, navigation
+from pith.services import breakdowns
+from pith.services.figures import by_group, over_time
+from pith.services.figures.shapes import MARKS
+from pith.services.views import View
+
+TOPICS_A_PAGE = 20
+GROUPS_A_PAGE = 12
+STACKED_TOPICS = 8
+MOST_STACKED_PERIODS = 160
+MOST_HEADLINES = 6
+
+
+def main() -> None:
+    st.title("Trends and groups")
+    view = context.current_view()
+    if not (view.coding.base and view.coding.topics):
+        st.info("No answer of this file has a topic, so there is nothing to break down.")
+        return
+    parts = {
+        "Over time": (_over_time, breakdowns.date_columns(view), "dates"),
+        "By group": (_by_group, breakdowns.category_columns(view), "categories, such as a region"),
+        "Mean of a number": (_means, breakdowns.number_columns(view), "numbers, such as a rating"),
+    }
+    first = next((name for name, (_, columns, _) in parts.items() if columns), None)
+    tabs = st.tabs(list(parts), default=first, key="by", on_change="rerun", bind="query-params")
+    for tab, (show, columns, kind) in zip(tabs, parts.values(), strict=True):
+        if not tab.open:
+            continue
+        with tab:
+            if columns:
+                show(view, columns)
+            else:
+                st.info(f"This file has no column of {kind}. Add one, and upload the file again.")
+                navigation.link("data", "See how the file was read", dataset=view.dataset_id)
+
+
+def _choose(label: str, columns: list[Column], name: str) -> Column:
+    offered = {column.position + 1: column for column in columns}
+    labels = {number: column.label for number, column in offered.items()}
+    return offered[navigation.choose(label, labels, name, width=340)]
+
+
+def _over_time(view: View, columns: list[Column]) -> None:
+    with st.container(horizontal=True, gap="medium"):
+        position = _choose("Date", columns, "date").position
+        dates = breakdowns.dates(view, position)
+        units, usual = units_for(dates.days)
+        unit = st.segmented_control(
+            "Period", units, default=usual, required=True, format_func=str.capitalize
+        )
+        measure = st.segmented_control("Show", ["Share", "Count"], default="Share", required=True)
+    timeline, changes = (
+        breakdowns.timeline(view, position, unit),
+        breakdowns.changes(view, position),
+    )
+    periods, empty = literal.counted(len(timeline.starts), unit), (timeline.table.bases == 0).sum()
+    literal.caption(f"{periods}{f', {empty:,} of them empty' if empty else ''} · {dates.note}")
+
+    st.header("What is changing")
+    _headlines(view, changes)
+    key, as_share = f"{position}-{measure}", measure == "Share"
+    column = _choose_topic(view, changes)
+    if changes:
+        literal.caption(over_time.verdict_in_words(changes, column))
+    chart = over_time.one_topic(view.coding, timeline, column, as_share=as_share)
+    charts.explore(view, chart, key, over_time.TOPIC_KEY)
+    if changes:
+        st.header("Every topic")
+        _every_topic(view, changes, timeline)
+    if len(view.coding.topics) > 1:
+        _largest(view, timeline, key, as_share)
+
+
+def _headlines(view: View, changes: Changes | None) -> None:
+    if changes is None:
+        st.info("All answers have the same date, so there is no change to look for.")
+        return
+    moved = [k for k in changes.ranking if changes.moves[k]]
+    moved.sort(key=lambda k: -abs(changes.shift.now[k] - changes.shift.before[k]))
+    topics, shift = view.coding.topics, changes.shift
+    if moved:
+        shown = moved[:MOST_HEADLINES]
+        labels = [
+            f"{topics[k].name}{MARKS[changes.moves[k]]} {changes.verdicts[k]}: "
+            f"{shift.before[k]:.1%} → {shift.now[k]:.1%}"
+            for k in shown
+        ]
+        more = [f"and {len(moved) - len(shown)} more below"] * (len(moved) > len(shown))
+        literal.chips([*labels, *more], [topic_colour(topics[k].id) for k in shown])
+    else:
+        st.write("No topic changed by more than chance explains.")
+    st.caption(changes.method, help=over_time.VERDICTS_KEY)
+
+
+def _choose_topic(view: View, changes: Changes | None) -> int:
+    coding = view.coding
+    order = changes.ranking if changes else coding.ranking
+    names = {coding.topics[k].id: coding.topics[k].name for k in order}
+    return coding.column(navigation.choose("Topic", names, "topic", width=340)) or 0
+
+
+def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
+    data, key = over_time.changes_data(view.coding, changes, timeline), f"changes-{view.id}"
+    readable = np.flatnonzero(timeline.table.bases)
+    stretches = np.array_split(readable, min(len(readable), 48))
+    counts, bases = timeline.table.counts[changes.ranking], timeline.table.bases
+    lines = np.column_stack([counts[:, s].sum(axis=1) / bases[s].sum() for s in stretches])
+
+    def chosen() -> None:
+        for row in st.session_state[key].selection.rows:
+            st.query_params["topic"] = str(data["topic"][row])
+
+    config = st.column_config
+    st.dataframe(
+        {"name": data["name"], "line": lines.tolist(), **data},
+        key=key,
+        on_select=chosen,
+        selection_mode="single-row",
+        hide_index=True,
+        placeholder="",
+        column_config={
+            "topic": None,
+            "name": "Topic",
+            "line": config.LineChartColumn("Share over time", y_min=0, color="gray", width=150),
+            "verdict": config.TextColumn("Verdict", help=over_time.VERDICTS_KEY),
+            "share_before": config.NumberColumn("Before", format="percent", step=0.001),
+            "share_now": config.NumberColumn("Now", format="percent", step=0.001),
+            "corrected_p": config.NumberColumn(
+                "Chance",
+                format="%.3f",
+                help="The p-value of the Cochran–Mantel–Haenszel test, with Holm's correction.",
+            ),
+            "season": config.TextColumn("Season", help="It peaks around this month every year."),
+            "peak": config.TextColumn("Peak", help="A period that stands out from all others."),
+        },
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Tick a topic to draw it above.", width="stretch")
+        charts.offer_data("changes", data)
+
+
+def _largest(view: View, timeline: Timeline, key: str, as_share: bool) -> None:
+    st.header("Topics side by side")
+    if len(timeline.starts) > MOST_STACKED_PERIODS:
+        st.caption(f"There are too many {timeline.unit}s to stack. Choose a longer period.")
+        return
+    shown, page = charts.page_of(view.coding.ranking, STACKED_TOPICS, "Topics", "stacked")
+    chart = over_time.stacked(view.coding, timeline, shown, as_share=as_share)
+    note = "Pale bars rest on few answers." if as_share else ""
+    charts.explore(view, chart, f"{key}-{page}", note)
+
+
+def _by_group(view: View, columns: list[Column]) -> None:
+    column = _choose("Group by", columns, "group")
+    table = breakdowns.by_category(view, column.position)
+    real = np.count_nonzero(table.differences)
+    found = literal.counted(real, "real difference")
+    literal.caption(f"{found} · {breakdowns.group_note(view, table)}")
+    # Topics that differ come first, so that none hides on a later page.
+    order = sorted(view.coding.ranking, key=lambda k: not table.differences[k].any())
+    with st.container(horizontal=True, gap="large"):
+        shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "group-topics")
+        groups, part = charts.page_of(range(len(table.labels)), GROUPS_A_PAGE, "Groups", "groups")
+    chart = by_group.heatmap(view.coding, table, column.label, shown, groups)
+    charts.explore(view, chart, f"{column.position}-{page}-{part}", by_group.GROUPS_KEY)
+
+
+def _means(view: View, columns: list[Column]) -> None:
+    column = _choose("Number", columns, "number")
+    found = breakdowns.means(view, column.position)
+    literal.caption(breakdowns.means_note(view, found))
+    shown, page = charts.page_of(by_group.by_mean(found), TOPICS_A_PAGE, "Topics", "means")
+    numbers = breakdowns.numbers(view, column.position)
+    chart = by_group.means(view.coding, found, numbers, column.label, shown)
+    charts.explore(view, chart, f"{column.position}-{page}", by_group.MEANS_KEY)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""Set runs side by side, and queue more to set beside them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+
+from pith.engine.analysis.matching import overlap, word_overlap
+from pith.engine.errors import InputError
+from pith.services import encoders, jobs, runs
+from pith.services.views import View
+
+MOST_QUEUED = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    overlaps: np.ndarray  # one view's topics x the other's, from 0 to 1
+    by_texts: bool  # otherwise by top words
+
+
+def peers(run: runs.RunRecord) -> list[runs.RunRecord]:
+    """The runs on the same column of the same file, this one among them, newest first."""
+    return [r for r in runs.listed() if (r.source, r.question) == (run.source, run.question)]
+
+
+def same_texts(one: View, other: View) -> bool:
+    return (one.dataset_id, one.text_column) == (other.dataset_id, other.text_column)
+
+
+@lru_cache(maxsize=8)
+def match(one: View, other: View) -> Match:
+    if same_texts(one, other):
+        return Match(overlap(one.coding.members, other.coding.members), by_texts=True)
+    return Match(word_overlap(one.words(), other.words()), by_texts=False)
+
+
+def queue_variants(
+    view: View, models: Collection[str], counts: Collection[int], label_column: int | None = None
+) -> list[int]:
+    """Queue a run for each model and number of topics, otherwise trained like the view's."""
+    if not 1 <= len(models) * len(counts) <= MOST_QUEUED:
+        raise InputError(
+            f"That makes {len(models) * len(counts)} runs. "
+            f"Choose models and numbers of topics that make 1 to {MOST_QUEUED}."
+        )
+    info = view.record.info
+    # A model keeps its settings, but for the switch that would leave it without gates to show.
+    settings = {name: value for name, value in info.settings.items() if name != "gates"}
+    vectors = info.word_vectors if info.word_vectors in encoders.word_vector_names() else None
+    recipes = [
+        runs.Recipe(
+            model,
+            topics,
+            settings=settings if model == info.model else {},
+            seed=info.seed,
+            encoder=info.encoder,
+            word_vectors=vectors,
+            preprocessing=info.preprocessing,
+        )
+        # The most topics first: if the file is too small for them, nothing has been queued yet.
+        for topics, model in product(sorted(counts, reverse=True), models)
+    ]
+    for recipe in recipes:
+        recipe.check()
+    columns = {"date_column": view.date_column, "label_column": label_column}
+    return [jobs.start_training(view.dataset, view.text_column, r, **columns) for r in recipes]

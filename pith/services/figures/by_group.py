@@ -1,0 +1,202 @@
+"""Charts of topics overall, by the values of a column, and against a number."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pith.engine.analysis.breakdown import Breakdown
+from pith.engine.analysis.coding import Coding, Topic
+from pith.engine.analysis.colours import NEUTRAL, topic_colour
+from pith.engine.analysis.groups import Means
+from pith.engine.analysis.intervals import SMALL_BASE, proportion, proportion_interval
+from pith.services.figures import shapes
+from pith.services.figures.shapes import LESS, MARKS, MORE, Behind, Chart, hover, percent, tint
+
+_VERDICTS = {1: "higher", -1: "lower", 0: ""}
+GROUPS_KEY = (
+    "Each cell is the share of a group's answers that count under the topic. ▲ and ▼ mark a share "
+    "that really differs from the other groups', after correcting for the number of cells. "
+    f"Groups of under {SMALL_BASE} answers, and blanks, are grey and not tested."
+)
+MEANS_KEY = (
+    "Lines are 95% intervals. ▲ and ▼ mark a mean that really differs from that of all other "
+    f"answers, after correcting for the number of topics. Topics with under {SMALL_BASE} numbers "
+    "are grey and not tested."
+)
+
+
+def shares(coding: Coding, shown: Sequence[int]) -> Chart:
+    topics, sizes = [coding.topics[k] for k in shown], coding.sizes[shown]
+    low, high = proportion_interval(sizes, coding.base)
+    hovers = (
+        hover(topic.name, share_in_words(size, coding.base))
+        for topic, size in zip(topics, sizes, strict=True)
+    )
+    bars, layout, height = shapes.ranked(
+        [t.name for t in topics], coding.shares[shown], [topic_colour(t.id) for t in topics], hovers
+    )
+    bars["error_x"] = shapes.whiskers(coding.shares[shown], low, high)
+    bars["customdata"] = [topic.id for topic in topics]
+    ends = proportion_interval(coding.sizes, coding.base)
+    data = {
+        **named(coding.topics),
+        "count": coding.sizes,
+        "base": np.full(len(coding.topics), coding.base),
+        **dict(zip(("share", "low", "high"), (coding.shares, *ends), strict=True)),
+    }
+    return Chart("topic-shares", [bars], layout, height, lambda: data)
+
+
+def share_in_words(count: int, base: int) -> str:
+    if not base:
+        return "No answers"
+    low, high = proportion_interval(count, base)
+    return f"{count:,} of {base:,} answers: {count / base:.1%} ({low:.1%} to {high:.1%})"
+
+
+def cell_in_words(table: Breakdown, topic: int, group: int) -> list[str]:
+    lines = [share_in_words(table.counts[topic, group], table.bases[group])]
+    if difference := table.differences[topic, group]:
+        counts, bases = table.others
+        rest = counts[topic, group] / bases[group]
+        lines.append(f"Really {_VERDICTS[difference]} than in the rest ({rest:.1%})")
+    elif table.small[group] and table.bases[group]:
+        lines.append("Too few answers to rely on")
+    return lines
+
+
+def named(topics: Sequence[Topic], times: int = 1) -> dict[str, Any]:
+    return {
+        "topic": np.repeat([topic.id for topic in topics], times),
+        "name": [topic.name for topic in topics for _ in range(times)],
+    }
+
+
+def table_data(
+    coding: Coding, table: Breakdown, heading: str, shown: Sequence[int]
+) -> dict[str, Any]:
+    """A row for each of some topics in each group."""
+    low, high = table.intervals
+    return {
+        **named([coding.topics[k] for k in shown], len(table.labels)),
+        heading: table.labels * len(shown),
+        "count": table.counts[shown].ravel(),
+        "base": np.tile(table.bases, len(shown)),
+        "share": table.shares[shown].ravel(),
+        "low": low[shown].ravel(),
+        "high": high[shown].ravel(),
+        "small_base": np.tile(table.small, len(shown)),
+        "corrected_p": table.p_values[shown].ravel(),
+        "difference": [_VERDICTS[sign] for sign in table.differences[shown].ravel()],
+    }
+
+
+def heatmap(
+    coding: Coding, table: Breakdown, column: str, shown: Sequence[int], groups: Sequence[int]
+) -> Chart:
+    cells = [(topic, group) for topic in shown for group in groups]
+    overall = proportion(table.counts.sum(axis=1), table.bases.sum())
+
+    def colour(topic: int, group: int) -> str:
+        if table.small[group] or group == table.blank:
+            return tint(NEUTRAL, 0.2)
+        share, usual = table.shares[topic, group], overall[topic]
+        gap = (share - usual) / max(share + usual, 1e-9)
+        strength = (
+            0.35 + 0.4 * abs(gap) if table.differences[topic, group] else 0.05 + 0.14 * abs(gap)
+        )
+        return tint(MORE if gap >= 0 else LESS, strength)
+
+    def title(topic: int, group: int) -> str:
+        return f"{coding.topics[topic].name} · {column}: {table.labels[group]}"
+
+    def behind(_: int, cell: int) -> Behind:
+        topic, group = cells[cell]
+        return table.rows(group, topic), title(topic, group)
+
+    traces, layout, height = shapes.grid(
+        [coding.topics[k].name for k in shown],
+        [table.labels[group] for group in groups],
+        [colour(*cell) for cell in cells],
+        (hover(title(*cell), *cell_in_words(table, *cell)) for cell in cells),
+        [percent(table.shares[cell]) + MARKS[table.differences[cell]] for cell in cells],
+    )
+    axis = layout["xaxis"]
+    axis["ticktext"] = [
+        f"{text}<br>n = {table.bases[group]:,}"
+        for text, group in zip(axis["ticktext"], groups, strict=True)
+    ]
+    traces[0]["customdata"] = [coding.topics[topic].id for topic, _ in cells]
+    data = partial(table_data, coding, table, "group", coding.ranking)
+    return Chart("topics-by-group", traces, layout, height + 16, data, behind)
+
+
+def by_mean(found: Means) -> list[int]:
+    """The topics that have a mean, lowest first."""
+    return [int(k) for k in np.argsort(found.means, kind="stable") if found.bases[k]]
+
+
+def means(
+    coding: Coding, found: Means, numbers: np.ndarray, column: str, shown: Sequence[int]
+) -> Chart:
+    topics, values, margins = [coding.topics[k] for k in shown], found.means[shown], found.margins
+    small, differences = found.bases < SMALL_BASE, found.differences
+
+    def described(k: int) -> str:
+        ends = (number(found.means[k] + sign * margins[k]) for sign in (-1, 1))
+        interval = f" ({' to '.join(ends)})" if found.bases[k] > 1 else ""
+        return hover(
+            coding.topics[k].name,
+            f"Mean {column}: {number(found.means[k])}{interval}",
+            f"{found.bases[k]:,} texts with a number, {coding.sizes[k] - found.bases[k]:,} without",
+        )
+
+    def behind(_: int, place: int) -> Behind:
+        rows = coding.rows_of(shown[place])
+        rows = rows[~np.isnan(numbers[rows])]
+        rows = rows[np.argsort(numbers[rows], kind="stable")]
+        return rows, f"{topics[place].name} · lowest {column} first"
+
+    colours = [NEUTRAL if small[k] else topic_colour(coding.topics[k].id) for k in shown]
+    points = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": values.tolist(),
+        "y": list(range(len(shown))),
+        "marker": {"color": colours, "size": 13},
+        "error_x": shapes.whiskers(values, values - margins[shown], values + margins[shown]),
+        "customdata": [topic.id for topic in topics],
+        **shapes.hovering(map(described, shown)),
+    }
+    names = shapes.named_axis([topic.name for topic in topics], 44, downwards=True)
+    names["ticktext"] = [
+        f"{text}{MARKS[differences[k]]} (n = {found.bases[k]:,})"
+        for text, k in zip(names["ticktext"], shown, strict=True)
+    ]
+    overall = {"type": "line", "x0": found.overall, "x1": found.overall, "y0": 0, "y1": 1}
+    title = {
+        "text": f"Mean {shapes.plain(column, 60)} (dotted: all answers, {number(found.overall)})"
+    }
+    layout = {
+        "xaxis": {"side": "top", "showgrid": True, "zeroline": False, "title": title},
+        "yaxis": names,
+        "shapes": [{**overall, "yref": "paper", "line": {"color": NEUTRAL, "dash": "dot"}}],
+    }
+    data = {
+        **named(coding.topics),
+        "with_number": found.bases,
+        "without_number": coding.sizes - found.bases,
+        "mean": found.means,
+        "low": found.means - margins,
+        "high": found.means + margins,
+        "corrected_p": found.p_values,
+        "difference": [_VERDICTS[sign] for sign in differences],
+    }
+    height = 80 + shapes.ROW_HEIGHT * len(shown)
+    return Chart("means-by-topic", [points], layout, height, lambda: data, behind)
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"

@@ -1,0 +1,164 @@
+"""The few kinds of chart that the others are made of. All text given here is escaped here."""
+
+import io
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pith.engine.analysis.colours import NEUTRAL
+from pith.engine.tables import write_csv
+
+Json = dict[str, Any]
+Behind = tuple[np.ndarray, str]  # rows, and what they have in common
+
+MORE, LESS = "#14a394", "#e07b39"
+ROW_HEIGHT = 28
+MARKS = {1: " ▲", -1: " ▼", 0: ""}
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str  # of its CSV file
+    traces: list[Json]
+    layout: Json
+    height: int
+    data: Callable[[], Mapping[str, Any]]  # columns, made only when they are asked for
+    behind: Callable[[int, int], Behind] | None = None  # from the number of a trace and a point
+
+    @property
+    def figure(self) -> Json:
+        layout = {"showlegend": False, "hovermode": "closest", "dragmode": False, **self.layout}
+        layout["legend"] = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}
+        layout["hoverlabel"] = {"align": "left"}
+        return {"data": self.traces, "layout": layout}
+
+
+def to_csv(columns: Mapping[str, Any]) -> bytes:
+    """A chart's data, as safe to open in a spreadsheet as any export."""
+    sink = io.BytesIO()
+    write_csv(sink, list(columns), [pa.table(dict(columns))])
+    return sink.getvalue()
+
+
+def plain(text: str, width: int = 300) -> str:
+    """Text on one line, with no tag left for Plotly to render."""
+    text = " ".join(text.split())
+    return escape(text if len(text) <= width else text[: width - 1] + "…", quote=False)
+
+
+def hover(*lines: str) -> str:
+    wrapped = (part for line in lines for part in textwrap.wrap(line, 64, max_lines=5))
+    return "<br>".join(map(plain, wrapped))
+
+
+def hovering(texts: Iterable[str]) -> Json:
+    return {"hovertext": list(texts), "hoverinfo": "text"}
+
+
+def percent(share: float) -> str:
+    return "–" if np.isnan(share) else f"{share:.1%}"
+
+
+def tint(colour: str, strength: float) -> str:
+    """See-through, and so right on a light and on a dark page."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{strength:.2f})"
+
+
+def whiskers(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Json:
+    reach = {"array": (high - values).tolist(), "arrayminus": (values - low).tolist()}
+    return {**reach, "color": tint(NEUTRAL, 0.9), "thickness": 1.2, "width": 0}
+
+
+def named_axis(names: Sequence[str], width: int = 36, *, downwards: bool = False) -> Json:
+    """Places 0, 1, 2, ... with names, which may then repeat or look like numbers."""
+    ends = [-0.5, len(names) - 0.5]
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": [plain(name, width) for name in names],
+        "range": ends[::-1] if downwards else ends,
+        "showgrid": False,
+        "zeroline": False,
+        "automargin": True,
+    }
+
+
+def ranked(
+    names: Sequence[str], values: np.ndarray, colours: Sequence[str], hovers: Iterable[str]
+) -> tuple[Json, Json, int]:
+    """Bars of shares, one under another: the trace, the layout and the height."""
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": values.tolist(),
+        "y": list(range(len(names))),
+        "width": 0.68,
+        "marker": {"color": list(colours)},
+        **hovering(hovers),
+    }
+    layout = {
+        "xaxis": {"tickformat": ".3~%", "side": "top", "showgrid": True, "rangemode": "tozero"},
+        "yaxis": named_axis(names, 44, downwards=True),
+    }
+    return bars, layout, 50 + ROW_HEIGHT * len(names)
+
+
+def grid(
+    rows: Sequence[str],
+    columns: Sequence[str],
+    colours: Sequence[str],
+    hovers: Iterable[str],
+    texts: Sequence[str] = (),
+) -> tuple[list[Json], Json, int]:
+    """A heatmap, with cells in reading order: the traces, the layout and the height.
+
+    Each cell is a floating bar, because Plotly's own heatmap cannot be selected by a click.
+    """
+    down, across = np.divmod(np.arange(len(colours)), len(columns))
+    cells = {
+        "type": "bar",
+        "x": across.tolist(),
+        "y": [0.92] * len(down),
+        "base": (down - 0.46).tolist(),
+        "width": 0.97,
+        "marker": {"color": list(colours), "line": {"width": 0}},
+        "unselected": {"marker": {"opacity": 0.45}},
+        **hovering(hovers),
+    }
+    written = np.flatnonzero([bool(text) for text in texts])
+    figures = {
+        "type": "scatter",
+        "mode": "text",
+        "x": across[written].tolist(),
+        "y": down[written].tolist(),
+        "text": [plain(texts[cell]) for cell in written],
+        "hoverinfo": "skip",
+    }
+    longest = min(max(map(len, columns)), 36)
+    slanted = longest * len(columns) > 110
+    layout = {
+        "barmode": "overlay",
+        "xaxis": {**named_axis(columns), "side": "top", "tickangle": -40 if slanted else 0},
+        "yaxis": named_axis(rows, 44, downwards=True),
+    }
+    return [cells, figures], layout, 50 + slanted * 4 * longest + ROW_HEIGHT * len(rows)
+
+
+def line(
+    name: str, x: Sequence[float], y: Sequence[float], colour: str, hovers: Iterable[str]
+) -> Json:
+    return {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "name": plain(name, 60),
+        "x": list(x),
+        "y": list(y),
+        "line": {"color": colour, "width": 2},
+        "marker": {"size": 6},
+        **hovering(hovers),
+    }
