@@ -1,52 +1,142 @@
-"""Topics: how large each is, its words, and examples."""
+"""Topics: how large each is, the broader themes they form, and one of them in detail."""
 
 import streamlit as st
 
+from pith.engine.analysis import themes
 from pith.engine.analysis.coding import Status
-from pith.engine.analysis.colours import topic_colour
-from pith.engine.analysis.examples import typical_rows
-from pith.pages.parts import context, literal
-from pith.services import coder, views
+from pith.engine.analysis.colours import NEUTRAL, topic_colour
+from pith.pages.parts import bars, behind, charts, context, explained, literal, navigation
+from pith.pages.parts.topic_detail import open_topic, topic_detail
+from pith.services import maps
 from pith.services.views import View
+
+BY_SIZE, BY_THEME = "By size", "By theme"
+MOST_VISIBLE = 30  # bars; a longer list scrolls
+FEWEST_FOR_A_TREE = 4
 
 
 def main() -> None:
     st.title("Topics")
     view = context.current_view()
+    _summary(view)
+    explained.try_a_sentence(view)
+    context.note_lost_topic(view)
+    overview, detail = st.columns([5, 9], gap="medium")
+    with overview:
+        labels = context.topic_labels(view)
+        topic_id = navigation.choose("Topic", labels, "topic", label_visibility="collapsed")
+        column = view.coding.column(topic_id) or 0
+        theme = _overview(view, column)
+    with detail:
+        if theme:
+            behind.texts(view, themes.rows_under(view.coding, theme.columns), theme.name, "theme")
+        else:
+            topic_detail(view, column)
+    maps.ensure(view)
+
+
+def _summary(view: View) -> None:
     coding = view.coding
-    st.caption(f"{len(coding.topics)} topics in {coding.base:,} answers")
-    for note in view.record.info.notes:
+    several = int((coding.members.sum(axis=1) > 1).sum())
+    summary = f"{literal.counted(len(coding.topics), 'topic')} in "
+    summary += literal.counted(coding.base, "answer")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            summary + f"; {several:,} count under more than one" * bool(several),
+            help="Shares are of these answers. Blanks and non-answers (“n/a”) are left out.",
+        )
+        for status in (Status.UNCERTAIN, Status.NON_ANSWER, Status.BLANK):
+            if count := coding.count(status):
+                label = literal.counted(count, status.label)
+                label = f"{count:,} uncertain" if status == Status.UNCERTAIN else label
+                navigation.link("texts", label, **context.address(view), status=status.label)
+    for note in view.record.info.notes if view.is_training else ():
         literal.note(note)
-    _try_a_sentence(view)
-    for column in coding.ranking:
-        topic = coding.topics[column]
-        with st.container(border=True):
-            about, examples = st.columns(2, gap="medium")
-            with about:
-                literal.heading(topic.name, topic_colour(topic.id))
-                size = literal.counted(int(coding.sizes[column]), "text")
-                literal.caption(f"Topic {topic.id} · {size} · {coding.shares[column]:.1%}")
-                literal.chips(word.text for word in view.words()[column][:10] if word.weight)
-            with examples:
-                rows = typical_rows(view.coded, coding, column, 3)
-                literal.quotes(view.texts(rows), topic_colour(topic.id))
 
 
-@st.fragment
-def _try_a_sentence(view: View) -> None:
-    coder.warm_up(view.run_id)
-    if not (
-        sentence := st.text_input("Try a sentence", placeholder="Type a text to see its topic")
-    ):
-        return
-    _, coding = views.code_texts(view, [sentence])
-    status = Status(coding.status[0])
-    if not coding.answered[0]:
-        st.caption(f"This is a {status.label}, and gets no topic.")
-        return
-    topic = coding.topics[coding.main[0]]
-    label = f"{topic.name} · confidence {coding.confidence[0]:.2f} · {status.label}"
-    literal.chips([label], [topic_colour(topic.id)])
+def _overview(view: View, column: int) -> themes.Theme | None:
+    """Returns the broader theme that has just been clicked, if one has."""
+    coding = view.coding
+    has_tree = len(coding.topics) >= FEWEST_FOR_A_TREE or any(t.theme for t in coding.topics)
+    header = st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+    )
+    order = has_tree and header.segmented_control(
+        "Order",
+        [BY_SIZE, BY_THEME],
+        default=BY_SIZE,
+        required=True,
+        key="topic-order",
+        label_visibility="collapsed",
+    )
+    grouped = _themes(view) if order == BY_THEME else []
+    rows = _tree(grouped) if grouped else [(k, None) for k in coding.ranking]
+    with header:
+        _offer_data(view, grouped)
+
+    def clicked(position: int) -> None:
+        if isinstance(row := rows[position][0], int):
+            open_topic(coding.topics[row].id)
+
+    chosen = [row for row, _ in rows].index(column)
+    height = MOST_VISIBLE * bars.ROW_PIXELS
+    with st.container(height=height if len(rows) > MOST_VISIBLE else "content", border=False):
+        listed = [_bar(view, row, parent) for row, parent in rows]
+        position = bars.show(listed, "overview", clicked, chosen=chosen)
+    row = None if position is None else rows[position][0]
+    return row if isinstance(row, themes.Theme) else None
+
+
+def _themes(view: View) -> list[themes.Theme]:
+    free = len(themes.ungrouped(view.coding))
+    count = free
+    if free >= FEWEST_FOR_A_TREE:
+        count = st.slider(
+            "Broader themes",
+            2,
+            min(free - 1, 40),
+            round(free**0.5),
+            help="Topics close in meaning are grouped (Ward clustering of their centres). "
+            "Themes that you made yourself stay as they are.",
+        )
+    return themes.broader_themes(view.coding, view.words(), count)
+
+
+def _tree(grouped: list[themes.Theme]) -> list[tuple[themes.Theme | int, int | None]]:
+    """Each theme or topic's column, with the position of the theme that it hangs from."""
+    rows: list[tuple[themes.Theme | int, int | None]] = []
+    for theme in grouped:
+        parent = len(rows) if theme.is_own or len(theme.columns) > 1 else None
+        if parent is not None:
+            rows.append((theme, None))
+        rows += [(column, parent) for column in theme.columns]
+    return rows
+
+
+def _bar(view: View, row: themes.Theme | int, parent: int | None) -> bars.Bar:
+    coding = view.coding
+    if isinstance(row, themes.Theme):
+        name, size, colour = row.name, row.size, NEUTRAL
+    else:
+        topic = coding.topics[row]
+        name, size, colour = topic.name, int(coding.sizes[row]), topic_colour(topic.id)
+    share = size / max(coding.base, 1)
+    return bars.Bar(name, share, colour, f"{share:.1%}", literal.counted(size, "text"), parent)
+
+
+def _offer_data(view: View, grouped: list[themes.Theme]) -> None:
+    coding = view.coding
+    theme_of = {column: theme.name for theme in grouped for column in theme.columns}
+    order = list(theme_of) or coding.ranking
+    data = {
+        "topic": coding.ids[order].tolist(),
+        "name": [coding.topics[column].name for column in order],
+        "theme": [theme_of.get(column, coding.topics[column].theme) for column in order],
+        "texts": coding.sizes[order].tolist(),
+        "base": [coding.base] * len(order),
+        "share": coding.shares[order].round(4).tolist(),
+    }
+    charts.offer_data("topic-shares", data)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pith.engine.analysis.coding import Coding, one_hot
+from pith.engine.analysis.coding import Coding, topic_counts
 from pith.engine.analysis.topic_words import DISTINCTIVENESS, top_words
 from pith.engine.coded import Coded
 from pith.engine.run import Run
@@ -25,31 +25,30 @@ def coding_words(
 ) -> list[list[Word]]:
     preprocessing = run.info.preprocessing
     families = word_families(run.words, preprocessing.language, preprocessing.other_languages)
-    membership = one_hot(coded.whole.row, coding.main, coding.weights.shape)
     ranked = top_words(
-        coded.whole.counts,
-        membership,
+        *topic_counts(coded, coding),
         families=families,
         distinctiveness=DISTINCTIVENESS if distinctiveness is None else distinctiveness,
         top=TOP,
     )
+    directions = unit(run.word_vectors)
     return [
         [
             Word(run.words[word], weight, word)
-            for word, weight in _filled(words, run, topic.centre, families)
+            for word, weight in _filled(words, directions, topic.centre, families)
         ]
         for topic, words in zip(coding.topics, ranked, strict=True)
     ]
 
 
 def _filled(
-    words: list[tuple[int, float]], run: Run, centre: np.ndarray, families: np.ndarray
+    words: list[tuple[int, float]], directions: np.ndarray, centre: np.ndarray, families: np.ndarray
 ) -> list[tuple[int, float]]:
     """Fill a short list with the words nearest in meaning, so that every topic has TOP."""
     if len(words) >= TOP:
         return words
     filled = {families[word]: (word, weight) for word, weight in words}
-    for word in np.argsort(-(unit(run.word_vectors) @ centre), kind="stable"):
+    for word in np.argsort(-(directions @ centre), kind="stable"):
         if len(filled) == TOP:
             break
         filled.setdefault(families[word], (int(word), 0.0))

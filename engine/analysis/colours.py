@@ -18,3 +18,9 @@ def topic_colour(topic_id: int) -> str:
     lightness = (0.46, 0.56, 0.64)[topic_id % 3]
     channels = colorsys.hls_to_rgb(topic_id * _GOLDEN_TURN % 1, lightness, 0.5)
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
+
+
+def tint(colour: str, opacity: float) -> str:
+    """A colour that lets the page show through, and so suits light and dark alike."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity:.2f})"

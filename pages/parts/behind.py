@@ -1,55 +1,109 @@
 """The texts behind a bar, a cell or a point."""
 
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from zlib import crc32
+
 import numpy as np
 import streamlit as st
 
-from pith.engine.analysis.coding import NONE, Status
+from pith.engine.analysis.coding import NONE, Coding, Status
 from pith.pages.parts import literal
+from pith.services import exports
 from pith.services.views import View
 
 MOST_ROWS = 500
+LONG_TEXT = 90  # characters; where many texts are longer, rows get two lines
 
 
-def columns_of(view: View, rows: np.ndarray) -> dict[str, object]:
+class Selection(NamedTuple):
+    ticked: np.ndarray
+    clicked: np.ndarray  # the rows of selected cells
+
+
+def columns_of(view: View, rows: np.ndarray) -> dict[str, Any]:
     """Rows as a table: each one's number, text, topics and confidence."""
     coding = view.coding
     members = coding.members[rows]
     names = [
         " | ".join(coding.topics[k].name for k in members.indices[start:end])
-        or Status(status).label
-        for start, end, status in zip(
-            members.indptr[:-1], members.indptr[1:], coding.status[rows], strict=True
-        )
+        or _without_topic(coding, row)
+        for start, end, row in zip(members.indptr[:-1], members.indptr[1:], rows, strict=True)
     ]
     confidence = np.where(coding.main[rows] == NONE, np.nan, coding.confidence[rows])
-    return {"Row": rows + 1, "Text": view.texts(rows), "Topics": names, "Confidence": confidence}
+    return {
+        "Row": rows + 1,
+        "Text": view.texts(rows),
+        "Topics": names,
+        "Confidence": confidence.astype(float).round(3),
+    }
 
 
-def table(view: View, rows: np.ndarray, key: str, **options: object) -> np.ndarray:
+def table(view: View, rows: np.ndarray, key: str, **options: Any) -> np.ndarray:
     """List rows, and return those that the analyst ticked, if `selection_mode` lets them."""
-    shown = rows[:MOST_ROWS]
+    ticked = grid(view, rows[:MOST_ROWS], key, {}, **options).ticked
+    if len(rows) > MOST_ROWS:
+        st.caption(f"The first {MOST_ROWS:,} of {len(rows):,}.")
+    return ticked
+
+
+def grid(
+    view: View, rows: np.ndarray, key: str, extra: Mapping[str, Any], **options: Any
+) -> Selection:
+    """List all of `rows`, with `extra` columns after the usual ones."""
+    columns = columns_of(view, rows)
+    for name, values in extra.items():
+        columns[f"{name} " if name in columns else name] = values
+    if 4 * sum(len(text) > LONG_TEXT for text in columns["Text"]) > len(rows):
+        options.setdefault("row_height", 58)
     selectable = "selection_mode" in options
-    event = st.dataframe(  # type: ignore[call-overload]
-        columns_of(view, shown),
+    event: Any = st.dataframe(
+        columns,
         key=key,
         hide_index=True,
         placeholder="",
-        on_select="rerun" if selectable else "ignore",
         column_config={
             "Row": st.column_config.NumberColumn(width=60),
             "Text": st.column_config.TextColumn(width=560),
+            "Topics": st.column_config.TextColumn(width=220),
             "Confidence": st.column_config.NumberColumn(format="%.2f", width=90),
         },
-        **options,
+        **{"on_select": "rerun" if selectable else "ignore", **options},
     )
-    if len(rows) > len(shown):
-        st.caption(f"The first {len(shown):,} of {len(rows):,}.")
-    return np.asarray(shown[event.selection.rows] if selectable else shown[:0])
+    ticked, cells = (event.selection.rows, event.selection.cells) if selectable else ([], [])
+    places = (ticked, [place for place, _ in cells])
+    return Selection(*(rows[[place for place in own if place < len(rows)]] for own in places))
 
 
 def texts(view: View, rows: np.ndarray, title: str, key: str = "behind") -> None:
     """What a click on a chart leads to."""
     with st.container(border=True):
-        literal.heading(f"{title} · {literal.counted(len(rows), 'text')}")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            literal.heading(f"{title} · {literal.counted(len(rows), 'text')}", narrow=True)
+            if len(rows):
+                offer_rows(view, rows, key)
         if len(rows):
             table(view, rows, key)
+
+
+def offer_rows(view: View, rows: np.ndarray, key: str) -> None:
+    st.download_button(
+        "CSV",
+        lambda: exports.columns_to_csv(columns_of(view, rows)),
+        f"texts-{fingerprint(view, rows)}.csv",
+        key=f"rows-{key}",
+        help="Download all of these texts",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def fingerprint(view: View, rows: np.ndarray) -> str:
+    """Differs after any edit or change of rows, so that no old tick or download is reused."""
+    return f"{view.id}-{view.revision}-{crc32(rows.tobytes()):08x}"
+
+
+def _without_topic(coding: Coding, row: int) -> str:
+    label, guess = Status(coding.status[row]).label, coding.main[row]
+    return label if guess == NONE else f"{label}: {coding.topics[guess].name}?"

@@ -1,5 +1,7 @@
 """Which run and file the explorer pages show. Both are in the URL."""
 
+from typing import Any
+
 import streamlit as st
 
 from pith.engine.models.registry import MODELS
@@ -39,7 +41,8 @@ def current_view() -> View:
             labels = {key: f"{n}. {v.dataset.name}" for n, (key, v) in enumerate(listed.items(), 1)}
             view = listed[navigation.choose("Coded file", labels, "coding")]
         question = literal.shortened(view.dataset.columns[view.text_column].label, 120)
-        literal.caption(f"{literal.counted(view.dataset.rows, 'row')} of “{question}”")
+        rows = literal.counted(view.dataset.rows, "row")
+        literal.caption(f"{rows} of “{question}” in {view.dataset.name}")
         if view.dataset.synthetic:
             st.badge("Synthetic sample", color="orange")
     return view
@@ -48,6 +51,26 @@ def current_view() -> View:
 def address(view: View) -> dict[str, int]:
     """The URL parameters that lead to a view, for `navigation.go` and `navigation.link`."""
     return {"run": view.run_id, "coding": view.id}
+
+
+def topic_labels(view: View) -> dict[int, str]:
+    """For a select box: each topic's name by its id, largest first."""
+    topics = view.coding.topics
+    return {topics[column].id: topics[column].name for column in view.coding.ranking}
+
+
+def optional_topic(view: View, label: str, **details: Any) -> int | None:
+    """A select box for the URL's topic, if it has one. Returns the topic's column."""
+    note_lost_topic(view)
+    topic_id = navigation.pick(label, topic_labels(view), "topic", **details)
+    return None if topic_id is None else view.coding.column(topic_id)
+
+
+def note_lost_topic(view: View) -> None:
+    asked = navigation.number_in_url("topic")
+    if asked is not None and view.coding.column(asked) is None:
+        st.toast(f"Topic {asked} is not among this run's topics as they now stand.")
+        navigation.set_in_url("topic", None)
 
 
 def _nothing_yet() -> None:

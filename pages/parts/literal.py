@@ -5,6 +5,7 @@ therefore goes through these functions, or into `st.text`, `st.dataframe` or a s
 """
 
 import re
+import textwrap
 from collections.abc import Iterable
 from html import escape
 
@@ -24,6 +25,11 @@ def plotly(text: str) -> str:
     return escape(text, quote=False)
 
 
+def hover(text: str, width: int = 60) -> str:
+    """For a hover, which Plotly does not wrap."""
+    return "<br>".join(map(plotly, textwrap.wrap(text, width)))
+
+
 def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"
 
@@ -40,8 +46,10 @@ def caption(text: str) -> None:
     st.html(f'<p class="pith-caption">{escape(text)}</p>')
 
 
-def heading(text: str, colour: str | None = None) -> None:
-    st.html(f'<h3 class="pith-heading" dir="auto">{dot(colour)}{escape(text)}</h3>')
+def heading(text: str, colour: str | None = None, *, narrow: bool = False) -> None:
+    """A `narrow` heading leaves room for controls right beside it."""
+    markup = f'<h3 class="pith-heading" dir="auto">{dot(colour)}{escape(text)}</h3>'
+    st.html(markup, width="content" if narrow else "stretch")
 
 
 def chips(labels: Iterable[str], colours: Iterable[str] = ()) -> None:

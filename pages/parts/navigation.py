@@ -78,5 +78,24 @@ def choose(
     return int(chosen)
 
 
+def pick(label: str, options: Mapping[Any, str], name: str, **details: Any) -> Any:
+    """A select box that may be left empty, kept in the URL as `name` and nowhere else."""
+    key, asked = f"pick-{name}", st.query_params.get(name)
+    chosen = st.session_state[key] = next((o for o in options if str(o) == asked), None)
+
+    def changed() -> None:
+        set_in_url(name, st.session_state[key])
+
+    st.selectbox(label, list(options), None, options.__getitem__, key, on_change=changed, **details)
+    return chosen
+
+
+def set_in_url(name: str, value: object) -> None:
+    if value is None:
+        st.query_params.pop(name, None)
+    else:
+        st.query_params[name] = str(value)
+
+
 def _as_text(parameters: dict[str, object]) -> dict[str, str]:
     return {name: str(value) for name, value in parameters.items() if value is not None}

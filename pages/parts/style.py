@@ -22,7 +22,17 @@ _CSS = """<style>
 .pith-chip { background: rgba(128, 140, 137, .14); border-radius: 1rem; padding: .12rem .65rem;
   font-size: .92rem }
 .pith-quote { margin: 0 0 .55rem; padding: .1rem 0 .1rem .8rem; border-left: 3px solid;
-  white-space: pre-wrap; overflow-wrap: anywhere }
+  white-space: pre-wrap; overflow-wrap: anywhere; opacity: 1; color: inherit }
+.pith-explained { font-size: 1.1rem; line-height: 2; margin: 0; white-space: pre-wrap;
+  overflow-wrap: anywhere; max-height: 22rem; overflow-y: auto }
+.pith-explained mark { color: inherit; border-radius: .25rem; padding: .08em .12em }
+.pith-part { border-bottom: 2px solid; padding-bottom: .2em }
+.pith-reason { margin: 0 0 .5rem; overflow-wrap: anywhere }
+/* Plotly's labels are grey, and it fades all that is not selected. */
+[class*="st-key-bars-"] .textpoint text, [class*="st-key-map-"] .annotation-text {
+  fill: currentColor !important; fill-opacity: 1 !important }
+[class*="st-key-bars-"] .point path { opacity: 1 !important }
+[class*="st-key-bars-"] .nsewdrag { cursor: pointer !important }
 </style>"""
 
 

@@ -1,0 +1,168 @@
+"""Map: the topics among their words, and the texts."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from pith.engine.analysis import themes
+from pith.engine.analysis.coding import NONE
+from pith.engine.analysis.colours import NEUTRAL, topic_colour
+from pith.engine.analysis.maps import Layout, Placed
+from pith.engine.tables import Column
+from pith.pages.parts import behind, charts, context, literal, map_figures
+from pith.services import breakdowns, explorer, jobs, maps
+from pith.services.views import View
+
+WORDS, TEXTS = "Topics and words", "Texts"
+NEIGHBOURS = 3  # shown beside the topic in focus
+MOST_COLOURS = 12
+BY_TOPIC = -1  # in place of a column's position
+_TOOLS = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "autoScale2d"]}
+
+
+def main() -> None:
+    st.title("Map")
+    view = context.current_view()
+    if not view.coding.base:
+        st.info("This file holds no answers, so there is nothing to map. Choose another file.")
+        return
+    layout = maps.ensure(view)
+    if not isinstance(layout, Layout):
+        _wait(view)
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kind = st.segmented_control("Map of", [WORDS, TEXTS], default=WORDS, required=True)
+        focus = context.optional_topic(view, "Focus on", placeholder="All topics", width=280)
+        colouring = _choose_colouring(view) if kind == TEXTS else None
+    if kind == WORDS:
+        _words_map(view, focus)
+    else:
+        _texts_map(view, layout, focus, colouring)
+
+
+@st.fragment(run_every=1)
+def _wait(view: View) -> None:
+    job = maps.ensure(view)
+    if isinstance(job, Layout):
+        st.rerun()
+    if job.status in (jobs.FAILED, jobs.CANCELLED):
+        literal.error(f"The maps could not be made. {job.error or ''}")
+        st.button("Retry", on_click=jobs.retry, args=(job,), type="primary")
+        return
+    st.progress(job.fraction, "Waiting for another map" if job.status == jobs.QUEUED else "Mapping")
+    st.caption(
+        "Maps are made once, in the background; the very first takes a minute or two. "
+        "Every other page is ready meanwhile."
+    )
+
+
+def _words_map(view: View, focus: int | None) -> None:
+    coding, placed = view.coding, maps.placed_topics(view)
+    columns = coding.ranking
+    if focus is not None:
+        columns = [focus, *(k for k, _ in themes.related_topics(coding, focus, NEIGHBOURS))]
+    spots = map_figures.word_spots(view, placed, columns)
+    figure = map_figures.words_figure(view, spots, columns)
+    clicked = _selected(figure, "map-of-words", ["points"])
+    with st.container(horizontal=True, wrap=False):
+        st.caption(_about_centres(view, [placed[column] for column in columns]))
+        data = {
+            "topic": [coding.topics[spot.column].id for spot in spots],
+            **{f: [getattr(s, f) for s in spots] for f in ("kind", "label", "weight", "x", "y")},
+        }
+        charts.offer_data("map-of-topics", data)
+    for spot in (spots[index] for index in clicked[:1]):
+        rows, title = coding.rows_of(spot.column), coding.topics[spot.column].name
+        if spot.word is not None:
+            rows = rows[view.coded.whole.counts[rows][:, [spot.word]].nonzero()[0]]
+            title = f"“{spot.label}” in {title}"
+        behind.texts(view, rows, title)
+
+
+def _about_centres(view: View, placed: list[Placed]) -> str:
+    centroids = view.run.topics.centroids
+    if centroids is None:
+        centres = (
+            "This model has no Gaussian centroids, so each diamond is the weighted mean of the "
+            "word vectors of a topic's likeliest words."
+        )
+    elif centroids.shape[1] > 1:
+        centres = (
+            f"Each topic is a mixture of {centroids.shape[1]} Gaussians; their diamonds are "
+            "larger and darker the more they weigh."
+        )
+    else:
+        centres = "Each diamond is a topic's centre: the mean of its Gaussian."
+    edited = " A topic that you split or added is put amid its words."
+    return (
+        f"{centres}{'' if all(topic.by_model for topic in placed) else edited} Dots are top words, "
+        "laid out by UMAP: near means alike, but long distances mean little. Click for the texts."
+    )
+
+
+def _choose_colouring(view: View) -> Column | None:
+    columns = {c.position: c for c in view.dataset.columns if c.position != view.text_column}
+    labels = {BY_TOPIC: "Topic"} | {at: c.label for at, c in columns.items() if c.filled}
+    chosen = st.selectbox("Colour by", list(labels), format_func=labels.__getitem__, width=240)
+    return columns.get(chosen)
+
+
+def _texts_map(view: View, layout: Layout, focus: int | None, colouring: Column | None) -> None:
+    coding, rows = view.coding, layout.rows
+    topic_of = map_figures.topics_of(view, rows)
+    if colouring:
+        marker = _by_column(view, rows, colouring)
+    elif focus is None:
+        marker = map_figures.by_topic(view, topic_of)
+    else:
+        counted = np.isin(rows, coding.rows_of(focus))
+        marker = map_figures.by_topic(view, np.where(counted, focus, NONE))
+    named = coding.ranking if focus is None else [focus]
+    figure = map_figures.texts_figure(view, layout, marker, named)
+    chosen = _selected(figure.update_layout(dragmode="lasso"), "map-of-texts", ["points", "lasso"])
+    with st.container(horizontal=True, wrap=False):
+        shown = f"All {len(rows):,} answers"
+        if len(rows) < coding.base:
+            shown = f"A random sample of {len(rows):,} of the {coding.base:,} answers"
+        st.caption(f"{shown}, laid out by UMAP. Click a point, or draw around some, for the texts.")
+        data = {
+            "row": (rows + 1).tolist(),
+            "topic": [None if k == NONE else int(coding.ids[k]) for k in topic_of.tolist()],
+            "x": layout.row_points[:, 0].tolist(),
+            "y": layout.row_points[:, 1].tolist(),
+        }
+        charts.offer_data(f"map-of-texts-{view.id}-{view.revision}", data)
+    if chosen:
+        behind.texts(view, rows[sorted(chosen)], "Selected")
+
+
+def _by_column(view: View, rows: np.ndarray, column: Column) -> map_figures.Trace:
+    """Numbers and dates get a scale; anything else, a colour for each of its commonest values."""
+    if column.kind == "number" or (column.kind == "date" and column.first):
+        values = explorer.scale(view, column.position)[rows]
+        if not np.isnan(values).all():
+            return map_figures.by_scale(values)
+    groups = breakdowns.by_category(view, column.position)
+    sizes = np.bincount(groups.group[rows], minlength=len(groups.labels))
+    common = [k for k in np.argsort(-sizes, kind="stable") if sizes[k] and k != groups.blank]
+    common = sorted(common[:MOST_COLOURS])
+    number = np.full(len(sizes), NONE)
+    number[common] = np.arange(len(common))
+    legend = {literal.shortened(groups.labels[k], 60): topic_colour(number[k] + 1) for k in common}
+    if sizes[common].sum() < len(rows):
+        legend["other or blank"] = NEUTRAL
+    literal.chips(legend, legend.values())
+    return map_figures.by_group(number[groups.group[rows]], max(len(common), 1))
+
+
+def _selected(figure: go.Figure, key: str, modes: list[str]) -> list[int]:
+    with st.container(border=True):
+        options: dict[str, Any] = {"on_select": "rerun", "selection_mode": modes, "config": _TOOLS}
+        event = charts.show(figure, key, height=map_figures.HEIGHT, **options)
+    return [point["point_index"] for point in event.selection.points if not point["curve_number"]]
+
+
+if __name__ == "__main__":
+    main()

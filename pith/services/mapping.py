@@ -1,0 +1,87 @@
+"""The job that lays out a coding's maps. The one place where UMAP is loaded."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+import psutil
+from sklearn.neighbors import NearestNeighbors
+from sqlalchemy.orm import Session
+
+from pith.engine.analysis.maps import Layout, lay_out_texts, lay_out_topics
+from pith.engine.progress import Progress
+from pith.services import views
+from pith.services.home import database
+from pith.storage import codings
+
+NEIGHBOURS = 15
+EPOCHS = 200
+FEWEST_POINTS = 8  # with fewer, there are no neighbourhoods to keep
+SPACING = 0.3  # UMAP's min_dist: wide enough to tell words and points apart
+
+
+def compute(coding_id: int, progress: Progress, on_saved: Callable[[Session, int], None]) -> None:
+    """Lay out both maps and save them. Meant for a process of its own, whose priority it lowers."""
+    _give_way()
+    view = views.get(coding_id)
+    topics, words = view.run.topics, view.words()
+    progress.advance(0.1)
+    among_words = lay_out_topics(topics, words, flatten)
+    progress.advance(0.6)
+    layout = Layout(*lay_out_texts(view.coded, flatten), *among_words)
+    progress.advance(0.95)  # also finds out if the job was withdrawn meanwhile
+    views.get(coding_id)  # says so in plain words if the run was deleted meanwhile
+    with database().write() as session:
+        on_saved(session, coding_id)
+        codings.put_map(session, coding_id, layout.to_bytes())
+
+
+def flatten(vectors: np.ndarray, anchors: int) -> np.ndarray:
+    """Points in the plane for unit vectors, each near its neighbours among the first `anchors`."""
+    start = _principal_plane(vectors)
+    if anchors < FEWEST_POINTS:
+        return start
+    from umap import UMAP  # compiles for a minute the first time, so only once it is needed
+
+    nearest, distances = _neighbours(vectors, anchors)
+    layout = UMAP(
+        n_neighbors=nearest.shape[1],
+        precomputed_knn=(nearest, distances),
+        min_dist=SPACING,
+        n_epochs=EPOCHS,
+        init=start,
+        random_state=0,
+        n_jobs=1,
+        compatibility_layout=True,
+    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "precomputed_knn")  # that it cannot place new points
+        return np.asarray(layout.fit_transform(vectors), np.float32)
+
+
+def _neighbours(vectors: np.ndarray, anchors: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each point itself, then its nearest. At this size an exact search takes only seconds."""
+    search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, anchors - 1) - 1, algorithm="brute")
+    found = [search.fit(vectors[:anchors]).kneighbors()]
+    if anchors < len(vectors):
+        found.append(search.kneighbors(vectors[anchors:]))
+    distances, nearest = map(np.concatenate, zip(*found, strict=True))
+    return (
+        np.column_stack([np.arange(len(vectors)), nearest]).astype(np.int32),
+        np.column_stack([np.zeros(len(vectors)), distances]).astype(np.float32),
+    )
+
+
+def _principal_plane(vectors: np.ndarray) -> np.ndarray:
+    """With a little noise, so that even identical vectors span a plane."""
+    points = np.random.default_rng(0).normal(0, 1e-3, (len(vectors), 2))
+    if len(vectors) > 1:
+        centred = vectors - vectors.mean(axis=0)
+        axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+        points[:, : axes.shape[1]] += centred @ axes
+    return points.astype(np.float32)
+
+
+def _give_way() -> None:
+    """A map must slow neither training nor the pages."""
+    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
