@@ -32,6 +32,9 @@ _ENDING = regex.compile(
     rf"|(?<=\p{{Hangul}}{{2}})들?(?:{_KOREAN_ENDINGS})$"
     r"|[\p{Emoji_Modifier}\ufe0f]"
 )
+_GERMANIC_VERB = regex.compile(
+    r"(?:(?<prefix>ab|an|auf|aus|ein|um|zu|aan|af|op|uit)?ge)?(?<stem>\p{L}{4,}?)e?t"
+)
 
 
 def word_families(
@@ -45,7 +48,10 @@ def word_families(
     if not count:
         return np.zeros(0, np.int32)
     bare = [word if word.isascii() else _ENDING.sub("", word) for word in words]
-    relatives = [_first_alike(_stems(bare, code)) for code in (language, *other_languages)]
+    languages = (language, *other_languages)
+    relatives = [_first_alike(_stems(bare, code)) for code in languages]
+    if "de" in languages or "nl" in languages:
+        relatives.append(_first_alike([_germanic_base(word) for word in words]))
     pairs = np.tile(np.arange(count), len(relatives)), np.concatenate(relatives)
     related = sparse.csr_array((np.ones(len(pairs[0])), pairs), shape=(count, count))
     return np.asarray(connected_components(related, directed=False)[1], np.int32)
@@ -57,6 +63,13 @@ def _stems(words: list[str], language: str) -> list[str]:
     except KeyError:
         return words
     return list(stemmer.stemWords(words))
+
+
+def _germanic_base(word: str) -> str:
+    """Snowball leaves verb forms ("liegt", "abgestellt") and plurals such as "Gullis" apart."""
+    if verb := _GERMANIC_VERB.fullmatch(word):
+        return f"{verb['prefix'] or ''}{verb['stem']}en"
+    return word[:-1] if len(word) > 4 and word.endswith(("as", "is", "os", "ys")) else word
 
 
 def _first_alike(stems: list[str]) -> list[int]:

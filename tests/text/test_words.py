@@ -124,6 +124,11 @@ def test_counts_follow_the_vocabulary():
         (["ko"], "배송 배송이 배송은", "배달"),
         (["en"], "👍 👍🏽", "👎"),
         (["en", "de"], "fahrrad fahrräder", "fahrer"),
+        (["de"], "liegt liegen", "lieferung"),
+        (["de"], "geleert leeren leert", "lehrer"),
+        (["de"], "abgestellt abstellen", "stelle"),
+        (["de"], "gulli gullis", "gully"),
+        (["nl"], "werkt werken gewerkt", "wereld"),
         (["de", "en"], "delivery deliveries", "deli"),
     ],
 )
