@@ -6,6 +6,7 @@ Counting picks a few candidates a topic; only those are embedded, to find the on
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain, count
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,8 @@ PHRASES, SINGLE_WORDS = 6, 1  # embedded for each topic
 # Added to the cosine between a phrase and its topic.
 RIVALRY = -0.3  # times the cosine to the nearest other topic
 SUPPORT = 0.04  # times the logarithm of the number of texts that hold it
-SEVERAL_WORDS = 0.08
+SEVERAL_WORDS = 0.11
+PADDING = -0.03  # for each stop word after the first
 SAME_MEANING = 0.93  # the cosine above which two names would be confused
 
 
@@ -54,7 +56,7 @@ def name_topics(
         for group, weights in zip(groups, _keyword_weights(groups, family), strict=True)
     ]
     chosen = _nearest(list(map(_shortlist, ranked)), centres, embed)
-    return _completed(chosen, ranked, taken)
+    return _completed(chosen, ranked, groups, taken)
 
 
 def _keyword_weights(groups: list[Passages], family: Mapping[str, int]) -> list[dict[int, float]]:
@@ -115,7 +117,7 @@ def _nearest(
     vectors = embed([candidate.text for candidate in flat])
     cosines, own = vectors @ centres.T, np.eye(len(centres), dtype=bool)[topics]
     scores = cosines[own] + RIVALRY * np.where(own, 0, cosines).max(axis=1)
-    scores += [SUPPORT * np.log(c.texts) + SEVERAL_WORDS * (len(c.meaning) > 1) for c in flat]
+    scores += list(map(_appeal, flat))
     chosen: dict[int, int] = {}
     for index in np.argsort(-scores, kind="stable").tolist():
         if topics[index] in chosen:
@@ -127,8 +129,17 @@ def _nearest(
     return {topic: flat[index] for topic, index in chosen.items()}
 
 
+def _appeal(candidate: Candidate) -> float:
+    keywords = len(candidate.meaning)
+    padding = max(0, len(candidate.text.split()) - keywords - 1)
+    return SUPPORT * log(candidate.texts) + SEVERAL_WORDS * (keywords > 1) + PADDING * padding
+
+
 def _completed(
-    chosen: dict[int, Candidate], ranked: list[list[Candidate]], taken: Collection[str]
+    chosen: dict[int, Candidate],
+    ranked: list[list[Candidate]],
+    groups: list[Passages],
+    taken: Collection[str],
 ) -> list[str]:
     """A topic whose shortlist went to others takes its next phrase, or else a number."""
     meanings = {candidate.meaning for candidate in chosen.values()}
@@ -138,8 +149,8 @@ def _completed(
             chosen[topic] = found
             meanings.add(found.meaning)
     names, used = [], {name.casefold() for name in taken}
-    for topic in range(len(ranked)):
-        wanted = [chosen[topic].text] if topic in chosen else []
+    for topic, group in enumerate(groups):
+        wanted = [group.in_mid_sentence(chosen[topic].text)] if topic in chosen else []
         numbered = (f"Topic {number}" for number in count(topic + 1))
         names.append(next(name for name in chain(wanted, numbered) if name.casefold() not in used))
         used.add(names[-1].casefold())

@@ -5,14 +5,17 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from pith.engine.text.families import word_families
 from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.text.scripts import UNSPACED
 from pith.engine.text.words import can_name_a_topic, lower_case
 
 READ_CHARACTERS = 400  # of a long text
 MOST_WORDS, MOST_KEYWORDS, MOST_CHARACTERS = 4, 3, 40
-_GLUE = frozenset("'’-‐")  # "hasn't" and "top-up" are not cut in two
+_GLUE = frozenset("'’-‐")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 # Stop words that may open or close a phrase, since it means something else without them.
 _NEGATIONS = frozenset(
     {
@@ -32,6 +35,8 @@ _NEGATIONS = frozenset(
     }
 )
 _PARTICLES = frozenset({"up", "out", "off"})
+_CAPITALISED = regex.compile(r"\p{Lu}\p{Ll}+\b")
+_CAPITALISED_NOUNS = frozenset({"de"})
 
 
 class Place(NamedTuple):
@@ -79,14 +84,14 @@ class Passages:
     def __init__(self, texts: Iterable[str], preprocessing: Preprocessing) -> None:
         self._texts = list(map(_opening, texts))
         self._places = [locate_words(text, preprocessing) for text in self._texts]
-        self._stop = preprocessing.stop_words()
+        self._language, stop = preprocessing.language, preprocessing.stop_words()
         found = Counter(
             word for places in self._places for word in dict.fromkeys(p.word for p in places)
         )
         self.keywords = {  # with the number of texts that hold each
             word: texts
             for word, texts in found.items()
-            if word not in self._stop and can_name_a_topic(word)
+            if word not in stop and can_name_a_topic(word)
         }
 
     def __len__(self) -> int:
@@ -101,6 +106,16 @@ class Passages:
             found.update({p: 1 for clause in clauses for p in _phrases_in(text, clause)})
         return _in_usual_case(found)
 
+    def in_mid_sentence(self, phrase: str) -> str:
+        """A phrase without the capital that it owes only to opening a sentence."""
+        first = _CAPITALISED.match(phrase)
+        if not first or self._language in _CAPITALISED_NOUNS:
+            return phrase
+        everything, lower = "\n".join(self._texts), lower_case(first[0], self._language)
+        within = regex.findall(rf"(?<=[\w,] ){first[0]}\b", everything)
+        is_name = len(within) > len(regex.findall(rf"\b{lower}\b", everything))
+        return phrase if is_name else lower + phrase[first.end() :]
+
     def _clauses(
         self, text: str, places: Sequence[Place], usable: set[str]
     ) -> Iterator[list["_Term"]]:
@@ -108,7 +123,7 @@ class Passages:
         clause: list[_Term] = []
         for term in self._terms(text, places):
             breaks = not usable.issuperset(term.keywords) or text[term.start : term.end].isdigit()
-            if clause and (breaks or text[clause[-1].end : term.start] not in ("", " ")):
+            if clause and (breaks or not _adjoin(text, clause[-1].end, term.start)):
                 yield clause
                 clause = []
             if not breaks:
@@ -119,7 +134,7 @@ class Passages:
         terms: list[_Term] = []
         for word, start, end in places:
             keywords = (word,) if word in self.keywords else ()
-            if terms and text[terms[-1].end : start] in _GLUE:
+            if terms and _glued(text, terms[-1].end, start, end):
                 terms[-1] = _Term("", terms[-1].start, end, terms[-1].keywords + keywords)
             else:
                 terms.append(_Term(word, start, end, keywords))
@@ -131,6 +146,18 @@ class _Term(NamedTuple):
     start: int
     end: int
     keywords: tuple[str, ...]
+
+
+def _adjoin(text: str, end: int, start: int) -> bool:
+    """Whether two words belong to one clause. In Chinese, a space does the work of a comma."""
+    spaced = text[end:start] == " " and not _UNSPACED.match(text[end - 1])
+    return spaced or end == start
+
+
+def _glued(text: str, before: int, start: int, end: int) -> bool:
+    """Whether a word is one term with the word before it, as in "hasn't", "top-up" or "A股"."""
+    is_suffix = before == start == end - 1 and text[start - 1].isascii()
+    return is_suffix or text[before:start] in _GLUE
 
 
 def _opening(text: str) -> str:
@@ -146,12 +173,14 @@ def _phrases_in(text: str, clause: list[_Term]) -> Iterator[Phrase]:
             continue
         keywords: tuple[str, ...] = ()
         before = first
-        for last in clause[index : index + MOST_WORDS]:
+        for length, last in enumerate(clause[index : index + MOST_WORDS + 1], 1):
             keywords += last.keywords
-            too_long = len(keywords) > MOST_KEYWORDS or last.end - first.start > MOST_CHARACTERS
-            if too_long or len(set(keywords)) < len(keywords):
+            is_particle = last.word in _PARTICLES and bool(before.keywords)
+            too_many = len(keywords) > MOST_KEYWORDS or length - is_particle > MOST_WORDS
+            too_long = last.end - first.start > MOST_CHARACTERS
+            if too_many or too_long or len(set(keywords)) < len(keywords):
                 break
-            if last.keywords or (last.word in _PARTICLES and before.keywords):
+            if last.keywords or is_particle:
                 yield Phrase(text[first.start : last.end], keywords)
             before = last
 

@@ -9,10 +9,11 @@ from sklearn.neighbors import NearestNeighbors
 from sqlalchemy.orm import Session
 
 from pith.engine.analysis.maps import Layout, lay_out_texts, lay_out_topics
-from pith.engine.progress import Progress
+from pith.engine.progress import SILENT, Progress
 from pith.services import views
-from pith.services.home import database
 from pith.storage import codings
+
+OnSaved = Callable[[Session, int], None]
 
 NEIGHBOURS = 15
 EPOCHS = 200
@@ -20,20 +21,26 @@ FEWEST_POINTS = 8  # with fewer, there are no neighbourhoods to keep
 SPACING = 0.3  # UMAP's min_dist: wide enough to tell words and points apart
 
 
-def compute(coding_id: int, progress: Progress, on_saved: Callable[[Session, int], None]) -> None:
+def compute(coding_id: int, progress: Progress, on_saved: OnSaved) -> None:
     """Lay out both maps and save them. Meant for a process of its own, whose priority it lowers."""
     _give_way()
-    view = views.get(coding_id)
+    layout = lay_out(views.get(coding_id), progress)
+    save(views.get(coding_id), layout, on_saved)  # asked again: it may have been deleted meanwhile
+
+
+def lay_out(view: views.View, progress: Progress = SILENT) -> Layout:
     topics, words = view.run.topics, view.words()
     progress.advance(0.1)
     among_words = lay_out_topics(topics, words, flatten)
     progress.advance(0.6)
-    layout = Layout(*lay_out_texts(view.coded, flatten), *among_words)
-    progress.advance(0.95)  # also finds out if the job was withdrawn meanwhile
-    views.get(coding_id)  # says so in plain words if the run was deleted meanwhile
-    with database().write() as session:
-        on_saved(session, coding_id)
-        codings.put_map(session, coding_id, layout.to_bytes())
+    return Layout(*lay_out_texts(view.coded, flatten), *among_words)
+
+
+def save(view: views.View, layout: Layout, on_saved: OnSaved | None = None) -> None:
+    with view.db.write() as session:
+        if on_saved:
+            on_saved(session, view.id)
+        codings.put_map(session, view.id, layout.to_bytes())
 
 
 def flatten(vectors: np.ndarray, anchors: int) -> np.ndarray:

@@ -1,0 +1,131 @@
+"""Topics get phrases that people wrote, no two alike."""
+
+from zlib import crc32
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pith.engine.analysis.names import PHRASES, SINGLE_WORDS, name_topics
+from pith.engine.analysis.phrases import Passages, locate_words, rank_phrases
+from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.text.vectors import unit
+
+CARDS = [
+    "Card not arrived",
+    "My card not arrived yet",
+    "Hello, card not arrived. Help!",
+    "why has the card not arrived?",
+]
+TOP_UPS = ["top-up failed again", "My top-up failed", "The top-up failed, why?", "failed, sadly"]
+
+
+def names(groups, language="en", taken=(), calls=None):
+    """Under an encoder that only counts words."""
+    preprocessing = Preprocessing(language)
+
+    def embed(texts):
+        if calls is not None:
+            calls.append(len(texts))
+        vectors = np.zeros((len(texts), 997), np.float32)
+        for vector, text in zip(vectors, texts, strict=True):
+            vector[[crc32(word.encode()) % 997 for word in preprocessing.words(text)]] = 1
+        return unit(vectors)
+
+    centres = unit(np.array([embed(group).sum(axis=0) for group in groups]))
+    main = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+    texts = [text for group in groups for text in group]
+    return name_topics(texts, main, centres, preprocessing, embed, taken)
+
+
+def test_a_name_keeps_negations_and_hyphens():
+    assert names([CARDS, TOP_UPS]) == ["card not arrived", "top-up failed"]
+
+
+@pytest.mark.parametrize(
+    ("language", "texts", "name"),
+    [
+        ("zh", ["快递太慢了", "你们的快递太慢", "快递太慢，退货"], "快递太慢"),
+        (
+            "de",
+            ["Laterne defekt", "Die Laterne defekt, bitte", "Laterne defekt!"],
+            "Laterne defekt",
+        ),
+        ("en", ["Run an Excel macro", "Excel macro", "my Excel macro"], "Excel macro"),
+        ("en", ["Late delivery", "Late delivery!", "Late delivery again"], "late delivery"),
+        ("en", ["card hasn't arrived", "My card hasn't arrived"], "card hasn't arrived"),
+    ],
+)
+def test_a_name_is_spelled_as_people_spell_it(language, texts, name):
+    assert names([texts], language) == [name]
+
+
+def test_a_name_does_not_cross_punctuation():
+    assert names([["blog, webinars", "blog. webinars", "blog; webinars"]])[0] in {
+        "blog",
+        "webinars",
+    }
+
+
+def test_a_taken_name_is_not_given_again_in_other_words():
+    (name,) = names([CARDS], taken=["Arrived cards"])
+    assert name in {"card", "arrived", "not arrived"}
+
+
+def test_topics_without_words_get_free_numbers():
+    assert names([[], ["12"], CARDS], taken=["topic 1"])[:2] == ["Topic 2", "Topic 3"]
+
+
+def test_a_few_candidates_a_topic_are_embedded_in_one_call():
+    groups = [[f"red{k} green{k} blue{k} pink{k} grey{k} tan{k}"] * 3 for k in range(20)]
+    calls = []
+    names(groups, calls=calls)
+    (embedded,) = calls[len(groups) :]
+    assert embedded <= len(groups) * (PHRASES + SINGLE_WORDS)
+
+
+_PIECES = [
+    "card",
+    "Cards",
+    "lost",
+    "not",
+    "the",
+    "İş",
+    "ﬁle",
+    "快递",
+    "😀",
+    "$5",
+    "<b>",
+    "c++",
+    "'",
+    ",",
+]
+_TEXTS = st.lists(st.sampled_from([*_PIECES, " ", " ", " "]), max_size=12).map("".join)
+
+
+@settings(max_examples=60)
+@given(st.lists(st.lists(_TEXTS, max_size=4), min_size=1, max_size=5))
+def test_names_differ_and_were_written(groups):
+    found = names(groups)
+    assert len({name.casefold() for name in found}) == len(groups)
+    for name, texts in zip(found, groups, strict=True):
+        assert name.startswith("Topic ") or any(name[1:] in text for text in texts)
+
+
+def test_words_are_located_where_lower_case_changes_the_length():
+    text = "Œuvre… ½ ＡＢＣ İyi Straße"
+    found = [text[start:end] for _, start, end in locate_words(text, Preprocessing())]
+    assert found == ["Œuvre", "ＡＢＣ", "İyi", "Straße"]
+
+
+def test_the_slider_trades_common_phrases_for_distinctive_ones():
+    english = Preprocessing()
+    own = ["bank account"] * 5 + ["frozen card", "frozen cards"] * 3
+    found, elsewhere = Passages(own, english).phrases(), ["my Bank account"] * 50
+
+    def ranked(power):
+        return [text for text, _ in rank_phrases(found, elsewhere, 1, english, power, 5)]
+
+    assert ranked(0) == ["bank account", "frozen cards"]
+    assert ranked(1) == ["frozen cards", "bank account"]
