@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,7 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from pith import __version__
+from pith.engine import categories
 from pith.engine.analysis.confidence import default_cutoff, topic_centres
+from pith.engine.analysis.key_words import key_words
 from pith.engine.analysis.metrics import word_metrics
 from pith.engine.analysis.names import name_topics
 from pith.engine.analysis.topic_words import top_words
@@ -17,6 +20,7 @@ from pith.engine.answers import checked_vocabulary, distinct_answers, training_s
 from pith.engine.coder import Coder
 from pith.engine.errors import InputError
 from pith.engine.models.devices import choose_device
+from pith.engine.models.guidance import Guide, guide
 from pith.engine.models.registry import resolve_settings, train
 from pith.engine.models.result import Corpus
 from pith.engine.models.topic_count import suggest_topic_count
@@ -68,6 +72,13 @@ def fit(
     corpus, word_vectors = _embed(texts, words, counts, encoder, recipe.seed, progress)
 
     topics = recipe.topics or suggest_topic_count(corpus, recipe.seed, recipe.granularity)
+    similarity, described = None, word_vectors[:0]
+    if recipe.categories:
+        embed = partial(_embed_more, preprocessing, words, word_vectors, encoder)
+        described = categories.describe(recipe.categories, embed)
+        similarity, rows = _guide(corpus, texts, described, recipe, topics)
+        corpus, texts, topics = corpus.take(rows), [texts[r] for r in rows], similarity.shape[1]
+        documents, counts = [documents[row] for row in rows], corpus.counts
     trained = train(
         recipe.model,
         corpus,
@@ -77,11 +88,15 @@ def fit(
         seed=recipe.seed,
         device=device,
         progress=progress,
+        guide=similarity,
     )
 
     weights = trained.model.code(corpus).weights
     main, centres = weights.argmax(axis=1), topic_centres(corpus.embeddings, weights)
+    unused = np.setdiff1d(np.arange(len(described)), main)
+    centres[unused] = described[unused]
     families = word_families(words, preprocessing.language, preprocessing.other_languages)
+    standing_for = key_words(counts, np.array(list(map(len, documents))), main, families)
     info = RunInfo(
         model=recipe.model,
         topics=topics,
@@ -97,14 +112,50 @@ def fit(
         trained_on=len(texts),
         metrics={**trained.metrics, **_word_metrics(counts, main, topics, families)},
         history=trained.history,
+        key_words={words[word]: topic + 1 for word, topic in standing_for.items()},
         versions={"pith": __version__, **{name: version(name) for name in _LIBRARIES}},
     )
     model = trained.model
     run = Run(info, [], words, word_vectors, centres, model.topics(), model.arrays())
     coder = Coder(run, encoder, device)
-    names = name_topics(texts, main, centres, preprocessing, coder.embed)
-    coder.run = replace(run, names=names)
+    coder.run = replace(run, names=_names(coder, texts, main, recipe))
     return coder
+
+
+def _guide(
+    corpus: Corpus, texts: list[str], described: np.ndarray, recipe: Recipe, topics: int
+) -> Guide:
+    listed = recipe.categories
+    found = guide(
+        corpus,
+        described,
+        categories.mentions(listed, texts),
+        clusters=min(max(topics, len(listed)), len(texts)),
+        further=recipe.further_topics,
+        seed=recipe.seed,
+    )
+    if len(found.rows) < max(2, found.similarity.shape[1]):
+        raise InputError(
+            f"Only {len(found.rows):,} different texts fit these {len(listed)} categories, too few "
+            "to learn from. Shorten the list, or let Pith find further topics beside it."
+        )
+    return found
+
+
+def _names(coder: Coder, texts: list[str], main: np.ndarray, recipe: Recipe) -> list[str]:
+    """The categories' own names, then a phrase for each topic that was found."""
+    given, run = [category.name for category in recipe.categories], coder.run
+    rows = np.flatnonzero(main >= len(given))
+    if len(given) == len(run.centres):
+        return given
+    return given + name_topics(
+        [texts[row] for row in rows],
+        main[rows] - len(given),
+        run.centres[len(given) :],
+        run.info.preprocessing,
+        coder.embed,
+        given,
+    )
 
 
 def _training_texts(
@@ -154,6 +205,18 @@ def _embed(
         return Corpus(counts, embed_counts(counts, word_vectors)), word_vectors
     vectors = encoder.embed([*texts, *words], progress)
     return Corpus(counts, vectors[: len(texts)]), vectors[len(texts) :].copy()
+
+
+def _embed_more(
+    preprocessing: Preprocessing,
+    words: list[str],
+    word_vectors: np.ndarray,
+    encoder: SentenceEncoder | None,
+    texts: Sequence[str],
+) -> np.ndarray:
+    if encoder:
+        return encoder.embed(texts)
+    return embed_counts(count_words(map(preprocessing.words, texts), words), word_vectors)
 
 
 def _word_metrics(

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load, save
 
+from pith.engine.categories import Category
 from pith.engine.errors import InputError
-from pith.engine.models.registry import DEFAULT_MODEL, resolve_settings
+from pith.engine.models.registry import DEFAULT_MODEL, check_guidable, resolve_settings
 from pith.engine.models.result import Topics
 from pith.engine.text.preprocessing import Preprocessing
 
@@ -30,9 +31,21 @@ class Recipe:
     encoder: str | None = None
     word_vectors: str | None = None
     preprocessing: Preprocessing | None = None
+    categories: tuple[Category, ...] = ()  # these become the first topics, in this order
+    keep_to_list: bool = False  # find no further topics beside the categories
+
+    @property
+    def further_topics(self) -> int | None:
+        """How many topics are wanted beside the categories. None leaves that to Pith."""
+        return 0 if self.keep_to_list else self.topics and self.topics - len(self.categories)
 
     def check(self) -> None:
-        resolve_settings(self.model, self.settings)
+        settings = resolve_settings(self.model, self.settings)
+        if self.categories:
+            check_guidable(settings)
+            self._check_categories()
+        elif self.keep_to_list:
+            raise InputError("There is no list to keep to. Give some categories (--categories).")
         if self.topics is not None and not 1 <= self.topics <= MAX_TOPICS:
             raise InputError(f"Ask for 1 to {MAX_TOPICS} topics, or for auto, not {self.topics}.")
         if not 0.1 <= self.granularity <= 10:
@@ -42,13 +55,27 @@ class Recipe:
         if self.device not in DEVICES:
             raise InputError(f"The device is one of {', '.join(DEVICES)}, not {self.device!r}.")
 
+    def _check_categories(self) -> None:
+        count = len(self.categories)
+        if count > MAX_TOPICS:
+            raise InputError(f"Give at most {MAX_TOPICS} categories, not {count:,}.")
+        if self.topics and (self.topics < count or (self.keep_to_list and self.topics > count)):
+            raise InputError(
+                f"{self.topics} topics were asked for, but the list has {count} categories. "
+                "Leave the number of topics automatic."
+            )
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Recipe":
         preprocessing = stored["preprocessing"] and Preprocessing(**stored["preprocessing"])
-        return cls(**{**stored, "preprocessing": preprocessing})
+        categories = tuple(
+            Category(own["name"], tuple(own["keywords"]), tuple(own["examples"]))
+            for own in stored.get("categories", ())
+        )
+        return cls(**{**stored, "preprocessing": preprocessing, "categories": categories})
 
 
 @dataclass(frozen=True)
@@ -69,6 +96,7 @@ class RunInfo:
     trained_on: int  # distinct texts
     metrics: Mapping[str, float | None]
     history: list[dict[str, float]]
+    key_words: Mapping[str, int] = field(default_factory=dict)  # each counts under this topic id
     seconds: Mapping[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     versions: Mapping[str, str] = field(default_factory=dict)

@@ -29,7 +29,7 @@ def apply_codebook(
     """`cells` are the rows' texts, which only keywords need. `found` remembers what rules found
     in these same rows, and is filled as they are met.
     """
-    outline, ledger = Outline(run), Ledger(coded, run.centres)
+    outline, ledger = Outline(run), Ledger(coded, run)
     found = {} if found is None else found
     for edit in edits:
         outline.apply(edit)
@@ -66,6 +66,7 @@ def _settle(outline: Outline, ledger: Ledger) -> Coding:
     main, confidence = _main_topics(ledger, earned, topics)
     status = np.where((ledger.status == Status.CODED) & ~counted, Status.UNCERTAIN, ledger.status)
     part_topic, parts = np.full(len(ledger.coded.parts), NONE), earned.span >= rows
+    # A part with two topics shows the later: the analyst's before the model's.
     part_topic[earned.span[parts] - rows] = earned.topic[parts]
     return Coding(
         topics=topics,

@@ -53,4 +53,6 @@ def default_cutoff(vectors: np.ndarray, main: np.ndarray) -> float:
     sums = np.zeros((main.max() + 1, vectors.shape[1]), np.float32)
     np.add.at(sums, main, vectors)
     fit = (unit(sums[main] - vectors) * vectors).sum(axis=1)
-    return round(float(np.clip(np.quantile(fit, DOUBTED_SHARE), LEAST_CUTOFF, MOST_CUTOFF)), 2)
+    # In a small topic a text is much of its own centre, so even a stray one fits somewhat.
+    least = LEAST_CUTOFF + 0.4 / np.sqrt(len(main) / len(sums))
+    return round(float(min(max(np.quantile(fit, DOUBTED_SHARE), least), MOST_CUTOFF)), 2)

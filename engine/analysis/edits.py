@@ -9,6 +9,8 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any, Literal
 
+LONGEST_NAME = 200
+
 Vector = tuple[int, ...]  # a direction, at one signed byte a dimension
 
 

@@ -11,6 +11,7 @@ from pith.engine.analysis import edits as e
 from pith.engine.analysis.coding import NONE, strongest
 from pith.engine.analysis.confidence import exact_cosines, fit_to
 from pith.engine.coded import Coded, Status
+from pith.engine.run import Run
 
 NO_ID = 0
 # A part has less context than its text and is easier to mistake, so it must fit at least this well.
@@ -41,8 +42,8 @@ class Entries:
 
 
 class Ledger:
-    def __init__(self, coded: Coded, centres: np.ndarray) -> None:
-        self.coded = coded
+    def __init__(self, coded: Coded, run: Run) -> None:
+        self.coded, centres = coded, run.centres
         self.row = np.concatenate([np.arange(len(coded)), coded.parts.row])  # of each span
         self.status = coded.status.copy()
         self.manual = np.zeros(len(coded), bool)  # rows that no rule may change
@@ -52,26 +53,42 @@ class Ledger:
         of_text = main[0][coded.parts.row]
         lead = fit[1] - fit_to(coded.parts.vectors, centres, of_text)
         main[1][(main[1] != of_text) & (lead < PART_LEAD)] = NONE
+        main[0][_outvoted(coded.parts.row, main, fit)] = NONE
         code = coded.whole.codes.tocoo()
         # The model's best topic for each span, which counts if it fits well enough.
         self.guesses = Entries(np.arange(len(self.row)), np.concatenate(main) + 1, np.hstack(fit))
         self.code = Entries(code.row.astype(np.int64), code.col + np.int64(1), code.data)
         self.given = Entries.none()  # by the analyst or a rule: these count whatever the cut-off
         self.refused = Entries.none()  # by the analyst: no rule may give these again
+        self.mentions = Entries.none()  # of a word that stands for a topic
+        self._all = (self.guesses, self.code, self.given, self.refused, self.mentions)
+        self._find_key_words(run)
+
+    def _find_key_words(self, run: Run) -> None:
+        counts = (self.coded.whole.counts, self.coded.parts.counts)
+        for word, topic_id in run.info.key_words.items():
+            column = [run.words.index(word)]
+            spans = np.flatnonzero(np.hstack([own[:, column].sum(axis=1) for own in counts]))
+            fit = fit_to(self.vectors(spans), run.centres, np.full(len(spans), topic_id - 1))
+            self.mentions.add(spans, topic_id, fit)
 
     def earned(self, cutoff: float) -> Entries:
         """Every span that counts under a topic, with its fit."""
-        guesses, given = self.guesses, self.given
+        guesses, mentions = self.guesses, self.mentions
         least = np.where(guesses.span < len(self.coded), cutoff, max(cutoff, PART_FIT))
-        sure = (guesses.topic != NO_ID) & (guesses.value >= least.astype(np.float32))
+        counting = (
+            (guesses, (guesses.topic != NO_ID) & (guesses.value >= least.astype(np.float32))),
+            (mentions, mentions.value >= np.float32(cutoff)),
+            (self.given, slice(None)),
+        )
         return Entries(
-            np.concatenate([guesses.span[sure], given.span]),
-            np.concatenate([guesses.topic[sure], given.topic]),
-            np.concatenate([guesses.value[sure], given.value]),
+            np.concatenate([entries.span[sure] for entries, sure in counting]),
+            np.concatenate([entries.topic[sure] for entries, sure in counting]),
+            np.concatenate([entries.value[sure] for entries, sure in counting]),
         )
 
     def merge(self, edit: e.Merge) -> None:
-        for entries in (self.guesses, self.code, self.given, self.refused):
+        for entries in self._all:
             entries.topic[np.isin(entries.topic, edit.others)] = edit.topic
 
     def split(self, edit: e.Split) -> None:
@@ -79,7 +96,7 @@ class Ledger:
         held = np.flatnonzero(self.guesses.topic[: len(self.coded)] == edit.topic)
         piece = np.full(len(self.coded), NO_ID)
         piece[held] = edit.first_id + exact_cosines(self.vectors(held), centres).argmax(axis=1)
-        for entries in (self.guesses, self.code, self.given, self.refused):
+        for entries in self._all:
             which = np.flatnonzero(entries.topic == edit.topic)
             spans = entries.span[which]
             nearest = edit.first_id + exact_cosines(self.vectors(spans), centres).argmax(axis=1)
@@ -135,5 +152,18 @@ class Ledger:
             return np.asarray(within if topic is None else within & (entries.topic == topic))
 
         self.guesses.topic[hit(self.guesses)] = NO_ID
-        self.code.keep(~hit(self.code))
-        self.given.keep(~hit(self.given))
+        for entries in (self.code, self.given, self.mentions):
+            entries.keep(~hit(entries))
+
+
+def _outvoted(part_row: np.ndarray, main: list[np.ndarray], fit: list[np.ndarray]) -> np.ndarray:
+    """Rows with a weak guess that none of their sure parts shares: a list's mean is no topic.
+
+    `main` and `fit` each hold the whole texts' values, then the parts'.
+    """
+    sure = (main[1] != NONE) & (fit[1] >= PART_FIT)
+    parts, sure_parts, agreeing = (
+        np.bincount(part_row[which], minlength=len(main[0]))
+        for which in (slice(None), sure, sure & (main[1] == main[0][part_row]))
+    )
+    return np.asarray((fit[0] < PART_FIT) & (parts > 1) & (sure_parts > 0) & (agreeing == 0))

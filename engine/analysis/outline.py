@@ -11,8 +11,6 @@ from pith.engine.errors import InputError
 from pith.engine.run import Run
 from pith.engine.text.vectors import unit
 
-LONGEST_NAME = 200
-
 
 class Outline:
     def __init__(self, run: Run, edits: Iterable[e.Edit] = ()) -> None:
@@ -110,8 +108,8 @@ class Outline:
 
     def _free_name(self, name: str, own_id: int = 0) -> str:
         name = " ".join(name.split())
-        if not 0 < len(name) <= LONGEST_NAME:
-            raise InputError(f"Give the topic a name of 1 to {LONGEST_NAME} characters.")
+        if not 0 < len(name) <= e.LONGEST_NAME:
+            raise InputError(f"Give the topic a name of 1 to {e.LONGEST_NAME} characters.")
         for other in self.topics:
             if other.id != own_id and other.name.casefold() == name.casefold():
                 raise InputError(

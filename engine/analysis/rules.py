@@ -32,7 +32,7 @@ def rule_fit(
         fit = np.concatenate([exact_cosines(s.vectors, examples).max(axis=1) for s in spans])
         fit = np.where(fit >= max(rule.closeness, 0.001), fit, 0).round(3)
     if rule.keywords:
-        fit[_holding(rule.keywords, coded, cells, clean)] = 1
+        fit[_spans_holding(rule.keywords, coded, cells, clean)] = 1
     return fit
 
 
@@ -47,7 +47,13 @@ def keyword_pattern(keywords: Sequence[str]) -> regex.Pattern[str]:
     return regex.compile("|".join(choices), regex.IGNORECASE | regex.VERSION1)
 
 
-def _holding(
+def holding(keywords: Sequence[str], texts: pa.ChunkedArray) -> np.ndarray:
+    """The positions of the texts that hold one of the keywords."""
+    pattern, rows = keyword_pattern(keywords), np.flatnonzero(_may_hold(keywords, texts))
+    return rows[np.array([bool(pattern.search(t)) for t in texts.take(rows).to_pylist()], bool)]
+
+
+def _spans_holding(
     keywords: Sequence[str], coded: Coded, cells: pa.ChunkedArray, clean: Callable[[str], str]
 ) -> list[int]:
     pattern, parts, found = keyword_pattern(keywords), coded.parts, []

@@ -23,6 +23,13 @@ if TYPE_CHECKING:
 @click.option("--model", metavar="NAME", help="See `pith models`.")
 @click.option("--topics", metavar="N|auto", default="auto", show_default=True)
 @click.option("--granularity", default=1.0, help="With auto: 0.5 for fewer topics, 2 for more.")
+@click.option(
+    "--categories",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Start from these: one name a line, or columns name, keywords and examples.",
+)
+@click.option("--keep-to-list", is_flag=True, help="Find no topics beyond the categories.")
 @click.option("--seed", default=0, show_default=True)
 @options.DEVICE
 @click.option("--encoder", metavar="NAME|DIR|corpus", help="Default: one for the language.")
@@ -41,7 +48,7 @@ def fit(upload: "Upload", out: Path | None, **given: Any) -> None:
     Example: pith fit tickets.csv --text subject --topics 30 --out results
     """
     from pith.engine.tables import find_column
-    from pith.services import datasets, encoders, runs
+    from pith.services import categories, datasets, encoders, runs
 
     names = upload.table.names
     text = find_column(names, given["text"]) if given["text"] else upload.text_column
@@ -58,6 +65,8 @@ def fit(upload: "Upload", out: Path | None, **given: Any) -> None:
         encoder=encoders.pinned(given["encoder"]),
         word_vectors=encoders.pinned(given["word_vectors"]),
         preprocessing=_preprocessing(upload, text, given),
+        categories=categories.read(listed, listed.name) if (listed := given["categories"]) else (),
+        keep_to_list=given["keep_to_list"],
     )
     recipe.check()
     progress = _begin(upload, out, stages.TRAINING)

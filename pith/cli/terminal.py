@@ -46,7 +46,8 @@ def print_result(view: "View") -> None:
     coding = view.coding
     counts = ", ".join(f"{coding.count(s):,} {s.label}" for s in Status if coding.count(s))
     column = one_line(view.dataset.columns[view.text_column].label, 60)
-    click.echo(f'Run {view.run_id}: {len(coding.topics)} topics in "{column}". Rows: {counts}.')
+    where = f'column {view.text_column + 1}, "{column}"'
+    click.echo(f"Run {view.run_id}: {len(coding.topics)} topics in {where}. Rows: {counts}.")
     for k in coding.ranking[:SHOWN_TOPICS]:
         topic, share = coding.topics[k], coding.shares[k]
         click.echo(f"{topic.id:>5} {coding.sizes[k]:>9,} {share:>6.1%}  {one_line(topic.name, 60)}")
