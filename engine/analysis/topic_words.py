@@ -4,9 +4,11 @@ import numpy as np
 from scipy import sparse
 
 DISTINCTIVENESS = 0.7
-COHESION = 2.0
+COHESION = 4.0
+REACH = 40.0
 CORE_WORDS = 10
 MOST_PAIRS = 5_000_000  # of words within texts; beyond that, evenly spaced texts stand for all
+MOST_MEMBERS = 2000  # of a topic's texts, likewise
 
 RankedWords = list[list[tuple[int, float]]]
 
@@ -23,8 +25,9 @@ def top_words(
     """For each topic, its most telling words as (word index, weight), best first.
 
     A word counts once in a text, so that one repetitive text cannot lift it. Among a topic's
-    candidates, `cohesion` favours those that share texts with its leading words. Of words with
-    the same number in `families` ("card", "cards"), only the best is shown.
+    candidates, `cohesion` favours those that share texts with its leading words, and those that
+    speak for texts which no better word does. Of words with the same number in `families`
+    ("card", "cards"), only the best is shown.
     """
     present = counts.sign()
     totals = topic_word_counts(present, membership)
@@ -32,7 +35,14 @@ def top_words(
     ranked = rank_words(totals, distinctiveness=distinctiveness, top=pool, families=families)
     if cohesion and any(ranked):
         together, texts = _co_occurrences(present)
-        ranked = [_rerank(candidates, together, texts, cohesion) for candidates in ranked]
+        members = sparse.csr_array(membership.T)
+        for topic, rows in enumerate(np.split(members.indices, members.indptr[1:-1])):
+            if len(ranked[topic]) > 1:
+                words, weights = map(np.array, zip(*ranked[topic], strict=True))
+                joint = together[words][:, words].toarray().astype(np.float64) / texts
+                held = present[rows[:: 1 + len(rows) // MOST_MEMBERS]][:, words].toarray()
+                weights = _spread(_cohere(weights, npmi(joint), cohesion), held)
+                ranked[topic] = _pairs(words, weights, np.argsort(-weights, kind="stable"))
     return [candidates[:top] for candidates in ranked]
 
 
@@ -80,19 +90,29 @@ def _co_occurrences(present: sparse.csr_array) -> tuple[sparse.csr_array, int]:
     return sparse.csr_array(sample.T.tocsr() @ sample), sample.shape[0]
 
 
-def _rerank(
-    candidates: list[tuple[int, float]], together: sparse.csr_array, texts: int, cohesion: float
-) -> list[tuple[int, float]]:
-    if len(candidates) < 2:
-        return candidates
-    words, base = map(np.array, zip(*candidates, strict=True))
-    affinity = npmi(together[words][:, words].toarray().astype(np.float64) / texts)
+def _cohere(base: np.ndarray, affinity: np.ndarray, cohesion: float) -> np.ndarray:
+    """Raise each word's weight by its mean affinity to the leading words."""
     weights = base
     for _ in range(3):
-        core = np.zeros(len(words))
+        core = np.zeros(len(base))
         core[np.argsort(-weights, kind="stable")[:CORE_WORDS]] = 1
         weights = base * np.exp(cohesion * (affinity @ core) / (core.sum() - core))
-    return _pairs(words, weights, np.argsort(-weights, kind="stable"))
+    return weights
+
+
+def _spread(base: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """Pick the leading words in turn, raising each by the share of texts that it first reaches.
+
+    `held` is texts x words. The shares only fall, so the weights keep the order of picking.
+    """
+    weights, waiting = base.copy(), np.ones(len(base), dtype=bool)
+    unreached = np.full(len(held), 1 / len(held), dtype=np.float32)
+    for _ in range(min(CORE_WORDS, len(base))):
+        raised = base * (1 + REACH * (unreached @ held))
+        best = np.where(waiting, raised, -1).argmax()
+        weights[best], waiting[best] = raised[best], False
+        unreached[held[:, best] > 0] = 0
+    return weights
 
 
 def _pairs(words: np.ndarray, weights: np.ndarray, order: np.ndarray) -> list[tuple[int, float]]:

@@ -24,7 +24,7 @@ NEURAL = (
             help="More rounds give broader, smoother topics."),
     Setting("lexical_weight", "Weight of wording beside meaning", float, 0.45, 0.0, 3.0,
             help="Raise it when topics hinge on exact terms, such as product names."),
-    Setting("marker_weight", "Weight of words that mark a topic", float, 0.6, 0.0, 3.0,
+    Setting("marker_weight", "Weight of words that mark a topic", float, 0.7, 0.0, 3.0,
             help="Neighbours are found a second time, heeding such words; 0 skips that."),
     Setting("context_weight", "Weight of the neighbours' evidence", float, 4.0, 0.0, 100.0,
             help="How firmly each text is held to the topic of its neighbourhood."),
@@ -41,9 +41,9 @@ CRNTM = (
             help="Higher values keep more gates open."),
     Setting("gate_beta", "Gate prior, beta", float, 2.0, 0.01, 10.0, paper=0.5,
             help="Higher values keep more gates shut."),
-    Setting("gaussian_kl", "Weight of the prior on proportions", float, 0.05, 0.0, 10.0, paper=0.3,
+    Setting("gaussian_kl", "Weight of the prior on proportions", float, 0.01, 0.0, 10.0, paper=0.3,
             help="Higher values pull every text towards the same mix of topics."),
-    Setting("beta_kl", "Weight of the prior on gates", float, 0.05, 0.0, 10.0,
+    Setting("beta_kl", "Weight of the prior on gates", float, 0.01, 0.0, 10.0, paper=0.05,
             help="Higher values pull every gate towards its prior."),
 )
 

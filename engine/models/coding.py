@@ -10,7 +10,7 @@ from pith.engine.models.result import Codes, Controller, Corpus
 
 MOST_TOPICS = 3
 LEAST_WEIGHT = 0.002
-BLOCK_CELLS = 500_000
+BLOCK_CELLS = 500_000  # what stays near a processor's caches
 CELLS_PER_TEXT = 512  # its features and hidden layer, beside a code for each of its words
 
 
@@ -25,9 +25,11 @@ def shown_weights(codes: np.ndarray) -> np.ndarray:
     return weights
 
 
-def code_in_blocks(corpus: Corpus, topics: int, code: Callable[[Corpus], Codes]) -> Codes:
+def code_in_blocks(
+    corpus: Corpus, topics: int, code: Callable[[Corpus], Codes], size: int = BLOCK_CELLS
+) -> Codes:
     """Apply `code` to a few texts at a time, so that its working memory stays bounded."""
-    parts = [code(corpus.take(rows)) for rows in blocks(corpus.counts, topics)]
+    parts = [code(corpus.take(rows)) for rows in blocks(corpus.counts, topics, size)]
     controllers = [part.controller for part in parts if part.controller is not None]
     word_codes = [part.word_codes for part in parts if part.word_codes is not None]
     return Codes(
@@ -38,11 +40,11 @@ def code_in_blocks(corpus: Corpus, topics: int, code: Callable[[Corpus], Codes])
     )
 
 
-def blocks(counts: sparse.csr_array, topics: int) -> Iterator[slice]:
+def blocks(counts: sparse.csr_array, topics: int, size: int = BLOCK_CELLS) -> Iterator[slice]:
     """Runs of rows of about equal cost. No texts make one empty block, which keeps the shapes."""
     texts = counts.shape[0]
     cells = counts.indptr.astype(np.int64) * topics + np.arange(texts + 1) * CELLS_PER_TEXT
-    starts = np.unique(cells[:-1] // BLOCK_CELLS, return_index=True)[1].tolist() or [0]
+    starts = np.unique(cells[:-1] // size, return_index=True)[1].tolist() or [0]
     for start, stop in zip(starts, [*starts[1:], texts], strict=True):
         yield slice(start, stop)
 

@@ -9,19 +9,17 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, ward
-from scipy.spatial.distance import squareform
+from torch.nn.functional import normalize
 
 from pith.engine.models.features import Projection, principal_axes, unit
+from pith.engine.models.kmeans import kmeans
 from pith.engine.models.result import Task
 from pith.engine.progress import Progress
-from pith.engine.text.neighbours import nearest, neighbour_graph, smooth
+from pith.engine.text.neighbours import nearest, smooth
 
 # Few enough that the axes hold the words that divide the topics, and not the rest.
 WORDING_AXES_PER_TOPIC = 1.5
 SMOOTHED_DIMENSIONS = 96
-WARD_SAMPLE = 3000
-KMEANS_ROUNDS = 6
 UNSEEN_TEXTS = 10.0  # a word's evidence is diluted by this many imagined texts of no topic
 
 
@@ -59,25 +57,17 @@ def _cluster(vectors: np.ndarray, task: Task, progress: Progress) -> np.ndarray:
     per_topic = len(vectors) / task.topics
     count = min(int(task.settings["neighbours"]), len(vectors) - 1, max(1, int(per_topic / 3)))
     rounds = min(int(task.settings["smoothing"]), int(per_topic / 8))
-    _, indices = nearest(torch.from_numpy(vectors).to(task.device), count, progress)
-    reduced = vectors @ principal_axes(vectors, max(SMOOTHED_DIMENSIONS, task.topics))
-    smoothed = unit(smooth(reduced, neighbour_graph(indices.cpu().numpy()), rounds))
-    return np.asarray(smoothed @ cluster_centres(smoothed, task.topics, task.seed).T)
+    axes = principal_axes(vectors, max(SMOOTHED_DIMENSIONS, task.topics))
+    placed = torch.from_numpy(vectors).to(task.device)
+    _, neighbours = nearest(placed, count, progress)
+    reduced = placed @ torch.from_numpy(axes).to(task.device)
+    smoothed = normalize(smooth(reduced, neighbours, rounds))
+    return (smoothed @ kmeans(smoothed, task.topics, task.seed).T).cpu().numpy()
 
 
 def cluster_centres(vectors: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Spherical k-means from Ward's clusters of a sample, a start that barely depends on chance."""
-    rows = np.random.default_rng(seed).permutation(len(vectors))[: max(WARD_SAMPLE, count)]
-    sample = vectors[np.sort(rows)]
-    cosines = squareform(sample @ sample.T, checks=False)
-    tree = ward(np.sqrt(np.maximum(2 - 2 * cosines, 0)))
-    tree[:, 2] = np.arange(len(tree))  # merges of equal height would be cut all or none
-    clusters = fcluster(tree, len(sample) - count - 0.5, criterion="distance") - 1
-    centres = unit(membership(clusters, count).T @ sample)
-    for _ in range(KMEANS_ROUNDS):
-        sums = membership((vectors @ centres.T).argmax(axis=1), count).T @ vectors
-        centres = np.where(sums.any(axis=1, keepdims=True), unit(sums), centres)
-    return centres
+    """The centres of `count` clusters of unit vectors."""
+    return kmeans(torch.tensor(vectors, dtype=torch.float32), count, seed).numpy()
 
 
 class _Share(Progress):

@@ -1,10 +1,10 @@
 """CRNTM-GD and CRNTM-GMD (Feng et al.): a variational autoencoder whose topics have gates."""
 
+import math
 from functools import partial
 
 import torch
 from torch import Tensor, nn
-from torch.distributions import Beta, kl_divergence
 
 from pith.engine.models.gaussians import GaussianDecoder
 from pith.engine.models.network import (
@@ -29,11 +29,15 @@ def gaussian_kl(mean: Tensor, log_scale: Tensor) -> Tensor:
     return 0.5 * (mean.square() + torch.exp(2 * log_scale) - 1) - log_scale
 
 
-def beta_kl(alpha: Tensor, beta: Tensor, prior: Tensor) -> Tensor:
+def beta_kl(alpha: Tensor, beta: Tensor, prior: tuple[float, float]) -> Tensor:
     """From Beta(*prior), for each gate."""
-    # Validating the arguments would make a graphics card wait for the host at every step.
-    posterior = Beta(alpha, beta, validate_args=False)
-    return kl_divergence(posterior, Beta(prior[0], prior[1], validate_args=False))
+    a, b = prior
+    constant = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+    return constant + _kl_part(alpha, a) + _kl_part(beta, b) - _kl_part(alpha + beta, a + b)
+
+
+def _kl_part(shape: Tensor, prior: float) -> Tensor:
+    return (shape - prior) * shape.digamma() - shape.lgamma()
 
 
 def draw_gates(alpha: Tensor, beta: Tensor) -> Tensor:
@@ -58,27 +62,24 @@ def gated(proportions: Tensor, gates: Tensor) -> Tensor:
 
 
 class Crntm(Network):
-    prior: Tensor
-
     def __init__(self, shape: Shape, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
         self.reader = Reader(shape, bag_of_words=settings["preset"] == "paper")
-        self.gaussian = nn.Linear(HIDDEN, 2 * shape.topics)
+        self.gaussian = nn.Linear(HIDDEN // 2, 2 * shape.topics)
         self.mixing = nn.Linear(shape.topics, shape.topics)
-        self.controller = nn.Linear(HIDDEN, 2 * shape.topics)
+        self.controller = nn.Linear(HIDDEN // 2, 2 * shape.topics)
         self.decoder = GaussianDecoder(shape, int(settings.get("components", 1)))
-        prior = torch.tensor([float(settings["gate_alpha"]), float(settings["gate_beta"])])
-        self.register_buffer("prior", prior, persistent=False)
+        self.prior = float(settings["gate_alpha"]), float(settings["gate_beta"])
         with torch.no_grad():
             self.mixing.weight.copy_(torch.eye(shape.topics))
             self.gaussian.bias[shape.topics :] = -1.0
 
     def posterior(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The Gaussian's mean and log scale, then the gates' alpha and beta."""
-        hidden = self.reader(batch)
-        mean, log_scale = self.gaussian(hidden).chunk(2, dim=1)
-        alpha, beta = self.controller(hidden).clamp(-4, 4).exp().chunk(2, dim=1)
+        for_proportions, for_gates = self.reader(batch).chunk(2, dim=1)  # the paper's two networks
+        mean, log_scale = self.gaussian(for_proportions).chunk(2, dim=1)
+        alpha, beta = self.controller(for_gates).clamp(-4, 4).exp().chunk(2, dim=1)
         return mean, log_scale.clamp(-6, 2), alpha, beta
 
     def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
@@ -94,7 +95,7 @@ class Crntm(Network):
         likelihoods = (batch.per_entry(theta) * dictionary.index_select(0, batch.words)).sum(dim=1)
         objective = warmth * divergence - batch.counts @ (likelihoods + TINY).log()
         expected, _ = self._expected(mean, alpha, beta)
-        return Step(objective, misfit(target, expected), theta)
+        return Step(objective, misfit(target, expected))
 
     def _expected(self, mean: Tensor, alpha: Tensor, beta: Tensor) -> tuple[Tensor, Tensor]:
         """Theta after and before gating, with every random variable at its mean."""
@@ -102,11 +103,9 @@ class Crntm(Network):
         gates = alpha / (alpha + beta) if self.settings["gates"] else torch.ones_like(alpha)
         return gated(proportions, gates), proportions
 
-    def infer(self, batch: Batch, dictionary: Tensor, *, detail: bool) -> Inference:
+    def infer(self, batch: Batch, dictionary: Tensor) -> Inference:
         mean, _, alpha, beta = self.posterior(batch)
         theta, proportions = self._expected(mean, alpha, beta)
-        if not detail:
-            return Inference(theta, theta)
         joint = batch.per_entry(theta) * (dictionary.index_select(0, batch.words) + TINY)
         controller = (proportions, alpha, beta) if self.settings["gates"] else None
         return Inference(theta, theta, shares(joint), controller)

@@ -1,11 +1,14 @@
 """Where a model runs, and how it gets the same random numbers each time."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 import torch
 
 from pith.engine.errors import InputError
+from pith.engine.models.coding import BLOCK_CELLS
+
+BYTES_PER_CELL = 256  # a number in double precision, with its copies in the steps that follow
 
 
 def choose_device(wanted: str) -> str:
@@ -20,6 +23,25 @@ def choose_device(wanted: str) -> str:
             "Choose the device cpu, or install a CUDA build of PyTorch."
         )
     return "cpu"
+
+
+def block_cells(device: torch.device | str) -> int:
+    """How many numbers to work on at once: on a graphics card, as many as its free memory holds."""
+    if torch.device(device).type != "cuda":
+        return BLOCK_CELLS
+    free, _ = torch.cuda.mem_get_info(device)
+    spare = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return max(BLOCK_CELLS, (free + spare) // BYTES_PER_CELL)
+
+
+def mixed_precision(
+    device: torch.device, dtype: torch.dtype = torch.bfloat16
+) -> AbstractContextManager[object]:
+    """On a graphics card that has the type, float32 matrix products in the block use `dtype`."""
+    if device.type != "cuda":
+        return nullcontext()
+    supported = dtype == torch.float16 or torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast("cuda", dtype) if supported else nullcontext()
 
 
 @contextmanager

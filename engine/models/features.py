@@ -51,13 +51,17 @@ def entry_rows(counts: sparse.csr_array) -> np.ndarray:
 
 
 def wording_axes(weighted: sparse.csr_array, most: int, seed: int) -> np.ndarray:
-    """The leading right singular vectors, as columns."""
-    from sklearn.utils.extmath import randomized_svd  # slow to import, and coding needs none
+    """The leading right singular vectors, as columns, by subspace iteration.
 
-    _, strengths, axes = randomized_svd(
-        weighted, min(most, *weighted.shape), n_iter=4, random_state=seed
-    )
-    return np.ascontiguousarray(axes.T * (strengths > 1e-4), dtype=np.float32)
+    scikit-learn has this too, but importing it takes longer than a small file's training.
+    """
+    size = (weighted.shape[1], min(most + 10, *weighted.shape))
+    basis = np.random.default_rng(seed).standard_normal(size, dtype=np.float32)
+    for _ in range(4):
+        basis = np.linalg.qr(weighted.T @ (weighted @ basis))[0]
+    axes = basis @ principal_axes(weighted @ basis, most)
+    strengths = np.linalg.norm(weighted @ axes, axis=0)
+    return np.ascontiguousarray(axes * (strengths > 1e-3), dtype=np.float32)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from pith.engine.models.devices import mixed_precision
 from pith.engine.models.features import entry_rows, tf_idf
 from pith.engine.models.result import Settings
 
@@ -69,12 +70,10 @@ class Batch:
 
 @dataclass(frozen=True)
 class Step:
-    """A network's losses on a batch, each a sum over the texts, and the codes behind them."""
+    """A network's losses on a batch, each a sum over the texts."""
 
     objective: Tensor  # the paper's
     misfit: Tensor  # to the context target; zero without one
-    document_codes: Tensor
-    word_codes: Tensor | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class Inference:
 
     document_codes: Tensor
     scores: Tensor  # what the shown weights are cut from: never all zero
-    word_codes: Tensor | None = None
+    word_codes: Tensor
     controller: tuple[Tensor, Tensor, Tensor] | None = None  # proportions, alpha, beta
 
 
@@ -107,7 +106,8 @@ class Reader(nn.Module):
         self.bag = nn.Parameter(torch.zeros(shape.words, HIDDEN)) if bag_of_words else None
 
     def forward(self, batch: Batch) -> Tensor:
-        hidden = self.dense(batch.features)
+        with mixed_precision(batch.features.device):
+            hidden = self.dense(batch.features).to(batch.features.dtype)
         if self.bag is not None:
             hidden = hidden + batch.bag_product(self.bag)
         return torch.relu(hidden)
@@ -143,7 +143,7 @@ class Network(nn.Module, ABC):
         """The training losses. `warmth` rises from 0 to 1 and phases the penalties in."""
 
     @abstractmethod
-    def infer(self, batch: Batch, dictionary: Tensor, *, detail: bool) -> Inference: ...
+    def infer(self, batch: Batch, dictionary: Tensor) -> Inference: ...
 
 
 Architecture = Callable[[Shape, Settings], Network]

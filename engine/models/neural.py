@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pith.engine.models.coding import code_in_blocks, shown_weights
-from pith.engine.models.devices import ordered_sums, seeded
+from pith.engine.models.devices import block_cells, ordered_sums, seeded
 from pith.engine.models.features import Projection
 from pith.engine.models.network import Architecture, Batch, Network, Shape
 from pith.engine.models.result import Codes, Controller, Corpus, Settings, Topics
@@ -28,19 +28,20 @@ class NeuralModel:
         self._dictionary = dictionary.detach().double()
 
     def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
-        with ordered_sums(str(self._dictionary.device)):
-            topics = self._dictionary.shape[1]
-            return code_in_blocks(corpus, topics, partial(self._code_block, detail=detail))
+        device, topics = self._dictionary.device, self._dictionary.shape[1]
+        code_block = partial(self._code_block, detail=detail)
+        with ordered_sums(str(device)):
+            return code_in_blocks(corpus, topics, code_block, block_cells(device))
 
     def _code_block(self, corpus: Corpus, *, detail: bool) -> Codes:
         features = torch.from_numpy(self._projection.features(corpus)).to(self._dictionary.device)
         batch = Batch.of(features, corpus.counts, self._projection.idf)
-        found = self._network.infer(batch, self._dictionary, detail=detail)
+        found = self._network.infer(batch, self._dictionary)
         return Codes(
             shown_weights(_array(found.scores)),
             _array(found.document_codes),
             Controller(*map(_array, found.controller)) if detail and found.controller else None,
-            _array(found.word_codes) if detail and found.word_codes is not None else None,
+            _array(found.word_codes) if detail else None,
         )
 
     def topics(self) -> Topics:

@@ -90,7 +90,8 @@ class Nstc(Network):
         self.group_lasso = float(settings.get("group_lasso", 0))
         self.encoder_weight = float(settings.get("encoder_weight", 0))
         self.proximal_step = min(0.05, 1 / shape.topics)
-        self.reader = Reader(shape, bag_of_words=settings["preset"] == "paper")
+        self.as_printed = settings["preset"] == "paper"
+        self.reader = Reader(shape, bag_of_words=self.as_printed)
         self.text_term = nn.Linear(HIDDEN, shape.topics)
         self.gain = nn.Parameter(torch.zeros(()))
         self.word_term = nn.Linear(shape.word_dimensions, shape.topics)
@@ -101,13 +102,19 @@ class Nstc(Network):
     def word_codes(self, batch: Batch, warmth: float = 1.0) -> tuple[Tensor, Tensor, Tensor]:
         """The texts' own topic shares, then the word codes before and after the proximal steps."""
         of_text = self.text_term(self.reader(batch)).softmax(dim=1)
-        sway = self.word_term(self.decoder.space.index_select(0, batch.words)).tanh()
-        dense = batch.per_entry(of_text * self.gain.exp()) * (1 + WORD_SWAY * sway)
+        dense = batch.per_entry(of_text * self.gain.exp()) * self._sway(batch.words)
         step = warmth * self.proximal_step
         codes = soft_threshold(dense, step * self.lasso)
         if self.group_lasso:
             codes = group_shrink(codes, batch.rows, step * self._group_penalties(batch))
         return of_text, dense, codes
+
+    def _sway(self, words: Tensor) -> Tensor:
+        """Each word's factor on its text's topics."""
+        space = self.decoder.space
+        if len(words) > len(space):  # long texts: once for each word of the vocabulary is cheaper
+            return (1 + WORD_SWAY * self.word_term(space).tanh()).index_select(0, words)
+        return 1 + WORD_SWAY * self.word_term(space.index_select(0, words)).tanh()
 
     def _group_penalties(self, batch: Batch) -> Tensor:
         """A group's length grows with the root of its size, so its penalty must too."""
@@ -117,7 +124,9 @@ class Nstc(Network):
         of_text, dense, codes = self.word_codes(batch, warmth)
         fits = codes.lerp(dense, LEAK) * dictionary.index_select(0, batch.words)
         objective = poisson_loss(batch.counts, fits.sum(dim=1)).sum() + self.penalty(batch, codes)
-        return Step(objective, misfit(target, of_text), batch.per_text(codes.detach()), codes)
+        if target is None:
+            return Step(objective, objective.new_zeros(()))
+        return Step(objective, misfit(target, shares(batch.per_text(dense) + of_text)))
 
     def penalty(self, batch: Batch, codes: Tensor) -> Tensor:
         total = self.lasso * codes.sum()
@@ -129,13 +138,15 @@ class Nstc(Network):
             total = total + self.encoder_weight * (codes - predicted).square().sum()
         return total
 
-    def infer(self, batch: Batch, dictionary: Tensor, *, detail: bool) -> Inference:
+    def infer(self, batch: Batch, dictionary: Tensor) -> Inference:
         of_text, _, codes = self.word_codes(batch)
-        explained = batch.per_text(codes * dictionary.index_select(0, batch.words))
-        silent = explained.sum(dim=1, keepdim=True) == 0  # no known word, or every code cut
-        fallback = project_to_simplex(2 * of_text)
-        theta = shares(torch.where(silent, fallback, explained))
-        return Inference(theta, theta.lerp(of_text, 0.5), codes)
+        if self.as_printed:
+            totals = batch.per_text(codes * dictionary.index_select(0, batch.words))
+        else:  # weighting by the dictionary would favour small topics, whose words are likelier
+            totals = batch.per_text(codes)
+        silent = totals.sum(dim=1, keepdim=True) == 0  # no known word, or every code cut
+        theta = shares(torch.where(silent, project_to_simplex(2 * of_text), totals))
+        return Inference(theta, theta, codes)
 
 
 fit = partial(fit_network, Nstc)

@@ -117,9 +117,15 @@ def train(
     seed: int,
     device: str = "cpu",
     progress: Progress = SILENT,
+    guide: np.ndarray | None = None,
 ) -> Trained:
-    """Train on distinct texts. `word_vectors` has a row for each column of the counts."""
+    """Train on distinct texts. `word_vectors` has a row for each column of the counts.
+
+    A `guide` gives each text's cosine to each wanted topic, in place of the clusters of context.
+    """
     settings = resolve_settings(name, settings)
+    if guide is not None:
+        check_guidable(settings)
     limit = int(settings["training_texts"])
     _check_size(corpus, topics, limit)
     seed %= 2**32  # the range that NumPy, torch and scikit-learn all accept
@@ -128,10 +134,20 @@ def train(
         progress.note(
             f"Learning from a random {len(learned):,} of {len(corpus):,} texts; all will be coded."
         )
-    task = Task(corpus.take(learned), word_vectors, topics, settings, seed, device, progress)
+    guide = None if guide is None else guide[learned]
+    task = Task(corpus.take(learned), word_vectors, topics, settings, seed, device, progress, guide)
     model, history = find_model(name).family().fit(task)
     progress.stage("Measuring")
     return Trained(model, history, measures.measure(model, task.corpus, corpus.take(held_out)))
+
+
+def check_guidable(settings: Settings) -> None:
+    """Refuse resolved settings under which a model cannot start from given categories."""
+    if settings.get("preset") != "context":
+        raise InputError(
+            "Starting from categories needs a neural model with the context recipe. "
+            f"Choose {DEFAULT_MODEL} with its default settings."
+        )
 
 
 def load_model(

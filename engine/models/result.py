@@ -37,6 +37,7 @@ class Task:
     seed: int
     device: str
     progress: Progress
+    guide: np.ndarray | None = None  # texts x topics: cosines that replace the context target
 
 
 @dataclass(frozen=True)

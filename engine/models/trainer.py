@@ -1,37 +1,71 @@
 """The one training loop, for every neural model."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from pith.engine.errors import InputError
+from pith.engine.models.coding import CELLS_PER_TEXT
 from pith.engine.models.context import membership, neighbourhood_similarity
-from pith.engine.models.devices import seeded
+from pith.engine.models.devices import block_cells, seeded
 from pith.engine.models.features import Projection, word_space
 from pith.engine.models.measures import word_frequencies
-from pith.engine.models.network import Architecture, Batch, Network, Shape, Step
+from pith.engine.models.network import Architecture, Batch, Network, Shape
 from pith.engine.models.neural import NeuralModel
 from pith.engine.models.result import Task
 
-TARGET_SHARPNESS = 40.0
+TARGET_SHARPNESS = 20.0
 STEPS_PER_EPOCH = 16  # at least; a small file is passed over several times in an epoch
 WORDS_PER_TEXT = 5.0  # beside context, so that long texts do not drown it
+SMALL_BATCH = 64
+
+Fitted = tuple[NeuralModel, list[dict[str, float]]]
 
 
-def fit_network(
-    architecture: Architecture, task: Task
-) -> tuple[NeuralModel, list[dict[str, float]]]:
+def fit_network(architecture: Architecture, task: Task) -> Fitted:
+    """Train. A graphics card out of memory gets half the batch, and at last hands over."""
+    while task.device != "cpu":
+        try:
+            return _fit(architecture, task)
+        except torch.OutOfMemoryError:
+            task = _lighter(task)
+        torch.cuda.empty_cache()  # only here has the error let go of the failed attempt's tensors
+    return _fit(architecture, task)
+
+
+def _lighter(task: Task) -> Task:
+    half = batch_size(task) // 2
+    if half < SMALL_BATCH:
+        task.progress.note("The graphics card ran out of memory, so training ran on the CPU.")
+        return replace(task, device="cpu")
+    task.progress.note(f"The graphics card ran out of memory; trying {half} texts in each step.")
+    return replace(task, settings={**task.settings, "batch_size": half})
+
+
+def batch_size(task: Task) -> int:
+    """The setting, or less for a small file or a graphics card with little memory free."""
+    texts = len(task.corpus)
+    size = min(int(task.settings["batch_size"]), max(SMALL_BATCH, texts // STEPS_PER_EPOCH))
+    if task.device == "cpu":
+        return size
+    cells_per_text = CELLS_PER_TEXT + task.topics * task.corpus.counts.nnz // texts
+    return min(size, max(SMALL_BATCH, block_cells(task.device) // cells_per_text))
+
+
+def _fit(architecture: Architecture, task: Task) -> Fitted:
     with seeded(task.seed, task.device):
         if task.settings["preset"] == "paper":
             projection, similarity = Projection.from_words(task.corpus, task.word_vectors), None
         else:
             task.progress.stage("Finding neighbours")
-            projection = Projection.with_context(task.corpus, task.seed)
-            similarity = neighbourhood_similarity(task, projection)
+            projection, similarity = Projection.with_context(task.corpus, task.seed), task.guide
+            if similarity is None:
+                similarity = neighbourhood_similarity(task, projection)
         task.progress.stage("Training")
         network = start_network(architecture, task, projection, similarity)
         history = _train(network, Feed(task, projection, similarity), task)
@@ -74,7 +108,7 @@ class Feed:
             self._counts = self._counts * (WORDS_PER_TEXT / max(mean_length, WORDS_PER_TEXT))
         self._random = np.random.default_rng(task.seed)
         # Batches of equal size: a last batch of one text would take a step as long as any other.
-        batches = math.ceil(len(task.corpus) / int(task.settings["batch_size"]))
+        batches = math.ceil(len(task.corpus) / batch_size(task))
         self._edges = np.linspace(0, len(task.corpus), batches + 1).astype(int).tolist()
         self._passes = math.ceil(STEPS_PER_EPOCH / batches)
         self.steps_per_epoch = batches * self._passes
@@ -92,6 +126,27 @@ class Feed:
             yield batch, None if self._target is None else self._target[rows[start:stop]]
 
 
+class Adam:
+    """torch's fused Adam step. Its optimiser class would import the compiler, for seconds."""
+
+    def __init__(self, parameters: Iterable[Tensor]) -> None:
+        self._states = [
+            (p, torch.zeros_like(p), torch.zeros_like(p), p.new_zeros(())) for p in parameters
+        ]
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        """Move the parameters that have a gradient, and clear it."""
+        due = [(state[0].grad, *state) for state in self._states if state[0].grad is not None]
+        gradients, parameters, means, squares, steps = map(list, zip(*due, strict=True))
+        adam(
+            parameters, gradients, means, squares, [], steps, fused=True, lr=rate,
+            beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
+        )  # fmt: skip
+        for parameter in parameters:
+            parameter.grad = None
+
+
 @dataclass
 class Descent:
     """Adam on a network, with a learning rate that rises, holds and falls."""
@@ -104,7 +159,7 @@ class Descent:
     def __post_init__(self) -> None:
         decoding = list(self.network.decoder.parameters())
         encoding = [p for p in self.network.parameters() if all(p is not q for q in decoding)]
-        self._adam = torch.optim.Adam([{"params": encoding}, {"params": decoding}], fused=True)
+        self._encoder, self._decoder = Adam(encoding), Adam(decoding)
         self._decode()
 
     def _decode(self) -> None:
@@ -112,33 +167,31 @@ class Descent:
         self._dictionary = self._decoded.detach().contiguous().requires_grad_()
 
     def take(self, batch: Batch, target: Tensor | None) -> Tensor:
-        """One step. Returns its loss and sparsities, still on the device."""
+        """One step. Returns its loss, still on the device."""
         settings, done = self.task.settings, self.taken / self.steps
         step = self.network.step(batch, self._dictionary, target, min(1.0, 3 * done))
         loss = float(settings["objective_weight"]) * step.objective
         loss = (loss + float(settings["context_weight"]) * step.misfit) / len(batch)
         torch.autograd.backward(loss)
-        self.taken += 1
-        decoder_due = self.taken % self.network.decoder.steps_per_update == 0
-        if decoder_due:
-            torch.autograd.backward(self._decoded, self._dictionary.grad)
         rate = float(settings["learning_rate"]) * min(1.0, 0.1 + 20 * done, 2.5 * (1 - done))
-        self._adam.param_groups[0]["lr"] = rate
-        self._adam.param_groups[1]["lr"] = rate * self.network.decoder.learning_rate_factor
-        self._adam.step()
-        self._adam.zero_grad()
-        if decoder_due:
+        self._encoder.step(rate)
+        self.taken += 1
+        if self.taken % self.network.decoder.steps_per_update == 0:
+            # Passing the gradient as an argument instead would import SymPy.
+            torch.autograd.backward((self._decoded * self._dictionary.grad).sum())
+            self._decoder.step(rate * self.network.decoder.learning_rate_factor)
             self._decode()
-        return _figures(loss, step)
+        return loss.detach()
+
+    @torch.no_grad()
+    def sparsities(self, batch: Batch) -> list[Tensor]:
+        """The shares of exact zeros in the batch's word codes and document codes."""
+        found = self.network.infer(batch, self._dictionary)
+        return [_zero_share(found.word_codes), _zero_share(found.document_codes)]
 
 
-def _figures(loss: Tensor, step: Step) -> Tensor:
-    def zero_share(codes: Tensor | None) -> Tensor:
-        if codes is None or codes.numel() == 0:
-            return loss.new_zeros(())
-        return 1 - codes.detach().sign().mean()  # codes are never negative
-
-    return torch.stack([loss.detach(), *map(zero_share, (step.word_codes, step.document_codes))])
+def _zero_share(codes: Tensor) -> Tensor:
+    return (codes == 0).sum() / max(codes.numel(), 1)
 
 
 def _train(network: Network, feed: Feed, task: Task) -> list[dict[str, float]]:
@@ -146,8 +199,11 @@ def _train(network: Network, feed: Feed, task: Task) -> list[dict[str, float]]:
     descent = Descent(network, task, epochs * feed.steps_per_epoch)
     history = []
     for epoch in range(1, epochs + 1):
-        figures = torch.stack([descent.take(*batch) for batch in feed.epoch()])
-        loss, words, documents = figures.mean(dim=0).tolist()
+        losses = []
+        for batch, target in feed.epoch():
+            losses.append(descent.take(batch, target))
+        figures = torch.stack([torch.stack(losses).mean(), *descent.sparsities(batch)])
+        loss, words, documents = figures.tolist()  # the epoch's one wait for the device
         if not math.isfinite(loss):
             raise _diverged(task)
         history.append(

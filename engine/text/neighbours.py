@@ -1,36 +1,54 @@
 """Each text's nearest neighbours, and averaging over them."""
 
-import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import embedding_bag, normalize
 
+from pith.engine.models.devices import block_cells, mixed_precision
 from pith.engine.progress import SILENT, Progress
 
-EXACT_UP_TO = 4000
+EXACT_UP_TO = 4000  # on a processor; a graphics card always compares every pair
 CELL_SIZE = 200
 PROBES = 10
-BLOCK_CELLS = 1_000_000
 
 
 def nearest(vectors: Tensor, count: int, progress: Progress = SILENT) -> tuple[Tensor, Tensor]:
-    """For each row, the `count` other rows with the largest dot product: (products, indices).
+    """For each row, the `count` other rows with the largest dot product: (products, indices)."""
+    if len(vectors) <= EXACT_UP_TO or vectors.device.type != "cpu":
+        return _among_all(vectors, count, progress)
+    return _among_near_cells(vectors, count, progress)
 
-    A large set is cut into cells, and a row is compared only with the cells nearest to it. Where
-    those hold too few rows, the spare places name the row itself, with a product of -inf.
+
+def _among_all(vectors: Tensor, count: int, progress: Progress) -> tuple[Tensor, Tensor]:
+    size, found = 1 + block_cells(vectors.device) // len(vectors), []
+    for start in range(0, len(vectors), size):
+        with mixed_precision(vectors.device, torch.float16):  # bfloat16 would tie near neighbours
+            scores = vectors[start : start + size] @ vectors.T
+        scores.diagonal(start).fill_(-torch.inf)
+        found.append(scores.topk(count, dim=1))
+        progress.advance(min(1.0, (start + size) / len(vectors)))
+    products, indices = map(torch.cat, zip(*found, strict=True))
+    return products.float(), indices
+
+
+def _among_near_cells(vectors: Tensor, count: int, progress: Progress) -> tuple[Tensor, Tensor]:
+    """The rows are cut into cells, and each is compared only with the cells nearest to it.
+
+    Where those hold too few rows, the spare places name the row itself, with a product of -inf.
     """
-    texts, device = len(vectors), vectors.device
     probed = _nearest_cells(vectors)
-    products = torch.full((*probed.shape, count), -torch.inf, device=device)
-    indices = torch.arange(texts, device=device)[:, None, None].repeat(1, probed.shape[1], count)
+    products = torch.full((*probed.shape, count), -torch.inf)
+    indices = torch.arange(len(vectors))[:, None, None].repeat(1, PROBES, count)
     cells = probed[:, 0].unique()
     for done, cell in enumerate(cells, 1):
         members = torch.nonzero(probed[:, 0] == cell)[:, 0]
         candidates, found = vectors[members].T, min(count, len(members))
-        for block in torch.nonzero(probed == cell).split(1 + BLOCK_CELLS // len(members)):
+        size = 1 + block_cells(vectors.device) // len(members)
+        for block in torch.nonzero(probed == cell).split(size):
             rows, probes = block.T
-            scores = (vectors[rows] @ candidates).masked_fill_(rows[:, None] == members, -torch.inf)
+            scores = vectors.index_select(0, rows) @ candidates
+            inside = torch.nonzero(probes == 0)[:, 0]
+            scores[inside, torch.searchsorted(members, rows[inside])] = -torch.inf
             best = scores.topk(found, dim=1, sorted=False)
             products[rows, probes, :found] = best.values
             indices[rows, probes, :found] = members[best.indices]
@@ -41,8 +59,6 @@ def nearest(vectors: Tensor, count: int, progress: Progress = SILENT) -> tuple[T
 
 def _nearest_cells(vectors: Tensor) -> Tensor:
     """Rows x probes: the cells to search for each row, its own first."""
-    if len(vectors) <= EXACT_UP_TO:
-        return torch.zeros((len(vectors), 1), dtype=torch.int64, device=vectors.device)
     centres = vectors[::CELL_SIZE]
     for _ in range(3):  # rough k-means is enough
         own = _top_products(vectors, centres, 1)[:, 0]
@@ -51,22 +67,19 @@ def _nearest_cells(vectors: Tensor) -> Tensor:
 
 
 def _top_products(vectors: Tensor, centres: Tensor, count: int) -> Tensor:
-    blocks = vectors.split(1 + BLOCK_CELLS // len(centres))
+    blocks = vectors.split(1 + block_cells(vectors.device) // len(centres))
     return torch.cat([(block @ centres.T).topk(count, dim=1).indices for block in blocks])
 
 
-def neighbour_graph(indices: np.ndarray) -> sparse.csr_array:
-    """A random walk over the links, made symmetric: each row sums to one."""
-    texts, count = indices.shape
-    starts = np.arange(texts + 1) * count
-    ones = np.ones(indices.size, dtype=np.float32)
-    links = sparse.csr_array((ones, indices.ravel(), starts), shape=(texts, texts))
-    links = links + links.T + sparse.eye_array(texts, dtype=np.float32)
-    return sparse.csr_array(sparse.diags_array(1 / links.sum(axis=1)) @ links)
+def smooth(vectors: Tensor, neighbours: Tensor, rounds: int) -> Tensor:
+    """Replace each row by the mean of itself and its neighbourhood, `rounds` times.
 
-
-def smooth(vectors: np.ndarray, graph: sparse.csr_array, rounds: int) -> np.ndarray:
-    """Replace each row by the mean of its neighbourhood, `rounds` times."""
+    Links run both ways, so one that both ends chose counts twice.
+    """
+    own = torch.arange(len(vectors), device=vectors.device)
+    choosing, chosen = own[:, None].expand_as(neighbours).flatten(), neighbours.flatten()
+    rows, order = torch.cat([own, choosing, chosen]).sort(stable=True)
+    linked, starts = torch.cat([own, chosen, choosing])[order], torch.searchsorted(rows, own)
     for _ in range(rounds):
-        vectors = graph @ vectors
+        vectors = embedding_bag(linked, vectors, starts, mode="mean")
     return vectors
