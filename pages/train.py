@@ -4,7 +4,7 @@ import streamlit as st
 
 from pith.engine.errors import InputError
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
-from pith.pages.parts import job_cards, literal, navigation, starting
+from pith.pages.parts import job_cards, literal, navigation, own_categories, starting
 from pith.services import columns, datasets, jobs, runs
 
 
@@ -44,6 +44,8 @@ def _form(dataset: datasets.Dataset) -> None:
     start = st.button("Find topics", type="primary", icon=":material/play_arrow:")
     outcome = st.container()
 
+    with st.expander("Start from my categories"):
+        guided = own_categories.choose()
     with st.expander("Language, stop words and non-answers"):
         preprocessing = starting.choose_words(dataset, text_column, ignored)
     with st.expander("Advanced settings"):
@@ -58,7 +60,7 @@ def _form(dataset: datasets.Dataset) -> None:
 
     if start:
         recipe = runs.Recipe(
-            model, topics, granularity, settings, preprocessing=preprocessing, **machinery
+            model, topics, granularity, settings, preprocessing=preprocessing, **machinery, **guided
         )
         date_column = columns.default_date_column(dataset.columns)
         try:

@@ -7,6 +7,7 @@ saw, and not against what another tab has made of it since.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -15,8 +16,8 @@ from pith.engine.analysis import edits as e
 from pith.engine.analysis.colours import topic_colour
 from pith.engine.analysis.examples import distinct_rows
 from pith.engine.errors import InputError
-from pith.pages.parts import literal
-from pith.services import codebooks, proposals
+from pith.pages.parts import literal, navigation
+from pith.services import codebooks, proposals, runs
 from pith.services.views import View
 
 MOST_PIECES = 6
@@ -45,14 +46,25 @@ def save(view: View, *edits: e.Edit) -> str:
     return ". ".join(summaries) or "Nothing was changed"
 
 
-def button(label: str, key: str, view: View, make: Callable[[], e.Edit], **look: object) -> None:
+def button(label: str, key: str, view: View, edit: e.Edit, **look: Any) -> None:
     """A button that makes one edit."""
+    _acting(label, key, partial(save, view, edit), **look)
 
-    def clicked() -> None:
-        attempt(lambda: save(view, make()))
 
-    if st.button(label, key, on_click=clicked, **look):  # type: ignore[arg-type]
-        st.rerun()  # the whole page, also from within a fragment
+def undo_button(view: View, key: str) -> None:
+    look = {"icon": ":material/undo:", "disabled": not view.codebook.edits}
+    _acting("Undo", key, lambda: f"Undone: {codebooks.undo(view.codebook)}", **look)
+
+
+def redo_button(view: View, key: str, *, disabled: bool) -> None:
+    look = {"icon": ":material/redo:", "disabled": disabled}
+    _acting("Redo", key, lambda: f"Redone: {codebooks.redo(view.codebook)}", **look)
+
+
+def _acting(label: str, key: str, action: Callable[[], str], **look: Any) -> None:
+    pressed = st.button(label, key, on_click=attempt, args=(action,), **look)
+    if pressed and _OUTCOME in st.session_state:  # not yet announced, so only a fragment ran
+        st.rerun()
 
 
 def finish(view: View, *edits: e.Edit) -> None:
@@ -73,7 +85,7 @@ def topic_labels(view: View) -> dict[int, str]:
     }
 
 
-def topic_actions(view: View, column: int) -> None:
+def topic_actions(view: View, column: int, *, undo: bool = True) -> None:
     topic, alone = view.coding.topics[column], len(view.coding.topics) == 1
     with st.container(horizontal=True, gap="small"):
         if st.button("Rename", f"rename-{topic.id}", icon=":material/edit:"):
@@ -86,21 +98,13 @@ def topic_actions(view: View, column: int) -> None:
             "Hide",
             f"hide-{topic.id}",
             view,
-            partial(e.Hide, topic.id),
+            e.Hide(topic.id),
             icon=":material/visibility_off:",
             disabled=alone,
             help="Leaves it out of every page and export. Bring it back under Codebook.",
         )
-        undo_button(view, f"undo-{topic.id}")
-
-
-def undo_button(view: View, key: str) -> None:
-    def undo() -> str:
-        return f"Undone: {codebooks.undo(view.codebook)}"
-
-    look = {"icon": ":material/undo:", "disabled": not view.codebook.edits}
-    if st.button("Undo", key, on_click=attempt, args=(undo,), **look):  # type: ignore[arg-type]
-        st.rerun()
+        if undo:
+            undo_button(view, f"undo-{topic.id}")
 
 
 def row_actions(view: View, rows: np.ndarray, key: str) -> None:
@@ -136,21 +140,20 @@ def row_actions(view: View, rows: np.ndarray, key: str) -> None:
                 "They are no longer quoted first.",
             )
         for label, (edit, explanation) in actions.items():
-            button(label, f"{key}-{label}", view, partial(replace, edit), help=explanation)
+            button(label, f"{key}-{label}", view, edit, help=explanation)
 
 
-def ticked_off(view: View, rows: np.ndarray, key: str, *, height: int | str = "auto") -> np.ndarray:
+def ticked_off(view: View, rows: np.ndarray, key: str) -> np.ndarray:
     """List rows with a tick each, and return those that the analyst unticked."""
     shown = rows[np.sort(np.unique(view.coded.hashes[rows], return_index=True)[1])][:1000]
     table = st.data_editor(
         {"Include": [True] * len(shown), "Text": view.texts(shown)},
         key=key,
-        height=height,  # type: ignore[arg-type]
         hide_index=True,
         disabled=["Text"],
         column_config={
             "Include": st.column_config.CheckboxColumn(width=70),
-            "Text": st.column_config.TextColumn(width=900),
+            "Text": st.column_config.TextColumn(width=600),
         },
     )
     if len(shown) < len(rows):
@@ -215,3 +218,12 @@ def _split(view: View, column: int) -> None:
             literal.quotes(view.texts(distinct_rows(view.coded, rows, 3)), topic_colour(topic.id))
     if st.button("Split it", type="primary"):
         finish(view, replace(edit, names=tuple(names)))
+
+
+@st.dialog("Delete this run?")
+def confirm_delete(run: runs.RunRecord) -> None:
+    st.text(f"Run {run.id} · {run.source}")
+    st.write("Its model, your edits and its codes are removed for good. Your files stay.")
+    if st.button("Delete for good", type="primary"):
+        runs.delete(run.id)
+        navigation.go("data")

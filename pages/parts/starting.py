@@ -34,7 +34,7 @@ def choose_text_column(dataset: datasets.Dataset, default: int | None = None) ->
 def choose_column(label: str, offered: list[Column], key: str, **details: Any) -> int | None:
     labels = {column.position: column.label for column in offered}
     chosen: int | None = st.selectbox(
-        label, list(labels), format_func=labels.get, key=key, placeholder="None", **details
+        label, list(labels), format_func=labels.__getitem__, key=key, placeholder="None", **details
     )
     return chosen
 
@@ -78,9 +78,9 @@ def choose_words(dataset: datasets.Dataset, text_column: int, ignored: list[str]
     )
     return replace(
         base,
-        extra_stop_words=_entries(stop, ","),
-        ignore=(*ignored, *_entries(spans, "\n")),
-        non_answers=_entries(non_answers, "\n"),
+        extra_stop_words=entries(stop, ","),
+        ignore=(*ignored, *entries(spans, "\n")),
+        non_answers=entries(non_answers, "\n"),
     )
 
 
@@ -136,5 +136,5 @@ def _widget(setting: Setting, default: Value, key: str) -> Value:
     return number
 
 
-def _entries(text: str, separator: str) -> tuple[str, ...]:
+def entries(text: str, separator: str) -> tuple[str, ...]:
     return tuple(entry.strip() for entry in text.split(separator) if entry.strip())

@@ -9,6 +9,8 @@ from pith import __version__
 from pith.cli.coding import apply, fit
 from pith.cli.inspecting import inspect
 from pith.cli.keeping import export, models, runs
+from pith.cli.sharing import codebook
+from pith.cli.upkeep import backup, doctor, password, restore
 from pith.engine.errors import InputError
 from pith.services.faults import plain_words
 
@@ -30,7 +32,12 @@ def cli() -> None:
 
 @cli.command()
 @click.option("--port", type=click.IntRange(1, 65535), help="Default: 8501, or the next free one.")
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Any but loopback needs `pith password` or OIDC.",
+)
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 def serve(port: int | None, host: str, no_browser: bool) -> None:
     """Open the app.
@@ -42,7 +49,9 @@ def serve(port: int | None, host: str, no_browser: bool) -> None:
     server.serve(host, port, browser=not no_browser)
 
 
-for _command in (inspect, fit, apply, export, runs, models):
+for _command in (inspect, fit, apply, export, runs, models, codebook):
+    cli.add_command(_command)
+for _command in (backup, restore, doctor, password):
     cli.add_command(_command)
 
 

@@ -1,0 +1,159 @@
+"""Next wave: code another file with the same codebook, and see what has changed."""
+
+import streamlit as st
+
+from pith.engine.analysis import intervals
+from pith.engine.analysis.coding import Status
+from pith.engine.errors import InputError
+from pith.pages.parts import (
+    adding,
+    behind,
+    charts,
+    context,
+    editing,
+    job_cards,
+    literal,
+    navigation,
+)
+from pith.services import columns, datasets, jobs, runs, sharing, views, waves
+from pith.services.figures import of_waves
+from pith.services.views import View
+
+TOPICS_A_PAGE = 20
+
+
+def main() -> None:
+    st.title("Next wave")
+    if not runs.listed():
+        st.info("A codebook codes later files the same way. Train one first, or import one.")
+        navigation.link("data", "Add a file")
+        _import()
+        return
+    run = context.current_run()
+    coded = views.listed(run.id)
+    with st.expander("Code another file with this codebook", expanded=len(coded) < 2):
+        _start(run, coded)
+    pending = [job for job in waves.jobs_of(run.id) if job.status != jobs.DONE]
+    if pending:
+        _follow(run.id, len(coded))
+    if len(coded) > 1:
+        _new_themes(_compare(coded))
+    elif coded and not coded[0].is_training:
+        _new_themes(coded[0])
+    with st.expander("Import a codebook from another machine"):
+        _import()
+        if not coded and st.button("Delete this run", icon=":material/delete:"):
+            editing.confirm_delete(run)
+
+
+def _start(run: runs.RunRecord, coded: list[View]) -> None:
+    turn = st.session_state.setdefault("waves-added", 0)
+    if upload := st.file_uploader("Upload the next file", key=f"wave-{turn}"):
+        try:
+            added = datasets.add(datasets.read(upload.getvalue(), upload.name))
+        except InputError as error:
+            literal.error(error)
+            navigation.link("data", "Add it under Data, where you can say how to read it")
+        else:
+            st.session_state["waves-added"] += 1
+            navigation.go("waves", run=run.id, file=added.id)
+    listed = {dataset.id: dataset for dataset in datasets.listed()}
+    labels = {key: f"{dataset.name} · no. {key}" for key, dataset in listed.items()}
+    chosen = navigation.pick("Or choose one of your files", labels, "file", placeholder="File")
+    if chosen is None:
+        return
+    dataset = listed[chosen]
+    try:
+        match = columns.matching_column(run.question, dataset.columns, dataset.text_column)
+    except InputError:
+        match = None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        column = st.selectbox(
+            "Column with the texts",
+            range(len(dataset.columns)),
+            match,
+            lambda position: dataset.columns[position].label,
+            key=f"wave-column-{run.id}-{dataset.id}",
+            placeholder="No column matches the question: choose one",
+        )
+        done = any((view.dataset_id, view.text_column) == (chosen, column) for view in coded)
+        pressed = st.button("Code this file", type="primary", disabled=column is None or done)
+    if pressed and column is not None:
+        waves.start(run.id, dataset, column)
+        navigation.go("waves", run=run.id)
+    asked = literal.shortened(run.question, 160)
+    literal.caption("This column has been coded." if done else f"The codebook is for “{asked}”.")
+
+
+@st.fragment(run_every=job_cards.REFRESH_SECONDS)
+def _follow(run_id: int, known: int) -> None:
+    if len(views.listed(run_id)) != known:
+        st.rerun()
+    for job in waves.jobs_of(run_id):
+        if job.status != jobs.DONE:
+            job_cards.card(job)
+
+
+def _compare(coded: list[View]) -> View:
+    """Returns the later wave."""
+    st.header("What has changed")
+    labels = [f"{number}. {view.dataset.name}" for number, view in enumerate(coded, 1)]
+    pair = []
+    for side, title, default in zip(
+        st.columns(2), ("Earlier (grey)", "Later (in colour)"), (-2, -1), strict=True
+    ):
+        with side:
+            places, key = range(len(coded)), f"{title}-{coded[-1].id}"
+            view = coded[st.selectbox(title, places, places[default], labels.__getitem__, key)]
+            doubted = view.coding.count(Status.UNCERTAIN)
+            st.caption(
+                f"Base: {literal.counted(view.coding.base, 'answer')}, {doubted:,} uncertain"
+            )
+        pair.append(view)
+    earlier, later = pair
+    found = waves.compare(earlier, later)
+    if found.bases.min() < intervals.SMALL_BASE:
+        st.warning(
+            f"With fewer than {intervals.SMALL_BASE} answers in a wave, no change is tested."
+        )
+    elif not found.change.any():
+        st.write("No topic has changed by more than chance would explain.")
+    ranking = sorted(later.coding.ranking, key=lambda column: not found.change[column])
+    shown, page = charts.page_of(ranking, TOPICS_A_PAGE, "Topics", "waves")
+    note = (
+        "Shares of answers, with 95% intervals. ▲ and ▼ mark changes that survive the correction "
+        "for testing every topic. Click for the texts."
+    )
+    key = f"{earlier.id}-{later.id}-{later.revision}-{page}"
+    if point := charts.draw(of_waves.side_by_side(later, found, shown), key, note):
+        view, column = pair[point[0]], shown[point[1]]
+        title = f"{view.coding.topics[column].name} in {view.dataset.name}"
+        behind.texts(view, view.coding.rows_of(column), title)
+    return later
+
+
+def _new_themes(view: View) -> None:
+    st.header("What is new")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        doubted = literal.counted(view.coding.count(Status.UNCERTAIN), "answer")
+        st.caption(f"No topic fits {doubted}. A new topic takes no text that has one.")
+        navigation.link("codebook", "Review them", section="Uncertain", **context.address(view))
+        navigation.link("export", "Export this wave", **context.address(view))
+    adding.from_uncertain(view)
+
+
+def _import() -> None:
+    turn = st.session_state.setdefault("codebooks-added", 0)
+    label = f"A {sharing.SUFFIX} file, saved under Codebook"
+    if upload := st.file_uploader(label, key=f"codebook-{turn}"):
+        try:
+            run_id = sharing.load(upload.getvalue())
+        except InputError as error:
+            literal.error(error)
+        else:
+            st.session_state["codebooks-added"] += 1
+            navigation.go("waves", run=run_id)
+
+
+if __name__ == "__main__":
+    main()
