@@ -18,8 +18,7 @@ def main() -> None:
     view = context.current_view()
     _figures(view)
     st.header("How many topics a text uses")
-    note = "Share of answers, by the number of topics in the code that is shown and exported."
-    charts.explore(view, of_runs.topics_per_text(view.coding), note=note)
+    _topics_per_text(view)
     st.header("During training")
     note = "The share of exact zeros, in the batches of each pass."
     charts.draw(of_runs.sparsity_in_training(view.record), str(view.run_id), note, clicks=False)
@@ -39,14 +38,31 @@ def _figures(view: View) -> None:
     *ratios, used = st.columns(3)
     for place, score in zip(ratios, _SCORES, strict=True):
         place.metric(score.label, score.of(info), help=score.help, border=True)
-    mean = np.diff(coding.weights.indptr)[coding.answered].sum() / max(coding.base, 1)
-    about = "The mean number of topics in a document code, after Pith has dropped the weakest."
-    used.metric("Topics in a text's code", f"{mean:.1f}", help=about, border=True)
+    mean = of_runs.weighty_topics(coding)[coding.answered].sum() / max(coding.base, 1)
+    about = f"The mean number of topics with {of_runs.NOTICEABLE:.0%} or more of a document code."
+    used.metric("Topics a text uses", f"{mean:.1f}", help=about, border=True)
     if info.metrics.get(DOCUMENT_SPARSITY.key) == 0 and info.topics > 1:
         st.caption(
             "This model makes the weights of unused topics tiny, but never exactly zero, so its "
             "ratios are 0%. Pith keeps each text's strongest topics. NSTCSG gives exact zeros."
         )
+
+
+def _topics_per_text(view: View) -> None:
+    coding = view.coding
+    ways = {
+        "In its code": of_runs.weighty_topics(coding),
+        "Counted under": np.diff(coding.members.indptr),
+    }
+    way = st.segmented_control(
+        "Topics", list(ways), default="In its code", required=True, label_visibility="collapsed"
+    )
+    note = (
+        f"Topics that carry at least {of_runs.NOTICEABLE:.0%} of an answer's code."
+        if way == "In its code"
+        else "Topics that an answer counts under in shares and trends; none if it is uncertain."
+    )
+    charts.explore(view, of_runs.topics_per_text(coding, ways[way]), way, note)
 
 
 def _across(peers: list[runs.RunRecord], score: Score) -> None:

@@ -10,14 +10,13 @@ from pith.engine.tables import Column
 from pith.pages.parts import charts, context, literal, navigation
 from pith.services import breakdowns
 from pith.services.figures import by_group, over_time
-from pith.services.figures.shapes import MARKS
 from pith.services.views import View
 
 TOPICS_A_PAGE = 20
 GROUPS_A_PAGE = 12
 STACKED_TOPICS = 8
 MOST_STACKED_PERIODS = 160
-MOST_HEADLINES = 6
+MOST_HEADLINES = 8
 
 
 def main() -> None:
@@ -85,18 +84,11 @@ def _headlines(view: View, changes: Changes | None) -> None:
     if changes is None:
         st.info("All answers have the same date, so there is no change to look for.")
         return
-    moved = [k for k in changes.ranking if changes.moves[k]]
-    moved.sort(key=lambda k: -abs(changes.shift.now[k] - changes.shift.before[k]))
-    topics, shift = view.coding.topics, changes.shift
-    if moved:
-        shown = moved[:MOST_HEADLINES]
-        labels = [
-            f"{topics[k].name}{MARKS[changes.moves[k]]} {changes.verdicts[k]}: "
-            f"{shift.before[k]:.1%} → {shift.now[k]:.1%}"
-            for k in shown
-        ]
-        more = [f"and {len(moved) - len(shown)} more below"] * (len(moved) > len(shown))
-        literal.chips([*labels, *more], [topic_colour(topics[k].id) for k in shown])
+    if notable := [k for k in changes.ranking if changes.notable[k]]:
+        topics = {k: view.coding.topics[k] for k in notable[:MOST_HEADLINES]}
+        labels = [f"{topic.name} · {over_time.headline(changes, k)}" for k, topic in topics.items()]
+        more = [f"and {len(notable) - len(topics)} more below"] * (len(notable) > len(topics))
+        literal.chips([*labels, *more], [topic_colour(topic.id) for topic in topics.values()])
     else:
         st.write("No topic changed by more than chance explains.")
     st.caption(changes.method, help=over_time.VERDICTS_KEY)
@@ -110,7 +102,7 @@ def _choose_topic(view: View, changes: Changes | None) -> int:
 
 
 def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
-    data, key = over_time.changes_data(view.coding, changes, timeline), f"changes-{view.id}"
+    data, key = over_time.changes_data(view.coding, changes), f"changes-{view.id}"
     readable = np.flatnonzero(timeline.table.bases)
     stretches = np.array_split(readable, min(len(readable), 48))
     counts, bases = timeline.table.counts[changes.ranking], timeline.table.bases

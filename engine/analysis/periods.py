@@ -1,8 +1,7 @@
-"""Calendar days, weeks, months and quarters, each numbered from the start of 1970."""
+"""Calendar days, weeks, months, quarters and years, each numbered from the start of 1970."""
 
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +10,7 @@ from pith.engine.analysis.breakdown import Breakdown
 from pith.engine.analysis.coding import NONE
 
 # How many periods back "a year earlier" lies. 364 days keep the day of the week.
-PER_YEAR = {"day": 364, "week": 52, "month": 12, "quarter": 4}
+PER_YEAR = {"day": 364, "week": 52, "month": 12, "quarter": 4, "year": 1}
 MONTHS = (
     "January", "February", "March", "April", "May", "June", "July", "August", "September",
     "October", "November", "December",
@@ -37,13 +36,6 @@ class Timeline:
         shifted = np.concatenate([np.full(PER_YEAR[self.unit], np.nan), values])
         return shifted[: len(values)]
 
-    @cached_property
-    def peaks(self) -> np.ndarray:
-        """For each topic, its highest period among those really above the rest, or NONE."""
-        above = self.table.differences > 0
-        highest = np.where(above, self.table.intervals[0], 0).argmax(axis=1)
-        return np.where(above.any(axis=1), highest, NONE)
-
 
 def timeline(members: sparse.csr_array, days: np.ndarray, unit: str) -> Timeline:
     """`days` is NaT for the rows to leave out, and holds at least one date."""
@@ -62,13 +54,13 @@ def period_numbers(days: np.ndarray, unit: str) -> np.ndarray:
     if unit in ("day", "week"):
         numbers = days.astype("datetime64[D]").astype(np.int64)
         return numbers if unit == "day" else (numbers + 3) // 7  # 1970 began on a Thursday
-    return days.astype("datetime64[M]").astype(np.int64) // (1 if unit == "month" else 3)
+    return days.astype("datetime64[M]").astype(np.int64) // (12 // PER_YEAR[unit])
 
 
 def first_days(numbers: np.ndarray, unit: str) -> np.ndarray:
     if unit in ("day", "week"):
         return (numbers if unit == "day" else numbers * 7 - 3).astype("datetime64[D]")
-    months = numbers * (1 if unit == "month" else 3)
+    months = numbers * (12 // PER_YEAR[unit])
     return months.astype("datetime64[M]").astype("datetime64[D]")
 
 
@@ -79,6 +71,7 @@ def label(start: date, unit: str) -> str:
         "week": f"Week of {start.day} {month}",
         "month": month,
         "quarter": f"Q{(start.month + 2) // 3} {start.year}",
+        "year": str(start.year),
     }[unit]
 
 
@@ -93,7 +86,9 @@ def units_for(days: np.ndarray) -> tuple[list[str], str]:
     dated = days[~np.isnat(days)]
     ends = np.array([dated.min(), dated.max()])
     lengths = {unit: int(np.ptp(period_numbers(ends, unit))) + 1 for unit in PER_YEAR}
-    offered = [unit for unit, n in lengths.items() if n <= MOST_PERIODS or unit == "quarter"]
+    offered = [unit for unit, n in lengths.items() if n <= MOST_PERIODS or unit == "year"]
+    if lengths["quarter"] > READABLE_PERIODS:
+        return offered, "year"
     if lengths["month"] >= 9:
         return offered, "month" if lengths["month"] <= READABLE_PERIODS else "quarter"
     return offered, "day" if lengths["day"] <= READABLE_PERIODS else "week"

@@ -1,4 +1,4 @@
-"""Which topics are growing, shrinking or seasonal. docs/trends.md explains the method."""
+"""Which topics are growing, seasonal or had a peak. docs/trends.md explains the method."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,7 @@ from scipy.special import chdtrc, fdtrc
 from pith.engine.analysis.breakdown import count_by
 from pith.engine.analysis.coding import NONE
 from pith.engine.analysis.intervals import ALPHA, SMALL_BASE, corrected, is_real, proportion
-from pith.engine.analysis.periods import MONTHS, period_numbers, span
+from pith.engine.analysis.periods import MONTHS, PER_YEAR, period_numbers, span, timeline, units_for
 
 MONTHS_COMPARED = 36
 FEWEST_MATCHED_MONTHS = 6
@@ -18,6 +18,9 @@ SLICES = 24
 LEAST_VARIANCE = 4  # of a topic's count, about 18 texts; below it the normal tail misleads
 SEASON_MONTHS = 24
 SEASON_TEXTS = 36
+# For each month of the year. The half-yearly wave lets a season be as short as three months.
+_TURNS = np.outer(np.arange(12), [1, 2]) * np.pi / 6
+_HARMONICS = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,14 @@ class Shift:
     lasts: np.ndarray  # the same, judged against the topic's own swings from cell to cell
 
 
+@dataclass(frozen=True)
+class Peak:
+    period: str
+    share: float
+    usual: float  # the share in all other periods
+    p_value: float
+
+
 @dataclass(frozen=True, eq=False)
 class Changes:
     shift: Shift
@@ -46,6 +57,7 @@ class Changes:
     earlier: str
     recent: str
     seasons: list[str]  # for each topic, the month in which it peaks each year, or ""
+    peaks: list[Peak | None]
 
     @cached_property
     def p_values(self) -> np.ndarray:
@@ -75,10 +87,15 @@ class Changes:
 
     @cached_property
     def ranking(self) -> list[int]:
-        """Topics from the largest real rise to the largest fall, then the others by size."""
-        gaps = (self.shift.now - self.shift.before) * np.abs(self.moves)
-        order = np.lexsort((-self.shift.now, -gaps, gaps == 0))
+        """Real changes first, then other findings, then the rest; the clearest of each first."""
+        order = np.lexsort((self.shift.differs, ~self.notable, self.moves == 0))
         return list(order.tolist())
+
+    @cached_property
+    def notable(self) -> np.ndarray:
+        """The topics that changed, have a season or had a peak."""
+        findings = zip(self.moves, self.seasons, self.peaks, strict=True)
+        return np.array([any(found) for found in findings], bool)
 
     @property
     def method(self) -> str:
@@ -107,7 +124,28 @@ def find_changes(members: sparse.csr_array, days: np.ndarray) -> Changes | None:
     shift = find_shift(count_by(members, design.cell, cells), bases, design.stratum, design.recent)
     recent, unit = design.recent[design.cell], "month" if matched else "day"
     earlier, later = (span(days[used & side], unit) for side in (~recent, recent))
-    return Changes(shift, matched is not None, earlier, later, _seasons(members, months))
+    seasons, peaks = _seasons(members, months), _peaks(members, days)
+    return Changes(shift, matched is not None, earlier, later, seasons, peaks)
+
+
+def _peaks(members: sparse.csr_array, days: np.ndarray) -> list[Peak | None]:
+    """Each topic's period that stands out most clearly above the rest, if any does.
+
+    A surge may be short or long, so two lengths of period are searched, each with half of ALPHA.
+    """
+    units = list(PER_YEAR)
+    finer = min(units.index(units_for(days)[1]), len(units) - 2)
+    found: list[list[Peak]] = [[] for _ in range(members.shape[1])]
+    for unit in units[finer : finer + 2]:
+        table = timeline(members, days, unit).table
+        usual = proportion(*table.others)
+        for cell in zip(
+            *np.nonzero((table.differences > 0) & (table.p_values < ALPHA / 2)), strict=True
+        ):
+            topic, period = cell
+            peak = Peak(table.labels[period], table.shares[cell], usual[cell], table.p_values[cell])
+            found[topic].append(peak)
+    return [min(peaks, key=lambda peak: peak.p_value, default=None) for peaks in found]
 
 
 def _same_months(months: np.ndarray) -> Design | None:
@@ -135,7 +173,7 @@ def _halves(days: np.ndarray) -> Design:
 def find_shift(
     counts: np.ndarray, bases: np.ndarray, stratum: np.ndarray, recent: np.ndarray
 ) -> Shift:
-    """The Cochran-Mantel-Haenszel test on topics x cells, and its quasi-binomial F test."""
+    """The Cochran-Mantel-Haenszel test on topics x cells, and an F test of the same shift."""
     within = np.eye(stratum.max() + 1)[stratum]
     late = within * recent[:, None]
     total, hits, late_total, late_hits = (
@@ -153,11 +191,11 @@ def find_shift(
     statistic = proportion((np.abs(excess) - 0.5).clip(min=0) ** 2, variance)
     differs = np.where(enough, chdtrc(1, statistic), np.nan)
 
-    # What is left of Pearson's statistic after the shift measures how much a topic swings anyway.
-    squares = proportion((counts - pooled[:, stratum] * bases) ** 2, spread[:, stratum] * bases)
-    explained = proportion(excess**2, spread @ (late_total * early_total / total))
+    # An analysis of variance: what strata and shift leave over is how much a topic swings anyway.
+    squares = ((counts - pooled[:, stratum] * bases) ** 2 / bases).sum(axis=1)
+    explained = excess**2 / (late_total * early_total / total).sum()
     freedom = (spread > 0) @ (within.sum(axis=0) - 1) - 1
-    swings = proportion((np.nansum(squares, axis=1) - explained).clip(min=1e-9), freedom)
+    swings = proportion((squares - explained).clip(min=1e-12), freedom)
     steady = np.where(freedom > 1, fdtrc(1, freedom, proportion(explained, swings)), 0)
 
     before = (hits - late_hits) @ (late_total / early_total) / late_total.sum()
@@ -183,15 +221,17 @@ def yearly_wave(
     """
     weights = np.sqrt(4 * bases + 2)[:, None]
     angles = np.arcsin(np.sqrt((counts + 3 / 8) / (bases + 3 / 4))).T * weights
-    turn, time = 2 * np.pi * months / 12, (months - months.mean()) / months.std()
+    time = (months - months.mean()) / months.std()
     # The last term takes up the bias of a rare topic's angle, which follows the size of the base.
     drift = np.column_stack([time**0, time, time**2, bases**-0.5])
-    wave = np.column_stack([drift, np.cos(turn), np.sin(turn)])
-    (_, plain), (fitted, left) = (_regress(terms * weights, angles) for terms in (drift, wave))
+    wave = np.column_stack([drift, _HARMONICS[months % 12]])
+    (_, plain), (fitted, left) = (_regress(model * weights, angles) for model in (drift, wave))
     freedom = len(months) - np.linalg.matrix_rank(wave)
-    gain = (plain - left).clip(min=0)
-    p_values = np.maximum(fdtrc(2, freedom, proportion(gain / 2, left / freedom)), chdtrc(2, gain))
-    peaks = np.round(np.arctan2(fitted[-1], fitted[-2]) * 6 / np.pi).astype(int) % 12
+    gain, terms = (plain - left).clip(min=0), _HARMONICS.shape[1]
+    p_values = np.maximum(
+        fdtrc(terms, freedom, proportion(gain / terms, left / freedom)), chdtrc(terms, gain)
+    )
+    peaks = (_HARMONICS @ fitted[-terms:]).argmax(axis=0)
     return np.where(counts.sum(axis=1) >= SEASON_TEXTS, p_values, np.nan), peaks
 
 

@@ -48,7 +48,7 @@ def draw(chart: Chart, key: str, note: str = "", *, clicks: bool = True) -> tupl
     A selection lasts as long as its key, so the key must name all that the chart depends on.
     """
     figure, point = go.Figure(chart.figure), None
-    with st.container(key=f"chart-{chart.name}", gap=None):
+    with st.container(key=f"chart-{chart.name}", gap="xsmall"):
         if clicks:
             point = clicked(figure, f"{chart.name}-{key}", height=chart.height)
         else:

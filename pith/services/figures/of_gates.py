@@ -36,7 +36,7 @@ def heatmap(sample: Sample, places: Sequence[int], texts: list[str], names: list
         columns = {f"{k + 1}: {name}": gates[:, k] for k, name in enumerate(names)}
         return {"row": sample.rows + 1, "text": texts, **columns}
 
-    return Chart("gates", *drawn, data, behind)
+    return Chart("gates-heatmap", *drawn, data, behind)
 
 
 def openings(

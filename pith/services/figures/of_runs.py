@@ -18,14 +18,21 @@ from pith.services.scores import DOCUMENT_SPARSITY, WORD_SPARSITY, Score
 _SHARE_AXIS = {"tickformat": ".0%", "range": [-0.04, 1.04]}
 _EPOCH_AXIS = {"title": {"text": "Pass over the texts (epoch)"}}
 MATCH_COLUMNS = 20
+NOTICEABLE = 0.1
 
 
 def name(run: RunRecord) -> str:
     return f"Run {run.id} · {MODELS[run.info.model].title}, {run.info.topics} topics"
 
 
-def topics_per_text(coding: Coding) -> Chart:
-    used = np.where(coding.answered, np.diff(coding.weights.indptr), -1)
+def weighty_topics(coding: Coding) -> np.ndarray:
+    """For each row, how many topics carry a noticeable part of its code."""
+    return np.asarray((coding.weights >= NOTICEABLE).sum(axis=1))
+
+
+def topics_per_text(coding: Coding, topics: np.ndarray) -> Chart:
+    """How many answers have one, two or more topics, given the number for each row."""
+    used = np.where(coding.answered, topics, -1)
     sizes = np.bincount(used[coding.answered], minlength=2)
     numbers = np.arange(0 if sizes[0] else 1, len(sizes))
     labels = [f"{number} topic{'s' * bool(number != 1)}" for number in numbers]
@@ -39,7 +46,7 @@ def topics_per_text(coding: Coding) -> Chart:
     layout = {"xaxis": shapes.named_axis(labels), "yaxis": {"tickformat": ".0%"}}
 
     def behind(_: int, place: int) -> Behind:
-        return np.flatnonzero(used == numbers[place]), f"Codes with {labels[place]}"
+        return np.flatnonzero(used == numbers[place]), f"Answers with {labels[place]}"
 
     data = {"topics": numbers, "texts": sizes[numbers], "share": bars["y"]}
     return Chart("topics-per-text", [bars], layout, 260, lambda: data, behind)

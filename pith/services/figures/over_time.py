@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pith.engine.analysis.coding import NONE, Coding
+from pith.engine.analysis.coding import Coding
 from pith.engine.analysis.colours import NEUTRAL, topic_colour
 from pith.engine.analysis.intervals import SMALL_BASE
 from pith.engine.analysis.periods import Timeline
@@ -20,9 +20,10 @@ _STEPS = {  # between ticks, so that they fall on the same weekday or month
     "week": (1, 2, 4, 8, 13, 26, 52, 104),
     "month": (1, 2, 3, 6, 12, 24, 60),
     "quarter": (1, 2, 4, 8, 20),
+    "year": (1, 2, 5, 10),
 }
 TOPIC_KEY = (
-    "Lines on the bars are 95% intervals. "
+    "Lines on the bars are 95% intervals; ▲ and ▼ mark a share that really differs from the rest. "
     f"Grey bars rest on under {SMALL_BASE} answers; × marks a period with none."
 )
 VERDICTS_KEY = (
@@ -58,9 +59,9 @@ def one_topic(coding: Coding, timeline: Timeline, column: int, *, as_share: bool
     last_year["visible"] = not np.isnan(before).all()
 
     def behind(trace: int, place: int) -> Behind:
-        if trace > 1:
+        if traces[trace].get("yaxis") == "y2":
             return table.rows(place), f"All answers · {labels[place]}"
-        place = int(then[place]) if trace else place
+        place = int(then[place]) if traces[trace] is last_year else place
         return table.rows(place, column), f"{topic.name} · {labels[place]}"
 
     def data() -> dict[str, Any]:
@@ -74,7 +75,8 @@ def one_topic(coding: Coding, timeline: Timeline, column: int, *, as_share: bool
     layout["yaxis"]["domain"] = [0.22, 1]
     layout["yaxis2"] = {"domain": [0, 0.14], "nticks": 3, "title": {"text": "Base"}}
     layout["xaxis"]["anchor"] = "y2"
-    traces = [bars, last_year, *_base(timeline, labels)]
+    marks = _marks(table.differences[column], table.intervals[1][column] * scale)
+    traces = [bars, last_year, marks, *_base(timeline, labels)]
     return Chart(f"topic-{topic.id}-by-{timeline.unit}", traces, layout, 400, data, behind)
 
 
@@ -112,14 +114,27 @@ def stacked(
     return Chart(f"topics-by-{timeline.unit}", list(map(bars, shown)), layout, 400, data, behind)
 
 
+def headline(changes: Changes, column: int) -> str:
+    """The one thing most worth saying of a topic. A season explains a peak, so it comes first."""
+    if not changes.moves[column]:
+        if season := changes.seasons[column]:
+            return f"Seasonal, highest around {season}"
+        if peak := changes.peaks[column]:
+            return f"Rose to {peak.share:.1%} in {peak.period}, against {peak.usual:.1%} otherwise"
+    return _shift_in_words(changes, column)
+
+
 def verdict_in_words(changes: Changes, column: int) -> str:
-    shift, season = changes.shift, changes.seasons[column]
-    moved = f"{shift.before[column]:.1%} of answers before, {shift.now[column]:.1%} now"
-    seasonal = f" Seasonal, highest around {season}." if season else ""
-    return f"{changes.verdicts[column]}: {moved}.{seasonal}"
+    sentences = dict.fromkeys([headline(changes, column), _shift_in_words(changes, column)])
+    return ". ".join(sentences) + "."
 
 
-def changes_data(coding: Coding, changes: Changes, timeline: Timeline) -> dict[str, Any]:
+def _shift_in_words(changes: Changes, column: int) -> str:
+    before, now = changes.shift.before[column], changes.shift.now[column]
+    return f"{changes.verdicts[column]}: {before:.1%} before, {now:.1%} now"
+
+
+def changes_data(coding: Coding, changes: Changes) -> dict[str, Any]:
     order = changes.ranking
     return {
         **by_group.named([coding.topics[k] for k in order]),
@@ -128,16 +143,8 @@ def changes_data(coding: Coding, changes: Changes, timeline: Timeline) -> dict[s
         "share_now": changes.shift.now[order],
         "corrected_p": changes.p_values[order],
         "season": [changes.seasons[k] for k in order],
-        "peak": ["" if p == NONE else timeline.table.labels[p] for p in timeline.peaks[order]],
+        "peak": [peak.period if (peak := changes.peaks[k]) else "" for k in order],
     }
-
-
-def findings(coding: Coding, changes: Changes, timeline: Timeline) -> list[dict[str, Any]]:
-    """The rows of `changes_data` for topics that changed, have a season or had a peak."""
-    data = changes_data(coding, changes, timeline)
-    rows = (dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True))
-    pairs = zip(rows, changes.moves[changes.ranking], strict=True)
-    return [row for row, move in pairs if move or row["season"] or row["peak"]]
 
 
 def _data(coding: Coding, timeline: Timeline, shown: Sequence[int]) -> dict[str, Any]:
@@ -148,6 +155,12 @@ def _data(coding: Coding, timeline: Timeline, shown: Sequence[int]) -> dict[str,
 def _labels(timeline: Timeline) -> list[str]:
     pairs = zip(timeline.table.labels, timeline.partial, strict=True)
     return [f"{label} (in part)" if in_part else label for label, in_part in pairs]
+
+
+def _marks(differences: np.ndarray, heights: np.ndarray) -> Json:
+    places = np.flatnonzero(differences)
+    texts = [shapes.MARKS[sign].strip() for sign in differences[places]]
+    return shapes.writing(places, heights[places], texts) | {"textposition": "top center"}
 
 
 def _base(timeline: Timeline, labels: list[str]) -> list[Json]:

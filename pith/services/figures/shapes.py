@@ -35,7 +35,8 @@ class Chart:
         layout = {"showlegend": False, "hovermode": "closest", "dragmode": False, **self.layout}
         layout["legend"] = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}
         layout["hoverlabel"] = {"align": "left"}
-        return {"data": self.traces, "layout": layout}
+        faded = {"unselected": {"marker": {"opacity": 0.5}}}
+        return {"data": [trace | faded for trace in self.traces], "layout": layout}
 
 
 def to_csv(columns: Mapping[str, Any]) -> bytes:
@@ -108,6 +109,22 @@ def ranked(
     return bars, layout, 50 + ROW_HEIGHT * len(names)
 
 
+def writing(x: np.ndarray, y: np.ndarray, texts: Sequence[str]) -> Json:
+    """Text in the page's own colour, which neither takes a click nor fades after one."""
+    return {
+        "type": "scatter",
+        "mode": "text",
+        "x": x.tolist(),
+        "y": y.tolist(),
+        "text": list(map(plain, texts)),
+        "hoverinfo": "skip",
+        "showlegend": False,
+        "cliponaxis": False,
+        "textfont": {"size": 13},
+        "selected": {"textfont": {"color": NEUTRAL}},  # without this, Plotly fades the unselected
+    }
+
+
 def grid(
     rows: Sequence[str],
     columns: Sequence[str],
@@ -127,18 +144,10 @@ def grid(
         "base": (down - 0.46).tolist(),
         "width": 0.97,
         "marker": {"color": list(colours), "line": {"width": 0}},
-        "unselected": {"marker": {"opacity": 0.45}},
         **hovering(hovers),
     }
     written = np.flatnonzero([bool(text) for text in texts])
-    figures = {
-        "type": "scatter",
-        "mode": "text",
-        "x": across[written].tolist(),
-        "y": down[written].tolist(),
-        "text": [plain(texts[cell]) for cell in written],
-        "hoverinfo": "skip",
-    }
+    figures = writing(across[written], down[written], [texts[cell] for cell in written])
     longest = min(max(map(len, columns)), 36)
     slanted = longest * len(columns) > 110
     layout = {

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from pith.engine.analysis.coding import Topic
 from pith.engine.analysis.colours import topic_colour
@@ -35,7 +34,6 @@ class Trend:
     section: Section
     timeline: Timeline
     changes: Changes | None
-    findings: list[dict[str, Any]]  # the topics with something to say
 
 
 @dataclass(frozen=True)
@@ -58,8 +56,7 @@ def trend(view: View) -> Trend | None:
             changes = breakdowns.changes(view, column.position)
             chart = over_time.stacked(coding, timeline, coding.ranking[:STACKED_TOPICS])
             key = f"By {timeline.unit}. {_largest(view, STACKED_TOPICS)}"
-            findings = over_time.findings(coding, changes, timeline) if changes else []
-            return Trend(Section(column.label, chart, dates.note, key), timeline, changes, findings)
+            return Trend(Section(column.label, chart, dates.note, key), timeline, changes)
     return None
 
 
@@ -96,7 +93,7 @@ def means(view: View) -> list[Section]:
 
 def cards(view: View, over: Trend | None) -> list[Card]:
     coding = view.coding
-    notable = {row["topic"] for row in over.findings} if over else set()
+    changes = over.changes if over else None
     return [
         Card(
             coding.topics[k],
@@ -104,9 +101,9 @@ def cards(view: View, over: Trend | None) -> list[Card]:
             by_group.share_in_words(coding.sizes[k], coding.base),
             [word.text for word in view.words()[k][:10] if word.weight],
             view.texts(typical_rows(view.coded, coding, k, QUOTES)),
-            over_time.verdict_in_words(over.changes, k) if over and over.changes else "",
+            over_time.verdict_in_words(changes, k) if changes else "",
             over_time.one_topic(coding, over.timeline, k) if over else None,
-            coding.topics[k].id in notable,
+            bool(changes and changes.notable[k]),
         )
         for k in coding.ranking
     ]
