@@ -9,6 +9,12 @@ _ONLY_HAN = regex.compile(rf"[{HAN}]+")
 _KATAKANA_RUN = regex.compile(rf"(\p{{Katakana}}[{KATAKANA}]*)")
 # The first syllable of a verb's or an adjective's ending. None is also a particle.
 _INFLECTIONS = frozenset("いうきくぎぐしすちつびぶみむりるえけげせべめれ")
+_PARTICLE = "(?:[がはもをにでとのて]|しか|から|まで|でも|には|では|ても) "
+# An adjective in the past, or with "too", as ICU leaves it: 悪 か っ た, 高 すぎる.
+_CUT_ADJECTIVE = regex.compile(
+    rf"(?<!\S)(?:{HAN} )?(?:(?!{_PARTICLE}){HIRAGANA}{{1,2}} ){{0,2}}"
+    rf"(?:[なし]?か ?っ ?た|すぎ{HIRAGANA}*)(?!\S)"
+)
 
 
 def has_kana(text: str) -> bool:
@@ -40,7 +46,8 @@ def _japanese_words(run: str) -> list[str]:
 def _with_inflections(pieces: list[str]) -> list[str]:
     """ICU cuts 遅く into 遅 and く; give a lone kanji its ending back."""
     words: list[str] = []
-    for piece in pieces:
+    spaced = _CUT_ADJECTIVE.sub(lambda cut: cut[0].replace(" ", ""), " ".join(pieces))
+    for piece in spaced.split():
         after_lone_kanji = words and len(words[-1]) == 1 and _ONLY_HAN.match(words[-1])
         if after_lone_kanji and piece in _INFLECTIONS:
             words[-1] += piece
