@@ -60,7 +60,8 @@ def _refuse_too_many_rows(source: Source, encoding: str) -> None:
     rows, is_quoted = -MAX_TITLE_ROWS - MAX_HEADER_ROWS, False
     for chunk in source.chunks():
         parts = chunk.split(b'"')
-        rows += b"".join(parts[is_quoted::2]).count(b"\n")
+        unquoted = b"".join(parts[is_quoted::2])
+        rows += unquoted.count(b"\n") or unquoted.count(b"\r")
         is_quoted ^= len(parts) % 2 == 0
         check_shape(rows, 1)
 

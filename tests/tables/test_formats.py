@@ -228,9 +228,10 @@ def test_a_stray_cell_far_from_the_table_is_refused_but_a_stray_colour_is_not():
         read(saved(book))
 
 
-def test_too_many_rows_are_refused():
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_too_many_rows_are_refused(end):
     with pytest.raises(InputError, match="5,000,000 rows"):
-        read("text\n" + "a\n" * (LIMITS.rows + 100))
+        read(f"text{end}" + f"a{end}" * (LIMITS.rows + 100))
 
 
 def test_a_line_without_end_is_refused():
