@@ -5,7 +5,7 @@ import streamlit as st
 from pith.engine.errors import InputError
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
 from pith.pages.parts import job_cards, literal, navigation, own_categories, starting
-from pith.services import columns, datasets, jobs, runs
+from pith.services import columns, datasets, jobs, pace, runs
 
 
 def main() -> None:
@@ -58,10 +58,12 @@ def _form(dataset: datasets.Dataset) -> None:
         )
         machinery, settings = starting.choose_machinery(), starting.choose_settings(model)
 
+    recipe = runs.Recipe(
+        model, topics, granularity, settings, preprocessing=preprocessing, **machinery, **guided
+    )
+    forecast = pace.of_training(datasets.cells(dataset.id).column(text_column), recipe)
+    outcome.caption(f"This should take {forecast}.")
     if start:
-        recipe = runs.Recipe(
-            model, topics, granularity, settings, preprocessing=preprocessing, **machinery, **guided
-        )
         date_column = columns.default_date_column(dataset.columns)
         try:
             jobs.start_training(

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from pith.storage import datasets
@@ -36,10 +36,11 @@ def enqueue(session: Session, job: Job) -> int:
     return job.id
 
 
-def claim(db: Database, queue: str) -> Job | None:
-    """Take the oldest waiting job of a queue, unless one of that queue is running."""
-    busy = select(Job.id).filter_by(queue=queue, status=RUNNING).exists()
-    oldest = select(Job.id).filter_by(queue=queue, status=QUEUED).where(~busy).order_by(Job.id)
+def claim(db: Database, queue: str, places: int = 1) -> Job | None:
+    """Take the oldest waiting job of a queue, unless `places` of that queue are running."""
+    running = select(func.count(Job.id)).filter_by(queue=queue, status=RUNNING)
+    has_room = running.correlate(None).scalar_subquery() < places
+    oldest = select(Job.id).filter_by(queue=queue, status=QUEUED).where(has_room).order_by(Job.id)
     with db.read() as session:  # an idle server takes no write lock
         if session.scalar(oldest) is None:
             return None

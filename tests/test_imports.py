@@ -32,6 +32,7 @@ OTHER_PROCESSES = (
     "pith.services.worker",
     "pith.services.coder_process",
     "pith.services.training",
+    "pith.services.cluster",
     "pith.services.mapping",
 )
 

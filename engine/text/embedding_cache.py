@@ -63,6 +63,13 @@ class Cache:
                 found[which] = block["checks"][rows] == _checks(hashes[which], vectors)
         return found
 
+    def holds(self, hashes: np.ndarray) -> np.ndarray:
+        """Which of the hashes are listed. No vector is read."""
+        listed = np.zeros(len(hashes), bool)
+        for _, which, _ in self._index.find(hashes):
+            listed[which] = True
+        return listed
+
     def add(self, hashes: np.ndarray, vectors: np.ndarray) -> None:
         block = _block(hashes, vectors)
         self._enter(hashes, lambda: block)

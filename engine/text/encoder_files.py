@@ -37,7 +37,7 @@ def locate_encoder(name: str, progress: Progress = SILENT) -> Path:
     if path.is_absolute() or name.startswith(".") or name.count("/") > 1 or "\\" in name:
         raise InputError(f"There is no encoder folder at {name}. Check the path.")
     repository = name if "/" in name else f"sentence-transformers/{name}"
-    return _cached(repository) or _download(repository, progress)
+    return _in_hub_cache(repository) or _cached(repository) or _download(repository, progress)
 
 
 def fingerprint(folder: Path) -> str:
@@ -52,6 +52,20 @@ def fingerprint(folder: Path) -> str:
 def _is_complete(folder: Path) -> bool:
     described = (folder / "config.json").is_file() and (folder / "tokenizer.json").is_file()
     return described and any(folder.glob("*.safetensors"))
+
+
+def _in_hub_cache(repository: str) -> Path | None:
+    """The usual case, by the cache's documented layout. The hub's client is slow to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    home = Path(HF_HUB_CACHE, "models--" + repository.replace("/", "--"))
+    try:
+        folder = home / "snapshots" / (home / "refs/main").read_text(encoding="ascii").strip()
+    except (OSError, ValueError):
+        return None
+    described = ("modules.json", "sentence_bert_config.json", "1_Pooling/config.json")
+    is_whole = _is_complete(folder) and all((folder / name).is_file() for name in described)
+    return folder if is_whole and (folder / "model.safetensors").is_file() else None
 
 
 def _cached(repository: str) -> Path | None:

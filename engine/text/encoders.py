@@ -1,6 +1,7 @@
 """Turn texts into unit vectors, with a pretrained encoder or with vectors learned from them."""
 
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,12 +21,14 @@ from pith.engine.text.encoder_files import fingerprint
 from pith.engine.text.hardware import FLOAT16, FLOAT32, INT8, best_precision
 from pith.engine.text.vectors import hash_texts, unit
 
-PRECISION = FLOAT32
 BLOCK = 8192  # texts embedded between two writes to the cache
 BLOCK_ON_CARD = 65_536  # texts of each length must fill a batch
+BLOCK_ELSEWHERE = 500  # so that one chunk of rows keeps twenty workers busy
 CHARACTERS_A_TOKEN = 32  # a generous bound, so that an essay is not tokenised to its end
 
 Advance = Callable[[int], None]  # told of each few texts that are done
+# Embeds blocks of texts somewhere else, as the encoder of this fingerprint does at this precision.
+Elsewhere = Callable[[str, str, Iterable[list[str]]], Iterator[np.ndarray]]
 
 
 class _Network(Protocol):
@@ -50,6 +53,8 @@ class SentenceEncoder:
     ) -> None:
         self.folder, self._cache_folder = folder, cache
         self.cache: Cache | None = None
+        self.elsewhere: Elsewhere | None = None
+        self.seconds = 0.0  # spent embedding so far
         wanted = precision or best_precision(device)
         with self._loading():
             self.fingerprint = fingerprint(folder)
@@ -63,37 +68,31 @@ class SentenceEncoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.max_tokens)
 
-    def embed(
-        self,
-        texts: Sequence[str],
-        progress: Progress = SILENT,
-        meanwhile: Callable[[], object] | None = None,
-    ) -> np.ndarray:
-        """Unit vectors, rounded to half precision so that the cache changes no result.
+    @property
+    def cache_name(self) -> str:
+        return f"{self.fingerprint[:16]}-{self.precision}"
 
-        `meanwhile` is other work, such as a slow import. It is called once the first texts are
-        under way in other threads, and not at all if there is nothing to embed.
-        """
+    def embed(self, texts: Sequence[str], progress: Progress = SILENT) -> np.ndarray:
+        """Unit vectors, rounded to half precision so that the cache changes no result."""
+        began, hashes = time.monotonic(), hash_texts(texts)
         out = np.zeros((len(texts), self.dimensions), np.float16)
-        hashes = hash_texts(texts)
         known = self.cache.fill(hashes, out) if self.cache else np.zeros(len(texts), bool)
         missing, done = np.flatnonzero(~known), 0
 
         def advance(count: int) -> None:
-            nonlocal done, meanwhile
+            nonlocal done
             done += count
             progress.advance(min(done / len(missing), 1.0))
-            if meanwhile:
-                meanwhile()
-                meanwhile = None
 
         size = BLOCK if self.device == "cpu" else BLOCK_ON_CARD
+        size = BLOCK_ELSEWHERE if self.elsewhere else size
         blocks = [missing[start : start + size] for start in range(0, len(missing), size)]
-        unknown = ([texts[row] for row in block] for block in blocks)
+        unknown = ([self._clip(texts[row]) for row in block] for block in blocks)
         for block, vectors in zip(blocks, self._blocks(unknown, advance, progress), strict=True):
             out[block] = vectors
             if self.cache:
                 self.cache.add(hashes[block], vectors)
+        self.seconds += time.monotonic() - began
         return out.astype(np.float32)
 
     def count_cut(self, texts: Sequence[str]) -> int:
@@ -108,6 +107,11 @@ class SentenceEncoder:
     def _blocks(
         self, blocks: Iterable[list[str]], advance: Advance, progress: Progress
     ) -> Iterator[np.ndarray]:
+        if self.elsewhere:
+            for embedded in self.elsewhere(self.fingerprint, self.precision, blocks):
+                advance(len(embedded))
+                yield embedded
+            return
         for texts in blocks:
             while (vectors := self._block_if_it_fits(texts, advance)) is None:
                 self._make_room(progress)
@@ -115,7 +119,7 @@ class SentenceEncoder:
 
     def _block_if_it_fits(self, texts: list[str], advance: Advance) -> np.ndarray | None:
         try:
-            return self._block([self._clip(text) for text in texts], advance)
+            return self._block(texts, advance)
         except RuntimeError as error:
             if self.device == "cpu" or not _is_out_of_memory(error):
                 raise
@@ -153,7 +157,7 @@ class SentenceEncoder:
             precision = FLOAT32
         self.device, self.precision = device, precision
         if self._cache_folder:
-            self.cache = DiskCache(self._cache_folder / f"{self.fingerprint[:16]}-{precision}")
+            self.cache = DiskCache(self._cache_folder / self.cache_name)
 
     def _open_general(self) -> None:
         from pith.engine.text.general_encoder import GeneralEncoder

@@ -6,10 +6,12 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pith.engine.analysis.colours import topic_colour
+from pith.engine.errors import InputError
 from pith.pages.parts import charts, context, literal, navigation
-from pith.services import jobs, views
+from pith.services import jobs, pace, views
 
 REFRESH_SECONDS = 1
+duration = pace.duration
 _BADGES: dict[str, tuple[str, Literal["gray", "blue", "green", "red"]]] = {
     jobs.QUEUED: ("Waiting", "gray"),
     jobs.RUNNING: ("Running", "blue"),
@@ -42,15 +44,12 @@ def card(job: jobs.Job) -> None:
             _actions(job)
 
 
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
-
-
 def _progress(job: jobs.Job) -> None:
     left = f" · about {duration(job.seconds_left)} left" if job.seconds_left else ""
     st.progress(min(job.fraction, 1.0), f"{job.stage or 'Starting'} · {job.fraction:.0%}{left}")
+    if job.kind == jobs.TRAIN:
+        device = pace.expected_device(job.request["recipe"]["device"])
+        st.caption(f"Running on {pace.device_name(device)}")
     if job.history:
         curve = go.Scatter(
             x=[point["epoch"] for point in job.history],
@@ -62,6 +61,15 @@ def _progress(job: jobs.Job) -> None:
         charts.show(figure, f"loss-{job.id}", height=170)
 
 
+def _where(job: jobs.Job) -> str:
+    if job.kind != jobs.TRAIN or not job.coding_id:
+        return ""
+    try:
+        return f" on {pace.device_name(views.get(job.coding_id).record.info.device)}"
+    except InputError:  # deleted a moment ago
+        return ""
+
+
 def _actions(job: jobs.Job) -> None:
     if job.is_active:
         st.button("Cancel", f"cancel-{job.id}", on_click=jobs.cancel, args=(job.id,))
@@ -69,7 +77,7 @@ def _actions(job: jobs.Job) -> None:
     if job.status == jobs.DONE:
         if job.coding_id and st.button("See the topics", f"open-{job.id}", type="primary"):
             navigation.go("topics", **context.address(views.get(job.coding_id)))
-        st.caption(f"Took {duration(job.seconds_taken or 0)}", width="content")
+        st.caption(f"Took {duration(job.seconds_taken or 0)}{_where(job)}", width="content")
     else:
         st.button("Retry", f"retry-{job.id}", on_click=jobs.retry, args=(job,))
     if job.can_do_without_download:

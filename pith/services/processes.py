@@ -12,14 +12,21 @@ import pith
 from pith.services.home import cache_folder, home
 
 
-def spawn(module: str, *arguments: str, replies: bool = False) -> subprocess.Popen[bytes]:
-    """Start a module of Pith. It ends when its standard input closes, as it does if we die."""
+def spawn(
+    module: str, *arguments: str, replies: bool = False, card: str | None = None
+) -> subprocess.Popen[bytes]:
+    """Start a module of Pith. It ends when its standard input closes, as it does if we die.
+
+    With a `card`, that is the only graphics card it sees.
+    """
     environment = {
         "NUMBA_CACHE_DIR": str(cache_folder() / "numba"),
         "HF_HUB_DISABLE_TELEMETRY": "1",
         **os.environ,
         "PITH_HOME": str(home()),
     }
+    if card:
+        environment["CUDA_VISIBLE_DEVICES"] = card
     root = Path(pith.__file__).parent.parent
     if (root / "app.py").is_file():  # a checkout, which need not be installed
         paths = [str(root), *filter(None, [os.environ.get("PYTHONPATH")])]

@@ -1,10 +1,11 @@
 """Turn the stages of a job into a percentage, a time left, and a record of seconds."""
 
 import time
+from collections.abc import Mapping
 
 from pith.engine.progress import Progress
 
-# Rough shares of the wait, for a first run on a CPU. Stages not listed here count for nothing.
+# Rough shares of the wait, until there is a forecast. Stages not listed count for nothing.
 TRAINING = {
     "Reading": 4,
     "Embedding": 55,
@@ -21,18 +22,22 @@ SETTLED_SECONDS = 1.5  # a stage's pace means little before this
 class Stages(Progress):
     """Keeps track. Subclasses show or store the state in `changed`."""
 
-    def __init__(self, shares: dict[str, int]) -> None:
+    def __init__(self, shares: Mapping[str, float]) -> None:
         self.current = ""
         self.done = 0.0  # of the current stage
         self.notes: list[str] = []
+        self.expected = ""  # the forecast, in words
         self._shares = shares
         self._seconds: dict[str, float] = {}
         self._began = time.monotonic()
-        self._behind = 0  # the shares of the stages before the current one
-        self._pace: float | None = None  # seconds a share
+        self._behind = 0.0  # the shares of the stages before the current one
 
     def changed(self, *, new_stage: bool) -> None:
         """Called after every report."""
+
+    def expect(self, seconds: Mapping[str, float], in_words: str) -> None:
+        """Take the seconds that each stage should need as its share."""
+        self._shares, self.expected = seconds, in_words
 
     def stage(self, name: str) -> None:
         self._seconds = self.seconds()
@@ -44,9 +49,6 @@ class Stages(Progress):
 
     def advance(self, fraction: float) -> None:
         self.done = fraction
-        elapsed = time.monotonic() - self._began
-        if elapsed > SETTLED_SECONDS and fraction > 0.02 and self.current in self._shares:
-            self._pace = elapsed / (fraction * self._shares[self.current])
         self.changed(new_stage=False)
 
     def note(self, message: str) -> None:
@@ -61,7 +63,14 @@ class Stages(Progress):
         return (self._behind + share * self.done) / sum(self._shares.values())
 
     def seconds_left(self) -> float | None:
-        return self._pace and self._pace * (1 - self.fraction()) * sum(self._shares.values())
+        """The rest of this stage at its own pace, and the later ones as forecast."""
+        if self.current not in self._shares:
+            return None
+        elapsed, share = time.monotonic() - self._began, self._shares[self.current]
+        later = sum(self._shares.values()) - self._behind - share if self.expected else 0
+        if elapsed > SETTLED_SECONDS and self.done > 0.02:
+            return elapsed * (1 - self.done) / self.done + later
+        return share * (1 - self.done) + later if self.expected else None
 
     def seconds(self) -> dict[str, float]:
         """Time spent so far, by stage."""
@@ -80,3 +89,6 @@ class Slice(Progress):
 
     def advance(self, fraction: float) -> None:
         self._whole.advance((self._step + fraction) / self._steps)
+
+    def note(self, message: str) -> None:
+        self._whole.note(message)

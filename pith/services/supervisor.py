@@ -1,12 +1,14 @@
 """Run queued jobs, each in a process of its own. A thread of the web process."""
 
 import logging
+import os
 import subprocess
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pith.engine.text import hardware
 from pith.services import processes
 from pith.services.home import database
 from pith.services.jobs import MAIN_QUEUE, MAP_QUEUE
@@ -14,8 +16,9 @@ from pith.storage import datasets
 from pith.storage import jobs as stored
 
 POLL_SECONDS = 0.2
-HEARTBEAT_SECONDS = 2
-SILENT_SECONDS = 15  # without a heartbeat, after which a job's server counts as dead
+# Without a heartbeat for this long, a job's server counts as dead.
+SILENT_SECONDS = float(os.environ.get("PITH_SILENT_SECONDS", 15))
+HEARTBEAT_SECONDS = min(2, SILENT_SECONDS / 4)
 MAX_ATTEMPTS = 3
 
 log = logging.getLogger(__name__)
@@ -26,11 +29,11 @@ class _Worker:
     job_id: int
     attempt: int
     process: subprocess.Popen[bytes]
+    card: str | None
 
 
 class Supervisor:
     def __init__(self) -> None:
-        self._db = database()
         self._workers: list[_Worker] = []
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._loop, name="pith-jobs", daemon=True)
@@ -46,10 +49,10 @@ class Supervisor:
         self._thread.join()
         for worker in self._workers:
             processes.stop(worker.process)
-            stored.release(self._db, worker.job_id, worker.attempt)
+            stored.release(database(), worker.job_id, worker.attempt)
 
     def _loop(self) -> None:
-        self._guarded(lambda: datasets.sweep(self._db))
+        self._guarded(lambda: datasets.sweep(database()))
         while not self._stopping.wait(POLL_SECONDS):
             self._guarded(self._step)
 
@@ -65,14 +68,22 @@ class Supervisor:
         if time.monotonic() - self._last_beat > HEARTBEAT_SECONDS:
             self._beat()
             self._adopt_abandoned()
-        for queue in (MAIN_QUEUE, MAP_QUEUE):
-            if job := stored.claim(self._db, queue):
-                process = processes.spawn("pith.services.worker", str(job.id), str(job.attempt))
-                self._workers.append(_Worker(job.id, job.attempt, process))
+        cards, taken = hardware.graphics_cards(), {worker.card for worker in self._workers}
+        if not cards:
+            self._start(MAIN_QUEUE)
+        elif free := [card for card in cards if card not in taken]:
+            self._start(MAIN_QUEUE, places=len(cards), card=free[0])
+        self._start(MAP_QUEUE)
+
+    def _start(self, queue: str, places: int = 1, card: str | None = None) -> None:
+        if job := stored.claim(database(), queue, places):
+            arguments = str(job.id), str(job.attempt)
+            process = processes.spawn("pith.services.worker", *arguments, card=card)
+            self._workers.append(_Worker(job.id, job.attempt, process, card))
 
     def _keep(self, worker: _Worker) -> bool:
         ended = worker.process.poll() is not None
-        held = stored.is_held(self._db, worker.job_id, worker.attempt)
+        held = stored.is_held(database(), worker.job_id, worker.attempt)
         if held and not ended:
             return True
         processes.stop(worker.process)
@@ -81,19 +92,19 @@ class Supervisor:
                 "The job's process ended unexpectedly; the machine may have run out of memory. "
                 "Close other programs and retry."
             )
-            stored.fail(self._db, worker.job_id, worker.attempt, cause, "crash")
+            stored.fail(database(), worker.job_id, worker.attempt, cause, "crash")
         return False
 
     def _beat(self) -> None:
         self._last_beat = time.monotonic()
         for worker in self._workers:
-            with self._db.write() as session:
+            with database().write() as session:
                 stored.report(session, worker.job_id, worker.attempt)
 
     def _adopt_abandoned(self) -> None:
-        for job in stored.silent_since(self._db, time.time() - SILENT_SECONDS):
+        for job in stored.silent_since(database(), time.time() - SILENT_SECONDS):
             if job.attempt < MAX_ATTEMPTS:
-                stored.release(self._db, job.id, job.attempt)
+                stored.release(database(), job.id, job.attempt)
             else:
                 cause = "Pith was stopped while this job ran. Retry to carry on."
-                stored.fail(self._db, job.id, job.attempt, cause, "crash")
+                stored.fail(database(), job.id, job.attempt, cause, "crash")

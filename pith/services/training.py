@@ -1,6 +1,6 @@
 """Train a run or code a file, and save the result whole or not at all. Loads torch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -11,12 +11,14 @@ from sqlalchemy.orm import Session
 
 from pith.engine import pipeline
 from pith.engine.analysis.metrics import label_metrics
+from pith.engine.chunks import Chunk, code_chunk
 from pith.engine.coded import Coded
 from pith.engine.coder import Coder
 from pith.engine.models.devices import choose_device
 from pith.engine.progress import SILENT, Progress
 from pith.engine.run import Recipe
-from pith.services import datasets, encoders, runs
+from pith.services import datasets, encoders, pace, runs
+from pith.services.cluster import Cluster
 from pith.services.home import database, embeddings_folder
 from pith.services.stages import Slice, Stages
 from pith.storage import codings, tables
@@ -48,15 +50,23 @@ def train(
     stages: Stages,
     *,
     label_column: int | None = None,
+    cluster: Cluster | None = None,
     on_saved: OnSaved | None = None,
 ) -> int:
     """Train, code every row and save. Returns the id of the coding."""
-    distinct = texts.column(texts.text_column).unique().to_pylist()
+    column = texts.column(texts.text_column)
+    forecast = pace.of_training(column, recipe)
+    if not cluster:
+        stages.expect(forecast.stages, str(forecast))
     coder = pipeline.fit(
-        distinct, recipe, find=encoders.resolve, cache=embeddings_folder(), progress=stages
+        column.unique().to_pylist(),
+        recipe,
+        find=encoders.resolve,
+        cache=embeddings_folder(),
+        progress=stages,
+        **({"elsewhere": cluster.embed} if cluster else {}),
     )
-    del distinct
-    with _staged(texts, coder, stages, is_training=True) as coding_id:
+    with _staged(texts, _coded_here(column, coder, stages), stages, is_training=True) as coding_id:
         metrics = dict(coder.run.info.metrics)
         if label_column is not None:
             metrics |= _against_labels(coding_id, texts.column(label_column), recipe.seed)
@@ -72,6 +82,8 @@ def train(
         with database().write() as session:
             codebook = stored_runs.add(session, row, coder.run.names)
             _publish(session, coding_id, codebook.id, on_saved)
+    if not cluster:
+        _record_pace(forecast, coder, stages)
     return coding_id
 
 
@@ -81,13 +93,25 @@ def apply(
     stages: Stages,
     *,
     device: str = "auto",
+    cluster: Cluster | None = None,
     on_saved: OnSaved | None = None,
 ) -> int:
     """Code a file with a run and save the codes. Returns the id of the coding."""
+    column = texts.column(texts.text_column)
+
+    def save(chunks: Iterable[Chunk]) -> int:
+        staged = _staged(texts, chunks, stages, is_training=False)
+        with staged as coding_id, database().write() as session:
+            _publish(session, coding_id, stored_runs.codebook_of(session, run_id).id, on_saved)
+        return coding_id
+
+    if cluster:
+        return save(cluster.code(runs.load(run_id), _cells_by_chunk(column)))
+    forecast = pace.of_coding(column, runs.get(run_id).info, device)
+    stages.expect(forecast.stages, str(forecast))
     coder = open_coder(run_id, device=choose_device(device), cached=True, progress=stages)
-    staged = _staged(texts, coder, stages, is_training=False)
-    with staged as coding_id, database().write() as session:
-        _publish(session, coding_id, stored_runs.codebook_of(session, run_id).id, on_saved)
+    coding_id = save(_coded_here(column, coder, stages))
+    _record_pace(forecast, coder, stages)
     return coding_id
 
 
@@ -100,7 +124,9 @@ def open_coder(
 
 
 @contextmanager
-def _staged(texts: Texts, coder: Coder, stages: Stages, *, is_training: bool) -> Iterator[int]:
+def _staged(
+    texts: Texts, chunks: Iterable[Chunk], stages: Stages, *, is_training: bool
+) -> Iterator[int]:
     """Write the file, if it is new, and its codes. Neither shows until the block publishes."""
     stages.stage("Coding")
     source = texts.source
@@ -115,8 +141,8 @@ def _staged(texts: Texts, coder: Coder, stages: Stages, *, is_training: bool) ->
         is_training=is_training,
     )
     try:
-        chunks = _code_chunks(texts.column(texts.text_column), coder, stages)
-        with codings.staged(database(), coding, chunks) as coding_id:
+        count = _chunk_count(texts.column(texts.text_column))
+        with codings.staged(database(), coding, _reported(chunks, count, stages)) as coding_id:
             stages.stage("Saving")
             yield coding_id
     except BaseException:
@@ -125,19 +151,37 @@ def _staged(texts: Texts, coder: Coder, stages: Stages, *, is_training: bool) ->
         raise
 
 
-def _code_chunks(column: pa.ChunkedArray, coder: Coder, progress: Progress) -> Iterator[bytes]:
-    starts, cut = range(0, len(column), datasets.CHUNK_ROWS), 0
-    for step, start in enumerate(starts):
-        cells = column.slice(start, datasets.CHUNK_ROWS).to_pylist()
-        cut += coder.count_cut(cells)
-        yield coder.code(cells, Slice(progress, step, len(starts))).to_parquet()
-        progress.advance((step + 1) / len(starts))
-    if cut and coder.encoder:
+def _chunk_count(column: pa.ChunkedArray) -> int:
+    return -(-len(column) // datasets.CHUNK_ROWS)
+
+
+def _cells_by_chunk(column: pa.ChunkedArray) -> Iterator[list[str]]:
+    for start in range(0, len(column), datasets.CHUNK_ROWS):
+        yield column.slice(start, datasets.CHUNK_ROWS).to_pylist()
+
+
+def _coded_here(column: pa.ChunkedArray, coder: Coder, progress: Progress) -> Iterator[Chunk]:
+    for step, cells in enumerate(_cells_by_chunk(column)):
+        yield code_chunk(coder, cells, Slice(progress, step, _chunk_count(column)))
+
+
+def _reported(chunks: Iterable[Chunk], count: int, progress: Progress) -> Iterator[bytes]:
+    cut = max_tokens = 0
+    for done, chunk in enumerate(chunks, 1):
+        cut, max_tokens = cut + chunk.cut, chunk.max_tokens
+        yield chunk.codes
+        progress.advance(done / count)
+    if cut:
         progress.note(
             f"{cut:,} {'text was' if cut == 1 else 'texts were'} cut to the encoder's length of "
-            f"{coder.encoder.max_tokens} tokens. All their words still count, and exports hold "
-            "them whole."
+            f"{max_tokens} tokens. All their words still count, and exports hold them whole."
         )
+
+
+def _record_pace(forecast: pace.Forecast, coder: Coder, stages: Stages) -> None:
+    seconds = sum(stages.seconds().get(stage.lower(), 0) for stage in forecast.other)
+    encoder = coder.encoder
+    forecast.record(seconds, *((encoder.seconds, encoder.cache_name) if encoder else (0.0, "")))
 
 
 def _publish(session: Session, coding_id: int, codebook_id: int, on_saved: OnSaved | None) -> None:

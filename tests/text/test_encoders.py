@@ -298,11 +298,11 @@ def test_the_forward_pass_stays_on_its_device(folder):
     assert (vectors.device.type, vectors.shape, vectors.dtype) == ("meta", (43, 64), torch.float32)
 
 
-def test_other_work_is_done_once_and_progress_reaches_the_end(folder, monkeypatch):
+def test_progress_rises_to_the_end(folder, monkeypatch):
     monkeypatch.setattr(encoders, "BLOCK", 50)
-    calls, progress = [], Progress()
-    progress.advance = calls.append
-    SentenceEncoder(folder).embed(TEXTS, progress, meanwhile=lambda: calls.append("other"))
-    assert calls.pop(1) == "other"
-    assert calls == sorted(calls)
-    assert calls[-1] == 1
+    reports, progress = [], Progress()
+    progress.advance = reports.append
+    SentenceEncoder(folder).embed(TEXTS, progress)
+    assert len(reports) > 3
+    assert reports == sorted(reports)
+    assert reports[-1] == 1
