@@ -33,7 +33,9 @@ def main() -> None:
         _wait(view)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        kind = st.segmented_control("Map of", [WORDS, TEXTS], default=WORDS, required=True)
+        kind = st.segmented_control(
+            "Map of", [WORDS, TEXTS], default=WORDS, required=True, label_visibility="collapsed"
+        )
         focus = context.optional_topic(view, "Focus on", placeholder="All topics", width=280)
         colouring = _choose_colouring(view) if kind == TEXTS else None
     if kind == WORDS:
@@ -65,6 +67,8 @@ def _words_map(view: View, focus: int | None) -> None:
         columns = [focus, *(k for k, _ in themes.related_topics(coding, focus, NEIGHBOURS))]
     spots = map_figures.word_spots(view, placed, columns)
     figure = map_figures.words_figure(view, spots, columns)
+    if focus is not None:
+        figure.add_trace(map_figures.spokes(placed[focus], topic_colour(coding.topics[focus].id)))
     clicked = _selected(figure, "map-of-words", ["points"])
     with st.container(horizontal=True, wrap=False):
         st.caption(_about_centres(view, [placed[column] for column in columns]))

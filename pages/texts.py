@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from pith.engine.analysis.coding import NONE
-from pith.pages.parts import behind, context, editing, explained, filters, literal
+from pith.pages.parts import behind, context, editing, explained, filters, literal, navigation
 from pith.services import explorer
 from pith.services.views import View
 
@@ -28,7 +28,10 @@ def main() -> None:
     elif query:
         kept &= explorer.with_words(view, view.text_column, query)
     if kept.any():
-        rows = _header(view, np.flatnonzero(kept), likeness)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            rows = _header(view, np.flatnonzero(kept), likeness)
+            if query:
+                _offer_topic(view, query, by_meaning)
         extra: dict[str, Any] = {} if likeness is None else {"Likeness": likeness[rows].round(2)}
         for column in columns:
             extra[column.label] = view.cells.column(column.position).take(rows).to_pylist()
@@ -63,17 +66,22 @@ def _search_box() -> tuple[str, bool]:
 
 def _header(view: View, rows: np.ndarray, likeness: np.ndarray | None) -> np.ndarray:
     """The count, the order, the page and the download. Returns the rows of the chosen page."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if likeness is None:
-            everything = literal.counted(view.dataset.rows, "row")
-            literal.heading(f"{len(rows):,} of {everything}", narrow=True)
-            rows = _ordered(view, rows)
-        else:
-            rows = rows[np.argsort(-likeness[rows], kind="stable")[:CLOSEST]]
-            literal.heading(f"The {len(rows):,} closest in meaning", narrow=True)
-        start = _first_of_page(len(rows))
-        behind.offer_rows(view, rows, "found")
+    if likeness is None:
+        everything = literal.counted(view.dataset.rows, "row")
+        literal.heading(f"{len(rows):,} of {everything}", narrow=True)
+        rows = _ordered(view, rows)
+    else:
+        rows = rows[np.argsort(-likeness[rows], kind="stable")[:CLOSEST]]
+        literal.heading(f"The {len(rows):,} closest in meaning", narrow=True)
+    start = _first_of_page(len(rows))
+    behind.offer_rows(view, rows, "found")
     return rows[start : start + behind.MOST_ROWS]
+
+
+def _offer_topic(view: View, query: str, by_meaning: bool) -> None:
+    start = {"example": query} if by_meaning else {"keywords": query.replace('"', "")}
+    address = context.address(view)
+    navigation.link("codebook", "Make this a topic", section="Add a topic", **start, **address)
 
 
 def _ordered(view: View, rows: np.ndarray) -> np.ndarray:

@@ -20,12 +20,9 @@ def main() -> None:
     view = context.current_view()
     _summary(view)
     explained.try_a_sentence(view)
-    context.note_lost_topic(view)
     overview, detail = st.columns([5, 9], gap="medium")
     with overview:
-        labels = context.topic_labels(view)
-        topic_id = navigation.choose("Topic", labels, "topic", label_visibility="collapsed")
-        column = view.coding.column(topic_id) or 0
+        column = context.current_topic(view, label_visibility="collapsed")
         theme = _overview(view, column)
     with detail:
         if theme:

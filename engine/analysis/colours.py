@@ -1,6 +1,7 @@
 """One colour for a topic, on every page and in the report."""
 
 import colorsys
+from functools import cache
 
 # Mid tones, which read on white and on near-black alike.
 _FIRST = (
@@ -11,12 +12,15 @@ NEUTRAL = "#8d9896"
 _GOLDEN_TURN = 0.381966  # a step around the hues that keeps near ids far apart
 
 
+@cache
 def topic_colour(topic_id: int) -> str:
     """Depends on the id alone, so that no edit recolours another topic."""
     if topic_id <= len(_FIRST):
         return _FIRST[topic_id - 1]
-    lightness = (0.46, 0.56, 0.64)[topic_id % 3]
-    channels = colorsys.hls_to_rgb(topic_id * _GOLDEN_TURN % 1, lightness, 0.5)
+    # At one lightness, blue vanishes on black and yellow on white; so aim at a brightness.
+    hue, wanted = topic_id * _GOLDEN_TURN % 1, (0.48, 0.55, 0.62)[topic_id % 3]
+    shades = (colorsys.hls_to_rgb(hue, lightness / 50, 0.55) for lightness in range(50))
+    channels = min(shades, key=lambda shade: abs(colorsys.rgb_to_yiq(*shade)[0] - wanted))
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
 
 

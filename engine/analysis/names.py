@@ -6,7 +6,8 @@ Counting picks a few candidates a topic; only those are embedded, to find the on
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain, count
-from math import log
+from math import log, sqrt
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,9 @@ PHRASES, SINGLE_WORDS = 6, 1  # embedded for each topic
 RIVALRY = -0.3  # times the cosine to the nearest other topic
 SUPPORT = 0.04  # times the logarithm of the number of texts that hold it
 SEVERAL_WORDS = 0.11
+ALONE = 0.2  # in its place, for what OFTEN_ALONE of the texts give as a whole answer or list item
+OFTEN_ALONE = 0.2
+FRAGMENT = -0.25  # times the share of one-character keywords: in Chinese, often half a word
 PADDING = -0.03  # for each stop word after the first
 SAME_MEANING = 0.93  # the cosine above which two names would be confused
 
@@ -32,7 +36,8 @@ SAME_MEANING = 0.93  # the cosine above which two names would be confused
 class Candidate(NamedTuple):
     text: str
     meaning: Meaning
-    texts: int  # that hold it, in any wording
+    texts: int  # that hold it in its commonest wording
+    appeal: float
 
 
 def name_topics(
@@ -65,7 +70,8 @@ def _keyword_weights(groups: list[Passages], family: Mapping[str, int]) -> list[
     overall = np.zeros(len(family))
     for group, rate in zip(groups, rates, strict=True):
         for word, texts in group.keywords.items():
-            rate[family[word]] = rate.get(family[word], 0) + texts / len(group)
+            share = texts / len(group) * (1 if len(word) > 1 else 0.5)  # see FRAGMENT
+            rate[family[word]] = rate.get(family[word], 0) + share
         overall[list(rate)] += list(rate.values())
     weights = [
         {f: r * (r / overall[f]) ** DISTINCTIVENESS for f, r in own.items()} for own in rates
@@ -83,13 +89,21 @@ def _candidates(
         meaning = frozenset(family[word] for word in phrase.keywords)
         if len(meaning) == len(phrase.keywords):
             wordings.setdefault(meaning, Counter())[phrase] = texts
-    found = [
-        Candidate(_usual(own), meaning, max(own.values())) for meaning, own in wordings.items()
-    ]
-    return sorted(found, key=lambda c: -(c.texts**0.5) * sum(weights[f] ** 0.5 for f in c.meaning))
+    alone = Counter(frozenset(map(family.__getitem__, item)) for item in group.items())
+    found = []
+    for meaning, own in wordings.items():
+        phrase, texts = _usual(own), max(own.values())
+        appeal = _appeal(phrase, texts, alone[meaning] / len(group))
+        found.append(Candidate(phrase.text, meaning, texts, appeal))
+
+    def promise(candidate: Candidate) -> tuple[bool, float]:
+        says = sum(sqrt(weights[word]) for word in candidate.meaning)
+        return candidate.texts > 1, sqrt(candidate.texts) * says
+
+    return sorted(found, key=promise, reverse=True)
 
 
-def _usual(wordings: Counter[Phrase]) -> str:
+def _usual(wordings: Counter[Phrase]) -> Phrase:
     """The commonest, unless most who wrote it wrote more: "top up", or "not delivered"."""
     best, *others = sorted(wordings, key=lambda phrase: (-wordings[phrase], len(phrase.text)))
     fuller = (
@@ -97,13 +111,16 @@ def _usual(wordings: Counter[Phrase]) -> str:
         for other in others
         if best.text.casefold() in other.text.casefold() and 2 * wordings[other] > wordings[best]
     )
-    return next(fuller, best).text
+    return next(fuller, best)
 
 
 def _shortlist(ranked: list[Candidate]) -> list[Candidate]:
-    phrases = [candidate for candidate in ranked if len(candidate.meaning) > 1]
+    """A phrase that only one text holds is one person's opinion, not a topic."""
+    phrases = [
+        candidate for candidate in ranked if len(candidate.meaning) > 1 and candidate.texts > 1
+    ]
     words = [candidate for candidate in ranked if len(candidate.meaning) == 1]
-    return phrases[:PHRASES] + words[: SINGLE_WORDS + max(0, PHRASES - len(phrases))]
+    return (phrases[:PHRASES] + words)[: PHRASES + SINGLE_WORDS]
 
 
 def _nearest(
@@ -117,7 +134,7 @@ def _nearest(
     vectors = embed([candidate.text for candidate in flat])
     cosines, own = vectors @ centres.T, np.eye(len(centres), dtype=bool)[topics]
     scores = cosines[own] + RIVALRY * np.where(own, 0, cosines).max(axis=1)
-    scores += list(map(_appeal, flat))
+    scores += [candidate.appeal for candidate in flat]
     chosen: dict[int, int] = {}
     for index in np.argsort(-scores, kind="stable").tolist():
         if topics[index] in chosen:
@@ -129,10 +146,15 @@ def _nearest(
     return {topic: flat[index] for topic, index in chosen.items()}
 
 
-def _appeal(candidate: Candidate) -> float:
-    keywords = len(candidate.meaning)
-    padding = max(0, len(candidate.text.split()) - keywords - 1)
-    return SUPPORT * log(candidate.texts) + SEVERAL_WORDS * (keywords > 1) + PADDING * padding
+def _appeal(phrase: Phrase, texts: int, alone: float) -> float:
+    """`alone` is the share of the topic's texts in which nothing more is said with it."""
+    keywords = len(phrase.keywords)
+    padding = max(0, len(phrase.text.split()) - keywords - 1)
+    appeal = SUPPORT * log(texts) + PADDING * padding
+    appeal += FRAGMENT * fmean(len(word) == 1 for word in phrase.keywords)
+    if texts > 1 and alone >= OFTEN_ALONE:
+        return appeal + ALONE
+    return appeal + SEVERAL_WORDS * (keywords > 1)
 
 
 def _completed(

@@ -1,7 +1,10 @@
 """Find the phrases in texts, spelled as people wrote them."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +18,7 @@ from pith.engine.text.words import can_name_a_topic, lower_case
 READ_CHARACTERS = 400  # of a long text
 MOST_WORDS, MOST_KEYWORDS, MOST_CHARACTERS = 4, 3, 40
 _GLUE = frozenset("'’-‐")
+_ITEM_END = regex.compile(r"[,;\n，、；]")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 # Stop words that may open or close a phrase, since it means something else without them.
 _NEGATIONS = frozenset(
@@ -105,6 +109,14 @@ class Passages:
             clauses = self._clauses(text, places, usable)
             found.update({p: 1 for clause in clauses for p in _phrases_in(text, clause)})
         return _in_usual_case(found)
+
+    def items(self) -> Iterator[list[str]]:
+        """The keywords of each whole text or list item."""
+        for text, places in zip(self._texts, self._places, strict=True):
+            ends = [mark.start() for mark in _ITEM_END.finditer(text)]
+            numbered = [(bisect(ends, place.start), place.word) for place in places]
+            for _, item in groupby(numbered, itemgetter(0)):
+                yield [word for _, word in item if word in self.keywords]
 
     def in_mid_sentence(self, phrase: str) -> str:
         """A phrase without the capital that it owes only to opening a sentence."""

@@ -34,6 +34,7 @@ def current_view() -> View:
     listed = {view.id: view for view in views.listed(run.id)}
     if not listed:
         st.info("This run's file has been deleted. The run can still code another file.")
+        navigation.link("waves", "Code a file", run=run.id)
         st.stop()
     view = next(iter(listed.values()))
     with st.sidebar:
@@ -59,14 +60,29 @@ def topic_labels(view: View) -> dict[int, str]:
     return {topics[column].id: topics[column].name for column in view.coding.ranking}
 
 
+def current_topic(view: View, **details: Any) -> int:
+    """A select box for the URL's topic. Returns its column.
+
+    When the topic on show is merged or split, one that stems from it takes its place.
+    """
+    shown_id, sources = st.session_state.get(f"shown-topic-{view.run_id}", (None, ()))
+    if navigation.number_in_url("topic") != shown_id:
+        _note_lost_topic(view)
+    heir = next((t.id for t in view.coding.topics if set(t.sources) & set(sources)), None)
+    topic_id = navigation.choose("Topic", topic_labels(view), "topic", heir, **details)
+    column = view.coding.column(topic_id) or 0
+    st.session_state[f"shown-topic-{view.run_id}"] = topic_id, view.coding.topics[column].sources
+    return column
+
+
 def optional_topic(view: View, label: str, **details: Any) -> int | None:
     """A select box for the URL's topic, if it has one. Returns the topic's column."""
-    note_lost_topic(view)
+    _note_lost_topic(view)
     topic_id = navigation.pick(label, topic_labels(view), "topic", **details)
     return None if topic_id is None else view.coding.column(topic_id)
 
 
-def note_lost_topic(view: View) -> None:
+def _note_lost_topic(view: View) -> None:
     asked = navigation.number_in_url("topic")
     if asked is not None and view.coding.column(asked) is None:
         st.toast(f"Topic {asked} is not among this run's topics as they now stand.")

@@ -15,7 +15,7 @@ from pith.services.views import View
 
 HEIGHT = 640
 MOST_IN_SVG = 3000  # points; more need WebGL, which not every browser has
-MOST_NAMES, MOST_WORDS = 40, 400  # that get a try at a free spot
+MOST_NAMES, MOST_WORDS = 40, 200  # that get a try at a free spot
 HOVER_CHARACTERS = 120
 _WIDTH = 1000  # in pixels, roughly; only to keep labels apart
 _AXIS = {"visible": False}
@@ -81,6 +81,15 @@ def words_figure(view: View, spots: Sequence[Spot], columns: Sequence[int]) -> g
         for spot in (*named, *spots[: min(MOST_WORDS, is_word.sum())])
     ]
     return _figure(points, marker, [_about(view, spot) for spot in spots], labels, lift=17)
+
+
+def spokes(topic: maps.Placed, colour: str) -> Trace:
+    """Lines from a topic's heaviest centroid to its words."""
+    ends = np.full((len(topic.words), 3, 2), np.nan)
+    ends[:, 0], ends[:, 1] = topic.centroids[topic.weights.argmax()], topic.word_points
+    x, y = ends.reshape(-1, 2).T
+    line = {"color": tint(colour, 0.3), "width": 1}
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
 
 
 def texts_figure(view: View, layout: maps.Layout, marker: Trace, named: Sequence[int]) -> go.Figure:
@@ -180,7 +189,7 @@ def _figure(
         "mode": "text",
         "x": [word.point[0] for word in words],
         "y": [word.point[1] for word in words],
-        "text": [" " + literal.plotly(word.text) for word in words],
+        "text": ["\N{NO-BREAK SPACE}" * 2 + literal.plotly(word.text) for word in words],
         "textposition": "middle right",
         "textfont": {"color": [word.colour for word in words], "size": 12},
         "hoverinfo": "skip",
@@ -207,7 +216,7 @@ def _apart(labels: list[Label], pixels: np.ndarray, lift: int) -> list[Label]:
 
 
 def _pixels_wide(text: str) -> float:
-    return 8 + sum(13 if letter >= "\u2e80" else 6.4 for letter in text)  # Chinese is square
+    return 10 + sum(13 if letter >= "\u2e80" else 6.8 for letter in text)  # Chinese is square
 
 
 def _name(label: Label, lift: int) -> dict[str, Any]:

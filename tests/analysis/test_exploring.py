@@ -133,6 +133,11 @@ def test_the_map_of_texts_samples_answers_and_keeps_copies_together(coded, monke
     np.testing.assert_allclose(placed, points[sample], atol=1e-5)
 
 
+def test_a_file_without_answers_has_an_empty_map(coder):
+    rows, points = maps.lay_out_texts(coder.code(["n/a", ""]), plane)
+    assert (rows.shape, points.shape) == ((0,), (0, 2))
+
+
 def test_without_gaussians_a_centre_is_the_weighted_mean_of_words(coder):
     space = np.array([[1.0, 0], [0, 2], [5, 5]])
     topics = replace(

@@ -68,6 +68,15 @@ def test_a_name_does_not_cross_punctuation():
     }
 
 
+def test_what_many_give_as_their_whole_answer_wins():
+    texts = ["Webinars", "webinars!", "blog, webinars", "Webinars would be nice", "online webinars"]
+    assert names([[*texts, "more online webinars"]]) == ["webinars"]
+
+
+def test_a_phrase_needs_two_texts():
+    assert names([["who knows more about marketing", "no marketing budget"]]) == ["marketing"]
+
+
 def test_a_taken_name_is_not_given_again_in_other_words():
     (name,) = names([CARDS], taken=["Arrived cards"])
     assert name in {"card", "arrived", "not arrived"}

@@ -1,0 +1,143 @@
+"""How long the explorer's pages take to open and to answer a click, in a real browser.
+
+    python -m benchmarks.explorer ../shared/corpora/banking77.csv --home /tmp/explorer
+
+The file's texts are drawn with replacement up to --rows, and given a date, a region and a rating.
+The run stays in --home, so a second call only measures. Times run from the click until the script
+has ended and its charts are drawn. The Data page, which reads no run, shows what Streamlit and
+the browser cost on their own.
+"""
+
+import argparse
+import csv
+import os
+import statistics
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from playwright.sync_api import Locator, Page, sync_playwright
+
+from tests.browser import driving
+
+PAGES = ("Topics", "Texts", "Trends and groups", "Map", "Sparsity", "Controller", "Compare runs")
+REPEATS = 3
+_WATCH = """() => {
+    const app = document.querySelector('[data-testid=stApp]');
+    const undrawn = () => [...document.querySelectorAll('[data-testid=stPlotlyChart]')]
+        .some(chart => !chart.querySelector('.main-svg'));
+    let began, ran;
+    for (const kind of ['pointerup', 'keydown'])
+        document.addEventListener(kind, () => { if (!ran) began = performance.now() }, true);
+    const state = () => app.dataset.testScriptState;
+    new MutationObserver(() => { ran ||= state() != 'notRunning' })
+        .observe(app, {attributeFilter: ['data-test-script-state']});
+    window.took = new Promise(done => {
+        const look = () => ran && state() == 'notRunning' && !undrawn()
+            ? done((performance.now() - began) / 1000) : setTimeout(look, 10);
+        look();
+        setTimeout(() => done(NaN), 20000);
+    });
+}"""
+
+
+def prepare(file: Path, home: Path, rows: int, topics: int) -> None:
+    from pith.services import datasets, mapping, runs, stages, training, views
+
+    if not runs.listed():
+        with file.open(encoding="utf-8", newline="") as source:
+            texts = [record["text"] for record in csv.DictReader(source)]
+        random, path = np.random.default_rng(0), home / "texts.csv"
+        days = np.datetime64("2023-01-01") + random.integers(1095, size=rows)
+        regions, ratings = random.choice(list("NESW"), rows), random.integers(1, 6, rows)
+        drawn = (texts[index] for index in random.integers(len(texts), size=rows))
+        with path.open("w", encoding="utf-8", newline="") as sink:
+            header = ("text", "date", "region", "rating")
+            csv.writer(sink).writerows([header, *zip(drawn, days, regions, ratings, strict=True)])
+        source_texts = training.Texts(datasets.read(path, path.name), 0, 1)
+        training.train(source_texts, runs.Recipe(topics=topics), stages.Stages(stages.TRAINING))
+        mapping.save(views.listed()[0], mapping.lay_out(views.listed()[0]))
+
+
+def timed(page: Page, action: Callable[[], Any]) -> float:
+    page.evaluate(_WATCH)
+    action()
+    seconds = float(page.evaluate("window.took"))
+    driving.settle(page)
+    return seconds
+
+
+def click_mark(mark: Locator) -> None:
+    """Plotly takes a click for the point that it last hovered over."""
+    mark.hover(force=True)
+    mark.page.wait_for_timeout(200)
+    mark.click(force=True)
+
+
+def measure(page: Page) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = {}
+
+    def record(name: str, action: Callable[[], Any]) -> None:
+        times.setdefault(name, []).append(timed(page, action))
+
+    def type_in(label: str, text: str) -> Callable[[], None]:
+        box = page.get_by_role("textbox", name=label)
+        box.fill(text)
+        return lambda: box.press("Enter")
+
+    def click_on(label: str) -> Callable[[], None]:
+        return page.get_by_test_id("stMain").get_by_text(label, exact=True).first.click
+
+    for turn in range(REPEATS):
+        for title in (*PAGES, "Data"):
+            link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
+            record(f"open {title}", link.click)
+            if title == "Topics":
+                bar = page.locator(".st-key-bars-overview .barlayer .point").nth(turn + 1)
+                record("choose a topic", partial(click_mark, bar))
+                slider = page.get_by_role("slider", name="Common to distinctive")
+                record("move the slider", partial(slider.press, "ArrowLeft"))
+                record("group by theme", click_on("By theme"))
+                record("explain a sentence", type_in("Try a sentence", f"lost {turn + 2} cards"))
+            elif title == "Texts":
+                record("search by words", type_in("Search", ("fee", "card", "top up")[turn]))
+                record("search by meaning", click_on("By meaning"))
+            elif title == "Map":
+                record("show the map of texts", click_on("Texts"))
+            elif title == "Trends and groups":
+                for tab in ("By group", "Mean of a number"):
+                    record(f"show {tab}", page.get_by_role("tab", name=tab).click)
+            if title in ("Trends and groups", "Sparsity", "Controller"):
+                mark = page.locator(".js-plotly-plot .point").filter(visible=True).first
+                record(f"click a chart of {title}", partial(click_mark, mark))
+    return times
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path, help="a CSV file with a column named text")
+    parser.add_argument("--home", type=Path, required=True)
+    parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--topics", type=int, default=250)
+    parser.add_argument("--prepare", action="store_true", help="only train and map")
+    arguments = parser.parse_args()
+    os.environ["PITH_HOME"] = str(arguments.home)
+    prepare(arguments.file, arguments.home, arguments.rows, arguments.topics)
+    if arguments.prepare:
+        return
+    with driving.Server(arguments.home) as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=driving.find_chromium(), args=driving.QUIET
+        )
+        page = browser.new_page(viewport={"width": 1400, "height": 1000})
+        driving.visit(page, server.url)
+        times = measure(page)
+    print(f"{'seconds':36} {'first':>6} {'later':>6}")
+    for name, (first, *later) in times.items():
+        print(f"{name:36} {first:6.2f} {statistics.mean(later):6.2f}")
+
+
+if __name__ == "__main__":
+    main()

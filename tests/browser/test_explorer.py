@@ -1,0 +1,209 @@
+"""Topics, Texts and Map in a real browser."""
+
+import csv
+import io
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from pith.engine.analysis import edits
+from pith.services import codebooks, jobs, mapping, maps, runs, views
+from pith.storage import jobs as stored_jobs
+from tests.browser.driving import (
+    Server,
+    download,
+    enter,
+    open_page,
+    press,
+    select,
+    settle,
+    visit,
+)
+from tests.generated import AWKWARD, AWKWARD_COLUMN, fit, write_survey
+
+TYPED = " ".join(AWKWARD)
+CENTRES = {
+    "crntm-gmd": "Each topic is a mixture of",
+    "nstcsg": "no Gaussian centroids",
+    "lda": "no Gaussian centroids",
+}
+
+
+@pytest.fixture
+def view_of(explored, monkeypatch):
+    """A model's view, with maps laid out without UMAP, which one test below runs for real."""
+    monkeypatch.setenv("PITH_HOME", str(explored.home))
+    monkeypatch.setattr(mapping, "FEWEST_POINTS", 10**6)
+
+    def mapped(run_id):
+        view = views.of_run(run_id)
+        for job in jobs.listed(jobs.MAP_QUEUE, finished=0):
+            jobs.cancel(job.id)
+        mapping.save(view, mapping.lay_out(view))
+        return view
+
+    return mapped
+
+
+def point_at(page, element):
+    """Plotly lays a sheet over its marks, so the mouse goes by position."""
+    element.scroll_into_view_if_needed()
+    box = element.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(page.locator(".hovertext").first).to_be_visible()
+
+
+def click_mark(page, element):
+    point_at(page, element)
+    page.wait_for_timeout(100)  # Plotly takes a click for the point that it last hovered over
+    page.mouse.down()
+    page.mouse.up()
+    settle(page)
+
+
+def bar(page, chart, position):
+    return page.locator(f".st-key-bars-{chart} .barlayer .point").nth(position)
+
+
+def switch(page, label):
+    page.get_by_test_id("stMain").get_by_text(label, exact=True).first.click()
+    settle(page)
+
+
+def heading(page):
+    return page.locator(".pith-heading").last
+
+
+def hover_text(page):
+    return " ".join(page.locator(".hovertext tspan.line").all_text_contents())
+
+
+def downloaded(page):
+    return list(csv.DictReader(io.StringIO(download(page, "CSV").decode("utf-8-sig"))))
+
+
+@pytest.mark.parametrize("model", CENTRES)
+def test_each_page_of_each_family(page, explored, view_of, model):
+    view = view_of(explored.runs[model])
+    coding = view.coding
+    column = coding.ranking[1]
+    topic, size = coding.topics[column], coding.sizes[column]
+
+    visit(page, f"{explored.url}/topics?run={view.run_id}")
+    assert [int(row["texts"]) for row in downloaded(page)] == sorted(coding.sizes, reverse=True)
+    click_mark(page, bar(page, "overview", 1))
+    expect(page).to_have_url(re.compile(rf"topic={topic.id}\b"))
+    expect(heading(page)).to_have_text(topic.name)
+    word = view.words()[column][0].text
+    click_mark(page, bar(page, "words", 0))
+    holding = sum(word in text.split() for text in view.texts(coding.rows_of(column)))
+    expect(heading(page)).to_contain_text(re.compile(f"“{word}” in this topic · {holding} text"))
+    enter(page, "Try a sentence", "the mouldy bananas")
+    expect(page.locator(".pith-explained mark").last).to_have_text("bananas")
+
+    page.get_by_role("link", name=f"All {size} texts").click()
+    expect(heading(page)).to_have_text(f"{size} of 300 rows")
+    settle(page)
+    page.get_by_test_id("stDataFrame").click(position={"x": 300, "y": 50})
+    first = view.texts(coding.rows_of(column)[:1])[0]
+    expect(page.locator(".st-key-explained-row .pith-explained")).to_have_text(first)
+
+    open_page(page, "Map")
+    expect(page.get_by_text(CENTRES[model])).to_be_visible()
+    click_mark(page, page.locator(".scatterlayer .point").last)
+    expect(heading(page)).to_contain_text("text")
+
+
+def test_search_and_filters(page, explored, view_of):
+    view = view_of(explored.runs["crntm-gd"])
+    with explored.survey.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    visit(page, f"{explored.url}/texts?run={view.run_id}&status=non-answer")
+    assert [row["Text"] for row in downloaded(page)] == ["n/a"]
+    expect(page.get_by_test_id("stSidebar")).to_contain_text(AWKWARD_COLUMN)
+
+    visit(page, f"{explored.url}/texts?run={view.run_id}&topic=999&status=x")
+    expect(heading(page)).to_have_text("300 of 300 rows")
+    enter(page, "Search", "no such words")
+    expect(page.get_by_text("No text matches")).to_be_visible()
+    enter(page, "Search", "MELON")
+    select(page, "Other columns", "region")
+    page.keyboard.press("Escape")
+    select(page, "region", "**x**")
+    page.keyboard.press("Escape")
+    wanted = [r for r in rows if "melon" in r[AWKWARD_COLUMN] and r["region"] == "**x**"]
+    assert [int(row["Row"]) - 1 for row in downloaded(page)] == [int(r["id"]) for r in wanted] != []
+
+    switch(page, "By meaning")
+    closest = [rows[int(row["Row"]) - 1] for row in downloaded(page)]
+    assert {row["region"] for row in closest} == {"**x**"}
+    assert closest[0] in wanted
+
+
+def test_one_topic_and_text_that_looks_like_markup(page, explored, view_of, tmp_path):
+    path = tmp_path / "awkward.csv"
+    with path.open("w", newline="") as file:
+        texts = [f"{fruit} salad {TYPED}" for fruit in ("pear", "plum", "fig", "kiwi", "lime")]
+        csv.writer(file).writerows(
+            [("id", "comment", TYPED), *zip(range(5), texts, ["**x**"] * 5, strict=True)]
+        )
+    view = view_of(fit(path, "comment", model="lda", topics=1).run_id)
+    for edit in (edits.Rename(1, TYPED), edits.Describe(1, TYPED), edits.Group((1,), TYPED)):
+        codebooks.edit(views.get(view.id).codebook, edit)
+    main = page.get_by_test_id("stMain")
+
+    visit(page, f"{explored.url}/topics?run={view.run_id}")
+    expect(heading(page)).to_have_text(TYPED)
+    expect(page.locator(".pith-quote").first).to_contain_text(TYPED)
+    switch(page, "By theme")
+    expect(page.locator(".st-key-bars-overview .textpoint", has_text=TYPED)).to_have_count(2)
+    point_at(page, bar(page, "overview", 1))
+    assert TYPED in hover_text(page)
+    enter(page, "Try a sentence", texts[0])
+    expect(page.locator(".pith-explained")).to_have_text(texts[0])
+    expect(page.locator(".pith-reason")).to_contain_text(TYPED)
+    expect(main.locator("img, .katex")).to_have_count(0)
+
+    open_page(page, "Texts")
+    select(page, "Other columns", TYPED)
+    page.keyboard.press("Escape")
+    expect(main.get_by_test_id("stWidgetLabel").filter(has_text=TYPED)).to_be_visible()
+
+    open_page(page, "Map")
+    expect(page.locator(".annotation-text")).to_have_text(TYPED)
+    switch(page, "Texts")
+    select(page, "Colour by", TYPED)
+    expect(page.locator(".pith-chip")).to_have_text("**x**")
+    point_at(page, page.locator(".scatterlayer .point").first)
+    assert hover_text(page).count(TYPED) == 2
+    runs.delete(view.run_id)
+
+
+def test_a_failed_map_is_retried_with_umap_and_can_be_lassoed(page, home, tmp_path):
+    view = fit(write_survey(tmp_path / "survey.csv", rows=63), model="lda")
+    job = maps.ensure(view)
+    attempt = stored_jobs.claim(view.db, jobs.MAP_QUEUE).attempt
+    stored_jobs.fail(view.db, job.id, attempt, "The disk is full.", "error")
+    # On so few points, plain Python is done long before the compiler would be.
+    with Server(home, NUMBA_DISABLE_JIT="1") as server:
+        visit(page, f"{server.url}/map")
+        expect(page.get_by_text("The disk is full.")).to_be_visible()
+        press(page, "Retry")
+        expect(page.get_by_text("Click for the texts")).to_be_visible(timeout=180_000)
+        switch(page, "Texts")
+        box = page.locator(".nsewdrag").bounding_box()
+        left, top = box["x"] + 5, box["y"] + 5
+        right, bottom = left + box["width"] - 10, top + box["height"] - 10
+        page.mouse.move(left, bottom)
+        page.mouse.down()
+        for corner in ((right, bottom), (right, top), (left, top)):
+            page.mouse.move(*corner, steps=3)
+        page.mouse.up()
+        expect(heading(page)).to_have_text("Selected · 61 texts")
+
+    points = maps.ensure(view).row_points[:60]
+    distances = ((points[:, None] - points) ** 2).sum(axis=2)
+    nearest = distances.argsort(axis=1)[:, 1]
+    assert sum(row % 5 == other % 5 for row, other in enumerate(nearest)) >= 57  # the same theme
+    assert [job.status for job in jobs.listed(jobs.MAP_QUEUE)] == [jobs.DONE]
