@@ -4,10 +4,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from pith.engine.errors import InputError
 from pith.pages.parts import editing, literal, navigation, style
 from pith.services import server
+from pith.services.access.guard import Guard
 
 
 def main() -> None:
@@ -15,11 +17,20 @@ def main() -> None:
     page = st.navigation(navigation.pages(), expanded=True)
     st.set_page_config(page_title=f"{page.title} · Pith")
     style.apply()
+    if server.asks_for_sign_in():
+        st.sidebar.button("Sign out", icon=":material/logout:", type="tertiary", on_click=st.logout)
     editing.announce()
     try:
         page.run()
     except InputError as error:
         literal.error(error)
+
+
+def explain(error: Exception) -> bool:
+    """For what is raised outside `main`: in a callback, a fragment or a dialog."""
+    if isinstance(error, InputError):
+        literal.error(error)
+    return isinstance(error, InputError)
 
 
 @asynccontextmanager
@@ -28,5 +39,6 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
         yield
 
 
+server.exit_unless_fit_to_start()
 # With a plain script, a deep link after a restart would run its page without this file.
-app = st.App(main, lifespan=lifespan)
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(Guard)], on_script_error=explain)

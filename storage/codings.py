@@ -23,7 +23,7 @@ def staged(db: Database, coding: Coding, pieces: Iterable[bytes]) -> Iterator[in
     try:
         for position, data in enumerate(pieces):
             with db.write() as session:
-                datasets.require(session, coding.dataset_id)
+                _require(session, coding.id)
                 session.add(
                     CodingChunk(coding_id=coding.id, kind=CODES, position=position, data=data)
                 )
@@ -36,9 +36,7 @@ def staged(db: Database, coding: Coding, pieces: Iterable[bytes]) -> Iterator[in
 
 def publish(session: Session, coding_id: int, codebook_id: int) -> None:
     """Show a coding, and with it its dataset."""
-    coding = session.get(Coding, coding_id)
-    if coding is None:
-        raise InputError(datasets.DELETED)
+    coding = _require(session, coding_id)
     coding.codebook_id = codebook_id
     datasets.publish(session, coding.dataset_id)
 
@@ -63,6 +61,13 @@ def chunks(db: Database, coding_id: int, kind: str) -> Iterator[bytes]:
     query = select(CodingChunk.data).filter_by(coding_id=coding_id, kind=kind)
     with db.read() as session:
         yield from session.scalars(query.order_by(CodingChunk.position), execution_options=STREAM)
+
+
+def _require(session: Session, coding_id: int) -> Coding:
+    coding = session.get(Coding, coding_id)
+    if coding is None:
+        raise InputError(datasets.DELETED)
+    return coding
 
 
 def put_map(session: Session, coding_id: int, data: bytes) -> None:

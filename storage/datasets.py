@@ -7,8 +7,8 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from pith.engine.errors import InputError
-from pith.storage.database import STREAM, Database
-from pith.storage.tables import Coding, Dataset, DatasetChunk
+from pith.storage.database import STREAM, Database, outdate_caches
+from pith.storage.tables import Codebook, Coding, Dataset, DatasetChunk, Job, Json, Run
 
 FILE, CELLS = "file", "cells"
 DELETED = "This file has been deleted. Upload it again to use it."
@@ -23,6 +23,7 @@ def stage(db: Database, dataset: Dataset, chunks: Mapping[str, Iterable[bytes]])
         for kind, pieces in chunks.items():
             for position, data in enumerate(pieces):
                 with db.write() as session:
+                    require(session, dataset.id)
                     session.add(
                         DatasetChunk(dataset_id=dataset.id, kind=kind, position=position, data=data)
                     )
@@ -34,6 +35,18 @@ def stage(db: Database, dataset: Dataset, chunks: Mapping[str, Iterable[bytes]])
 
 def publish(session: Session, dataset_id: int) -> None:
     session.execute(update(Dataset).where(Dataset.id == dataset_id).values(published=True))
+
+
+def publish_once(db: Database, dataset_id: int) -> int:
+    """Show a dataset, unless its twin got there first, as after a double click. Gives its id."""
+    with db.write() as session:
+        dataset = require(session, dataset_id)
+        twin = session.scalar(select(Dataset.id).filter_by(digest=dataset.digest, published=True))
+        if twin is not None and not dataset.published:
+            session.delete(dataset)
+            return twin
+        publish(session, dataset_id)
+    return dataset_id
 
 
 def with_digest(db: Database, digest: str) -> Dataset | None:
@@ -65,8 +78,29 @@ def chunks(db: Database, dataset_id: int, kind: str) -> Iterator[bytes]:
         yield from session.scalars(query.order_by(DatasetChunk.position), execution_options=STREAM)
 
 
+def coded_columns(db: Database, dataset_id: int) -> list[tuple[int, Json]]:
+    """Each coding's text column, with its run's info."""
+    query = select(Coding.text_column, Run.info).select_from(Coding).join(Codebook).join(Run)
+    with db.read() as session:
+        found = session.execute(query.where(Coding.dataset_id == dataset_id))
+        return [(column, info) for column, info in found]
+
+
+def jobs_of(db: Database, dataset_id: int) -> list[Job]:
+    with db.read() as session:
+        return list(session.scalars(select(Job).filter_by(dataset_id=dataset_id)))
+
+
+def erase(db: Database, dataset: Dataset) -> None:
+    """Delete a dataset with its codings, its jobs and any half-written twin. Its runs stay."""
+    twin = (Dataset.digest == dataset.digest) & ~Dataset.published
+    with db.write() as session:
+        session.execute(delete(Dataset).where((Dataset.id == dataset.id) | twin))
+        outdate_caches(session)
+
+
 def remove(db: Database, dataset_id: int) -> None:
-    """Delete a dataset with its codings and jobs. Its runs stay."""
+    """Take back a dataset whose saving failed."""
     with db.write() as session:
         session.execute(delete(Dataset).where(Dataset.id == dataset_id))
 

@@ -4,7 +4,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from pith.engine.errors import InputError
-from pith.storage.database import Database
+from pith.storage.database import Database, outdate_caches
 from pith.storage.tables import Codebook, Run, Topic
 
 
@@ -52,3 +52,4 @@ def newest_first(db: Database) -> list[Run]:
 def remove(db: Database, run_id: int) -> None:
     with db.write() as session:
         session.execute(delete(Run).where(Run.id == run_id))
+        outdate_caches(session)

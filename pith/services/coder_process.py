@@ -5,11 +5,17 @@ import pickle
 import traceback
 from functools import lru_cache
 
+from pith.engine.coder import Coder
 from pith.engine.errors import InputError
 from pith.services import processes, training
 from pith.services.faults import plain_words
+from pith.services.home import database
+from pith.storage.database import Database
 
-_open_coder = lru_cache(maxsize=2)(training.open_coder)
+
+@lru_cache(maxsize=2)
+def _open_coder(_: Database, run_id: int) -> Coder:
+    return training.open_coder(run_id)
 
 
 def serve() -> None:
@@ -26,7 +32,7 @@ def serve() -> None:
 
 def _answer(method: str, run_id: int, texts: list[str]) -> tuple[str | None, object]:
     try:
-        return None, getattr(_open_coder(run_id), method)(texts)
+        return None, getattr(_open_coder(database(), run_id), method)(texts)
     except Exception as error:
         if not isinstance(error, InputError):
             traceback.print_exc()

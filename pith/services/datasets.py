@@ -112,9 +112,7 @@ def add(upload: Upload, *, synthetic: bool = False) -> Dataset:
     """Keep a file. The same file, read the same way, is kept once."""
     require_text_column(upload.text_column)
     dataset_id, _ = stage(upload, synthetic=synthetic)
-    with database().write() as session:
-        stored.publish(session, dataset_id)
-    return get(dataset_id)
+    return get(stored.publish_once(database(), dataset_id))
 
 
 def add_sample() -> Dataset:
@@ -145,8 +143,9 @@ def listed() -> list[Dataset]:
 
 
 def delete(dataset_id: int) -> None:
-    stored.remove(database(), dataset_id)
-    _cells.cache_clear()
+    from pith.services import erasing  # which reads the texts through this module
+
+    erasing.delete_file(dataset_id)
 
 
 def batches(dataset_id: int) -> Iterator[pa.Table]:

@@ -1,17 +1,30 @@
 """The data folder, and what is in it."""
 
 import os
-from functools import cache
+import sys
+import threading
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from pith.storage.database import Database
 
+_opened: dict[Path, Database] = {}
+_opening = threading.Lock()
+
 
 def home() -> Path:
     chosen = os.environ.get("PITH_HOME")
     return Path(chosen).expanduser().absolute() if chosen else user_data_path("pith", False)
+
+
+def make_home() -> Path:
+    home().mkdir(0o700, parents=True, exist_ok=True)
+    return home()
+
+
+def database_path() -> Path:
+    return home() / "pith.db"
 
 
 def cache_folder() -> Path:
@@ -23,7 +36,21 @@ def embeddings_folder() -> Path:
 
 
 def database() -> Database:
-    return _open(home() / "pith.db")
+    """A new object after a deletion or a restore, so that nothing cached under the old is found."""
+    path = database_path()
+    with _opening:
+        if path in _opened and not _opened[path].is_current():
+            del _opened[path]
+            _empty_caches()
+        if path not in _opened:
+            _opened[path] = Database(path)
+        return _opened[path]
 
 
-_open = cache(Database)
+def _empty_caches() -> None:
+    """Deleted texts should not linger in memory, whichever service has cached them."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("pith.services."):
+            for member in list(vars(module).values()):
+                if callable(member) and hasattr(member, "cache_clear"):
+                    member.cache_clear()

@@ -8,7 +8,7 @@ from pith.engine.answers import checked_vocabulary, distinct_answers, training_s
 from pith.engine.models.registry import MODELS
 from pith.engine.run import Recipe
 from pith.engine.text.encoder_files import CORPUS
-from pith.services import columns, datasets
+from pith.services import columns, datasets, encoders
 from pith.services.home import database
 from pith.storage import jobs as stored
 from pith.storage import tables
@@ -52,6 +52,7 @@ def start_training(
 ) -> int:
     """Queue a run, after refusing what could not be trained. Returns the job's id."""
     recipe.check()
+    encoders.require_offered(recipe.encoder, recipe.word_vectors)
     cells = datasets.cells(dataset.id).column(text_column).unique().to_pylist()
     preprocessing = recipe.preprocessing or columns.stored_preprocessing(dataset, text_column)
     texts = training_sample(distinct_answers(cells, preprocessing), recipe.seed)

@@ -39,7 +39,7 @@ def load(run_id: int) -> Run:
 def delete(run_id: int) -> None:
     """Delete a run with its codebook and codings. The files stay."""
     stored.remove(database(), run_id)
-    _load.cache_clear()
+    database().empty_log()
 
 
 @lru_cache(maxsize=4)

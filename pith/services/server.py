@@ -1,14 +1,22 @@
 """Start the web app, and what has to run beside it."""
 
+import os
 import socket
 import sys
+import threading
+import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import streamlit as st
+
 import pith
 from pith.engine.errors import InputError
 from pith.services import coder
+from pith.services.access import origins
+from pith.services.access.guard import NO_SIGN_IN
+from pith.services.access.sign_in import Ways
 from pith.services.home import database
 from pith.services.supervisor import Supervisor
 
@@ -16,8 +24,11 @@ from pith.services.supervisor import Supervisor
 @contextmanager
 def background() -> Iterator[None]:
     """The job supervisor and the coder, for as long as the app is up."""
+    database().empty_log()  # in case Pith was stopped in the middle of a deletion
     try:
         with Supervisor():
+            if _is_run_by_streamlit():
+                _welcome()
             yield
     finally:
         coder.stop()
@@ -27,7 +38,7 @@ def serve(host: str, port: int | None, *, browser: bool) -> None:
     """Do what `streamlit run app.py` does, in this process."""
     from streamlit.web.cli import main
 
-    database()  # a database that cannot be opened should stop us here, in plain words
+    _check_start(host)
     flags = ["--server.address", host, "--server.headless", str(not browser).lower()]
     if port is not None:
         _check_free(host, port)
@@ -35,6 +46,48 @@ def serve(host: str, port: int | None, *, browser: bool) -> None:
     script = next(path for folder in pith.__path__ if (path := Path(folder, "app.py")).is_file())
     sys.argv = ["streamlit", "run", str(script), *flags]
     main(prog_name="streamlit")
+
+
+def exit_unless_fit_to_start() -> None:
+    """Stop `streamlit run` in plain words. Behind any other server, the guard has the last word."""
+    try:
+        if _is_run_by_streamlit():
+            _check_start(st.get_option("server.address"))
+    except InputError as error:
+        print(f"pith: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def asks_for_sign_in() -> bool:
+    return bool(Ways.current())
+
+
+def _is_run_by_streamlit() -> bool:
+    """Other ASGI servers ignore Streamlit's settings for address and port."""
+    return "streamlit.web.cli" in sys.modules
+
+
+def _check_start(address: str | None) -> None:
+    if not asks_for_sign_in() and not origins.is_loopback(address):
+        raise InputError(NO_SIGN_IN)
+    database()
+
+
+def _welcome() -> None:
+    """Streamlit's own welcome is off, since it asks an outside service for this machine's IP."""
+    address = st.get_option("server.address")
+    host = "localhost" if address in (None, "", "0.0.0.0", "::") else address
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    port, base = st.get_option("server.port"), st.get_option("server.baseUrlPath").strip("/")
+    url = f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/{base}".rstrip("/")
+    print(f"Pith is at {url}. Stop it with Ctrl+C.", flush=True)
+    if not st.get_option("server.headless") and _has_desktop():
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser in the terminal."""
+    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ))
 
 
 def _check_free(host: str, port: int) -> None:

@@ -1,0 +1,98 @@
+"""A deleted file's texts are gone from every place where Pith had put them."""
+
+import secrets
+import subprocess
+import sys
+import weakref
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+from benchmarks import generated
+from pith.engine.errors import InputError
+from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.text.vectors import hash_texts
+from pith.services import backups, datasets, erasing, runs, stages, training, views
+from pith.services.home import database, embeddings_folder
+from pith.storage import datasets as stored
+from tests.conftest import ROOT
+from tests.safety.probing import BRIEF, assert_sound, numbered, sql, until
+
+
+def holders(home, traces):
+    """Searches in another process: closing the database's file here would drop our locks on it."""
+    search = "import sys, pathlib; home = pathlib.Path(sys.argv[1]); traces = sys.argv[2:]\n"
+    search += "for p in home.rglob('*.*'):\n  d = p.read_bytes() if p.is_file() else b''\n"
+    search += "  if any(bytes.fromhex(t) in d for t in traces): print(p.name)"
+    command = [sys.executable, "-c", search, str(home), *(trace.hex() for trace in traces)]
+    return set(subprocess.check_output(command, text=True).split())
+
+
+def cached():
+    blocks = embeddings_folder().rglob("*.safetensors")
+    return {key for block in blocks for key in load_file(block)["hashes"]}
+
+
+def train(dataset, encoder, **reading):
+    recipe = runs.Recipe(
+        topics=3, settings=BRIEF, encoder=encoder, preprocessing=Preprocessing(**reading)
+    )
+    texts = training.Texts(dataset, 1)
+    return views.get(training.train(texts, recipe, stages.Stages(stages.TRAINING)))
+
+
+def test_nothing_is_left_in_the_file_its_log_or_an_automatic_copy(trained, tmp_path):
+    texts = [f"call me on {secrets.token_hex(12)} about it" for _ in range(3000)]
+    dataset = datasets.add(datasets.read(numbered(texts), "private.csv"))
+    backups.restore(backups.back_up(tmp_path))  # leaves a copy in the data folder
+    chunks = sql(trained / "pith.db", "SELECT data FROM dataset_chunks WHERE dataset_id = 2")
+    traces = [data[at : at + 24] for (data,) in chunks for at in range(500, 30_000, 500)]
+    assert len(holders(trained, traces)) >= 2
+    datasets.delete(dataset.id)
+    assert holders(trained, [*traces, b"private.csv"]) == set()
+    assert len(views.get(1).coding.main) == 120
+    assert_sound(trained)
+
+
+def test_an_export_under_way_delays_the_last_trace_but_not_the_deletion(trained):
+    dataset = datasets.add(datasets.read(numbered(["a private remark"] * 50), "private.csv"))
+    export = stored.chunks(database(), 1, stored.CELLS)
+    next(export)
+    datasets.delete(dataset.id)
+    assert holders(trained, [b"a private remark"])
+    export.close()
+    until(lambda: not holders(trained, [b"a private remark"]), seconds=30)
+
+
+def test_its_embeddings_go_and_another_files_stay(new_file, tiny):
+    halves = generated.texts(240, (3, 4), seed=9)
+    pairs = list(zip(halves[::2], halves[1::2], strict=True))
+    texts = [f"{one}. {other}" for one, other in pairs]
+    dataset = datasets.add(datasets.read(numbered(f"Dear Sir {t}" for t in texts), "letters.csv"))
+    view, other = train(dataset, tiny, ignore=["Dear Sir"]), train(new_file(1), tiny)
+    spans = view.span_texts(np.arange(len(view.coded) + len(view.coded.parts)))
+    assert len(spans) > len(texts)
+    assert set(hash_texts(spans)) <= cached()
+    datasets.delete(dataset.id)
+    assert not set(hash_texts(spans)) & cached()
+    assert set(other.coded.hashes) <= cached()
+    assert runs.load(view.run_id).names
+
+
+def test_a_file_too_large_to_trace_takes_the_whole_cache_along(new_file, tiny, monkeypatch):
+    monkeypatch.setattr(erasing, "MOST_TRACED_CELLS", 100)
+    view = train(new_file(1), tiny)
+    assert cached()
+    datasets.delete(view.dataset_id)
+    assert not cached()
+
+
+def test_a_process_lets_go_of_texts_that_another_has_deleted(trained):
+    view = views.get(1)
+    held = [weakref.ref(view.coded), weakref.ref(view.coding), weakref.ref(view.cells)]
+    delete = "from pith.services import datasets; datasets.delete(1)"
+    subprocess.run([sys.executable, "-c", delete], cwd=ROOT, check=True)
+    with pytest.raises(InputError, match="deleted"):
+        datasets.cells(1)
+    assert not any(reference() is not None for reference in held)

@@ -1,0 +1,220 @@
+"""Backups, restores, upgrades of the schema, and `pith doctor`."""
+
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from benchmarks import generated
+from pith.engine.analysis import edits as e
+from pith.engine.errors import InputError
+from pith.services import backups, codebooks, datasets, doctor, encoders, jobs, runs, views
+from pith.services.home import database
+from pith.storage import database as opening
+from pith.storage.tables import Base
+from tests.generated import fit, write_survey
+from tests.safety.probing import BRIEF, assert_sound, pith, sql
+
+NEXT_MIGRATION = """
+from alembic import op
+revision, down_revision = "9000", "{last}"
+def upgrade():
+    op.execute("ALTER TABLE runs ADD COLUMN remark TEXT")
+    op.execute("{then}")
+"""
+
+
+def rename(name, topic=1):
+    codebooks.edit(codebooks.current(1), e.Rename(topic, name))
+
+
+def names(coding_id=1):
+    return [topic.name for topic in views.get(coding_id).coding.topics]
+
+
+def faults():
+    return {finding.subject: finding.text for finding in doctor.examine() if finding.is_fault}
+
+
+def damage(path):
+    with path.open("r+b") as file:
+        file.seek(4096)
+        file.write(b"\xff" * 20_000)
+
+
+def test_the_migrations_make_the_tables_that_the_code_declares():
+    assert ScriptDirectory(str(opening.MIGRATIONS)).get_current_head() == opening.SCHEMA
+    with database().read() as session:
+        context = MigrationContext.configure(session.connection(), opts={"compare_type": True})
+        assert compare_metadata(context, Base.metadata) == []
+    counted = sql(database().path, "SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCR%'")
+    declared = [t.name for t in Base.metadata.sorted_tables if t.kwargs.get("sqlite_autoincrement")]
+    assert sorted(name for (name,) in counted) == sorted(declared)
+
+
+@pytest.fixture
+def next_release(tmp_path, monkeypatch):
+    def install(then="SELECT 1"):
+        folder = shutil.copytree(opening.MIGRATIONS, tmp_path / "migrations")
+        script = NEXT_MIGRATION.format(last=opening.SCHEMA, then=then)
+        (folder / "versions" / "9000_remarks.py").write_text(script)
+        monkeypatch.setattr(opening, "MIGRATIONS", folder)
+        monkeypatch.setattr(opening, "SCHEMA", "9000")
+
+    return install
+
+
+def test_a_database_is_backed_up_before_it_is_upgraded(trained, next_release):
+    old = opening.SCHEMA
+    next_release()
+    assert len(names()) == 5
+    assert sql(trained / "pith.db", "SELECT id, remark FROM runs") == [(1, None)]
+    assert opening.revision(trained / "pith.before-9000.db") == old
+    assert sql(trained / "pith.before-9000.db", "SELECT id FROM runs") == [(1,)]
+
+
+def test_an_upgrade_that_fails_changes_nothing(trained, next_release):
+    before = sql(trained / "pith.db", "SELECT sql FROM sqlite_master")
+    next_release(then="DROP TABLE absent")
+    with pytest.raises(Exception, match="absent"):
+        database()
+    assert sql(trained / "pith.db", "SELECT sql FROM sqlite_master") == before
+
+
+def test_an_older_backup_is_upgraded_as_it_is_restored(trained, tmp_path, next_release):
+    backup = backups.back_up(tmp_path)
+    as_written = backup.read_bytes()
+    next_release()
+    backups.restore(backup)
+    assert len(names()) == 5
+    assert backup.read_bytes() == as_written
+
+
+def test_a_newer_database_is_refused_untouched(trained):
+    sql(trained / "pith.db", "UPDATE alembic_version SET version_num = '9000'")
+    before = {path: path.read_bytes() for path in trained.glob("pith.*")}
+    result = pith("runs")
+    assert (result.returncode, "newer Pith" in result.stderr) == (2, True)
+    assert "newer Pith" in faults()["Database"]
+    assert {path: path.read_bytes() for path in trained.glob("pith.*")} == before
+
+
+def test_backups_made_during_edits_are_whole(trained, tmp_path):
+    stop = threading.Event()
+
+    def keep_editing():
+        while not stop.is_set():
+            rename(f"name {codebooks.current(1).revision}")
+
+    with ThreadPoolExecutor(1) as thread:
+        editing = thread.submit(keep_editing)
+        try:
+            made = [backups.back_up(tmp_path / f"{number}.db") for number in range(8)]
+        finally:
+            stop.set()
+    editing.result()
+    counts = [sql(path, "SELECT count(*) FROM edits")[0][0] for path in made]
+    assert counts == [sql(path, "SELECT revision FROM codebooks")[0][0] for path in made]
+    assert counts[-1] > counts[0]
+    with pytest.raises(InputError, match="already exists"):
+        backups.back_up(made[0])
+
+
+def test_a_restore_shows_at_once_and_no_number_is_used_again(trained, tmp_path, new_file):
+    rename("kept")
+    waiting = jobs.start_training(datasets.get(1), 5, runs.Recipe(encoder="corpus"))
+    backup = pith("backup", tmp_path).stdout.strip()
+    rename("lost")
+    later_file, later = new_file(1), views.get(1)
+    codebooks.edit(
+        later.codebook, e.Add("added", (1,) * later.run.centres.shape[1], e.Rule(("a",)))
+    )
+    assert names()[0] == "lost"
+
+    assert pith("restore", backup).returncode == 0
+    assert (names()[0], len(names())) == ("kept", 5)
+    assert [dataset.id for dataset in datasets.listed()] == [1]
+    assert jobs.get(waiting).status == jobs.FAILED
+    assert views.get(1).revision > later.revision + 1
+    assert new_file(2).id > later_file.id
+    codebooks.edit(
+        codebooks.current(1), e.Add("new", (1,) * later.run.centres.shape[1], e.Rule(("a",)))
+    )
+    assert views.get(1).coding.topics[-1].id == 7
+    with pytest.raises(InputError, match="just been changed"):
+        codebooks.edit(later.codebook, e.Rename(1, "typed in a tab from before"))
+    assert_sound(trained)
+
+    (former,) = trained.glob("pith.before-restore-*.db")
+    backups.restore(former)
+    assert names()[0] == "lost"
+
+
+def test_another_machines_backup_leaves_nothing_stale(trained, tmp_path, monkeypatch):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("PITH_HOME", str(tmp_path / "elsewhere"))
+        fit(write_survey(tmp_path / "other.csv", 60), topics=2, settings=BRIEF)
+        backup = backups.back_up(tmp_path)
+
+    def sizes():
+        view = views.get(1)
+        return len(view.cells), len(view.coded), len(view.run.names), len(view.words())
+
+    assert sizes() == (120, 120, 5, 5)
+    backups.restore(backup)
+    assert sizes() == (60, 60, 2, 2)
+
+
+def test_a_damaged_database_is_reported_and_a_backup_replaces_it(trained, tmp_path):
+    backup = backups.back_up(tmp_path)
+    assert faults() == {}
+    damage(trained / "pith.db")
+    result = pith("doctor")
+    assert (result.returncode, "pith restore" in result.stdout) == (1, True)
+    with pytest.raises(InputError, match="pith restore"):
+        backups.back_up(tmp_path / "useless.db")
+    assert backups.restore(backup).exists()
+    assert (len(names()), faults()) == (5, {})
+
+
+@pytest.mark.parametrize("fault", ["missing", "text", "empty", "cut", "damaged", "newer"])
+def test_a_bad_backup_restores_nothing(trained, tmp_path, fault):
+    backup = backups.back_up(tmp_path)
+    rename("since")
+    contents = {"text": b"id,text\n" * 99, "empty": b"", "cut": backup.read_bytes()[:60_000]}
+    if fault in contents:
+        backup.write_bytes(contents[fault])
+    elif fault == "damaged":
+        damage(backup)
+    elif fault == "newer":
+        sql(backup, "UPDATE alembic_version SET version_num = '9000'")
+    else:
+        backup.unlink()
+    with pytest.raises(InputError, match=backup.name):
+        backups.restore(backup)
+    assert names()[0] == "since"
+
+
+def test_a_run_refuses_an_encoder_with_other_weights(new_file, tiny):
+    from pith.services import stages, training
+
+    texts, recipe = training.Texts(new_file(1), 1), runs.Recipe(topics=3, encoder=tiny)
+    before = views.get(training.train(texts, recipe, stages.Stages(stages.TRAINING)))
+    assert faults() == {}
+    shutil.rmtree(encoders.folder() / tiny)
+    generated.encoder(encoders.folder() / tiny, width=16, depth=1, heads=2, seed=1)
+    with pytest.raises(InputError, match="other weights"):
+        training.apply(1, training.Texts(new_file(2), 1), stages.Stages(stages.CODING))
+    assert views.listed() == [before]
+    assert "other weights" in faults()["Runs"]
+
+
+def test_the_doctor_covers_every_subject_and_creates_nothing(home):
+    result = pith("doctor")
+    assert result.returncode == 0, result.stdout
+    assert all(word in result.stdout for word in ("Device", "corpus", str(home), "Database"))
+    assert not home.exists()
