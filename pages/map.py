@@ -66,7 +66,7 @@ def _words_map(view: View, focus: int | None) -> None:
     if focus is not None:
         columns = [focus, *(k for k, _ in themes.related_topics(coding, focus, NEIGHBOURS))]
     spots = map_figures.word_spots(view, placed, columns)
-    figure = map_figures.words_figure(view, spots, columns)
+    figure = map_figures.words_figure(view, placed, spots, columns)
     if focus is not None:
         figure.add_trace(map_figures.spokes(placed[focus], topic_colour(coding.topics[focus].id)))
     clicked = _selected(figure, "map-of-words", ["points"])

@@ -50,6 +50,12 @@ class Placed(NamedTuple):
     weights: np.ndarray  # of the components, summing to one
     by_model: bool  # or else, after a split or for an added topic, put amid its words
 
+    @property
+    def middle(self) -> np.ndarray:
+        """The centroid that lies nearest to most of the weight."""
+        distances = np.linalg.norm(self.centroids[:, None] - self.centroids, axis=2)
+        return np.asarray(self.centroids[(np.sqrt(distances) @ self.weights).argmin()])
+
 
 def lay_out_texts(coded: Coded, flatten: Flatten) -> tuple[np.ndarray, np.ndarray]:
     """Every answer, or a random MOST_TEXTS of them, and their points. Copies share a point."""

@@ -64,8 +64,8 @@ def grid(
         placeholder="",
         column_config={
             "Row": st.column_config.NumberColumn(width=60),
-            "Text": st.column_config.TextColumn(width=560),
-            "Topics": st.column_config.TextColumn(width=220),
+            "Text": st.column_config.TextColumn(width=max(560 - 100 * len(extra), 320)),
+            "Topics": st.column_config.TextColumn(width=200),
             "Confidence": st.column_config.NumberColumn(format="%.2f", width=90),
         },
         **{"on_select": "rerun" if selectable else "ignore", **options},

@@ -13,7 +13,7 @@ from pith.engine.analysis.colours import NEUTRAL, tint, topic_colour
 from pith.pages.parts import literal
 from pith.services.views import View
 
-HEIGHT = 640
+HEIGHT = 580
 MOST_IN_SVG = 3000  # points; more need WebGL, which not every browser has
 MOST_NAMES, MOST_WORDS = 40, 200  # that get a try at a free spot
 HOVER_CHARACTERS = 120
@@ -61,32 +61,34 @@ def word_spots(view: View, placed: Sequence[maps.Placed], columns: Sequence[int]
     return [*words.values(), *sorted(centroids, key=lambda spot: spot.weight)]
 
 
-def words_figure(view: View, spots: Sequence[Spot], columns: Sequence[int]) -> go.Figure:
+def words_figure(
+    view: View, placed: Sequence[maps.Placed], spots: Sequence[Spot], columns: Sequence[int]
+) -> go.Figure:
     """One trace holds all `spots`, in their order."""
     colours = _topic_colours(view)
     points = np.array([(spot.x, spot.y) for spot in spots])
     is_word = np.array([spot.word is not None for spot in spots])
     weights = np.array([spot.weight for spot in spots])
     heavy = weights / weights[~is_word].max()
-    crowding = 1 if len(columns) <= 30 else 0.6
+    crowding = 1 if (~is_word).sum() <= 100 else 0.7
     marker = _by_number(np.array([spot.column for spot in spots]), colours) | {
-        "size": crowding * np.where(is_word, 6, 6 + 14 * np.sqrt(heavy)),
-        "opacity": np.where(is_word, 0.6, 0.25 + 0.7 * heavy).round(2),
+        "size": crowding * np.where(is_word, 6, 5 + 14 * heavy),
+        "opacity": np.where(is_word, 0.6, 0.2 + 0.75 * heavy).round(2),
         "symbol": np.where(is_word, 0, 2),  # circles and diamonds
     }
-    heaviest = {spot.column: spot for spot in spots if spot.word is None}
-    named = [heaviest[column] for column in columns[:MOST_NAMES]]
-    labels = [
-        Label(spot.label, np.array([spot.x, spot.y]), colours[spot.column], spot.word is None)
-        for spot in (*named, *spots[: min(MOST_WORDS, is_word.sum())])
+    topics = view.coding.topics
+    labels = [Label(topics[k].name, placed[k].middle, "", True) for k in columns[:MOST_NAMES]]
+    labels += [
+        Label(spot.label, point, colours[spot.column], False)
+        for spot, point in zip(spots[:MOST_WORDS], points[is_word], strict=False)
     ]
     return _figure(points, marker, [_about(view, spot) for spot in spots], labels, lift=17)
 
 
 def spokes(topic: maps.Placed, colour: str) -> Trace:
-    """Lines from a topic's heaviest centroid to its words."""
+    """Lines from a topic's middle to its words."""
     ends = np.full((len(topic.words), 3, 2), np.nan)
-    ends[:, 0], ends[:, 1] = topic.centroids[topic.weights.argmax()], topic.word_points
+    ends[:, 0], ends[:, 1] = topic.middle, topic.word_points
     x, y = ends.reshape(-1, 2).T
     line = {"color": tint(colour, 0.3), "width": 1}
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}

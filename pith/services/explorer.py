@@ -55,9 +55,12 @@ def top_phrases(view: View, column: int, distinctiveness: float | None) -> list[
     scale = len(others) / max(len(sample), 1) * min(1, OWN_TEXTS / len(rows))
     power = DISTINCTIVENESS if distinctiveness is None else distinctiveness
     cells = view.cells.column(view.text_column).take(rows)
-    found, preprocessing = _phrases(view, column), view.run.info.preprocessing
+    (passages, found), preprocessing = _phrases(view, column), view.run.info.preprocessing
     ranked = rank_phrases(found, sample, scale, preprocessing, power, TERMS)
-    terms = [Term(text, weight, rows[search.with_phrase(cells, text)]) for text, weight in ranked]
+    terms = [
+        Term(passages.in_mid_sentence(text), weight, rows[search.with_phrase(cells, text)])
+        for text, weight in ranked
+    ]
     return [term for term in terms if len(term.rows)]
 
 
@@ -98,10 +101,11 @@ def scale(view: View, position: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def _phrases(view: View, column: int) -> Counter[Phrase]:
+def _phrases(view: View, column: int) -> tuple[Passages, Counter[Phrase]]:
     spans, columns = _evidence(view)
     texts = view.span_texts(evenly(spans[columns == column], OWN_TEXTS))
-    return Passages(texts, view.run.info.preprocessing).phrases()
+    passages = Passages(texts, view.run.info.preprocessing)
+    return passages, passages.phrases()
 
 
 @lru_cache(maxsize=4)
