@@ -84,17 +84,17 @@ def _one_text(text: Controller, names: list[str], colours: list[str]) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         chart = of_gates.one_text(text, order[:TOPICS_OF_A_TEXT], names, colours)
-        note = "The strongest topics. Scaled to sum to one, the product is the text's code."
+        note = "The strongest topics. Scaled to sum to one, the product is the model's code."
         charts.draw(chart, "one", note, clicks=False)
     with right:
         chart = of_gates.betas(text, order[:BETA_CURVES], names, colours)
-        note = "Each gate is a Beta distribution, and λ is its mean. A narrow curve is a sure gate."
+        note = "The first gates as Beta distributions, whose means are λ. Narrow means sure."
         charts.draw(chart, "one", note, clicks=False)
 
 
 @st.fragment
 def _openings(view: View, sample: gates.Sample) -> None:
-    threshold = st.slider("A gate counts as open from", 0.05, 0.95, 0.25, 0.05, width=340)
+    threshold = st.slider("A gate counts as open from", 0.05, 0.95, 0.5, 0.05, width=340)
     order = np.argsort(-(sample.controller.gates >= threshold).sum(axis=0), kind="stable").tolist()
     shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "openings")
     chart = of_gates.openings(sample, threshold, shown, *gates.own_topics(view))

@@ -112,9 +112,10 @@ def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
         for row in st.session_state[key].selection.rows:
             st.query_params["topic"] = str(data["topic"][row])
 
+    percents = {name: 100 * data[name] for name in ("share_before", "share_now")}
     config = st.column_config
     st.dataframe(
-        {"name": data["name"], "line": lines.tolist(), **data},
+        {"name": data["name"], "line": lines.tolist(), **data, **percents},
         key=key,
         on_select=chosen,
         selection_mode="single-row",
@@ -125,12 +126,13 @@ def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
             "name": "Topic",
             "line": config.LineChartColumn("Share over time", y_min=0, color="gray", width=150),
             "verdict": config.TextColumn("Verdict", help=over_time.VERDICTS_KEY),
-            "share_before": config.NumberColumn("Before", format="percent", step=0.001),
-            "share_now": config.NumberColumn("Now", format="percent", step=0.001),
+            "share_before": config.NumberColumn("Before", format="%.1f%%"),
+            "share_now": config.NumberColumn("Now", format="%.1f%%"),
             "corrected_p": config.NumberColumn(
                 "Chance",
                 format="%.3f",
-                help="The p-value of the Cochran–Mantel–Haenszel test, with Holm's correction.",
+                help="Under 0.05, a change is real. It is the p-value of the "
+                "Cochran–Mantel–Haenszel test, with Holm's correction.",
             ),
             "season": config.TextColumn("Season", help="It peaks around this month every year."),
             "peak": config.TextColumn("Peak", help="A period that stands out from all others."),
@@ -148,7 +150,7 @@ def _largest(view: View, timeline: Timeline, key: str, as_share: bool) -> None:
         return
     shown, page = charts.page_of(view.coding.ranking, STACKED_TOPICS, "Topics", "stacked")
     chart = over_time.stacked(view.coding, timeline, shown, as_share=as_share)
-    note = "Pale bars rest on few answers." if as_share else ""
+    note = over_time.STACKED_KEY if as_share else ""
     charts.explore(view, chart, f"{key}-{page}", note)
 
 

@@ -10,17 +10,13 @@ from scipy.special import chdtrc, fdtrc
 from pith.engine.analysis.breakdown import count_by
 from pith.engine.analysis.coding import NONE
 from pith.engine.analysis.intervals import ALPHA, SMALL_BASE, corrected, is_real, proportion
-from pith.engine.analysis.periods import MONTHS, PER_YEAR, period_numbers, span, timeline, units_for
+from pith.engine.analysis.periods import PER_YEAR, period_numbers, span, timeline, units_for
+from pith.engine.analysis.seasons import find_seasons
 
 MONTHS_COMPARED = 36
 FEWEST_MATCHED_MONTHS = 6
 SLICES = 24
 LEAST_VARIANCE = 4  # of a topic's count, about 18 texts; below it the normal tail misleads
-SEASON_MONTHS = 24
-SEASON_TEXTS = 36
-# For each month of the year. The half-yearly wave lets a season be as short as three months.
-_TURNS = np.outer(np.arange(12), [1, 2]) * np.pi / 6
-_HARMONICS = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 
 
 @dataclass(frozen=True)
@@ -124,14 +120,15 @@ def find_changes(members: sparse.csr_array, days: np.ndarray) -> Changes | None:
     shift = find_shift(count_by(members, design.cell, cells), bases, design.stratum, design.recent)
     recent, unit = design.recent[design.cell], "month" if matched else "day"
     earlier, later = (span(days[used & side], unit) for side in (~recent, recent))
-    seasons, peaks = _seasons(members, months), _peaks(members, days)
+    seasons, peaks = find_seasons(members, months), _peaks(members, days)
     return Changes(shift, matched is not None, earlier, later, seasons, peaks)
 
 
 def _peaks(members: sparse.csr_array, days: np.ndarray) -> list[Peak | None]:
     """Each topic's period that stands out most clearly above the rest, if any does.
 
-    A surge may be short or long, so two lengths of period are searched, each with half of ALPHA.
+    A surge may be short or long, so two lengths of period are searched. Each spends half of
+    ALPHA, since only the upper tail of its two-sided test counts.
     """
     units = list(PER_YEAR)
     finer = min(units.index(units_for(days)[1]), len(units) - 2)
@@ -139,9 +136,7 @@ def _peaks(members: sparse.csr_array, days: np.ndarray) -> list[Peak | None]:
     for unit in units[finer : finer + 2]:
         table = timeline(members, days, unit).table
         usual = proportion(*table.others)
-        for cell in zip(
-            *np.nonzero((table.differences > 0) & (table.p_values < ALPHA / 2)), strict=True
-        ):
+        for cell in zip(*np.nonzero(table.differences > 0), strict=True):
             topic, period = cell
             peak = Peak(table.labels[period], table.shares[cell], usual[cell], table.p_values[cell])
             found[topic].append(peak)
@@ -201,40 +196,3 @@ def find_shift(
     before = (hits - late_hits) @ (late_total / early_total) / late_total.sum()
     now = late_hits.sum(axis=1) / late_total.sum()
     return Shift(before, now, differs, np.maximum(differs, steady))
-
-
-def _seasons(members: sparse.csr_array, months: np.ndarray) -> list[str]:
-    present, cell = np.unique(months, return_inverse=True)
-    if len(present) < SEASON_MONTHS:
-        return [""] * members.shape[1]
-    p_values, peaks = yearly_wave(count_by(members, cell, len(present)), np.bincount(cell), present)
-    return [MONTHS[m] if real else "" for m, real in zip(peaks, is_real(p_values), strict=True)]
-
-
-def yearly_wave(
-    counts: np.ndarray, bases: np.ndarray, months: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each topic, the p-value of a twelve-month wave beside a slow drift, and its top month.
-
-    An F test in a weighted regression of the shares, on the arcsine scale, where the variance of
-    a share depends on its base alone.
-    """
-    weights = np.sqrt(4 * bases + 2)[:, None]
-    angles = np.arcsin(np.sqrt((counts + 3 / 8) / (bases + 3 / 4))).T * weights
-    time = (months - months.mean()) / months.std()
-    # The last term takes up the bias of a rare topic's angle, which follows the size of the base.
-    drift = np.column_stack([time**0, time, time**2, bases**-0.5])
-    wave = np.column_stack([drift, _HARMONICS[months % 12]])
-    (_, plain), (fitted, left) = (_regress(model * weights, angles) for model in (drift, wave))
-    freedom = len(months) - np.linalg.matrix_rank(wave)
-    gain, terms = (plain - left).clip(min=0), _HARMONICS.shape[1]
-    p_values = np.maximum(
-        fdtrc(terms, freedom, proportion(gain / terms, left / freedom)), chdtrc(terms, gain)
-    )
-    peaks = (_HARMONICS @ fitted[-terms:]).argmax(axis=0)
-    return np.where(counts.sum(axis=1) >= SEASON_TEXTS, p_values, np.nan), peaks
-
-
-def _regress(terms: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    fitted = np.linalg.lstsq(terms, values)[0]
-    return fitted, np.square(values - terms @ fitted).sum(axis=0)

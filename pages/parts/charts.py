@@ -73,7 +73,7 @@ def page_of(items: Sequence[Item], size: int, noun: str, key: str) -> tuple[Sequ
     if pages <= 1:
         return items, 1
     with st.container(horizontal=True, vertical_alignment="center", width="content"):
-        page = st.pagination(pages, key=f"page-{key}-{pages}", max_visible_pages=5)
+        page = st.pagination(pages, key=f"page-{key}-{pages}")
         start = (page - 1) * size
         shown = items[start : start + size]
         st.caption(f"{noun} {start + 1} to {start + len(shown)} of {len(items)}", width="content")

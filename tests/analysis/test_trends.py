@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 
 from pith.engine.analysis.periods import strays, timeline, units_for
-from pith.engine.analysis.trends import find_changes, find_shift, yearly_wave
+from pith.engine.analysis.seasons import yearly_wave
+from pith.engine.analysis.trends import find_changes, find_shift
 
 
 def days_of(*dates):
@@ -89,6 +90,16 @@ def test_growth_decline_season_and_burst_are_told_apart():
     assert changes.peaks[3].period == "May 2022"
     assert changes.peaks[4] is None
     assert set(changes.ranking[:4]) == {0, 1, 2, 3}
+
+
+def test_one_long_incident_is_no_season_but_two_summers_are():
+    month = np.arange(24)
+    once, twice = np.isin(month, [9, 10, 11]), np.isin(month % 12, [5, 6, 7])
+    chances = 0.03 + 0.25 * np.column_stack([once, twice])
+    random = np.random.default_rng(0)
+    found = [find_changes(*simulate(random, chances, 60)).seasons for _ in range(40)]
+    assert np.mean([incident != "" for incident, _ in found]) <= 0.05
+    assert np.mean([summer == "July" for _, summer in found]) >= 0.8
 
 
 def test_under_a_year_and_a_half_nothing_is_called_growing():

@@ -109,7 +109,6 @@ def betas(text: Controller, shown: Sequence[int], names: list[str], colours: lis
         )
     tallest = float(max(density[:, 2:-2].max(), 1)) * 1.25  # the spike of a shut gate is cut off
     layout = {
-        "showlegend": True,
         "xaxis": {"title": {"text": "Gate, from shut (0) to open (1)"}, "range": [0, 1]},
         "yaxis": {"title": {"text": "Density"}, "range": [0, tallest]},
     }

@@ -26,6 +26,7 @@ TOPIC_KEY = (
     "Lines on the bars are 95% intervals; ▲ and ▼ mark a share that really differs from the rest. "
     f"Grey bars rest on under {SMALL_BASE} answers; × marks a period with none."
 )
+STACKED_KEY = f"Pale bars rest on under {SMALL_BASE} answers."
 VERDICTS_KEY = (
     "A change is named only if it survives correction for the number of topics. “Unevenly” means "
     "that it is no larger than the topic's own swings explain, so it may not last."

@@ -34,9 +34,10 @@ class Chart:
     def figure(self) -> Json:
         layout = {"showlegend": False, "hovermode": "closest", "dragmode": False, **self.layout}
         layout["legend"] = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}
+        layout["legend"]["traceorder"] = "normal"
         layout["hoverlabel"] = {"align": "left"}
         faded = {"unselected": {"marker": {"opacity": 0.5}}}
-        return {"data": [trace | faded for trace in self.traces], "layout": layout}
+        return {"data": [faded | trace for trace in self.traces], "layout": layout}
 
 
 def to_csv(columns: Mapping[str, Any]) -> bytes:
@@ -143,6 +144,7 @@ def grid(
         "y": [0.92] * len(down),
         "base": (down - 0.46).tolist(),
         "width": 0.97,
+        "unselected": {"marker": {"opacity": 0.75}},
         "marker": {"color": list(colours), "line": {"width": 0}},
         **hovering(hovers),
     }
@@ -152,7 +154,7 @@ def grid(
     slanted = longest * len(columns) > 110
     layout = {
         "barmode": "overlay",
-        "xaxis": {**named_axis(columns), "side": "top", "tickangle": -40 if slanted else 0},
+        "xaxis": {**named_axis(columns), "side": "top", "tickangle": 40 if slanted else 0},
         "yaxis": named_axis(rows, 44, downwards=True),
     }
     return [cells, figures], layout, 50 + slanted * 4 * longest + ROW_HEIGHT * len(rows)

@@ -55,7 +55,7 @@ def trend(view: View) -> Trend | None:
             timeline = breakdowns.timeline(view, column.position, units_for(dates.days)[1])
             changes = breakdowns.changes(view, column.position)
             chart = over_time.stacked(coding, timeline, coding.ranking[:STACKED_TOPICS])
-            key = f"By {timeline.unit}. {_largest(view, STACKED_TOPICS)}"
+            key = f"By {timeline.unit}. {over_time.STACKED_KEY} {_largest(view, STACKED_TOPICS)}"
             return Trend(Section(column.label, chart, dates.note, key), timeline, changes)
     return None
 

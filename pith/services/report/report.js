@@ -5,8 +5,9 @@ function draw(chart) {
   const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
   const style = getComputedStyle(document.body);
   const line = style.getPropertyValue("--line");
-  const axis = { gridcolor: line, zerolinecolor: line, automargin: true };
-  layout.template = { layout: { xaxis: axis, yaxis: { ...axis, ticklabelstandoff: 6 } } };
+  const spacing = { automargin: true, ticklabelstandoff: 6, title: { standoff: 14 } };
+  const axis = { gridcolor: line, zerolinecolor: line, ...spacing };
+  layout.template = { layout: { xaxis: axis, yaxis: axis } };
   layout.font = { color: style.color, family: style.fontFamily };
   layout.hoverlabel = { ...layout.hoverlabel, bgcolor: style.backgroundColor, font: layout.font };
   layout.paper_bgcolor = layout.plot_bgcolor = "rgba(0,0,0,0)";
