@@ -21,21 +21,39 @@ from pith.engine.text.neighbours import nearest, smooth
 WORDING_AXES_PER_TOPIC = 1.5
 SMOOTHED_DIMENSIONS = 96
 UNSEEN_TEXTS = 10.0  # a word's evidence is diluted by this many imagined texts of no topic
+EXPLAINED_SHARE = 0.7  # of a text's likeness to its cluster, which is taken out to leave the rest
+REST_WEIGHT, NEIGHBOURHOOD_WEIGHT, MAIN_LEAD = 0.55, 0.5, 0.05
 
 
 def neighbourhood_similarity(task: Task, projection: Projection) -> np.ndarray:
-    """Texts x topics: the cosine of each text's neighbourhood to each cluster of neighbourhoods."""
+    """Texts x topics: how near each text is to each cluster, on the scale of a cosine."""
     corpus, marker_weight = task.corpus, float(task.settings["marker_weight"])
-    meaning = projection.meaning(corpus)
-    axes = max(8, round(WORDING_AXES_PER_TOPIC * task.topics))
-    wording = float(task.settings["lexical_weight"]) * unit(projection.wording(corpus)[:, :axes])
+    meaning, wording = projection.meaning(corpus), projection.wording(corpus)
+    lexical_weight = float(task.settings["lexical_weight"])
+    leading = unit(wording[:, : max(8, round(WORDING_AXES_PER_TOPIC * task.topics))])
     first = _Share(task.progress, lambda done: done / 2 if marker_weight else done)
-    similarity = _cluster(np.hstack([meaning, wording]), task, first)
-    if not marker_weight:
-        return similarity
-    markers = marker_weight * word_evidence(corpus.counts, similarity.argmax(axis=1), task.topics)
-    second = _Share(task.progress, lambda done: (1 + done) / 2)
-    return _cluster(np.hstack([meaning, markers]), task, second)
+    similarity = _cluster(np.hstack([meaning, lexical_weight * leading]), task, first)
+    if marker_weight:
+        markers = word_evidence(corpus.counts, similarity.argmax(axis=1), task.topics)
+        second = _Share(task.progress, lambda done: (1 + done) / 2)
+        similarity = _cluster(np.hstack([meaning, marker_weight * markers]), task, second)
+    own = unit(np.hstack([meaning, lexical_weight * wording]))
+    rest = likeness_of_the_rest(own, similarity.argmax(axis=1), task.topics)
+    return NEIGHBOURHOOD_WEIGHT * similarity + REST_WEIGHT * rest
+
+
+def likeness_of_the_rest(vectors: np.ndarray, clusters: np.ndarray, topics: int) -> np.ndarray:
+    """Texts x topics: what else a text is about, once its own cluster is taken out of it.
+
+    Without this, the texts of a cluster would all get the same lesser topics: the clusters next
+    to theirs. A text's own cluster is set just ahead of the others.
+    """
+    centres = unit(membership(clusters, topics).T @ vectors)
+    likeness, own = vectors @ centres.T, (np.arange(len(vectors)), clusters)
+    rest = likeness - EXPLAINED_SHARE * likeness[own][:, None] * (centres @ centres.T)[clusters]
+    rest[own] = -1
+    rest[own] = rest.max(axis=1) + MAIN_LEAD
+    return np.asarray(rest)
 
 
 def word_evidence(counts: sparse.csr_array, clusters: np.ndarray, topics: int) -> np.ndarray:

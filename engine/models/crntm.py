@@ -23,6 +23,8 @@ from pith.engine.models.neural import load_network
 from pith.engine.models.result import Settings
 from pith.engine.models.trainer import fit_network
 
+SHUT = 0.05  # about the default prior's mean; a gate below it lets nothing through in coding
+
 
 def gaussian_kl(mean: Tensor, log_scale: Tensor) -> Tensor:
     """From the standard Gaussian, for each coordinate."""
@@ -66,9 +68,9 @@ class Crntm(Network):
         super().__init__()
         self.settings = settings
         self.reader = Reader(shape, bag_of_words=settings["preset"] == "paper")
-        self.gaussian = nn.Linear(HIDDEN // 2, 2 * shape.topics)
+        self.gaussian = nn.Linear(HIDDEN, 2 * shape.topics)
         self.mixing = nn.Linear(shape.topics, shape.topics)
-        self.controller = nn.Linear(HIDDEN // 2, 2 * shape.topics)
+        self.controller = nn.Linear(HIDDEN, 2 * shape.topics)
         self.decoder = GaussianDecoder(shape, int(settings.get("components", 1)))
         self.prior = float(settings["gate_alpha"]), float(settings["gate_beta"])
         with torch.no_grad():
@@ -77,9 +79,9 @@ class Crntm(Network):
 
     def posterior(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The Gaussian's mean and log scale, then the gates' alpha and beta."""
-        for_proportions, for_gates = self.reader(batch).chunk(2, dim=1)  # the paper's two networks
-        mean, log_scale = self.gaussian(for_proportions).chunk(2, dim=1)
-        alpha, beta = self.controller(for_gates).clamp(-4, 4).exp().chunk(2, dim=1)
+        hidden = self.reader(batch)
+        mean, log_scale = self.gaussian(hidden).chunk(2, dim=1)
+        alpha, beta = self.controller(hidden).clamp(-4, 4).exp().chunk(2, dim=1)
         return mean, log_scale.clamp(-6, 2), alpha, beta
 
     def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
@@ -94,21 +96,22 @@ class Crntm(Network):
         theta = gated(theta, gates)
         likelihoods = (batch.per_entry(theta) * dictionary.index_select(0, batch.words)).sum(dim=1)
         objective = warmth * divergence - batch.counts @ (likelihoods + TINY).log()
-        expected, _ = self._expected(mean, alpha, beta)
+        expected = gated(*self._expected(mean, alpha, beta))
         return Step(objective, misfit(target, expected))
 
     def _expected(self, mean: Tensor, alpha: Tensor, beta: Tensor) -> tuple[Tensor, Tensor]:
-        """Theta after and before gating, with every random variable at its mean."""
-        proportions = self.mixing(mean).softmax(dim=1)
+        """The proportions and the gates, with every random variable at its mean."""
         gates = alpha / (alpha + beta) if self.settings["gates"] else torch.ones_like(alpha)
-        return gated(proportions, gates), proportions
+        return self.mixing(mean).softmax(dim=1), gates
 
     def infer(self, batch: Batch, dictionary: Tensor) -> Inference:
         mean, _, alpha, beta = self.posterior(batch)
-        theta, proportions = self._expected(mean, alpha, beta)
+        proportions, gates = self._expected(mean, alpha, beta)
+        theta = gated(proportions, gates)
+        theta = shares(theta * ((gates >= SHUT) | (theta == theta.amax(dim=1, keepdim=True))))
         joint = batch.per_entry(theta) * (dictionary.index_select(0, batch.words) + TINY)
         controller = (proportions, alpha, beta) if self.settings["gates"] else None
-        return Inference(theta, theta, shares(joint), controller)
+        return Inference(theta, shares(joint), controller)
 
 
 fit = partial(fit_network, Crntm)

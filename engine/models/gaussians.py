@@ -25,7 +25,7 @@ class GaussianDecoder(Decoder):
         size = (shape.topics, components, shape.word_dimensions)
         self.means = nn.Parameter(torch.zeros(size))
         self.log_scales = nn.Parameter(torch.zeros(size))
-        self.component_logits = nn.Parameter(torch.zeros(shape.topics, components))
+        self.component_logits = nn.Parameter(torch.zeros(size[:2]), requires_grad=components > 1)
         self.word_bias = nn.Parameter(torch.zeros(shape.words))
         self.steps_per_update = min(8, 1 + components // 3)
         self.learning_rate_factor = 5.0 * math.sqrt(self.steps_per_update)

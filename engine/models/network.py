@@ -80,8 +80,7 @@ class Step:
 class Inference:
     """A network's deterministic reading of a batch."""
 
-    document_codes: Tensor
-    scores: Tensor  # what the shown weights are cut from: never all zero
+    document_codes: Tensor  # each row sums to one
     word_codes: Tensor
     controller: tuple[Tensor, Tensor, Tensor] | None = None  # proportions, alpha, beta
 

@@ -37,9 +37,10 @@ class NeuralModel:
         features = torch.from_numpy(self._projection.features(corpus)).to(self._dictionary.device)
         batch = Batch.of(features, corpus.counts, self._projection.idf)
         found = self._network.infer(batch, self._dictionary)
+        raw = _array(found.document_codes)
         return Codes(
-            shown_weights(_array(found.scores)),
-            _array(found.document_codes),
+            shown_weights(raw),
+            raw,
             Controller(*map(_array, found.controller)) if detail and found.controller else None,
             _array(found.word_codes) if detail else None,
         )

@@ -141,12 +141,14 @@ class Nstc(Network):
     def infer(self, batch: Batch, dictionary: Tensor) -> Inference:
         of_text, _, codes = self.word_codes(batch)
         if self.as_printed:
-            totals = batch.per_text(codes * dictionary.index_select(0, batch.words))
+            fits = codes * dictionary.index_select(0, batch.words)
+            # The paper's sum takes each word's fit to equal its count, which the lasso prevents.
+            totals = batch.per_text(fits * (batch.counts / (fits.sum(dim=1) + TINY))[:, None])
         else:  # weighting by the dictionary would favour small topics, whose words are likelier
             totals = batch.per_text(codes)
         silent = totals.sum(dim=1, keepdim=True) == 0  # no known word, or every code cut
         theta = shares(torch.where(silent, project_to_simplex(2 * of_text), totals))
-        return Inference(theta, theta, codes)
+        return Inference(theta, codes)
 
 
 fit = partial(fit_network, Nstc)

@@ -8,9 +8,18 @@ from scipy import sparse
 from pith.engine.models.features import unit
 from pith.engine.models.registry import train
 from pith.engine.models.result import Corpus
+from pith.engine.progress import SILENT, Progress
 
 NEURAL = ["crntm-gd", "crntm-gmd", "nstc", "nstce", "ngstc", "nstcsg"]
 WORDS_PER_TOPIC = 20
+
+
+class Notes(Progress):
+    def __init__(self):
+        self.said = []
+
+    def note(self, message):
+        self.said.append(message)
 
 
 @dataclass(frozen=True)
@@ -24,7 +33,7 @@ class Planted:
     def word_topics(self):
         return np.arange(len(self.word_vectors)) // WORDS_PER_TOPIC
 
-    def train(self, name, *, topics=None, seed=0, device="cpu", **settings):
+    def train(self, name, *, topics=None, seed=0, device="cpu", progress=SILENT, **settings):
         return train(
             name,
             self.corpus,
@@ -33,6 +42,7 @@ class Planted:
             settings=settings,
             seed=seed,
             device=device,
+            progress=progress,
         )
 
 

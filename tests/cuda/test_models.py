@@ -1,0 +1,66 @@
+"""The models on a graphics card. Needs only engine/ and generated data."""
+
+import warnings
+
+import numpy as np
+import pytest
+import torch
+from sklearn.metrics import normalized_mutual_info_score as nmi
+
+from pith.engine.models.registry import DEFAULT_MODEL, load_model
+from pith.engine.text.neighbours import nearest
+from tests.models.planted import NEURAL, Notes, plant
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA graphics card")
+
+
+@pytest.mark.parametrize("preset", ["context", "paper"])
+@pytest.mark.parametrize("name", NEURAL)
+def test_a_model_trained_on_the_card_finds_the_topics_and_opens_on_a_cpu(name, preset):
+    planted = plant(texts=600)
+    model = planted.train(name, topics=6, device="cuda", preset=preset).model
+    codes = model.code(planted.corpus)
+    assert nmi(planted.labels, codes.weights.argmax(axis=1)) > 0.8
+    on_cpu = load_model(name, {"preset": preset}, model.arrays(), "cpu")
+    assert on_cpu.code(planted.corpus).raw == pytest.approx(codes.raw, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, "nstcsg"])
+def test_the_same_seed_gives_the_same_codes(name):
+    planted = plant(texts=600)
+    first, second = (planted.train(name, device="cuda", epochs=2).model for _ in range(2))
+    assert np.array_equal(first.code(planted.corpus).raw, second.code(planted.corpus).raw)
+
+
+def test_neighbours_in_half_precision_are_nearly_as_close_as_the_exact_ones():
+    vectors = torch.from_numpy(plant(texts=3000).corpus.embeddings)
+    products, found = nearest(vectors.cuda(), 10)
+    assert found.is_cuda
+    assert torch.allclose(products.cpu(), nearest(vectors, 10)[0], atol=2e-3)
+
+
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, "nstcsg"])
+def test_more_steps_do_not_wait_for_the_card_more_often(name):
+    def waits(batch_size):
+        torch.cuda.set_sync_debug_mode("warn")
+        try:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                plant(texts=2000).train(name, device="cuda", epochs=1, batch_size=batch_size)
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
+        return sum("synchroniz" in str(warning.message) for warning in caught)
+
+    assert 0 < waits(10) < waits(100) + 20  # 190 steps against 19
+
+
+def test_a_full_card_hands_over_to_the_cpu():
+    planted, notes = plant(texts=600), Notes()
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(1e-7)
+    try:
+        model = planted.train(DEFAULT_MODEL, device="cuda", progress=notes, epochs=3).model
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert "on the CPU" in notes.said[-1]
+    assert nmi(planted.labels, model.code(planted.corpus).weights.argmax(axis=1)) > 0.9
