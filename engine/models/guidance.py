@@ -32,7 +32,7 @@ class Guide(NamedTuple):
     rows: np.ndarray  # the texts to train on
 
 
-def guide(
+def guide_by_categories(
     corpus: Corpus,
     descriptions: np.ndarray,
     mentions: np.ndarray,

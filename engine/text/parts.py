@@ -13,6 +13,7 @@ MAX_PARTS = 12
 ITEM_WORDS = 4  # the most words in something that is plainly an item of a list
 LIST_SHARE = 0.12  # of the answers, for a file to be one of lists
 
+_NOT_IN_BRACKETS = r"(?<!\([^()\n]{0,80}(?=[^()\n]{0,80}\)))"
 _SENTENCE_END = regex.compile(
     r"(?<=[\p{L}\d)]{2}[.!?…]+)(?<!\b(?:vs|Dr|Mrs?|Ms|Nr|St|bzw|ca|ggf)\.)\s+|\s*[\n;；。！？؟।•]\s*"
 )
@@ -73,7 +74,7 @@ def training_units(answers: list[str], preprocessing: Preprocessing) -> list[str
 def _list_items(text: str, preprocessing: Preprocessing) -> list[str]:
     parts = [text[start:end] for start, end in find_parts(text, preprocessing)]
     short = sum(len(preprocessing.words(part)) <= ITEM_WORDS for part in parts)
-    return parts if short >= max(2, 2 * len(parts) / 3) else []
+    return parts if short >= 0.75 * len(parts) else []
 
 
 def _sized(
@@ -83,7 +84,9 @@ def _sized(
     stop, sized = _stop_words(preprocessing), []
     for start, end in spans:
         words = preprocessing.words(text[start:end])
-        if not stop.issuperset(words) and not preprocessing.is_non_answer(text[start:end]):
+        if any(
+            w not in stop and not w.isdigit() for w in words
+        ) and not preprocessing.is_non_answer(text[start:end]):
             sized.append(((start, end), len(words)))
     return sized
 
@@ -103,7 +106,8 @@ def _item_end(languages: tuple[str, ...]) -> regex.Pattern[str]:
     words = sorted({word for code in languages for word in _AND_OR.get(code, "").split()})
     joiner = "|".join([*words, "&", r"\+", "/"])
     comma = r"(?:(?<!\d),|,(?!\d)|[，、،])"  # not the one within a number
-    return regex.compile(rf"{comma}\s*(?:(?:{joiner})\s+)?|\s(?:{joiner})\s", regex.IGNORECASE)
+    gap = rf"{comma}\s*(?:(?:{joiner})\s+)?|\s(?:{joiner})\s"
+    return regex.compile(rf"(?:{gap}){_NOT_IN_BRACKETS}", regex.IGNORECASE)
 
 
 _stop_words = cache(Preprocessing.stop_words)
