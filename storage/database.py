@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 WAIT_SECONDS = 60
 LOG_WAIT_SECONDS = 1  # writers wait while the log is being emptied
 LOG_BYTES = 64 * 2**20  # what a large write may leave of the write-ahead log
+RESERVE_BYTES = 2**20  # given up when the disk is full, so that a job can still say so
 STREAM = {"yield_per": 1}  # for chunks: hold one at a time
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -51,6 +52,10 @@ class Database:
             raise InputError(
                 f"The database {path} could not be opened ({error}). {remedy(error)}"
             ) from error
+        self._reserve = Path(f"{path}.reserve")
+        with suppress(OSError):
+            if not self._reserve.exists() or self._reserve.stat().st_size < RESERVE_BYTES:
+                self._reserve.write_bytes(os.urandom(RESERVE_BYTES))  # which cannot be compressed
         url = URL.create("sqlite", database=str(path))
         self._engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS}, max_overflow=-1)
         event.listen(self._engine, "connect", _configure)
@@ -78,8 +83,14 @@ class Database:
     def write(self) -> Iterator[Session]:
         """A transaction that holds the write lock from its start, so no update is lost."""
         engine = self._engine.execution_options(begin="BEGIN IMMEDIATE")
-        with _in_plain_words(), Session(engine, expire_on_commit=False) as session, session.begin():
-            yield session
+        with _in_plain_words():
+            try:
+                with Session(engine, expire_on_commit=False) as session, session.begin():
+                    yield session
+            except DBAPIError as error:
+                if _code(error.orig) == sqlite3.SQLITE_FULL:
+                    self._reserve.unlink(missing_ok=True)
+                raise
 
     def empty_log(self) -> bool:
         """Drop the write-ahead log, which still holds deleted pages. False if it is in use."""

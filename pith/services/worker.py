@@ -118,7 +118,16 @@ def run(job_id: int, attempt: int) -> None:
         if not isinstance(error, InputError):
             traceback.print_exc()
         kind = jobs.DOWNLOAD_FAULT if isinstance(error, DownloadError) else "error"
-        stored.fail(database(), job_id, attempt, plain_words(error), kind)
+        _record_failure(job, plain_words(error), kind)
+
+
+def _record_failure(job: tables.Job, cause: str, kind: str) -> None:
+    """On a full disk, wait until there is room to say so. A cancel or a stop ends the wait."""
+    while True:
+        try:
+            return stored.fail(database(), job.id, job.attempt, cause, kind)
+        except InputError:
+            time.sleep(REPORT_SECONDS)
 
 
 def _exit_with_parent() -> None:
