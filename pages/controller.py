@@ -4,6 +4,7 @@ import numpy as np
 import streamlit as st
 
 from pith.engine.analysis.colours import NEUTRAL
+from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.models.result import Controller
 from pith.pages.parts import charts, context, literal, navigation
@@ -70,7 +71,11 @@ def _texts(view: View, sample: gates.Sample) -> None:
     st.header("One text")
     typed = st.text_input("Or type a text", placeholder="Leave empty for the text clicked above")
     if typed.strip():
-        text, one = typed, gates.of_texts(view, [typed])
+        try:
+            text, one = typed, gates.of_texts(view, [typed])
+        except InputError as error:  # a fragment reruns without the app's own handler
+            literal.error(error)
+            return
     else:
         parts = (whole.proportions, whole.alpha, whole.beta)
         text, one = texts[place], Controller(*(part[[place]] for part in parts))

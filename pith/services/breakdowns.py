@@ -47,6 +47,11 @@ def number_columns(view: View) -> list[Column]:
 @lru_cache(maxsize=8)
 def dates(view: View, position: int) -> Dates:
     column = view.dataset.columns[position]
+    if column.needs_date_order:
+        raise InputError(
+            f"Day and month cannot be told apart in “{column.label}”. Say which comes first "
+            "on the Data page, and code the file again."
+        )
     days = parse_dates(view.cells.column(position), column.date_order).astype("datetime64[D]")
     days[~view.coding.answered] = periods.NO_DAY
     stray = periods.strays(days)

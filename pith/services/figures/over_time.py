@@ -126,8 +126,8 @@ def headline(changes: Changes, column: int) -> str:
 
 
 def verdict_in_words(changes: Changes, column: int) -> str:
-    sentences = dict.fromkeys([headline(changes, column), _shift_in_words(changes, column)])
-    return ". ".join(sentences) + "."
+    first, shift = headline(changes, column), _shift_in_words(changes, column)
+    return f"{first}." if first == shift else f"{first}. In the longer run, {shift.lower()}."
 
 
 def _shift_in_words(changes: Changes, column: int) -> str:
