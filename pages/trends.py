@@ -157,7 +157,7 @@ def _largest(view: View, timeline: Timeline, key: str, as_share: bool) -> None:
 def _by_group(view: View, columns: list[Column]) -> None:
     column = _choose("Group by", columns, "group")
     table = breakdowns.by_category(view, column.position)
-    real = np.count_nonzero(table.differences)
+    real = int(np.count_nonzero(table.differences))
     found = literal.counted(real, "real difference")
     literal.caption(f"{found} · {breakdowns.group_note(view, table)}")
     # Topics that differ come first, so that none hides on a later page.

@@ -54,7 +54,7 @@ def period_numbers(days: np.ndarray, unit: str) -> np.ndarray:
     if unit in ("day", "week"):
         numbers = days.astype("datetime64[D]").astype(np.int64)
         return numbers if unit == "day" else (numbers + 3) // 7  # 1970 began on a Thursday
-    return days.astype("datetime64[M]").astype(np.int64) // (12 // PER_YEAR[unit])
+    return np.asarray(days.astype("datetime64[M]").astype(np.int64) // (12 // PER_YEAR[unit]))
 
 
 def first_days(numbers: np.ndarray, unit: str) -> np.ndarray:

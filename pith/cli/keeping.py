@@ -30,7 +30,8 @@ def runs(as_json: bool) -> None:
     elif not listed:
         click.echo("No runs yet. Make one with `pith fit FILE`, or in the app.")
     else:
-        for row in ({name: name for name in listed[0]}, *listed):
+        heading: dict[str, object] = {name: name for name in listed[0]}
+        for row in (heading, *listed):
             click.echo("{id:>4}  {created:<16}  {model:<9}  {topics:>6}  {file}".format(**row))
 
 

@@ -47,7 +47,7 @@ def one_topic(coding: Coding, timeline: Timeline, column: int, *, as_share: bool
         },
         "showlegend": False,
         **shapes.hovering(
-            hover(labels[p], *by_group.cell_in_words(table, column, p)) for p in places
+            hover(labels[p], *by_group.cell_in_words(table, column, p)) for p in range(len(labels))
         ),
     }
     scale = 1 if as_share else table.bases

@@ -149,7 +149,7 @@ def grid(
         **hovering(hovers),
     }
     written = np.flatnonzero([bool(text) for text in texts])
-    figures = writing(across[written], down[written], [texts[cell] for cell in written])
+    figures = writing(across[written], down[written], list(filter(None, texts)))
     longest = min(max(map(len, columns)), 36)
     slanted = longest * len(columns) > 110
     layout = {

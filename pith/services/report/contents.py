@@ -63,7 +63,8 @@ def trend(view: View) -> Trend | None:
 def groups(view: View) -> list[Section]:
     columns = [c for c in view.dataset.of_kind("category") if 1 < c.distinct <= MOST_GROUPS]
     columns = [column for column in columns if column.position != view.text_column]
-    shown, sections = view.coding.ranking[:CHARTED_TOPICS], []
+    shown = view.coding.ranking[:CHARTED_TOPICS]
+    sections: list[Section] = []
     for column in columns:
         table = breakdowns.by_category(view, column.position)
         if (~table.small).sum() > 1 and len(sections) < GROUP_COLUMNS:
