@@ -11,13 +11,13 @@ the browser cost on their own.
 import argparse
 import csv
 import os
-import statistics
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 from playwright.sync_api import Locator, Page, sync_playwright
 
 from tests.browser import driving
@@ -61,12 +61,14 @@ def prepare(file: Path, home: Path, rows: int, topics: int) -> None:
         mapping.save(views.listed()[0], mapping.lay_out(views.listed()[0]))
 
 
-def timed(page: Page, action: Callable[[], Any]) -> float:
+def timed(page: Page, server: psutil.Process, action: Callable[[], Any]) -> tuple[float, float]:
+    """Seconds of waiting, and of the web process's CPU, which other programs do not inflate."""
     page.evaluate(_WATCH)
+    before = sum(server.cpu_times()[:2])
     action()
     seconds = float(page.evaluate("window.took"))
     driving.settle(page)
-    return seconds
+    return seconds, sum(server.cpu_times()[:2]) - before
 
 
 def click_mark(mark: Locator) -> None:
@@ -76,11 +78,11 @@ def click_mark(mark: Locator) -> None:
     mark.click(force=True)
 
 
-def measure(page: Page) -> dict[str, list[float]]:
-    times: dict[str, list[float]] = {}
+def measure(page: Page, server: psutil.Process) -> dict[str, list[tuple[float, float]]]:
+    times: dict[str, list[tuple[float, float]]] = {}
 
     def record(name: str, action: Callable[[], Any]) -> None:
-        times.setdefault(name, []).append(timed(page, action))
+        times.setdefault(name, []).append(timed(page, server, action))
 
     def type_in(label: str, text: str) -> Callable[[], None]:
         box = page.get_by_role("textbox", name=label)
@@ -133,10 +135,11 @@ def main() -> None:
         )
         page = browser.new_page(viewport={"width": 1400, "height": 1000})
         driving.visit(page, server.url)
-        times = measure(page)
-    print(f"{'seconds':36} {'first':>6} {'later':>6}")
+        times = measure(page, psutil.Process(server.process.pid))
+    print(f"{'seconds':36} first: wait  CPU   later: wait  CPU")
     for name, (first, *later) in times.items():
-        print(f"{name:36} {first:6.2f} {statistics.mean(later):6.2f}")
+        figures = (f"{wait:11.2f} {cpu:4.2f}" for wait, cpu in (first, np.mean(later, axis=0)))
+        print(f"{name:36}", "   ".join(figures))
 
 
 if __name__ == "__main__":

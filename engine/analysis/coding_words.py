@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from pith.engine.analysis.coding import Coding, topic_counts
+from pith.engine.analysis.coding import Coding, Topic, topic_counts
 from pith.engine.analysis.topic_words import DISTINCTIVENESS, top_words
 from pith.engine.coded import Coded
 from pith.engine.run import Run
@@ -23,10 +24,22 @@ class Word(NamedTuple):
 def coding_words(
     run: Run, coded: Coded, coding: Coding, distinctiveness: float | None
 ) -> list[list[Word]]:
+    return words_of_topics(run, coding.topics, *topic_counts(coded, coding), distinctiveness)
+
+
+def words_of_topics(
+    run: Run,
+    topics: list[Topic],
+    counts: sparse.csr_array,
+    membership: sparse.csr_array,
+    distinctiveness: float | None,
+) -> list[list[Word]]:
+    """`counts` and `membership` are those of `topic_counts`."""
     preprocessing = run.info.preprocessing
     families = word_families(run.words, preprocessing.language, preprocessing.other_languages)
     ranked = top_words(
-        *topic_counts(coded, coding),
+        counts,
+        membership,
         families=families,
         distinctiveness=DISTINCTIVENESS if distinctiveness is None else distinctiveness,
         top=TOP,
@@ -37,7 +50,7 @@ def coding_words(
             Word(run.words[word], weight, word)
             for word, weight in _filled(words, directions, topic.centre, families)
         ]
-        for topic, words in zip(coding.topics, ranked, strict=True)
+        for topic, words in zip(topics, ranked, strict=True)
     ]
 
 

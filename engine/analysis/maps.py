@@ -95,7 +95,9 @@ def place_topics(
     layout: Layout, topics: Topics, coding: Coding, words: Sequence[Sequence[Word]]
 ) -> list[Placed]:
     """Each of a coding's topics. A merged one keeps the centroids of all it was merged from."""
-    heirs = Counter(source for topic in coding.topics for source in topic.sources)
+    heirs = Counter(
+        source for topic in (*coding.topics, *coding.hidden) for source in topic.sources
+    )
     mixture = topics.component_weights
     mixture = np.ones(layout.centroid_points.shape[:2]) if mixture is None else mixture
     mapped, placed = unit(topics.word_space[layout.words]), []

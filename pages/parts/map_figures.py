@@ -183,6 +183,7 @@ def _figure(
         "x": points[:, 0],
         "y": points[:, 1],
         "marker": marker | {"line": {"width": 0}},
+        "unselected": {"marker": {"opacity": 0.3}},
         "hovertext": hovers,
         "hoverinfo": "text",
     }

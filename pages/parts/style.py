@@ -31,6 +31,7 @@ _CSS = """<style>
 /* Plotly's labels are grey, and it fades all that is not selected. */
 [class*="st-key-bars-"] .textpoint text, [class*="st-key-map-"] .annotation-text {
   fill: currentColor !important; fill-opacity: 1 !important }
+[class*="st-key-map-"] .textpoint text { fill-opacity: 1 !important }
 [class*="st-key-bars-"] .point path { opacity: 1 !important }
 [class*="st-key-bars-"] .nsewdrag { cursor: pointer !important }
 </style>"""
