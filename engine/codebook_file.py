@@ -111,7 +111,8 @@ def _check_arrays(run: Run) -> None:
         (run.topics.dictionary, (topics, words)),
         (run.topics.word_space, (words, run.topics.word_space.shape[-1])),
     )
-    if any(array.shape != shape or array.dtype.kind != "f" for array, shape in expected):
+    misfit = any(array.shape != shape or array.dtype.kind != "f" for array, shape in expected)
+    if misfit or run.word_owners.shape != (words,):
         raise _damaged("its arrays do not fit its topics and words")
     arrays = (run.centres, run.word_vectors, *vars(run.topics).values(), *run.weights.values())
     if not run.weights or not all(np.isfinite(a).all() for a in arrays if a is not None):

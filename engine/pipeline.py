@@ -10,7 +10,7 @@ from scipy import sparse
 from pith import __version__
 from pith.engine import categories
 from pith.engine.analysis.confidence import default_cutoff, topic_centres
-from pith.engine.analysis.key_words import key_words
+from pith.engine.analysis.key_words import key_words, word_owners
 from pith.engine.analysis.metrics import word_metrics
 from pith.engine.analysis.names import name_topics
 from pith.engine.analysis.topic_words import top_words
@@ -25,6 +25,7 @@ from pith.engine.models.result import Task, Trained
 from pith.engine.models.topic_count import suggest_topic_count
 from pith.engine.progress import SILENT, Progress
 from pith.engine.run import Recipe, Run, RunInfo
+from pith.engine.text.encoders import Elsewhere
 from pith.engine.text.families import word_families
 
 _LIBRARIES = ("torch", "numpy", "scipy", "scikit-learn", "tokenizers", "pyarrow")
@@ -36,15 +37,17 @@ def fit(
     *,
     find: Callable[[str], str] = str,
     cache: Path | None = None,
+    elsewhere: Callable[[str], Elsewhere] | None = None,
     progress: Progress = SILENT,
 ) -> Coder:
     """Train on a column of cells.
 
     `find` turns the name of an encoder or a word-vector file into its path, where it knows one.
+    `elsewhere` turns the encoder's name into a way to embed on other machines.
     """
     recipe.check()
     settings, device = resolve_settings(recipe.model, recipe.settings), choose_device(recipe.device)
-    material = prepare(cells, recipe, device, find, cache, progress)
+    material = prepare(cells, recipe, device, find, cache, progress, elsewhere)
     topics = recipe.topics or suggest_topic_count(material.corpus, recipe.seed, recipe.granularity)
     guide = None
     if recipe.categories:
@@ -116,9 +119,15 @@ def _run(trained: Trained, material: Material, recipe: Recipe, device: str) -> R
         key_words={material.words[word]: topic + 1 for word, topic in standing_for.items()},
         versions={"pith": __version__, **{name: version(name) for name in _LIBRARIES}},
     )
-    names, model = _names(material, main, centres, recipe), trained.model
     return Run(
-        info, names, material.words, material.word_vectors, centres, model.topics(), model.arrays()
+        info=info,
+        names=_names(material, main, centres, recipe),
+        words=material.words,
+        word_vectors=material.word_vectors,
+        centres=centres,
+        topics=trained.model.topics(),
+        weights=trained.model.arrays(),
+        word_owners=word_owners(corpus.counts, main),
     )
 
 

@@ -120,6 +120,7 @@ class Run:
     centres: np.ndarray  # topics x dimensions: the mean direction of each topic's texts
     topics: Topics
     weights: dict[str, np.ndarray]  # the model's own
+    word_owners: np.ndarray  # for each word, the topic (from 0) that it belongs to, or -1
 
     def arrays_to_bytes(self) -> bytes:
         """Everything but `info` and `names`, as safetensors."""
@@ -127,6 +128,7 @@ class Run:
             "words": np.frombuffer("\n".join(self.words).encode(), np.uint8),
             "word_vectors": self.word_vectors,
             "centres": self.centres,
+            "word_owners": self.word_owners,
             **{f"topics.{part.name}": getattr(self.topics, part.name) for part in fields(Topics)},
             **{f"model.{name}": array for name, array in self.weights.items()},
         }
@@ -143,6 +145,7 @@ class Run:
             centres=arrays["centres"],
             topics=Topics(**_under("topics.", arrays)),
             weights=_under("model.", arrays),
+            word_owners=arrays.get("word_owners", np.full(len(arrays["word_vectors"]), -1)),
         )
 
 

@@ -84,7 +84,7 @@ def _topics(view: View) -> None:
         args=(changed,),
         hide_index=True,
         placeholder="",
-        height=min(38 + 35 * len(shown), 600),
+        height="content" if len(shown) < 17 else 600,
         disabled=["Id", "Texts", "Share", "Stability"],
         column_config={
             "Id": st.column_config.NumberColumn(width=45),

@@ -136,7 +136,7 @@ def _new_themes(view: View) -> None:
     st.header("What is new")
     with st.container(horizontal=True, vertical_alignment="center"):
         doubted = literal.counted(view.coding.count(Status.UNCERTAIN), "answer")
-        st.caption(f"No topic fits {doubted}. A new topic takes no text that has one.")
+        st.caption(f"{doubted} without a topic. Adding one for them changes no other code.")
         navigation.link("codebook", "Review them", section="Uncertain", **context.address(view))
         navigation.link("export", "Export this wave", **context.address(view))
     adding.from_uncertain(view)

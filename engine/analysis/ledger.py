@@ -15,9 +15,11 @@ from pith.engine.run import Run
 
 NO_ID = 0
 # A part has less context than its text and is easier to mistake, so it must fit at least this well.
-PART_FIT = 0.55
+PART_FIT = 0.5
 # And to earn a further topic, it must fit that this much better than it fits its text's.
 PART_LEAD = 0.25
+# Below this fit it must also hold one of that topic's own words.
+PLAIN_FIT = 0.8
 
 
 @dataclass
@@ -50,9 +52,7 @@ class Ledger:
         groups = (coded.whole, coded.parts)
         main = [strongest(spans.codes) for spans in groups]
         fit = [fit_to(spans.vectors, centres, k) for spans, k in zip(groups, main, strict=True)]
-        of_text = main[0][coded.parts.row]
-        lead = fit[1] - fit_to(coded.parts.vectors, centres, of_text)
-        main[1][(main[1] != of_text) & (lead < PART_LEAD)] = NONE
+        main[1][_unfounded(coded, run, main, fit[1])] = NONE
         main[0][_outvoted(coded.parts.row, main, fit)] = NONE
         code = coded.whole.codes.tocoo()
         # The model's best topic for each span, which counts if it fits well enough.
@@ -154,6 +154,16 @@ class Ledger:
         self.guesses.topic[hit(self.guesses)] = NO_ID
         for entries in (self.code, self.given, self.mentions):
             entries.keep(~hit(entries))
+
+
+def _unfounded(coded: Coded, run: Run, main: list[np.ndarray], fit: np.ndarray) -> np.ndarray:
+    """Parts whose topic is not their text's, without good grounds."""
+    parts, of_text = coded.parts, main[0][coded.parts.row]
+    lead = fit - fit_to(parts.vectors, run.centres, of_text)
+    part, word = parts.counts.nonzero()
+    worded = np.bincount(part[run.word_owners[word] == main[1][part]], minlength=len(parts)) > 0
+    founded = (lead >= PART_LEAD) & (worded | (fit >= PLAIN_FIT))
+    return np.asarray((main[1] != of_text) & ~founded)
 
 
 def _outvoted(part_row: np.ndarray, main: list[np.ndarray], fit: list[np.ndarray]) -> np.ndarray:

@@ -36,6 +36,9 @@ class Outline:
         )
 
     def apply(self, edit: e.Edit) -> None:
+        rule = getattr(edit, "rule", e.Rule())
+        if not all(-(2**63) <= h < 2**63 for h in (*getattr(edit, "texts", ()), *rule.unticked)):
+            raise InputError("This edit refers to a text by something that is not a text's hash.")
         match edit:
             case e.Rename():
                 self._change(edit.topic, name=self._free_name(edit.name, edit.topic))

@@ -10,10 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from pith.engine.models.context import membership, neighbourhood_similarity
-from pith.engine.models.features import Projection, unit
+from pith.engine.models.features import Projection, tf_idf, unit
 from pith.engine.models.result import Task
 
 SURPLUS = 1.75
+WORDING = 1.25  # the weight of two clusters' words, beside their meaning
 FEWEST_TEXTS_A_TOPIC = 100  # in a smaller file the surplus clusters would be stray texts
 
 
@@ -27,17 +28,25 @@ def consolidated_guide(task: Task) -> np.ndarray | None:
     finer = replace(task, topics=round(SURPLUS * task.topics))
     similarity = neighbourhood_similarity(finer, projection)
     members = membership(similarity.argmax(axis=1), finer.topics)
-    groups = join_most_alike(members.T @ projection.meaning(task.corpus), task.topics)
+    sizes, words = members.sum(axis=0)[:, None], tf_idf(task.corpus.counts, projection.idf)
+    meaning = unit(members.T @ projection.meaning(task.corpus))
+    # By meaning alone, all clusters of very short texts look alike.
+    wording = unit((members.T @ words).toarray() - sizes * words.mean(axis=0))
+    groups = join_most_alike(sizes * np.hstack([meaning, WORDING * wording]), task.topics)
     return np.stack([similarity[:, group].max(axis=1) for group in groups], axis=1)
 
 
 def join_most_alike(sums: np.ndarray, count: int) -> list[list[int]]:
     """Join clusters, given by the sums of their vectors, until `count` groups of them are left."""
     groups = [[cluster] for cluster in range(len(sums))]
+    products = sums @ sums.T
     while len(groups) > count:
-        centres = unit(np.stack([sums[group].sum(axis=0) for group in groups]))
-        pairs = np.triu_indices(len(groups), 1)
-        empty = ~centres.any(axis=1)
-        best = ((centres @ centres.T) + 2 * (empty | empty[:, None]))[pairs].argmax()
-        groups[pairs[0][best]] += groups.pop(pairs[1][best])
+        lengths, pairs = np.sqrt(products.diagonal()), np.triu_indices(len(groups), 1)
+        scale = np.outer(lengths, lengths)[pairs]
+        best = np.where(scale > 0, products[pairs] / np.maximum(scale, 1e-9), 2).argmax()
+        kept, joined = pairs[0][best], pairs[1][best]  # an empty cluster goes first
+        groups[kept] += groups.pop(joined)
+        products[kept] += products[joined]
+        products[:, kept] += products[:, joined]
+        products = np.delete(np.delete(products, joined, axis=0), joined, axis=1)
     return groups

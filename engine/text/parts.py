@@ -106,7 +106,7 @@ def _item_end(languages: tuple[str, ...]) -> regex.Pattern[str]:
     words = sorted({word for code in languages for word in _AND_OR.get(code, "").split()})
     joiner = "|".join([*words, "&", r"\+", "/"])
     comma = r"(?:(?<!\d),|,(?!\d)|[，、،])"  # not the one within a number
-    gap = rf"{comma}\s*(?:(?:{joiner})\s+)?|\s(?:{joiner})\s"
+    gap = rf"{comma}\s*(?:(?:{joiner})\s+)?|(?<!-)\s(?:{joiner})\s"
     return regex.compile(rf"(?:{gap}){_NOT_IN_BRACKETS}", regex.IGNORECASE)
 
 

@@ -28,10 +28,11 @@ def new_topic(view: View) -> None:
             help="Whole words or phrases, in any case. A `*` stands for the rest of a word.",
         )
         examples = st.text_area(
-            "Or a search by meaning: phrases or example texts, one a line",
+            "Or phrases and example texts, one a line",
             st.query_params.get("example", ""),
             key=f"new-examples-{turn}",
             height=110,
+            help="These are searched by meaning, so other wordings are found too.",
         )
         closeness = st.slider(
             "How close in meaning a text must be",

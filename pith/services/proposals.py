@@ -8,6 +8,7 @@ import numpy as np
 
 from pith.engine.analysis import edits as e
 from pith.engine.analysis import suggestions
+from pith.engine.analysis.coding import evidence
 from pith.engine.analysis.confidence import exact_cosines
 from pith.engine.analysis.names import name_topics
 from pith.engine.analysis.outline import Outline
@@ -63,11 +64,11 @@ def new_topic(
     if not (rule.keywords or rule.examples):
         raise InputError("This run knows none of those words. Try them as keywords instead.")
     stand_in = as_vector(view.coding.topics[0].centre)
-    proposal = _tried(view, e.Add(f"New topic {_next_id(view)}", stand_in, rule, _next_id(view)))
-    centre = unit(view.coded.whole.vectors[proposal.rows[: suggestions.MOST_TEXTS]]).sum(axis=0)
-    centre = centre + (vectors.sum(axis=0) if examples else 0)
-    assert isinstance(proposal.edit, e.Add)
-    return Proposal(replace(proposal.edit, centre=as_vector(centre)), proposal.rows)
+    edit = e.Add(f"New topic {_next_id(view)}", stand_in, rule, _next_id(view))
+    spans, columns = evidence(view.coded, after := view.after(edit))
+    own = spans[columns == len(after.topics) - 1][: suggestions.MOST_TEXTS]
+    centre = unit(view.coded.span_vectors(own)).sum(axis=0) + vectors.sum(axis=0)
+    return _tried(view, replace(edit, centre=as_vector(centre)))
 
 
 @lru_cache(maxsize=4)

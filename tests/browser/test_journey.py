@@ -1,0 +1,50 @@
+"""The main job: upload, train, leave, come back, restart, download."""
+
+import csv
+import io
+
+from playwright.sync_api import expect
+
+from pith.services import datasets, views
+from tests.browser.driving import PATIENCE, download, enter, open_page, press, upload, visit
+
+
+def rows(data):
+    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+def test_from_a_file_to_its_codes(window, server, tmp_path):
+    page = window.new_page()
+    visit(page, server.url)
+    expect(page.get_by_role("button", name="Try the sample")).to_be_visible()
+    (tmp_path / "numbers.csv").write_text("id,score\n1,5\n2,7\n")
+    upload(page, tmp_path / "numbers.csv")
+    expect(page.get_by_text("No column of this file holds words")).to_be_visible()
+    assert datasets.listed() == []
+
+    visit(page, server.url)
+    upload(page, datasets.SAMPLE)
+    press(page, "Find topics")
+    expect(page.get_by_role("progressbar").first).to_be_visible()
+    page.close()
+
+    page = window.new_page()
+    visit(page, f"{server.url}/train")
+    page.get_by_role("button", name="See the topics").click(timeout=PATIENCE * 1000)
+    view = views.of_run(1)
+    largest = view.coding.topics[view.coding.ranking[0]].name
+    expect(page.get_by_text(largest).filter(visible=True).first).to_be_visible()
+
+    server.stop()
+    server.start()
+    visit(page, f"{server.url}/topics")
+    expect(page.get_by_text(largest).filter(visible=True).first).to_be_visible()
+    typed = "The driver turned up three hours late."
+    enter(page, "sentence", typed)
+    expect(page.get_by_text("onfidence").filter(visible=True).first).to_be_visible(timeout=60_000)
+
+    open_page(page, "Export")
+    given, coded = rows(datasets.SAMPLE.read_bytes()), rows(download(page, "Download CSV"))
+    assert [row["id"] for row in coded] == [row["id"] for row in given]
+    assert sum(row["status"] == "coded" for row in coded) > 0.8 * len(given)
+    assert largest in {row["topic_name"] for row in coded}

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from pith.engine.analysis.coding import Status
+from pith.engine.errors import InputError
+from pith.services import categories
+from pith.services.categories import Category
+from pith.services.runs import Recipe
+from tests.generated import fit
+
+LISTED = (
+    Category("Our fruit"),
+    Category("Paying", ("price", "discount*")),
+    Category("Getting it", examples=("the courier was late",)),
+)
+PLANTED = ["fruit", "price", "delivery"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("list.txt", "Late, or lost: late, delay*\n\nApp\n"),
+        ("list.csv", 'Keywords,Name\n"late, delay*","Late, or lost"\n,App\n'),
+        ("list.csv", "Late, or lost;late\nApp;\nlate, or lost;delay*\n"),
+    ],
+)
+def test_lists_as_people_write_them(name, content):
+    wanted = (Category("Late, or lost", ("late", "delay*")), Category("App"))
+    assert categories.read(content.encode(), name) == wanted
+
+
+def test_a_recipe_keeps_its_categories_in_a_job():
+    recipe = Recipe(categories=LISTED, keep_to_list=True)
+    assert Recipe.from_json(recipe.to_json()) == recipe
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        Recipe("lda", categories=LISTED),
+        Recipe(topics=2, categories=LISTED),
+        Recipe(keep_to_list=True),
+    ],
+)
+def test_what_cannot_start_from_categories_is_refused(recipe):
+    with pytest.raises(InputError, match="categories"):
+        recipe.check()
+
+
+@pytest.mark.parametrize("keep_to_list", [False, True])
+def test_categories_keep_their_names_and_order_and_find_their_texts(trained, keep_to_list):
+    view = fit(trained[0], topics=None, categories=LISTED, keep_to_list=keep_to_list)
+    coding, themes = view.coding, np.array(view.cells.column(4).to_pylist())
+    assert [topic.name for topic in coding.topics[:3]] == [category.name for category in LISTED]
+    for column, theme in enumerate(PLANTED):
+        assert (coding.main[themes == theme] == column).mean() > 0.9
+    others = np.isin(themes, ["app", "staff"])
+    if keep_to_list:
+        assert len(coding.topics) == 3
+        assert (coding.status[others] == Status.UNCERTAIN).mean() > 0.9
+    else:
+        assert (coding.main[others] >= 3).mean() > 0.9

@@ -1,0 +1,115 @@
+"""The command line, in this process so that torch loads once. .ci/installs.py runs the real one."""
+
+import json
+import sqlite3
+import sys
+from contextlib import closing
+
+import pandas as pd
+import pytest
+from sklearn.metrics import normalized_mutual_info_score
+
+from pith.cli import main
+from pith.engine.analysis import edits
+from pith.services import codebooks
+from tests.generated import TEXT_COLUMN, write_survey
+
+QUICK = ("--topics", "5", "--encoder", "corpus")
+
+
+@pytest.fixture
+def pith(monkeypatch, capsys, tmp_path):
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["pith", *map(str, arguments)])
+        try:
+            main()
+            code = 0
+        except SystemExit as stop:
+            code = stop.code
+        printed = capsys.readouterr()
+        assert code == status, printed.err
+        return printed
+
+    monkeypatch.chdir(tmp_path)
+    write_survey(tmp_path / "survey.csv")
+    return run
+
+
+def read(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")
+
+
+def content(home):
+    with closing(sqlite3.connect(home / "pith.db")) as db:
+        return [line for line in db.iterdump() if "sqlite_sequence" not in line]
+
+
+def test_fit_apply_export_and_runs(pith, tmp_path):
+    printed = pith("fit", "survey.csv", *QUICK, "--label", "theme", "--out", "first")
+    assert "Training" in printed.err
+    given, codes, topics = map(read, ("survey.csv", "first/codes.csv", "first/topics.csv"))
+    added = ["topic", "topic_name", "topic_ids", "confidence", "status"]
+    assert list(codes) == [*given, *added, *(f"topic_{k}" for k in range(1, 6))]
+    assert codes[list(given)].equals(given)
+    assert codes["status"].tolist()[-3:-1] == ["blank", "non-answer"]
+    assert normalized_mutual_info_score(codes["theme"][:-3], codes["topic"][:-3]) > 0.95
+    assert list(topics) == ["topic", "name", "rank", "word", "weight"]
+    assert topics.groupby("topic").size().tolist() == [15] * 5
+    run = json.loads((tmp_path / "first/run.json").read_text())
+    assert {"id", "model", "settings", "device", "seconds", "metrics", "versions"} <= set(run)
+    assert run["metrics"]["nmi"] > 0.95
+    assert "survey.csv" in pith("runs").out
+
+    given.iloc[::-1, ::-1].to_csv("moved.csv", index=False)
+    pith("apply", "first", "moved.csv", "--out", "second")
+    assert (
+        read("second/codes.csv")[added][::-1].to_numpy().tolist()
+        == codes[added].to_numpy().tolist()
+    )
+
+    codebooks.edit(codebooks.current(1), edits.Rename(2, "My name"))
+    assert "My name" in pith("codebook", "history", 1).out
+    pith("codebook", "save", 1, "book.pith")
+    assert "Run 2" in pith("codebook", "import", "book.pith").out
+    pith("apply", 2, "survey.csv", "--text", "improve", "--out", "third")
+    pith("export", 1, "--out", "fourth")
+    assert read("third/codes.csv").equals(read("fourth/codes.csv"))
+    assert set(read("third/codes.csv").query("topic == '2'")["topic_name"]) == {"My name"}
+
+
+def test_the_same_seed_gives_the_same_result(pith):
+    for out in ("one", "two"):
+        pith("fit", "survey.csv", *QUICK, "--seed", 3, "--out", out)
+    assert read("one/codes.csv").equals(read("two/codes.csv"))
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "cause"),
+    [
+        (b"", (), "empty"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), (), "table"),
+        (b"id,score\n1,5\n2,7\n3,9\n", (), "words"),
+        (None, ("--text", "rating"), "no words"),
+        (None, ("--text", "nowhere"), "nowhere"),
+        (None, ("--model", "gpt"), "crntm-gd"),
+        (None, ("--set", "epochs=many"), "whole number"),
+        (None, ("--topics", "400"), "distinct"),
+        (None, ("--date", TEXT_COLUMN), "no dates"),
+        (None, ("--categories", "missing.txt"), "missing.txt"),
+    ],
+)
+def test_a_fault_is_named_and_leaves_the_database_as_it_was(
+    pith, home, tmp_path, data, options, cause
+):
+    pith("runs")
+    before = content(home)
+    if data is not None:
+        (tmp_path / "survey.csv").write_bytes(data)
+    message = pith("fit", "survey.csv", "--encoder", "corpus", *options, status=2).err
+    assert cause in message
+    assert len(message.splitlines()) <= 2
+    assert content(home) == before
+
+
+def test_an_unknown_run_is_named(pith):
+    assert "no run 7" in pith("export", 7, "--out", "out", status=2).err

@@ -1,0 +1,37 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from pith import InputError, TopicModel
+from tests.generated import answers
+
+LABELS, TEXTS = map(list, zip(*answers(200), strict=True))
+
+
+def test_it_works_in_a_pipeline_without_a_database(home):
+    pipeline = make_pipeline(clone(TopicModel(5, encoder="corpus")), LogisticRegression())
+    pipeline.fit(TEXTS, LABELS)
+    labels, texts = map(list, zip(*answers(50, seed=1), strict=True))
+    assert pipeline.score(texts, labels) > 0.95
+
+    model = pipeline[0]
+    codes = model.transform([*texts, "", None])
+    assert model.components_.shape == (5, len(model.words_))
+    assert np.allclose(codes.sum(axis=1), [1] * 50 + [0, 0])
+    assert (model.predict([*texts, ""]) == [*codes[:50].argmax(axis=1), -1]).all()
+    assert (pickle.loads(pickle.dumps(model)).transform(texts) == codes[:50]).all()
+    assert not (home / "pith.db").exists()
+
+
+def test_misuse_is_named():
+    with pytest.raises(NotFittedError):
+        TopicModel().transform(TEXTS)
+    with pytest.raises(InputError, match="list of texts"):
+        TopicModel().fit("one text")
+    with pytest.raises(InputError, match="Item 1"):
+        TopicModel().fit(["a text", 7])

@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pith.engine.text.parts import MAX_PARTS, find_parts, training_units
+from pith.engine.text.preprocessing import Preprocessing
+
+ENGLISH = Preprocessing()
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "parts"),
+    [
+        ("en", "project booths, webinars, blog", ["project booths", "webinars", "blog"]),
+        ("en", "newsletter or podcasts & videos, etc.", ["newsletter", "podcasts", "videos"]),
+        ("en", "- prices\n2) the app", ["prices", "the app"]),
+        ("en", "The van was late. The fruit was bad!", ["The van was late", "The fruit was bad!"]),
+        ("en", "I paid 1,000 pounds vs. 2.5 euros", []),
+        ("en", "I tried to use my debit card but the payment did not go through", []),
+        ("de", "Müll und kaputte Laternen", ["Müll", "kaputte Laternen"]),
+        ("zh", "快递太慢，价格太贵。", ["快递太慢", "价格太贵"]),
+    ],
+)
+def test_sentences_and_list_items(language, text, parts):
+    assert [text[a:b] for a, b in find_parts(text, Preprocessing(language))] == parts
+
+
+@given(
+    st.lists(st.sampled_from(["van", "and", ",", ". ", "\n", " ", "- ", "é", "。"])).map("".join)
+)
+def test_parts_are_in_order_and_never_overlap(text):
+    spans = find_parts(text, ENGLISH)
+    edges = [edge for span in spans for edge in span]
+    assert edges == sorted(edges)
+    assert len(spans) != 1 and len(spans) <= MAX_PARTS
+    assert all(text[a:b].strip() for a, b in spans)
+
+
+def test_lists_give_way_to_their_items_only_where_they_are_common():
+    plain = [f"the parcel number {n} came late" for n in range(20)]
+    assert "blog" in training_units([*plain[:3], "webinars, blog"], ENGLISH)
+    assert training_units([*plain, "webinars, blog"], ENGLISH) == [*plain, "webinars, blog"]
