@@ -22,6 +22,7 @@ def staged(db: Database, coding: Coding, pieces: Iterable[bytes]) -> Iterator[in
         session.add(coding)
     try:
         for position, data in enumerate(pieces):
+            db.require_room(len(data))
             with db.write() as session:
                 _require(session, coding.id)
                 session.add(
@@ -60,6 +61,7 @@ def get(db: Database, coding_id: int) -> tuple[Coding, Codebook] | None:
 def chunks(db: Database, coding_id: int, kind: str) -> Iterator[bytes]:
     query = select(CodingChunk.data).filter_by(coding_id=coding_id, kind=kind)
     with db.read() as session:
+        _require(session, coding_id)  # or a deletion under way would leave half the rows
         yield from session.scalars(query.order_by(CodingChunk.position), execution_options=STREAM)
 
 
@@ -67,6 +69,7 @@ def _require(session: Session, coding_id: int) -> Coding:
     coding = session.get(Coding, coding_id)
     if coding is None:
         raise InputError(datasets.DELETED)
+    datasets.require(session, coding.dataset_id)
     return coding
 
 

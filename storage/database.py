@@ -1,6 +1,7 @@
 """Open pith.db, bring its schema up to date, and own commit and rollback."""
 
 import os
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ WAIT_SECONDS = 60
 LOG_WAIT_SECONDS = 1  # writers wait while the log is being emptied
 LOG_BYTES = 64 * 2**20  # what a large write may leave of the write-ahead log
 RESERVE_BYTES = 2**20  # given up when the disk is full, so that a job can still say so
+SPARE_BYTES = 16 * 2**20
 STREAM = {"yield_per": 1}  # for chunks: hold one at a time
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -91,6 +93,11 @@ class Database:
                 if _code(error.orig) == sqlite3.SQLITE_FULL:
                     self._reserve.unlink(missing_ok=True)
                 raise
+
+    def require_room(self, size: int) -> None:
+        """Refuse a large write while there is still room to take back what came before it."""
+        if shutil.disk_usage(self.path.parent).free < 3 * size + SPARE_BYTES:
+            raise InputError(_FAULTS[sqlite3.SQLITE_FULL])
 
     def empty_log(self) -> bool:
         """Drop the write-ahead log, which still holds deleted pages. False if it is in use."""

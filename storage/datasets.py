@@ -3,16 +3,17 @@
 import time
 from collections.abc import Iterable, Iterator, Mapping
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, delete, literal_column, select, update
 from sqlalchemy.orm import Session
 
 from pith.engine.errors import InputError
 from pith.storage.database import STREAM, Database, outdate_caches
-from pith.storage.tables import Codebook, Coding, Dataset, DatasetChunk, Job, Json, Run
+from pith.storage.tables import Codebook, Coding, CodingChunk, Dataset, DatasetChunk, Job, Json, Run
 
 FILE, CELLS = "file", "cells"
 DELETED = "This file has been deleted. Upload it again to use it."
 ABANDONED_SECONDS = 24 * 3600
+CONDEMNED = 0.0  # in place of `created`, while a dataset's chunks are being deleted
 
 
 def stage(db: Database, dataset: Dataset, chunks: Mapping[str, Iterable[bytes]]) -> Dataset:
@@ -22,6 +23,7 @@ def stage(db: Database, dataset: Dataset, chunks: Mapping[str, Iterable[bytes]])
     try:
         for kind, pieces in chunks.items():
             for position, data in enumerate(pieces):
+                db.require_room(len(data))
                 with db.write() as session:
                     require(session, dataset.id)
                     session.add(
@@ -34,7 +36,7 @@ def stage(db: Database, dataset: Dataset, chunks: Mapping[str, Iterable[bytes]])
 
 
 def publish(session: Session, dataset_id: int) -> None:
-    session.execute(update(Dataset).where(Dataset.id == dataset_id).values(published=True))
+    require(session, dataset_id).published = True
 
 
 def publish_once(db: Database, dataset_id: int) -> int:
@@ -56,7 +58,7 @@ def with_digest(db: Database, digest: str) -> Dataset | None:
 
 def require(session: Session, dataset_id: int) -> Dataset:
     dataset = session.get(Dataset, dataset_id)
-    if dataset is None:
+    if dataset is None or dataset.created == CONDEMNED:
         raise InputError(DELETED)
     return dataset
 
@@ -94,20 +96,50 @@ def jobs_of(db: Database, dataset_id: int) -> list[Job]:
 def erase(db: Database, dataset: Dataset) -> None:
     """Delete a dataset with its codings, its jobs and any half-written twin. Its runs stay."""
     twin = (Dataset.digest == dataset.digest) & ~Dataset.published
-    with db.write() as session:
-        session.execute(delete(Dataset).where((Dataset.id == dataset.id) | twin))
-        outdate_caches(session)
+    _condemn(db, (Dataset.id == dataset.id) | twin)
+    _purge(db)
 
 
 def remove(db: Database, dataset_id: int) -> None:
     """Take back a dataset whose saving failed."""
-    with db.write() as session:
-        session.execute(delete(Dataset).where(Dataset.id == dataset_id))
+    _condemn(db, (Dataset.id == dataset_id) & ~Dataset.published)
+    _purge(db)
 
 
 def sweep(db: Database) -> None:
-    """Drop what killed processes left half written."""
+    """Drop what killed processes left half written or half deleted."""
     before = time.time() - ABANDONED_SECONDS
+    _condemn(db, ~Dataset.published & (Dataset.created < before))
+    _purge(db)
     with db.write() as session:
-        session.execute(delete(Dataset).where(~Dataset.published, Dataset.created < before))
         session.execute(delete(Coding).where(Coding.codebook_id.is_(None), Coding.created < before))
+    db.empty_log()
+
+
+def _condemn(db: Database, which: ColumnElement[bool]) -> None:
+    """From this transaction on, the datasets are gone to every reader and writer."""
+    with db.write() as session:
+        change = update(Dataset).where(which).values(published=False, created=CONDEMNED)
+        if ids := session.scalars(change.returning(Dataset.id)).all():
+            session.execute(delete(Job).where(Job.dataset_id.in_(ids)))
+            hide = update(Coding).where(Coding.dataset_id.in_(ids)).values(codebook_id=None)
+            session.execute(hide)
+            outdate_caches(session)
+
+
+def _purge(db: Database) -> None:
+    """A chunk at a time: overwriting a large file at once would stall others, and need its room."""
+    condemned = select(Dataset.id).filter_by(created=CONDEMNED)
+    codings = select(Coding.id).where(Coding.dataset_id.in_(condemned))
+    for table, owned in (
+        (CodingChunk, CodingChunk.coding_id.in_(codings)),
+        (DatasetChunk, DatasetChunk.dataset_id.in_(condemned)),
+    ):
+        rowid: ColumnElement[int] = literal_column("rowid")
+        with db.read() as session:
+            rowids = session.scalars(select(rowid).select_from(table).where(owned)).all()
+        for one in rowids:
+            with db.write() as session:
+                session.connection().execute(delete(table).where(rowid == one, owned))
+    with db.write() as session:
+        session.execute(delete(Dataset).filter_by(created=CONDEMNED))

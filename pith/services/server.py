@@ -24,7 +24,6 @@ from pith.services.supervisor import Supervisor
 @contextmanager
 def background() -> Iterator[None]:
     """The job supervisor and the coder, for as long as the app is up."""
-    database().empty_log()  # in case Pith was stopped in the middle of a deletion
     try:
         with Supervisor():
             if _is_run_by_streamlit():
@@ -38,7 +37,6 @@ def serve(host: str, port: int | None, *, browser: bool) -> None:
     """Do what `streamlit run app.py` does, in this process."""
     from streamlit.web.cli import main
 
-    _check_start(host)
     flags = ["--server.address", host, "--server.headless", str(not browser).lower()]
     if port is not None:
         _check_free(host, port)
@@ -52,7 +50,9 @@ def exit_unless_fit_to_start() -> None:
     """Stop `streamlit run` in plain words. Behind any other server, the guard has the last word."""
     try:
         if _is_run_by_streamlit():
-            _check_start(st.get_option("server.address"))
+            if not asks_for_sign_in() and not origins.is_loopback(st.get_option("server.address")):
+                raise InputError(NO_SIGN_IN)
+            database()
     except InputError as error:
         print(f"pith: {error}", file=sys.stderr)
         sys.exit(2)
@@ -67,12 +67,6 @@ def _is_run_by_streamlit() -> bool:
     return "streamlit.web.cli" in sys.modules
 
 
-def _check_start(address: str | None) -> None:
-    if not asks_for_sign_in() and not origins.is_loopback(address):
-        raise InputError(NO_SIGN_IN)
-    database()
-
-
 def _welcome() -> None:
     """Streamlit's own welcome is off, since it asks an outside service for this machine's IP."""
     address = st.get_option("server.address")
@@ -81,6 +75,8 @@ def _welcome() -> None:
     port, base = st.get_option("server.port"), st.get_option("server.baseUrlPath").strip("/")
     url = f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/{base}".rstrip("/")
     print(f"Pith is at {url}. Stop it with Ctrl+C.", flush=True)
+    if scheme == "http" and not origins.is_loopback(address):
+        print("It is open to the network without encryption; docs/team.md says how to add TLS.")
     if not st.get_option("server.headless") and _has_desktop():
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 

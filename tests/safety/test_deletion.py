@@ -96,3 +96,14 @@ def test_a_process_lets_go_of_texts_that_another_has_deleted(trained):
     with pytest.raises(InputError, match="deleted"):
         datasets.cells(1)
     assert not any(reference() is not None for reference in held)
+
+
+def test_what_a_killed_process_left_half_written_is_swept_after_a_day(trained):
+    def stage(name):
+        return datasets.stage(datasets.read(numbered(["some words here"] * 9), name))[0]
+
+    abandoned, under_way = stage("abandoned.csv"), stage("under-way.csv")
+    sql(trained / "pith.db", "UPDATE datasets SET created = 1 WHERE id <= ?", abandoned)
+    stored.sweep(database())
+    kept = sql(trained / "pith.db", "SELECT DISTINCT dataset_id FROM dataset_chunks")
+    assert kept == [(1,), (under_way,)]

@@ -20,6 +20,7 @@ ANOTHER_SITE = (
     "This request came from another site, so Pith refused it. If Pith is behind a proxy, have "
     "that pass on the Host header, port included."
 )
+RELOAD = "You are not signed in. Reload the page to sign in."
 HEALTH, SIGN_OUT = "/_stcore/health", "/auth/logout"
 POLICY_VIOLATION = 1008  # a WebSocket's closing code
 _HEADERS = {
@@ -57,7 +58,8 @@ class Guard:
         if sign_in.is_form(request):
             return await self._sign_in.submit(request, ways)
         if not ways.admit(request):
-            return self._sign_in.page(request, ways)
+            is_page = "text/html" in request.headers.get("accept", "")
+            return self._sign_in.page(request, ways) if is_page else PlainTextResponse(RELOAD, 401)
         if route in ("", "/") and (link := request.cookies.get(sign_in.RETURN_COOKIE)):
             return sign_in.way_back(unquote(link))
         return None
