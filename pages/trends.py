@@ -162,9 +162,8 @@ def _by_group(view: View, columns: list[Column]) -> None:
     literal.caption(f"{found} · {breakdowns.group_note(view, table)}")
     # Topics that differ come first, so that none hides on a later page.
     order = sorted(view.coding.ranking, key=lambda k: not table.differences[k].any())
-    with st.container(horizontal=True, gap="large"):
-        shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "group-topics")
-        groups, part = charts.page_of(range(len(table.labels)), GROUPS_A_PAGE, "Groups", "groups")
+    shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "group-topics")
+    groups, part = charts.page_of(range(len(table.labels)), GROUPS_A_PAGE, "Groups", "groups")
     chart = by_group.heatmap(view.coding, table, column.label, shown, groups)
     charts.explore(view, chart, f"{column.position}-{page}-{part}", by_group.GROUPS_KEY)
 

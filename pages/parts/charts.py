@@ -72,7 +72,7 @@ def page_of(items: Sequence[Item], size: int, noun: str, key: str) -> tuple[Sequ
     pages = -(-len(items) // size)
     if pages <= 1:
         return items, 1
-    with st.container(horizontal=True, vertical_alignment="center", width="content"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         page = st.pagination(pages, key=f"page-{key}-{pages}")
         start = (page - 1) * size
         shown = items[start : start + size]

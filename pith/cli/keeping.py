@@ -52,7 +52,7 @@ def export(run: str, out: Path, format: str) -> None:
     """
     from pith.services import exports, views
 
-    view = views.of_run(options.run_id(run))
+    view = views.of_run(options.run_id(run)).streaming()
     exports.check_folder(out)
     for path in exports.to_folder(view, out, format):
         click.echo(path)

@@ -107,7 +107,8 @@ def heatmap(
         strength = (
             0.35 + 0.4 * abs(gap) if table.differences[topic, group] else 0.05 + 0.14 * abs(gap)
         )
-        return tint(MORE if gap >= 0 else LESS, strength)
+        # One group with much of a topic leaves all others below; those must not drown it.
+        return tint(MORE, strength) if gap >= 0 else tint(LESS, 0.45 * strength)
 
     def title(topic: int, group: int) -> str:
         return f"{coding.topics[topic].name} · {column}: {table.labels[group]}"
@@ -118,7 +119,7 @@ def heatmap(
 
     traces, layout, height = shapes.grid(
         [coding.topics[k].name for k in shown],
-        [table.labels[group] for group in groups],
+        [_both_ends(table.labels[group]) for group in groups],
         [colour(*cell) for cell in cells],
         (hover(title(*cell), *cell_in_words(table, *cell)) for cell in cells),
         [percent(table.shares[cell]) + MARKS[table.differences[cell]] for cell in cells],
@@ -131,6 +132,11 @@ def heatmap(
     traces[0]["customdata"] = [coding.topics[topic].id for topic, _ in cells]
     data = partial(table_data, coding, table, "group", coding.ranking)
     return Chart("topics-by-group", traces, layout, height + 16, data, behind)
+
+
+def _both_ends(label: str) -> str:
+    """Long values, such as "Roads > Cycling > Potholes", often differ only at their end."""
+    return label if len(label) <= 36 else f"{label[:11]}…{label[-24:]}"
 
 
 def by_mean(found: Means) -> list[int]:

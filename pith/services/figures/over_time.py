@@ -43,7 +43,9 @@ def one_topic(coding: Coding, timeline: Timeline, column: int, *, as_share: bool
         "name": shapes.plain(topic.name, 60),
         "y": values.tolist(),
         "marker": {
-            "color": np.where(table.small, tint(NEUTRAL, 0.45), topic_colour(topic.id)).tolist()
+            "color": np.where(
+                table.small, tint(NEUTRAL, 0.3), tint(topic_colour(topic.id), 0.62)
+            ).tolist()
         },
         "showlegend": False,
         **shapes.hovering(
