@@ -1,6 +1,7 @@
 """However Pith is started, it is not served beyond loopback without a sign-in."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -120,3 +121,14 @@ def test_an_encoder_that_brings_code_is_refused_and_the_code_is_not_run(tmp_path
     with pytest.raises(InputError, match="could not be loaded"):
         SentenceEncoder(folder).embed(["a text"])
     assert not mark.exists()
+
+
+def test_onnx_runtime_keeps_no_events_to_send(tmp_path):
+    """Its uploader is native code, which the watch on Python's sockets would not see."""
+    user = tmp_path / "user"
+    user.mkdir()
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("ORT_", "XDG_", "CI"))}
+    code = "import os, pith.engine.text.bert_int8; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    command = [sys.executable, "-c", code]
+    said = subprocess.check_output(command, cwd=ROOT, env={**environment, "HOME": str(user)})
+    assert (said.strip(), list(user.iterdir())) == (b"1", [])
