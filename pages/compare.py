@@ -89,8 +89,8 @@ def _matching(view: View) -> None:
     match = comparing.match(view, other)
     best, shared = match.overlaps.max(axis=1), "texts" if match.by_texts else "top words"
     st.write(
-        f"{(best >= CLOSE).sum()} of the {literal.counted(len(best), 'topic')} of run "
-        f"{view.run_id} (rows) overlap by half or more with one of run {other.run_id} (columns)."
+        f"Topics of run {view.run_id} (rows) that overlap by half or more with one of run "
+        f"{other.run_id} (columns): {(best >= CLOSE).sum()} of {len(best)}."
     )
     order = sorted(view.coding.ranking, key=lambda k: -best[k])
     shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "matches")

@@ -82,7 +82,7 @@ def _over_time(view: View, columns: list[Column]) -> None:
 
 def _headlines(view: View, changes: Changes | None) -> None:
     if changes is None:
-        st.info("All answers have the same date, so there is no change to look for.")
+        st.info(over_time.nothing_found(changes))
         return
     if notable := [k for k in changes.ranking if changes.notable[k]]:
         topics = {k: view.coding.topics[k] for k in notable[:MOST_HEADLINES]}
@@ -90,7 +90,7 @@ def _headlines(view: View, changes: Changes | None) -> None:
         more = [f"and {len(notable) - len(topics)} more below"] * (len(notable) > len(topics))
         literal.chips([*labels, *more], [topic_colour(topic.id) for topic in topics.values()])
     else:
-        st.write("No topic changed by more than chance explains.")
+        st.write(over_time.nothing_found(changes))
     st.caption(changes.method, help=over_time.VERDICTS_KEY)
 
 

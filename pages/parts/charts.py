@@ -73,7 +73,8 @@ def page_of(items: Sequence[Item], size: int, noun: str, key: str) -> tuple[Sequ
     if pages <= 1:
         return items, 1
     with st.container(horizontal=True, vertical_alignment="center"):
-        page = st.pagination(pages, key=f"page-{key}-{pages}")
+        width = 38 * (min(pages, 7) + 2)  # left to itself, it hides pages that would fit
+        page = st.pagination(pages, key=f"page-{key}-{pages}", width=width)
         start = (page - 1) * size
         shown = items[start : start + size]
         st.caption(f"{noun} {start + 1} to {start + len(shown)} of {len(items)}", width="content")

@@ -22,7 +22,7 @@ NOTICEABLE = 0.1
 
 
 def name(run: RunRecord) -> str:
-    return f"Run {run.id} · {MODELS[run.info.model].title}, {run.info.topics} topics"
+    return f"Run {run.id} · {MODELS[run.info.model].title}, {_topics(run.info.topics)}"
 
 
 def weighty_topics(coding: Coding) -> np.ndarray:
@@ -35,7 +35,7 @@ def topics_per_text(coding: Coding, topics: np.ndarray) -> Chart:
     used = np.where(coding.answered, topics, -1)
     sizes = np.bincount(used[coding.answered], minlength=2)
     numbers = np.arange(0 if sizes[0] else 1, len(sizes))
-    labels = [f"{number} topic{'s' * bool(number != 1)}" for number in numbers]
+    labels = list(map(_topics, numbers.tolist()))
     bars = {
         "type": "bar",
         "y": (sizes[numbers] / max(coding.base, 1)).tolist(),
@@ -135,6 +135,10 @@ def matches(one: Coding, other: Coding, match: Match, shown: Sequence[int]) -> C
         [f"{value:.0%}" if value >= 0.1 else "" for value in values],
     )
     return Chart("matching-topics", *drawn, data, behind)
+
+
+def _topics(count: int) -> str:
+    return "1 topic" if count == 1 else f"{count} topics"
 
 
 def _curve(run: RunRecord, key: str, label: str, colour: str, style: str) -> Json:

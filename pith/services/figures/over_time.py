@@ -127,6 +127,14 @@ def headline(changes: Changes, column: int) -> str:
     return _shift_in_words(changes, column)
 
 
+def nothing_found(changes: Changes | None) -> str:
+    if changes is None:
+        return "All answers have the same date, so there is no change to look for."
+    if np.isnan(changes.p_values).all():
+        return "There are too few answers to tell whether any topic is changing."
+    return "No topic changed by more than chance explains."
+
+
 def verdict_in_words(changes: Changes, column: int) -> str:
     first, shift = headline(changes, column), _shift_in_words(changes, column)
     return f"{first}." if first == shift else f"{first}. In the longer run, {shift.lower()}."

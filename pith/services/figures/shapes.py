@@ -107,7 +107,7 @@ def ranked(
         "xaxis": {"tickformat": ".3~%", "side": "top", "showgrid": True, "rangemode": "tozero"},
         "yaxis": named_axis(names, 44, downwards=True),
     }
-    return bars, layout, 50 + ROW_HEIGHT * len(names)
+    return bars, layout, 50 + ROW_HEIGHT * max(len(names), 2)
 
 
 def writing(x: np.ndarray, y: np.ndarray, texts: Sequence[str]) -> Json:
@@ -157,7 +157,7 @@ def grid(
         "xaxis": {**named_axis(columns), "side": "top", "tickangle": 40 if slanted else 0},
         "yaxis": named_axis(rows, 44, downwards=True),
     }
-    return [cells, figures], layout, 50 + slanted * 4 * longest + ROW_HEIGHT * len(rows)
+    return [cells, figures], layout, 50 + slanted * 4 * longest + ROW_HEIGHT * max(len(rows), 2)
 
 
 def line(

@@ -42,6 +42,7 @@ def write(sink: IO[bytes], view: View) -> None:
         unplaced=view.coding.base - np.count_nonzero(np.diff(view.coding.members.indptr)),
         shares=by_group.shares(view.coding, view.coding.ranking),
         trend=trend,
+        nothing_found=over_time.nothing_found,
         groups=contents.groups(view),
         means=contents.means(view),
         cards=contents.cards(view, trend),
