@@ -64,7 +64,7 @@ def choose(
     """A select box kept in the URL as `name`, and remembered from page to page."""
     key, memory = f"choice-{name}", f"chosen-{name}"
     wanted = (number_in_url(name), st.session_state.get(memory), default, *options)
-    chosen = next(option for option in wanted if option in options)
+    chosen = next(option for option in wanted if option is not None and option in options)
     st.session_state[key] = st.session_state[memory] = chosen
     if number_in_url(name) != chosen:
         st.query_params[name] = str(chosen)
@@ -75,7 +75,7 @@ def choose(
     st.selectbox(
         label, list(options), format_func=options.__getitem__, key=key, on_change=changed, **details
     )
-    return int(chosen)
+    return chosen
 
 
 def pick(label: str, options: Mapping[Any, str], name: str, **details: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from importlib import import_module
 
 import numpy as np
 import psutil
@@ -17,6 +18,7 @@ OnSaved = Callable[[Session, int], None]
 
 NEIGHBOURS = 15
 EPOCHS = 200
+NICENESS = 10  # any more, and on a busy machine a map would never end
 FEWEST_POINTS = 8  # with fewer, there are no neighbourhoods to keep
 SPACING = 0.3  # UMAP's min_dist: wide enough to tell words and points apart
 
@@ -48,10 +50,9 @@ def flatten(vectors: np.ndarray, anchors: int) -> np.ndarray:
     start = _principal_plane(vectors)
     if anchors < FEWEST_POINTS:
         return start
-    from umap import UMAP  # compiles for a minute the first time, so only once it is needed
-
+    umap = import_module("umap")  # compiles for a minute the first time, so only if it is needed
     nearest, distances = _neighbours(vectors, anchors)
-    layout = UMAP(
+    layout = umap.UMAP(
         n_neighbors=nearest.shape[1],
         precomputed_knn=(nearest, distances),
         min_dist=SPACING,
@@ -91,4 +92,6 @@ def _principal_plane(vectors: np.ndarray) -> np.ndarray:
 
 def _give_way() -> None:
     """A map must slow neither training nor the pages."""
-    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    process = psutil.Process()
+    low = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None)  # Windows has classes, not numbers
+    process.nice(low or max(process.nice(), NICENESS))
