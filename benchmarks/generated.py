@@ -12,7 +12,9 @@ WORDS = ["".join(word) for word in product("bdgkmpt", "aeiou", "lnrsv", "aeiou",
 THEMES, THEME_WORDS = 30, 100
 
 
-def texts(count: int, words: tuple[int, int] = (6, 20), seed: int = 0) -> list[str]:
+def texts(
+    count: int, words: tuple[int, int] = (6, 20), seed: int = 0, spelling: list[str] = WORDS
+) -> list[str]:
     """Distinct texts. Each draws most of its words from one theme, and the rest from any."""
     random = np.random.default_rng(seed)
     made: dict[str, None] = {}
@@ -23,7 +25,7 @@ def texts(count: int, words: tuple[int, int] = (6, 20), seed: int = 0) -> list[s
         chosen = np.where(random.random(size) < 0.7, themed, random.integers(len(WORDS), size=size))
         lengths = random.integers(words[0], words[1] + 1, size[0])
         for row, length in zip(chosen.tolist(), lengths, strict=True):
-            made[" ".join(WORDS[word] for word in row[:length])] = None
+            made[" ".join(spelling[word] for word in row[:length])] = None
     return list(made)
 
 

@@ -58,6 +58,11 @@ class Coder:
                 f"The encoder {run.info.encoder} has other weights than this run was trained "
                 "with, so its codes would be wrong. Restore the encoder, or train again."
             )
+        if loaded.precision != run.info.precision:
+            progress.note(
+                f"This run was embedded in {run.info.precision} on a graphics card, and these "
+                f"texts in {loaded.precision}. One that lies between two topics may get the other."
+            )
         return cls(run, loaded, device)
 
     def corpus(self, texts: Sequence[str], progress: Progress = SILENT) -> Corpus:

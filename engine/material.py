@@ -13,7 +13,7 @@ from pith.engine.progress import Progress
 from pith.engine.run import Recipe
 from pith.engine.text.embedding_cache import Cache
 from pith.engine.text.encoder_files import CORPUS, default_encoder, locate_encoder
-from pith.engine.text.encoders import SentenceEncoder, embed_counts, learn_word_vectors
+from pith.engine.text.encoders import Elsewhere, SentenceEncoder, embed_counts, learn_word_vectors
 from pith.engine.text.parts import training_units
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.word_vectors import read_word_vectors
@@ -50,6 +50,7 @@ def prepare(
     find: Callable[[str], str],
     cache: Path | None,
     progress: Progress,
+    elsewhere: Callable[[str], Elsewhere] | None = None,
 ) -> Material:
     """Faults in the input are raised before any slow work."""
     preprocessing = recipe.preprocessing or Preprocessing.detect(sorted(set(cells)))
@@ -65,6 +66,7 @@ def prepare(
     encoder = _open_encoder(find(name), device, cache, progress)
     progress.stage("Embedding")
     if encoder:
+        encoder.elsewhere = elsewhere(name) if elsewhere else None
         vectors = encoder.embed([*texts, *words], progress)
         embeddings, word_vectors = vectors[: len(texts)], vectors[len(texts) :].copy()
     else:

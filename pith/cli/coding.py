@@ -1,5 +1,7 @@
 """`pith fit` and `pith apply`."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,8 +14,14 @@ from pith.engine.errors import InputError
 from pith.services import stages
 
 if TYPE_CHECKING:
+    from pith.engine.tables import ReadOptions
+    from pith.services.cluster import Cluster
     from pith.services.columns import Preprocessing
     from pith.services.datasets import Upload
+
+SCHEDULER = click.option(
+    "--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."
+)
 
 
 @click.command()
@@ -40,16 +48,18 @@ if TYPE_CHECKING:
 @click.option("--ignore", multiple=True, help="Boilerplate to leave out; * stands for anything.")
 @click.option("--non-answer", multiple=True, help="Add a phrase to the non-answers.")
 @click.option("--answer", multiple=True, help="Take a phrase off the non-answers.")
+@SCHEDULER
 @options.OUT
-@options.reads_a_file
-def fit(upload: "Upload", out: Path | None, **given: Any) -> None:
+@options.takes_a_file
+def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> None:
     """Find the topics of a file, and code its rows.
 
     Example: pith fit tickets.csv --text subject --topics 30 --out results
     """
-    from pith.engine.tables import find_column
-    from pith.services import categories, datasets, encoders, runs
+    from pith.engine.tables import doubt_about, find_column
+    from pith.services import categories, datasets, encoders, folders, runs
 
+    upload = folders.read(file, reading)
     names = upload.table.names
     text = find_column(names, given["text"]) if given["text"] else upload.text_column
     text = datasets.require_text_column(text)
@@ -64,16 +74,22 @@ def fit(upload: "Upload", out: Path | None, **given: Any) -> None:
         device=given["device"],
         encoder=encoders.pinned(given["encoder"]),
         word_vectors=encoders.pinned(given["word_vectors"]),
-        preprocessing=_preprocessing(upload, text, given),
         categories=categories.read(listed, listed.name) if (listed := given["categories"]) else (),
         keep_to_list=given["keep_to_list"],
     )
     recipe.check()
-    progress = _begin(upload, out, stages.TRAINING)
-    from pith.services import training
+    progress = _begin(upload, date, out, stages.TRAINING)
+    if not given["text"] and (doubt := doubt_about(upload.columns[text])):
+        progress.note(doubt)
+    with ThreadPoolExecutor(1) as thread:  # the language detector and torch both load slowly
+        detecting = thread.submit(_preprocessing, upload, text, given)
+        from pith.services import training
+    recipe = replace(recipe, preprocessing=detecting.result())
 
     texts = training.Texts(upload, text, date)
-    _end(training.train(texts, recipe, progress, label_column=label), out, progress)
+    with _cluster(given) as cluster:
+        coding_id = training.train(texts, recipe, progress, label_column=label, cluster=cluster)
+    _end(coding_id, out, progress)
 
 
 @click.command()
@@ -81,38 +97,51 @@ def fit(upload: "Upload", out: Path | None, **given: Any) -> None:
 @options.TEXT
 @options.DATE
 @options.DEVICE
+@SCHEDULER
 @options.OUT
-@options.reads_a_file
-def apply(
-    upload: "Upload", run: str, text: str | None, date: str | None, device: str, out: Path | None
-) -> None:
-    """Code another file with a run's codebook.
+@options.takes_a_file
+def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> None:
+    """Code another file, or a folder of Parquet files, with a run's codebook.
 
     Example: pith apply 3 next-wave.csv --out wave-2
     """
     from pith.engine.tables import find_column
-    from pith.services import columns, runs
+    from pith.services import columns, folders, runs
 
     record = runs.get(options.run_id(run))
-    if text:
-        position = find_column(upload.table.names, text)
+    upload = folders.read(file, reading)
+    if given["text"]:
+        position = find_column(upload.table.names, given["text"])
     else:
         position = columns.matching_column(record.question, upload.columns, upload.text_column)
-    date_column = _date_column(upload, date)
-    progress = _begin(upload, out, stages.CODING)
+    date_column = _date_column(upload, given["date"])
+    progress = _begin(upload, date_column, out, stages.CODING)
     from pith.services import training
 
     texts = training.Texts(upload, position, date_column)
-    _end(training.apply(record.id, texts, progress, device=device), out, progress)
+    with _cluster(given) as cluster:
+        coding = training.apply(record.id, texts, progress, device=given["device"], cluster=cluster)
+    _end(coding, out, progress)
 
 
-def _begin(upload: "Upload", out: Path | None, shares: dict[str, int]) -> TerminalProgress:
+def _cluster(given: dict[str, Any]) -> "AbstractContextManager[Cluster | None]":
+    from pith.services.cluster import connect
+
+    return connect(given["scheduler"], given["device"]) if given["scheduler"] else nullcontext()
+
+
+def _begin(
+    upload: "Upload", date: int | None, out: Path | None, shares: dict[str, int]
+) -> TerminalProgress:
+    from pith.engine.tables import unreadable_dates
     from pith.services import exports
 
     if out:
         exports.check_folder(out)
     progress = TerminalProgress(shares)
     progress.notes += upload.table.notes
+    if date is not None and (unreadable := unreadable_dates(upload.columns[date])):
+        progress.note(unreadable)
     progress.stage("Reading")
     return progress
 
@@ -121,7 +150,7 @@ def _end(coding_id: int, out: Path | None, progress: TerminalProgress) -> None:
     from pith.services import exports, views
 
     progress.finish()
-    view = views.get(coding_id)
+    view = views.get(coding_id).streaming()
     if out:
         exports.to_folder(view, out)
     print_result(view)
@@ -136,7 +165,7 @@ def _date_column(upload: "Upload", given: str | None) -> int | None:
     column = upload.columns[find_column(upload.table.names, given)]
     if column.kind != "date":
         raise InputError(f'The column "{column.label}" holds no dates. Choose another for --date.')
-    if column.order_ambiguous and not column.date_order:
+    if column.needs_date_order:
         raise InputError(
             f'In "{column.label}", day and month cannot be told apart. '
             "Give --date-order dmy or mdy."

@@ -11,7 +11,7 @@ import click
 from pith.engine.errors import InputError
 
 if TYPE_CHECKING:
-    from pith.engine.tables import ReadOptions
+    pass
 
 Command = Callable[..., None]
 
@@ -57,18 +57,6 @@ def takes_a_file(command: Command) -> Command:
     for name, details in reversed(_READING.items()):
         click.option("--" + name.replace("_", "-"), **details)(gathering)
     return FILE(gathering)
-
-
-def reads_a_file(command: Command) -> Command:
-    """As `takes_a_file`, for a command that stores the file: it gets it read, as `upload`."""
-
-    @functools.wraps(command)
-    def uploading(file: Path, reading: "ReadOptions", **arguments: Any) -> None:
-        from pith.services import datasets
-
-        command(upload=datasets.read(file, file.name, reading), **arguments)
-
-    return takes_a_file(uploading)
 
 
 def run_id(given: str) -> int:

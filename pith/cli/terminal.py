@@ -17,14 +17,19 @@ class TerminalProgress(Stages):
     """Writes to standard error: one line that updates, or a line a stage in a log."""
 
     _shown = ""
+    _forecast_shown = False
 
     def changed(self, *, new_stage: bool) -> None:
+        # Not before the work begins: a fault in the input then stands alone.
+        if self.expected and self.current in ("Embedding", "Coding") and not self._forecast_shown:
+            click.echo(f"This should take {self.expected}.", err=True)
+            self._forecast_shown = True
         if sys.stderr.isatty():
             line = f"{self.fraction():4.0%} {self.label()}"
             if line != self._shown:
                 click.echo(f"\r{line:<50}\r", err=True, nl=False)
             self._shown = line
-        elif new_stage and self.current != "Reading":  # a fault in the input then stands alone
+        elif new_stage and self.current != "Reading":
             click.echo(f"{self.fraction():4.0%} {self.current}", err=True)
 
     def finish(self) -> None:

@@ -22,7 +22,7 @@ from pith.engine.errors import InputError
 from pith.engine.models.devices import choose_device
 from pith.engine.run import Run, RunInfo
 from pith.engine.text.encoder_files import locate_encoder
-from pith.engine.text.encoders import SentenceEncoder
+from pith.engine.text.encoders import Elsewhere, SentenceEncoder
 from pith.services import encoders
 
 CONNECT_SECONDS = 10
@@ -36,10 +36,11 @@ class Cluster:
     def __init__(self, client: Any, device: str) -> None:
         self._client, self._device = client, device
 
-    def embed(
-        self, name: str, fingerprint: str, precision: str, blocks: Iterable[list[str]]
-    ) -> Iterator[np.ndarray]:
-        return self._in_order(_embed, blocks, name, fingerprint, precision)
+    def embedder(self, name: str) -> Elsewhere:
+        def embed(digest: str, precision: str, blocks: Iterable[list[str]]) -> Iterator[np.ndarray]:
+            return self._in_order(_embed, blocks, name, digest, precision)
+
+        return embed
 
     def code(self, run: Run, chunks: Iterable[list[str]]) -> Iterator[Chunk]:
         # As a task's result the run outlives any worker, which scattered data would not.

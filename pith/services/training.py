@@ -63,8 +63,8 @@ def train(
         recipe,
         find=encoders.resolve,
         cache=embeddings_folder(),
+        elsewhere=cluster.embedder if cluster else None,
         progress=stages,
-        **({"elsewhere": cluster.embed} if cluster else {}),
     )
     with _staged(texts, _coded_here(column, coder, stages), stages, is_training=True) as coding_id:
         metrics = dict(coder.run.info.metrics)

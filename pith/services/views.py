@@ -1,7 +1,7 @@
 """A coding with all that belongs to it: what pages and exports read from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from pith.engine.analysis.codebook import apply_codebook
 from pith.engine.analysis.coding import Coding
-from pith.engine.analysis.coding_words import Word, coding_words
+from pith.engine.analysis.coding_words import Word, coding_words, words_of_topics
 from pith.engine.analysis.edits import Edit, Rule
+from pith.engine.analysis.joining import join_codings, joined_topic_counts
 from pith.engine.analysis.stability import Regroupings, regroup, stability
 from pith.engine.coded import Coded
 from pith.engine.errors import InputError
@@ -37,6 +38,14 @@ class View:
     date_column: int | None
     is_training: bool
     codebook: codebooks.Codebook = field(compare=False, repr=False)  # follows from the revision
+    streams: bool = False
+
+    def streaming(self) -> "View":
+        """A view whose `coding` and `words` read a chunk at a time, and hold no vectors.
+
+        It suits a command that reads once. Pages come back after each edit, so they keep the rows.
+        """
+        return replace(self, streams=True)
 
     @cached_property
     def record(self) -> runs.RunRecord:
@@ -97,10 +106,13 @@ class View:
 
     def stream(self) -> Iterator[tuple[pa.Table, Coding]]:
         """Cells and their coding, a chunk at a time."""
+        return ((cells, coding) for cells, _, coding in self.chunks())
+
+    def chunks(self) -> Iterator[tuple[pa.Table, Coded, Coding]]:
         chunks = zip(datasets.batches(self.dataset_id), _chunks(self.db, self.id), strict=True)
         for cells, coded in chunks:
             texts = cells.column(self.text_column)
-            yield cells, apply_codebook(self.run, coded, self.codebook.edits, texts)
+            yield cells, coded, apply_codebook(self.run, coded, self.codebook.edits, texts)
 
 
 def get(coding_id: int) -> View:
@@ -161,7 +173,7 @@ def _coded(db: Database, coding_id: int) -> Coded:
 
 @lru_cache(maxsize=8)
 def _coding(view: View) -> Coding:
-    return view.after()
+    return join_codings(coding for _, coding in view.stream()) if view.streams else view.after()
 
 
 @lru_cache(maxsize=4)
@@ -178,4 +190,7 @@ def _regroupings(db: Database, coding_id: int, run_id: int) -> Regroupings:
 
 @lru_cache(maxsize=32)
 def _words(view: View, distinctiveness: float | None) -> list[list[Word]]:
-    return coding_words(view.run, view.coded, view.coding, distinctiveness)
+    if not view.streams:
+        return coding_words(view.run, view.coded, view.coding, distinctiveness)
+    counted = joined_topic_counts((coded, coding) for _, coded, coding in view.chunks())
+    return words_of_topics(view.run, view.coding.topics, *counted, distinctiveness)
