@@ -1,0 +1,81 @@
+"""Embed, train and code a million generated texts on a graphics card.
+
+    python -m benchmarks.gpu [--texts 1000000] [--device cuda]
+
+It needs engine/, torch, NumPy, SciPy, tokenizers and safetensors, and no network. The encoder has
+the sizes of all-MiniLM-L6-v2 and random weights. Reading, cleaning and storing are left out:
+scale.py times the whole command.
+"""
+
+import argparse
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+from scipy import sparse
+
+from benchmarks import generated
+from pith.engine.models.devices import choose_device
+from pith.engine.models.registry import DEFAULT_MODEL, train
+from pith.engine.models.result import Corpus
+from pith.engine.text.encoders import SentenceEncoder
+
+TRAINING_TEXTS = 50_000  # as in the product; past this, a sample trains and every text is coded
+CHUNK = 10_000
+
+seconds: Counter[str] = Counter()
+
+
+@contextmanager
+def timed(stage: str) -> Iterator[None]:
+    """Every stage ends by copying its result from the card, so none is left running."""
+    began = time.perf_counter()
+    yield
+    seconds.update({stage: time.perf_counter() - began})
+
+
+def corpus(encoder: SentenceEncoder, texts: list[str]) -> Corpus:
+    with timed("counting words"):
+        column = {word: position for position, word in enumerate(generated.WORDS)}
+        cells = [(row, column[word]) for row, text in enumerate(texts) for word in text.split()]
+        rows, columns = zip(*cells, strict=True)
+        entries = ([1.0] * len(cells), (rows, columns))
+        counts = sparse.csr_array(entries, (len(texts), len(column)), "float32")
+    with timed("embedding"):
+        return Corpus(counts, encoder.embed(texts))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--texts", type=int, default=1_000_000)
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    arguments = parser.parse_args()
+    device, texts = choose_device(arguments.device), generated.texts(arguments.texts)
+    with tempfile.TemporaryDirectory() as folder:
+        encoder = SentenceEncoder(generated.encoder(Path(folder)), device)
+        sample = corpus(encoder, texts[:TRAINING_TEXTS])
+        with timed("training"):
+            words = encoder.embed(generated.WORDS)
+            chosen = {"topics": generated.THEMES, "settings": {}, "seed": 0, "device": device}
+            model = train(arguments.model, sample, words, **chosen).model
+        with timed("coding"):
+            model.code(sample)
+        for start in range(TRAINING_TEXTS, len(texts), CHUNK):
+            chunk = corpus(encoder, texts[start : start + CHUNK])
+            with timed("coding"):
+                model.code(chunk)
+    name = torch.cuda.get_device_name() if device == "cuda" else "the CPU"
+    print(f"{len(texts):,} texts on {name}, embedded in {encoder.precision}")
+    for stage, spent in [*seconds.items(), ("in all", seconds.total())]:
+        print(f"{stage:>16} {spent:7.1f} s")
+    if device == "cuda":
+        print(f"{torch.cuda.max_memory_allocated() / 2**20:,.0f} MB of the card at most")
+
+
+if __name__ == "__main__":
+    main()

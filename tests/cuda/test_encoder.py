@@ -1,0 +1,84 @@
+"""Needs a graphics card, engine/ and nothing else: `python -m pytest tests/cuda`."""
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks import generated
+from pith.engine.progress import Progress
+from pith.engine.text import bert
+from pith.engine.text.bert_files import BertFiles
+from pith.engine.text.encoders import SentenceEncoder
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return generated.encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="module")
+def texts():
+    return generated.texts(20_000)
+
+
+@pytest.fixture(scope="module")
+def expected(folder, texts):
+    """The first texts, as the processor embeds them."""
+    return SentenceEncoder(folder, "cpu", precision="float32").embed(texts[:300])
+
+
+@pytest.fixture
+def limit_memory():
+    def limit(megabytes):
+        torch.cuda.empty_cache()
+        allowed = torch.cuda.memory_reserved() + megabytes * 2**20
+        torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
+
+    yield limit
+    torch.cuda.set_per_process_memory_fraction(1.0)
+
+
+def least_cosine(left, right):
+    return (left[: len(right)] * right).sum(axis=1).min()
+
+
+def test_half_precision_agrees_with_the_processor(folder, texts, expected):
+    encoder = SentenceEncoder(folder, "cuda")
+    vectors = encoder.embed(texts)
+    assert (encoder.device, encoder.precision) == ("cuda", "float16")
+    assert least_cosine(vectors, expected) > 0.999
+    assert least_cosine(vectors, np.concatenate([encoder.embed([t]) for t in texts[:20]])) > 0.999
+
+
+def test_no_batch_waits_for_the_card(folder):
+    network = bert.Bert(BertFiles(folder), "cuda", "float16")
+    ids = torch.ones((64, 12), dtype=torch.int64, device="cuda")
+    network.forward(ids)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        vectors = network.forward(ids)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert vectors.is_cuda
+
+
+def test_a_tight_card_gets_smaller_batches(folder, texts, expected, limit_memory):
+    encoder = SentenceEncoder(folder, "cuda")
+    encoder.embed(texts[:1])
+    roomy = encoder._network.batch_tokens
+    limit_memory(120)
+    assert least_cosine(encoder.embed(texts), expected) > 0.999
+    assert encoder.device == "cuda"
+    assert encoder._network.batch_tokens < roomy
+
+
+def test_a_full_card_hands_over_and_says_so(folder, texts, expected, limit_memory):
+    notes, progress = [], Progress()
+    progress.note = notes.append
+    limit_memory(1)
+    encoder = SentenceEncoder(folder, "cuda")
+    assert np.array_equal(encoder.embed(texts[:300], progress), expected)
+    assert encoder.device == "cpu"
+    assert "ran out of memory" in notes[0]
