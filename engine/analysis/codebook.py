@@ -117,7 +117,10 @@ def _main_topics(
 def _document_codes(
     code: Entries, topics: list[Topic], members: sparse.csr_array, main: np.ndarray
 ) -> sparse.csr_array:
-    """The model's code, with a place for each topic that a row counts under, the main one first."""
+    """The model's code, with a place for each topic that a row counts under, the main one first.
+
+    These places are taken from the weakest of the other topics, so the code stays as sparse.
+    """
     columns = _columns(code.topic, topics)
     kept = columns != NONE
     own = sparse.csr_array((code.value[kept], (code.span[kept], columns[kept])), members.shape)
@@ -128,7 +131,21 @@ def _document_codes(
     lead = top * np.where(strongest(own) == main, 1, 1 / FURTHER_WEIGHT)
     floors = (FURTHER_WEIGHT * members * top[:, None]).maximum(first * lead[:, None])
     weights = sparse.csr_array(own.maximum(floors), dtype=np.float32)
+    _keep_strongest(weights, floors, np.maximum(np.diff(own.indptr), np.diff(floors.indptr)))
     totals = weights.sum(axis=1)
     totals[np.abs(totals - 1) < 1e-5] = 1  # an untouched code keeps its exact value
     weights.data /= np.repeat(totals, np.diff(weights.indptr))
     return weights
+
+
+def _keep_strongest(weights: sparse.csr_array, needed: sparse.csr_array, most: np.ndarray) -> None:
+    """Cut each row down to its `most` entries, in place, keeping those that are `needed`."""
+    row = np.repeat(np.arange(len(most)), np.diff(weights.indptr))
+    crowded = np.flatnonzero((np.diff(weights.indptr) > most)[row])
+    if not len(crowded):
+        return
+    spare = needed[row[crowded], weights.indices[crowded]] == 0
+    order = crowded[np.lexsort((-weights.data[crowded], spare, row[crowded]))]
+    rank = crowded - weights.indptr[row[crowded]]
+    weights.data[order[rank >= most[row[crowded]]]] = 0
+    weights.eliminate_zeros()
