@@ -1,9 +1,12 @@
 """`pith backup`, `pith restore`, `pith doctor` and `pith password`."""
 
+import os
 import sys
 from pathlib import Path
 
 import click
+
+from pith.engine.errors import InputError
 
 
 @click.command()
@@ -58,6 +61,8 @@ def password(remove: bool) -> None:
     """
     from pith.services.access import password as stored
 
+    if os.environ.get(stored.VARIABLE):
+        raise InputError(f"{stored.VARIABLE} is set, and would overrule this. Unset it first.")
     if remove:
         stored.remove()
         click.echo("The password is removed.")

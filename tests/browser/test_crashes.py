@@ -1,0 +1,80 @@
+"""What an analyst finds after the server was killed, or the disk filled, during a save."""
+
+import sys
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from pith.services import codebooks, datasets
+from tests.browser.driving import Server, press, settle, upload, visit
+from tests.generated import fit, write_survey
+from tests.safety.probing import BRIEF, Probe, assert_sound, kill, pith, sql
+
+
+@pytest.fixture
+def app(home, tmp_path):
+    fit(write_survey(tmp_path / "survey.csv", 120), settings=BRIEF)
+    probe = Probe(tmp_path)
+    with Server(home, **probe.environment) as server:
+        server.probe = probe
+        yield server
+
+
+def rename(page, name):
+    press(page, "Rename")
+    page.get_by_role("dialog").get_by_role("textbox", name="Name").fill(name)
+    page.get_by_role("dialog").get_by_role("button", name="Save").click()
+
+
+def saved_names():
+    return [edit.name for edit in codebooks.current(1).edits]
+
+
+def test_a_kill_during_an_edit_or_an_upload_loses_only_that(app, page, tmp_path):
+    visit(page, f"{app.url}/codebook")
+    rename(page, "Confirmed")
+    expect(page.get_by_test_id("stToast")).to_contain_text("Confirmed")
+    app.probe.halt_at("UPDATE codebooks")  # the edit's own row is in by then
+    rename(page, "Cut short")
+    app.probe.halted()
+    page.goto("about:blank")
+    kill(app)
+    assert_sound(app.home)
+    assert saved_names() == ["Confirmed"]
+
+    visit(page, app.start().url)
+    wave = write_survey(tmp_path / "wave.csv", seed=1)
+    app.probe.halt_at("'cells'")  # after the file's own bytes have been committed
+    page.locator("input[type=file]").first.set_input_files(wave)
+    app.probe.halted()
+    page.goto("about:blank")
+    kill(app)
+    assert_sound(app.home)
+    assert [dataset.name for dataset in datasets.listed()] == ["survey.csv"]
+
+    visit(page, app.start().url)
+    upload(page, wave)
+    expect(page.get_by_text("of 300 rows")).to_be_visible()
+    datasets.delete(datasets.listed()[0].id)
+    assert sql(app.home / "pith.db", "SELECT DISTINCT dataset_id FROM dataset_chunks") == [(1,)]
+
+
+def test_a_full_disk_is_explained_and_a_restore_shows_in_an_open_tab(app, page, tmp_path):
+    backup = pith("backup", tmp_path).stdout.strip()
+    visit(page, f"{app.url}/codebook")
+    if sys.platform == "linux":  # the only system that can limit another process's files
+        server = psutil.Process(app.process.pid)
+        usual = server.rlimit(psutil.RLIMIT_FSIZE)
+        server.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
+        rename(page, "No room")
+        expect(page.get_by_role("dialog")).to_contain_text("The disk is full")
+        server.rlimit(psutil.RLIMIT_FSIZE, usual)
+        assert saved_names() == []
+        visit(page, f"{app.url}/codebook")
+    rename(page, "Renamed")
+    expect(page.get_by_text("· 1 edit")).to_be_visible()
+    assert pith("restore", backup).returncode == 0
+    page.get_by_role("radio", name="History").click()
+    settle(page)
+    expect(page.get_by_text("· 0 edits")).to_be_visible()
