@@ -9,7 +9,7 @@ from pith.engine.models.measures import proportions
 from pith.engine.models.result import Codes, Controller, Corpus
 
 MOST_TOPICS = 3
-LEAST_WEIGHT = 0.01
+LEAST_WEIGHT = 0.02
 BLOCK_CELLS = 500_000  # what stays near a processor's caches
 CELLS_PER_TEXT = 512  # its features and hidden layer, beside a code for each of its words
 

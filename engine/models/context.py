@@ -21,24 +21,23 @@ from pith.engine.text.neighbours import nearest, smooth
 WORDING_AXES_PER_TOPIC = 1.5
 SMOOTHED_DIMENSIONS = 96
 UNSEEN_TEXTS = 10.0  # a word's evidence is diluted by this many imagined texts of no topic
-EXPLAINED_SHARE = 0.7  # of a text's likeness to its cluster, which is taken out to leave the rest
-REST_WEIGHT, NEIGHBOURHOOD_WEIGHT, MAIN_LEAD = 0.55, 0.5, 0.05
+EXPLAINED_SHARE = 0.9  # of a text's likeness to its cluster, which is taken out to leave the rest
+REST_WEIGHT, NEIGHBOURHOOD_WEIGHT, MAIN_LEAD = 0.42, 0.6, 0.07
 
 
 def neighbourhood_similarity(task: Task, projection: Projection) -> np.ndarray:
     """Texts x topics: how near each text is to each cluster, on the scale of a cosine."""
     corpus, marker_weight = task.corpus, float(task.settings["marker_weight"])
-    meaning, wording = projection.meaning(corpus), projection.wording(corpus)
-    lexical_weight = float(task.settings["lexical_weight"])
-    leading = unit(wording[:, : max(8, round(WORDING_AXES_PER_TOPIC * task.topics))])
+    meaning = projection.meaning(corpus)
+    axes = max(8, round(WORDING_AXES_PER_TOPIC * task.topics))
+    wording = float(task.settings["lexical_weight"]) * unit(projection.wording(corpus)[:, :axes])
     first = _Share(task.progress, lambda done: done / 2 if marker_weight else done)
-    similarity = _cluster(np.hstack([meaning, lexical_weight * leading]), task, first)
+    similarity = _cluster(np.hstack([meaning, wording]), task, first)
     if marker_weight:
         markers = word_evidence(corpus.counts, similarity.argmax(axis=1), task.topics)
         second = _Share(task.progress, lambda done: (1 + done) / 2)
         similarity = _cluster(np.hstack([meaning, marker_weight * markers]), task, second)
-    own = unit(np.hstack([meaning, lexical_weight * wording]))
-    rest = likeness_of_the_rest(own, similarity.argmax(axis=1), task.topics)
+    rest = likeness_of_the_rest(meaning, similarity.argmax(axis=1), task.topics)
     return NEIGHBOURHOOD_WEIGHT * similarity + REST_WEIGHT * rest
 
 

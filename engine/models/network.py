@@ -15,7 +15,8 @@ from pith.engine.models.result import Settings
 
 HIDDEN = 256
 TINY = 1e-12
-CODE_SHARPNESS = 2.5
+MAIN_SHARPNESS = 2.5
+LESSER_WEIGHT = 4.0
 
 
 @dataclass(frozen=True)
@@ -154,13 +155,15 @@ def shares(codes: Tensor) -> Tensor:
 
 
 def misfit(target: Tensor | None, codes: Tensor) -> Tensor:
-    """Cross-entropy between the context target and a sharpened copy of the codes.
+    """Cross-entropy between the context target, given as logits, and the codes.
 
-    A clear lead for the right topic satisfies it, which leaves the lesser topics to the words.
+    As they are, it teaches the order of the lesser topics; with both sharpened, the main one.
     """
     if target is None:
         return codes.new_zeros(())
-    return -(target * (CODE_SHARPNESS * (codes + TINY).log()).log_softmax(dim=1)).sum()
+    logs = (codes + TINY).log()
+    main = (MAIN_SHARPNESS * target).softmax(dim=1) * (MAIN_SHARPNESS * logs).log_softmax(dim=1)
+    return -(main + LESSER_WEIGHT * target.softmax(dim=1) * logs).sum()
 
 
 def cluster_directions(

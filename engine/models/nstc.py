@@ -124,7 +124,7 @@ class Nstc(Network):
         of_text, dense, codes = self.word_codes(batch, warmth)
         fits = codes.lerp(dense, LEAK) * dictionary.index_select(0, batch.words)
         objective = poisson_loss(batch.counts, fits.sum(dim=1)).sum() + self.penalty(batch, codes)
-        if target is None:
+        if target is None:  # spares the sum over every word
             return Step(objective, objective.new_zeros(()))
         return Step(objective, misfit(target, shares(batch.per_text(dense) + of_text)))
 

@@ -19,9 +19,9 @@ from pith.engine.models.network import Architecture, Batch, Network, Shape
 from pith.engine.models.neural import NeuralModel
 from pith.engine.models.result import Task
 
-TARGET_SHARPNESS = 20.0
+TARGET_SHARPNESS = 8.0
 STEPS_PER_EPOCH = 16  # at least; a small file is passed over several times in an epoch
-WORDS_PER_TEXT = 5.0  # beside context, so that long texts do not drown it
+WORDS_PER_TEXT = 4.5  # beside context, so that long texts do not drown it
 SMALL_BATCH = 64
 
 Fitted = tuple[NeuralModel, list[dict[str, float]]]
@@ -103,7 +103,7 @@ class Feed:
         self._target = None
         if similarity is not None:
             cosines = torch.tensor(similarity, dtype=torch.float32, device=task.device)
-            self._target = (TARGET_SHARPNESS * cosines).softmax(dim=1)
+            self._target = TARGET_SHARPNESS * cosines
             mean_length = self._counts.sum() / len(task.corpus)
             self._counts = self._counts * (WORDS_PER_TEXT / max(mean_length, WORDS_PER_TEXT))
         self._random = np.random.default_rng(task.seed)

@@ -1,0 +1,124 @@
+"""The quality of Pith's topics: `pith fit --out`, scored by DATA/tools/score.py.
+
+    python -m benchmarks.quality DATA OUT default|models|ablations|aside
+
+Each cell is NMI / accuracy / word quality / strict NPMI. Runs and embeddings go to PITH_HOME,
+so point that at a scratch folder; each corpus is then embedded once.
+"""
+
+import io
+import json
+import runpy
+from collections.abc import Iterator
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import normalized_mutual_info_score
+
+from benchmarks.results import CORPORA, SCORES, Figures, Results, arguments, cell, mean, print_row
+from pith.cli import cli
+from pith.engine.models.registry import DEFAULT_MODEL, MODELS
+
+SEEDS = (0, 1, 2)
+ABLATIONS = {
+    "context target alone": ("objective_weight=0",),
+    "gates held open": ("gates=false",),
+    "no second search": ("marker_weight=0",),
+    "no wording in either search": ("marker_weight=0", "lexical_weight=0"),
+    "no averaging over neighbours": ("smoothing=0",),
+    "no context at all": ("preset=paper",),
+}
+PLAIN = ("marker_weight=0", "lexical_weight=0", "smoothing=0", "objective_weight=0")
+# Parts of banking77: labels, texts of the first label, and the power by which later ones shrink.
+SUBSETS = {
+    "40 texts": (5, 8, 0),
+    "150 texts": (10, 15, 0),
+    "800 texts": (20, 40, 0),
+    "skewed": (60, 220, 0.7),
+}
+
+
+@dataclass(frozen=True)
+class Tables:
+    data: Path
+    out: Path
+    results: Results
+
+    def corpus(self, name: str) -> Path:
+        return self.data / "corpora" / f"{name}.csv"
+
+    def run(self, file: Path, topics: int, model: str, seed: int = 0, *settings: str) -> Figures:
+        key = " ".join([file.stem, model, str(seed), *settings])
+        options = [f"--topics={topics}", f"--model={model}", f"--seed={seed}"]
+        options += [f"--set={setting}" for setting in settings]
+        return self.results.get(key, partial(self._measure, key, file, options))
+
+    def _measure(self, key: str, file: Path, options: list[str]) -> Figures:
+        folder = self.out / "latest"
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            command = ["fit", str(file), "--text=text", f"--out={folder}", *options]
+            cli.main(command, standalone_mode=False)
+        codes = folder / "codes.csv"
+        np.save(self.out / f"{key}.npy", pd.read_csv(codes, usecols=["topic"])["topic"].fillna(0))
+        scorer = runpy.run_path(str(self.data / "tools/score.py"))["score_files"]
+        stored = json.loads((folder / "run.json").read_bytes())["metrics"]
+        return {**stored, **scorer(file, codes, folder / "topics.csv")}
+
+    def default(self) -> None:
+        """The mean of three seeds, and how well their main topics agree."""
+        print_row("corpus", *SCORES, "coverage", "agreement")
+        for name, topics in CORPORA.items():
+            figures = mean([self.run(self.corpus(name), topics, DEFAULT_MODEL, s) for s in SEEDS])
+            mains = [self._main_topics(name, seed) for seed in SEEDS]
+            pairs = combinations(mains, 2)
+            agreement = fmean(normalized_mutual_info_score(*pair) for pair in pairs)
+            scores = [*(figures[score] for score in SCORES), figures["coverage"], agreement]
+            print_row(name, *(f"{score:.3f}" for score in scores))
+
+    def models(self) -> None:
+        for model in MODELS:
+            print_row(model, *map(cell, self._on_each(model)))
+
+    def ablations(self) -> None:
+        """Each cell ends with the held-out perplexity."""
+        for title, settings in {"default": (), **ABLATIONS}.items():
+            runs = self._on_each(DEFAULT_MODEL, *settings)
+            print_row(
+                title, *(f"{cell(run, SCORES[:2])} / {run['perplexity']:.0f}" for run in runs)
+            )
+
+    def aside(self) -> None:
+        """Files that no default was tuned on: the default, then plain clusters of embeddings."""
+        for file, topics in self._other_files():
+            runs = [self.run(file, topics, DEFAULT_MODEL, 0, *given) for given in ((), PLAIN)]
+            sizes = np.bincount(self._main_topics(file.stem, 0), minlength=topics + 1)[1:]
+            extremes = f"{sizes.min()} to {sizes.max()}"
+            print_row(file.stem, topics, *(cell(run, SCORES[:2]) for run in runs), extremes)
+
+    def _other_files(self) -> Iterator[tuple[Path, int]]:
+        table = pd.read_csv(self.corpus("banking77"), dtype=str, keep_default_na=False)
+        rank = pd.Series(pd.factorize(table["label"])[0])
+        place = rank.groupby(rank).cumcount()
+        for name, (labels, most, fall) in SUBSETS.items():
+            rows = (rank < labels) & (place < most / (rank + 1) ** fall)
+            table[rows].to_csv(self.out / f"{name}.csv", index=False)
+            yield self.out / f"{name}.csv", labels
+        yield self.corpus("thucnews-zh"), 10
+
+    def _main_topics(self, name: str, seed: int) -> np.ndarray:
+        return np.asarray(np.load(self.out / f"{name} {DEFAULT_MODEL} {seed}.npy"), dtype=int)
+
+    def _on_each(self, model: str, *settings: str) -> list[Figures]:
+        return [self.run(self.corpus(name), k, model, 0, *settings) for name, k in CORPORA.items()]
+
+
+if __name__ == "__main__":
+    given = arguments(__doc__, ("default", "models", "ablations", "aside"))
+    tables = Tables(given.data, given.out, Results(given.out / "quality.jsonl"))
+    getattr(tables, given.part)()
