@@ -16,7 +16,9 @@ from pith.engine.text.vectors import unit
 Detail = Callable[[Sequence[str]], tuple[Corpus, Codes]]
 
 FAINT = 0.08  # of the strongest word's pull; anything weaker is not shown
-UNRELATED = 0.25  # the cosine below which a word says nothing for a topic that the analyst added
+# Cosines to a topic that the analyst added: below the first a word says nothing for it, and above
+# the second it says more for it than for any topic of the model.
+UNRELATED, DECISIVE = 0.25, 0.8
 
 
 class Mark(NamedTuple):
@@ -101,7 +103,7 @@ def _pulls(
         if topic.sources:  # the halves of a split share theirs, and nearness breaks the tie
             pulls[:, index] = by_source[:, list(topic.sources)].sum(axis=1) * (1 + cosines / 1000)
         else:  # the model has never seen it, so only nearness in meaning can speak for it
-            pulls[:, index] = (cosines - UNRELATED).clip(0) / (1 - UNRELATED)
+            pulls[:, index] = (cosines - UNRELATED).clip(0) / (DECISIVE - UNRELATED)
     return pulls
 
 
