@@ -31,7 +31,7 @@ def joined_topic_counts(
     wholes, parts = [], []
     for coded, coding in chunks:
         counts, membership = topic_counts(coded, coding)
-        whole = np.count_nonzero(evidence(coded, coding)[0] < len(coded))
+        whole = int((evidence(coded, coding)[0] < len(coded)).sum())
         wholes.append((counts[:whole], membership[:whole]))
         parts.append((counts[whole:], membership[whole:]))
     counts, membership = (sparse.vstack(m, format="csr") for m in zip(*wholes, *parts, strict=True))

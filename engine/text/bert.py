@@ -64,9 +64,8 @@ class Bert:
 
     def _attend(self, states: torch.Tensor, layer: dict[str, list[torch.Tensor]]) -> torch.Tensor:
         projected = functional.linear(states, *layer["attention_in"])
-        query, key, value = projected.unflatten(2, (3, self._files.heads, -1)).permute(
-            2, 0, 3, 1, 4
-        )
+        by_head = projected.view(*states.shape[:2], 3, self._files.heads, -1)
+        query, key, value = by_head.permute(2, 0, 3, 1, 4)
         return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
 
     def _normalise(self, states: torch.Tensor, norm: list[torch.Tensor]) -> torch.Tensor:

@@ -1,10 +1,11 @@
 """What this machine can compute with, found without importing torch."""
 
 import os
-import platform
 import subprocess
 from functools import cache
 from importlib.metadata import version
+
+import numpy as np
 
 from pith.engine.errors import InputError
 
@@ -55,6 +56,6 @@ def best_precision(device: str) -> str:
 
 def _has_fast_integers() -> bool:
     """With AVX2 or on 64-bit Arm, int8 beats every other precision, bfloat16 included."""
-    from numpy._core._multiarray_umath import __cpu_features__
-
-    return platform.machine().lower() in ("arm64", "aarch64") or bool(__cpu_features__.get("AVX2"))
+    extensions = np.show_config("dicts")["SIMD Extensions"]
+    found = {*extensions.get("baseline", ()), *extensions.get("found", ())}
+    return bool(found & {"AVX2", "X86_V3", "ASIMD"})

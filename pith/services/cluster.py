@@ -84,15 +84,16 @@ class Cluster:
 def connect(address: str, device: str = "auto") -> Iterator[Cluster]:
     try:
         import dask.config
-        from distributed import Client
+        import distributed
     except ImportError:
         raise InputError(
             "--scheduler needs Dask. Install it with Pith's extra: pip install 'pith[cluster]'"
         ) from None
+    client_class: Any = distributed.Client  # it has no types
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # faults are reported below
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2 GB"}):
         try:
-            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = client_class(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, ImportError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {address}. Check that it runs, and give the "
