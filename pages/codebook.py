@@ -11,7 +11,7 @@ from pith.engine.analysis import edits as e
 from pith.engine.analysis import suggestions
 from pith.engine.analysis.coding import Status
 from pith.engine.analysis.colours import topic_colour
-from pith.pages.parts import adding, behind, context, editing, literal, navigation
+from pith.pages.parts import adding, behind, context, editing, literal
 from pith.services import codebooks, coder, runs, sharing
 from pith.services.views import View
 
@@ -56,8 +56,7 @@ def main() -> None:
 def _topics(view: View) -> None:
     coding, key = view.coding, f"topics-{view.id}-{view.revision}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        topic_id = navigation.choose("Topic", editing.topic_labels(view), "topic", width=380)
-        editing.topic_actions(view, coding.column(topic_id) or 0, undo=False)
+        editing.topic_actions(view, context.current_topic(view, width=380), undo=False)
     shown = [coding.topics[column] for column in coding.ranking]
 
     def changed() -> str:
@@ -98,7 +97,7 @@ def _topics(view: View) -> None:
                 width=130,
                 color="gray",
                 help="How well the topic recurs when a resample of the texts is grouped afresh "
-                "(mean Jaccard overlap). Below 0.5, consider a merge or a split.",
+                "(mean Jaccard overlap). Below 0.45, consider a merge or a split.",
             ),
             "Broader theme": st.column_config.TextColumn(width=170),
             "Description": st.column_config.TextColumn(width=300),

@@ -87,11 +87,11 @@ def one_hot(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sp
 
 def strongest(codes: sparse.csr_array) -> np.ndarray:
     """Each row's largest column (the first, in a tie), or NONE for an empty row."""
-    rows = np.repeat(np.arange(codes.shape[0]), np.diff(codes.indptr))
-    order = np.lexsort((codes.indices, -codes.data, rows))
-    filled = np.diff(codes.indptr) > 0
-    main = np.full(codes.shape[0], NONE)
-    main[filled] = codes.indices[order[codes.indptr[:-1][filled]]]
+    lengths, main = np.diff(codes.indptr), np.full(codes.shape[0], NONE)
+    filled = lengths > 0
+    starts = codes.indptr[:-1][filled]
+    is_top = codes.data == np.repeat(np.maximum.reduceat(codes.data, starts), lengths[filled])
+    main[filled] = np.minimum.reduceat(np.where(is_top, codes.indices, codes.shape[1]), starts)
     return main
 
 

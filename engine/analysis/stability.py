@@ -12,9 +12,9 @@ from pith.engine.analysis.coding import NONE, Coding, evidence
 from pith.engine.coded import Coded
 from pith.engine.text.vectors import unit
 
-RESAMPLES = 6
+RESAMPLES = 5
 KEPT = 0.8  # the share of the sample in each resample
-TEXTS_A_TOPIC, FEWEST_TEXTS, MOST_TEXTS = 20, 800, 2000
+TEXTS_A_TOPIC, FEWEST_TEXTS, MOST_TEXTS = 20, 800, 1500
 NEIGHBOURS = 5
 LEAST_SIZE = 3  # in a resample, for a topic to be judged
 

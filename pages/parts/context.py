@@ -6,13 +6,14 @@ import streamlit as st
 
 from pith.engine.models.registry import MODELS
 from pith.pages.parts import literal, navigation
-from pith.services import jobs, runs, views
+from pith.services import codebooks, jobs, runs, views
 from pith.services.views import View
 
 
 def run_label(run: runs.RunRecord) -> str:
     title = MODELS[run.info.model].title
-    return f"Run {run.id} · {run.info.topics} topics · {title} · {run.source}"
+    topics = literal.counted(codebooks.topic_count(run), "topic")
+    return f"Run {run.id} · {topics} · {title} · {run.source}"
 
 
 def current_run() -> runs.RunRecord:

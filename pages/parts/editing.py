@@ -16,7 +16,7 @@ from pith.engine.analysis import edits as e
 from pith.engine.analysis.colours import topic_colour
 from pith.engine.analysis.examples import distinct_rows
 from pith.engine.errors import InputError
-from pith.pages.parts import literal, navigation
+from pith.pages.parts import context, literal, navigation
 from pith.services import codebooks, proposals, runs
 from pith.services.views import View
 
@@ -77,14 +77,6 @@ def finish(view: View, *edits: e.Edit) -> None:
         st.rerun()
 
 
-def topic_labels(view: View) -> dict[int, str]:
-    coding = view.coding
-    return {
-        coding.topics[k].id: f"{coding.topics[k].name} ({coding.sizes[k]:,})"
-        for k in coding.ranking
-    }
-
-
 def topic_actions(view: View, column: int, *, undo: bool = True) -> None:
     topic, alone = view.coding.topics[column], len(view.coding.topics) == 1
     with st.container(horizontal=True, gap="small"):
@@ -112,7 +104,7 @@ def row_actions(view: View, rows: np.ndarray, key: str) -> None:
     if not len(rows):
         st.caption("Tick rows to move, tag or pin them.")
         return
-    texts, labels = proposals.hashes(view, rows), topic_labels(view)
+    texts, labels = proposals.hashes(view, rows), context.topic_labels(view)
     guess = view.coding.topics[view.coding.main[rows[0]]].id
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         chosen = st.selectbox(
@@ -186,7 +178,7 @@ def _describe(view: View, column: int) -> None:
 
 @st.dialog("Merge topics")
 def _merge(view: View, column: int) -> None:
-    topic, labels = view.coding.topics[column], topic_labels(view)
+    topic, labels = view.coding.topics[column], context.topic_labels(view)
     nearest = sorted(view.coding.topics, key=lambda other: -float(other.centre @ topic.centre))
     literal.heading(topic.name, topic_colour(topic.id))
     others = st.multiselect(

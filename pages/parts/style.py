@@ -34,6 +34,8 @@ _CSS = """<style>
 [class*="st-key-map-"] .textpoint text { fill-opacity: 1 !important }
 [class*="st-key-bars-"] .point path { opacity: 1 !important }
 [class*="st-key-bars-"] .nsewdrag { cursor: pointer !important }
+/* A table's own CSV button would let a cell become a formula; Pith's buttons do not. */
+[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none }
 </style>"""
 
 

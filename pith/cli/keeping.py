@@ -13,6 +13,7 @@ from pith.cli.terminal import one_line
 @click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
 def runs(as_json: bool) -> None:
     """List the runs, newest first."""
+    from pith.services import codebooks
     from pith.services import runs as stored
 
     listed = [
@@ -20,7 +21,7 @@ def runs(as_json: bool) -> None:
             "id": run.id,
             "created": f"{run.created:%Y-%m-%d %H:%M}",
             "model": run.info.model,
-            "topics": run.info.topics,
+            "topics": codebooks.topic_count(run),
             "file": one_line(run.source, 60),
         }
         for run in stored.listed()

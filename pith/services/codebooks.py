@@ -50,6 +50,17 @@ def at_least(db: Database, run_id: int, revision: int) -> Codebook:
         return _read(session, stored_runs.codebook_of(session, run_id))
 
 
+def topic_count(run: runs.RunRecord) -> int:
+    """How many topics show, as the codebook now stands."""
+    revision = current(run.id).revision
+    return _shown_topics(database(), run.id, revision) if revision else run.info.topics
+
+
+@lru_cache(maxsize=1024)
+def _shown_topics(db: Database, run_id: int, revision: int) -> int:
+    return len(Outline(runs.load(run_id), at_least(db, run_id, revision).edits).shown)
+
+
 def edit(seen: Codebook, change: e.Edit) -> str:
     """Add an edit that was chosen while looking at `seen`. Returns its line of history.
 

@@ -79,7 +79,9 @@ class View:
     def after(self, *edits: Edit) -> Coding:
         """The coding as it would be after further edits."""
         every = (*self.codebook.edits, *edits)
-        cells = self.cells.column(self.text_column) if every else None
+        if not every:
+            return _unedited(self.db, self.id, self.run_id)
+        cells = self.cells.column(self.text_column)
         found = _rules_found(self.db, self.id)
         for rule in list(found)[:-REMEMBERED_RULES]:
             found.pop(rule, None)
@@ -184,8 +186,12 @@ def _rules_found(db: Database, coding_id: int) -> dict[Rule, np.ndarray]:
 
 @lru_cache(maxsize=8)
 def _regroupings(db: Database, coding_id: int, run_id: int) -> Regroupings:
-    coded = _coded(db, coding_id)
-    return regroup(coded, apply_codebook(runs.load(run_id), coded))
+    return regroup(_coded(db, coding_id), _unedited(db, coding_id, run_id))
+
+
+@lru_cache(maxsize=4)
+def _unedited(db: Database, coding_id: int, run_id: int) -> Coding:
+    return apply_codebook(runs.load(run_id), _coded(db, coding_id))
 
 
 @lru_cache(maxsize=32)
