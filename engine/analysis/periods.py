@@ -61,7 +61,7 @@ def first_days(numbers: np.ndarray, unit: str) -> np.ndarray:
     if unit in ("day", "week"):
         return (numbers if unit == "day" else numbers * 7 - 3).astype("datetime64[D]")
     months = numbers * (12 // PER_YEAR[unit])
-    return months.astype("datetime64[M]").astype("datetime64[D]")
+    return np.asarray(months.astype("datetime64[M]").astype("datetime64[D]"))
 
 
 def label(start: date, unit: str) -> str:
