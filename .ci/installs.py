@@ -120,7 +120,9 @@ def check_fit(pith: list[str | Path], out: Path, cwd: Path) -> None:
     options = ("--text", "comment", "--topics", str(TOPICS), "--encoder", "corpus")
     run(*pith, "fit", SAMPLE, *options, "--out", out, cwd=cwd)
     codes = read_rows(out / "codes.csv")
-    assert [row["comment"] for row in codes] == [row["comment"] for row in read_rows(SAMPLE)]
+    for row, given in zip(codes, read_rows(SAMPLE), strict=True):
+        guarded = given["comment"].startswith(("=", "+", "-", "@"))  # from becoming a formula
+        assert row["comment"] == "'" * guarded + given["comment"], row
     assert len({row["topic"] for row in codes} - {""}) > 1
     assert len({row["topic"] for row in read_rows(out / "topics.csv")}) == TOPICS
 

@@ -35,7 +35,7 @@ def exact_cosines(vectors: np.ndarray, directions: np.ndarray) -> np.ndarray:
 
     Their products are whole numbers, small enough to be summed in any order without rounding.
     """
-    kind = np.float32 if directions.shape[1] * 127**2 < 2**24 else np.float64
+    kind: type[np.floating] = np.float32 if directions.shape[1] * 127**2 < 2**24 else np.float64
     others = directions.astype(kind)
     cosines = np.zeros((len(vectors), len(others)), np.float32)
     for start in range(0, len(vectors), BLOCK):

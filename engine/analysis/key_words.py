@@ -27,7 +27,7 @@ def key_words(
     forms = sparse.eye_array(families.max() + 1, format="csr", dtype=np.float32)[families]
     present = (counts @ forms).sign()
     overall, short = present.sum(axis=0), present[lengths <= SHORT].sum(axis=0)
-    found = {}
+    found: dict[int, int] = {}
     for topic in np.unique(main):
         own = main == topic
         if np.median(lengths[own]) > SHORT:

@@ -50,7 +50,8 @@ def keyword_pattern(keywords: Sequence[str]) -> regex.Pattern[str]:
 def holding(keywords: Sequence[str], texts: pa.ChunkedArray) -> np.ndarray:
     """The positions of the texts that hold one of the keywords."""
     pattern, rows = keyword_pattern(keywords), np.flatnonzero(_may_hold(keywords, texts))
-    return rows[np.array([bool(pattern.search(t)) for t in texts.take(rows).to_pylist()], bool)]
+    found = [bool(pattern.search(text)) for text in texts.take(rows).to_pylist()]
+    return np.asarray(rows[np.array(found, bool)])
 
 
 def _spans_holding(
