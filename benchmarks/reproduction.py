@@ -1,11 +1,11 @@
 """The papers' tables, rerun with `preset=paper`: fit on the train split, code the test split.
 
-    python -m benchmarks.reproduction DATA OUT nstc|crntm|components
+    python -m benchmarks.reproduction DATA OUT nstc|crntm|components|causes
 
 The corpora keep the vocabulary that they came with. No sentence encoder is used.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,12 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from benchmarks.results import Figures, Results, arguments, print_row
+from benchmarks.results import Figures, Results, arguments, cell, print_row
 from pith.engine.analysis.metrics import word_metrics
 from pith.engine.models.measures import held_out_perplexity
 from pith.engine.models.registry import train
 from pith.engine.models.result import Corpus
+from pith.engine.text.encoders import learn_word_vectors
 from pith.engine.text.word_vectors import read_word_vectors
 from pith.engine.text.words import count_words
 
@@ -72,9 +73,18 @@ def read_corpus(data: Path, name: str) -> Labelled:
     return Labelled(corpus, vectors, table["label"].to_numpy(), *splits)
 
 
-def measure(data: Path, name: str, model: str, topics: int, **settings: int) -> Figures:
+def richer_vectors(read: Labelled) -> Labelled:
+    """Word vectors learned from the training texts, in place of GloVe's 50 dimensions."""
+    return replace(read, word_vectors=learn_word_vectors(read.corpus.counts[read.train], 0))
+
+
+def presence_only(read: Labelled) -> Labelled:
+    """Each word counts once in a text, however often it is repeated."""
+    return replace(read, corpus=replace(read.corpus, counts=read.corpus.counts.sign()))
+
+
+def measure(read: Labelled, model: str, topics: int, **settings: int) -> Figures:
     """Each paper's own classifier scores the model's own codes, before any cut for display."""
-    read = read_corpus(data, name)
     learned, test = read.corpus.take(read.train), read.corpus.take(read.test)
     given: dict[str, int | str] = {} if model in BASELINES else {**settings, "preset": "paper"}
     if model in NSTC and model not in BASELINES:
@@ -116,7 +126,8 @@ class Tables:
 
     def run(self, name: str, model: str, topics: int, **settings: int) -> Figures:
         key = f"{name} {model} {topics} {settings}"
-        return self.results.get(key, partial(measure, self.data, name, model, topics, **settings))
+        read = read_corpus(self.data, name)
+        return self.results.get(key, partial(measure, read, model, topics, **settings))
 
     def nstc(self) -> None:
         for column, name in enumerate(CORPORA):
@@ -142,6 +153,14 @@ class Tables:
             settings = {} if count == 25 else {"components": count}  # 25 is the default's run
             print_row(count, *_beside(self.run("20news", "crntm-gmd", 25, **settings), theirs))
 
+    def causes(self) -> None:
+        """Why 20news falls short: perplexity and accuracy with one thing changed."""
+        for model, topics in (("nstcsg", 50), ("crntm-gmd", 25)):
+            for change in (richer_vectors, presence_only):
+                run = partial(measure, change(read_corpus(self.data, "20news")), model, topics)
+                found = self.results.get(f"{model} {change.__name__}", run)
+                print_row(model, change.__name__, cell(found, ("perplexity", "accuracy")))
+
 
 def _beside(ours: Figures, theirs: tuple[float, float, float]) -> list[str]:
     shown = (("perplexity", ".0f"), ("coherence", ".3f"), ("accuracy", ".3f"))
@@ -149,5 +168,5 @@ def _beside(ours: Figures, theirs: tuple[float, float, float]) -> list[str]:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, ("nstc", "crntm", "components"))
+    given = arguments(__doc__, ("nstc", "crntm", "components", "causes"))
     getattr(Tables(given.data, Results(given.out / "reproduction.jsonl")), given.part)()

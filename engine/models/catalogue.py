@@ -1,5 +1,7 @@
 """The settings of each family of models. Free of torch, so that the form can be built from it."""
 
+from dataclasses import replace
+
 from pith.engine.models.settings import Setting
 
 TRAINING_TEXTS = Setting(
@@ -34,16 +36,16 @@ NEURAL = (
 )
 
 CRNTM = (
-    *NEURAL,
+    *(replace(s, paper=0.005) if s.name == "learning_rate" else s for s in NEURAL),
     Setting("gates", "Topic controller", bool, True,
             help="Lets each text switch off the topics it is not about."),
     Setting("gate_alpha", "Gate prior, alpha", float, 0.1, 0.01, 10.0, paper=0.5,
             help="Higher values keep more gates open."),
     Setting("gate_beta", "Gate prior, beta", float, 2.0, 0.01, 10.0, paper=0.5,
             help="Higher values keep more gates shut."),
-    Setting("gaussian_kl", "Weight of the prior on proportions", float, 0.01, 0.0, 10.0, paper=0.3,
+    Setting("gaussian_kl", "Weight of the prior on proportions", float, 0.01, 0.0, 10.0, paper=0.1,
             help="Higher values pull every text towards the same mix of topics."),
-    Setting("beta_kl", "Weight of the prior on gates", float, 0.01, 0.0, 10.0, paper=0.05,
+    Setting("beta_kl", "Weight of the prior on gates", float, 0.01, 0.0, 10.0, paper=0.1,
             help="Higher values pull every gate towards its prior."),
 )
 

@@ -24,7 +24,11 @@ def principal_axes(centred: np.ndarray, most: int) -> np.ndarray:
 
 
 def word_space(vectors: np.ndarray, most: int = WORD_DIMENSIONS) -> np.ndarray:
-    """Word vectors on their principal axes, with a mean variance of one."""
+    """The word vectors' directions on their principal axes, with a mean variance of one.
+
+    Lengths mostly reflect frequency, and a few long vectors would lie outside every Gaussian.
+    """
+    vectors = unit(vectors)
     centred = (vectors - vectors.mean(axis=0)).astype(np.float32)
     reduced = centred @ principal_axes(centred, most)
     return np.asarray(reduced / max(float(reduced.std()), 1e-6))
