@@ -28,14 +28,16 @@ class Category:
         return " ".join(self.name.replace("_", " ").split())
 
 
-def from_rows(rows: Sequence[Sequence[str]]) -> tuple[Category, ...]:
+def from_rows(
+    rows: Sequence[Sequence[str]], *, may_have_header: bool = True
+) -> tuple[Category, ...]:
     """Rows of a name, keywords and examples. A header may give the columns in another order.
 
     Rows with the same name add up, so that a file may list one example a row.
     """
     rows = [row for row in rows if any(map(str.strip, row))]
     roles = [_role(cell) for cell in rows[0]] if rows else []
-    if "name" in roles:
+    if may_have_header and "name" in roles:
         rows = rows[1:]
     else:
         roles = ["name", "keywords", *["examples"] * len(roles)]
@@ -60,7 +62,8 @@ def from_rows(rows: Sequence[Sequence[str]]) -> tuple[Category, ...]:
 
 def from_lines(text: str) -> tuple[Category, ...]:
     """One category a line: `name`, or `name: keyword, keyword`."""
-    return from_rows([re.split(r":\s|\t", line, maxsplit=1) for line in text.splitlines()])
+    rows = [re.split(r":\s|\t", line, maxsplit=1) for line in text.splitlines()]
+    return from_rows(rows, may_have_header=False)
 
 
 def describe(

@@ -145,7 +145,7 @@ class Run:
             centres=arrays["centres"],
             topics=Topics(**_under("topics.", arrays)),
             weights=_under("model.", arrays),
-            word_owners=arrays.get("word_owners", np.full(len(arrays["word_vectors"]), -1)),
+            word_owners=arrays["word_owners"],
         )
 
 

@@ -54,12 +54,15 @@ def main() -> None:
 
 
 def _topics(view: View) -> None:
-    coding, key = view.coding, f"topics-{view.id}-{view.revision}"
+    # A new table after every change, also a refused one, or it would keep showing that.
+    turn = st.session_state.setdefault("table-changes", 0)
+    coding, key = view.coding, f"topics-{view.id}-{view.revision}-{turn}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         editing.topic_actions(view, context.current_topic(view, width=380), undo=False)
     shown = [coding.topics[column] for column in coding.ranking]
 
     def changed() -> str:
+        st.session_state["table-changes"] += 1
         edits: list[e.Edit] = []
         for place, cells in st.session_state[key]["edited_rows"].items():
             for column, value in cells.items():

@@ -36,7 +36,7 @@ def _metrics(view: View) -> None:
         return
     if len(peers) == 1:
         st.caption("This is the only run on these texts. Make more under Train several.")
-    if len({(run.source, run.question) for run in chosen}) > 1:
+    if set(ids) - {run.id for run in comparing.peers(chosen[0])}:
         st.warning("These runs were trained on different texts, so their figures do not compare.")
     _table(chosen)
     st.header("Loss during training")
@@ -83,9 +83,6 @@ def _matching(view: View) -> None:
     labels = {run.id: context.run_label(run) for run in runs.listed()}
     offered = {run_id: labels[run_id] for run_id in others}
     other = others[navigation.choose(f"Match run {view.run_id} with", offered, "other", width=520)]
-    if not (view.coding.topics and other.coding.topics):
-        st.info("One of these runs has no topics left. Bring one back in its codebook.")
-        return
     match = comparing.match(view, other)
     best, shared = match.overlaps.max(axis=1), "texts" if match.by_texts else "top words"
     st.write(

@@ -1,5 +1,6 @@
 """Map: the topics among their words, and the texts."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -108,12 +109,14 @@ def _about_centres(view: View, placed: list[Placed]) -> str:
 
 def _choose_colouring(view: View) -> Column | None:
     columns = {c.position: c for c in view.dataset.columns if c.position != view.text_column}
-    labels = {BY_TOPIC: "Topic"} | {at: c.label for at, c in columns.items() if c.filled}
+    labels = {BY_TOPIC: "Their topics"} | {at: c.label for at, c in columns.items() if c.filled}
     chosen = st.selectbox("Colour by", list(labels), format_func=labels.__getitem__, width=240)
     return columns.get(chosen)
 
 
 def _texts_map(view: View, layout: Layout, focus: int | None, colouring: Column | None) -> None:
+    kept = view.coding.answered[layout.rows]  # some may since have been marked as no answer
+    layout = replace(layout, rows=layout.rows[kept], row_points=layout.row_points[kept])
     coding, rows = view.coding, layout.rows
     topic_of = map_figures.topics_of(view, rows)
     if colouring:

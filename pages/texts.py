@@ -6,6 +6,7 @@ import numpy as np
 import streamlit as st
 
 from pith.engine.analysis.coding import NONE
+from pith.engine.analysis.search import as_keyword
 from pith.pages.parts import behind, context, editing, explained, filters, literal, navigation
 from pith.services import explorer
 from pith.services.views import View
@@ -79,7 +80,7 @@ def _header(view: View, rows: np.ndarray, likeness: np.ndarray | None) -> np.nda
 
 
 def _offer_topic(view: View, query: str, by_meaning: bool) -> None:
-    start = {"example": query} if by_meaning else {"keywords": query.replace('"', "")}
+    start = {"example": query} if by_meaning else {"keywords": as_keyword(query)}
     address = context.address(view)
     navigation.link("codebook", "Make this a topic", section="Add a topic", **start, **address)
 

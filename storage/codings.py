@@ -1,6 +1,6 @@
 """Queries on codings and their chunks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import delete, select
@@ -12,6 +12,8 @@ from pith.storage.database import STREAM, Database
 from pith.storage.tables import Codebook, Coding, CodingChunk
 
 CODES, MAP = "codes", "map"
+# Called with a coding's id in the transaction that saves a job's result; raising undoes the save.
+OnSaved = Callable[[Session, int], None]
 
 
 @contextmanager

@@ -67,6 +67,10 @@ def test_fit_apply_export_and_runs(pith, tmp_path):
         == codes[added].to_numpy().tolist()
     )
 
+    pith("export", "second", "--out", "again")
+    assert read("again/codes.csv").equals(read("second/codes.csv"))
+    assert "--wave" in pith("export", 1, "--wave", 3, "--out", "none", status=2).err
+
     codebooks.edit(codebooks.current(1), edits.Rename(2, "My name"))
     assert "My name" in pith("codebook", "history", 1).out
     pith("codebook", "save", 1, "book.pith")

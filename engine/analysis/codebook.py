@@ -46,10 +46,8 @@ def apply_codebook(
                 if (fit := found.get(edit.rule)) is None:
                     clean = run.info.preprocessing.clean
                     fit = found[edit.rule] = rule_fit(edit.rule, coded, cells, clean)
-                has_topic = np.zeros(len(coded), bool)
-                has_topic[ledger.row[ledger.earned(outline.cutoff).span]] = True
                 topic = edit.first_id if isinstance(edit, e.Add) else edit.topic
-                ledger.follow(edit.rule, fit, topic, has_topic)
+                ledger.follow(edit.rule, fit, topic, outline.cutoff)
     return _settle(outline, ledger)
 
 

@@ -99,14 +99,14 @@ def evidence(coded: Coded, coding: Coding) -> tuple[np.ndarray, np.ndarray]:
     """The spans that show what each topic is about, and the column of each one's topic.
 
     Spans are the whole texts, then the parts. A text with several topics speaks for each through
-    the parts that earned it; for a topic that no part earned, it speaks whole.
+    the parts that earned it; for a topic that no part earned, it speaks whole. An uncertain text
+    speaks for none.
     """
-    rows, shape = np.arange(len(coded)), coding.members.shape
+    shape = coding.members.shape
     several = np.diff(coding.members.indptr) > 1
     parts = np.flatnonzero((coding.part_topic != NONE) & several[coded.parts.row])
     by_part = one_hot(coded.parts.row[parts], coding.part_topic[parts], shape)
-    every = coding.members.maximum(one_hot(rows, coding.main, shape))
-    whole, columns = (every > by_part).nonzero()
+    whole, columns = (coding.members > by_part).nonzero()
     return np.hstack([whole, len(coded) + parts]), np.hstack([columns, coding.part_topic[parts]])
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pith.engine.analysis.coding import Coding
+from pith.engine.analysis.confidence import similarity
 from pith.engine.coded import Coded
 from pith.engine.text.vectors import unit
 
@@ -13,7 +14,9 @@ CANDIDATES = 300
 def typical_rows(coded: Coded, coding: Coding, column: int, count: int) -> np.ndarray:
     """The quotes that the analyst pinned, then the rows that fit a topic best, none repeated."""
     rows = coding.rows_of(column)
-    fit = np.where(coding.main[rows] == column, coding.confidence[rows], -1)
+    # Not by confidence, which is 1 for any row that was coded by hand.
+    fit = similarity(coded.whole.vectors[rows], coding.topics[column].centre[None])[:, 0]
+    fit -= coding.main[rows] != column
     pinned = pinned_rows(coded, coding, column)[:count]
     best = distinct_rows(coded, rows[np.argsort(-fit, kind="stable")], count - len(pinned), pinned)
     return np.concatenate([pinned, best])

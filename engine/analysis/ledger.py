@@ -119,19 +119,21 @@ class Ledger:
         self._withdraw(rows, None)
         self.status[rows], self.manual[rows] = Status.NON_ANSWER, True
 
-    def follow(self, rule: e.Rule, fit: np.ndarray, topic: int, has_topic: np.ndarray) -> None:
+    def follow(self, rule: e.Rule, fit: np.ndarray, topic: int, cutoff: float) -> None:
         """Give `topic` to the spans that a rule found (`fit` > 0), within the rule's reach."""
         free = ~self.manual & ~np.isin(self.coded.hashes, np.array(rule.unticked, np.int64))
         free[self.refused.span[self.refused.topic == topic]] = False
+        earned, rows = self.earned(cutoff), len(self.coded)
+        free[self.row[earned.span[earned.topic == topic]]] = False
+        has_topic = np.bincount(self.row[earned.span], minlength=rows) > 0
         found = (fit > 0) & free[self.row]
-        rows = len(self.coded)
         if rule.reach == "uncertain":
             found &= ~has_topic[self.row]
         elif rule.reach == "closer":
             own = self.guesses.value[:rows].copy()
             np.maximum.at(own, self.row[self.given.span], self.given.value)
             found[rows:] = False
-            found[:rows] &= (fit[:rows] > own) & (self.guesses.topic[:rows] != topic) | ~has_topic
+            found[:rows] &= (fit[:rows] > own) | ~has_topic
             self._withdraw(np.flatnonzero(found), None)
         self.given.add(np.flatnonzero(found), topic, fit[found])
 

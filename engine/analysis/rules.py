@@ -18,6 +18,7 @@ _JOINED = (
     r"[[\p{L}\p{N}\p{M}]--"
     r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 )
+BOTH = " + "
 _ASCII_RUN = re.compile(r"[A-Za-z0-9]+")
 
 
@@ -37,14 +38,23 @@ def rule_fit(
 
 
 def keyword_pattern(keywords: Sequence[str]) -> regex.Pattern[str]:
-    """Whole words or phrases, in any case. A `*` stands for the rest of a word."""
+    """Whole words or phrases, in any case. A `*` stands for the rest of a word, and `a + b`
+    for a text that holds both.
+    """
     choices = []
     for keyword in keywords:
-        words = unicodedata.normalize("NFC", keyword).split()
-        body = r"\s+".join(r"\w*".join(map(regex.escape, re.split(r"\*+", w))) for w in words)
-        edge = f"(?:(?<!{_JOINED})|(?!{_JOINED}))"
-        choices.append(f"{edge}{body}{edge}")
-    return regex.compile("|".join(choices), regex.IGNORECASE | regex.VERSION1)
+        terms = [_term(term) for term in unicodedata.normalize("NFC", keyword).split(BOTH)]
+        choices.append(r"\A" + "".join(f"(?=.*?{term})" for term in terms))
+    return regex.compile("|".join(choices), regex.IGNORECASE | regex.DOTALL | regex.VERSION1)
+
+
+def _term(phrase: str) -> str:
+    """A star at an end lifts the boundary there. Within a word it stands for a few letters."""
+    edge = f"(?:(?<!{_JOINED})|(?!{_JOINED}))"
+    phrase = phrase.strip()
+    words = [map(regex.escape, re.split(r"\*+", word)) for word in phrase.strip("*").split()]
+    body = r"\s+".join(r"\w{0,30}".join(pieces) for pieces in words)
+    return edge * (not phrase.startswith("*")) + body + edge * (not phrase.endswith("*"))
 
 
 def holding(keywords: Sequence[str], texts: pa.ChunkedArray) -> np.ndarray:

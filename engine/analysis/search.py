@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import regex
 
 from pith.engine.analysis.confidence import similarity
+from pith.engine.analysis.rules import BOTH
 from pith.engine.coded import Coded
 from pith.engine.text.scripts import SPACED_LETTER
 
@@ -28,6 +29,12 @@ def with_words(cells: pa.ChunkedArray, query: str) -> np.ndarray:
     for quoted, bare in _TERM.findall(query[:MOST_CHARACTERS]):
         found &= with_phrase(cells, quoted) if quoted else _matches(cells, _pattern(bare))
     return found
+
+
+def as_keyword(query: str) -> str:
+    """The keyword for a new topic that finds what this query does."""
+    terms = _TERM.findall(query[:MOST_CHARACTERS].replace(",", " "))
+    return BOTH.join(quoted or f"*{bare}*" for quoted, bare in terms)
 
 
 def with_phrase(cells: pa.ChunkedArray, phrase: str) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pith.engine.analysis.clusters import group_centres, ward_groups
 from pith.engine.analysis.coding import NONE, Coding, evidence
-from pith.engine.coded import Coded
+from pith.engine.coded import Coded, Status
 from pith.engine.text.vectors import unit
 
 RESAMPLES = 5
@@ -31,7 +31,7 @@ def regroup(coded: Coded, unedited: Coding) -> Regroupings:
     random, topics = np.random.default_rng(0), len(unedited.topics)
     size = int(np.clip(TEXTS_A_TOPIC * topics, FEWEST_TEXTS, MOST_TEXTS))
     spans = random.permutation(np.unique(evidence(coded, unedited)[0]))[: 2 * size]
-    spans = spans[np.sort(_distinct(coded.span_vectors(spans)))][:size]
+    spans = spans[sorted(_distinct(coded.span_vectors(spans)))][:size]
     vectors = unit(coded.span_vectors(spans))
     groups = np.full((RESAMPLES, len(spans)), NONE)
     for resample in groups:
@@ -43,7 +43,8 @@ def regroup(coded: Coded, unedited: Coding) -> Regroupings:
 
 def stability(regroupings: Regroupings, coding: Coding) -> np.ndarray:
     """For each topic, its mean overlap with the most alike fresh group; NaN if it is too small."""
-    own = np.hstack([coding.main, coding.part_topic])[regroupings.spans]
+    main = np.where(coding.status == Status.CODED, coding.main, NONE)
+    own = np.hstack([main, coding.part_topic])[regroupings.spans]
     total, times = np.zeros((2, len(coding.topics)))
     for groups in regroupings.groups:
         kept = (groups != NONE) & (own != NONE)

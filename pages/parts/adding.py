@@ -25,7 +25,8 @@ def new_topic(view: View) -> None:
             st.query_params.get("keywords", ""),
             key=f"new-keywords-{turn}",
             placeholder="podcast*, live stream",
-            help="Whole words or phrases, in any case. A `*` stands for the rest of a word.",
+            help="Whole words or phrases, in any case. A `*` stands for the rest of a word. "
+            "`late + van` finds texts with both.",
         )
         examples = st.text_area(
             "Or phrases and example texts, one a line",
@@ -55,7 +56,13 @@ def new_topic(view: View) -> None:
             return
         st.markdown(f"**{literal.counted(len(proposal.rows), 'text')}** would count under it.")
         st.caption("They keep the topics that they have. Later files are searched the same way.")
-        _accept(view, proposal, "new", "Add the topic", name or (*words, *texts)[0].strip("*")[:60])
+        _accept(
+            view,
+            proposal,
+            "new",
+            "Add the topic",
+            name or (*words, *texts)[0].replace("*", "")[:60],
+        )
 
 
 def from_uncertain(view: View) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
+from zlib import crc32
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -28,12 +29,15 @@ def clicked(figure: go.Figure, key: str, *, height: int = 320) -> Point | None:
     return next(iter(event.selection.points), None)
 
 
-def offer_data(name: str, columns: Columns | Callable[[], Columns]) -> None:
-    """A button that downloads a chart's data as `name`.csv."""
+def offer_data(name: str, columns: Columns | Callable[[], Columns], version: str = "") -> None:
+    """A button that downloads a chart's data as `name`.csv.
+
+    Streamlit knows a large download by little more than its name, hence the `version` in it.
+    """
     st.download_button(
         "CSV",
         lambda: to_csv(columns() if callable(columns) else columns),
-        f"{name}.csv",
+        f"{name}{version}.csv",
         key=f"data-{name}",
         help="Download this chart's data",
         on_click="ignore",
@@ -55,7 +59,7 @@ def draw(chart: Chart, key: str, note: str = "", *, clicks: bool = True) -> tupl
             show(figure, f"{chart.name}-{key}", height=chart.height)
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.caption(note, width="stretch")
-            offer_data(chart.name, chart.data)
+            offer_data(chart.name, chart.data, f"-{crc32(key.encode()):08x}")
     return (point["curve_number"], point["point_index"]) if point else None
 
 

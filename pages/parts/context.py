@@ -34,7 +34,7 @@ def current_view() -> View:
     run = current_run()
     listed = {view.id: view for view in views.listed(run.id)}
     if not listed:
-        st.info("This run's file has been deleted. The run can still code another file.")
+        st.info("This run has no coded file here: it was imported, or its file was deleted.")
         navigation.link("waves", "Code a file", run=run.id)
         st.stop()
     view = next(iter(listed.values()))

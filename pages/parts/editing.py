@@ -125,7 +125,10 @@ def row_actions(view: View, rows: np.ndarray, key: str) -> None:
             "Pin": (e.Pin(chosen, texts), "They are quoted first for this topic."),
             "No answer": (e.Dismiss(texts), "They count as non-answers, outside the base."),
         }
-        if set(texts) <= set(view.coding.topics[view.coding.column(chosen) or 0].pinned):
+        column = view.coding.column(chosen) or 0
+        if not np.isin(rows, view.coding.rows_of(column)).any():
+            del actions["Pin"], actions["Take out"]
+        elif set(texts) <= set(view.coding.topics[column].pinned):
             del actions["Pin"]
             actions["Unpin"] = (
                 e.Pin(chosen, texts, pinned=False),

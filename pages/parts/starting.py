@@ -15,17 +15,16 @@ from pith.services.columns import Preprocessing
 GRANULARITY = {"Far fewer": 0.4, "Fewer": 0.65, "Suggested": 1.0, "More": 1.5, "Far more": 2.3}
 
 
-def choose_text_column(dataset: datasets.Dataset, default: int | None = None) -> int:
+def choose_text_column(dataset: datasets.Dataset) -> int:
     """Remembered for each file, from page to page."""
-    guess = dataset.text_column if default is None else default
     # Open text first: a survey can have a hundred columns, and few of them worth choosing.
     offered = [c.position for c in sorted(dataset.columns, key=lambda c: c.kind != "text")]
     chosen = st.selectbox(
         "Column with the texts",
         offered,
-        offered.index(guess or 0),
+        offered.index(dataset.text_column or 0),
         format_func=lambda position: dataset.columns[position].label,
-        key=f"text-column-{dataset.id}-{guess}",
+        key=f"text-column-{dataset.id}",
         persist_state="session",
     )
     return int(chosen)

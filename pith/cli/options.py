@@ -4,14 +4,11 @@ import functools
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from pith.engine.errors import InputError
-
-if TYPE_CHECKING:
-    pass
 
 Command = Callable[..., None]
 
@@ -63,8 +60,18 @@ def run_id(given: str) -> int:
     """RUN is a run's number, or a folder that `--out` wrote."""
     if given.isdecimal() and len(given) < 18:
         return int(given)
+    return _written_in(given)[0]
+
+
+def coding_id(given: str) -> int | None:
+    """The coded file that a folder was written from. None for a run's number."""
+    return None if given.isdecimal() else _written_in(given)[1]
+
+
+def _written_in(given: str) -> tuple[int, int]:
     try:
-        return int(json.loads((Path(given) / "run.json").read_text(encoding="utf-8"))["id"])
+        described = json.loads((Path(given) / "run.json").read_text(encoding="utf-8"))
+        return int(described["id"]), int(described["coded"]["id"])
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(
             f"{given} is not a run. Give a number from `pith runs`, or a folder with a run.json."

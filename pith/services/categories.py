@@ -13,6 +13,6 @@ def read(source: Path | bytes, name: str) -> tuple[Category, ...]:
     is_text = PurePath(name).suffix.lower() == ".txt"
     options = ReadOptions(format="lines" if is_text else None, skip_rows=0, header_rows=0)
     columns = [column.to_pylist() for column in read_table(source, name, options).cells.columns]
-    if len(columns) == 1:
+    if is_text:
         return from_lines("\n".join(columns[0]))
     return from_rows(list(zip(*columns, strict=True)))

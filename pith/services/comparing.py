@@ -9,7 +9,7 @@ import numpy as np
 
 from pith.engine.analysis.matching import overlap, word_overlap
 from pith.engine.errors import InputError
-from pith.services import encoders, jobs, runs
+from pith.services import encoders, jobs, runs, views
 from pith.services.views import View
 
 MOST_QUEUED = 24
@@ -23,7 +23,9 @@ class Match:
 
 def peers(run: runs.RunRecord) -> list[runs.RunRecord]:
     """The runs on the same column of the same file, this one among them, newest first."""
-    return [r for r in runs.listed() if (r.source, r.question) == (run.source, run.question)]
+    trained_on = {v.run_id: (v.dataset_id, v.text_column) for v in views.listed() if v.is_training}
+    own = trained_on.get(run.id)
+    return [r for r in runs.listed() if r.id == run.id or (own and trained_on.get(r.id) == own)]
 
 
 def same_texts(one: View, other: View) -> bool:

@@ -37,6 +37,7 @@ def describe(view: View) -> dict[str, Any]:
         "created": view.record.created.astimezone().isoformat(timespec="seconds"),
         "trained_on": {"file": view.record.source, "distinct_texts": info.trained_on},
         "coded": {
+            "id": view.id,
             "file": view.dataset.name,
             "column": view.dataset.names[view.text_column],
             "rows": view.dataset.rows,

@@ -1,20 +1,17 @@
 """The job that lays out a coding's maps. The one place where UMAP is loaded."""
 
 import warnings
-from collections.abc import Callable
 from importlib import import_module
 
 import numpy as np
 import psutil
 from sklearn.neighbors import NearestNeighbors
-from sqlalchemy.orm import Session
 
 from pith.engine.analysis.maps import Layout, lay_out_texts, lay_out_topics
 from pith.engine.progress import SILENT, Progress
 from pith.services import views
 from pith.storage import codings
-
-OnSaved = Callable[[Session, int], None]
+from pith.storage.codings import OnSaved
 
 NEIGHBOURS = 15
 EPOCHS = 200

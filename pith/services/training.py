@@ -1,6 +1,6 @@
 """Train a run or code a file, and save the result whole or not at all. Loads torch."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -24,9 +24,8 @@ from pith.services.stages import Slice, Stages
 from pith.storage import codings, tables
 from pith.storage import datasets as stored_datasets
 from pith.storage import runs as stored_runs
+from pith.storage.codings import OnSaved
 
-# Called with the new coding's id in the transaction that publishes it; raising undoes the save.
-OnSaved = Callable[[Session, int], None]
 MAX_LABELLED_ROWS = 30_000
 
 

@@ -29,6 +29,12 @@ def test_lists_as_people_write_them(name, content):
     assert categories.read(content.encode(), name) == wanted
 
 
+def test_no_name_is_taken_for_a_header_or_cut_at_a_colon():
+    assert [c.name for c in categories.from_lines("Label\nVouchers: code")] == ["Label", "Vouchers"]
+    table = categories.read(b"name\nBilling: refunds\nBilling: fees\n", "list.csv")
+    assert [c.name for c in table] == ["Billing: refunds", "Billing: fees"]
+
+
 def test_a_recipe_keeps_its_categories_in_a_job():
     recipe = Recipe(categories=LISTED, keep_to_list=True)
     assert Recipe.from_json(recipe.to_json()) == recipe

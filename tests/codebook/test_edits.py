@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from pith.engine.analysis import edits as e
-from pith.engine.analysis import suggestions
+from pith.engine.analysis import search, suggestions
 from pith.engine.analysis.coding import Status
+from pith.engine.analysis.examples import typical_rows
 from pith.engine.errors import InputError
 from pith.services import codebooks, proposals, views
 from tests.codebook.reading import rows_by_id, topic_of, verdicts
-from tests.generated import THEMES, apply, write_survey
+from tests.generated import TEXT_COLUMN, THEMES, apply, write_survey
 
 
 def test_a_list_counts_under_each_of_its_topics_and_says_which_part_earned_which(view):
@@ -198,3 +199,40 @@ def test_edits_carry_over_to_the_next_wave(view, edit, tmp_path):
     texts = wave.texts(np.arange(len(wave.coded)))
     assert wave.coding.ids.tolist() == [1, 3, 4, 5, 6]
     assert rows_by_id(wave.coding)[6] == {r for r, text in enumerate(texts) if "melon" in text}
+
+
+def test_a_hidden_topics_words_go_to_no_other(view, edit):
+    hidden = edit(view, e.Hide(topic_of(view, "staff")))
+    listed = {word.text for words in hidden.words() for word in words if word.weight}
+    assert not listed & set(THEMES["staff"].split())
+
+
+def test_a_row_coded_by_hand_is_not_quoted_as_typical(view, edit):
+    app, staff = (view.coding.column(topic_of(view, theme)) for theme in ("app", "staff"))
+    strays = view.coding.rows_of(staff)[:3]
+    view = edit(view, e.Assign(app + 1, proposals.hashes(view, strays)))
+    assert not set(typical_rows(view.coded, view.coding, app, 5)) & set(strays)
+
+
+def test_learning_leaves_a_row_that_already_has_the_topic(view, edit):
+    app = topic_of(view, "app")
+    lesson = e.Rule((), (tuple(view.coded.whole.vectors[0].tolist()),), 0.9, "closer")
+    beside = e.Rule(examples=lesson.examples, closeness=0.9)
+    view = edit(view, e.Extend(app, beside))
+    assert view.coding.members[[0]].nnz == 2
+    assert verdicts(view.after(e.Extend(app, lesson)))[0] == verdicts(view.coding)[0]
+
+
+@pytest.mark.parametrize("query", ["deliver", "courier late", '"van" ate'])
+def test_a_topic_from_a_search_takes_what_the_search_found(view, query):
+    found = search.with_words(view.cells.column(view.text_column), query)
+    proposal = proposals.new_topic(view, (search.as_keyword(query),), (), 0.5)
+    assert found.any()
+    assert proposal.rows.tolist() == np.flatnonzero(found).tolist()
+
+
+def test_a_wave_without_answers_has_no_stability_and_no_suggestions(view, tmp_path):
+    (tmp_path / "none.csv").write_text(f"id,{TEXT_COLUMN}\n1,n/a\n2,\n3,no idea\n")
+    wave = apply(view.run_id, tmp_path / "none.csv")
+    assert np.isnan(wave.stability).all()
+    assert proposals.from_uncertain(wave) == []

@@ -8,11 +8,11 @@ import numpy as np
 
 from pith.engine.analysis.breakdown import Breakdown
 from pith.engine.analysis.coding import Coding, Topic
-from pith.engine.analysis.colours import NEUTRAL, topic_colour
+from pith.engine.analysis.colours import NEUTRAL, tint, topic_colour
 from pith.engine.analysis.groups import Means
 from pith.engine.analysis.intervals import SMALL_BASE, proportion, proportion_interval
 from pith.services.figures import shapes
-from pith.services.figures.shapes import LESS, MARKS, MORE, Behind, Chart, hover, percent, tint
+from pith.services.figures.shapes import LESS, MARKS, MORE, Behind, Chart, hover, percent
 
 _VERDICTS = {1: "higher", -1: "lower", 0: ""}
 GROUPS_KEY = (

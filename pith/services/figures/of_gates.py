@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betainc
 
+from pith.engine.analysis.colours import tint
 from pith.engine.analysis.intervals import proportion_interval
 from pith.engine.models.result import Controller
 from pith.services.figures import by_group, shapes
-from pith.services.figures.shapes import MORE, Behind, Chart, Json, hover, tint
+from pith.services.figures.shapes import MORE, Behind, Chart, Json, hover
 from pith.services.gates import Sample
 
 HEATMAP_TOPICS = 24

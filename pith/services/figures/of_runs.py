@@ -6,12 +6,12 @@ from itertools import groupby
 import numpy as np
 
 from pith.engine.analysis.coding import Coding
-from pith.engine.analysis.colours import topic_colour
+from pith.engine.analysis.colours import tint, topic_colour
 from pith.engine.analysis.matching import counterparts
 from pith.engine.models.registry import MODELS
 from pith.services.comparing import Match
 from pith.services.figures import by_group, shapes
-from pith.services.figures.shapes import LESS, MORE, Behind, Chart, Json, hover, tint
+from pith.services.figures.shapes import LESS, MORE, Behind, Chart, Json, hover
 from pith.services.runs import RunRecord
 from pith.services.scores import DOCUMENT_SPARSITY, WORD_SPARSITY, Score
 

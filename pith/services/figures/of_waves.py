@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pith.engine.analysis.colours import NEUTRAL, topic_colour
+from pith.engine.analysis.colours import NEUTRAL, tint, topic_colour
 from pith.services.figures import shapes
 from pith.services.figures.shapes import Chart, Json
 from pith.services.views import View
@@ -18,7 +18,7 @@ def side_by_side(later: View, found: Comparison, columns: Sequence[int]) -> Char
     """For some topics, a grey bar for the earlier wave over a coloured one for the later."""
     topics = [later.coding.topics[column] for column in columns]
     names = [topic.name for topic in topics]
-    colours = ([shapes.tint(NEUTRAL, 0.45)] * len(topics), [topic_colour(t.id) for t in topics])
+    colours = ([tint(NEUTRAL, 0.45)] * len(topics), [topic_colour(t.id) for t in topics])
 
     def bars(wave: int) -> Json:
         shares, low, high, counts = (

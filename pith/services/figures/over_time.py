@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from pith.engine.analysis.coding import Coding
-from pith.engine.analysis.colours import NEUTRAL, topic_colour
+from pith.engine.analysis.colours import NEUTRAL, tint, topic_colour
 from pith.engine.analysis.intervals import SMALL_BASE
 from pith.engine.analysis.periods import Timeline
 from pith.engine.analysis.trends import Changes
 from pith.services.figures import by_group, shapes
-from pith.services.figures.shapes import Behind, Chart, Json, hover, percent, tint
+from pith.services.figures.shapes import Behind, Chart, Json, hover, percent
 
 MOST_TICKS = 9
 _STEPS = {  # between ticks, so that they fall on the same weekday or month

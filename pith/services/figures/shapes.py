@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pith.engine.analysis.colours import NEUTRAL
+from pith.engine.analysis.colours import NEUTRAL, tint
 from pith.engine.tables import write_csv
 
 Json = dict[str, Any]
@@ -64,12 +64,6 @@ def hovering(texts: Iterable[str]) -> Json:
 
 def percent(share: float) -> str:
     return "–" if np.isnan(share) else f"{share:.1%}"
-
-
-def tint(colour: str, strength: float) -> str:
-    """See-through, and so right on a light and on a dark page."""
-    red, green, blue = bytes.fromhex(colour[1:])
-    return f"rgba({red},{green},{blue},{strength:.2f})"
 
 
 def whiskers(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Json:
