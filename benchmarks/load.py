@@ -107,7 +107,7 @@ async def _use_the_command_line(folder: Path, shift: Shift, done: asyncio.Event)
 async def _measure(urls: list[str], folder: Path, alone: Shift, team: Shift, sessions: int) -> None:
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(
-            executable_path=driving.find_chromium(), args=driving.QUIET
+            executable_path=driving.find_chromium(), args=[*driving.QUIET, "--disable-gpu"]
         )
         topics = range(1, sessions + 1)
         pages = {topic: await _arrive(browser, urls[topic % 2], topic) for topic in topics}
