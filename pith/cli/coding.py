@@ -12,6 +12,7 @@ from pith.cli import options
 from pith.cli.terminal import TerminalProgress, print_result
 from pith.engine.errors import InputError
 from pith.services import stages
+from pith.services.loading import without_collecting
 
 if TYPE_CHECKING:
     from pith.engine.tables import ReadOptions
@@ -56,10 +57,11 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
 
     Example: pith fit tickets.csv --text subject --topics 30 --out results
     """
-    from pith.engine.tables import doubt_about, find_column
-    from pith.services import categories, datasets, encoders, folders, runs
+    with without_collecting():
+        from pith.engine.tables import doubt_about, find_column
+        from pith.services import categories, datasets, encoders, folders, runs
 
-    upload = folders.read(file, reading)
+        upload = folders.read(file, reading)
     names = upload.table.names
     text = find_column(names, given["text"]) if given["text"] else upload.text_column
     text = datasets.require_text_column(text)
@@ -81,7 +83,8 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
     progress = _begin(upload, date, out, stages.TRAINING)
     if not given["text"] and (doubt := doubt_about(upload.columns[text])):
         progress.note(doubt)
-    with ThreadPoolExecutor(1) as thread:  # the language detector and torch both load slowly
+    # The language detector and torch both load slowly.
+    with without_collecting(), ThreadPoolExecutor(1) as thread:
         detecting = thread.submit(_preprocessing, upload, text, given)
         from pith.services import training
     recipe = replace(recipe, preprocessing=detecting.result())
@@ -116,7 +119,8 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
         position = columns.matching_column(record.question, upload.columns, upload.text_column)
     date_column = _date_column(upload, given["date"])
     progress = _begin(upload, date_column, out, stages.CODING)
-    from pith.services import training
+    with without_collecting():
+        from pith.services import training
 
     texts = training.Texts(upload, position, date_column)
     with _cluster(given) as cluster:

@@ -27,10 +27,10 @@ from pith.services.home import cache_folder, embeddings_folder
 
 # The reference pace, in seconds on one core of an AMD EPYC (Zen 4).
 PROBE = 0.005
-START = 5.0
+START = 3.0
 A_TOKEN = {ENGLISH: 1.1e-4, MULTILINGUAL: 2.2e-4, CORPUS: 0.0}
 A_TOKEN_OTHERWISE = 1e-3
-A_TEXT_LEARNED = 6e-4
+A_TEXT_LEARNED = 9e-4
 A_BYTE_CODED = 2e-6
 CARD_GAIN = 50  # a guess, until a run has been timed on the card
 BYTES_A_TOKEN = 4.3
@@ -89,7 +89,7 @@ def of_training(cells: pa.ChunkedArray, recipe: Recipe) -> Forecast:
     learned = min(len(distinct), MAX_TRAINING_TEXTS)
     first = embedding * learned / max(len(distinct), 1)
     words = min(MAX_WORDS, 25 * learned**0.5) * new_share
-    learning = 1 + learned * A_TEXT_LEARNED
+    learning = 3 + learned * A_TEXT_LEARNED
     return Forecast(
         {"Embedding": first + words * 4 * _a_token(encoder), "Coding": embedding - first},
         {

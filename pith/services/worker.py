@@ -16,6 +16,7 @@ from pith.engine.text.encoder_files import DownloadError
 from pith.services import datasets, jobs, processes, stages
 from pith.services.faults import plain_words
 from pith.services.home import database
+from pith.services.loading import without_collecting
 from pith.storage import jobs as stored
 from pith.storage import tables
 
@@ -68,7 +69,8 @@ class JobProgress(stages.Stages):
 def _train(job: tables.Job) -> None:
     progress = JobProgress(job, stages.TRAINING)
     progress.stage("Reading")
-    from pith.services import training  # slow, so after the first report
+    with without_collecting():
+        from pith.services import training  # slow, so after the first report
 
     request = job.request
     training.train(
@@ -83,7 +85,8 @@ def _train(job: tables.Job) -> None:
 def _apply(job: tables.Job) -> None:
     progress = JobProgress(job, stages.CODING)
     progress.stage("Reading")
-    from pith.services import training
+    with without_collecting():
+        from pith.services import training
 
     training.apply(job.request["run_id"], _texts(job), progress, on_saved=progress.finish)
 
