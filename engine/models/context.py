@@ -38,7 +38,7 @@ def neighbourhood_similarity(task: Task, projection: Projection) -> np.ndarray:
         second = _Share(task.progress, lambda done: (1 + done) / 2)
         similarity = _cluster(np.hstack([meaning, marker_weight * markers]), task, second)
     rest = likeness_of_the_rest(meaning, similarity.argmax(axis=1), task.topics)
-    return NEIGHBOURHOOD_WEIGHT * similarity + REST_WEIGHT * rest
+    return np.asarray(NEIGHBOURHOOD_WEIGHT * similarity + REST_WEIGHT * rest)
 
 
 def likeness_of_the_rest(vectors: np.ndarray, clusters: np.ndarray, topics: int) -> np.ndarray:

@@ -54,6 +54,21 @@ def entry_rows(counts: sparse.csr_array) -> np.ndarray:
     return np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
 
 
+def first_topics(counts: sparse.csr_array, topics: int, seed: int) -> np.ndarray:
+    """Topics x words: where the baselines start. Each is the words found around a random text.
+
+    Short texts share so few words that a start from pure noise settles on arbitrary groups.
+    """
+    random, present = np.random.default_rng(seed), counts.sign().astype(np.float64)
+    holding = present.sum(axis=0) + 1
+    words = present[random.permutation(counts.shape[0])[:topics]].toarray().T
+    for _ in range(2):
+        words = present.T @ (present @ (words / holding[:, None]))
+        words /= np.maximum(words.sum(axis=0), 1e-12)
+    start = (words.T + 0.1 * holding / holding.sum()) * random.gamma(10, size=words.T.shape)
+    return np.asarray(start / start.sum(axis=1, keepdims=True))
+
+
 def wording_axes(weighted: sparse.csr_array, most: int, seed: int) -> np.ndarray:
     """The leading right singular vectors, as columns, by subspace iteration.
 

@@ -11,7 +11,7 @@ from scipy.special import digamma
 from sklearn.decomposition import LatentDirichletAllocation
 
 from pith.engine.models.coding import code_in_blocks, shown_weights
-from pith.engine.models.features import entry_rows, word_space
+from pith.engine.models.features import entry_rows, first_topics, word_space
 from pith.engine.models.measures import perplexity, proportions
 from pith.engine.models.result import Codes, Corpus, Settings, Task, Topics
 
@@ -29,12 +29,9 @@ class Lda:
     @cached_property
     def _estimator(self) -> LatentDirichletAllocation:
         """scikit-learn's model, rebuilt from plain arrays because Pith stores no pickles."""
-        counts = self.pseudo_counts.astype(np.float64)
-        estimator = LatentDirichletAllocation(len(counts))
-        estimator.components_, estimator.n_features_in_ = counts, counts.shape[1]
+        estimator = LatentDirichletAllocation(len(self.pseudo_counts))
         estimator.doc_topic_prior_ = self.topic_prior
-        expected_logs = digamma(counts) - digamma(counts.sum(axis=1, keepdims=True))
-        estimator.exp_dirichlet_component_ = np.exp(expected_logs)
+        _set_topics(estimator, self.pseudo_counts.astype(np.float64))
         return estimator
 
     def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
@@ -62,8 +59,14 @@ class Lda:
         return {"pseudo_counts": self.pseudo_counts, "word_space": self.word_space}
 
 
+def _set_topics(estimator: LatentDirichletAllocation, counts: np.ndarray) -> None:
+    estimator.components_, estimator.n_features_in_ = counts, counts.shape[1]
+    expected_logs = digamma(counts) - digamma(counts.sum(axis=1, keepdims=True))
+    estimator.exp_dirichlet_component_ = np.exp(expected_logs)
+
+
 def _as_float64(counts: sparse.csr_array) -> sparse.csr_array:
-    return counts.astype(np.float64)
+    return sparse.csr_array(counts, dtype=np.float64)
 
 
 def fit(task: Task) -> tuple[Lda, list[dict[str, float]]]:
@@ -79,6 +82,9 @@ def fit(task: Task) -> tuple[Lda, list[dict[str, float]]]:
         total_samples=texts,
         random_state=task.seed,
     )
+    estimator.partial_fit(_as_float64(task.corpus.counts[:1]))  # sets up the rest of its state
+    start = first_topics(task.corpus.counts, task.topics, task.seed)
+    _set_topics(estimator, 1 + start * task.corpus.counts.sum() / task.topics)
     random, history = np.random.default_rng(task.seed), []
     sample = task.corpus.take(np.flatnonzero(np.diff(task.corpus.counts.indptr))[:LOSS_SAMPLE])
     for epoch in range(1, epochs + 1):

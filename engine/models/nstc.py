@@ -112,9 +112,10 @@ class Nstc(Network):
     def _sway(self, words: Tensor) -> Tensor:
         """Each word's factor on its text's topics."""
         space = self.decoder.space
-        if len(words) > len(space):  # long texts: once for each word of the vocabulary is cheaper
-            return (1 + WORD_SWAY * self.word_term(space).tanh()).index_select(0, words)
-        return 1 + WORD_SWAY * self.word_term(space.index_select(0, words)).tanh()
+        each_once = len(words) > len(space)  # for long texts, the vocabulary is the shorter list
+        vectors = space if each_once else space.index_select(0, words)
+        sway = 1 + WORD_SWAY * torch.tanh(self.word_term(vectors))
+        return sway.index_select(0, words) if each_once else sway
 
     def _group_penalties(self, batch: Batch) -> Tensor:
         """A group's length grows with the root of its size, so its penalty must too."""

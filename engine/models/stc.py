@@ -16,8 +16,8 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.models.coding import blocks, code_in_blocks, shown_weights
-from pith.engine.models.features import entry_rows, word_space
-from pith.engine.models.measures import proportions, word_frequencies, zero_share
+from pith.engine.models.features import entry_rows, first_topics, word_space
+from pith.engine.models.measures import proportions, zero_share
 from pith.engine.models.result import Codes, Corpus, Settings, Task, Topics
 
 TINY = 1e-12
@@ -53,7 +53,7 @@ def best_word_codes(
         ratio = np.where(a > b, 2 * counts / (root + np.abs(a - b)), (root + b - a) / (2 * b))
         codes = np.maximum(start + (ratio - 1)[:, None] * slope, 0)
         active = beta * (codes > 0)
-    return codes
+    return np.asarray(codes)
 
 
 def best_document_codes(
@@ -139,8 +139,7 @@ class Stc:
 def fit(task: Task) -> tuple[Stc, list[dict[str, float]]]:
     task.progress.stage("Training")
     counts, penalties = task.corpus.counts, Penalties.of(task.settings)
-    noise = np.random.default_rng(task.seed).gamma(10, size=(task.topics, counts.shape[1]))
-    dictionary = np.ascontiguousarray(proportions(noise * word_frequencies(counts)).T)
+    dictionary = np.ascontiguousarray(first_topics(counts, task.topics, task.seed).T)
     theta = np.ones((counts.shape[0], task.topics))
     epochs, history = int(task.settings["epochs"]), []
     for epoch in range(1, epochs + 1):

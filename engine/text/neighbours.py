@@ -39,12 +39,12 @@ def _among_near_cells(vectors: Tensor, count: int, progress: Progress) -> tuple[
     probed = _nearest_cells(vectors)
     products = torch.full((*probed.shape, count), -torch.inf)
     indices = torch.arange(len(vectors))[:, None, None].repeat(1, PROBES, count)
-    cells = probed[:, 0].unique()
+    cells = torch.unique(probed[:, 0])
     for done, cell in enumerate(cells, 1):
         members = torch.nonzero(probed[:, 0] == cell)[:, 0]
         candidates, found = vectors[members].T, min(count, len(members))
         size = 1 + block_cells(vectors.device) // len(members)
-        for block in torch.nonzero(probed == cell).split(size):
+        for block in torch.split(torch.nonzero(probed == cell), size):
             rows, probes = block.T
             scores = vectors.index_select(0, rows) @ candidates
             inside = torch.nonzero(probes == 0)[:, 0]
@@ -67,7 +67,7 @@ def _nearest_cells(vectors: Tensor) -> Tensor:
 
 
 def _top_products(vectors: Tensor, centres: Tensor, count: int) -> Tensor:
-    blocks = vectors.split(1 + block_cells(vectors.device) // len(centres))
+    blocks = torch.split(vectors, 1 + block_cells(vectors.device) // len(centres))
     return torch.cat([(block @ centres.T).topk(count, dim=1).indices for block in blocks])
 
 
