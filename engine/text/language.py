@@ -137,6 +137,11 @@ def _sure_language(text: str) -> str | None:
     return str(language) if probability >= SURE else None
 
 
+def release_detector() -> None:
+    """Free its 85 MB. It loads again if it is needed."""
+    _detector.cache_clear()
+
+
 @cache
 def _detector() -> "LanguageIdentifier":
     from py3langid.langid import MODEL_FILE, LanguageIdentifier

@@ -181,6 +181,7 @@ def _preprocessing(upload: "Upload", text: int, given: dict[str, Any]) -> "Prepr
     from pith.services import columns
 
     detected = columns.detect_preprocessing(upload.table.cells.column(text), given["language"])
+    columns.release_detector()
     answers = {phrase.casefold() for phrase in given["answer"]}
     listed = (*detected.non_answers, *given["non_answer"])
     return replace(

@@ -9,14 +9,14 @@ import pyarrow as pa
 from pith.engine.errors import InputError
 from pith.engine.tables import Column
 from pith.engine.text.boilerplate import Boilerplate, find_boilerplate
-from pith.engine.text.language import LANGUAGES
+from pith.engine.text.language import LANGUAGES, release_detector
 from pith.engine.text.preprocessing import Preprocessing
 from pith.services import datasets
 from pith.services.datasets import Dataset
 from pith.services.home import database
 from pith.storage.database import Database
 
-__all__ = ["LANGUAGES", "Boilerplate", "Preprocessing"]
+__all__ = ["LANGUAGES", "Boilerplate", "Preprocessing", "release_detector"]
 
 SAME_QUESTION = 0.8  # how alike two wordings of one question are, from 0 to 1
 CLEAR_LEAD = 0.05

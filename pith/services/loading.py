@@ -1,8 +1,14 @@
-"""Import large libraries more quickly."""
+"""Load large libraries quickly, and so that they share the cores."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+# By default NumPy's idle threads spin after every product, on the cores that torch needs next.
+# OpenBLAS reads this as it loads, so the command line imports this module before NumPy.
+IDLE_THREADS_SLEEP = {"OPENBLAS_THREAD_TIMEOUT": os.environ.get("OPENBLAS_THREAD_TIMEOUT", "4")}
+os.environ.update(IDLE_THREADS_SLEEP)
 
 
 @contextmanager

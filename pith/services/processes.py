@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import pith
 from pith.services.home import cache_folder, home
+from pith.services.loading import IDLE_THREADS_SLEEP
 
 
 def spawn(
@@ -22,6 +23,7 @@ def spawn(
     environment = {
         "NUMBA_CACHE_DIR": str(cache_folder() / "numba"),
         "HF_HUB_DISABLE_TELEMETRY": "1",
+        **IDLE_THREADS_SLEEP,
         **os.environ,
         "PITH_HOME": str(home()),
     }
