@@ -150,6 +150,13 @@ def check() -> int:
     return 1 if failed else 0
 
 
+def test(args: list[str]) -> int:
+    """A test process for each core. More than one thread in each would only fight for them."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    return run_module("pytest", "--numprocesses=logical", "--maxprocesses=4", *args)
+
+
 def run_pith(args: list[str]) -> int:
     if not args or args[0].startswith("-"):
         args = ["serve", *args]
@@ -167,7 +174,7 @@ def main(args: list[str]) -> int:
         return 0
     install()
     if args[:1] == ["test"]:
-        return run_module("pytest", *args[1:])
+        return test(args[1:])
     if args == ["check"]:
         return check()
     return run_pith(args)

@@ -32,6 +32,10 @@ def free_port():
 class Server:
     """`pith serve` on a data folder."""
 
+    own_session = (
+        False  # Linux then gives even its low-priority jobs a fair share of a busy machine
+    )
+
     def __init__(self, home, **environment):
         self.home, self.port = Path(home), free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -40,7 +44,9 @@ class Server:
 
     def start(self):
         command = [sys.executable, "-m", "pith", "serve", "--no-browser", "--port", str(self.port)]
-        self.process = subprocess.Popen(command, cwd=ROOT, env=self.environment)
+        self.process = subprocess.Popen(
+            command, cwd=ROOT, env=self.environment, start_new_session=self.own_session
+        )
         deadline = time.monotonic() + 60
         while not self._answers():
             assert self.process.poll() is None, "the server ended at its start"

@@ -186,7 +186,9 @@ def test_a_failed_map_is_retried_with_umap_and_can_be_lassoed(page, home, tmp_pa
     attempt = stored_jobs.claim(view.db, jobs.MAP_QUEUE).attempt
     stored_jobs.fail(view.db, job.id, attempt, "The disk is full.", "error")
     # On so few points, plain Python is done long before the compiler would be.
-    with Server(home, NUMBA_DISABLE_JIT="1") as server:
+    server = Server(home, NUMBA_DISABLE_JIT="1")
+    server.own_session = True
+    with server:
         visit(page, f"{server.url}/map")
         expect(page.get_by_text("The disk is full.")).to_be_visible()
         press(page, "Retry")
