@@ -67,12 +67,11 @@ class BertFiles:
         limit = read_json(folder / "sentence_bert_config.json").get("max_seq_length")
         limit = limit or read_json(folder / "tokenizer_config.json").get("model_max_length")
         self.max_tokens: int = min(limit or positions, positions)
-        stored = map_arrays(folder / "model.safetensors")
-        self._stored = {name.removeprefix("bert."): array for name, array in stored.items()}
+        self._path = folder / "model.safetensors"
 
     def tokens(self) -> np.ndarray:
         """As stored, and still on disk."""
-        return self._stored["embeddings.word_embeddings.weight"]
+        return self._mapped("embeddings.word_embeddings.weight")
 
     def positions(self) -> np.ndarray:
         """What is added to the token at each position of a single sentence."""
@@ -99,4 +98,9 @@ class BertFiles:
         return self._read(f"{name}.weight"), self._read(f"{name}.bias")
 
     def _read(self, name: str) -> np.ndarray:
-        return np.asarray(self._stored[name], np.float32)
+        return np.asarray(self._mapped(name), np.float32)
+
+    def _mapped(self, name: str) -> np.ndarray:
+        """Mapped anew each time, so that pages leave this process's memory with their array."""
+        stored = map_arrays(self._path)
+        return stored[name if name in stored else f"bert.{name}"]
