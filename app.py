@@ -7,12 +7,15 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from pith.engine.errors import InputError
-from pith.pages.parts import editing, literal, navigation, style
+from pith.pages.parts import literal, navigation, style
 from pith.services import server
 from pith.services.access.guard import Guard
 
 
 def main() -> None:
+    server.wait_until_loaded()
+    from pith.pages.parts import editing  # slow to import, so not before the server listens
+
     st.set_page_config(page_icon=style.ICON, layout="wide")
     page = st.navigation(navigation.pages(), expanded=True)
     st.set_page_config(page_title=f"{page.title} · Pith")

@@ -48,7 +48,9 @@ def fit(
     recipe.check()
     settings, device = resolve_settings(recipe.model, recipe.settings), choose_device(recipe.device)
     material = prepare(cells, recipe, device, find, cache, progress, elsewhere)
-    topics = recipe.topics or suggest_topic_count(material.corpus, recipe.seed, recipe.granularity)
+    topics = recipe.topics or suggest_topic_count(
+        material.corpus, recipe.seed, recipe.granularity, lexical=not material.encoder
+    )
     guide = None
     if recipe.categories:
         material, guide = _from_categories(material, recipe, topics)

@@ -11,26 +11,31 @@ SAMPLE = 2000
 MOST_TOPICS = 250
 STEP = 1.2  # from one candidate count to the next
 DIMENSIONS = 64
+LEXICAL_DIMENSIONS = 16  # of the corpus encoder; on its later axes every common word is a group
 TEXTS_A_TOPIC = 8
 COST_OF_MORE = 0.03  # the silhouette that e times as many topics must add
 CLEAR = 0.3  # a silhouette that shows real groups, however few
 
 
-def suggest_topic_count(corpus: Corpus, seed: int, granularity: float = 1.0) -> int:
+def suggest_topic_count(
+    corpus: Corpus, seed: int, granularity: float = 1.0, *, lexical: bool = False
+) -> int:
     """The count at which a sample of the texts falls most cleanly into groups.
 
-    `granularity` scales the answer: 2 gives twice as many.
+    `granularity` scales the answer: 2 gives twice as many. `lexical` says that the embeddings
+    come from word counts.
     """
     texts = len(corpus)
-    count = texts / 4 if texts < 20 else _cleanest_count(corpus.embeddings, seed)
+    dimensions = LEXICAL_DIMENSIONS if lexical else DIMENSIONS
+    count = texts / 4 if texts < 20 else _cleanest_count(corpus.embeddings, dimensions, seed)
     return max(1, min(round(count * granularity), texts // 2, MOST_TOPICS))
 
 
-def _cleanest_count(embeddings: np.ndarray, seed: int) -> int:
+def _cleanest_count(embeddings: np.ndarray, dimensions: int, seed: int) -> int:
     texts = len(embeddings)
     sample = embeddings[np.random.default_rng(seed % 2**32).permutation(texts)[:SAMPLE]]
     centred = sample - sample.mean(axis=0)
-    vectors = unit(centred @ principal_axes(centred, DIMENSIONS))
+    vectors = unit(centred @ principal_axes(centred, dimensions))
     most = min(max(texts / TEXTS_A_TOPIC, math.sqrt(texts)), 150)
     counts = np.unique((most / STEP ** np.arange(30)).round().clip(2).astype(int))
     scores = np.array([silhouette(vectors, groups) for groups in _groupings(vectors, counts)])

@@ -6,31 +6,55 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import streamlit as st
 
 import pith
 from pith.engine.errors import InputError
-from pith.services import coder
 from pith.services.access import origins
 from pith.services.access.guard import NO_SIGN_IN
 from pith.services.access.sign_in import Ways
 from pith.services.home import database
-from pith.services.supervisor import Supervisor
+from pith.services.loading import without_collecting
+
+_loaded = threading.Event()
+_loaded.set()
 
 
 @contextmanager
 def background() -> Iterator[None]:
-    """The job supervisor and the coder, for as long as the app is up."""
-    try:
-        with Supervisor():
+    """The job supervisor and the coder, for as long as the app is up.
+
+    They load in a thread, while the browser starts and fetches the page.
+    """
+    with ExitStack() as running:
+        loader = threading.Thread(target=_load, args=(running,), name="pith-loading")
+        _loaded.clear()
+        loader.start()
+        try:
             if _is_run_by_streamlit():
                 _welcome()
             yield
+        finally:
+            loader.join()
+
+
+def wait_until_loaded() -> None:
+    """Two threads that import the same libraries can each find them half loaded."""
+    _loaded.wait()
+
+
+def _load(running: ExitStack) -> None:
+    try:
+        with without_collecting():
+            from pith.services import coder, views  # noqa: F401 (every page needs views)
+            from pith.services.supervisor import Supervisor
+        running.callback(coder.stop)
+        running.enter_context(Supervisor())
     finally:
-        coder.stop()
+        _loaded.set()
 
 
 def serve(host: str, port: int | None, *, browser: bool) -> None:
