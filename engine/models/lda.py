@@ -66,7 +66,8 @@ def _set_topics(estimator: LatentDirichletAllocation, counts: np.ndarray) -> Non
 
 
 def _as_float64(counts: sparse.csr_array) -> sparse.csr_array:
-    return sparse.csr_array(counts, dtype=np.float64)
+    converted: sparse.csr_array = counts.astype(np.float64)
+    return converted
 
 
 def fit(task: Task) -> tuple[Lda, list[dict[str, float]]]:

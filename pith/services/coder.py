@@ -24,10 +24,13 @@ class _Resident:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._home: Path | None = None
+        self._shut = False
 
     def ask(self, method: str, run_id: int, texts: Sequence[str]) -> Any:
         with self._lock:
             for _ in range(2):
+                if self._shut:
+                    break
                 try:
                     fault, result = self._exchange((method, run_id, list(texts)))
                 except (OSError, EOFError, pickle.UnpicklingError):
@@ -54,9 +57,14 @@ class _Resident:
         if process:
             processes.stop(process)
 
+    def shut(self) -> None:
+        """Stop for good, so that a request under way does not start another child."""
+        self._shut = True
+        self.stop()
+
 
 _resident = _Resident()
-stop = _resident.stop
+stop, shut = _resident.stop, _resident.shut
 
 
 def code(run_id: int, cells: Sequence[str]) -> Coded:

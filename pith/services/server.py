@@ -51,7 +51,7 @@ def _load(running: ExitStack) -> None:
         with without_collecting():
             from pith.services import coder, views  # noqa: F401 (every page needs views)
             from pith.services.supervisor import Supervisor
-        running.callback(coder.stop)
+        running.callback(coder.shut)
         running.enter_context(Supervisor())
     finally:
         _loaded.set()
