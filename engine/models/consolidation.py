@@ -12,8 +12,10 @@ import numpy as np
 from pith.engine.models.context import membership, neighbourhood_similarity
 from pith.engine.models.features import Projection, tf_idf, unit
 from pith.engine.models.result import Task
+from pith.engine.models.topic_count import clarity
 
 SURPLUS = 1.75
+DISTINCT = 0.2  # from this silhouette on, the clusters are real groups, and joining them does harm
 WORDING = 1.25  # the weight of two clusters' words, beside their meaning
 FEWEST_TEXTS_A_TOPIC = 100  # in a smaller file the surplus clusters would be stray texts
 
@@ -22,6 +24,8 @@ def consolidated_guide(task: Task) -> np.ndarray | None:
     """Texts x topics, to guide training by. None where the model's own clusters will do."""
     applies = task.settings.get("preset") == "context" and task.topics > 1
     if not applies or len(task.corpus) < FEWEST_TEXTS_A_TOPIC * task.topics:
+        return None
+    if clarity(task.corpus, task.topics, task.seed) >= DISTINCT:
         return None
     task.progress.stage("Finding neighbours")
     projection = Projection.with_context(task.corpus, task.seed)

@@ -31,11 +31,20 @@ def suggest_topic_count(
     return max(1, min(round(count * granularity), texts // 2, MOST_TOPICS))
 
 
-def _cleanest_count(embeddings: np.ndarray, dimensions: int, seed: int) -> int:
-    texts = len(embeddings)
-    sample = embeddings[np.random.default_rng(seed % 2**32).permutation(texts)[:SAMPLE]]
+def clarity(corpus: Corpus, count: int, seed: int) -> float:
+    """How cleanly a sample of the texts falls into this many groups: their silhouette."""
+    vectors = _sample(corpus.embeddings, DIMENSIONS, seed)
+    return silhouette(vectors, _groupings(vectors, np.array([count]))[0])
+
+
+def _sample(embeddings: np.ndarray, dimensions: int, seed: int) -> np.ndarray:
+    sample = embeddings[np.random.default_rng(seed % 2**32).permutation(len(embeddings))[:SAMPLE]]
     centred = sample - sample.mean(axis=0)
-    vectors = unit(centred @ principal_axes(centred, dimensions))
+    return unit(centred @ principal_axes(centred, dimensions))
+
+
+def _cleanest_count(embeddings: np.ndarray, dimensions: int, seed: int) -> int:
+    texts, vectors = len(embeddings), _sample(embeddings, dimensions, seed)
     most = min(max(texts / TEXTS_A_TOPIC, math.sqrt(texts)), 150)
     counts = np.unique((most / STEP ** np.arange(30)).round().clip(2).astype(int))
     scores = np.array([silhouette(vectors, groups) for groups in _groupings(vectors, counts)])
