@@ -41,7 +41,7 @@ def main() -> None:
             bind="query-params",
             label_visibility="collapsed",
         )
-        st.space("stretch")
+        st.space("medium")
         editing.undo_button(view, "undo")
         editing.redo_button(view, "redo", disabled=not any(step.undone for step in steps))
     facts = (

@@ -17,12 +17,16 @@ CLOSENESS = 0.55
 def new_topic(view: View) -> None:
     """From keywords, a search by meaning or example texts."""
     turn = len(view.coding.topics) + len(view.coding.hidden)  # empties the form after an addition
+    start = (st.query_params.get("keywords", ""), st.query_params.get("example", ""))
+    # A search that led here fills the form once, and not again after its topic is added.
+    if st.session_state.setdefault(f"new-from-{view.run_id}-{start}", turn) != turn:
+        start = ("", "")
     asked, found = st.columns([1, 2], gap="large")
     with asked:
         name = st.text_input("Name of the new topic", key=f"new-name-{turn}")
         keywords = st.text_input(
             "Keywords, with commas between",
-            st.query_params.get("keywords", ""),
+            start[0],
             key=f"new-keywords-{turn}",
             placeholder="podcast*, live stream",
             help="Whole words or phrases, in any case. A `*` stands for the rest of a word. "
@@ -30,7 +34,7 @@ def new_topic(view: View) -> None:
         )
         examples = st.text_area(
             "Or phrases and example texts, one a line",
-            st.query_params.get("example", ""),
+            start[1],
             key=f"new-examples-{turn}",
             height=110,
             help="These are searched by meaning, so other wordings are found too.",
@@ -55,7 +59,9 @@ def new_topic(view: View) -> None:
             literal.error(error)
             return
         st.markdown(f"**{literal.counted(len(proposal.rows), 'text')}** would count under it.")
-        st.caption("They keep the topics that they have. Later files are searched the same way.")
+        st.caption(
+            "All texts are searched, whatever their topics, and keep those. So are later files."
+        )
         _accept(
             view,
             proposal,

@@ -35,7 +35,7 @@ def columns_of(view: View, rows: np.ndarray) -> dict[str, Any]:
         "Row": rows + 1,
         "Text": view.texts(rows),
         "Topics": names,
-        "Confidence": confidence.astype(float).round(3),
+        "Confidence": confidence.astype(float).round(2),
     }
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import streamlit as st
 
 from pith.engine.analysis import edits as e
+from pith.engine.analysis.coding import NONE, Status
 from pith.engine.analysis.colours import topic_colour
 from pith.engine.analysis.examples import distinct_rows
 from pith.engine.errors import InputError
@@ -101,11 +102,15 @@ def topic_actions(view: View, column: int, *, undo: bool = True) -> None:
 
 def row_actions(view: View, rows: np.ndarray, key: str) -> None:
     """What can be done with ticked rows. A text's duplicates go with it."""
+    ticked, rows = len(rows), rows[view.coding.status[rows] != Status.BLANK]
     if not len(rows):
-        st.caption("Tick rows to move, tag or pin them.")
+        st.caption(
+            "A blank row has no text to code." if ticked else "Tick rows to move, tag or pin them."
+        )
         return
     texts, labels = proposals.hashes(view, rows), context.topic_labels(view)
-    guess = view.coding.topics[view.coding.main[rows[0]]].id
+    main = view.coding.main[rows[0]]
+    guess = next(iter(labels)) if main == NONE else view.coding.topics[main].id
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         chosen = st.selectbox(
             f"Topic for the {literal.counted(len(rows), 'ticked row')}",
@@ -221,4 +226,5 @@ def confirm_delete(run: runs.RunRecord) -> None:
     st.write("Its model, your edits and its codes are removed for good. Your files stay.")
     if st.button("Delete for good", type="primary"):
         runs.delete(run.id)
+        st.session_state[_OUTCOME] = f"Deleted run {run.id}"
         navigation.go("data")
