@@ -18,6 +18,7 @@ from pith.engine.coder import Coder
 from pith.engine.errors import InputError
 from pith.engine.material import Material, prepare
 from pith.engine.models.consolidation import consolidated_guide
+from pith.engine.models.context import membership
 from pith.engine.models.devices import choose_device
 from pith.engine.models.guidance import guide_by_categories
 from pith.engine.models.registry import resolve_settings, train
@@ -147,6 +148,5 @@ def _names(material: Material, main: np.ndarray, centres: np.ndarray, recipe: Re
 def _word_metrics(
     counts: sparse.csr_array, main: np.ndarray, topics: int, families: np.ndarray
 ) -> dict[str, float | None]:
-    membership = sparse.eye_array(topics, format="csr", dtype=np.float32)[main]
-    ranked = top_words(counts, membership, families=families)
+    ranked = top_words(counts, membership(main, topics), families=families)
     return word_metrics(counts, [[word for word, _ in topic] for topic in ranked])

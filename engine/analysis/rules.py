@@ -12,12 +12,10 @@ import regex
 from pith.engine.analysis.confidence import exact_cosines
 from pith.engine.analysis.edits import Rule
 from pith.engine.coded import Coded, Status
+from pith.engine.text.scripts import UNSPACED
 
 # A letter or digit of a script that puts spaces between its words.
-_JOINED = (
-    r"[[\p{L}\p{N}\p{M}]--"
-    r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
-)
+_JOINED = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}\p{{Hangul}}]]"
 BOTH = " + "
 _ASCII_RUN = re.compile(r"[A-Za-z0-9]+")
 

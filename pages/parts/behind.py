@@ -8,8 +8,7 @@ import numpy as np
 import streamlit as st
 
 from pith.engine.analysis.coding import NONE, Coding, Status
-from pith.pages.parts import literal
-from pith.services import exports
+from pith.pages.parts import csv_button, literal
 from pith.services.views import View
 
 MOST_ROWS = 500
@@ -87,16 +86,8 @@ def texts(view: View, rows: np.ndarray, title: str, key: str = "behind") -> None
 
 
 def offer_rows(view: View, rows: np.ndarray, key: str) -> None:
-    st.download_button(
-        "CSV",
-        lambda: exports.columns_to_csv(columns_of(view, rows)),
-        f"texts-{fingerprint(view, rows)}.csv",
-        key=f"rows-{key}",
-        help="Download all of these texts",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    name, about = f"texts-{fingerprint(view, rows)}", "Download all of these texts"
+    csv_button.offer(lambda: columns_of(view, rows), name, f"rows-{key}", about)
 
 
 def fingerprint(view: View, rows: np.ndarray) -> str:

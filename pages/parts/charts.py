@@ -7,8 +7,8 @@ from zlib import crc32
 import plotly.graph_objects as go
 import streamlit as st
 
-from pith.pages.parts import behind
-from pith.services.figures.shapes import Chart, to_csv
+from pith.pages.parts import behind, csv_button
+from pith.services.figures.shapes import Chart
 from pith.services.views import View
 
 _CONFIG = {"displayModeBar": False}
@@ -34,16 +34,8 @@ def offer_data(name: str, columns: Columns | Callable[[], Columns], version: str
 
     Streamlit knows a large download by little more than its name, hence the `version` in it.
     """
-    st.download_button(
-        "CSV",
-        lambda: to_csv(columns() if callable(columns) else columns),
-        f"{name}{version}.csv",
-        key=f"data-{name}",
-        help="Download this chart's data",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    make = columns if callable(columns) else lambda: columns
+    csv_button.offer(make, name + version, f"data-{name}", "Download this chart's data")
 
 
 def draw(chart: Chart, key: str, note: str = "", *, clicks: bool = True) -> tuple[int, int] | None:

@@ -10,11 +10,9 @@ from typing import IO, Any
 from pith.engine.errors import InputError
 from pith.engine.tables import Sheet, check_fits_excel, write_csv, write_parquet, write_workbook
 from pith.services import report, sheets
-from pith.services.figures import shapes
 from pith.services.views import View
 
 Writer = Callable[[IO[bytes], View], None]
-columns_to_csv = shapes.to_csv  # for any small table that a page offers
 
 
 def describe(view: View) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pith.engine.analysis import edits as e
 from pith.engine.analysis import suggestions
-from pith.engine.analysis.coding import evidence
+from pith.engine.analysis.coding import Coding, evidence
 from pith.engine.analysis.confidence import exact_cosines
 from pith.engine.analysis.names import name_topics
 from pith.engine.analysis.outline import Outline
@@ -68,7 +68,7 @@ def new_topic(
     spans, columns = evidence(view.coded, after := view.after(edit))
     own = spans[columns == len(after.topics) - 1][: suggestions.MOST_TEXTS]
     centre = unit(view.coded.span_vectors(own)).sum(axis=0) + vectors.sum(axis=0)
-    return _tried(view, replace(edit, centre=as_vector(centre)))
+    return _tried(view, replace(edit, centre=as_vector(centre)), after)
 
 
 @lru_cache(maxsize=4)
@@ -94,11 +94,12 @@ def from_corrections(view: View) -> list[Proposal]:
     return [proposal for proposal in proposals if len(proposal.rows)]
 
 
-def _tried(view: View, edit: e.Add | e.Extend) -> Proposal:
+def _tried(view: View, edit: e.Add | e.Extend, edited: Coding | None = None) -> Proposal:
+    """`edited` is the coding after the edit, if the caller already has it."""
     topic_id = edit.first_id if isinstance(edit, e.Add) else edit.topic
     before, after = (
         coding.members[:, coding.ids == topic_id].nonzero()[0]
-        for coding in (view.coding, view.after(edit))
+        for coding in (view.coding, edited or view.after(edit))
     )
     return Proposal(edit, _closest_first(view, np.setdiff1d(after, before), edit.rule.examples))
 
