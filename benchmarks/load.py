@@ -163,7 +163,7 @@ def main() -> None:
         is_sound = _report(alone, team, given.sessions)
     rounds = given.rounds * (given.sessions + 1)
     print(f"servers: {spent / rounds:.2f} CPU seconds a round, {memory} MB at the end")
-    print(f"rows: {len(upload.table.cells):,}, cores: {os.cpu_count()}")
+    print(f"rows: {upload.table.spool.rows:,}, cores: {os.cpu_count()}")
     sys.exit(0 if is_sound else 1)
 
 

@@ -1,11 +1,18 @@
-"""A view that reads a chunk at a time gives what one that holds every row gives."""
+"""Reading, coding and exporting a chunk at a time give what holding every row gives."""
+
+import csv
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from click.testing import CliRunner
 
+from pith.cli import cli
 from pith.engine.analysis import edits
-from pith.services import codebooks, datasets, exports, views
-from tests.generated import fit, write_survey
+from pith.engine.tables import ReadOptions, spool
+from pith.services import codebooks, datasets, exports, folders, training, views
+from tests.generated import TEXT_COLUMN, answers, fit, write_survey
 
 
 @pytest.fixture
@@ -30,3 +37,58 @@ def test_an_export_never_joins_the_vectors(view, tmp_path, monkeypatch):
     monkeypatch.setattr(views, "_coded", lambda *_: pytest.fail("every row was loaded"))
     written = exports.to_folder(view.streaming(), tmp_path / "streamed")
     assert [path.read_bytes() for path in written] == expected
+
+
+def wide_table(rows):
+    texts = [text for _, text in answers(rows, seed=1)]
+    return pa.table({TEXT_COLUMN: texts, "log": [f"{row:01000}" for row in range(rows)]})
+
+
+def write_csv(path, table):
+    lines = [table.column_names, *zip(*table.to_pydict().values(), strict=True)]
+    path.write_text("\n".join(map(",".join, lines)), encoding="utf-8")
+
+
+def write_parquet(path, table):
+    pq.write_table(table, path, use_dictionary=False, compression="none")
+
+
+def write_folder(path, table):
+    path.mkdir()
+    for number, start in enumerate((0, len(table) // 2)):
+        write_parquet(path / f"part.{number}.parquet", table.slice(start, len(table) // 2))
+
+
+WRITERS = {"next.csv": write_csv, "next.parquet": write_parquet, "next": write_folder}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_apply_never_holds_the_table(view, name, tmp_path, monkeypatch):
+    monkeypatch.setattr(spool, "BLOCK_BYTES", 2**18)
+    monkeypatch.setattr(datasets, "CHUNK_ROWS", 1500)
+    WRITERS[name](tmp_path / name, wide_table(20_000))
+    before, held, code_chunk = pa.total_allocated_bytes(), [], training.code_chunk
+
+    def watched(*arguments):
+        held.append(pa.total_allocated_bytes() - before)
+        return code_chunk(*arguments)
+
+    monkeypatch.setattr(training, "code_chunk", watched)
+    monkeypatch.setattr(spool.Spool, "column", lambda *_: pytest.fail("a column was held whole"))
+    command = ["apply", str(view.run_id), str(tmp_path / name), "--out", str(tmp_path / "out")]
+    assert CliRunner().invoke(cli, command, catch_exceptions=False).exit_code == 0
+    table = wide_table(20_000)
+    assert max(held) < table.nbytes / 10
+    with (tmp_path / "out/codes.csv").open(encoding="utf-8", newline="") as written:
+        rows = [row[:2] for row in csv.reader(written)]
+    assert rows[1:] == [list(row.values()) for row in table.to_pylist()]
+
+
+def test_a_folder_is_kept_as_one_parquet_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(spool, "BLOCK_BYTES", 2**18)
+    write_folder(tmp_path / "next", wide_table(5000))
+    dataset = datasets.add(folders.read(tmp_path / "next", ReadOptions()))
+    again = datasets.read_again(dataset, ReadOptions(date_order="dmy"))
+    assert again.id != dataset.id
+    assert (again.name, again.names) == ("next.parquet", dataset.names)
+    assert datasets.cells(again.id).columns == wide_table(5000).columns

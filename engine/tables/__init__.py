@@ -1,6 +1,12 @@
 """Reading tables as people save them, and writing tables they can hand on."""
 
-from pith.engine.tables.columns import Column, find_column, profile_columns, unreadable_dates
+from pith.engine.tables.columns import (
+    Column,
+    find_column,
+    profile_columns,
+    sample_cells,
+    unreadable_dates,
+)
 from pith.engine.tables.dates import parse_dates
 from pith.engine.tables.limits import LIMITS, Limits
 from pith.engine.tables.numbers import parse_numbers
@@ -28,6 +34,7 @@ __all__ = [
     "parse_numbers",
     "profile_columns",
     "read_table",
+    "sample_cells",
     "unreadable_dates",
     "write_csv",
     "write_parquet",

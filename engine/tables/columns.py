@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
@@ -16,6 +16,7 @@ from pith.engine.tables.dates import read_dates
 from pith.engine.tables.grid import is_filled
 from pith.engine.tables.notes import count, excerpt, listing
 from pith.engine.tables.numbers import parse_numbers
+from pith.engine.tables.spool import Spool
 from pith.engine.tables.table import Table
 from pith.engine.tables.values import MISSING, value_kind, word_count
 from pith.engine.tables.vocabulary import ID_WORDS, name_words, names_a_date
@@ -101,12 +102,12 @@ def unreadable_dates(column: Column) -> str | None:
     )
 
 
-def sample_cells(cells: pa.ChunkedArray) -> list[str]:
+def sample_cells(cells: Spool, position: int) -> list[str]:
     """Filled cells from all over a column; the same ones each time."""
-    rows = np.flatnonzero(np.asarray(is_filled(cells)))
+    rows = np.flatnonzero(cells.where(position, is_filled))
     if len(rows) > SAMPLE_CELLS:
         rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLE_CELLS, replace=False))
-    return [cells[int(row)].as_py().strip() for row in rows]
+    return [cell.strip() for cell in cells.take(position, rows)]
 
 
 def _folded(name: str) -> str:
@@ -114,12 +115,24 @@ def _folded(name: str) -> str:
 
 
 def _profile(table: Table, position: int, label: str) -> Column:
-    cells, name = table.cells.column(position), table.names[position]
-    filled = pc.sum(is_filled(cells)).as_py() or 0
-    distinct = pc.sum(is_filled(pc.unique(cells))).as_py() or 0
-    kind = _kind(name, sample_cells(cells), filled, distinct) if filled else "empty"
+    cells, name = table.spool, table.names[position]
+    filled = int(cells.where(position, is_filled).sum())
+    distinct = _count_distinct(cells.pieces(position))
+    kind = _kind(name, sample_cells(cells, position), filled, distinct) if filled else "empty"
     column = Column(position, name, label, kind, filled, distinct)
-    return _with_dates(column, cells, table.options.date_order) if kind == "date" else column
+    if kind != "date":
+        return column
+    return _with_dates(column, cells.column(position), table.options.date_order)
+
+
+def _count_distinct(pieces: Iterable[pa.Array]) -> int:
+    """Of the filled cells. Only a 64-bit hash of each is kept from one block to the next."""
+    hashes = [np.zeros(0, np.int64)]
+    for distinct in map(pc.unique, pieces):
+        cells = distinct.filter(is_filled(distinct)).to_pylist()
+        hashes.append(np.fromiter(map(hash, cells), np.int64, len(cells)))
+    ordered = np.sort(np.concatenate(hashes))
+    return int(len(ordered) - (ordered[1:] == ordered[:-1]).sum())
 
 
 def _kind(name: str, sample: list[str], filled: int, distinct: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice, repeat, zip_longest
 
 import numpy as np
@@ -12,8 +13,9 @@ from pith.engine.errors import InputError
 from pith.engine.tables.header import find_layout
 from pith.engine.tables.limits import LIMITS, check_cell_lengths, check_shape
 from pith.engine.tables.notes import count, excerpt
+from pith.engine.tables.spool import Spool
 from pith.engine.tables.surveys import column_names
-from pith.engine.tables.table import ReadOptions, Table, by_position
+from pith.engine.tables.table import ReadOptions, Table
 from pith.engine.tables.values import Row, filled, is_blank, value_kind
 from pith.engine.tables.vocabulary import ID_WORDS, name_words
 
@@ -33,41 +35,37 @@ def table_from_rows(source: Iterable[Row], options: ReadOptions, notes: list[str
     names = column_names(header) if header else []
     if len(header) == 1 and _lacks_name_of_row_numbers(header[0], sample[layout.skip_rows + 1 :]):
         names = ["", *names]
-    columns = gather_columns(_without_last_blank_lines(body), len(names))
-    names += [""] * (len(columns) - len(names))
-    while columns and not names[-1].strip() and not pc.any(is_filled(columns[-1])).as_py():
-        del names[-1], columns[-1]
-    cells = by_position(columns)
-    if len(columns) > 1:
+    cells = gather_rows(_without_last_blank_lines(body), len(names))
+    names += [""] * (cells.width - len(names))
+    while names and not names[-1].strip() and not cells.where(len(names) - 1, is_filled).any():
+        del names[-1]
+    cells.width = len(names)
+    if cells.width > 1:
         cells = _without_empty_rows(cells, notes)
         cells = _without_repeated_header(cells, header, notes)
         _note_total_row(cells, notes)
-    if not cells.num_rows:
+    if not cells.rows or not cells.width:
         raise _no_rows(options, layout.header_rows)
     if not header:
-        names = [f"Column {position + 1}" for position in range(len(columns))]
+        names = [f"Column {position + 1}" for position in range(cells.width)]
     resolved = replace(options, skip_rows=layout.skip_rows, header_rows=layout.header_rows)
     return Table(names, cells, resolved, notes=notes)
 
 
-def is_filled(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def is_filled(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return pc.and_not(pc.not_equal(cells, ""), pc.utf8_is_space(cells))
 
 
-def gather_columns(rows: Iterator[Row], width: int = 0) -> list[pa.ChunkedArray]:
+def gather_rows(rows: Iterator[Row], width: int = 0) -> Spool:
     """Short rows are padded. Batches keep only a few rows as Python objects at a time."""
-    columns: list[list[pa.Array]] = [[] for _ in range(width)]
-    total = 0
-    while batch := list(islice(rows, max(1, BATCH_CELLS // max(len(columns), 50)))):
-        width = max(1, len(columns), max(map(len, batch)))
-        check_shape(total + len(batch), width)
-        columns += [[pa.repeat("", total)] for _ in range(width - len(columns))]
-        for chunks, cells in zip_longest(columns, zip_longest(*batch, fillvalue="")):
-            array = pa.array(cells, pa.string()) if cells else pa.repeat("", len(batch))
-            check_cell_lengths(array, total)
-            chunks.append(array)
-        total += len(batch)
-    return [pa.chunked_array(chunks, pa.string()) for chunks in columns]
+    cells = Spool(width)
+    while batch := list(islice(rows, max(1, BATCH_CELLS // max(cells.width, 50)))):
+        check_shape(cells.rows + len(batch), max(1, cells.width, max(map(len, batch))))
+        columns = [pa.array(column, pa.string()) for column in zip_longest(*batch, fillvalue="")]
+        for column in columns:
+            check_cell_lengths(column, cells.rows)
+        cells.append(columns or [pa.repeat("", len(batch))])
+    return cells
 
 
 def _lacks_name_of_row_numbers(header: Row, rows: list[Row]) -> bool:
@@ -94,28 +92,25 @@ def _without_last_blank_lines(rows: Iterable[Row]) -> Iterator[Row]:
         yield row
 
 
-def _without_empty_rows(cells: pa.Table, notes: list[str]) -> pa.Table:
+def _without_empty_rows(cells: Spool, notes: list[str]) -> Spool:
     """With one column an empty row is a blank answer; with several it is only spacing."""
-    keep = is_filled(cells.column(0))
-    for column in cells.columns[1:]:
-        if pc.all(keep).as_py():
+    keep = np.zeros(cells.rows, dtype=bool)
+    for position in range(cells.width):
+        keep |= cells.where(position, is_filled)
+        if keep.all():
             return cells
-        keep = pc.or_(keep, is_filled(column))
-    dropped = cells.num_rows - (pc.sum(keep).as_py() or 0)
-    if not dropped:
-        return cells
-    notes.append(f"Left out {count(dropped, 'row')} with no cell filled.")
+    notes.append(f"Left out {count(int((~keep).sum()), 'row')} with no cell filled.")
     return cells.filter(keep)
 
 
-def _without_repeated_header(cells: pa.Table, header: list[Row], notes: list[str]) -> pa.Table:
+def _without_repeated_header(cells: Spool, header: list[Row], notes: list[str]) -> Spool:
     """Exports that were joined end to end have the whole header again at each seam."""
     if not header or len(filled(header[0])) < 2 or all(map(value_kind, filled(header[0]))):
         return cells
-    seams = np.ones(cells.num_rows, dtype=bool)
+    seams = np.ones(cells.rows, dtype=bool)
     for offset, row in enumerate(header):
-        for column, name in zip(cells.columns, chain(row, repeat("")), strict=False):
-            seams &= np.roll(np.asarray(pc.equal(column, name)), -offset)
+        for position, name in zip(range(cells.width), chain(row, repeat("")), strict=False):
+            seams &= np.roll(cells.where(position, partial(pc.equal, name)), -offset)
             if not seams.any():
                 return cells
     repeated = np.any([np.roll(seams, offset) for offset in range(len(header))], axis=0)
@@ -123,11 +118,12 @@ def _without_repeated_header(cells: pa.Table, header: list[Row], notes: list[str
     return cells.filter(~repeated)
 
 
-def _note_total_row(cells: pa.Table, notes: list[str]) -> None:
-    last = filled([column[-1].as_py() for column in cells.columns]) if cells.num_rows else []
-    if last and last[0].lower().rstrip(":") in _TOTALS:
+def _note_total_row(cells: Spool, notes: list[str]) -> None:
+    row = np.array([cells.rows - 1])
+    last = next((c for n in range(cells.width) for c in filled(cells.take(n, row))), "")
+    if last.lower().rstrip(":") in _TOTALS:
         notes.append(
-            f"The last row starts with {excerpt(last[0])} and was kept. "
+            f"The last row starts with {excerpt(last)} and was kept. "
             "If it is a row of totals, delete it from the file."
         )
 

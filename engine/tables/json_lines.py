@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import chain
 
 from pith.engine.errors import InputError
-from pith.engine.tables.grid import gather_columns
-from pith.engine.tables.table import ReadOptions, Table, by_position
+from pith.engine.tables.grid import gather_rows
+from pith.engine.tables.table import ReadOptions, Table
 from pith.engine.tables.values import Row
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -44,13 +44,13 @@ def read_json(lines: Iterable[str], options: ReadOptions, notes: list[str]) -> T
     positions: dict[str, int] = {}
     rows = (_row(record, positions) for record in _records(iter(lines)))
     try:
-        columns = gather_columns(rows)
+        cells = gather_rows(rows)
     except RecursionError as error:
         raise InputError("The JSON is nested too deeply. Export flat records.") from error
     if not positions:
         raise InputError("The file is empty: it has no records. Export it again with its data.")
     resolved = replace(options, format="jsonl", separator=None, skip_rows=0, header_rows=1)
-    return Table([_mended(name) for name in positions], by_position(columns), resolved, notes=notes)
+    return Table([_mended(name) for name in positions], cells, resolved, notes=notes)
 
 
 def _records(lines: Iterator[str]) -> Iterator[object]:

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
 from pith.engine.tables.limits import check_cell_lengths, check_shape, check_unpacked_size
-from pith.engine.tables.source import Source
-from pith.engine.tables.table import ReadOptions, Table, by_position
+from pith.engine.tables.source import CHUNK_BYTES, Source
+from pith.engine.tables.spool import Spool
+from pith.engine.tables.table import ReadOptions, Table
 
 BATCH_ROWS = 1_024  # small, since one long text in a dictionary can fill every row
 
@@ -18,36 +19,36 @@ BATCH_ROWS = 1_024  # small, since one long text in a dictionary can fill every 
 def read_parquet(source: Source, options: ReadOptions) -> Table:
     try:
         with source.open() as stream:
-            names, columns = _read(stream)
+            names, cells = _read(stream)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(
             f"{source.name} is damaged, incomplete or not a Parquet file. Export it again."
         ) from error
-    if not columns or not len(columns[0]):
+    if not cells.rows:
         raise InputError("The file is empty: it has no rows. Export it again with its data.")
     resolved = ReadOptions("parquet", skip_rows=0, header_rows=1, date_order=options.date_order)
-    return Table(names, by_position(columns), resolved)
+    return Table(names, cells, resolved)
 
 
-def _read(stream: BinaryIO) -> tuple[list[str], list[pa.ChunkedArray]]:
+def _read(stream: BinaryIO) -> tuple[list[str], Spool]:
     import pyarrow.parquet as pq
 
-    file = pq.ParquetFile(stream)
+    # By default it would hold a whole row group, which may be the whole file.
+    file = pq.ParquetFile(stream, buffer_size=CHUNK_BYTES, pre_buffer=False)
     metadata = file.metadata
     check_shape(metadata.num_rows, metadata.num_columns)
     groups = (metadata.row_group(group) for group in range(metadata.num_row_groups))
     check_unpacked_size(sum(group.total_byte_size for group in groups))
     names = [name for name, _ in _leaves(file.schema_arrow.empty_table())]
-    columns: list[list[pa.Array]] = [[] for _ in names]
-    rows = size = 0
-    for batch in file.iter_batches(BATCH_ROWS):
+    cells, size = Spool(len(names)), 0
+    for batch in file.iter_batches(BATCH_ROWS) if names else ():
         size += batch.nbytes
         check_unpacked_size(size)
-        for chunks, (_, values) in zip(columns, _leaves(pa.table(batch)), strict=True):
-            chunks.append(_as_text(values.combine_chunks()))
-            check_cell_lengths(chunks[-1], rows)
-        rows += batch.num_rows
-    return names, [pa.chunked_array(chunks, pa.string()) for chunks in columns]
+        columns = [_as_text(values.combine_chunks()) for _, values in _leaves(pa.table(batch))]
+        for column in columns:
+            check_cell_lengths(column, cells.rows)
+        cells.append(columns)
+    return names, cells
 
 
 def _leaves(table: pa.Table) -> Iterator[tuple[str, pa.ChunkedArray]]:

@@ -1,10 +1,12 @@
 """A table as read, and the choices that were made in reading it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pyarrow as pa
 
 from pith.engine.errors import InputError
+from pith.engine.tables.spool import Spool
 
 FORMATS = ("csv", "lines", "xlsx", "xls", "ods", "parquet", "jsonl")
 ONE_COLUMN = "none"
@@ -41,16 +43,17 @@ class Table:
     """Every cell as the text it was. Columns are known by position: names may repeat."""
 
     names: list[str]
-    cells: pa.Table
+    spool: Spool
     options: ReadOptions
     sheets: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def cells(self) -> pa.Table:
+        """All of it in memory. Where a file may be large, read from `spool`."""
+        return pa.table({str(n): self.spool.column(n) for n in range(self.spool.width)})
 
 
 def check_date_order(order: str | None) -> None:
     if order is not None and order not in DATE_ORDERS:
         raise InputError(f"The date order must be dmy or mdy, not {order!r}.")
-
-
-def by_position(columns: list[pa.ChunkedArray]) -> pa.Table:
-    return pa.table({str(position): column for position, column in enumerate(columns)})

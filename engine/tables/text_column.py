@@ -23,7 +23,7 @@ _STREET = re.compile(
 def guess_text_column(table: Table, columns: Sequence[Column]) -> int | None:
     """The column with the most writing in people's own words; None if no column has words."""
     scores = {
-        column.position: _score(column, sample_cells(table.cells.column(column.position)))
+        column.position: _score(column, sample_cells(table.spool, column.position))
         for column in columns
         if column.kind in ("text", "category")
     }

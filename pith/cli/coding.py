@@ -180,7 +180,7 @@ def _date_column(upload: "Upload", given: str | None) -> int | None:
 def _preprocessing(upload: "Upload", text: int, given: dict[str, Any]) -> "Preprocessing":
     from pith.services import columns
 
-    detected = columns.detect_preprocessing(upload.table.cells.column(text), given["language"])
+    detected = columns.detect_preprocessing(upload.table.spool.column(text), given["language"])
     columns.release_detector()
     answers = {phrase.casefold() for phrase in given["answer"]}
     listed = (*detected.non_answers, *given["non_answer"])

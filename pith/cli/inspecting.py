@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pith.engine.tables import Column, ReadOptions, Table
 
 LABEL_WIDTH = 70
+PRINTED_ROWS = 10_000  # at a time
 
 
 @click.command()
@@ -42,7 +43,8 @@ def inspect(
         raise InputError("Choose --json or --csv, not both.")
     table = read_table(file, file.name, reading)
     if as_csv:
-        write_csv(sys.stdout.buffer, table.names, [table.cells], for_spreadsheets=False)
+        batches = table.spool.batches(PRINTED_ROWS)
+        write_csv(sys.stdout.buffer, table.names, batches, for_spreadsheets=False)
         for note in table.notes:
             click.echo(note, err=True)
         return
@@ -63,7 +65,7 @@ def _facts(
     doubt = None if text or position is None else doubt_about(columns[position])
     dated = [column for column in columns if column.kind == "date"]
     return {
-        "rows": len(table.cells),
+        "rows": table.spool.rows,
         "columns": table.names,
         **_about_texts(table, position, language),
         **asdict(table.options),
@@ -88,7 +90,7 @@ def _about_texts(table: "Table", position: int | None, language: str | None) -> 
     if position is None:
         unknown = dict.fromkeys(["text", "text_position", "language"])
         return {**unknown, "other_languages": [], "boilerplate": []}
-    cells = table.cells.column(position)
+    cells = table.spool.column(position)
     preprocessing = columns.detect_preprocessing(cells, language)
     return {
         "text": table.names[position],

@@ -1,6 +1,7 @@
 """Read, keep, list and delete the analyst's files."""
 
 import hashlib
+import io
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -20,6 +21,7 @@ from pith.engine.tables import (
     profile_columns,
     read_table,
 )
+from pith.engine.tables.spool import Spool
 from pith.services.home import database
 from pith.storage import datasets as stored
 from pith.storage import tables
@@ -36,7 +38,7 @@ class Upload:
     """A file that has been read, but not stored."""
 
     name: str
-    source: Path | bytes
+    source: Path | bytes | None  # None for a folder, which is kept as one Parquet file
     table: Table
 
     @cached_property
@@ -48,7 +50,9 @@ class Upload:
         return guess_text_column(self.table, self.columns)
 
     def pieces(self) -> Iterator[bytes]:
-        if isinstance(self.source, bytes):
+        if self.source is None:
+            yield from _as_one_file(self.table)
+        elif isinstance(self.source, bytes):
             for start in range(0, len(self.source), CHUNK_BYTES):
                 yield self.source[start : start + CHUNK_BYTES]
         else:
@@ -100,11 +104,11 @@ def stage(upload: Upload, *, synthetic: bool = False) -> tuple[int, bool]:
         columns=[asdict(column) for column in upload.columns],
         sheets=table.sheets,
         notes=table.notes,
-        rows=len(table.cells),
+        rows=table.spool.rows,
         text_column=upload.text_column,
         synthetic=synthetic,
     )
-    chunks = {stored.FILE: upload.pieces(), stored.CELLS: _parquet_chunks(table.cells)}
+    chunks = {stored.FILE: upload.pieces(), stored.CELLS: _parquet_chunks(table)}
     return stored.stage(database(), row, chunks).id, True
 
 
@@ -154,6 +158,14 @@ def batches(dataset_id: int) -> Iterator[pa.Table]:
         yield pq.ParquetFile(pa.BufferReader(data)).read()
 
 
+def spooled(dataset_id: int) -> Spool:
+    """The cells for long work, which must neither hold them all nor keep a transaction open."""
+    spool = Spool()
+    for batch in batches(dataset_id):
+        spool.append([column.combine_chunks() for column in batch.columns])
+    return spool
+
+
 def cells(dataset_id: int) -> pa.Table:
     return _cells(database(), dataset_id)
 
@@ -163,11 +175,22 @@ def _cells(_: Database, dataset_id: int) -> pa.Table:
     return pa.concat_tables(batches(dataset_id))
 
 
-def _parquet_chunks(table: pa.Table) -> Iterator[bytes]:
-    for start in range(0, len(table), CHUNK_ROWS):
+def _parquet_chunks(table: Table) -> Iterator[bytes]:
+    for batch in table.spool.batches(CHUNK_ROWS):
         sink = pa.BufferOutputStream()
-        pq.write_table(table.slice(start, CHUNK_ROWS), sink, compression="zstd")
+        pq.write_table(batch, sink, compression="zstd")
         yield bytes(sink.getvalue())
+
+
+def _as_one_file(table: Table) -> Iterator[bytes]:
+    """The bytes of a Parquet file, handed on as they are written."""
+    sink, schema = io.BytesIO(), pa.schema([(name, pa.string()) for name in table.names])
+    with pq.ParquetWriter(sink, schema, compression="zstd") as writer:
+        for columns in table.spool.blocks():
+            writer.write_table(pa.table(columns, schema=schema))
+            yield sink.getvalue()
+            sink.truncate(sink.seek(0))
+    yield sink.getvalue()
 
 
 def _described(row: tables.Dataset) -> Dataset:

@@ -1,6 +1,7 @@
 """Read a folder of Parquet files, as Spark and Dask write them, as one file."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -8,7 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pith.engine.errors import InputError
-from pith.engine.tables import ReadOptions, read_table
+from pith.engine.tables import ReadOptions, Table, read_table
+from pith.engine.tables.limits import check_shape, check_unpacked_size
+from pith.engine.tables.spool import Spool
 from pith.services import datasets
 
 
@@ -19,18 +22,24 @@ def read(path: Path, options: ReadOptions) -> datasets.Upload:
     files = _parquet_files(path)
     if not files:
         raise InputError(f"The folder {path} holds no .parquet file with rows. Choose a file.")
-    sink, first = pa.BufferOutputStream(), _as_text(path, files[0])
-    with pq.ParquetWriter(sink, first.schema, compression="zstd") as writer:
-        writer.write_table(first)
-        for file in files[1:]:
-            table = _as_text(path, file)
-            if sorted(table.column_names) != sorted(first.column_names):
-                raise InputError(
-                    f"{file} has other columns than {files[0]}. Move it out of the folder."
-                )
-            same_order = table.column_names == first.column_names
-            writer.write_table(table if same_order else table.select(first.column_names))
-    return datasets.read(bytes(sink.getvalue()), f"{path.resolve().name}.parquet", options)
+    names: list[str] = []
+    cells = Spool()
+    for file in files:
+        table = read_table(file, file.name, ReadOptions(format="parquet"))
+        added = _partitions(file.relative_to(path), table.names)
+        own = [*table.names, *added]
+        names = names or own
+        if sorted(own) != sorted(names):
+            raise InputError(
+                f"{file} has other columns than {files[0]}. Move it out of the folder."
+            )
+        for columns in table.spool.blocks():
+            columns.extend([pa.repeat(value, len(columns[0])) for value in added.values()])
+            cells.append(columns if own == names else [columns[own.index(n)] for n in names])
+            check_shape(cells.rows, cells.width)
+            check_unpacked_size(cells.nbytes)
+    reading = replace(table.options, date_order=options.date_order)
+    return datasets.Upload(f"{path.resolve().name}.parquet", None, Table(names, cells, reading))
 
 
 def _parquet_files(folder: Path) -> list[Path]:
@@ -51,12 +60,7 @@ def _is_empty(path: Path) -> bool:
         return False  # reading it will say what is wrong
 
 
-def _as_text(folder: Path, file: Path) -> pa.Table:
-    """A file's cells. A subfolder named year=2024 stands for a column with that value."""
-    table = read_table(file, file.name, ReadOptions(format="parquet"))
-    cells = table.cells.rename_columns(table.names)
-    for subfolder in file.relative_to(folder).parent.parts:
-        name, equals, value = map(unquote, subfolder.partition("="))
-        if equals and name not in table.names:
-            cells = cells.append_column(name, pa.repeat(value, len(cells)))
-    return cells
+def _partitions(file: Path, taken: list[str]) -> dict[str, str]:
+    """A subfolder named year=2024 stands for a column with that value."""
+    pairs = (map(unquote, subfolder.partition("=")) for subfolder in file.parent.parts)
+    return {name: value for name, equals, value in pairs if equals and name not in taken}

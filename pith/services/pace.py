@@ -17,6 +17,8 @@ import pyarrow as pa
 
 from pith.engine.answers import MAX_TRAINING_TEXTS
 from pith.engine.run import Recipe, RunInfo
+from pith.engine.tables import Column, sample_cells
+from pith.engine.tables.spool import Spool
 from pith.engine.text import hardware
 from pith.engine.text.embedding_cache import DiskCache
 from pith.engine.text.encoder_files import CORPUS, ENGLISH, MULTILINGUAL, default_encoder
@@ -85,7 +87,9 @@ def of_training(cells: pa.ChunkedArray, recipe: Recipe) -> Forecast:
     device = expected_device(recipe.device)
     key = f"{encoder} {hardware.best_precision(device)} {device}"
     distinct = cells.unique()
-    embedding, new_share = _embedding(distinct, preprocessing, encoder, key)
+    rows = np.unique(np.linspace(0, len(distinct), SAMPLE_TEXTS, endpoint=False).astype(int))
+    sample = distinct.take(rows[: len(distinct)]).to_pylist()
+    embedding, new_share = _embedding(sample, len(distinct), preprocessing, encoder, key)
     learned = min(len(distinct), MAX_TRAINING_TEXTS)
     first = embedding * learned / max(len(distinct), 1)
     words = min(MAX_WORDS, 25 * learned**0.5) * new_share
@@ -107,11 +111,14 @@ def of_training(cells: pa.ChunkedArray, recipe: Recipe) -> Forecast:
     )
 
 
-def of_coding(cells: pa.ChunkedArray, info: RunInfo, wanted_device: str) -> Forecast:
+def of_coding(cells: Spool, column: Column, info: RunInfo, wanted_device: str) -> Forecast:
     device = "cpu" if info.precision == hardware.INT8 else expected_device(wanted_device)
     key = f"{info.encoder} {info.precision} {device}"
-    embedding, _ = _embedding(cells.unique(), info.preprocessing, info.encoder, key)
-    other = {"Reading": START, "Coding": cells.nbytes * A_BYTE_CODED, "Saving": 0.1}
+    sample = sample_cells(cells, column.position)
+    distinct = list(dict.fromkeys(sample))
+    embedding, _ = _embedding(distinct, column.distinct, info.preprocessing, info.encoder, key)
+    size = column.filled * _sizes(sample).sum() / max(len(sample), 1)
+    other = {"Reading": START, "Coding": size * A_BYTE_CODED, "Saving": 0.1}
     return Forecast({"Coding": embedding}, other, key, f"coding {info.model} {device}", device)
 
 
@@ -133,20 +140,23 @@ def duration(seconds: float) -> str:
 
 
 def _embedding(
-    distinct: pa.Array, preprocessing: Preprocessing, encoder: str, key: str
+    cells: list[str], distinct: int, preprocessing: Preprocessing, encoder: str, key: str
 ) -> tuple[float, float]:
-    """Reference seconds for the texts that are not in the cache, and their share of all."""
-    rows = np.unique(np.linspace(0, len(distinct), SAMPLE_TEXTS, endpoint=False).astype(int))
-    sample = [
-        preprocessing.clean(cell) for cell in distinct.take(rows[: len(distinct)]).to_pylist()
-    ]
+    """Reference seconds for the texts that are not in the cache, and their share of all.
+
+    `cells` are a sample of so many distinct ones.
+    """
+    sample = list(map(preprocessing.clean, cells))
     is_new = np.ones(len(sample), bool)
     if cache_name := _recorded().get(key, (0, ""))[1]:
         is_new = ~DiskCache(embeddings_folder() / cache_name).holds(hash_texts(sample))
-    sizes = np.array([len(text.encode(errors="replace")) for text in sample])
-    tokens = np.minimum(2 + sizes / BYTES_A_TOKEN, TOKENS_READ)[is_new].sum()
+    tokens = np.minimum(2 + _sizes(sample) / BYTES_A_TOKEN, TOKENS_READ)[is_new].sum()
     scale = 1 / max(len(sample), 1)
-    return float(tokens * scale * len(distinct) * _a_token(encoder)), float(is_new.sum() * scale)
+    return float(tokens * scale * distinct * _a_token(encoder)), float(is_new.sum() * scale)
+
+
+def _sizes(texts: list[str]) -> np.ndarray:
+    return np.array([len(text.encode(errors="replace")) for text in texts])
 
 
 def _a_token(encoder: str) -> float:

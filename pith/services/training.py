@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ from pith.engine.coder import Coder
 from pith.engine.models.devices import choose_device
 from pith.engine.progress import SILENT, Progress
 from pith.engine.run import Recipe
+from pith.engine.tables.spool import Spool
 from pith.services import datasets, encoders, pace, runs
 from pith.services.cluster import Cluster
 from pith.services.home import database, embeddings_folder
@@ -38,9 +40,21 @@ class Texts:
     date_column: int | None = None
 
     def column(self, position: int) -> pa.ChunkedArray:
+        return self.cells.column(position)
+
+    @cached_property
+    def cells(self) -> Spool:
         if isinstance(self.source, datasets.Upload):
-            return self.source.table.cells.column(position)
-        return datasets.cells(self.source.id).column(position)
+            return self.source.table.spool
+        return datasets.spooled(self.source.id)
+
+    @property
+    def chunk_count(self) -> int:
+        return -(-self.cells.rows // datasets.CHUNK_ROWS)
+
+    def chunks(self) -> Iterator[list[str]]:
+        for batch in self.cells.batches(datasets.CHUNK_ROWS, [self.text_column]):
+            yield batch.column(0).to_pylist()
 
 
 def train(
@@ -65,7 +79,7 @@ def train(
         elsewhere=cluster.embedder if cluster else None,
         progress=stages,
     )
-    with _staged(texts, _coded_here(column, coder, stages), stages, is_training=True) as coding_id:
+    with _staged(texts, _coded_here(texts, coder, stages), stages, is_training=True) as coding_id:
         metrics = dict(coder.run.info.metrics)
         if label_column is not None:
             metrics |= _against_labels(coding_id, texts.column(label_column), recipe.seed)
@@ -95,8 +109,7 @@ def apply(
     cluster: Cluster | None = None,
     on_saved: OnSaved | None = None,
 ) -> int:
-    """Code a file with a run and save the codes. Returns the id of the coding."""
-    column = texts.column(texts.text_column)
+    """Code a file with a run and save the codes, a chunk at a time. Returns the coding's id."""
 
     def save(chunks: Iterable[Chunk]) -> int:
         staged = _staged(texts, chunks, stages, is_training=False)
@@ -105,11 +118,12 @@ def apply(
         return coding_id
 
     if cluster:
-        return save(cluster.code(runs.load(run_id), _cells_by_chunk(column)))
-    forecast = pace.of_coding(column, runs.get(run_id).info, device)
+        return save(cluster.code(runs.load(run_id), texts.chunks()))
+    column = texts.source.columns[texts.text_column]
+    forecast = pace.of_coding(texts.cells, column, runs.get(run_id).info, device)
     stages.expect(forecast.stages, str(forecast))
     coder = open_coder(run_id, device=choose_device(device), cached=True, progress=stages)
-    coding_id = save(_coded_here(column, coder, stages))
+    coding_id = save(_coded_here(texts, coder, stages))
     _record_pace(forecast, coder, stages)
     return coding_id
 
@@ -140,8 +154,8 @@ def _staged(
         is_training=is_training,
     )
     try:
-        count = _chunk_count(texts.column(texts.text_column))
-        with codings.staged(database(), coding, _reported(chunks, count, stages)) as coding_id:
+        pieces = _reported(chunks, texts.chunk_count, stages)
+        with codings.staged(database(), coding, pieces) as coding_id:
             stages.stage("Saving")
             yield coding_id
     except BaseException:
@@ -150,18 +164,9 @@ def _staged(
         raise
 
 
-def _chunk_count(column: pa.ChunkedArray) -> int:
-    return -(-len(column) // datasets.CHUNK_ROWS)
-
-
-def _cells_by_chunk(column: pa.ChunkedArray) -> Iterator[list[str]]:
-    for start in range(0, len(column), datasets.CHUNK_ROWS):
-        yield column.slice(start, datasets.CHUNK_ROWS).to_pylist()
-
-
-def _coded_here(column: pa.ChunkedArray, coder: Coder, progress: Progress) -> Iterator[Chunk]:
-    for step, cells in enumerate(_cells_by_chunk(column)):
-        yield code_chunk(coder, cells, Slice(progress, step, _chunk_count(column)))
+def _coded_here(texts: Texts, coder: Coder, progress: Progress) -> Iterator[Chunk]:
+    for step, cells in enumerate(texts.chunks()):
+        yield code_chunk(coder, cells, Slice(progress, step, texts.chunk_count))
 
 
 def _reported(chunks: Iterable[Chunk], count: int, progress: Progress) -> Iterator[bytes]:
