@@ -55,7 +55,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         ("short.txt", b"the 1 2\ncard 1\n", "Line 2 of short.txt does not hold 2 numbers"),
         ("nan.txt", b"the 1 2\ncard nan 1\n", "Line 2"),
         ("german.txt", b"karte 1 2\n", "holds none of the 1 words"),
-        ("cut.gz", gzip.compress(b"the 1 2\n" * 99)[:20], "Cannot read"),
+        ("cut.gz", gzip.compress(b"the 1 2\n" * 99, mtime=0)[:20], "Cannot read"),
     ],
 )
 def test_a_bad_file_is_refused_in_plain_words(tmp_path, name, content, message):

@@ -167,7 +167,7 @@ def test_parquet_values_become_exact_text():
         (random.Random(0).randbytes(300), "binary"),
         (random.Random(1).randbytes(90_000), "binary"),
         (bytes(1_000), "binary"),
-        (gzip.compress(b"id,text"), "archive"),
+        (gzip.compress(b"id,text", mtime=0), "archive"),
         (zipped(**{"a.csv": "id,text"}), "archive"),
         (zipped(**{"word/document.xml": ""}), "document"),
         (zipped(**{"xl/workbook.xml": "<"}), "damaged"),
