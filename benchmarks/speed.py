@@ -11,9 +11,11 @@ import csv
 import tempfile
 from itertools import islice
 from pathlib import Path
+from statistics import median
 
 from benchmarks.speed_process import ROOT, Cost, measure, pith
 
+PEER = "BERTopic"
 WARM_UP_ROWS = 4500  # from 4,096 on, UMAP compiles the neighbour search that large files use
 
 
@@ -38,18 +40,25 @@ def warm_up(peers: Path, file: Path, folder: Path) -> None:
     bertopic(peers, small, folder / "warm-up-peer")
 
 
-def compare(peers: Path, file: Path, topics: str, precisions: list[str], folder: Path) -> None:
-    peer = bertopic(peers, file, folder / "peer")
-    print(f"{file.name}\n  BERTopic: {peer}", flush=True)
+def one_round(peers: Path, file: Path, topics: str, precisions: list[str]) -> dict[str, Cost]:
+    """Each first run has a data folder of its own, and so an empty cache."""
     runs = [("first run", "own", ""), ("second run", "own", "")]
-    for title, home, precision in runs + [(f"first run, {p}", p, p) for p in precisions]:
-        cost = fit(file, topics, folder / home, precision)
-        print(
-            f"  Pith, {title}: {cost}\n    of BERTopic's: time {cost.seconds / peer.seconds:.3f}, "
-            f"CPU {cost.cpu_seconds / peer.cpu_seconds:.3f}, "
-            f"memory {cost.megabytes / peer.megabytes:.3f}",
-            flush=True,
-        )
+    runs += [(f"first run in {precision}", precision, precision) for precision in precisions]
+    with tempfile.TemporaryDirectory() as folder:
+        costs = {PEER: bertopic(peers, file, Path(folder, "peer"))}
+        for title, home, precision in runs:
+            costs[f"Pith, {title}"] = fit(file, topics, Path(folder, home), precision)
+    return costs
+
+
+def report(rounds: list[dict[str, Cost]]) -> None:
+    """Medians. A ratio is taken within its round, since a machine's pace drifts."""
+    for title in rounds[0]:
+        print(f"  {title}: {Cost.median([costs[title] for costs in rounds])}")
+        for figure in ("seconds", "megabytes") if title != PEER else ():
+            ratios = [getattr(c[title], figure) / getattr(c[PEER], figure) for c in rounds]
+            spread = f"{min(ratios):.3f} to {max(ratios):.3f}"
+            print(f"    of {PEER}'s {figure}: {median(ratios):.3f} ({spread})", flush=True)
 
 
 def main() -> None:
@@ -57,15 +66,20 @@ def main() -> None:
     parser.add_argument("corpora", nargs="+", metavar="FILE:TOPICS")
     parser.add_argument("--peers", type=Path, required=True, help="a Python that has BERTopic")
     parser.add_argument("--precision", action="append", default=[], help="also time this one")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--warm", action="store_true", help="both tools have run here before")
     arguments = parser.parse_args()
     peers = arguments.peers.absolute()
     for number, corpus in enumerate(arguments.corpora):
         name, _, topics = corpus.rpartition(":")
-        with tempfile.TemporaryDirectory() as folder:
-            if not number and not arguments.warm:
-                warm_up(peers, Path(name).resolve(), Path(folder))
-            compare(peers, Path(name).resolve(), topics, arguments.precision, Path(folder))
+        file = Path(name).resolve()
+        if not number and not arguments.warm:
+            with tempfile.TemporaryDirectory() as folder:
+                warm_up(peers, file, Path(folder))
+        print(file.name, flush=True)
+        report(
+            [one_round(peers, file, topics, arguments.precision) for _ in range(arguments.rounds)]
+        )
 
 
 if __name__ == "__main__":

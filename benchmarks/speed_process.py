@@ -8,6 +8,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -18,6 +19,16 @@ class Cost:
     cpu_seconds: float
     megabytes: float  # the peak of resident memory
     stages: dict[str, float]
+
+    @classmethod
+    def median(cls, costs: list["Cost"]) -> "Cost":
+        """Figure by figure."""
+        return cls(
+            median(cost.seconds for cost in costs),
+            median(cost.cpu_seconds for cost in costs),
+            median(cost.megabytes for cost in costs),
+            {name: median(cost.stages[name] for cost in costs) for name in costs[0].stages},
+        )
 
     def __str__(self) -> str:
         stages = {**self.stages, "other": self.seconds - sum(self.stages.values())}

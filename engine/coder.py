@@ -13,8 +13,8 @@ from pith.engine.answers import statuses
 from pith.engine.coded import Coded, Spans, Status
 from pith.engine.errors import InputError
 from pith.engine.models.registry import load_model
-from pith.engine.models.result import Codes, Corpus
-from pith.engine.progress import SILENT, Progress
+from pith.engine.models.result import Codes, Corpus, device_of
+from pith.engine.progress import SILENT, NotesOnly, Progress
 from pith.engine.run import Run
 from pith.engine.text.encoder_files import CORPUS, locate_encoder
 from pith.engine.text.encoders import SentenceEncoder, embed_counts
@@ -37,6 +37,7 @@ class Coder:
         self.run = run
         self.encoder = encoder  # None under the corpus encoder
         self.model = load_model(run.info.model, run.info.settings, run.weights, device)
+        self._device = device
 
     @classmethod
     def open(
@@ -97,7 +98,11 @@ class Coder:
         places = [(row, *span) for row, text in enumerate(answers) for span in found[text]]
         if self.run.info.trained_on > EVERY_PART_UP_TO:
             places = self._promising(answers, places, strongest(whole.codes))
-        return Coded(hash_texts(texts), status, whole, self._code_spans(answers, places, SILENT))
+        parts = self._code_spans(answers, places, NotesOnly(progress))
+        if device_of(self.model) == "cpu" != self._device:
+            progress.note("The graphics card ran out of memory, so the CPU coded the texts.")
+            self._device = "cpu"
+        return Coded(hash_texts(texts), status, whole, parts)
 
     def _promising(self, texts: list[str], places: list[Place], main: np.ndarray) -> list[Place]:
         """The parts whose words point to another topic than their text's, or are all unknown."""

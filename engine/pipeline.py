@@ -22,7 +22,7 @@ from pith.engine.models.context import membership
 from pith.engine.models.devices import choose_device
 from pith.engine.models.guidance import guide_by_categories
 from pith.engine.models.registry import resolve_settings, train
-from pith.engine.models.result import Task, Trained
+from pith.engine.models.result import Task, Trained, device_of
 from pith.engine.models.topic_count import suggest_topic_count
 from pith.engine.progress import SILENT, Progress
 from pith.engine.run import Recipe, Run, RunInfo
@@ -72,6 +72,7 @@ def fit(
         progress=progress,
         guide=guide,
     )
+    device = device_of(trained.model) or "cpu"
     return Coder(_run(trained, material, recipe, device), material.encoder, device)
 
 

@@ -19,4 +19,14 @@ class Progress:
         """Something the user should know, in plain words."""
 
 
+class NotesOnly(Progress):
+    """For a short piece of work within a stage: it has no share, but its notes must not be lost."""
+
+    def __init__(self, whole: Progress) -> None:
+        self._whole = whole
+
+    def note(self, message: str) -> None:
+        self._whole.note(message)
+
+
 SILENT = Progress()

@@ -52,7 +52,8 @@ def default_cutoff(vectors: np.ndarray, main: np.ndarray) -> float:
     """
     sums = np.zeros((main.max() + 1, vectors.shape[1]), np.float32)
     np.add.at(sums, main, vectors)
-    fit = (unit(sums[main] - vectors) * vectors).sum(axis=1)
+    blocks = (slice(start, start + BLOCK) for start in range(0, len(vectors), BLOCK))
+    fit = np.hstack([(unit(sums[main[b]] - vectors[b]) * vectors[b]).sum(axis=1) for b in blocks])
     # In a small topic a text is much of its own centre, so even a stray one fits somewhat.
     least = LEAST_CUTOFF + 0.4 / np.sqrt(len(main) / len(sums))
     return round(float(min(max(np.quantile(fit, DOUBTED_SHARE), least), MOST_CUTOFF)), 2)

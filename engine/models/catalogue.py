@@ -14,9 +14,9 @@ NEURAL = (
     Setting("preset", "Recipe", str, "context", choices=("context", "paper"),
             help="'context' also learns from each text's meaning and its nearest neighbours. "
                  "'paper' is the published objective, on words and word vectors alone."),
-    Setting("epochs", "Passes over the texts", int, 10, 1, 1000,
+    Setting("epochs", "Passes over the texts", int, 7, 1, 1000, paper=10,
             help="Small files get more, so that every run takes enough steps."),
-    Setting("learning_rate", "Learning rate", float, 0.01, 1e-6, 1.0,
+    Setting("learning_rate", "Learning rate", float, 0.015, 1e-6, 1.0, paper=0.01,
             help="The size of each training step. Lower it if training diverges."),
     Setting("batch_size", "Texts in each step", int, 256, 2, 65_536, paper=128,
             help="Larger batches are faster on a graphics card."),

@@ -6,10 +6,12 @@ whatever their size, spends the topics on different things.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from pith.engine.models.context import membership, neighbourhood_similarity
+from pith.engine.models.devices import if_it_fits
 from pith.engine.models.features import Projection, tf_idf, unit
 from pith.engine.models.result import Task
 from pith.engine.models.topic_count import clarity
@@ -30,7 +32,7 @@ def consolidated_guide(task: Task) -> np.ndarray | None:
     task.progress.stage("Finding neighbours")
     projection = Projection.with_context(task.corpus, task.seed)
     finer = replace(task, topics=round(SURPLUS * task.topics))
-    similarity = neighbourhood_similarity(finer, projection)
+    similarity = _similarity(finer, projection)
     members = membership(similarity.argmax(axis=1), finer.topics)
     sizes, words = members.sum(axis=0)[:, None], tf_idf(task.corpus.counts, projection.idf)
     meaning = unit(members.T @ projection.meaning(task.corpus))
@@ -38,6 +40,15 @@ def consolidated_guide(task: Task) -> np.ndarray | None:
     wording = unit((members.T @ words).toarray() - sizes * words.mean(axis=0))
     groups = join_most_alike(sizes * np.hstack([meaning, WORDING * wording]), task.topics)
     return np.stack([similarity[:, group].max(axis=1) for group in groups], axis=1)
+
+
+def _similarity(task: Task, projection: Projection) -> np.ndarray:
+    if task.device != "cpu":
+        found = if_it_fits(partial(neighbourhood_similarity, task, projection))
+        if found is not None:
+            return found
+        task.progress.note("The graphics card ran out of memory, so the CPU found the neighbours.")
+    return neighbourhood_similarity(replace(task, device="cpu"), projection)
 
 
 def join_most_alike(sums: np.ndarray, count: int) -> list[list[int]]:

@@ -69,7 +69,7 @@ def membership(clusters: np.ndarray, topics: int) -> sparse.csr_array:
 
 
 def _cluster(vectors: np.ndarray, task: Task, progress: Progress) -> np.ndarray:
-    vectors = unit(vectors).astype(np.float32)
+    vectors = unit(vectors).astype(np.float32, copy=False)
     # In a small file, the full reach would average every topic into every other.
     per_topic = len(vectors) / task.topics
     count = min(int(task.settings["neighbours"]), len(vectors) - 1, max(1, int(per_topic / 3)))

@@ -1,11 +1,11 @@
 """CRNTM-GD and CRNTM-GMD (Feng et al.): a variational autoencoder whose topics have gates."""
 
-import math
 from functools import partial
 
 import torch
 from torch import Tensor, nn
 
+from pith.engine.models.beta import beta_kl, draw_gates
 from pith.engine.models.gaussians import GaussianDecoder
 from pith.engine.models.network import (
     HIDDEN,
@@ -31,33 +31,6 @@ def gaussian_kl(mean: Tensor, log_scale: Tensor) -> Tensor:
     return 0.5 * (mean.square() + torch.exp(2 * log_scale) - 1) - log_scale
 
 
-def beta_kl(alpha: Tensor, beta: Tensor, prior: tuple[float, float]) -> Tensor:
-    """From Beta(*prior), for each gate."""
-    a, b = prior
-    constant = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
-    return constant + _kl_part(alpha, a) + _kl_part(beta, b) - _kl_part(alpha + beta, a + b)
-
-
-def _kl_part(shape: Tensor, prior: float) -> Tensor:
-    return (shape - prior) * shape.digamma() - shape.lgamma()
-
-
-def draw_gates(alpha: Tensor, beta: Tensor) -> Tensor:
-    """A differentiable draw from Beta(alpha, beta), as the ratio of two Gamma draws."""
-    return torch.sigmoid((_draw_log_gamma(alpha) - _draw_log_gamma(beta)).clamp(-20, 20))
-
-
-def _draw_log_gamma(shape: Tensor) -> Tensor:
-    """Marsaglia and Tsang's cubed Gaussian at `shape + 1`, lowered to `shape` by a uniform draw.
-
-    Their test would reject under one draw in twenty. Skipping it makes this several times
-    faster than torch's exact sampler.
-    """
-    centre = shape + 2 / 3
-    root = (1 + torch.randn_like(shape) * (9 * centre).rsqrt()).clamp(min=0.01)
-    return centre.log() + 3 * root.log() + (torch.rand_like(shape) + TINY).log() / shape
-
-
 def gated(proportions: Tensor, gates: Tensor) -> Tensor:
     """The paper's theta, scaled to sum to one so that the words get a true distribution."""
     return shares(proportions * gates + TINY)
@@ -71,7 +44,8 @@ class Crntm(Network):
         self.gaussian = nn.Linear(HIDDEN, 2 * shape.topics)
         self.mixing = nn.Linear(shape.topics, shape.topics)
         self.controller = nn.Linear(HIDDEN, 2 * shape.topics)
-        self.decoder = GaussianDecoder(shape, int(settings.get("components", 1)))
+        components, guided = int(settings.get("components", 1)), settings["preset"] == "context"
+        self.decoder = GaussianDecoder(shape, components, guided=guided)
         self.prior = float(settings["gate_alpha"]), float(settings["gate_beta"])
         with torch.no_grad():
             self.mixing.weight.copy_(torch.eye(shape.topics))

@@ -1,14 +1,17 @@
 """Where a model runs, and how it gets the same random numbers each time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import TypeVar
 
 import torch
 
-from pith.engine.errors import InputError
+from pith.engine.errors import InputError, is_full_card
 from pith.engine.models.coding import BLOCK_CELLS
 
 BYTES_PER_CELL = 256  # a number in double precision, with its copies in the steps that follow
+
+Result = TypeVar("Result")
 
 
 def choose_device(wanted: str) -> str:
@@ -32,6 +35,17 @@ def block_cells(device: torch.device | str) -> int:
     free, _ = torch.cuda.mem_get_info(device)
     spare = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return max(BLOCK_CELLS, (free + spare) // BYTES_PER_CELL)
+
+
+def if_it_fits(work: Callable[[], Result]) -> Result | None:
+    """The result of some work on a graphics card, or None if the card ran out of memory."""
+    try:
+        return work()
+    except RuntimeError as error:
+        if not is_full_card(error):
+            raise
+    torch.cuda.empty_cache()  # only here has the error let go of the failed attempt's tensors
+    return None
 
 
 def mixed_precision(

@@ -20,15 +20,17 @@ def log_densities(points: Tensor, means: Tensor, log_scales: Tensor) -> Tensor:
 class GaussianDecoder(Decoder):
     """A density is no distribution over words, so each is normalised over the vocabulary."""
 
-    def __init__(self, shape: Shape, components: int) -> None:
+    def __init__(self, shape: Shape, components: int, *, guided: bool = False) -> None:
         super().__init__(shape)
         size = (shape.topics, components, shape.word_dimensions)
         self.means = nn.Parameter(torch.zeros(size))
         self.log_scales = nn.Parameter(torch.zeros(size))
         self.component_logits = nn.Parameter(torch.zeros(size[:2]), requires_grad=components > 1)
         self.word_bias = nn.Parameter(torch.zeros(shape.words))
-        self.steps_per_update = min(8, 1 + components // 3)
-        self.learning_rate_factor = 5.0 * math.sqrt(self.steps_per_update)
+        # Guided by context, the topics start near their place, and need fewer and smaller updates.
+        fewest_steps, factor = (2, 3.0) if guided else (1, 5.0)
+        self.steps_per_update = min(8, max(fewest_steps, 1 + components // 3))
+        self.learning_rate_factor = factor * math.sqrt(self.steps_per_update)
 
     def start(self, frequencies: Tensor, topic_words: Tensor | None) -> None:
         topics, components, _ = self.means.shape

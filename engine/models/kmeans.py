@@ -5,6 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from pith.engine.models.devices import block_cells
+
 FINE_CLUSTERS = 600
 FINE_ROUNDS, FINAL_ROUNDS = 3, 8
 
@@ -27,8 +29,9 @@ def kmeans(vectors: Tensor, count: int, seed: int) -> Tensor:
 
 def refine(vectors: Tensor, centres: Tensor, rounds: int) -> tuple[Tensor, Tensor]:
     """Lloyd's rounds: the new centres, and each vector's cluster. An empty cluster stays put."""
+    blocks = vectors.split(1 + block_cells(vectors.device) // len(centres))
     for _ in range(rounds):
-        own = (vectors @ centres.T).max(dim=1).indices
+        own = torch.cat([(block @ centres.T).max(dim=1).indices for block in blocks])
         sums = cluster_sums(vectors, own, len(centres))
         centres = torch.where(sums.any(dim=1, keepdim=True), normalize(sums), centres)
     return centres, own

@@ -43,10 +43,11 @@ class Batch:
     def __len__(self) -> int:
         return len(self.features)
 
-    def part(self, texts: slice, entries: slice) -> "Batch":
+    def part(self, features: Tensor, first_text: int, entries: slice) -> "Batch":
+        """The texts that hold these entries, given their features."""
         return Batch(
-            self.features[texts],
-            self.rows[entries] - texts.start,
+            features,
+            self.rows[entries] - first_text,
             self.words[entries],
             self.counts[entries],
             self.tf_idf[entries],

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pith.engine.models.coding import code_in_blocks, shown_weights
-from pith.engine.models.devices import block_cells, ordered_sums, seeded
+from pith.engine.models.coding import BLOCK_CELLS, code_in_blocks, shown_weights
+from pith.engine.models.devices import block_cells, if_it_fits, ordered_sums, seeded
 from pith.engine.models.features import Projection
 from pith.engine.models.network import Architecture, Batch, Network, Shape
 from pith.engine.models.result import Codes, Controller, Corpus, Settings, Topics
@@ -27,11 +27,29 @@ class NeuralModel:
         self._projection = Projection(*(part.astype(np.float64) for part in astuple(projection)))
         self._dictionary = dictionary.detach().double()
 
+    @property
+    def device(self) -> str:
+        return self._dictionary.device.type
+
     def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
-        device, topics = self._dictionary.device, self._dictionary.shape[1]
+        """A card that runs out of memory gets half the block. At last the model leaves it."""
+        code = partial(self._code, corpus, detail=detail)
+        size = 0 if self.device == "cpu" else if_it_fits(partial(block_cells, self.device)) or 0
+        while size >= BLOCK_CELLS:
+            if codes := if_it_fits(partial(code, size)):
+                return codes
+            size //= 2
+        self.move_to("cpu")
+        return code(BLOCK_CELLS)
+
+    def move_to(self, device: str) -> "NeuralModel":
+        self._network, self._dictionary = self._network.to(device), self._dictionary.to(device)
+        return self
+
+    def _code(self, corpus: Corpus, size: int, *, detail: bool) -> Codes:
         code_block = partial(self._code_block, detail=detail)
-        with ordered_sums(str(device)):
-            return code_in_blocks(corpus, topics, code_block, block_cells(device))
+        with ordered_sums(self.device):
+            return code_in_blocks(corpus, self._dictionary.shape[1], code_block, size)
 
     def _code_block(self, corpus: Corpus, *, detail: bool) -> Codes:
         features = torch.from_numpy(self._projection.features(corpus)).to(self._dictionary.device)
@@ -69,8 +87,8 @@ def load_network(
     network.load_state_dict(
         {name: torch.tensor(arrays[f"network.{name}"]) for name in network.state_dict()}
     )
-    dictionary = torch.tensor(arrays["dictionary"], device=device)
-    return NeuralModel(network.to(device), projection, dictionary)
+    model = NeuralModel(network, projection, torch.tensor(arrays["dictionary"]))
+    return if_it_fits(partial(model.move_to, device)) or model.move_to("cpu")
 
 
 def _array(tensor: Tensor) -> np.ndarray:

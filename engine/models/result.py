@@ -75,7 +75,7 @@ class Topics:
 
 
 class Model(Protocol):
-    """A trained model."""
+    """A trained model. One that can use a graphics card also has a `device`: see `device_of`."""
 
     def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
         """Code each text on its own merits. `detail` adds the optional parts."""
@@ -84,6 +84,11 @@ class Model(Protocol):
 
     def arrays(self) -> dict[str, np.ndarray]:
         """All that is needed, with the model's name and settings, to load it again."""
+
+
+def device_of(model: Model) -> str | None:
+    """Where a model computes now, which is the CPU once a card has proved too small for it."""
+    return getattr(model, "device", None)
 
 
 @dataclass(frozen=True)

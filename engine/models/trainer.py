@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -12,7 +14,7 @@ from torch.optim.adam import adam
 from pith.engine.errors import InputError
 from pith.engine.models.coding import CELLS_PER_TEXT
 from pith.engine.models.context import membership, neighbourhood_similarity
-from pith.engine.models.devices import block_cells, seeded
+from pith.engine.models.devices import block_cells, if_it_fits, seeded
 from pith.engine.models.features import Projection, word_space
 from pith.engine.models.measures import word_frequencies
 from pith.engine.models.network import Architecture, Batch, Network, Shape
@@ -20,7 +22,9 @@ from pith.engine.models.neural import NeuralModel
 from pith.engine.models.result import Task
 
 TARGET_SHARPNESS = 8.0
-STEPS_PER_EPOCH = 16  # at least; a small file is passed over several times in an epoch
+FEWEST_BATCHES = 16  # in a pass, as long as they stay above SMALL_BATCH
+# A small file is passed over several times in an epoch, so that either preset takes 160 steps.
+FEWEST_STEPS_PER_EPOCH = {"context": 23, "paper": 16}
 WORDS_PER_TEXT = 4.5  # beside context, so that long texts do not drown it
 SMALL_BATCH = 64
 
@@ -30,16 +34,15 @@ Fitted = tuple[NeuralModel, list[dict[str, float]]]
 def fit_network(architecture: Architecture, task: Task) -> Fitted:
     """Train. A graphics card out of memory gets half the batch, and at last hands over."""
     while task.device != "cpu":
-        try:
-            return _fit(architecture, task)
-        except torch.OutOfMemoryError:
-            task = _lighter(task)
-        torch.cuda.empty_cache()  # only here has the error let go of the failed attempt's tensors
+        if fitted := if_it_fits(partial(_fit, architecture, task)):
+            return fitted
+        task = _lighter(task)
     return _fit(architecture, task)
 
 
 def _lighter(task: Task) -> Task:
-    half = batch_size(task) // 2
+    # A card that others have filled cannot even say how much of it is free.
+    half = (if_it_fits(partial(batch_size, task)) or 0) // 2
     if half < SMALL_BATCH:
         task.progress.note("The graphics card ran out of memory, so training ran on the CPU.")
         return replace(task, device="cpu")
@@ -50,7 +53,7 @@ def _lighter(task: Task) -> Task:
 def batch_size(task: Task) -> int:
     """The setting, or less for a small file or a graphics card with little memory free."""
     texts = len(task.corpus)
-    size = min(int(task.settings["batch_size"]), max(SMALL_BATCH, texts // STEPS_PER_EPOCH))
+    size = min(int(task.settings["batch_size"]), max(SMALL_BATCH, texts // FEWEST_BATCHES))
     if task.device == "cpu":
         return size
     cells_per_text = CELLS_PER_TEXT + task.topics * task.corpus.counts.nnz // texts
@@ -99,7 +102,7 @@ class Feed:
     def __init__(self, task: Task, projection: Projection, similarity: np.ndarray | None) -> None:
         self._counts, self._idf = task.corpus.counts, projection.idf
         features = projection.features(task.corpus)
-        self._features = torch.tensor(features, dtype=torch.float32, device=task.device)
+        self._features = torch.as_tensor(features, dtype=torch.float32, device=task.device)
         self._target = None
         if similarity is not None:
             cosines = torch.tensor(similarity, dtype=torch.float32, device=task.device)
@@ -110,7 +113,7 @@ class Feed:
         # Batches of equal size: a last batch of one text would take a step as long as any other.
         batches = math.ceil(len(task.corpus) / batch_size(task))
         self._edges = np.linspace(0, len(task.corpus), batches + 1).astype(int).tolist()
-        self._passes = math.ceil(STEPS_PER_EPOCH / batches)
+        self._passes = math.ceil(FEWEST_STEPS_PER_EPOCH[str(task.settings["preset"])] / batches)
         self.steps_per_epoch = batches * self._passes
 
     def epoch(self) -> Iterator[tuple[Batch, Tensor | None]]:
@@ -120,10 +123,11 @@ class Feed:
     def _pass(self) -> Iterator[tuple[Batch, Tensor | None]]:
         order = self._random.permutation(len(self._features))
         counts, rows = self._counts[order], torch.from_numpy(order).to(self._features.device)
-        whole = Batch.of(self._features[rows], counts, self._idf)
-        for start, stop in zip(self._edges, self._edges[1:], strict=False):
-            batch = whole.part(slice(start, stop), slice(counts.indptr[start], counts.indptr[stop]))
-            yield batch, None if self._target is None else self._target[rows[start:stop]]
+        words = Batch.of(self._features[:0], counts, self._idf)  # features come a batch at a time
+        for start, stop in pairwise(self._edges):
+            chosen, entries = rows[start:stop], slice(counts.indptr[start], counts.indptr[stop])
+            target = None if self._target is None else self._target.index_select(0, chosen)
+            yield words.part(self._features.index_select(0, chosen), start, entries), target
 
 
 class Adam:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from tokenizers import Tokenizer
 
-from pith.engine.errors import InputError
+from pith.engine.errors import InputError, is_full_card
 from pith.engine.progress import SILENT, Progress
 from pith.engine.text.bert_files import BertFiles, is_plain_bert
 from pith.engine.text.embedding_cache import Cache, DiskCache
@@ -121,7 +121,7 @@ class SentenceEncoder:
         try:
             return self._block(texts, advance)
         except RuntimeError as error:
-            if self.device == "cpu" or not _is_out_of_memory(error):
+            if self.device == "cpu" or not is_full_card(error):
                 raise
         return None  # out here, the failed batch's tensors are free again
 
@@ -183,7 +183,7 @@ class SentenceEncoder:
         try:
             yield
         except Exception as error:  # each loader has errors of its own for a damaged file
-            if isinstance(error, MemoryError) or _is_out_of_memory(error):
+            if isinstance(error, MemoryError) or is_full_card(error):
                 raise
             raise InputError(
                 f"The encoder in {self.folder} could not be loaded ({type(error).__name__}). "
@@ -192,11 +192,6 @@ class SentenceEncoder:
 
     def _clip(self, text: str) -> str:
         return text[: self.max_tokens * CHARACTERS_A_TOKEN]
-
-
-def _is_out_of_memory(error: Exception) -> bool:
-    """Torch has a class for this, but CUDA's own libraries report it in words alone."""
-    return "out of memory" in str(error) or "ALLOC_FAILED" in str(error)
 
 
 def _equal_lengths(ids: list[list[int]], batch_tokens: int) -> list[list[int]]:

@@ -37,24 +37,26 @@ def _among_near_cells(vectors: Tensor, count: int, progress: Progress) -> tuple[
     Where those hold too few rows, the spare places name the row itself, with a product of -inf.
     """
     probed = _nearest_cells(vectors)
-    products = torch.full((*probed.shape, count), -torch.inf)
-    indices = torch.arange(len(vectors))[:, None, None].repeat(1, PROBES, count)
-    cells = torch.unique(probed[:, 0])
-    for done, cell in enumerate(cells, 1):
-        members = torch.nonzero(probed[:, 0] == cell)[:, 0]
-        candidates, found = vectors[members].T, min(count, len(members))
-        size = 1 + block_cells(vectors.device) // len(members)
-        for block in torch.split(torch.nonzero(probed == cell), size):
-            rows, probes = block.T
+    products = torch.full((len(vectors), count), -torch.inf)
+    indices = torch.arange(len(vectors))[:, None].repeat(1, count)
+    cells = [(cell, torch.nonzero(probed[:, 0] == cell)[:, 0]) for cell in probed[:, 0].unique()]
+    # Each row searches its own cell first. Most of the others then hold nothing nearer.
+    visits = [(members, members) for _, members in cells]
+    visits += [(torch.nonzero(probed[:, 1:] == cell)[:, 0], members) for cell, members in cells]
+    for done, (visitors, members) in enumerate(visits, 1):
+        candidates = vectors.index_select(0, members).T
+        for rows in visitors.split(1 + block_cells(vectors.device) // len(members)):
             scores = vectors.index_select(0, rows) @ candidates
-            inside = torch.nonzero(probes == 0)[:, 0]
-            scores[inside, torch.searchsorted(members, rows[inside])] = -torch.inf
-            best = scores.topk(found, dim=1, sorted=False)
-            products[rows, probes, :found] = best.values
-            indices[rows, probes, :found] = members[best.indices]
-        progress.advance(done / len(cells))
-    best = products.flatten(1).topk(count, dim=1)
-    return best.values, indices.flatten(1).gather(1, best.indices)
+            if visitors is members:
+                scores[torch.arange(len(rows)), torch.searchsorted(members, rows)] = -torch.inf
+            gaining = scores.amax(dim=1) > products[rows, -1]
+            rows = rows[gaining]
+            best = torch.cat([products[rows], scores[gaining]], dim=1).topk(count, dim=1)
+            named = torch.cat([indices[rows], members.expand(len(rows), -1)], dim=1)
+            products[rows], indices[rows] = best.values, named.gather(1, best.indices)
+        progress.advance(done / len(visits))
+    own = torch.arange(len(vectors))[:, None]
+    return products, torch.where(products.isinf(), own, indices)
 
 
 def _nearest_cells(vectors: Tensor) -> Tensor:

@@ -20,6 +20,7 @@ def test_a_model_trained_on_the_card_finds_the_topics_and_opens_on_a_cpu(name, p
     planted = plant(texts=600)
     model = planted.train(name, topics=6, device="cuda", preset=preset).model
     codes = model.code(planted.corpus)
+    assert model.device == "cuda"
     assert nmi(planted.labels, codes.weights.argmax(axis=1)) > 0.8
     on_cpu = load_model(name, {"preset": preset}, model.arrays(), "cpu")
     assert on_cpu.code(planted.corpus).raw == pytest.approx(codes.raw, abs=1e-5)
@@ -63,4 +64,5 @@ def test_a_full_card_hands_over_to_the_cpu():
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert "on the CPU" in notes.said[-1]
+    assert model.device == "cpu"
     assert nmi(planted.labels, model.code(planted.corpus).weights.argmax(axis=1)) > 0.9

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import torch
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
-from pith.engine.models.crntm import beta_kl, draw_gates, gaussian_kl
+from pith.engine.models.beta import beta_kl, digamma_and_trigamma, draw_gates
+from pith.engine.models.crntm import gaussian_kl
 from pith.engine.models.devices import seeded
 from pith.engine.models.gaussians import GaussianDecoder, log_densities
 from pith.engine.models.network import Shape
@@ -33,6 +34,29 @@ def test_the_gaussian_kl_is_the_integral(mean, scale):
 def test_the_beta_kl_is_the_integral(shape, prior):
     expected = integrated_kl(stats.beta(*shape), stats.beta(*prior))
     assert beta_kl(*map(number, shape), prior) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", [torch.float32, torch.float64])
+def test_digamma_and_trigamma_are_scipys(kind):
+    x = torch.logspace(-3, 3, 500, dtype=kind)
+    digamma, trigamma = digamma_and_trigamma(x)
+    exact = x.double().numpy()
+    assert digamma.numpy() == pytest.approx(special.digamma(exact), rel=1e-6, abs=1e-6)
+    assert trigamma.numpy() == pytest.approx(special.polygamma(1, exact), rel=1e-5)
+
+
+def test_the_written_out_gradients_are_the_finite_differences():
+    def draw(alpha, beta):
+        with seeded(0, "cpu"):
+            return draw_gates(alpha, beta)
+
+    logs = np.random.default_rng(0).uniform(-4, 4, (2, 1000))
+    alpha, beta = (number(np.exp(row)).requires_grad_() for row in logs)
+    for function in (draw, lambda *shapes: beta_kl(*shapes, (0.1, 2.0))):
+        found = torch.autograd.grad(function(alpha, beta).sum(), (alpha, beta))
+        for gradient, (da, db) in zip(found, [(1e-7, 0), (0, 1e-7)], strict=True):
+            rise = function(alpha + da, beta + db) - function(alpha - da, beta - db)
+            assert gradient.numpy() == pytest.approx(rise.detach() / 2e-7, rel=1e-4, abs=1e-5)
 
 
 @pytest.mark.parametrize(("a", "b"), [(0.5, 0.5), (0.3, 2), (5, 1.5)])

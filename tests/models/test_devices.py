@@ -7,17 +7,22 @@ import numpy as np
 import pytest
 import torch
 
+from pith.engine import pipeline
+from pith.engine.coder import Coder
 from pith.engine.errors import InputError
-from pith.engine.models import trainer
+from pith.engine.models import neural, trainer
+from pith.engine.models.coding import BLOCK_CELLS, code_in_blocks
 from pith.engine.models.crntm import Crntm
 from pith.engine.models.devices import choose_device
 from pith.engine.models.features import Projection
 from pith.engine.models.kmeans import refine
 from pith.engine.models.nstc import Nstc
 from pith.engine.models.registry import resolve_settings
-from pith.engine.models.result import Task
+from pith.engine.models.result import Task, device_of
 from pith.engine.progress import SILENT
+from pith.engine.run import Recipe
 from pith.engine.text.neighbours import nearest, smooth
+from tests.generated import answers
 from tests.models.planted import NEURAL, Notes, plant
 
 # Tensors on this device have no values: reading one raises, as does mixing it with the host's.
@@ -89,6 +94,54 @@ def test_out_of_memory_halves_the_batch_then_uses_the_cpu(fits, tried, monkeypat
     assert attempts == tried
     assert len(notes.said) == len(tried) - 1
     assert ("on the CPU" in notes.said[-1]) == (tried[-1][0] == "cpu")
+
+
+def full(*_):
+    raise RuntimeError("CUDA error: out of memory")
+
+
+def test_a_card_that_others_have_filled_is_left_at_once(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "current_device", full)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", full)
+    notes = Notes()
+    model = plant().train("crntm-gd", device="cuda", progress=notes, epochs=1).model
+    assert device_of(model) == "cpu"
+    assert notes.said == ["The graphics card ran out of memory, so training ran on the CPU."]
+
+
+@pytest.mark.parametrize(("fits", "tried"), [(2, [4, 2]), (0, [4, 2, 1, "cpu"])])
+def test_coding_halves_its_block_then_uses_the_cpu(fits, tried, monkeypatch):
+    planted, attempts = plant(), []
+    model = planted.train("crntm-gd", epochs=1).model
+    expected = model.code(planted.corpus).raw
+
+    def on_a_small_card(corpus, topics, code, size):
+        attempts.append("cpu" if model.device == "cpu" else size // BLOCK_CELLS)
+        if model.device != "cpu" and size > fits * BLOCK_CELLS:
+            full()
+        return code_in_blocks(corpus, topics, code, size)
+
+    monkeypatch.setattr(neural.NeuralModel, "device", META)
+    monkeypatch.setattr(model, "move_to", lambda device: setattr(model, "device", device))
+    monkeypatch.setattr(neural, "block_cells", lambda _: 4 * BLOCK_CELLS)
+    monkeypatch.setattr(neural, "code_in_blocks", on_a_small_card)
+    assert np.array_equal(model.code(planted.corpus).raw, expected)
+    assert attempts == tried
+
+
+def test_a_run_records_the_device_that_trained_it_and_codes_there(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    for name in ("current_device", "mem_get_info", "_lazy_init"):
+        monkeypatch.setattr(torch.cuda, name, full)
+    texts, notes = [text for _, text in answers(200)], Notes()
+    coder = pipeline.fit(texts, Recipe(topics=5, encoder="corpus"), progress=notes)
+    codes = coder.code(texts, notes).whole.codes
+    assert (coder.run.info.device, len(notes.said)) == ("cpu", 1)
+
+    later = Coder(coder.run, None, "cuda")
+    for _ in range(2):
+        assert np.array_equal(later.code(texts, notes).whole.codes.toarray(), codes.toarray())
+    assert notes.said[1:] == ["The graphics card ran out of memory, so the CPU coded the texts."]
 
 
 def test_a_missing_card_is_named(monkeypatch):
