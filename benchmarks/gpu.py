@@ -13,15 +13,17 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import torch
 from scipy import sparse
 
 from benchmarks import generated
 from pith.engine.models.devices import choose_device
 from pith.engine.models.registry import DEFAULT_MODEL, train
-from pith.engine.models.result import Corpus
+from pith.engine.models.result import Corpus, device_of
 from pith.engine.text.encoders import SentenceEncoder
 
 TRAINING_TEXTS = 50_000  # as in the product; past this, a sample trains and every text is coded
@@ -41,10 +43,11 @@ def timed(stage: str) -> Iterator[None]:
 def corpus(encoder: SentenceEncoder, texts: list[str]) -> Corpus:
     with timed("counting words"):
         column = {word: position for position, word in enumerate(generated.WORDS)}
-        cells = [(row, column[word]) for row, text in enumerate(texts) for word in text.split()]
-        rows, columns = zip(*cells, strict=True)
-        entries = ([1.0] * len(cells), (rows, columns))
-        counts = sparse.csr_array(entries, (len(texts), len(column)), "float32")
+        known = [[column[word] for word in text.split()] for text in texts]
+        starts = np.cumsum([0, *map(len, known)])
+        entries = np.ones(starts[-1], np.float32), np.fromiter(chain(*known), np.int64), starts
+        counts = sparse.csr_array(entries, (len(texts), len(column)))
+        counts.sum_duplicates()
     with timed("embedding"):
         return Corpus(counts, encoder.embed(texts))
 
@@ -69,6 +72,8 @@ def main() -> None:
             chunk = corpus(encoder, texts[start : start + CHUNK])
             with timed("coding"):
                 model.code(chunk)
+    if (ended_on := {encoder.device, device_of(model)} - {None}) != {device}:
+        print(f"Not all of it ran on {device}: it ended on {ended_on}.")
     name = torch.cuda.get_device_name() if device == "cuda" else "the CPU"
     print(f"{len(texts):,} texts on {name}, embedded in {encoder.precision}")
     for stage, spent in [*seconds.items(), ("in all", seconds.total())]:

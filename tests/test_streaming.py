@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from pith.cli import cli
 from pith.engine.analysis import edits
+from pith.engine.coded import Status
 from pith.engine.tables import ReadOptions, spool
 from pith.services import codebooks, datasets, exports, folders, training, views
 from tests.generated import TEXT_COLUMN, answers, fit, write_survey
@@ -29,6 +30,9 @@ def test_the_coding_and_its_words_are_the_same(view):
     for name in ("ids", "main", "confidence", "status", "part_topic", "set_aside", "sizes"):
         assert np.array_equal(getattr(held, name), getattr(streamed, name)), name
     assert np.array_equal(held.weights.toarray(), streamed.weights.toarray())
+    totals = view.streaming().totals
+    assert (list(totals.sizes), list(totals.shares)) == (list(held.sizes), list(held.shares))
+    assert totals.rows == {status: held.count(status) for status in Status}
     assert view.streaming().words() == view.words()
 
 
@@ -75,6 +79,7 @@ def test_apply_never_holds_the_table(view, name, tmp_path, monkeypatch):
 
     monkeypatch.setattr(training, "code_chunk", watched)
     monkeypatch.setattr(spool.Spool, "column", lambda *_: pytest.fail("a column was held whole"))
+    monkeypatch.setattr(views, "_coding", lambda *_: pytest.fail("every row's code was held"))
     command = ["apply", str(view.run_id), str(tmp_path / name), "--out", str(tmp_path / "out")]
     assert CliRunner().invoke(cli, command, catch_exceptions=False).exit_code == 0
     table = wide_table(20_000)

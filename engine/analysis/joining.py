@@ -1,15 +1,41 @@
 """Put a coding together from its chunks, keeping none of their vectors."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from pith.engine.analysis.coding import Coding, evidence, topic_counts
-from pith.engine.coded import Coded
+from pith.engine.analysis.coding import Coding, Topic, evidence, topic_counts
+from pith.engine.coded import Coded, Status
 
 _BY_ROW = ("main", "confidence", "status", "part_topic", "set_aside")
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What is known of a coding without keeping any row."""
+
+    topics: list[Topic]
+    cutoff: float
+    sizes: np.ndarray  # of the topics
+    rows: dict[Status, int]
+
+    @classmethod
+    def of(cls, chunks: Iterable[Coding]) -> "Totals":
+        sizes, rows = np.zeros(1, np.int64), np.zeros(len(Status), np.int64)
+        for coding in chunks:
+            sizes = sizes + coding.sizes
+            rows += np.bincount(coding.status, minlength=len(Status))
+        return cls(
+            coding.topics, coding.cutoff, sizes, dict(zip(Status, rows.tolist(), strict=True))
+        )
+
+    @property
+    def shares(self) -> np.ndarray:
+        return np.asarray(
+            self.sizes / max(self.rows[Status.CODED] + self.rows[Status.UNCERTAIN], 1)
+        )
 
 
 def join_codings(chunks: Iterable[Coding]) -> Coding:

@@ -46,15 +46,14 @@ def one_line(text: str, width: int) -> str:
 
 
 def print_result(view: "View") -> None:
-    from pith.engine.analysis.coding import Status
-
-    coding = view.coding
-    counts = ", ".join(f"{coding.count(s):,} {s.label}" for s in Status if coding.count(s))
+    totals = view.totals
+    topics, sizes = totals.topics, totals.sizes
+    counts = ", ".join(f"{rows:,} {status.label}" for status, rows in totals.rows.items() if rows)
     column = one_line(view.dataset.columns[view.text_column].label, 60)
     where = f'column {view.text_column + 1}, "{column}"'
-    click.echo(f"Run {view.run_id}: {len(coding.topics)} topics in {where}. Rows: {counts}.")
-    for k in coding.ranking[:SHOWN_TOPICS]:
-        topic, share = coding.topics[k], coding.shares[k]
-        click.echo(f"{topic.id:>5} {coding.sizes[k]:>9,} {share:>6.1%}  {one_line(topic.name, 60)}")
-    if len(coding.topics) > SHOWN_TOPICS:
-        click.echo(f"      and {len(coding.topics) - SHOWN_TOPICS} smaller topics")
+    click.echo(f"Run {view.run_id}: {len(topics)} topics in {where}. Rows: {counts}.")
+    for k in (-sizes).argsort(kind="stable")[:SHOWN_TOPICS]:
+        name = one_line(topics[k].name, 60)
+        click.echo(f"{topics[k].id:>5} {sizes[k]:>9,} {totals.shares[k]:>6.1%}  {name}")
+    if len(topics) > SHOWN_TOPICS:
+        click.echo(f"      and {len(topics) - SHOWN_TOPICS} smaller topics")

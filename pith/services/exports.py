@@ -40,7 +40,7 @@ def describe(view: View) -> dict[str, Any]:
             "column": view.dataset.names[view.text_column],
             "rows": view.dataset.rows,
         },
-        "codebook": {"revision": view.revision, "cutoff": view.coding.cutoff},
+        "codebook": {"revision": view.revision, "cutoff": view.totals.cutoff},
         "encoder": {"fingerprint": info.fingerprint, "precision": info.precision},
         "preprocessing": info.to_json()["preprocessing"],
         "history": info.history,

@@ -21,7 +21,7 @@ QUOTE_CHARACTERS = 1000
 
 def codes(view: View) -> Sheet:
     """The original columns, the verdict, and the document code."""
-    added = [*VERDICT, *(f"topic_{topic.id}" for topic in view.coding.topics)]
+    added = [*VERDICT, *(f"topic_{topic.id}" for topic in view.totals.topics)]
     return _beside_the_cells(view, added, flags=False)
 
 
@@ -37,7 +37,7 @@ def topic_words(view: View) -> Sheet:
     source = replace(source, streams=view.streams) if source.is_training else view
     rows = [
         (topic.id, topic.name, rank, word.text, round(word.weight, 6))
-        for topic, words in zip(source.coding.topics, source.words(), strict=True)
+        for topic, words in zip(source.totals.topics, source.words(), strict=True)
         for rank, word in enumerate(words, 1)
     ]
     return _sheet("Topic words", ["topic", "name", "rank", "word", "weight"], rows)

@@ -11,7 +11,7 @@ from pith.engine.analysis.codebook import apply_codebook
 from pith.engine.analysis.coding import Coding
 from pith.engine.analysis.coding_words import Word, coding_words, words_of_topics
 from pith.engine.analysis.edits import Edit, Rule
-from pith.engine.analysis.joining import join_codings, joined_topic_counts
+from pith.engine.analysis.joining import Totals, join_codings, joined_topic_counts
 from pith.engine.analysis.stability import Regroupings, regroup, stability
 from pith.engine.coded import Coded
 from pith.engine.errors import InputError
@@ -41,7 +41,7 @@ class View:
     streams: bool = False
 
     def streaming(self) -> "View":
-        """A view whose `coding` and `words` read a chunk at a time, and hold no vectors.
+        """A view whose `coding`, `totals` and `words` read a chunk at a time, and hold no vectors.
 
         It suits a command that reads once. Pages come back after each edit, so they keep the rows.
         """
@@ -70,6 +70,10 @@ class View:
     @property
     def coding(self) -> Coding:
         return _coding(self)
+
+    @property
+    def totals(self) -> Totals:
+        return _totals(self)
 
     @property
     def stability(self) -> np.ndarray:
@@ -178,6 +182,11 @@ def _coding(view: View) -> Coding:
     return join_codings(coding for _, coding in view.stream()) if view.streams else view.after()
 
 
+@lru_cache(maxsize=8)
+def _totals(view: View) -> Totals:
+    return Totals.of((coding for _, coding in view.stream()) if view.streams else [view.coding])
+
+
 @lru_cache(maxsize=4)
 def _rules_found(db: Database, coding_id: int) -> dict[Rule, np.ndarray]:
     """What each rule finds in a coding's rows, so that an edit does not search for all again."""
@@ -199,4 +208,4 @@ def _words(view: View, distinctiveness: float | None) -> list[list[Word]]:
     if not view.streams:
         return coding_words(view.run, view.coded, view.coding, distinctiveness)
     counted = joined_topic_counts((coded, coding) for _, coded, coding in view.chunks())
-    return words_of_topics(view.run, view.coding.topics, *counted, distinctiveness)
+    return words_of_topics(view.run, view.totals.topics, *counted, distinctiveness)
