@@ -1,6 +1,7 @@
 """What a model is trained on: distinct texts, their words, and the vectors of both."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from pith.engine.run import Recipe
 from pith.engine.text.embedding_cache import Cache
 from pith.engine.text.encoder_files import CORPUS, default_encoder, locate_encoder
 from pith.engine.text.encoders import Elsewhere, SentenceEncoder, embed_counts, learn_word_vectors
+from pith.engine.text.hardware import INT8
 from pith.engine.text.parts import training_units
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.word_vectors import read_word_vectors
@@ -51,6 +53,7 @@ def prepare(
     cache: Path | None,
     progress: Progress,
     elsewhere: Callable[[str], Elsewhere] | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Material:
     """Faults in the input are raised before any slow work."""
     preprocessing = recipe.preprocessing or Preprocessing.detect(sorted(set(cells)))
@@ -67,15 +70,29 @@ def prepare(
     progress.stage("Embedding")
     if encoder:
         encoder.elsewhere = elsewhere(name) if elsewhere else None
-        vectors = encoder.embed([*texts, *words], progress)
+        vectors = _embed_beside(meanwhile, encoder, [*texts, *words], progress)
         embeddings, word_vectors = vectors[: len(texts)], vectors[len(texts) :].copy()
     else:
+        meanwhile()
         word_vectors = learn_word_vectors(counts, recipe.seed)
         embeddings = embed_counts(counts, word_vectors)
     corpus, for_model = Corpus(counts, embeddings), word_vectors if given is None else given
     return Material(
         preprocessing, texts, lengths, corpus, words, word_vectors, for_model, name, encoder
     )
+
+
+def _embed_beside(
+    meanwhile: Callable[[], object], encoder: SentenceEncoder, texts: list[str], progress: Progress
+) -> np.ndarray:
+    """Only int8 embeds without torch and Dask, which would trip over a half-imported library."""
+    with ThreadPoolExecutor(1) as thread:
+        other_work = thread.submit(meanwhile)
+        if encoder.precision != INT8 or encoder.elsewhere:
+            other_work.result()
+        vectors = encoder.embed(texts, progress)
+        other_work.result()
+    return vectors
 
 
 def _training_texts(

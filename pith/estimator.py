@@ -16,9 +16,9 @@ from pith.engine.analysis.codebook import apply_codebook
 from pith.engine.analysis.coding import strongest
 from pith.engine.coder import Coder
 from pith.engine.errors import InputError
-from pith.engine.models.devices import choose_device
 from pith.engine.models.registry import DEFAULT_MODEL
 from pith.engine.run import Recipe
+from pith.engine.text.hardware import choose_device
 from pith.engine.text.preprocessing import Preprocessing
 
 BLOCK = 10_000

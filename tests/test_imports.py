@@ -164,6 +164,10 @@ def test_importing_the_package_loads_no_library():
     assert not libraries_loaded_by(["pith"]) & {*MODEL_LIBRARIES, "pandas", "streamlit", *SQL}
 
 
+def test_embedding_can_begin_before_torch_has_loaded():
+    assert "torch" not in libraries_loaded_by(["pith.services.training"])
+
+
 def test_the_web_process_loads_neither_torch_nor_umap(imports):
     modules = [
         module

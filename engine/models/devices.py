@@ -6,26 +6,13 @@ from typing import TypeVar
 
 import torch
 
-from pith.engine.errors import InputError, is_full_card
+from pith.engine.errors import is_full_card
 from pith.engine.models.coding import BLOCK_CELLS
+from pith.engine.text.hardware import choose_device as choose_device
 
 BYTES_PER_CELL = 256  # a number in double precision, with its copies in the steps that follow
 
 Result = TypeVar("Result")
-
-
-def choose_device(wanted: str) -> str:
-    """Turn "auto", "cpu" or "cuda" into a device that is present."""
-    if wanted not in ("auto", "cpu", "cuda"):
-        raise InputError(f"There is no device '{wanted}'. Choose auto, cpu or cuda.")
-    if wanted != "cpu" and torch.cuda.is_available():
-        return "cuda"
-    if wanted == "cuda":
-        raise InputError(
-            "No CUDA graphics card is available to this PyTorch. "
-            "Choose the device cpu, or install a CUDA build of PyTorch."
-        )
-    return "cpu"
 
 
 def block_cells(device: torch.device | str) -> int:

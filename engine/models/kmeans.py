@@ -29,7 +29,7 @@ def kmeans(vectors: Tensor, count: int, seed: int) -> Tensor:
 
 def refine(vectors: Tensor, centres: Tensor, rounds: int) -> tuple[Tensor, Tensor]:
     """Lloyd's rounds: the new centres, and each vector's cluster. An empty cluster stays put."""
-    blocks = vectors.split(1 + block_cells(vectors.device) // len(centres))
+    blocks = torch.split(vectors, 1 + block_cells(vectors.device) // len(centres))
     for _ in range(rounds):
         own = torch.cat([(block @ centres.T).max(dim=1).indices for block in blocks])
         sums = cluster_sums(vectors, own, len(centres))

@@ -1,7 +1,8 @@
-"""What this machine can compute with, found without importing torch."""
+"""What this machine can compute with, found without importing torch where that can be done."""
 
 import os
 import subprocess
+import sys
 from functools import cache
 from importlib.metadata import version
 
@@ -20,6 +21,32 @@ def usable_cores() -> int:
     return max(1, min(cores, int(limit))) if limit.isdecimal() else cores
 
 
+def choose_device(wanted: str) -> str:
+    """Turn "auto", "cpu" or "cuda" into a device that is present."""
+    if wanted not in ("auto", "cpu", "cuda"):
+        raise InputError(f"There is no device '{wanted}'. Choose auto, cpu or cuda.")
+    if wanted != "cpu" and _torch_has_a_card():
+        return "cuda"
+    if wanted == "cuda":
+        raise InputError(
+            "No CUDA graphics card is available to this PyTorch. "
+            "Choose the device cpu, or install a CUDA build of PyTorch."
+        )
+    return "cpu"
+
+
+def _torch_has_a_card() -> bool:
+    if "torch" not in sys.modules and _is_cpu_build():
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _is_cpu_build() -> bool:
+    return sys.platform == "darwin" or "+cpu" in version("torch")
+
+
 def graphics_cards() -> list[str]:
     """The CUDA devices that Pith may use, named as CUDA_VISIBLE_DEVICES names them."""
     cards = list(_installed_cards())
@@ -32,7 +59,7 @@ def graphics_cards() -> list[str]:
 
 @cache
 def _installed_cards() -> tuple[str, ...]:
-    if "+cpu" in version("torch"):
+    if _is_cpu_build():
         return ()
     command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
     try:

@@ -137,6 +137,11 @@ def _sure_language(text: str) -> str | None:
     return str(language) if probability >= SURE else None
 
 
+def load_detector() -> None:
+    """Ahead of its first use: it takes half a second."""
+    _detector()
+
+
 def release_detector() -> None:
     """Free its 85 MB. It loads again if it is needed."""
     _detector.cache_clear()

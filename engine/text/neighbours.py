@@ -39,13 +39,15 @@ def _among_near_cells(vectors: Tensor, count: int, progress: Progress) -> tuple[
     probed = _nearest_cells(vectors)
     products = torch.full((len(vectors), count), -torch.inf)
     indices = torch.arange(len(vectors))[:, None].repeat(1, count)
-    cells = [(cell, torch.nonzero(probed[:, 0] == cell)[:, 0]) for cell in probed[:, 0].unique()]
+    cells = [
+        (cell, torch.nonzero(probed[:, 0] == cell)[:, 0]) for cell in torch.unique(probed[:, 0])
+    ]
     # Each row searches its own cell first. Most of the others then hold nothing nearer.
     visits = [(members, members) for _, members in cells]
     visits += [(torch.nonzero(probed[:, 1:] == cell)[:, 0], members) for cell, members in cells]
     for done, (visitors, members) in enumerate(visits, 1):
         candidates = vectors.index_select(0, members).T
-        for rows in visitors.split(1 + block_cells(vectors.device) // len(members)):
+        for rows in torch.split(visitors, 1 + block_cells(vectors.device) // len(members)):
             scores = vectors.index_select(0, rows) @ candidates
             if visitors is members:
                 scores[torch.arange(len(rows)), torch.searchsorted(members, rows)] = -torch.inf

@@ -1,6 +1,5 @@
 """`pith fit` and `pith apply`."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from pith.cli import options
 from pith.cli.terminal import TerminalProgress, print_result
 from pith.engine.errors import InputError
 from pith.services import stages
-from pith.services.loading import without_collecting
+from pith.services.loading import loading_the_detector, without_collecting
 
 if TYPE_CHECKING:
     from pith.engine.tables import ReadOptions
@@ -57,9 +56,9 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
 
     Example: pith fit tickets.csv --text subject --topics 30 --out results
     """
-    with without_collecting():
+    with without_collecting(), nullcontext() if given["language"] else loading_the_detector():
         from pith.engine.tables import doubt_about, find_column
-        from pith.services import categories, datasets, encoders, folders, runs
+        from pith.services import categories, datasets, encoders, folders, runs, training
 
         upload = folders.read(file, reading)
     names = upload.table.names
@@ -83,11 +82,7 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
     progress = _begin(upload, date, out, stages.TRAINING)
     if not given["text"] and (doubt := doubt_about(upload.columns[text])):
         progress.note(doubt)
-    # The language detector and torch both load slowly.
-    with without_collecting(), ThreadPoolExecutor(1) as thread:
-        detecting = thread.submit(_preprocessing, upload, text, given)
-        from pith.services import training
-    recipe = replace(recipe, preprocessing=detecting.result())
+    recipe = replace(recipe, preprocessing=_preprocessing(upload, text, given))
 
     texts = training.Texts(upload, text, date)
     with _cluster(given) as cluster:
@@ -108,8 +103,9 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
 
     Example: pith apply 3 next-wave.csv --out wave-2
     """
-    from pith.engine.tables import find_column
-    from pith.services import columns, folders, runs
+    with without_collecting():
+        from pith.engine.tables import find_column
+        from pith.services import columns, folders, runs, training
 
     record = runs.get(options.run_id(run))
     upload = folders.read(file, reading)
@@ -119,9 +115,6 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
         position = columns.matching_column(record.question, upload.columns, upload.text_column)
     date_column = _date_column(upload, given["date"])
     progress = _begin(upload, date_column, out, stages.CODING)
-    with without_collecting():
-        from pith.services import training
-
     texts = training.Texts(upload, position, date_column)
     with _cluster(given) as cluster:
         coding = training.apply(record.id, texts, progress, device=given["device"], cluster=cluster)

@@ -19,10 +19,10 @@ import pith
 from pith.engine.chunks import Chunk, code_chunk
 from pith.engine.coder import Coder
 from pith.engine.errors import InputError
-from pith.engine.models.devices import choose_device
 from pith.engine.run import Run, RunInfo
 from pith.engine.text.encoder_files import locate_encoder
 from pith.engine.text.encoders import Elsewhere, SentenceEncoder
+from pith.engine.text.hardware import choose_device
 from pith.services import encoders
 
 CONNECT_SECONDS = 10

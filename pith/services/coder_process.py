@@ -10,6 +10,7 @@ from pith.engine.errors import InputError
 from pith.services import processes, training
 from pith.services.faults import plain_words
 from pith.services.home import database
+from pith.services.loading import load_models
 from pith.storage.database import Database
 
 
@@ -21,6 +22,7 @@ def _open_coder(_: Database, run_id: int) -> Coder:
 def serve() -> None:
     requests, replies = processes.take_stdin(), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not mix with the replies
+    load_models()
     while True:
         try:
             method, run_id, texts = pickle.load(requests)

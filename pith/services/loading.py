@@ -2,8 +2,11 @@
 
 import gc
 import os
+import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib import import_module
 
 # By default NumPy's idle threads spin after every product, on the cores that torch needs next.
 # OpenBLAS reads this as it loads, so the command line imports this module before NumPy.
@@ -22,3 +25,25 @@ def without_collecting() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def load_models() -> None:
+    if (name := "pith.engine.learning") not in sys.modules:
+        with without_collecting():
+            import_module(name)
+
+
+@contextmanager
+def loading_the_detector() -> Iterator[None]:
+    """Unpack the language detector on another core while the block runs."""
+    import_module("numpy")  # both threads need it, so neither may find it half imported
+    from pith.engine.text.language import load_detector
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(usual / 50)  # unpacking asks for the interpreter after every few bytes
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(load_detector)
+            yield
+    finally:
+        sys.setswitchinterval(usual)

@@ -1,4 +1,4 @@
-"""Train a run or code a file, and save the result whole or not at all. Loads torch."""
+"""Train a run or code a file, and save the result whole or not at all."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,13 +15,14 @@ from pith.engine.analysis.metrics import label_metrics
 from pith.engine.chunks import Chunk, code_chunk
 from pith.engine.coded import Coded
 from pith.engine.coder import Coder
-from pith.engine.models.devices import choose_device
 from pith.engine.progress import SILENT, Progress
 from pith.engine.run import Recipe
 from pith.engine.tables.spool import Spool
+from pith.engine.text.hardware import choose_device
 from pith.services import datasets, encoders, pace, runs
 from pith.services.cluster import Cluster
 from pith.services.home import database, embeddings_folder
+from pith.services.loading import load_models
 from pith.services.stages import Slice, Stages
 from pith.storage import codings, tables
 from pith.storage import datasets as stored_datasets
@@ -78,6 +79,7 @@ def train(
         cache=embeddings_folder(),
         elsewhere=cluster.embedder if cluster else None,
         progress=stages,
+        meanwhile=_get_ready,
     )
     with _staged(texts, _coded_here(texts, coder, stages), stages, is_training=True) as coding_id:
         metrics = dict(coder.run.info.metrics)
@@ -98,6 +100,12 @@ def train(
     if not cluster:
         _record_pace(forecast, coder, stages)
     return coding_id
+
+
+def _get_ready() -> None:
+    """Work for one core, which would otherwise leave the rest idle."""
+    load_models()
+    database()
 
 
 def apply(
@@ -122,6 +130,7 @@ def apply(
     column = texts.source.columns[texts.text_column]
     forecast = pace.of_coding(texts.cells, column, runs.get(run_id).info, device)
     stages.expect(forecast.stages, str(forecast))
+    load_models()
     coder = open_coder(run_id, device=choose_device(device), cached=True, progress=stages)
     coding_id = save(_coded_here(texts, coder, stages))
     _record_pace(forecast, coder, stages)

@@ -70,7 +70,7 @@ def _train(job: tables.Job) -> None:
     progress = JobProgress(job, stages.TRAINING)
     progress.stage("Reading")
     with without_collecting():
-        from pith.services import training  # slow, so after the first report
+        from pith.services import training  # after the first report
 
     request = job.request
     training.train(
