@@ -112,8 +112,9 @@ class Projection:
 
     def meaning(self, corpus: Corpus) -> np.ndarray:
         embeddings = corpus.embeddings[:, : len(self.centre)]
-        present = embeddings.any(axis=1, keepdims=True)
-        return unit(((embeddings - self.centre) * present) @ self.meaning_axes)
+        centred = embeddings - self.centre
+        centred[~embeddings.any(axis=1)] = 0
+        return unit(centred @ self.meaning_axes)
 
     def wording(self, corpus: Corpus) -> np.ndarray:
         return unit(tf_idf(corpus.counts, self.idf) @ self.wording_axes)
