@@ -154,7 +154,8 @@ def test(args: list[str]) -> int:
     """A test process for each core. More than one thread in each would only fight for them."""
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-    return run_module("pytest", "--numprocesses=logical", "--maxprocesses=4", *args)
+    parallel = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
+    return run_module("pytest", *parallel, *args)
 
 
 def run_pith(args: list[str]) -> int:

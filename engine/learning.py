@@ -19,7 +19,7 @@ from pith.engine.models.consolidation import consolidated_guide
 from pith.engine.models.context import membership
 from pith.engine.models.guidance import guide_by_categories
 from pith.engine.models.registry import resolve_settings, train
-from pith.engine.models.result import Task, Trained, device_of
+from pith.engine.models.result import Task, Trained
 from pith.engine.models.topic_count import suggest_topic_count
 from pith.engine.progress import Progress
 from pith.engine.run import Recipe, Run, RunInfo
@@ -53,7 +53,7 @@ def learn(material: Material, recipe: Recipe, device: str, progress: Progress) -
         progress=progress,
         guide=guide,
     )
-    return _run(trained, material, recipe, device_of(trained.model) or "cpu")
+    return _run(trained, material, recipe)
 
 
 def _from_categories(
@@ -77,7 +77,7 @@ def _from_categories(
     return material.take(rows), similarity
 
 
-def _run(trained: Trained, material: Material, recipe: Recipe, device: str) -> Run:
+def _run(trained: Trained, material: Material, recipe: Recipe) -> Run:
     corpus, preprocessing, encoder = material.corpus, material.preprocessing, material.encoder
     weights = trained.model.code(corpus).weights
     main, centres = weights.argmax(axis=1), topic_centres(corpus.embeddings, weights)
@@ -90,7 +90,7 @@ def _run(trained: Trained, material: Material, recipe: Recipe, device: str) -> R
         topics=len(centres),
         settings=resolve_settings(recipe.model, recipe.settings),
         seed=recipe.seed,
-        device=device,
+        device=trained.device,
         encoder=material.encoder_name,
         fingerprint=encoder.fingerprint if encoder else None,
         precision=encoder.precision if encoder else "float32",

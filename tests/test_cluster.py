@@ -176,6 +176,8 @@ def test_a_folder_is_read_in_order_with_its_partitions(tmp_path):
         TEXTS[:6],
         list("112222"),
     ]
+    with pytest.raises(InputError, match="is parquet, not csv"):
+        folders.read(tmp_path / "in", ReadOptions(format="csv"))
     write(tmp_path / "in/wave=3/part.0.parquet", 0, 2, extra=[1, 2])
     with pytest.raises(InputError, match="has other columns"):
         folders.read(tmp_path / "in", ReadOptions())

@@ -97,3 +97,10 @@ def test_a_folder_is_kept_as_one_parquet_file(tmp_path, monkeypatch):
     assert again.id != dataset.id
     assert (again.name, again.names) == ("next.parquet", dataset.names)
     assert datasets.cells(again.id).columns == wide_table(5000).columns
+
+
+def test_columns_of_a_folder_that_share_a_name_keep_their_cells(tmp_path):
+    pq.write_table(pa.table([["1"], ["2"], ["a"]], list("xxy")), tmp_path / "0.parquet")
+    pq.write_table(pa.table([["b"], ["3"], ["4"]], list("yxx")), tmp_path / "1.parquet")
+    cells = folders.read(tmp_path, ReadOptions()).table.cells
+    assert list(cells.to_pydict().values()) == [["1", "3"], ["2", "4"], ["a", "b"]]

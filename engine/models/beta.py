@@ -27,8 +27,10 @@ def _kl_part(shape: Tensor, prior: float) -> Tensor:
 def digamma_and_trigamma(x: Tensor) -> tuple[Tensor, Tensor]:
     """For positive numbers, to six digits: three steps of the recurrence, then Stirling's series.
 
-    Torch's own take one number at a time, which was a quarter of all training.
+    On a processor, torch's own take one number at a time: a quarter of a training step.
     """
+    if x.device.type != "cpu":  # a card has kernels for both, and pays for each operation
+        return x.digamma(), x.polygamma(1)
     first, second, third, far = x.reciprocal(), *((x + n).reciprocal_() for n in (1, 2, 3))
     square = far * far
     series = (square * (1 / 240)).sub_(1 / 252).mul_(square).add_(1 / 120).mul_(square)

@@ -65,8 +65,8 @@ def ordered_sums(device: str) -> Iterator[None]:
     if torch.device(device).type != "cuda" or torch.are_deterministic_algorithms_enabled():
         yield
         return
-    torch.use_deterministic_algorithms(True, warn_only=True)
+    torch.set_deterministic_debug_mode("warn")  # use_deterministic_algorithms imports the compiler
     try:
         yield
     finally:
-        torch.use_deterministic_algorithms(False)
+        torch.set_deterministic_debug_mode("default")

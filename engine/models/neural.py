@@ -64,6 +64,9 @@ class NeuralModel:
         )
 
     def topics(self) -> Topics:
+        return if_it_fits(self._topics) or self.move_to("cpu")._topics()
+
+    def _topics(self) -> Topics:
         decoder = self._network.decoder
         mixture = map(_array, decoder.mixture() or ())
         return Topics(_array(self._dictionary.T), _array(decoder.space), *mixture)
@@ -92,4 +95,4 @@ def load_network(
 
 
 def _array(tensor: Tensor) -> np.ndarray:
-    return tensor.float().contiguous().cpu().numpy()
+    return tensor.cpu().float().contiguous().numpy()  # in this order it needs no room on a card

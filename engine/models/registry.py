@@ -9,7 +9,7 @@ import numpy as np
 
 from pith.engine.errors import InputError
 from pith.engine.models import catalogue, measures
-from pith.engine.models.result import Corpus, Model, Settings, Task, Trained
+from pith.engine.models.result import Corpus, Model, Settings, Task, Trained, device_of
 from pith.engine.models.settings import Setting, Value, resolve
 from pith.engine.progress import SILENT, Progress
 
@@ -138,7 +138,9 @@ def train(
     task = Task(corpus.take(learned), word_vectors, topics, settings, seed, device, progress, guide)
     model, history = find_model(name).family().fit(task)
     progress.stage("Measuring")
-    return Trained(model, history, measures.measure(model, task.corpus, corpus.take(held_out)))
+    device = device_of(model) or "cpu"
+    metrics = measures.measure(model, task.corpus, corpus.take(held_out))
+    return Trained(model, history, metrics, device)
 
 
 def check_guidable(settings: Settings) -> None:

@@ -98,3 +98,4 @@ class Trained:
     model: Model
     history: list[dict[str, float]]  # per epoch: epoch, loss, word_sparsity, document_sparsity
     metrics: dict[str, float | None]  # None where there was not enough data
+    device: str = "cpu"  # on which the training ended

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pith.engine.text.bert_files import Affine, BertFiles
 
@@ -14,6 +15,8 @@ MOST_BATCH_TOKENS = 2**18  # past this, a card is no busier
 # makes a text's embedding the same alone as among others.
 LEAST_TOKENS = 32
 LIVE_WIDTHS = 32  # a generous count of the model-wide tensors that are alive at once
+# Not cuDNN's, which recent cards default to: it plans anew for each shape, and batches differ.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def fitting_batch_tokens(device: str, width: int) -> int:
@@ -47,7 +50,8 @@ class Bert:
     def forward_all(self, batches: Sequence[np.ndarray]) -> torch.Tensor:
         flat = torch.from_numpy(np.concatenate([ids.ravel() for ids in batches])).to(self._device)
         pieces = zip(flat.split_with_sizes([ids.size for ids in batches]), batches, strict=True)
-        return torch.cat([self.forward(piece.view(ids.shape)) for piece, ids in pieces])
+        with sdpa_kernel(ATTENTION):
+            return torch.cat([self.forward(piece.view(ids.shape)) for piece, ids in pieces])
 
     @torch.inference_mode()
     def forward(self, ids: torch.Tensor) -> torch.Tensor:

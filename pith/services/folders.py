@@ -25,7 +25,7 @@ def read(path: Path, options: ReadOptions) -> datasets.Upload:
     names: list[str] = []
     cells = Spool()
     for file in files:
-        table = read_table(file, file.name, ReadOptions(format="parquet"))
+        table = read_table(file, file.name, replace(options, format=options.format or "parquet"))
         added = _partitions(file.relative_to(path), table.names)
         own = [*table.names, *added]
         names = names or own
@@ -33,13 +33,20 @@ def read(path: Path, options: ReadOptions) -> datasets.Upload:
             raise InputError(
                 f"{file} has other columns than {files[0]}. Move it out of the folder."
             )
+        order = list(map(_numbered(own).index, _numbered(names))) if own != names else None
         for columns in table.spool.blocks():
             columns.extend([pa.repeat(value, len(columns[0])) for value in added.values()])
-            cells.append(columns if own == names else [columns[own.index(n)] for n in names])
+            cells.append([columns[position] for position in order] if order else columns)
             check_shape(cells.rows, cells.width)
             check_unpacked_size(cells.nbytes)
-    reading = replace(table.options, date_order=options.date_order)
-    return datasets.Upload(f"{path.resolve().name}.parquet", None, Table(names, cells, reading))
+    return datasets.Upload(
+        f"{path.resolve().name}.parquet", None, Table(names, cells, table.options)
+    )
+
+
+def _numbered(names: list[str]) -> list[tuple[str, int]]:
+    """Tells apart the columns that share a name."""
+    return [(name, names[:position].count(name)) for position, name in enumerate(names)]
 
 
 def _parquet_files(folder: Path) -> list[Path]:

@@ -40,19 +40,21 @@ def test_neighbours_in_half_precision_are_nearly_as_close_as_the_exact_ones():
     assert torch.allclose(products.cpu(), nearest(vectors, 10)[0], atol=2e-3)
 
 
+@pytest.mark.parametrize("preset", ["context", "paper"])
 @pytest.mark.parametrize("name", [DEFAULT_MODEL, "nstcsg"])
-def test_more_steps_do_not_wait_for_the_card_more_often(name):
+def test_more_steps_do_not_wait_for_the_card_more_often(name, preset):
     def waits(batch_size):
+        chosen = {"preset": preset, "epochs": 1, "batch_size": batch_size}
         torch.cuda.set_sync_debug_mode("warn")
         try:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
-                plant(texts=2000).train(name, device="cuda", epochs=1, batch_size=batch_size)
+                plant(texts=2000).train(name, device="cuda", **chosen)
         finally:
             torch.cuda.set_sync_debug_mode("default")
         return sum("synchroniz" in str(warning.message) for warning in caught)
 
-    assert 0 < waits(10) < waits(100) + 20  # 190 steps against 19
+    assert 0 < waits(10) < waits(76) + 20  # one pass each, of 190 steps against 25
 
 
 def test_a_full_card_hands_over_to_the_cpu():

@@ -10,7 +10,7 @@ import torch
 from pith.engine import pipeline
 from pith.engine.coder import Coder
 from pith.engine.errors import InputError
-from pith.engine.models import neural, trainer
+from pith.engine.models import consolidation, neural, trainer
 from pith.engine.models.coding import BLOCK_CELLS, code_in_blocks
 from pith.engine.models.crntm import Crntm
 from pith.engine.models.devices import choose_device
@@ -127,6 +127,17 @@ def test_coding_halves_its_block_then_uses_the_cpu(fits, tried, monkeypatch):
     monkeypatch.setattr(neural, "code_in_blocks", on_a_small_card)
     assert np.array_equal(model.code(planted.corpus).raw, expected)
     assert attempts == tried
+
+
+def test_consolidation_leaves_a_full_card(monkeypatch):
+    planted, notes = plant(texts=400), Notes()
+    monkeypatch.setattr(consolidation, "clarity", lambda *_: 0)
+    monkeypatch.setattr(torch.cuda, "_lazy_init", full)
+    expected = consolidation.consolidated_guide(task_for("crntm-gd", planted, "cpu"))
+    found = consolidation.consolidated_guide(task_for("crntm-gd", planted, "cuda", notes))
+    assert found.shape == (400, 4)
+    assert np.array_equal(found, expected)
+    assert "the CPU found the neighbours" in notes.said[0]
 
 
 def test_a_run_records_the_device_that_trained_it_and_codes_there(monkeypatch):

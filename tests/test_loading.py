@@ -1,0 +1,81 @@
+"""What loads when: beside the embedding, and on a machine that has little more than torch."""
+
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from benchmarks import generated
+from pith.engine import pipeline
+from pith.engine.progress import Progress
+from pith.engine.run import Recipe
+from tests.conftest import ROOT
+
+TEXTS = generated.texts(60, words=(3, 8))
+NOT_ON_A_GPU_MACHINE = (
+    "streamlit sqlalchemy alembic pyarrow pandas regex Stemmer onnx onnxruntime click xdist "
+    "huggingface_hub sentence_transformers transformers platformdirs py3langid"
+)
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return generated.encoder(tmp_path_factory.mktemp("encoder"), width=32, depth=1, heads=2)
+
+
+def run_without(libraries, code, **variables):
+    start = f"import sys; sys.modules.update(dict.fromkeys({libraries.split()}))"
+    result = subprocess.run(
+        [sys.executable, "-c", f"{start}\n{code}"],
+        cwd=ROOT,
+        env={**os.environ, "OMP_NUM_THREADS": "1", **variables},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize(("precision", "overlaps"), [("int8", True), ("float32", False)])
+def test_other_work_overlaps_only_the_embedding_without_torch(
+    encoder, precision, overlaps, monkeypatch
+):
+    monkeypatch.setenv("PITH_PRECISION", precision)
+    embedding, seen = threading.Event(), []
+
+    class Watching(Progress):
+        def advance(self, fraction):
+            embedding.set()
+
+    recipe = Recipe(topics=3, encoder=str(encoder), device="cpu", settings={"epochs": 1})
+    patience = 60 if overlaps else 0.5
+    pipeline.fit(
+        TEXTS, recipe, progress=Watching(), meanwhile=lambda: seen.append(embedding.wait(patience))
+    )
+    assert seen == [overlaps]
+
+
+def test_int8_embeds_without_torch(encoder):
+    code = f"""
+from pith.engine.material import prepare
+from pith.engine.progress import SILENT
+from pith.engine.run import Recipe
+print(len(prepare({TEXTS}, Recipe(encoder={str(encoder)!r}), "cpu", str, None, SILENT).corpus))
+assert "torch" not in sys.modules
+"""
+    assert run_without("", code, PITH_PRECISION="int8").strip() == "60"
+
+
+def test_the_gpu_tests_and_benchmark_need_no_more_than_the_manual_says():
+    code = """
+import functools, pytest
+assert pytest.main(["tests/cuda", "--collect-only", "-p", "no:cacheprovider"]) == 0
+from benchmarks import gpu
+gpu.generated.encoder = functools.partial(gpu.generated.encoder, width=32, depth=1, heads=2)
+sys.argv = ["gpu", "--device", "cpu", "--texts", "100"]
+gpu.main()
+"""
+    variables = {"PITH_PRECISION": "float32", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    assert "100 texts on the CPU" in run_without(NOT_ON_A_GPU_MACHINE, code, **variables)
