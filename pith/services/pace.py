@@ -28,11 +28,11 @@ from pith.engine.text.words import MAX_WORDS
 from pith.services.home import cache_folder, embeddings_folder
 
 # The reference pace, in seconds on one core of an AMD EPYC (Zen 4).
-PROBE = 0.005
+PROBE = 0.0035
 START = 3.0
 A_TOKEN = {ENGLISH: 1.1e-4, MULTILINGUAL: 2.2e-4, CORPUS: 0.0}
 A_TOKEN_OTHERWISE = 1e-3
-A_TEXT_LEARNED = 9e-4
+A_TEXT_LEARNED = 3.5e-4
 A_BYTE_CODED = 2e-6
 CARD_GAIN = 50  # a guess, until a run has been timed on the card
 BYTES_A_TOKEN = 4.3
@@ -100,8 +100,8 @@ def of_training(cells: pa.ChunkedArray, recipe: Recipe) -> Forecast:
             "Reading": START,
             "Embedding": 0.1,
             "Finding neighbours": 0.25 * learning,
-            "Training": 0.6 * learning,
-            "Measuring": 0.15 * learning,
+            "Training": 0.55 * learning,
+            "Measuring": 0.2 * learning,
             "Coding": cells.nbytes * A_BYTE_CODED,
             "Saving": 0.1,
         },
