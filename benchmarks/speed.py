@@ -23,9 +23,10 @@ def bertopic(peers: Path, file: Path, out: Path) -> Cost:
     return measure([peers, "-P", ROOT / "benchmarks/speed_bertopic.py", file, out], out)
 
 
-def fit(file: Path, topics: str, home: Path, precision: str = "") -> Cost:
+def fit(file: Path, topics: str, home: Path, precision: str = "", model: str = "") -> Cost:
     out = home / "out"
     command = pith("fit", file, "--text", "text", "--topics", topics, "--device", "cpu")
+    command += ["--model", model] if model else []
     return measure([*command, "--out", out], out, PITH_HOME=str(home), PITH_PRECISION=precision)
 
 
