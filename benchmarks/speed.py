@@ -19,6 +19,11 @@ PEER = "BERTopic"
 WARM_UP_ROWS = 4500  # from 4,096 on, UMAP compiles the neighbour search that large files use
 
 
+def file_and_topics(corpus: str) -> tuple[Path, str]:
+    name, _, topics = corpus.rpartition(":")
+    return Path(name).resolve(), topics
+
+
 def bertopic(peers: Path, file: Path, out: Path) -> Cost:
     return measure([peers, "-P", ROOT / "benchmarks/speed_bertopic.py", file, out], out)
 
@@ -64,16 +69,14 @@ def report(rounds: list[dict[str, Cost]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+", metavar="FILE:TOPICS")
+    parser.add_argument("corpora", nargs="+", type=file_and_topics, metavar="FILE:TOPICS")
     parser.add_argument("--peers", type=Path, required=True, help="a Python that has BERTopic")
     parser.add_argument("--precision", action="append", default=[], help="also time this one")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--warm", action="store_true", help="both tools have run here before")
     arguments = parser.parse_args()
     peers = arguments.peers.absolute()
-    for number, corpus in enumerate(arguments.corpora):
-        name, _, topics = corpus.rpartition(":")
-        file = Path(name).resolve()
+    for number, (file, topics) in enumerate(arguments.corpora):
         if not number and not arguments.warm:
             with tempfile.TemporaryDirectory() as folder:
                 warm_up(peers, file, Path(folder))

@@ -10,18 +10,17 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed import fit
+from benchmarks.speed import file_and_topics, fit
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", metavar="FILE:TOPICS")
+    parser.add_argument("corpus", type=file_and_topics, metavar="FILE:TOPICS")
     parser.add_argument("--model", action="append", choices=MODELS, help="by default, all")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    name, _, topics = arguments.corpus.rpartition(":")
-    file = Path(name).resolve()
+    file, topics = arguments.corpus
     others = [model for model in arguments.model or MODELS if model != DEFAULT_MODEL]
     with tempfile.TemporaryDirectory() as home:
         fit(file, topics, Path(home))
