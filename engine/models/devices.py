@@ -8,7 +8,7 @@ import torch
 
 from pith.engine.errors import is_full_card
 from pith.engine.models.coding import BLOCK_CELLS
-from pith.engine.text.hardware import choose_device as choose_device
+from pith.engine.text.hardware import choose_device as choose_device  # released from here
 
 BYTES_PER_CELL = 256  # a number in double precision, with its copies in the steps that follow
 
