@@ -7,6 +7,8 @@ import numpy as np
 
 from pith.engine.coded import Status
 from pith.engine.errors import InputError
+from pith.engine.progress import SILENT, Progress
+from pith.engine.text.parts import training_units
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.words import choose_vocabulary
 
@@ -28,6 +30,20 @@ def distinct_answers(cells: Sequence[str], preprocessing: Preprocessing) -> list
     """Each cleaned answer once, sorted, so that neither repeats nor row order sway a model."""
     texts = sorted({preprocessing.clean(cell) for cell in set(cells)})
     return list(compress(texts, statuses(texts, preprocessing) == Status.CODED))
+
+
+def training_texts(
+    cells: Sequence[str], preprocessing: Preprocessing, seed: int, progress: Progress = SILENT
+) -> list[str]:
+    """What a model learns from. The check before a job asks this too, so the two cannot differ."""
+    answers = training_units(distinct_answers(cells, preprocessing), preprocessing)
+    texts = training_sample(answers, seed)
+    if len(texts) < len(answers):
+        progress.note(
+            f"The model learns from a random sample of {len(texts):,} of the {len(answers):,} "
+            "distinct texts. Every row is coded."
+        )
+    return texts
 
 
 def training_sample(answers: list[str], seed: int) -> list[str]:

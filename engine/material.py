@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pith.engine.answers import checked_vocabulary, distinct_answers, training_sample
+from pith.engine.answers import checked_vocabulary, training_texts
 from pith.engine.errors import InputError
 from pith.engine.models.result import Corpus
 from pith.engine.progress import Progress
@@ -16,7 +16,6 @@ from pith.engine.text.embedding_cache import Cache
 from pith.engine.text.encoder_files import CORPUS, default_encoder, locate_encoder
 from pith.engine.text.encoders import Elsewhere, SentenceEncoder, embed_counts, learn_word_vectors
 from pith.engine.text.hardware import INT8
-from pith.engine.text.parts import training_units
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.word_vectors import read_word_vectors
 from pith.engine.text.words import count_words
@@ -57,7 +56,7 @@ def prepare(
 ) -> Material:
     """Faults in the input are raised before any slow work."""
     preprocessing = recipe.preprocessing or Preprocessing.detect(sorted(set(cells)))
-    texts = _training_texts(cells, preprocessing, recipe.seed, progress)
+    texts = training_texts(cells, preprocessing, recipe.seed, progress)
     documents = [preprocessing.words(text) for text in texts]
     words = checked_vocabulary(documents, preprocessing, recipe.topics)
     counts, lengths = count_words(documents, words), np.array(list(map(len, documents)))
@@ -93,19 +92,6 @@ def _embed_beside(
         vectors = encoder.embed(texts, progress)
         other_work.result()
     return vectors
-
-
-def _training_texts(
-    cells: Sequence[str], preprocessing: Preprocessing, seed: int, progress: Progress
-) -> list[str]:
-    answers = training_units(distinct_answers(cells, preprocessing), preprocessing)
-    texts = training_sample(answers, seed)
-    if len(texts) < len(answers):
-        progress.note(
-            f"The model learns from a random sample of {len(texts):,} of the {len(answers):,} "
-            "distinct texts. Every row is coded."
-        )
-    return texts
 
 
 def _given_word_vectors(path: Path, words: list[str], seed: int, progress: Progress) -> np.ndarray:

@@ -1,10 +1,12 @@
 """Odd columns of texts each give a result, or a plain message before training starts."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
 
+from pith.engine import pipeline
 from pith.engine.coded import Status
 from pith.engine.errors import InputError
 from pith.engine.text.preprocessing import Preprocessing
@@ -130,3 +132,21 @@ def test_a_mixed_file_has_real_words_of_each_language(fit):
     assert {"überflutet", "配達", "客服", "态度"} <= {word for words in lists for word in words}
     assert not {"die", "ist", "です", "的"} & set(view.run.words)
     assert not any({"straße", "straßen"} <= set(words) for words in lists)
+
+
+@pytest.mark.parametrize(("items", "topics"), [(6, 10), (60, 40)])
+def test_the_check_before_a_job_counts_list_answers_as_the_job_does(items, topics):
+    """Thirty lists are six texts to learn from if they share their items, and sixty if not."""
+    fruit = [f"{kind}{number} jam" for kind in ("plum", "fig") for number in range(items // 2)]
+    pairs = permutations(fruit, 2) if items == 6 else zip(fruit[:30], fruit[30:], strict=True)
+    lists = [", ".join(pair) for pair in pairs]
+    lines = "".join(f'{number},"{text}"\n' for number, text in enumerate(lists))
+    dataset = datasets.add(datasets.read(f"id,answer\n{lines}".encode(), "lists.csv"))
+    recipe = runs.Recipe("lda", topics, encoder="corpus")
+    assert dataset.rows == 30
+    if topics > items:
+        with pytest.raises(InputError, match="only 6 distinct"):
+            jobs.start_training(dataset, 1, recipe)
+    else:
+        assert jobs.get(jobs.start_training(dataset, 1, recipe)).is_active
+        assert pipeline.fit(lists, recipe).run.info.topics == topics

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from pith.engine.answers import checked_vocabulary, distinct_answers, training_sample
+from pith.engine.answers import checked_vocabulary, training_texts
 from pith.engine.models.registry import MODELS
 from pith.engine.run import Recipe
 from pith.engine.text.encoder_files import CORPUS
@@ -55,7 +55,7 @@ def start_training(
     encoders.require_offered(recipe.encoder, recipe.word_vectors)
     cells = datasets.cells(dataset.id).column(text_column).unique().to_pylist()
     preprocessing = recipe.preprocessing or columns.stored_preprocessing(dataset, text_column)
-    texts = training_sample(distinct_answers(cells, preprocessing), recipe.seed)
+    texts = training_texts(cells, preprocessing, recipe.seed)
     checked_vocabulary([preprocessing.words(text) for text in texts], preprocessing, recipe.topics)
     request = {
         "recipe": recipe.to_json(),
@@ -64,8 +64,14 @@ def start_training(
         "label_column": label_column,
     }
     topics = f"{recipe.topics} topics" if recipe.topics else "automatic topics"
-    title = f"{dataset.name} · {MODELS[recipe.model].title}, {topics}"
-    return enqueue(TRAIN, title, dataset.id, request)
+    work = f"{MODELS[recipe.model].title}, {topics}"
+    return enqueue(TRAIN, title_of(dataset, text_column, work), dataset.id, request)
+
+
+def title_of(dataset: datasets.Dataset, text_column: int, work: str) -> str:
+    """The question, and on a second line the rest."""
+    question = " ".join(dataset.columns[text_column].label.split())
+    return f"{question}\n{dataset.name} · {work}"
 
 
 def enqueue(kind: str, title: str, dataset_id: int, request: dict[str, Any]) -> int:
