@@ -8,6 +8,7 @@ import psutil
 from sklearn.neighbors import NearestNeighbors
 
 from pith.engine.analysis.maps import Layout, lay_out_texts, lay_out_topics
+from pith.engine.analysis.quick_layout import principal_plane
 from pith.engine.progress import SILENT, Progress
 from pith.services import views
 from pith.storage import codings
@@ -44,7 +45,7 @@ def save(view: views.View, layout: Layout, on_saved: OnSaved | None = None) -> N
 
 def flatten(vectors: np.ndarray, anchors: int) -> np.ndarray:
     """Points in the plane for unit vectors, each near its neighbours among the first `anchors`."""
-    start = _principal_plane(vectors)
+    start = principal_plane(vectors)
     if anchors < FEWEST_POINTS:
         return start
     umap = import_module("umap")  # compiles for a minute the first time, so only if it is needed
@@ -75,16 +76,6 @@ def _neighbours(vectors: np.ndarray, anchors: int) -> tuple[np.ndarray, np.ndarr
         np.column_stack([np.arange(len(vectors)), nearest]).astype(np.int32),
         np.column_stack([np.zeros(len(vectors)), distances]).astype(np.float32),
     )
-
-
-def _principal_plane(vectors: np.ndarray) -> np.ndarray:
-    """With a little noise, so that even identical vectors span a plane."""
-    points = np.random.default_rng(0).normal(0, 1e-3, (len(vectors), 2))
-    if len(vectors) > 1:
-        centred = vectors - vectors.mean(axis=0)
-        axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
-        points[:, : axes.shape[1]] += centred @ axes
-    return points.astype(np.float32)
 
 
 def _give_way() -> None:

@@ -1,9 +1,11 @@
-"""A coding's maps as the pages see them: ready, or still a job."""
+"""A coding's maps as the pages see them: UMAP's, or a quick layout while that is still a job."""
 
 from functools import lru_cache
 
-from pith.engine.analysis.maps import Layout, Placed, place_topics
+from pith.engine.analysis import quick_layout
+from pith.engine.analysis.maps import Layout, Placed, lay_out_texts, lay_out_topics, place_topics
 from pith.services import jobs
+from pith.services.codebooks import Codebook
 from pith.services.views import View
 from pith.storage import codings
 
@@ -23,8 +25,18 @@ def ensure(view: View) -> Layout | jobs.Job:
 
 
 @lru_cache(maxsize=4)
-def placed_topics(view: View) -> list[Placed]:
-    """The topics as they now stand, on maps that are ready."""
-    layout = ensure(view)
+def quick(view: View) -> Layout:
+    """A rougher layout that needs no job. Edits do not move its points either."""
+    unedited = view.at(Codebook(view.run_id, 0, ()))
+    if view != unedited:
+        return quick(unedited)
+    among_words = lay_out_topics(view.run.topics, view.words(), quick_layout.flatten)
+    return Layout(*lay_out_texts(view.coded, quick_layout.flatten), *among_words)
+
+
+@lru_cache(maxsize=4)
+def placed_topics(view: View, *, quickly: bool = False) -> list[Placed]:
+    """The topics as they now stand: on the quick layout, or else on maps that are ready."""
+    layout = quick(view) if quickly else ensure(view)
     assert isinstance(layout, Layout)
     return place_topics(layout, view.run.topics, view.coding, view.words())

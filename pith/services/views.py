@@ -47,6 +47,10 @@ class View:
         """
         return replace(self, streams=True)
 
+    def at(self, codebook: codebooks.Codebook) -> "View":
+        """The same rows under another revision of the codebook."""
+        return replace(self, revision=codebook.revision, codebook=codebook)
+
     @cached_property
     def record(self) -> runs.RunRecord:
         return runs.get(self.run_id)
