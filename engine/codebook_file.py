@@ -17,6 +17,7 @@ from safetensors.numpy import load, save
 
 from pith.engine.analysis import edits as e
 from pith.engine.analysis.outline import Outline
+from pith.engine.categories import Category
 from pith.engine.errors import InputError
 from pith.engine.models.registry import resolve_settings
 from pith.engine.run import MAX_TOPICS, Run, RunInfo
@@ -33,6 +34,9 @@ class Portable:
     source: str
     question: str
     next_topic_id: int
+    joined: frozenset[int] = frozenset()  # the edits that form one change with the one before
+    categories: tuple[Category, ...] = ()  # that the run started from
+    keep_to_list: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,10 @@ class _Manifest:
     source: str
     question: str
     next_topic_id: int
+    # A file may lack these, and a reader may pass over them: they change no code.
+    joined: frozenset[int] = frozenset()
+    categories: tuple[Category, ...] = ()
+    keep_to_list: bool = False
 
 
 def to_bytes(book: Portable) -> bytes:
@@ -57,6 +65,10 @@ def to_bytes(book: Portable) -> bytes:
         "source": book.source,
         "question": book.question,
         "next_topic_id": book.next_topic_id,
+        "joined": sorted(book.joined),
+        # Without their examples, which may be rows.
+        "categories": [{"name": own.name, "keywords": own.keywords} for own in book.categories],
+        "keep_to_list": book.keep_to_list,
     }
     return pack(json.dumps(manifest).encode(), book.run.arrays_to_bytes())
 
@@ -95,7 +107,18 @@ def from_bytes(data: bytes) -> Portable:
     _check_info(run)
     if not Outline(run, edits).last_id < manifest.next_topic_id < 2**31:
         raise _damaged("its topic ids do not add up")
-    return Portable(run, edits, manifest.source, manifest.question, manifest.next_topic_id)
+    if not all(0 < position < len(edits) for position in manifest.joined):
+        raise _damaged("its history does not add up")
+    return Portable(
+        run,
+        edits,
+        manifest.source,
+        manifest.question,
+        manifest.next_topic_id,
+        manifest.joined,
+        manifest.categories,
+        manifest.keep_to_list,
+    )
 
 
 def bare_name(encoder: str) -> str:

@@ -1,7 +1,7 @@
 """What is asked of training, and what comes of it. Free of torch, so pages can hold both."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -100,6 +100,20 @@ class RunInfo:
     seconds: Mapping[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     versions: Mapping[str, str] = field(default_factory=dict)
+
+    def settled(self, asked: Recipe) -> Recipe:
+        """The recipe that was `asked` for, with the choices that Pith made filled in."""
+        return replace(
+            asked,
+            model=self.model,
+            topics=self.topics,
+            granularity=1.0,
+            settings=self.settings,
+            seed=self.seed,
+            encoder=self.encoder,
+            word_vectors=self.word_vectors,
+            preprocessing=self.preprocessing,
+        )
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,7 +1,7 @@
 """Check a database, put a backup in its place, and look after the copies that Pith makes."""
 
+import shutil
 import sqlite3
-import tempfile
 import time
 from contextlib import closing, suppress
 from pathlib import Path
@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from pith.engine.errors import InputError
 from pith.storage import database, jobs
 from pith.storage.database import WAIT_SECONDS, Database
-from pith.storage.tables import Base
+from pith.storage.tables import Base, Run
 
 INTERRUPTED = "This job had not ended when the backup was made. Retry to run it."
 
@@ -36,24 +36,41 @@ def own_copies(path: Path) -> list[Path]:
 
 
 def remove_from_copies(path: Path, digest: str) -> None:
-    """A deleted dataset must not live on in a copy that nobody asked for."""
+    """A deleted dataset must not live on in a copy that nobody asked for, nor a half-saved one."""
+    _in_copies(path, "DELETE FROM datasets WHERE digest = ? OR NOT published", digest)
+
+
+def remove_run_from_copies(path: Path, run: Run) -> None:
+    """The id alone would not do: a restore from another machine brings its own ids."""
+    _in_copies(path, "DELETE FROM runs WHERE id = ? AND created = ?", run.id, run.created)
+
+
+def _in_copies(path: Path, statement: str, *values: object) -> None:
     for copy in own_copies(path):
+        if not copy.stat().st_size:  # opening it would delete the log that was set aside with it
+            continue
         with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(copy)) as connection:
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA secure_delete = ON")
             with connection:
-                connection.execute("DELETE FROM datasets WHERE digest = ?", (digest,))
+                connection.execute(statement, values)
+
+
+def remove_drafts(path: Path) -> None:
+    """The copies that a killed restore or upgrade of Pith 0.1 left, which no lock marks."""
+    for folder in path.parent.glob("restoring-*"):
+        shutil.rmtree(folder, ignore_errors=True)
+    for draft in path.parent.glob(f"{path.stem}.before-*.partial"):
+        draft.unlink(missing_ok=True)
 
 
 def restore(path: Path, backup: Path) -> Path | None:
     """Make the database hold what the backup holds. Returns where its old contents are kept."""
     _check(backup)
-    with tempfile.TemporaryDirectory(prefix="restoring-", dir=path.parent) as folder:
-        prepared = Path(folder, path.name)
-        database.copy(backup, prepared)
+    with database.snapshot(backup, path.parent) as prepared:
         database.upgrade(prepared)
         kept = _new_copy_name(path) if path.exists() else None
-        if kept and (problems(path) or database.is_from_newer_release(path)):
+        if kept and _is_unusable(path):
             _set_aside(path, kept)
         _refill(Database(path), prepared, kept)
     return kept
@@ -68,6 +85,12 @@ def _check(backup: Path) -> None:
         )
     if database.is_from_newer_release(backup):
         raise InputError(f"{backup} was written by a newer Pith. Upgrade Pith to restore it.")
+
+
+def _is_unusable(path: Path) -> bool:
+    if not path.stat().st_size or problems(path):
+        return True
+    return database.is_empty(path) or database.is_from_newer_release(path)
 
 
 def _new_copy_name(path: Path) -> Path:

@@ -19,6 +19,7 @@ OnSaved = Callable[[Session, int], None]
 @contextmanager
 def staged(db: Database, coding: Coding, pieces: Iterable[bytes]) -> Iterator[int]:
     """Write a coding's chunks unseen, for the block to publish. A failure removes them."""
+    coding.writer = db.writer()
     with db.write() as session:
         datasets.require(session, coding.dataset_id)
         session.add(coding)

@@ -1,11 +1,12 @@
 """Open pith.db, bring its schema up to date, and own commit and rollback."""
 
+import atexit
 import os
 import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ from sqlalchemy.orm import Session
 from sqlalchemy.pool import NullPool
 
 from pith.engine.errors import InputError
+from pith.storage import files
 
-SCHEMA = "0001"  # the newest revision in migrations/versions
+SCHEMA = "0002"  # the newest revision in migrations/versions
 MIGRATIONS = Path(__file__).parent / "migrations"
 WAIT_SECONDS = 60
 LOG_WAIT_SECONDS = 1  # writers wait while the log is being emptied
@@ -36,6 +38,11 @@ _FAULTS = {
     sqlite3.SQLITE_READONLY: "The database is read-only. Check the data folder's permissions.",
     **dict.fromkeys(_DAMAGED, "The database is damaged. Restore a backup with `pith restore`."),
 }
+
+_marks: dict[Path, Path] = {}  # this process's scratch folder in each data folder
+_marking = threading.Lock()
+_until_exit = ExitStack()
+atexit.register(_until_exit.close)
 
 
 class Database:
@@ -93,6 +100,22 @@ class Database:
                 if _code(error.orig) == sqlite3.SQLITE_FULL:
                     self._reserve.unlink(missing_ok=True)
                 raise
+
+    def writer(self) -> str:
+        """A name for this process, to put on rows that it has yet to publish.
+
+        It is that of a scratch folder, so `writers` lists it exactly as long as the process lives.
+        """
+        folder = self.path.parent
+        with _marking:
+            if folder not in _marks or not _marks[folder].exists():
+                self.require_room(0)
+                _marks[folder] = _until_exit.enter_context(files.scratch(folder)).parent
+            return _marks[folder].name
+
+    def writers(self) -> list[str]:
+        files.sweep(self.path.parent)
+        return [folder.name for folder in self.path.parent.glob(f"{files.UNFINISHED}*")]
 
     def require_room(self, size: int) -> None:
         """Refuse a large write while there is still room to take back what came before it."""
@@ -166,17 +189,33 @@ def revision(path: Path) -> str | None:
 
 def copy(path: Path, target: Path) -> None:
     """Write a database as it is at one moment to a single file, whole or not at all."""
-    unfinished = target.with_name(f"{target.name}.partial")
-    try:
-        unfinished.unlink(missing_ok=True)
-        unfinished.touch(0o600)
+    with snapshot(path, target.parent) as draft:
+        files.put(draft, target)
+
+
+@contextmanager
+def snapshot(path: Path, folder: Path) -> Iterator[Path]:
+    """A copy of a database as it is at one moment, in a scratch folder under `folder`."""
+    with files.scratch(folder) as drafts:
+        draft = drafts / "snapshot.db"
+        draft.touch(0o600)
         with closing(sqlite3.connect(path, WAIT_SECONDS)) as connection:
-            connection.execute("VACUUM INTO ?", (str(unfinished),))
-        with unfinished.open("r+b") as file:
-            os.fsync(file.fileno())
-        unfinished.replace(target)
-    finally:
-        unfinished.unlink(missing_ok=True)
+            connection.execute("VACUUM INTO ?", (str(draft),))
+        yield draft
+
+
+def is_empty(path: Path) -> bool:
+    """The size comes first: on opening a file of no bytes, SQLite deletes the log beside it."""
+    return not path.stat().st_size or revision(path) is None
+
+
+def require_contents(path: Path) -> None:
+    """SQLite takes an emptied file for a new database, which would hide the loss."""
+    if is_empty(path):
+        raise InputError(
+            f"The database {path} is empty, as after a failed copy or sync. Restore a backup "
+            "with `pith restore`, or delete that file to start afresh."
+        )
 
 
 def is_from_newer_release(path: Path) -> bool:
@@ -185,14 +224,32 @@ def is_from_newer_release(path: Path) -> bool:
 
 
 def upgrade(path: Path) -> None:
-    if is_from_newer_release(path):
-        raise InputError(
-            f"The database {path} was written by a newer Pith and has not been touched. "
-            "Upgrade Pith to open it."
-        )
-    if revision(path) != SCHEMA:
-        with FileLock(f"{path}.lock"):
+    """Bring a database to this release's schema, or create it if there is no such file."""
+    if path.exists() and not is_empty(path):
+        if is_from_newer_release(path):
+            raise InputError(
+                f"The database {path} was written by a newer Pith and has not been touched. "
+                "Upgrade Pith to open it."
+            )
+        if revision(path) == SCHEMA:
+            return
+    with FileLock(f"{path}.lock"):  # another process may be creating or upgrading it
+        if not path.exists():
+            _create(path)
+            return
+        require_contents(path)
+        if revision(path) != SCHEMA:
+            copy(path, path.with_suffix(f".before-{SCHEMA}.db"))
             _migrate(path)
+
+
+def _create(path: Path) -> None:
+    """Whole or not at all, so that an empty pith.db always means a loss."""
+    with files.scratch(path.parent) as drafts:
+        _migrate(drafts / path.name)
+        for ending in ("-wal", "-shm"):  # a deleted database's log would be played into this one
+            Path(f"{path}{ending}").unlink(missing_ok=True)
+        files.put(drafts / path.name, path)
 
 
 def _migrate(path: Path) -> None:
@@ -200,11 +257,6 @@ def _migrate(path: Path) -> None:
     from alembic import command
     from alembic.config import Config
 
-    found = revision(path)
-    if found == SCHEMA:  # another process was first
-        return
-    if found:
-        copy(path, path.with_suffix(f".before-{SCHEMA}.db"))
     with closing(sqlite3.connect(path, timeout=WAIT_SECONDS)) as connection:
         connection.execute("PRAGMA journal_mode = WAL")
     config = Config()

@@ -12,12 +12,13 @@ from pith.storage.tables import Codebook, Coding, CodingChunk, Dataset, DatasetC
 
 FILE, CELLS = "file", "cells"
 DELETED = "This file has been deleted. Upload it again to use it."
-ABANDONED_SECONDS = 24 * 3600
+ABANDONED_SECONDS = 24 * 3600  # even if its writer lives, as after a clean-up that met a full disk
 CONDEMNED = 0.0  # in place of `created`, while a dataset's chunks are being deleted
 
 
 def stage(db: Database, dataset: Dataset, chunks: Mapping[str, Iterable[bytes]]) -> Dataset:
     """Write a dataset without showing it yet."""
+    dataset.writer = db.writer()
     with db.write() as session:
         session.add(dataset)
     try:
@@ -88,6 +89,14 @@ def coded_columns(db: Database, dataset_id: int) -> list[tuple[int, Json]]:
         return [(column, info) for column, info in found]
 
 
+def is_used(db: Database, dataset_id: int) -> bool:
+    """Whether a run has coded it, or is about to."""
+    coded = select(Coding.id).filter_by(dataset_id=dataset_id)
+    waiting = select(Job.id).filter_by(dataset_id=dataset_id, finished=None)
+    with db.read() as session:
+        return bool(session.scalar(select(coded.exists() | waiting.exists())))
+
+
 def jobs_of(db: Database, dataset_id: int) -> list[Job]:
     with db.read() as session:
         return list(session.scalars(select(Job).filter_by(dataset_id=dataset_id)))
@@ -108,11 +117,22 @@ def remove(db: Database, dataset_id: int) -> None:
 
 def sweep(db: Database) -> None:
     """Drop what killed processes left half written or half deleted."""
+    with db.read() as session:
+        files = session.scalars(select(Dataset).where(~Dataset.published)).all()
+        codings = session.scalars(select(Coding).filter_by(codebook_id=None)).all()
+    alive = db.writers()  # after the rows: a process is listed before it writes its first
     before = time.time() - ABANDONED_SECONDS
-    _condemn(db, ~Dataset.published & (Dataset.created < before))
+
+    def abandoned(rows: Iterable[Dataset | Coding]) -> list[int]:
+        return [row.id for row in rows if row.writer not in alive or row.created < before]
+
+    if not abandoned([*files, *codings]):
+        return
+    _condemn(db, Dataset.id.in_(abandoned(files)) & ~Dataset.published)
     _purge(db)
     with db.write() as session:
-        session.execute(delete(Coding).where(Coding.codebook_id.is_(None), Coding.created < before))
+        unpublished = delete(Coding).filter_by(codebook_id=None)
+        session.execute(unpublished.where(Coding.id.in_(abandoned(codings))))
     db.empty_log()
 
 

@@ -1,11 +1,11 @@
 """Queries on runs and their topics."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
 from pith.engine.errors import InputError
 from pith.storage.database import Database, outdate_caches
-from pith.storage.tables import Codebook, Run, Topic
+from pith.storage.tables import Codebook, Coding, Job, Run, Topic
 
 
 def add(session: Session, run: Run, names: list[str]) -> Codebook:
@@ -50,6 +50,14 @@ def newest_first(db: Database) -> list[Run]:
 
 
 def remove(db: Database, run_id: int) -> None:
+    """With the jobs that made it, that code a file with it, or that map its codes."""
+    codings = select(Coding.id).join(Codebook).where(Codebook.run_id == run_id)
+    its_jobs = or_(
+        Job.coding_id.in_(codings),
+        Job.request["coding_id"].as_integer().in_(codings),
+        Job.request["run_id"].as_integer() == run_id,
+    )
     with db.write() as session:
+        session.execute(delete(Job).where(its_jobs))
         session.execute(delete(Run).where(Run.id == run_id))
         outdate_caches(session)

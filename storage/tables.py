@@ -43,6 +43,7 @@ class Dataset(Base):
     synthetic: Mapped[bool] = mapped_column(default=False)
     published: Mapped[bool] = mapped_column(default=False)
     created: Mapped[float] = mapped_column(default=time.time)
+    writer: Mapped[str | None]  # see `Database.writer`
 
 
 class DatasetChunk(Base):
@@ -66,6 +67,8 @@ class Run(Base):
     info: Mapped[Json]
     created: Mapped[float] = mapped_column(default=time.time)
     arrays: Mapped[bytes] = mapped_column(deferred=True)  # safetensors
+    # What was asked for. Unknown for some runs of schema 0001, whose `info` has to stand in.
+    recipe: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))
 
 
 class Topic(Base):
@@ -99,6 +102,8 @@ class Edit(Base):
     undone: Mapped[bool] = mapped_column(default=False)
     created: Mapped[float] = mapped_column(default=time.time)
     content: Mapped[Json]
+    # Whether it was made by the same click as the edit before it. Undo takes them back together.
+    joined: Mapped[bool] = mapped_column(default=False, server_default="0")
 
 
 class Coding(Base):
@@ -119,6 +124,7 @@ class Coding(Base):
     date_column: Mapped[int | None]
     is_training: Mapped[bool]  # whether the run learned from these texts
     created: Mapped[float] = mapped_column(default=time.time)
+    writer: Mapped[str | None]  # see `Database.writer`
 
 
 class CodingChunk(Base):

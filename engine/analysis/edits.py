@@ -146,8 +146,12 @@ def new_ids(edit: Edit) -> range:
 def subjects(edit: Edit) -> set[tuple[str, int]]:
     """What an edit sets. Two edits with a subject in common would overwrite each other."""
     match edit:
-        case Rename() | Merge():
+        case Rename():
             return {("name", edit.topic)}
+        case Merge():
+            return {("name", edit.topic), *(("rows", own) for own in (edit.topic, *edit.others))}
+        case Split() | Hide():
+            return {("rows", edit.topic)}
         case Describe():
             return {("description", edit.topic)}
         case Group():

@@ -1,6 +1,7 @@
 """Edits that Pith can propose: merges, splits, new topics, and rows like the corrected ones."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -35,15 +36,33 @@ def as_vector(direction: np.ndarray) -> e.Vector:
     return tuple(to_bytes(direction).tolist())
 
 
-def alike_pairs(coding: Coding, count: int) -> list[Pair]:
+def alike_pairs(coding: Coding, count: int, edits: Sequence[e.Edit] = ()) -> list[Pair]:
+    """The closest topics, but for those that one of `edits` has split from each other."""
     centres = np.stack([coding.topics[column].centre for column in coding.ranking])
     cosines = np.triu(centres @ centres.T, 1)
+    for sides in _split_sides(edits):
+        side = np.array([sides.get(topic, 0) for topic in coding.ids[coding.ranking].tolist()])
+        cosines[(side[:, None] != side) & (side[:, None] * side > 0)] = 0
     best = np.unravel_index(np.argsort(-cosines, axis=None, kind="stable")[:count], cosines.shape)
     return [
         Pair(coding.ranking[one], coding.ranking[other], float(cosines[one, other]))
         for one, other in zip(*best, strict=True)
         if cosines[one, other] >= ALIKE
     ]
+
+
+def _split_sides(edits: Sequence[e.Edit]) -> list[dict[int, int]]:
+    """For each split, by topic id: the piece that the topic is, or has since come of."""
+    splits: list[dict[int, int]] = []
+    for edit in edits:
+        if isinstance(edit, e.Merge | e.Split):
+            former = edit.others if isinstance(edit, e.Merge) else (edit.topic,)
+            for sides, topic in product(splits, former):
+                for heir in (e.new_ids(edit) or [edit.topic]) if topic in sides else ():
+                    sides.setdefault(heir, sides[topic])
+        if isinstance(edit, e.Split):
+            splits.append({piece: piece for piece in e.new_ids(edit)})
+    return splits
 
 
 def pieces(coded: Coded, coding: Coding, column: int, count: int) -> list[Cluster]:

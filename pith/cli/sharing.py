@@ -22,7 +22,7 @@ def save(run: str, file: Path) -> None:
     """
     from pith.services import codebooks, sharing
 
-    file.write_bytes(sharing.save(codebooks.current(options.run_id(run))))
+    sharing.save_as(codebooks.current(options.run_id(run)), file)
     click.echo(file)
 
 

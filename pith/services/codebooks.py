@@ -1,5 +1,6 @@
 """Change a run's codebook, and read its history."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -26,10 +27,13 @@ class Codebook:
     run_id: int
     revision: int
     edits: tuple[e.Edit, ...]
+    joined: frozenset[int] = frozenset()  # the edits that form one change with the one before
 
 
 @dataclass(frozen=True)
 class Step:
+    """One change, in the history."""
+
     summary: str
     made: datetime
     undone: bool
@@ -62,24 +66,36 @@ def _shown_topics(db: Database, run_id: int, revision: int) -> int:
 
 
 def edit(seen: Codebook, change: e.Edit) -> str:
-    """Add an edit that was chosen while looking at `seen`. Returns its line of history.
+    """`commit`, for a change of one edit."""
+    return commit(seen, [change])
 
-    Edits made elsewhere in the meantime are kept. If one of them set the same thing, this one is
-    refused, so that nobody's work is overwritten unseen.
+
+def commit(
+    seen: Codebook, edits: Sequence[e.Edit], check: Callable[[Codebook], None] | None = None
+) -> str:
+    """Store one click's edits, chosen while looking at `seen`. Returns their line of history.
+
+    They are stored together or not at all, and one undo takes them back. Edits made elsewhere in
+    the meantime are kept. If one of those set the same thing, this change is refused, so that
+    nobody's work is overwritten unseen. If there are any, `check` gets the codebook with them, and
+    may refuse too.
     """
-    run = runs.load(seen.run_id)
+    run, summaries = runs.load(seen.run_id), []
     with database().write() as session:
         row = stored_runs.codebook_of(session, seen.run_id)
         now = seen if row.revision == seen.revision else _read(session, row)
-        _refuse_clash(change, seen, now)
-        if isinstance(change, e.Split | e.Add):
-            change = replace(change, first_id=row.next_topic_id)
-            row.next_topic_id += len(e.new_ids(change))
         outline = Outline(run, now.edits)
-        summary = summarise(change, outline)
-        outline.apply(change)
-        stored.append(session, row, e.to_json(change), summary)
-    return summary
+        for place, one in enumerate(edits):
+            _refuse_clash(one, seen, now)
+            if isinstance(one, e.Split | e.Add):
+                one = replace(one, first_id=row.next_topic_id)
+                row.next_topic_id += len(e.new_ids(one))
+            summaries.append(summarise(one, outline))
+            outline.apply(one)
+            stored.append(session, row, e.to_json(one), summaries[-1], joined=place > 0)
+        if check and now.edits != seen.edits:
+            check(now)
+    return ". ".join(summaries)
 
 
 def undo(seen: Codebook) -> str:
@@ -92,14 +108,20 @@ def redo(seen: Codebook) -> str:
 
 def history(run_id: int) -> list[Step]:
     with database().read() as session:
-        rows = stored.history(session, stored_runs.codebook_of(session, run_id))
-    return [Step(row.summary, datetime.fromtimestamp(row.created), row.undone) for row in rows]
+        changes = stored.changes(session, stored_runs.codebook_of(session, run_id))
+    return [
+        Step(_in_words(rows), datetime.fromtimestamp(rows[0].created), rows[0].undone)
+        for rows in changes
+    ]
+
+
+def _in_words(rows: list[tables.Edit]) -> str:
+    return ". ".join(row.summary for row in rows)
 
 
 def _read(session: Session, row: tables.Codebook) -> Codebook:
-    return Codebook(
-        row.run_id, row.revision, tuple(map(e.from_json, stored.contents(session, row)))
-    )
+    edits = tuple(map(e.from_json, stored.contents(session, row)))
+    return Codebook(row.run_id, row.revision, edits, frozenset(stored.joined(session, row)))
 
 
 def _refuse_clash(change: e.Edit, seen: Codebook, now: Codebook) -> None:
@@ -124,4 +146,4 @@ def _step(seen: Codebook, *, back: bool) -> str:
         stepped = stored.step(session, row, back=back)
         if stepped is None:
             raise InputError(f"There is nothing to {'undo' if back else 'redo'}.")
-        return stepped.summary
+        return next(_in_words(own) for own in stored.changes(session, row) if stepped in own)

@@ -1,14 +1,16 @@
 """Set runs side by side, and queue more to set beside them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from pith.engine.analysis.matching import overlap, word_overlap
 from pith.engine.errors import InputError
+from pith.engine.models.registry import check_guidable, resolve_settings
 from pith.services import encoders, jobs, runs, views
 from pith.services.views import View
 
@@ -39,8 +41,21 @@ def match(one: View, other: View) -> Match:
     return Match(word_overlap(one.words(), other.words()), by_texts=False)
 
 
+def can_start_from_categories(run: runs.RunRecord, model: str) -> bool:
+    try:
+        check_guidable(resolve_settings(model, _settings(run, model)))
+    except InputError:
+        return False
+    return True
+
+
 def queue_variants(
-    view: View, models: Collection[str], counts: Collection[int], label_column: int | None = None
+    view: View,
+    models: Collection[str],
+    counts: Collection[int],
+    label_column: int | None = None,
+    *,
+    with_categories: bool = True,
 ) -> list[int]:
     """Queue a run for each model and number of topics, otherwise trained like the view's."""
     if not 1 <= len(models) * len(counts) <= MOST_QUEUED:
@@ -48,20 +63,13 @@ def queue_variants(
             f"That makes {len(models) * len(counts)} runs. "
             f"Choose models and numbers of topics that make 1 to {MOST_QUEUED}."
         )
-    info = view.record.info
-    # A model keeps its settings, but for the switch that would leave it without gates to show.
-    settings = {name: value for name, value in info.settings.items() if name != "gates"}
-    vectors = info.word_vectors if info.word_vectors in encoders.word_vector_names() else None
+    base = view.record.recipe
+    if base.word_vectors not in encoders.word_vector_names():
+        base = replace(base, word_vectors=None)
+    if not with_categories:
+        base = replace(base, categories=(), keep_to_list=False)
     recipes = [
-        runs.Recipe(
-            model,
-            topics,
-            settings=settings if model == info.model else {},
-            seed=info.seed,
-            encoder=info.encoder,
-            word_vectors=vectors,
-            preprocessing=info.preprocessing,
-        )
+        replace(base, model=model, topics=topics, settings=_settings(view.record, model))
         # The most topics first: if the file is too small for them, nothing has been queued yet.
         for topics, model in product(sorted(counts, reverse=True), models)
     ]
@@ -69,3 +77,9 @@ def queue_variants(
         recipe.check()
     columns = {"date_column": view.date_column, "label_column": label_column}
     return [jobs.start_training(view.dataset, view.text_column, r, **columns) for r in recipes]
+
+
+def _settings(run: runs.RunRecord, model: str) -> dict[str, Any]:
+    """A model keeps its settings, but for the switch that would leave it without gates to show."""
+    own = run.info.settings if model == run.info.model else {}
+    return {name: value for name, value in own.items() if name != "gates"}

@@ -22,7 +22,7 @@ from pith.engine.tables import (
     read_table,
 )
 from pith.engine.tables.spool import Spool
-from pith.services.home import database
+from pith.services.home import database, sweep
 from pith.storage import datasets as stored
 from pith.storage import tables
 from pith.storage.database import Database
@@ -93,6 +93,7 @@ def read(source: Path | bytes, name: str, options: ReadOptions | None = None) ->
 
 def stage(upload: Upload, *, synthetic: bool = False) -> tuple[int, bool]:
     """The id of a stored copy, and whether that copy is new and still to be published."""
+    sweep()
     digest = upload.digest()
     if known := stored.with_digest(database(), digest):
         return known.id, False
@@ -124,9 +125,12 @@ def add_sample() -> Dataset:
 
 
 def read_again(dataset: Dataset, options: ReadOptions) -> Dataset:
-    """A new dataset from the same bytes. The old one, with its codings, stays."""
+    """A new dataset from the same bytes. It replaces the old one, unless a run has coded that."""
     data = b"".join(stored.chunks(database(), dataset.id, stored.FILE))
-    return add(read(data, dataset.name, options), synthetic=dataset.synthetic)
+    again = add(read(data, dataset.name, options), synthetic=dataset.synthetic)
+    if again.id != dataset.id and not stored.is_used(database(), dataset.id):
+        delete(dataset.id)
+    return again
 
 
 def require_text_column(guess: int | None) -> int:

@@ -92,8 +92,9 @@ def _database() -> Iterator[str]:
         return
     for copy in backups.own_copies(path):
         yield f"{copy.name}, {_megabytes(copy)}: an automatic copy, which you may delete"
-    if found := backups.problems(path):
+    if path.stat().st_size and (found := backups.problems(path)):
         raise InputError(f"Damaged ({found[0]}). Restore a backup with `pith restore`.")
+    database.require_contents(path)
     if database.is_from_newer_release(path):
         raise InputError("It was written by a newer Pith. Upgrade Pith to open it.")
     yield f"{path.name}, {_megabytes(path)}, schema {database.revision(path)}: passes its checks"
@@ -126,8 +127,10 @@ def _access() -> Iterator[str]:
 
 def _is_ready() -> bool:
     """Whether the database can be opened without changing it."""
+    path = database_path()
     try:
-        return database_path().is_file() and database.revision(database_path()) == database.SCHEMA
+        is_there = path.is_file() and not database.is_empty(path)
+        return is_there and database.revision(path) == database.SCHEMA
     except sqlite3.DatabaseError:
         return False
 

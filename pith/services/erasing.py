@@ -12,7 +12,7 @@ from pith.engine.text.parts import find_parts
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.vectors import hash_texts
 from pith.services import columns, datasets
-from pith.services.home import database, embeddings_folder
+from pith.services.home import database, embeddings_folder, sweep
 from pith.storage import backups, tables
 from pith.storage import datasets as stored
 
@@ -25,10 +25,14 @@ def delete_file(dataset_id: int) -> None:
     row = stored.get(database(), dataset_id)
     readings, is_busy = _readings(row)
     # Embedding may begin at any moment under a job, so an empty cache proves nothing then.
-    hashes = _hashes(row, readings) if is_busy or embeddings_folder().exists() else None
+    may_be_cached = is_busy or embeddings_folder().exists()
+    # With the last file goes what cannot be traced: the texts of a `fit` that was killed, say.
+    has_others = any(other.id != row.id for other in stored.newest_first(database()))
+    hashes = _hashes(row, readings) if may_be_cached and has_others else None
     _forget(hashes)  # first, so that if Pith is stopped now, the file is there to delete again
     backups.remove_from_copies(database().path, row.digest)
     stored.erase(database(), row)
+    sweep()
     if is_busy:
         time.sleep(WORKER_SECONDS)
         _forget(hashes)

@@ -11,6 +11,7 @@ from pith.engine.errors import InputError
 from pith.engine.tables import Sheet, check_fits_excel, write_csv, write_parquet, write_workbook
 from pith.services import report, sheets
 from pith.services.views import View
+from pith.storage import files
 
 Writer = Callable[[IO[bytes], View], None]
 
@@ -105,14 +106,9 @@ def check_folder(folder: Path) -> None:
 
 
 def to_folder(view: View, folder: Path, format: str = "csv") -> list[Path]:
-    """Write a format's files. Each replaces an older one only once it is complete."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in FORMATS[format]:
-        unfinished = folder / f".{name}.partial"
-        try:
-            with unfinished.open("wb") as sink:
+    """Write a format's files. They replace older ones together, once all are complete."""
+    with files.FileSet(folder) as export:
+        for name in FORMATS[format]:
+            with export.writing(name) as sink:
                 FILES[name](sink, view)
-            unfinished.replace(folder / name)
-        finally:
-            unfinished.unlink(missing_ok=True)
     return [folder / name for name in FORMATS[format]]

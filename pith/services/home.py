@@ -7,6 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from pith.storage import backups, datasets
 from pith.storage.database import Database
 
 _opened: dict[Path, Database] = {}
@@ -47,10 +48,16 @@ def database() -> Database:
         return _opened[path]
 
 
+def sweep() -> None:
+    """Remove what killed processes left in the data folder and in the database."""
+    backups.remove_drafts(database_path())
+    datasets.sweep(database())
+
+
 def _empty_caches() -> None:
-    """Deleted texts should not linger in memory, whichever service has cached them."""
+    """Deleted texts should not linger in memory, whichever service or page has cached them."""
     for name, module in list(sys.modules.items()):
-        if name.startswith("pith.services."):
+        if name.startswith(("pith.services.", "pith.pages.")):
             for member in list(vars(module).values()):
                 if callable(member) and hasattr(member, "cache_clear"):
                     member.cache_clear()

@@ -10,12 +10,12 @@ import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
 
 from pith.engine.answers import MAX_TRAINING_TEXTS
+from pith.engine.errors import InputError
 from pith.engine.run import Recipe, RunInfo
 from pith.engine.tables import Column, sample_cells
 from pith.engine.tables.spool import Spool
@@ -26,6 +26,7 @@ from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.vectors import hash_texts
 from pith.engine.text.words import MAX_WORDS
 from pith.services.home import cache_folder, embeddings_folder
+from pith.storage import files
 
 # The reference pace, in seconds on one core of an AMD EPYC (Zen 4).
 PROBE = 0.0035
@@ -74,11 +75,10 @@ class Forecast:
             known[self.model_key] = (other_seconds / sum(self.other.values()), "")
         if embedding >= TELLING_SECONDS:
             known[self.encoder_key] = (embedding_seconds / embedding, cache_name)
-        unfinished = _file().with_name(f"{uuid4().hex}.partial")
-        with contextlib.suppress(OSError):
-            unfinished.parent.mkdir(parents=True, exist_ok=True)
-            unfinished.write_text(json.dumps(known), encoding="utf-8")
-            unfinished.replace(_file())
+        with contextlib.suppress(OSError, InputError):
+            cache_folder().mkdir(parents=True, exist_ok=True)
+            with files.writing(_file()) as sink:
+                sink.write(json.dumps(known).encode())
 
 
 def of_training(cells: pa.ChunkedArray, recipe: Recipe) -> Forecast:

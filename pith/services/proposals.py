@@ -1,4 +1,4 @@
-"""Work out an edit and what it would do, for the analyst to accept or not. Stores nothing."""
+"""Work out an edit and what it would do, for the analyst to accept or not."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from pith.engine.analysis.outline import Outline
 from pith.engine.analysis.suggestions import Cluster, as_vector
 from pith.engine.errors import InputError
 from pith.engine.text.vectors import unit
-from pith.services import coder
+from pith.services import codebooks, coder
 from pith.services.views import View
 
 NAMING_TEXTS = 300  # of each group
@@ -30,6 +30,22 @@ class Proposal:
     def without(self, view: View, unticked: np.ndarray) -> e.Add | e.Extend:
         texts = (*self.edit.rule.unticked, *hashes(view, unticked))
         return replace(self.edit, rule=replace(self.edit.rule, unticked=texts))
+
+
+def accept(view: View, proposal: Proposal, unticked: np.ndarray) -> str:
+    """Store a proposal as `view` showed it. No row joins that the analyst was not shown."""
+    edit = proposal.without(view, unticked)
+
+    def takes_no_more(now: codebooks.Codebook) -> None:
+        later = view.at(now)
+        trial = replace(edit, first_id=_next_id(later)) if isinstance(edit, e.Add) else edit
+        if len(np.setdiff1d(_tried(later, trial).rows, proposal.rows)):
+            raise InputError(
+                "After an edit in another tab, this would also take texts that were not listed, "
+                "so it was not applied. Look at the list as it is now, and press the button again."
+            )
+
+    return codebooks.commit(view.codebook, [edit], takes_no_more)
 
 
 def hashes(view: View, rows: np.ndarray) -> tuple[int, ...]:

@@ -1,13 +1,15 @@
 """List, load and delete runs."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 
+from pith.engine.errors import InputError
 from pith.engine.run import MAX_SEED, MAX_TOPICS, Recipe, Run, RunInfo
-from pith.services.home import database
+from pith.services.home import database, sweep
+from pith.storage import backups, tables
 from pith.storage import runs as stored
-from pith.storage import tables
 from pith.storage.database import Database
 
 __all__ = ["MAX_SEED", "MAX_TOPICS", "Recipe", "Run", "RunInfo"]
@@ -22,6 +24,12 @@ class RunRecord:
     question: str  # the name of that file's text column
     created: datetime
     info: RunInfo
+    asked: Recipe = field(default_factory=Recipe)
+
+    @property
+    def recipe(self) -> Recipe:
+        """What a retraining starts from."""
+        return self.info.settled(self.asked)
 
 
 def get(run_id: int) -> RunRecord:
@@ -37,8 +45,11 @@ def load(run_id: int) -> Run:
 
 
 def delete(run_id: int) -> None:
-    """Delete a run with its codebook and codings. The files stay."""
+    """Delete a run with its codebook, codings and jobs. The files stay."""
+    with suppress(InputError):  # another tab was first
+        backups.remove_run_from_copies(database().path, stored.get(database(), run_id))
     stored.remove(database(), run_id)
+    sweep()
     database().empty_log()
 
 
@@ -50,4 +61,5 @@ def _load(db: Database, run_id: int) -> Run:
 
 def _described(row: tables.Run) -> RunRecord:
     created = datetime.fromtimestamp(row.created)
-    return RunRecord(row.id, row.source, row.question, created, RunInfo.from_json(row.info))
+    asked = Recipe.from_json(row.recipe) if row.recipe else Recipe()
+    return RunRecord(row.id, row.source, row.question, created, RunInfo.from_json(row.info), asked)

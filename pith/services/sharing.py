@@ -1,5 +1,7 @@
 """Take a codebook, with its model, to another machine."""
 
+from pathlib import Path
+
 from pith.engine import codebook_file
 from pith.engine.analysis import edits as e
 from pith.engine.analysis.outline import Outline
@@ -9,19 +11,33 @@ from pith.engine.errors import InputError
 from pith.services import codebooks, encoders, runs
 from pith.services.home import database
 from pith.storage import codebooks as stored_codebooks
+from pith.storage import files, tables
 from pith.storage import runs as stored_runs
-from pith.storage import tables
 
-__all__ = ["SUFFIX", "load", "save"]
+__all__ = ["SUFFIX", "load", "save", "save_as"]
 
 
 def save(codebook: codebooks.Codebook) -> bytes:
     record = runs.get(codebook.run_id)
     with database().read() as session:
         next_id = stored_runs.codebook_of(session, record.id).next_topic_id
-    run = runs.load(record.id)
-    book = codebook_file.Portable(run, codebook.edits, record.source, record.question, next_id)
+    book = codebook_file.Portable(
+        runs.load(record.id),
+        codebook.edits,
+        record.source,
+        record.question,
+        next_id,
+        codebook.joined,
+        record.recipe.categories,
+        record.recipe.keep_to_list,
+    )
     return codebook_file.to_bytes(book)
+
+
+def save_as(codebook: codebooks.Codebook, target: Path) -> None:
+    data = save(codebook)
+    with files.writing(target) as sink:
+        sink.write(data)
 
 
 def load(data: bytes) -> int:
@@ -34,17 +50,20 @@ def load(data: bytes) -> int:
             f"This codebook needs the encoder “{run.info.encoder[:100]}”. Put a folder of that "
             "name in the data folder's `encoders`, and import it again."
         )
+    asked = runs.Recipe(categories=book.categories, keep_to_list=book.keep_to_list)
     row = tables.Run(
         source=book.source,
         question=book.question,
         info=run.info.to_json(),
+        recipe=run.info.settled(asked).to_json(),
         arrays=run.arrays_to_bytes(),
     )
     outline = Outline(run)
     with database().write() as session:
         codebook = stored_runs.add(session, row, run.names)
         codebook.next_topic_id = book.next_topic_id
-        for edit in book.edits:
-            stored_codebooks.append(session, codebook, e.to_json(edit), summarise(edit, outline))
+        for position, edit in enumerate(book.edits):
+            summary, joined = summarise(edit, outline), position in book.joined
+            stored_codebooks.append(session, codebook, e.to_json(edit), summary, joined=joined)
             outline.apply(edit)
     return row.id

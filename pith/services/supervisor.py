@@ -6,13 +6,14 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import psutil
 
 from pith.engine.text import hardware
 from pith.services import processes
-from pith.services.home import database
+from pith.services.home import database, sweep
 from pith.services.jobs import MAIN_QUEUE, MAP_QUEUE
-from pith.storage import datasets
 from pith.storage import jobs as stored
 
 POLL_SECONDS = 0.2
@@ -20,8 +21,39 @@ POLL_SECONDS = 0.2
 SILENT_SECONDS = float(os.environ.get("PITH_SILENT_SECONDS", 15))
 HEARTBEAT_SECONDS = min(2, SILENT_SECONDS / 4)
 MAX_ATTEMPTS = 3
+# A worker hangs if it neither reports nor computes for this long.
+HUNG_SECONDS = float(os.environ.get("PITH_HUNG_SECONDS", 120))
+SPINNING = 15  # or if it computes this many times as long without a report
+LOOKS = 4  # in HUNG_SECONDS; a laptop's sleep, however long, then counts as only one
+IDLE_SHARE = 0.002  # of a core; a crowded machine leaves a worker far more
+SWEEP_SECONDS = 60
+
+_ENDED = (
+    "The job's process ended unexpectedly; the machine may have run out of memory. "
+    "Close other programs and retry."
+)
+_HUNG = "The job made no progress for a long time, so Pith stopped it. Retry to carry on."
 
 log = logging.getLogger(__name__)
+
+
+@dataclass
+class Pulse:
+    """Tells a worker that hangs from one that is slow, by the processor time that it gets."""
+
+    report: object = None
+    cpu_seconds: float = 0.0
+    idle_looks: int = 0
+    busy_looks: float = 0.0
+
+    def hangs(self, report: object, cpu_seconds: float) -> bool:
+        """Take a look, one of LOOKS in HUNG_SECONDS, at the last report and the time used."""
+        share = (cpu_seconds - self.cpu_seconds) / (HUNG_SECONDS / LOOKS)
+        is_silent = report == self.report
+        self.idle_looks = self.idle_looks + 1 if is_silent and share < IDLE_SHARE else 0
+        self.busy_looks = self.busy_looks + min(share, 1) if is_silent else 0
+        self.report, self.cpu_seconds = report, cpu_seconds
+        return self.idle_looks >= LOOKS or self.busy_looks >= SPINNING * LOOKS
 
 
 @dataclass
@@ -30,6 +62,20 @@ class _Worker:
     attempt: int
     process: subprocess.Popen[bytes]
     card: str | None
+    pulse: Pulse = field(default_factory=Pulse)
+    looked: float = field(default_factory=time.monotonic)
+
+    def hangs(self) -> bool:
+        if time.monotonic() - self.looked < HUNG_SECONDS / LOOKS:
+            return False
+        self.looked, job = time.monotonic(), stored.get(database(), self.job_id)
+        report = job and (job.stage, job.fraction, job.seconds_left, len(job.history))
+        try:
+            # On Windows, a virtual environment's Python is a launcher whose child does the work.
+            family = [own := psutil.Process(self.process.pid), *own.children(recursive=True)]
+            return self.pulse.hangs(report, sum(sum(one.cpu_times()[:4]) for one in family))
+        except psutil.NoSuchProcess:
+            return False
 
 
 class Supervisor:
@@ -52,8 +98,11 @@ class Supervisor:
             stored.release(database(), worker.job_id, worker.attempt)
 
     def _loop(self) -> None:
-        self._guarded(lambda: datasets.sweep(database()))
+        next_sweep = 0.0
         while not self._stopping.wait(POLL_SECONDS):
+            if time.monotonic() >= next_sweep:
+                next_sweep = time.monotonic() + SWEEP_SECONDS
+                self._guarded(sweep)
             self._guarded(self._step)
 
     def _guarded(self, step: Callable[[], None]) -> None:
@@ -84,14 +133,11 @@ class Supervisor:
     def _keep(self, worker: _Worker) -> bool:
         ended = worker.process.poll() is not None
         held = stored.is_held(database(), worker.job_id, worker.attempt)
-        if held and not ended:
+        if held and not ended and not worker.hangs():
             return True
         processes.stop(worker.process)
         if held:
-            cause = (
-                "The job's process ended unexpectedly; the machine may have run out of memory. "
-                "Close other programs and retry."
-            )
+            cause = _ENDED if ended else _HUNG
             stored.fail(database(), worker.job_id, worker.attempt, cause, "crash")
         return False
 

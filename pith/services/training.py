@@ -92,6 +92,7 @@ def train(
             source=texts.source.name,
             question=texts.source.columns[texts.text_column].name,
             info=info.to_json(),
+            recipe=recipe.to_json(),
             arrays=coder.run.arrays_to_bytes(),
         )
         with database().write() as session:

@@ -29,7 +29,8 @@ def start(run_id: int, dataset: datasets.Dataset, text_column: int) -> int:
         "text_column": text_column,
         "date_column": columns.default_date_column(dataset.columns),
     }
-    return jobs.enqueue(jobs.APPLY, f"{dataset.name} · coded by run {run_id}", dataset.id, request)
+    title = jobs.title_of(dataset, text_column, f"coded by run {run_id}")
+    return jobs.enqueue(jobs.APPLY, title, dataset.id, request)
 
 
 def jobs_of(run_id: int) -> list[jobs.Job]:

@@ -1,12 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from pith.engine.analysis.coding import Status
 from pith.engine.errors import InputError
-from pith.services import categories
+from pith.services import categories, comparing, jobs, sharing
 from pith.services.categories import Category
 from pith.services.runs import Recipe
-from tests.generated import fit
+from tests.generated import apply, fit
 
 LISTED = (
     Category("Our fruit"),
@@ -66,3 +68,21 @@ def test_categories_keep_their_names_and_order_and_find_their_texts(trained, kee
         assert (coding.status[others] == Status.UNCERTAIN).mean() > 0.9
     else:
         assert (coding.main[others] >= 3).mean() > 0.9
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_retraining_starts_from_the_categories_here_and_on_another_machine(trained, keep):
+    def retrained(view, **how):
+        (job_id,) = comparing.queue_variants(view, ["nstcsg"], [view.record.info.topics], **how)
+        recipe = Recipe.from_json(jobs.get(job_id).request["recipe"])
+        return recipe.categories, recipe.keep_to_list
+
+    view = fit(
+        trained[0], categories=LISTED, keep_to_list=keep, topics=None, settings={"epochs": 2}
+    )
+    assert retrained(view) == (LISTED, keep)
+    assert retrained(view, with_categories=False) == ((), False)
+    saved = sharing.save(view.codebook)
+    assert b"the courier was late" not in saved
+    without_examples = tuple(replace(category, examples=()) for category in LISTED)
+    assert retrained(apply(sharing.load(saved), trained[0])) == (without_examples, keep)

@@ -50,6 +50,7 @@ FAULTS = {
     "edit's topic": lambda m, a: m["edits"].append({"kind": "hide", "topic": 99}),
     "edit's text": lambda m, a: m["edits"].append({"kind": "dismiss", "texts": [2**70]}),
     "ids": lambda m, a: m.update(next_topic_id=1),
+    "history": lambda m, a: m.update(joined=[0]),
     "shape": lambda m, a: a.update(centres=a["centres"][:, :3].copy()),
     "missing": lambda m, a: a.pop("word_vectors"),
     "nan": lambda m, a: a.update(centres=a["centres"] * np.nan),
@@ -70,3 +71,11 @@ def test_damage_is_noticed(trained):
         with pytest.raises(InputError, match=r"not a whole|damaged"):
             sharing.load(data)
     assert sharing.load(changed(saved, lambda m, a: None)) == 1
+
+
+def test_a_file_of_pith_0_1_lacks_some_fields_and_opens(trained):
+    def as_it_was(manifest, _):
+        for name in ("joined", "categories", "keep_to_list"):
+            del manifest[name]
+
+    assert runs.get(sharing.load(changed(trained[1], as_it_was))).recipe.categories == ()

@@ -34,6 +34,15 @@ class Probe:
         (self.folder / "next").write_text(words)
         (self.folder / "next").replace(self.folder / "halt-at")
 
+    @contextmanager
+    def slowed(self):
+        """Every query takes long, so that a page needs a second or more, as on a busy machine."""
+        (self.folder / "slow").touch()
+        try:
+            yield
+        finally:
+            (self.folder / "slow").unlink()
+
     def diverge_once(self):
         """In the next process to start, every gradient is infinite."""
         (self.folder / "diverge").touch()

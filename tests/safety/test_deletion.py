@@ -1,9 +1,11 @@
 """A deleted file's texts are gone from every place where Pith had put them."""
 
+import os
 import secrets
 import subprocess
 import sys
 import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,10 +16,10 @@ from pith.engine.errors import InputError
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.vectors import hash_texts
 from pith.services import backups, datasets, erasing, runs, stages, training, views
-from pith.services.home import database, embeddings_folder
+from pith.services.home import database, embeddings_folder, sweep
 from pith.storage import datasets as stored
 from tests.conftest import ROOT
-from tests.safety.probing import BRIEF, assert_sound, numbered, sql, until
+from tests.safety.probing import BRIEF, Probe, assert_sound, numbered, sql, until
 
 
 def holders(home, traces):
@@ -83,6 +85,7 @@ def test_its_embeddings_go_and_another_files_stay(new_file, tiny):
 def test_a_file_too_large_to_trace_takes_the_whole_cache_along(new_file, tiny, monkeypatch):
     monkeypatch.setattr(erasing, "MOST_TRACED_CELLS", 100)
     view = train(new_file(1), tiny)
+    new_file(2)
     assert cached()
     datasets.delete(view.dataset_id)
     assert not cached()
@@ -98,7 +101,7 @@ def test_a_process_lets_go_of_texts_that_another_has_deleted(trained):
     assert not any(reference() is not None for reference in held)
 
 
-def test_what_a_killed_process_left_half_written_is_swept_after_a_day(trained):
+def test_what_a_living_process_has_half_written_is_swept_only_after_a_day(trained):
     def stage(name):
         return datasets.stage(datasets.read(numbered(["some words here"] * 9), name))[0]
 
@@ -107,3 +110,56 @@ def test_what_a_killed_process_left_half_written_is_swept_after_a_day(trained):
     stored.sweep(database())
     kept = sql(trained / "pith.db", "SELECT DISTINCT dataset_id FROM dataset_chunks")
     assert kept == [(1,), (under_way,)]
+
+
+@pytest.mark.parametrize("command", ["apply", "restore"])
+def test_deleting_everything_removes_what_a_killed_command_left(trained, tmp_path, command):
+    private = tmp_path / "private.csv"
+    private.write_bytes(numbered(f"late courier, ring {secrets.token_hex(6)}" for _ in range(40)))
+    if command == "restore":
+        kept = datasets.add(datasets.read(private, private.name))
+        arguments, write = [backups.back_up(tmp_path)], "DELETE FROM runs"
+        datasets.delete(kept.id)
+    else:
+        arguments, write = ["1", private], "INSERT INTO coding_chunks"
+    probe = Probe(tmp_path)
+    probe.halt_at(write)
+    environment = {**os.environ, **probe.environment}
+    line = [sys.executable, "-m", "pith", command, *arguments]
+    with subprocess.Popen(line, cwd=ROOT, env=environment) as process:
+        probe.halted()
+        sweep()
+        assert holders(trained, [b"private.csv"]), "work under way must stay"
+        process.kill()
+    runs.delete(1)
+    datasets.delete(1)
+    assert holders(trained, [b"private.csv", b"survey.csv"]) == set()
+    assert sql(trained / "pith.db", "SELECT count(*) FROM codings") == [(0,)]
+
+
+def test_the_last_file_takes_the_whole_cache_and_the_copies_of_pith_0_1_along(new_file, tiny, home):
+    view = train(new_file(1), tiny)
+    (home / "restoring-x1").mkdir()
+    (home / "restoring-x1" / "pith.db").write_bytes(b"a private remark")
+    datasets.delete(view.dataset_id)
+    assert not cached()
+    assert not holders(home, [b"a private remark"])
+
+
+def test_the_maps_hovers_are_forgotten_too(trained):
+    from pith.pages.parts import map_figures
+
+    hovers = weakref.ref(map_figures._hovers(views.get(1), np.arange(9).tobytes()))
+    assert hovers() is not None
+    datasets.delete(1)
+    assert hovers() is None
+
+
+def test_reading_a_file_another_way_replaces_its_entry_unless_it_has_a_run(trained, new_file):
+    def read_again(dataset):
+        return datasets.read_again(dataset, replace(dataset.options, header_rows=0))
+
+    twin, replaced = read_again(datasets.get(1)), read_again(new_file(1))
+    assert [dataset.id for dataset in datasets.listed()] == [replaced.id, twin.id, 1]
+    assert (replaced.rows, read_again(replaced).id) == (151, replaced.id)
+    assert len(datasets.listed()) == 3

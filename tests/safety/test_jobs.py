@@ -1,11 +1,8 @@
 """Jobs under a real server, with real workers: what they do, and how they fail."""
 
-import hashlib
-import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler
 
 import numpy as np
 import psutil
@@ -14,9 +11,10 @@ from safetensors.numpy import load_file
 
 from benchmarks import generated
 from pith.engine.errors import InputError
-from pith.services import datasets, jobs, runs, views
+from pith.services import datasets, jobs, maps, runs, views, waves
 from pith.services.home import cache_folder, database, embeddings_folder
 from tests.browser.driving import Server
+from tests.safety.hub import Hub
 from tests.safety.probing import (
     BRIEF,
     ENDLESS,
@@ -31,49 +29,6 @@ from tests.safety.probing import (
 )
 
 STAGES = ("Reading", "Embedding", "Finding neighbours", "Training", "Measuring", "Coding")
-
-
-class Hub(BaseHTTPRequestHandler):
-    """Offers the encoder in `folder`. While `cuts`, the weights stop half way."""
-
-    folder, cuts = None, True
-    COMMIT = "a" * 40
-
-    def do_GET(self):
-        files = {
-            path.relative_to(self.folder).as_posix(): path.read_bytes()
-            for path in self.folder.rglob("*.*")
-        }
-        if "/tree/" in self.path:
-            listed = [
-                {"type": "file", "path": name, "size": len(data), "oid": _etag(data)}
-                for name, data in files.items()
-            ]
-            return self.reply(json.dumps(listed).encode())
-        if "/api/" in self.path:
-            siblings = [{"rfilename": name} for name in files]
-            return self.reply(
-                json.dumps({"id": "a/b", "sha": self.COMMIT, "siblings": siblings}).encode()
-            )
-        name = self.path.partition(f"{self.COMMIT}/")[2]
-        if self.cuts and "Range" in self.headers:
-            return self.send_error(410)
-        return self.reply(files[name], whole=not (self.cuts and name.endswith("safetensors")))
-
-    do_HEAD = do_GET
-
-    def reply(self, data, whole=True):
-        self.send_response(200)
-        self.send_header("Content-Length", len(data))
-        self.send_header("ETag", _etag(data))
-        self.send_header("X-Repo-Commit", self.COMMIT)
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(data if whole else data[: len(data) // 2])
-
-
-def _etag(data):
-    return hashlib.sha1(data).hexdigest()
 
 
 @pytest.fixture(scope="module")
@@ -232,3 +187,14 @@ def test_deleting_a_file_under_its_job_stops_the_job_and_leaves_nothing(app, new
     assert (jobs.get(job_id), len(runs.listed())) == (None, before)
     with pytest.raises(InputError, match="deleted"):
         start(dataset)
+
+
+def test_deleting_a_run_takes_its_jobs_along(new_file):
+    dataset = new_file(9)
+    trained = ended(start(dataset), jobs.DONE)
+    view = views.get(trained.coding_id)
+    other = start(dataset, ENDLESS)
+    its_own = [trained.id, waves.start(view.run_id, new_file(10), 1), maps.ensure(view).id]
+    runs.delete(view.run_id)
+    assert [jobs.get(job_id) for job_id in its_own] == [None] * 3
+    assert jobs.get(other).is_active

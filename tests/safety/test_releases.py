@@ -8,10 +8,11 @@ import pytest
 
 import pith
 from pith.engine.analysis import edits as e
-from pith.services import codebooks, coder, exports, views
+from pith.engine.categories import Category
+from pith.services import codebooks, coder, exports, jobs, runs, views
 from tests.fixtures import keep_release
 from tests.fixtures.keep_release import NEW_TEXTS, codes, described
-from tests.safety.probing import assert_sound
+from tests.safety.probing import assert_sound, sql
 
 KEPT = Path(keep_release.__file__).parent
 
@@ -42,3 +43,19 @@ def test_a_kept_database_means_what_it_meant(release, home, request):
     codebooks.redo(codebooks.current(1))
     assert codebooks.current(1).edits[-1] == e.Rename(2, "Undone")
     assert_sound(home)
+
+
+def test_the_upgrade_keeps_the_categories_that_only_a_job_knew(home):
+    home.mkdir()
+    path = home / "pith.db"
+    path.write_bytes(gzip.decompress((KEPT / "release-0.1.0" / "pith.db.gz").read_bytes()))
+    recipe = runs.Recipe(categories=(Category("Delivery", ("van",), ("It came late",)),))
+    add_job = (
+        "INSERT INTO jobs (kind, queue, title, dataset_id, request, status, attempt, stage, "
+        "fraction, history, coding_id, created) "
+        "VALUES ('train', 'main', '', 1, ?, 'done', 1, '', 1, '[]', ?, 0)"
+    )
+    for coding_id in (2, None):  # the second's run has been deleted
+        sql(path, add_job, json.dumps({"recipe": recipe.to_json()}), coding_id)
+    assert [runs.get(run).recipe.categories for run in (1, 2)] == [(), recipe.categories]
+    assert [job.coding_id for job in jobs.listed()] == [2]

@@ -218,3 +218,36 @@ def test_the_doctor_covers_every_subject_and_creates_nothing(home):
     assert result.returncode == 0, result.stdout
     assert all(word in result.stdout for word in ("Device", "corpus", str(home), "Database"))
     assert not home.exists()
+
+
+def test_backups_started_at_once_each_get_a_name(trained, tmp_path):
+    folder = tmp_path / "backups"
+    folder.mkdir()
+    with ThreadPoolExecutor(6) as threads:
+        made = set(threads.map(backups.back_up, [folder] * 6))
+    assert (len(made), set(folder.iterdir())) == (6, made)
+    assert all(sql(path, "SELECT id FROM runs") == [(1,)] for path in made)
+
+
+def test_an_emptied_database_is_refused_untouched_until_it_is_restored(trained, tmp_path):
+    backup = pith("backup", tmp_path).stdout.strip()
+    (trained / "pith.db").write_bytes(b"")
+    (trained / "pith.db-wal").write_bytes(b"its latest changes")
+    for command in (["runs"], ["backup", tmp_path]):
+        result = pith(*command)
+        assert (result.returncode, "is empty" in result.stderr) == (2, True)
+    assert "pith restore" in faults()["Database"]
+    assert (trained / "pith.db").stat().st_size == 0
+    assert pith("restore", backup).returncode == 0
+    assert len(names()) == 5
+    assert [log.read_bytes() for log in trained.glob("*before*-wal")] == [b"its latest changes"]
+
+
+def test_a_deleted_database_starts_afresh_even_if_its_log_was_left(trained, tmp_path, monkeypatch):
+    rename("in the log alone")
+    (tmp_path / "other").mkdir()
+    shutil.copy(trained / "pith.db-wal", tmp_path / "other")
+    monkeypatch.setenv("PITH_HOME", str(tmp_path / "other"))
+    assert (tmp_path / "other" / "pith.db-wal").stat().st_size
+    assert runs.listed() == []
+    assert_sound(tmp_path / "other")

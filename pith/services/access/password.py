@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pith.engine.errors import InputError
 from pith.services.home import home, make_home
+from pith.storage import files
 
 VARIABLE = "PITH_PASSWORD"
 MIN_LENGTH = 8
@@ -71,10 +72,9 @@ def current() -> Password | None:
 
 def change(text: str) -> None:
     new = Password.new(text)
-    unfinished = make_home() / "password.partial"
-    unfinished.touch(0o600)
-    unfinished.write_text(f"{new.salt.hex()} {new.digest.hex()}\n", encoding="ascii")
-    unfinished.replace(_path())
+    make_home()
+    with files.writing(_path(), private=True) as sink:
+        sink.write(f"{new.salt.hex()} {new.digest.hex()}\n".encode())
 
 
 def remove() -> None:

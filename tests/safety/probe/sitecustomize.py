@@ -27,6 +27,12 @@ def halt_if_asked(connection, cursor, statement, parameters, context, many):
     time.sleep(120)
 
 
+@event.listens_for(Engine, "before_cursor_execute")
+def dawdle_if_asked(*_):
+    if (FOLDER / "slow").exists():
+        time.sleep(0.06)
+
+
 def refuse_outside(name, arguments):
     if name in ("socket.getaddrinfo", "socket.gethostbyname"):
         host = arguments[0]
