@@ -14,6 +14,7 @@ from pith.engine.analysis.intervals import SMALL_BASE, proportion, proportion_in
 from pith.services.figures import shapes
 from pith.services.figures.shapes import LESS, MARKS, MORE, Behind, Chart, hover, percent
 
+LETTER_PIXELS = 7
 _VERDICTS = {1: "higher", -1: "lower", 0: ""}
 GROUPS_KEY = (
     "Each cell is the share of a group's answers that count under the topic. ▲ and ▼ mark a share "
@@ -131,7 +132,10 @@ def heatmap(
     ]
     traces[0]["customdata"] = [coding.topics[topic].id for topic, _ in cells]
     data = partial(table_data, coding, table, "group", coding.ranking)
-    return Chart("topics-by-group", traces, layout, height + 16, data, behind)
+    names = max(map(len, layout["yaxis"]["ticktext"]))
+    heading = 0 if axis["tickangle"] else max(len(_both_ends(table.labels[g])) for g in groups)
+    width = LETTER_PIXELS * (names + len(groups) * max(heading + 1, len("100.0% ▲ ")))
+    return Chart("topics-by-group", traces, layout, height + 16, data, behind, width)
 
 
 def _both_ends(label: str) -> str:

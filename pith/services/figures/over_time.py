@@ -26,7 +26,7 @@ TOPIC_KEY = (
     "Lines on the bars are 95% intervals; ▲ and ▼ mark a share that really differs from the rest. "
     f"Grey bars rest on under {SMALL_BASE} answers; × marks a period with none."
 )
-STACKED_KEY = f"Pale bars rest on under {SMALL_BASE} answers."
+STACKED_KEY = f"Hollow points rest on under {SMALL_BASE} answers."
 VERDICTS_KEY = (
     "A change is named only if it survives correction for the number of topics. “Unevenly” means "
     "that it is no larger than the topic's own swings explain, so it may not last."
@@ -86,26 +86,29 @@ def one_topic(coding: Coding, timeline: Timeline, column: int, *, as_share: bool
 def stacked(
     coding: Coding, timeline: Timeline, shown: Sequence[int], *, as_share: bool = True
 ) -> Chart:
+    """Counts are stacked. Shares are lines: they overlap, so their sum means nothing."""
     table, labels = timeline.table, _labels(timeline)
-    values = table.shares if as_share else table.counts
 
-    def bars(column: int) -> Json:
+    def trace(column: int) -> Json:
         topic = coding.topics[column]
-        name = hover(topic.name)
+        name, colour = hover(topic.name), topic_colour(topic.id)
         hovers = (
             f"{name}<br>{label}: {count:,} of {base:,} answers ({percent(share)})"
             for label, count, base, share in zip(
                 labels, table.counts[column], table.bases, table.shares[column], strict=True
             )
         )
-        faded = np.where(table.small, 0.35, 1).tolist() if as_share else 1
-        return {
-            "type": "bar",
+        if as_share:
+            shares = np.where(table.bases, table.shares[column], np.nan).tolist()
+            drawn = shapes.line("", range(len(labels)), shares, colour, hovers)
+            drawn["marker"]["symbol"] = np.where(table.small, "circle-open", "circle").tolist()
+        else:
+            marker = {"color": colour, "line": {"width": 0}}
+            drawn = {"type": "bar", "y": table.counts[column].tolist(), "marker": marker}
+            drawn |= shapes.hovering(hovers)
+        return drawn | {
             "name": shapes.plain(topic.name, 36),
-            "y": values[column].tolist(),
-            "marker": {"color": topic_colour(topic.id), "opacity": faded, "line": {"width": 0}},
             "customdata": [topic.id] * len(labels),
-            **shapes.hovering(hovers),
         }
 
     def behind(trace: int, place: int) -> Behind:
@@ -114,7 +117,7 @@ def stacked(
 
     layout = {**_layout(timeline, as_share), "barmode": "stack"}
     data = partial(_data, coding, timeline, coding.ranking)
-    return Chart(f"topics-by-{timeline.unit}", list(map(bars, shown)), layout, 400, data, behind)
+    return Chart(f"topics-by-{timeline.unit}", list(map(trace, shown)), layout, 400, data, behind)
 
 
 def headline(changes: Changes, column: int) -> str:

@@ -29,6 +29,7 @@ class Chart:
     height: int
     data: Callable[[], Mapping[str, Any]]  # columns, made only when they are asked for
     behind: Callable[[int, int], Behind] | None = None  # from the number of a trace and a point
+    least_width: int = 0  # in pixels; any narrower, and its labels would overlap
 
     @property
     def figure(self) -> Json:

@@ -15,7 +15,7 @@ from pith.services.figures.shapes import Chart
 from pith.services.views import View
 
 QUOTES = 4
-STACKED_TOPICS = 10
+STACKED_TOPICS = 6
 CHARTED_TOPICS = 25
 MOST_GROUPS = 12  # a column with more values is left to the app, and its values stay private
 GROUP_COLUMNS, NUMBER_COLUMNS = 3, 2

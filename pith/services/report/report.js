@@ -13,6 +13,8 @@ function draw(chart) {
   layout.paper_bgcolor = layout.plot_bgcolor = "rgba(0,0,0,0)";
   layout.margin = { l: 0, r: 10, t: 10, b: 0 };
   Plotly.newPlot(chart, data, layout, { displayModeBar: false, responsive: true });
+  const frame = chart.parentElement;
+  frame.classList.toggle("scrolls", frame.scrollWidth > frame.clientWidth);
   chart.on("plotly_click", ({ points }) => {
     const card = document.getElementById(`topic-${points[0].customdata}`) ?? chart.closest("article");
     if (!card) return;
