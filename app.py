@@ -14,7 +14,7 @@ from pith.services.access.guard import Guard
 
 def main() -> None:
     server.wait_until_loaded()
-    from pith.pages.parts import editing  # slow to import, so not before the server listens
+    from pith.pages.parts import editing, job_cards  # slow, so not before the server listens
 
     st.set_page_config(page_icon=style.ICON, layout="wide")
     page = st.navigation(navigation.pages(), expanded=True)
@@ -22,11 +22,14 @@ def main() -> None:
     style.apply()
     if server.asks_for_sign_in():
         st.sidebar.button("Sign out", icon=":material/logout:", type="tertiary", on_click=st.logout)
-    editing.announce()
-    try:
-        page.run()
-    except InputError as error:
-        literal.error(error)
+    with navigation.showing(page):
+        with st.container(key="notices"):  # always there, so that a notice moves no widget's place
+            editing.announce()
+            job_cards.announce()
+        try:
+            page.run()
+        except InputError as error:
+            literal.error(error)
 
 
 def explain(error: Exception) -> bool:

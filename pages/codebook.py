@@ -1,8 +1,6 @@
 """Codebook: correct the topics, review doubtful rows, and keep the result."""
 
 from collections.abc import Callable
-from functools import partial
-from pathlib import PurePath
 
 import numpy as np
 import streamlit as st
@@ -11,8 +9,8 @@ from pith.engine.analysis import edits as e
 from pith.engine.analysis import suggestions
 from pith.engine.analysis.coding import Status
 from pith.engine.analysis.colours import topic_colour
-from pith.pages.parts import adding, behind, context, editing, literal
-from pith.services import codebooks, coder, runs, sharing
+from pith.pages.parts import adding, behind, context, editing, keeping, literal, tab
+from pith.services import codebooks, coder
 from pith.services.views import View
 
 SUGGESTED_MERGES = 5
@@ -38,6 +36,7 @@ def main() -> None:
             default="Topics",
             required=True,
             key="section",
+            on_change=lambda: tab.this().seen.clear(),
             bind="query-params",
             label_visibility="collapsed",
         )
@@ -117,6 +116,11 @@ def _topics(view: View) -> None:
 
 def _uncertain(view: View) -> None:
     coding = view.coding
+    slider = f"cutoff-{view.run_id}-{coding.cutoff}"
+
+    def use_it() -> str:
+        return editing.save(view, e.Cutoff(st.session_state[slider]))
+
     setting, outcome = st.columns([1, 1], gap="large", vertical_alignment="bottom")
     value = setting.slider(
         "A text is uncertain below this confidence",
@@ -124,12 +128,12 @@ def _uncertain(view: View) -> None:
         1.0,
         coding.cutoff,
         0.01,
-        key=f"cutoff-{view.run_id}-{coding.cutoff}",
+        key=slider,
         help="Confidence is the cosine between a text's meaning and the centre of its topic.",
     )
     if value != coding.cutoff:
         with outcome, st.container(horizontal=True, vertical_alignment="center"):
-            editing.button("Use this cut-off", "cutoff", view, e.Cutoff(value), type="primary")
+            editing.action_button("Use this cut-off", "cutoff", use_it, type="primary")
             doubted = view.after(e.Cutoff(value)).count(Status.UNCERTAIN)
             st.caption(f"{literal.counted(doubted, 'text')} would be uncertain.")
     rows = suggestions.for_review(coding)
@@ -140,8 +144,8 @@ def _uncertain(view: View) -> None:
         return
     st.subheader("To review")
     st.caption("They count in the base, under no topic. The nearest misses come first.")
-    key = f"review-{behind.fingerprint(view, rows)}"
-    editing.row_actions(view, behind.table(view, rows, key, selection_mode="multi-row"), key)
+    ticked = behind.table(view, rows, "review", selection_mode="multi-row")
+    editing.row_actions(view, ticked, "review")
     st.subheader("Possible new topics")
     adding.from_uncertain(view)
 
@@ -149,7 +153,7 @@ def _uncertain(view: View) -> None:
 def _suggestions(view: View) -> None:
     coding = view.coding
     st.subheader("Topics that look alike")
-    pairs = suggestions.alike_pairs(coding, SUGGESTED_MERGES)
+    pairs = suggestions.alike_pairs(coding, SUGGESTED_MERGES, view.codebook.edits)
     if not pairs:
         st.caption("No two topics are close enough in meaning to suggest a merge.")
     for *columns, likeness in pairs:
@@ -202,18 +206,9 @@ def _keep(view: View) -> None:
         "One file with the model and your edits, to import under **Next wave**. It holds none of "
         "your rows, but it does hold their vocabulary and the topics' names."
     )
-    name = f"{PurePath(view.record.source).stem[:80]}-run{view.run_id}-rev{view.revision}"
-    st.download_button(
-        "Download the codebook",
-        partial(sharing.save, view.codebook),
-        name + sharing.SUFFIX,
-        on_click="ignore",
-        type="primary",
-        icon=":material/download:",
-    )
+    keeping.download_button(view.record, primary=True)
     st.subheader("Delete")
-    if st.button("Delete this run", icon=":material/delete:"):
-        editing.confirm_delete(runs.get(view.run_id))
+    keeping.delete_button(view.record)
 
 
 if __name__ == "__main__":

@@ -106,14 +106,27 @@ def _train_several(view: View) -> None:
             f"One run for each model and number of topics, on {view.dataset.name}, "
             f"with the encoder, seed and stop words of run {view.run_id}."
         )
-        models = st.multiselect("Models", list(MODELS), [info.model], lambda m: MODELS[m].title)
+        recipe = view.record.recipe
+        listed = len(recipe.categories)
+        guided = bool(listed) and st.checkbox(
+            f"Start from its {listed} {'category' if listed == 1 else 'categories'}", True
+        )
+        offered = [
+            name
+            for name in MODELS
+            if not guided or comparing.can_start_from_categories(view.record, name)
+        ]
+        models = st.multiselect("Models", offered, [info.model], lambda m: MODELS[m].title)
         near = {max(1, round(info.topics * factor)) for factor in (0.5, 0.75, 1, 1.5, 2)}
+        is_fixed = guided and recipe.keep_to_list
         typed = st.multiselect(
             "Numbers of topics",
-            [str(count) for count in sorted(near) if count <= runs.MAX_TOPICS],
+            [str(n) for n in sorted(near) if listed * guided <= n <= runs.MAX_TOPICS],
             [str(info.topics)],
+            key=f"counts-{view.run_id}-{guided}",
             accept_new_options=True,
-            help="Pick some, or type your own.",
+            disabled=is_fixed,
+            help="The run keeps to its list." if is_fixed else "Pick some, or type your own.",
         )
         labels = starting.choose_column(
             "Labels to score against",
@@ -122,16 +135,21 @@ def _train_several(view: View) -> None:
             index=None,
         )
         size = literal.counted(len(models) * len(typed), "run")
-        if st.button(f"Queue {size}", key="queue", type="primary", disabled=not (models and typed)):
-            _queue(view, models, typed, labels)
+        ready = bool(models and typed)
+        if st.button(f"Queue {size}", f"queue-{view.id}", type="primary", disabled=not ready):
+            _queue(view, models, typed, labels, guided)
 
 
-def _queue(view: View, models: list[str], typed: list[str], labels: int | None) -> None:
+def _queue(
+    view: View, models: list[str], typed: list[str], labels: int | None, guided: bool
+) -> None:
     try:
         if wrong := [text for text in typed if not text.strip().isdecimal() or len(text) > 9]:
             raise InputError(f"“{wrong[0]}” is not a number of topics. Give whole numbers.")
         with st.spinner("Checking the texts"):
-            queued = comparing.queue_variants(view, models, set(map(int, typed)), labels)
+            queued = comparing.queue_variants(
+                view, models, set(map(int, typed)), labels, with_categories=guided
+            )
     except InputError as error:
         literal.error(error)
     else:

@@ -7,7 +7,7 @@ from pith.engine.analysis.colours import NEUTRAL
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.models.result import Controller
-from pith.pages.parts import charts, context, literal, navigation
+from pith.pages.parts import charts, context, literal, navigation, style
 from pith.services import comparing, gates
 from pith.services.figures import of_gates
 from pith.services.views import View
@@ -45,13 +45,18 @@ def _offer_training(view: View) -> None:
     reason = "was trained with its controller off" if model.has_controller else "has no controller"
     st.info(f"This run's model, {model.title}, {reason}, so there are no gates to show.")
     if gated := next(filter(gates.has_gates, comparing.peers(view.record)), None):
-        navigation.link("controller", f"See the gates of run {gated.id}", run=gated.id)
+        label, icon = f"See the gates of run {gated.id}", ":material/arrow_forward:"
+        if st.button(label, type="tertiary", icon=icon):
+            navigation.go("controller", run=gated.id)
     other = next(spec for spec in MODELS.values() if spec.has_controller)
     if st.button(
-        f"Train {other.title} on these texts", type="primary", icon=":material/play_arrow:"
+        f"Train {other.title} on these texts",
+        f"retrain-{view.id}",
+        type="primary",
+        icon=":material/play_arrow:",
     ):
         comparing.queue_variants(view, [other.name], [view.record.info.topics])
-        navigation.go("train", dataset=view.dataset_id)
+        navigation.go("train", dataset=view.dataset_id, column=view.text_column + 1)
 
 
 @st.fragment
@@ -80,8 +85,9 @@ def _texts(view: View, sample: gates.Sample) -> None:
         parts = (whole.proportions, whole.alpha, whole.beta)
         text, one = texts[place], Controller(*(part[[place]] for part in parts))
         st.caption(f"Row {sample.rows[place] + 1}")
-    literal.quotes([text], NEUTRAL)
-    _one_text(one, names, colours)
+    with style.revealed("gates", point):
+        literal.quotes([text], NEUTRAL)
+        _one_text(one, names, colours)
 
 
 def _one_text(text: Controller, names: list[str], colours: list[str]) -> None:

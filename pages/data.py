@@ -7,7 +7,7 @@ import streamlit as st
 
 from pith.engine.errors import InputError
 from pith.engine.tables import Column, ReadOptions, doubt_about
-from pith.pages.parts import literal, navigation, reading, starting
+from pith.pages.parts import literal, navigation, reading, starting, tab
 from pith.services import columns, datasets, jobs, runs
 
 PREVIEW_ROWS = 200
@@ -30,9 +30,8 @@ def main() -> None:
         _offer_sample()
     if listed:
         st.header("Your files")
-        labels = {d.id: f"{d.name} · {literal.counted(d.rows, 'row')} · no. {d.id}" for d in listed}
-        chosen = navigation.choose("File", labels, "dataset", label_visibility="collapsed")
-        _show(next(dataset for dataset in listed if dataset.id == chosen))
+        dataset, is_stand_in = starting.choose_file(listed, label_visibility="collapsed")
+        _show(dataset, is_stand_in)
 
 
 def _add_own() -> None:
@@ -80,11 +79,12 @@ def _offer_sample() -> None:
 
 def _train(dataset: datasets.Dataset, text_column: int, recipe: runs.Recipe) -> None:
     date_column = columns.default_date_column(dataset.columns)
-    jobs.start_training(dataset, text_column, recipe, date_column=date_column)
-    navigation.go("train", dataset=dataset.id)
+    job_id = jobs.start_training(dataset, text_column, recipe, date_column=date_column)
+    tab.this().watched.add(job_id)
+    navigation.go("train", dataset=dataset.id, column=text_column + 1)
 
 
-def _show(dataset: datasets.Dataset) -> None:
+def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
     wide, narrow = st.columns([2, 1], gap="medium")
     with wide:
         text_column = starting.choose_text_column(dataset)
@@ -94,8 +94,8 @@ def _show(dataset: datasets.Dataset) -> None:
     recipe = runs.Recipe(preprocessing=replace(preprocessing, ignore=ignored))
     if text_column == dataset.text_column and (doubt := doubt_about(dataset.columns[text_column])):
         st.warning(literal.markdown(doubt))
-    _ask_date_order(dataset)
-    _offer_actions(dataset, text_column, recipe)
+    _ask_date_order(dataset, text_column)
+    _offer_actions(dataset, text_column, recipe, is_stand_in)
 
     literal.chips([*(["Synthetic"] if dataset.synthetic else []), *reading.detected(dataset)])
     reading.show_notes(dataset)
@@ -104,26 +104,24 @@ def _show(dataset: datasets.Dataset) -> None:
     with preview:
         _preview(dataset, text_column)
     with kinds:
-        described = [
-            {"Column": c.label, "Kind": c.kind, "Filled": c.filled, "About": reading.about(c)}
-            for c in dataset.columns
-        ]
-        wide_names = {"Column": st.column_config.TextColumn(width="large")}
-        st.dataframe(described, hide_index=True, column_config=wide_names)
+        described = ([c.label, c.kind, f"{c.filled:,}", reading.about(c)] for c in dataset.columns)
+        literal.table(["Column", "Kind", "Filled", "About"], described)
     with reread:
-        st.caption("This makes a new entry among your files.")
+        st.caption("This replaces the entry. If a run has coded it, that entry stays too.")
         if options := reading.options_form(dataset.options, dataset.sheets, f"read-{dataset.id}"):
-            _read_again(dataset, options)
+            _read_again(dataset, text_column, options)
 
 
-def _offer_actions(dataset: datasets.Dataset, text_column: int, recipe: runs.Recipe) -> None:
+def _offer_actions(
+    dataset: datasets.Dataset, text_column: int, recipe: runs.Recipe, is_stand_in: bool
+) -> None:
     with st.container(horizontal=True):
         start = st.button("Find topics", type="primary", icon=":material/play_arrow:")
         if st.button("Choose settings first"):
-            navigation.go("train", dataset=dataset.id)
-        if st.button("Delete", icon=":material/delete:", type="tertiary"):
+            navigation.go("train", dataset=dataset.id, column=text_column + 1)
+        if st.button("Delete", icon=":material/delete:", type="tertiary") and not is_stand_in:
             _confirm_delete(dataset)
-    if start:
+    if start and not is_stand_in:
         try:
             _train(dataset, text_column, recipe)
         except InputError as error:
@@ -137,7 +135,9 @@ def _preview(dataset: datasets.Dataset, text_column: int) -> None:
     # Columns go by position, since Streamlit gives some names, such as "_index", a meaning.
     headings = {
         str(c.position): st.column_config.TextColumn(
-            c.label, width=_width(c, is_text=c.position == text_column)
+            c.label,
+            help=literal.markdown(c.label),
+            width=_width(c, is_text=c.position == text_column),
         )
         for c in shown
     }
@@ -155,7 +155,7 @@ def _width(column: Column, *, is_text: bool) -> Literal["large", "medium"] | Non
     return "medium" if len(column.label) > 30 else None
 
 
-def _ask_date_order(dataset: datasets.Dataset) -> None:
+def _ask_date_order(dataset: datasets.Dataset, text_column: int) -> None:
     unsure = [column for column in dataset.columns if column.needs_date_order]
     if not unsure:
         return
@@ -163,15 +163,18 @@ def _ask_date_order(dataset: datasets.Dataset) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning(literal.markdown(question), icon=":material/event:")
         for order, label in reading.DATE_ORDERS.items():
-            if st.button(label):
-                _read_again(dataset, replace(dataset.options, date_order=order))
+            if st.button(label, f"{order}-{dataset.id}"):
+                _read_again(dataset, text_column, replace(dataset.options, date_order=order))
 
 
-def _read_again(dataset: datasets.Dataset, options: ReadOptions) -> None:
+def _read_again(dataset: datasets.Dataset, text_column: int, options: ReadOptions) -> None:
     try:
-        navigation.go("data", dataset=datasets.read_again(dataset, options).id)
+        again = datasets.read_again(dataset, options)
     except InputError as error:
         literal.error(error)
+    else:
+        column = text_column + 1 if again.names == dataset.names else None
+        navigation.go("data", dataset=again.id, column=column)
 
 
 @st.dialog("Delete this file?")

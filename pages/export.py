@@ -1,13 +1,12 @@
 """Export: leave with your own file, plus codes."""
 
-from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
 
 from pith.engine.errors import InputError
 from pith.pages.parts import context, literal
-from pith.services import exports, sheets
+from pith.services import exports, sheets, views
 from pith.services.views import View
 
 PREVIEW_ROWS = 100
@@ -29,6 +28,12 @@ _MORE = {
     "codes.parquet": "Codes (Parquet)",
     "run.json": "Settings and metrics (JSON)",
 }
+_READING_THE_FILE = """
+- **To count a topic, use `topic_ids`**, or the workbook's 0/1 columns. It lists every topic that a
+  row counts under, as Pith's shares do. `topic` is only the main one, or an uncertain row's guess.
+- In the CSV, a cell that starts with `=`, `+`, `-` or `@` and is not a number gets an apostrophe in
+  front, so that Excel cannot run it as a formula. The workbook and Parquet keep every cell as is.
+"""
 
 
 def main() -> None:
@@ -45,6 +50,7 @@ def main() -> None:
     with st.container(horizontal=True):
         for name, label in _MORE.items():
             _download(view, name, label)
+    st.markdown(_READING_THE_FILE)
     st.header("Preview")
     _preview(view)
 
@@ -55,12 +61,10 @@ def _download(view: View, name: str, label: str, *, primary: bool = False) -> No
     except InputError as error:
         literal.note(str(error))
         return
-    # Streamlit knows a large download by little more than its name, so the name changes with it.
-    version = f"run{view.run_id}.{view.id}-rev{view.revision}"
     st.download_button(
         label,
-        partial(exports.to_bytes, view, name),
-        f"{PurePath(view.dataset.name).stem[:80]}-{version}-{name}",
+        lambda: exports.to_bytes(views.get(view.id), name),  # with any edit from another tab
+        f"{PurePath(view.dataset.name).stem[:80]}-run{view.run_id}.{view.id}-{name}",
         on_click="ignore",
         type="primary" if primary else "secondary",
         icon=":material/download:",
@@ -76,7 +80,7 @@ def _preview(view: View) -> None:
     st.dataframe(first.select(shown).rename_columns(labels), hide_index=True, placeholder="")
     st.caption(
         f"The texts and their codes, for the first {len(first):,} of {sheet.rows:,} rows. "
-        f"The download also has {literal.counted(own - 1, 'other column')} of yours, unchanged, "
+        f"The download also has {literal.counted(own - 1, 'other column')} of yours, "
         "and a weight for each topic."
     )
 

@@ -30,9 +30,10 @@ def main() -> None:
         st.info("This file holds no answers, so there is nothing to map. Choose another file.")
         return
     layout = maps.ensure(view)
-    if not isinstance(layout, Layout):
-        _wait(view)
-        return
+    is_quick = not isinstance(layout, Layout)
+    with st.container():  # one place, so that the controls stay where they are when this goes
+        if is_quick:
+            _await_umap(view)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.segmented_control(
             "Map of", [WORDS, TEXTS], default=WORDS, required=True, label_visibility="collapsed"
@@ -40,29 +41,35 @@ def main() -> None:
         focus = context.optional_topic(view, "Focus on", placeholder="All topics", width=280)
         colouring = _choose_colouring(view) if kind == TEXTS else None
     if kind == WORDS:
-        _words_map(view, focus)
+        _words_map(view, focus, is_quick)
     else:
-        _texts_map(view, layout, focus, colouring)
+        layout = layout if isinstance(layout, Layout) else maps.quick(view)
+        _texts_map(view, layout, focus, colouring, is_quick)
 
 
 @st.fragment(run_every=1)
-def _wait(view: View) -> None:
+def _await_umap(view: View) -> None:
     job = maps.ensure(view)
     if isinstance(job, Layout):
         st.rerun()
     if job.status in (jobs.FAILED, jobs.CANCELLED):
-        literal.error(f"The maps could not be made. {job.error or ''}")
-        st.button("Retry", on_click=jobs.retry, args=(job,), type="primary")
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            literal.error(f"This is a quick layout. UMAP's could not be made. {job.error or ''}")
+            st.button("Retry", on_click=jobs.retry, args=(job,), type="primary")
         return
-    st.progress(job.fraction, "Waiting for another map" if job.status == jobs.QUEUED else "Mapping")
-    st.caption(
-        "Maps are made once, in the background; the very first takes a minute or two. "
-        "Every other page is ready meanwhile."
+    st.info(
+        "This is a quick layout. UMAP's finer one is being made, and will take its place. "
+        "The very first takes a few minutes.",
+        icon=":material/hourglass_top:",
     )
 
 
-def _words_map(view: View, focus: int | None) -> None:
-    coding, placed = view.coding, maps.placed_topics(view)
+def _method(is_quick: bool) -> str:
+    return "in a quick layout" if is_quick else "laid out by UMAP"
+
+
+def _words_map(view: View, focus: int | None, is_quick: bool) -> None:
+    coding, placed = view.coding, maps.placed_topics(view, quickly=is_quick)
     columns = coding.ranking
     if focus is not None:
         columns = [focus, *(k for k, _ in themes.related_topics(coding, focus, NEIGHBOURS))]
@@ -72,7 +79,7 @@ def _words_map(view: View, focus: int | None) -> None:
         figure.add_trace(map_figures.spokes(placed[focus], topic_colour(coding.topics[focus].id)))
     clicked = _selected(figure, "map-of-words", ["points"])
     with st.container(horizontal=True, wrap=False):
-        st.caption(_about_centres(view, [placed[column] for column in columns]))
+        st.caption(_about_centres(view, [placed[column] for column in columns], is_quick))
         data = {
             "topic": [coding.topics[spot.column].id for spot in spots],
             **{f: [getattr(s, f) for s in spots] for f in ("kind", "label", "weight", "x", "y")},
@@ -86,7 +93,7 @@ def _words_map(view: View, focus: int | None) -> None:
         behind.texts(view, rows, title)
 
 
-def _about_centres(view: View, placed: list[Placed]) -> str:
+def _about_centres(view: View, placed: list[Placed], is_quick: bool) -> str:
     centroids = view.run.topics.centroids
     if centroids is None:
         centres = (
@@ -103,7 +110,8 @@ def _about_centres(view: View, placed: list[Placed]) -> str:
     edited = " A topic that you split or added is put amid its words."
     return (
         f"{centres}{'' if all(topic.by_model for topic in placed) else edited} Dots are top words, "
-        "laid out by UMAP: near means alike, but long distances mean little. Click for the texts."
+        f"{_method(is_quick)}: near means alike, but long distances mean little. "
+        "Click for the texts."
     )
 
 
@@ -114,17 +122,19 @@ def _choose_colouring(view: View) -> Column | None:
     return columns.get(chosen)
 
 
-def _texts_map(view: View, layout: Layout, focus: int | None, colouring: Column | None) -> None:
+def _texts_map(
+    view: View, layout: Layout, focus: int | None, colouring: Column | None, is_quick: bool
+) -> None:
     kept = view.coding.answered[layout.rows]  # some may since have been marked as no answer
     layout = replace(layout, rows=layout.rows[kept], row_points=layout.row_points[kept])
     coding, rows = view.coding, layout.rows
     topic_of = map_figures.topics_of(view, rows)
+    counted = np.ones(len(rows), bool) if focus is None else np.isin(rows, coding.rows_of(focus))
     if colouring:
-        marker = _by_column(view, rows, colouring)
+        marker = _by_column(view, rows, colouring, counted)
     elif focus is None:
         marker = map_figures.by_topic(view, topic_of)
     else:
-        counted = np.isin(rows, coding.rows_of(focus))
         marker = map_figures.by_topic(view, np.where(counted, focus, NONE))
     named = coding.ranking if focus is None else [focus]
     figure = map_figures.texts_figure(view, layout, marker, named)
@@ -133,7 +143,9 @@ def _texts_map(view: View, layout: Layout, focus: int | None, colouring: Column 
         shown = f"All {len(rows):,} answers"
         if len(rows) < coding.base:
             shown = f"A random sample of {len(rows):,} of the {coding.base:,} answers"
-        st.caption(f"{shown}, laid out by UMAP. Click a point, or draw around some, for the texts.")
+        st.caption(
+            f"{shown}, {_method(is_quick)}. Click a point, or draw around some, for the texts."
+        )
         data = {
             "row": (rows + 1).tolist(),
             "topic": [None if k == NONE else int(coding.ids[k]) for k in topic_of.tolist()],
@@ -145,12 +157,17 @@ def _texts_map(view: View, layout: Layout, focus: int | None, colouring: Column 
         behind.texts(view, rows[sorted(chosen)], "Selected")
 
 
-def _by_column(view: View, rows: np.ndarray, column: Column) -> map_figures.Trace:
-    """Numbers and dates get a scale; anything else, a colour for each of its commonest values."""
+def _by_column(
+    view: View, rows: np.ndarray, column: Column, counted: np.ndarray
+) -> map_figures.Trace:
+    """Numbers and dates get a scale; anything else, a colour for each of its commonest values.
+
+    Rows that are not `counted` fade to grey.
+    """
     if column.kind == "number" or (column.kind == "date" and column.first):
         values = explorer.scale(view, column.position)[rows]
         if not np.isnan(values).all():
-            return map_figures.by_scale(values)
+            return map_figures.by_scale(values, counted)
     groups = breakdowns.by_category(view, column.position)
     sizes = np.bincount(groups.group[rows], minlength=len(groups.labels))
     common = [k for k in np.argsort(-sizes, kind="stable") if sizes[k] and k != groups.blank]
@@ -161,7 +178,9 @@ def _by_column(view: View, rows: np.ndarray, column: Column) -> map_figures.Trac
     if sizes[common].sum() < len(rows):
         legend["other or blank"] = NEUTRAL
     literal.chips(legend, legend.values())
-    return map_figures.by_group(number[groups.group[rows]], max(len(common), 1))
+    return map_figures.by_group(
+        np.where(counted, number[groups.group[rows]], NONE), max(len(common), 1)
+    )
 
 
 def _selected(figure: go.Figure, key: str, modes: list[str]) -> list[int]:

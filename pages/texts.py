@@ -7,7 +7,16 @@ import streamlit as st
 
 from pith.engine.analysis.coding import NONE
 from pith.engine.analysis.search import as_keyword
-from pith.pages.parts import behind, context, editing, explained, filters, literal, navigation
+from pith.pages.parts import (
+    behind,
+    context,
+    editing,
+    explained,
+    filters,
+    literal,
+    navigation,
+    style,
+)
 from pith.services import explorer
 from pith.services.views import View
 
@@ -29,14 +38,15 @@ def main() -> None:
     elif query:
         kept &= explorer.with_words(view, view.text_column, query)
     if kept.any():
+        extra: dict[str, Any] = (
+            {} if likeness is None else {"Likeness": likeness.astype(float).round(2)}
+        )
+        extra |= {column.label: view.cells.column(column.position) for column in columns}
         with st.container(horizontal=True, vertical_alignment="center"):
-            rows = _header(view, np.flatnonzero(kept), likeness)
+            rows = _header(view, np.flatnonzero(kept), likeness, extra)
             if query:
                 _offer_topic(view, query, by_meaning)
-        extra: dict[str, Any] = {} if likeness is None else {"Likeness": likeness[rows].round(2)}
-        for column in columns:
-            extra[column.label] = view.cells.column(column.position).take(rows).to_pylist()
-        _table(view, rows, extra)
+        _table(view, rows, behind.taken(extra, rows))
     else:
         other = "other words" if by_meaning else "a search by meaning"
         st.info(f"No text matches. Loosen a filter{f', or try {other}' if query else ''}.")
@@ -51,6 +61,7 @@ def _search_box() -> tuple[str, bool]:
             if st.session_state.get("search-by") != BY_MEANING
             else "Describe what you are looking for",
             key="search",
+            bind="query-params",
             icon=":material/search:",
             label_visibility="collapsed",
         )
@@ -60,12 +71,15 @@ def _search_box() -> tuple[str, bool]:
             default=BY_WORDS,
             required=True,
             key="search-by",
+            bind="query-params",
             label_visibility="collapsed",
         )
     return query.strip(), way == BY_MEANING
 
 
-def _header(view: View, rows: np.ndarray, likeness: np.ndarray | None) -> np.ndarray:
+def _header(
+    view: View, rows: np.ndarray, likeness: np.ndarray | None, extra: dict[str, Any]
+) -> np.ndarray:
     """The count, the order, the page and the download. Returns the rows of the chosen page."""
     if likeness is None:
         everything = literal.counted(view.dataset.rows, "row")
@@ -75,7 +89,7 @@ def _header(view: View, rows: np.ndarray, likeness: np.ndarray | None) -> np.nda
         rows = rows[np.argsort(-likeness[rows], kind="stable")[:CLOSEST]]
         literal.heading(f"The {len(rows):,} closest in meaning", narrow=True)
     start = _first_of_page(len(rows))
-    behind.offer_rows(view, rows, "found")
+    behind.offer_rows(view, rows, "found", extra)
     return rows[start : start + behind.MOST_ROWS]
 
 
@@ -87,7 +101,9 @@ def _offer_topic(view: View, query: str, by_meaning: bool) -> None:
 
 def _ordered(view: View, rows: np.ndarray) -> np.ndarray:
     orders = [FILE_ORDER, BEST_FIRST, WORST_FIRST]
-    order = st.selectbox("Order", orders, label_visibility="collapsed", width=180)
+    order = st.selectbox(
+        "Order", orders, key="order", bind="query-params", label_visibility="collapsed", width=180
+    )
     if order == FILE_ORDER:
         return rows
     fit = view.coding.confidence[rows] * (-1 if order == BEST_FIRST else 1)
@@ -107,14 +123,16 @@ def _first_of_page(count: int) -> int:
 
 
 def _table(view: View, rows: np.ndarray, extra: dict[str, Any]) -> None:
-    key, modes = f"texts-{behind.fingerprint(view, rows)}", ["multi-row", "single-cell"]
-    ticked, clicked = behind.grid(view, rows, key, extra, selection_mode=modes)
-    if len(ticked):
-        editing.row_actions(view, ticked, key)
-    if len(opened := [*ticked, *clicked]):
-        explained.row(view, int(opened[-1]))
+    ticked, clicked = behind.grid(
+        view, rows, "texts", extra, selection_mode=["multi-row", "single-cell"]
+    )
+    if len(clicked):
+        with style.revealed("row", int(clicked[-1])):
+            explained.row(view, int(clicked[-1]))
     else:
         st.caption("Click a text to see why it got its topics. Tick rows to move, tag or pin them.")
+    if len(ticked):
+        editing.row_actions(view, ticked, "texts")
 
 
 if __name__ == "__main__":

@@ -4,13 +4,13 @@ import streamlit as st
 
 from pith.engine.errors import InputError
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
-from pith.pages.parts import job_cards, literal, navigation, own_categories, starting
+from pith.pages.parts import job_cards, literal, navigation, own_categories, starting, tab
 from pith.services import columns, datasets, jobs, pace, runs
 
 
 def main() -> None:
     st.title("Train")
-    listed = {dataset.id: dataset for dataset in datasets.listed()}
+    listed = datasets.listed()
     if not listed:
         st.info("Add a file first, or try the sample.")
         navigation.link("data", "Add a file")
@@ -21,14 +21,13 @@ def main() -> None:
         job_cards.show_jobs()
     with form:
         st.subheader("A new run")
-        labels = {key: f"{dataset.name} · no. {key}" for key, dataset in listed.items()}
         try:
-            _form(listed[navigation.choose("File", labels, "dataset")])
+            _form(*starting.choose_file(listed))
         except InputError as error:
             literal.error(error)
 
 
-def _form(dataset: datasets.Dataset) -> None:
+def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
     text_column = starting.choose_text_column(dataset)
     topics, granularity = starting.choose_topics()
     model = st.selectbox(
@@ -63,12 +62,13 @@ def _form(dataset: datasets.Dataset) -> None:
     )
     forecast = pace.of_training(datasets.cells(dataset.id).column(text_column), recipe)
     outcome.caption(f"This should take {forecast}.")
-    if start:
+    if start and not is_stand_in:
         date_column = columns.default_date_column(dataset.columns)
         try:
-            jobs.start_training(
+            job_id = jobs.start_training(
                 dataset, text_column, recipe, date_column=date_column, label_column=label_column
             )
+            tab.this().watched.add(job_id)
         except InputError as error:
             with outcome:
                 literal.error(error)

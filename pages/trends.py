@@ -7,14 +7,14 @@ from pith.engine.analysis.colours import topic_colour
 from pith.engine.analysis.periods import Timeline, units_for
 from pith.engine.analysis.trends import Changes
 from pith.engine.tables import Column
-from pith.pages.parts import charts, context, literal, navigation
+from pith.pages.parts import charts, context, literal, navigation, style
 from pith.services import breakdowns
 from pith.services.figures import by_group, over_time
 from pith.services.views import View
 
 TOPICS_A_PAGE = 20
 GROUPS_A_PAGE = 12
-STACKED_TOPICS = 8
+STACKED_TOPICS = 6
 MOST_STACKED_PERIODS = 160
 MOST_HEADLINES = 8
 
@@ -43,15 +43,15 @@ def main() -> None:
                 navigation.link("data", "See how the file was read", dataset=view.dataset_id)
 
 
-def _choose(label: str, columns: list[Column], name: str) -> Column:
+def _choose(view: View, label: str, columns: list[Column], name: str) -> Column:
     offered = {column.position + 1: column for column in columns}
     labels = {number: column.label for number, column in offered.items()}
-    return offered[navigation.choose(label, labels, name, width=340)]
+    return offered[navigation.choose(label, labels, name, scope=view.dataset_id, width=340)]
 
 
 def _over_time(view: View, columns: list[Column]) -> None:
     with st.container(horizontal=True, gap="medium"):
-        position = _choose("Date", columns, "date").position
+        position = _choose(view, "Date", columns, "date").position
         dates = breakdowns.dates(view, position)
         units, usual = units_for(dates.days)
         unit = st.segmented_control(
@@ -68,11 +68,12 @@ def _over_time(view: View, columns: list[Column]) -> None:
     st.header("What is changing")
     _headlines(view, changes)
     key, as_share = f"{position}-{measure}", measure == "Share"
-    column = _choose_topic(view, changes)
-    if changes:
-        literal.caption(over_time.verdict_in_words(changes, column))
-    chart = over_time.one_topic(view.coding, timeline, column, as_share=as_share)
-    charts.explore(view, chart, key, over_time.TOPIC_KEY)
+    with style.revealed("trend", st.session_state.pop("clicked-topic", None)):
+        column = _choose_topic(view, changes)
+        if changes:
+            literal.caption(over_time.verdict_in_words(changes, column))
+        chart = over_time.one_topic(view.coding, timeline, column, as_share=as_share)
+        charts.explore(view, chart, key, over_time.TOPIC_KEY)
     if changes:
         st.header("Every topic")
         _every_topic(view, changes, timeline)
@@ -98,7 +99,9 @@ def _choose_topic(view: View, changes: Changes | None) -> int:
     coding = view.coding
     order = changes.ranking if changes else coding.ranking
     names = {coding.topics[k].id: coding.topics[k].name for k in order}
-    return coding.column(navigation.choose("Topic", names, "topic", width=340)) or 0
+    return (
+        coding.column(navigation.choose("Topic", names, "topic", scope=view.run_id, width=340)) or 0
+    )
 
 
 def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
@@ -110,7 +113,8 @@ def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
 
     def chosen() -> None:
         for row in st.session_state[key].selection.rows:
-            st.query_params["topic"] = str(data["topic"][row])
+            navigation.set_in_url("topic", data["topic"][row])
+            st.session_state["clicked-topic"] = data["topic"][row]
 
     percents = {name: 100 * data[name] for name in ("share_before", "share_now")}
     config = st.column_config
@@ -146,16 +150,16 @@ def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
 def _largest(view: View, timeline: Timeline, key: str, as_share: bool) -> None:
     st.header("Topics side by side")
     if len(timeline.starts) > MOST_STACKED_PERIODS:
-        st.caption(f"There are too many {timeline.unit}s to stack. Choose a longer period.")
+        st.caption(f"There are too many {timeline.unit}s to draw. Choose a longer period.")
         return
     shown, page = charts.page_of(view.coding.ranking, STACKED_TOPICS, "Topics", "stacked")
     chart = over_time.stacked(view.coding, timeline, shown, as_share=as_share)
-    note = over_time.STACKED_KEY if as_share else ""
+    note = over_time.STACKED_KEY if as_share else "A text counts under each of its topics."
     charts.explore(view, chart, f"{key}-{page}", note)
 
 
 def _by_group(view: View, columns: list[Column]) -> None:
-    column = _choose("Group by", columns, "group")
+    column = _choose(view, "Group by", columns, "group")
     table = breakdowns.by_category(view, column.position)
     real = int(np.count_nonzero(table.differences))
     found = literal.counted(real, "real difference")
@@ -169,7 +173,7 @@ def _by_group(view: View, columns: list[Column]) -> None:
 
 
 def _means(view: View, columns: list[Column]) -> None:
-    column = _choose("Number", columns, "number")
+    column = _choose(view, "Number", columns, "number")
     found = breakdowns.means(view, column.position)
     literal.caption(breakdowns.means_note(view, found))
     shown, page = charts.page_of(by_group.by_mean(found), TOPICS_A_PAGE, "Topics", "means")

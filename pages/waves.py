@@ -10,8 +10,8 @@ from pith.pages.parts import (
     behind,
     charts,
     context,
-    editing,
     job_cards,
+    keeping,
     literal,
     navigation,
 )
@@ -42,8 +42,8 @@ def main() -> None:
         _new_themes(coded[0])
     with st.expander("Import a codebook from another machine"):
         _import()
-        if not coded and st.button("Delete this run", icon=":material/delete:"):
-            editing.confirm_delete(run)
+    if not coded:
+        keeping.delete_button(run)
 
 
 def _start(run: runs.RunRecord, coded: list[View]) -> None:
@@ -77,12 +77,15 @@ def _start(run: runs.RunRecord, coded: list[View]) -> None:
             placeholder="No column matches the question: choose one",
         )
         done = any((view.dataset_id, view.text_column) == (chosen, column) for view in coded)
-        pressed = st.button("Code this file", type="primary", disabled=column is None or done)
+        pressed = st.button(
+            "Code this file", f"code-{run.id}", type="primary", disabled=column is None or done
+        )
     if pressed and column is not None:
         waves.start(run.id, dataset, column)
         navigation.go("waves", run=run.id)
-    asked = literal.shortened(run.question, 160)
-    literal.caption("This column has been coded." if done else f"The codebook is for “{asked}”.")
+    literal.caption(
+        "This column has been coded." if done else f"The codebook is for “{run.question}”."
+    )
 
 
 @st.fragment(run_every=job_cards.REFRESH_SECONDS)

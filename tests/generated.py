@@ -71,3 +71,11 @@ def apply(run_id, path, column=TEXT_COLUMN):
     from pith.services import stages, training, views
 
     return views.get(training.apply(run_id, _texts(path, column), stages.Stages(stages.CODING)))
+
+
+def without_a_map_job(run_id):
+    """Store the quick layout as a run's map, so that no server compiles UMAP beside the tests."""
+    from pith.services import mapping, maps, views
+
+    view = views.of_run(run_id)
+    mapping.save(view, maps.quick(view))

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from pith.engine.analysis.coding import NONE, Coding, Status
-from pith.pages.parts import csv_button, literal
+from pith.pages.parts import csv_button, literal, style, tab
 from pith.services.views import View
 
 MOST_ROWS = 500
@@ -20,8 +20,8 @@ class Selection(NamedTuple):
     clicked: np.ndarray  # the rows of selected cells
 
 
-def columns_of(view: View, rows: np.ndarray) -> dict[str, Any]:
-    """Rows as a table: each one's number, text, topics and confidence."""
+def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """Rows as a table: each one's number, text, topics and confidence, then `extra` columns."""
     coding = view.coding
     members = coding.members[rows]
     names = [
@@ -30,12 +30,13 @@ def columns_of(view: View, rows: np.ndarray) -> dict[str, Any]:
         for start, end, row in zip(members.indptr[:-1], members.indptr[1:], rows, strict=True)
     ]
     confidence = np.where(coding.main[rows] == NONE, np.nan, coding.confidence[rows])
-    return {
+    columns = {
         "Row": rows + 1,
         "Text": view.texts(rows),
         "Topics": names,
         "Confidence": confidence.astype(float).round(2),
     }
+    return columns | {f"{name} " if name in columns else name: own for name, own in extra.items()}
 
 
 def table(view: View, rows: np.ndarray, key: str, **options: Any) -> np.ndarray:
@@ -50,12 +51,12 @@ def grid(
     view: View, rows: np.ndarray, key: str, extra: Mapping[str, Any], **options: Any
 ) -> Selection:
     """List all of `rows`, with `extra` columns after the usual ones."""
-    columns = columns_of(view, rows)
-    for name, values in extra.items():
-        columns[f"{name} " if name in columns else name] = values
+    columns = columns_of(view, rows, extra)
     if 4 * sum(len(text) > LONG_TEXT for text in columns["Text"]) > len(rows):
-        options.setdefault("row_height", 58)
+        options.setdefault("row_height", 62)  # Streamlit wraps only in rows of over 4 rem
     selectable = "selection_mode" in options
+    if selectable:
+        key, options["selection_default"] = _keep_ticks(view, rows, key)
     event: Any = st.dataframe(
         columns,
         key=key,
@@ -63,7 +64,7 @@ def grid(
         placeholder="",
         column_config={
             "Row": st.column_config.NumberColumn(width=60),
-            "Text": st.column_config.TextColumn(width=max(560 - 100 * len(extra), 320)),
+            "Text": st.column_config.TextColumn(width=max(520 - 100 * len(extra), 320)),
             "Topics": st.column_config.TextColumn(width=200),
             "Confidence": st.column_config.NumberColumn(format="%.2f", width=90),
         },
@@ -74,9 +75,24 @@ def grid(
     return Selection(*(rows[[place for place in own if place < len(rows)]] for own in places))
 
 
+def _keep_ticks(view: View, rows: np.ndarray, key: str) -> tuple[str, dict[str, Any]]:
+    """The widget's key and first ticks. A tick stays with its row until this tab makes a change."""
+    here = tab.this()
+    name = f"{key}-{view.id}-{here.changes}"
+    widget = f"{name}-{crc32(rows.tobytes()):08x}"
+    former, former_rows, places = here.forms.get(key, ("", rows, []))
+    if not former.startswith(f"{name}-") or former not in st.session_state:
+        places = []
+    elif former != widget:
+        ticked = former_rows[st.session_state[former]["selection"]["rows"]]
+        places = np.flatnonzero(np.isin(rows, ticked)).tolist()
+    here.forms[key] = widget, rows, places
+    return widget, {"selection": {"rows": places}}
+
+
 def texts(view: View, rows: np.ndarray, title: str, key: str = "behind") -> None:
     """What a click on a chart leads to."""
-    with st.container(border=True):
+    with style.revealed(key, (title, crc32(rows.tobytes())), border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             literal.heading(f"{title} · {literal.counted(len(rows), 'text')}", narrow=True)
             if len(rows):
@@ -85,13 +101,18 @@ def texts(view: View, rows: np.ndarray, title: str, key: str = "behind") -> None
             table(view, rows, key)
 
 
-def offer_rows(view: View, rows: np.ndarray, key: str) -> None:
+def offer_rows(view: View, rows: np.ndarray, key: str, extra: Mapping[str, Any] = {}) -> None:
+    """`extra` columns have a value for each of the file's rows."""
     name, about = f"texts-{fingerprint(view, rows)}", "Download all of these texts"
-    csv_button.offer(lambda: columns_of(view, rows), name, f"rows-{key}", about)
+    csv_button.offer(lambda: columns_of(view, rows, taken(extra, rows)), name, f"rows-{key}", about)
+
+
+def taken(columns: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
+    return {name: np.asarray(values.take(rows)) for name, values in columns.items()}
 
 
 def fingerprint(view: View, rows: np.ndarray) -> str:
-    """Differs after any edit or change of rows, so that no old tick or download is reused."""
+    """Differs after any edit or change of rows, so that downloads get names of their own."""
     return f"{view.id}-{view.revision}-{crc32(rows.tobytes()):08x}"
 
 

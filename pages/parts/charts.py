@@ -12,6 +12,7 @@ from pith.services.figures.shapes import Chart
 from pith.services.views import View
 
 _CONFIG = {"displayModeBar": False}
+PAGER_PIXELS = 400
 
 Point = dict[str, Any]
 Columns = Mapping[str, Any]  # each a list or an array
@@ -30,10 +31,7 @@ def clicked(figure: go.Figure, key: str, *, height: int = 320) -> Point | None:
 
 
 def offer_data(name: str, columns: Columns | Callable[[], Columns], version: str = "") -> None:
-    """A button that downloads a chart's data as `name`.csv.
-
-    Streamlit knows a large download by little more than its name, hence the `version` in it.
-    """
+    """A button that downloads a chart's data as `name`.csv, with any `version` in that name."""
     make = columns if callable(columns) else lambda: columns
     csv_button.offer(make, name + version, f"data-{name}", "Download this chart's data")
 
@@ -69,9 +67,12 @@ def page_of(items: Sequence[Item], size: int, noun: str, key: str) -> tuple[Sequ
     if pages <= 1:
         return items, 1
     with st.container(horizontal=True, vertical_alignment="center"):
-        width = 38 * (min(pages, 7) + 2)  # left to itself, it hides pages that would fit
-        page = st.pagination(pages, key=f"page-{key}-{pages}", width=width)
+        about = st.empty()
+        # It leaves out pages unless it has room for seven, however few there are.
+        page = st.pagination(pages, key=f"page-{key}-{pages}", width=PAGER_PIXELS)
         start = (page - 1) * size
         shown = items[start : start + size]
-        st.caption(f"{noun} {start + 1} to {start + len(shown)} of {len(items)}", width="content")
+        about.caption(
+            f"{noun} {start + 1} to {start + len(shown)} of {len(items)}", width="content"
+        )
     return shown, page

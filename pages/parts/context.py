@@ -5,15 +5,17 @@ from typing import Any
 import streamlit as st
 
 from pith.engine.models.registry import MODELS
-from pith.pages.parts import literal, navigation
+from pith.pages.parts import keeping, literal, navigation, tab
 from pith.services import codebooks, jobs, runs, views
 from pith.services.views import View
 
 
 def run_label(run: runs.RunRecord) -> str:
+    """The question comes first: it is what tells two runs on one file apart."""
     title = MODELS[run.info.model].title
     topics = literal.counted(codebooks.topic_count(run), "topic")
-    return f"Run {run.id} · {topics} · {title} · {run.source}"
+    parts = (" ".join(run.question.split()), run.source, f"Run {run.id}", topics, title)
+    return " · ".join(filter(None, parts))
 
 
 def current_run() -> runs.RunRecord:
@@ -21,12 +23,13 @@ def current_run() -> runs.RunRecord:
     listed = {run.id: run for run in runs.listed()}
     if not listed:
         _nothing_yet()
-    asked = navigation.number_in_url("run")
-    if asked is not None and asked not in listed:
-        st.warning(f"Run {asked} no longer exists, so another is shown.")
+    labels = {run_id: run_label(run) for run_id, run in listed.items()}
+    if lost := navigation.lost(labels, "run"):
+        st.warning(f"Run {lost} no longer exists, so another is shown.")
     with st.sidebar:
-        labels = {run_id: run_label(run) for run_id, run in listed.items()}
-        return listed[navigation.choose("Run", labels, "run")]
+        run = listed[navigation.choose("Run", labels, "run")]
+        literal.caption(labels[run.id])  # the box has room for its first words only
+    return run
 
 
 def current_view() -> View:
@@ -35,18 +38,21 @@ def current_view() -> View:
     listed = {view.id: view for view in views.listed(run.id)}
     if not listed:
         st.info("This run has no coded file here: it was imported, or its file was deleted.")
-        navigation.link("waves", "Code a file", run=run.id)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            navigation.link("waves", "Code a file", run=run.id)
+            keeping.download_button(run)
+            keeping.delete_button(run)
         st.stop()
     view = next(iter(listed.values()))
     with st.sidebar:
         if len(listed) > 1:
             labels = {key: f"{n}. {v.dataset.name}" for n, (key, v) in enumerate(listed.items(), 1)}
-            view = listed[navigation.choose("Coded file", labels, "coding")]
-        question = literal.shortened(view.dataset.columns[view.text_column].label, 120)
-        rows = literal.counted(view.dataset.rows, "row")
-        literal.caption(f"{rows} of “{question}” in {view.dataset.name}")
+            view = listed[navigation.choose("Coded file", labels, "coding", scope=run.id)]
         if view.dataset.synthetic:
             st.badge("Synthetic sample", color="orange")
+    question, rows = view.dataset.columns[view.text_column].label, view.dataset.rows
+    literal.caption(f"“{question}” · {view.dataset.name} · {literal.counted(rows, 'row')}")
+    tab.this().opened.add(view.id)
     return view
 
 
@@ -67,10 +73,10 @@ def current_topic(view: View, **details: Any) -> int:
     When the topic on show is merged or split, one that stems from it takes its place.
     """
     shown_id, sources = st.session_state.get(f"shown-topic-{view.run_id}", (None, ()))
-    if navigation.number_in_url("topic") != shown_id:
-        _note_lost_topic(view)
+    labels = topic_labels(view)
+    _note_lost_topic(view, labels, unless=shown_id)
     heir = next((t.id for t in view.coding.topics if set(t.sources) & set(sources)), None)
-    topic_id = navigation.choose("Topic", topic_labels(view), "topic", heir, **details)
+    topic_id = navigation.choose("Topic", labels, "topic", heir, scope=view.run_id, **details)
     column = view.coding.column(topic_id) or 0
     st.session_state[f"shown-topic-{view.run_id}"] = topic_id, view.coding.topics[column].sources
     return column
@@ -78,23 +84,29 @@ def current_topic(view: View, **details: Any) -> int:
 
 def optional_topic(view: View, label: str, **details: Any) -> int | None:
     """A select box for the URL's topic, if it has one. Returns the topic's column."""
-    _note_lost_topic(view)
-    topic_id = navigation.pick(label, topic_labels(view), "topic", **details)
+    labels = topic_labels(view)
+    _note_lost_topic(view, labels)
+    topic_id = navigation.pick(label, labels, "topic", scope=view.run_id, **details)
     return None if topic_id is None else view.coding.column(topic_id)
 
 
-def _note_lost_topic(view: View) -> None:
-    asked = navigation.number_in_url("topic")
-    if asked is not None and view.coding.column(asked) is None:
-        st.toast(f"Topic {asked} is not among this run's topics as they now stand.")
-        navigation.set_in_url("topic", None)
+def _note_lost_topic(view: View, labels: dict[int, str], unless: int | None = None) -> None:
+    if (lost := navigation.lost(labels, "topic", view.run_id)) not in (None, unless):
+        st.toast(f"Topic {lost} is not among this run's topics as they now stand.")
 
 
 def _nothing_yet() -> None:
     if any(job.is_active for job in jobs.listed()):
         st.info("Your first topics are being found. They will show here when training ends.")
         navigation.link("train", "Watch the progress")
+        _await_a_run()
     else:
         st.info("There are no topics yet. Add a file, or try the sample, and train a model on it.")
         navigation.link("data", "Add a file")
     st.stop()
+
+
+@st.fragment(run_every=1)
+def _await_a_run() -> None:
+    if runs.listed() or not any(job.is_active for job in jobs.listed()):
+        st.rerun()

@@ -17,65 +17,90 @@ from pith.engine.analysis.coding import NONE, Status
 from pith.engine.analysis.colours import topic_colour
 from pith.engine.analysis.examples import distinct_rows
 from pith.engine.errors import InputError
-from pith.pages.parts import context, literal, navigation
-from pith.services import codebooks, proposals, runs
+from pith.pages.parts import context, literal, navigation, style, tab, ticks
+from pith.pages.parts.keeping import confirm_delete
+from pith.services import codebooks, proposals
 from pith.services.views import View
 
+__all__ = ["confirm_delete"]
+
 MOST_PIECES = 6
-_OUTCOME = "edit-outcome"
 
 
 def announce() -> None:
-    """Say what came of the last edit. Called once, at the top of every page."""
-    match st.session_state.pop(_OUTCOME, None):
+    """Say what came of the last change. Called once, at the top of every page."""
+    here = tab.this()
+    match here.outcome:
         case InputError() as error:
-            literal.error(error)
+            with style.revealed("refusal", id(error)):
+                literal.error(error)
         case str() as done:
             st.toast(literal.markdown(done), icon=":material/check:")
+    here.outcome = None
 
 
-def attempt(action: Callable[[], str]) -> None:
+def attempt(action: Callable[[], str], then: Callable[[], None] = lambda: None) -> None:
     """For a callback: do something to the codebook, and keep the outcome for `announce`."""
+    here = tab.this()
     try:
-        st.session_state[_OUTCOME] = action()
+        here.outcome = action()
     except InputError as error:
-        st.session_state[_OUTCOME] = error
+        here.outcome = error
+    here.seen = {}
+    if isinstance(here.outcome, str):
+        here.changes += 1
+        then()
 
 
 def save(view: View, *edits: e.Edit) -> str:
-    summaries = [codebooks.edit(view.codebook, edit) for edit in edits]
-    return ". ".join(summaries) or "Nothing was changed"
+    """One change: all of the edits or none, and one step for Undo."""
+    return codebooks.commit(view.codebook, edits) or "Nothing was changed"
+
+
+def as_seen(view: View) -> View:
+    """The view as this tab first drew it, until the analyst makes a change or moves on.
+
+    Offers that were worked out afresh at each rerun could change under a click.
+    """
+    return view.at(tab.this().seen.setdefault(view.id, view.codebook))
 
 
 def button(label: str, key: str, view: View, edit: e.Edit, **look: Any) -> None:
     """A button that makes one edit."""
-    _acting(label, key, partial(save, view, edit), **look)
+    action_button(label, key, partial(save, view, edit), **look)
 
 
 def undo_button(view: View, key: str) -> None:
-    look = {"icon": ":material/undo:", "disabled": not view.codebook.edits}
-    _acting("Undo", key, lambda: f"Undone: {codebooks.undo(view.codebook)}", **look)
+    look: dict[str, Any] = {"icon": ":material/undo:", "disabled": not view.codebook.edits}
+    action_button("Undo", key, lambda: f"Undone: {codebooks.undo(view.codebook)}", **look)
 
 
 def redo_button(view: View, key: str, *, disabled: bool) -> None:
-    look = {"icon": ":material/redo:", "disabled": disabled}
-    _acting("Redo", key, lambda: f"Redone: {codebooks.redo(view.codebook)}", **look)
+    look: dict[str, Any] = {"icon": ":material/redo:", "disabled": disabled}
+    action_button("Redo", key, lambda: f"Redone: {codebooks.redo(view.codebook)}", **look)
 
 
-def _acting(label: str, key: str, action: Callable[[], str], **look: Any) -> None:
-    pressed = st.button(label, key, on_click=attempt, args=(action,), **look)
-    if pressed and _OUTCOME in st.session_state:  # not yet announced, so only a fragment ran
+def action_button(
+    label: str,
+    key: str,
+    action: Callable[[], str],
+    then: Callable[[], None] = lambda: None,
+    **look: Any,
+) -> None:
+    """`action` is that of the page on show: a callback runs before the page is drawn again."""
+    pressed = st.button(label, key, on_click=attempt, args=(action, then), **look)
+    if pressed and tab.this().outcome is not None:  # not yet announced, so only a fragment ran
         st.rerun()
 
 
 def finish(view: View, *edits: e.Edit) -> None:
-    """End a dialog with some edits. If they are refused, it stays open with what was typed."""
-    try:
-        st.session_state[_OUTCOME] = save(view, *edits)
-    except InputError as error:
-        literal.error(error)
-    else:
+    """End a dialog with one change. If it is refused, the dialog stays open with what was typed."""
+    here = tab.this()
+    attempt(partial(save, view, *edits))
+    if not isinstance(refusal := here.outcome, InputError):
         st.rerun()
+    here.outcome = None
+    literal.error(refusal)
 
 
 def topic_actions(view: View, column: int, *, undo: bool = True) -> None:
@@ -101,7 +126,7 @@ def topic_actions(view: View, column: int, *, undo: bool = True) -> None:
 
 
 def row_actions(view: View, rows: np.ndarray, key: str) -> None:
-    """What can be done with ticked rows. A text's duplicates go with it."""
+    """What can be done with ticked rows, in a bar that stays in view. Duplicates go with a text."""
     ticked, rows = len(rows), rows[view.coding.status[rows] != Status.BLANK]
     if not len(rows):
         st.caption(
@@ -109,56 +134,44 @@ def row_actions(view: View, rows: np.ndarray, key: str) -> None:
         )
         return
     texts, labels = proposals.hashes(view, rows), context.topic_labels(view)
-    main = view.coding.main[rows[0]]
+    main, here = view.coding.main[rows[0]], tab.this()
     guess = next(iter(labels)) if main == NONE else view.coding.topics[main].id
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
-        chosen = st.selectbox(
-            f"Topic for the {literal.counted(len(rows), 'ticked row')}",
-            list(labels),
-            list(labels).index(guess),
-            format_func=labels.__getitem__,
-            key=f"{key}-topic",
-            width=320,
-        )
-        actions: dict[str, tuple[e.Edit, str]] = {
-            "Move here": (e.Assign(chosen, texts, "move"), "They count under this topic alone."),
-            "Tag": (e.Assign(chosen, texts, "tag"), "They count under this topic as well."),
-            "Take out": (
-                e.Assign(chosen, texts, "untag"),
-                "They no longer count under this topic.",
-            ),
-            "Pin": (e.Pin(chosen, texts), "They are quoted first for this topic."),
-            "No answer": (e.Dismiss(texts), "They count as non-answers, outside the base."),
-        }
+    box = f"{key}-topic-{view.id}-{here.changes}"
+
+    def act(label: str) -> str:
+        """With the topic that the box shows, which the click may bring before any rerun."""
+        shown = st.session_state[box]
+        return save(view, _row_edits(shown if shown in labels else chosen, texts)[label][0])
+
+    with st.bottom, st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
+        title = f"Topic for the {literal.counted(len(rows), 'ticked row')}"
+        wanted = [st.session_state[box], here.chosen.get(box)] if box in st.session_state else []
+        chosen = here.chosen[box] = navigation.box(title, labels, box, [*wanted, guess], width=300)
         column = view.coding.column(chosen) or 0
         if not np.isin(rows, view.coding.rows_of(column)).any():
-            del actions["Pin"], actions["Take out"]
-        elif set(texts) <= set(view.coding.topics[column].pinned):
-            del actions["Pin"]
-            actions["Unpin"] = (
-                e.Pin(chosen, texts, pinned=False),
-                "They are no longer quoted first.",
-            )
-        for label, (edit, explanation) in actions.items():
-            button(label, f"{key}-{label}", view, edit, help=explanation)
+            needless = {"Pin", "Unpin", "Take out"}
+        else:
+            needless = {"Pin" if set(texts) <= set(view.coding.topics[column].pinned) else "Unpin"}
+        for label, (_, explanation) in _row_edits(chosen, texts).items():
+            if label not in needless:
+                action_button(label, f"{key}-{label}", partial(act, label), help=explanation)
+
+
+def _row_edits(topic: int, texts: tuple[int, ...]) -> dict[str, tuple[e.Edit, str]]:
+    return {
+        "Move here": (e.Assign(topic, texts, "move"), "They count under this topic alone."),
+        "Tag": (e.Assign(topic, texts, "tag"), "They count under this topic as well."),
+        "Take out": (e.Assign(topic, texts, "untag"), "They no longer count under this topic."),
+        "Pin": (e.Pin(topic, texts), "They are quoted first for this topic."),
+        "Unpin": (e.Pin(topic, texts, pinned=False), "They are no longer quoted first."),
+        "No answer": (e.Dismiss(texts), "They count as non-answers, outside the base."),
+    }
 
 
 def ticked_off(view: View, rows: np.ndarray, key: str) -> np.ndarray:
     """List rows with a tick each, and return those that the analyst unticked."""
-    shown = rows[np.sort(np.unique(view.coded.hashes[rows], return_index=True)[1])][:1000]
-    table = st.data_editor(
-        {"Include": [True] * len(shown), "Text": view.texts(shown)},
-        key=key,
-        hide_index=True,
-        disabled=["Text"],
-        column_config={
-            "Include": st.column_config.CheckboxColumn(width=70),
-            "Text": st.column_config.TextColumn(width=600),
-        },
-    )
-    if len(shown) < len(rows):
-        st.caption(f"{len(shown):,} different texts are listed, for {len(rows):,} rows.")
-    return np.asarray(shown[~np.array(table["Include"], bool)])
+    ticks.of(key).show(view, rows)
+    return ticks.of(key).unticked(view, rows)
 
 
 @st.dialog("Rename and describe")
@@ -218,13 +231,3 @@ def _split(view: View, column: int) -> None:
             literal.quotes(view.texts(distinct_rows(view.coded, rows, 3)), topic_colour(topic.id))
     if st.button("Split it", type="primary"):
         finish(view, replace(edit, names=tuple(names)))
-
-
-@st.dialog("Delete this run?")
-def confirm_delete(run: runs.RunRecord) -> None:
-    st.text(f"Run {run.id} · {run.source}")
-    st.write("Its model, your edits and its codes are removed for good. Your files stay.")
-    if st.button("Delete for good", type="primary"):
-        runs.delete(run.id)
-        st.session_state[_OUTCOME] = f"Deleted run {run.id}"
-        navigation.go("data")

@@ -29,7 +29,14 @@ def choose(view: View) -> Filtered:
         labels = {s.label: f"{s.label.capitalize()} ({coding.count(s):,})" for s in Status}
         label = navigation.pick("Status", labels, "status", placeholder="Any")
     low, high = places[2].slider(
-        "Confidence", 0.0, 1.0, (0.0, 1.0), 0.05, help="How well a text fits its main topic."
+        "Confidence",
+        0.0,
+        1.0,
+        (0.0, 1.0),
+        0.05,
+        key="confidence",
+        bind="query-params",
+        help="How well a text fits its main topic.",
     )
     others = {c.position: c for c in view.dataset.columns if c.position != view.text_column}
     positions = places[3].multiselect(
@@ -37,6 +44,7 @@ def choose(view: View) -> Filtered:
         list(others),
         format_func=lambda position: others[position].label,
         key=f"filter-columns-{view.id}",
+        bind="query-params",
         placeholder="Show and filter by…",
         disabled=not others,
     )
@@ -72,10 +80,15 @@ def _by_column(view: View, column: Column) -> np.ndarray | bool:
         values = explorer.values(view, column.position)
         values = sorted(values, key=lambda v: (len(v), v)) if column.kind == "number" else values
         chosen = st.multiselect(
-            label, values, format_func=lambda value: value or "(blank)", key=key, placeholder="Any"
+            label,
+            values,
+            format_func=lambda value: value or "(blank)",
+            key=key,
+            bind="query-params",
+            placeholder="Any",
         )
         return not chosen or search.with_values(view.cells.column(column.position), chosen)
-    query = st.text_input(label, key=key, placeholder="Contains…")
+    query = st.text_input(label, key=key, bind="query-params", placeholder="Contains…")
     return explorer.with_words(view, column.position, query)
 
 
@@ -83,7 +96,9 @@ def _by_days(days: np.ndarray, label: str, key: str) -> np.ndarray | bool:
     first, last = np.nanmin(days).item(), np.nanmax(days).item()
     if not isinstance(first, date) or not isinstance(last, date):
         return True
-    chosen = st.date_input(label, (first, last), first, last, key, format="YYYY-MM-DD")
+    chosen = st.date_input(
+        label, (first, last), first, last, key, format="YYYY-MM-DD", bind="query-params"
+    )
     if len(chosen) < 2 or chosen == (first, last):
         return True
     return np.asarray((days >= np.datetime64(chosen[0])) & (days <= np.datetime64(chosen[-1])))
@@ -95,7 +110,12 @@ def _by_numbers(numbers: np.ndarray, label: str, key: str) -> np.ndarray:
     for place, (end, extreme, within) in zip(st.columns(2), ends, strict=True):
         hint = f"{extreme(numbers):g}"
         limit = place.number_input(
-            f"{label} {end}", value=None, format="%g", key=f"{key}-{end}", placeholder=hint
+            f"{label} {end}",
+            value=None,
+            format="%g",
+            key=f"{key}-{end}",
+            bind="query-params",
+            placeholder=hint,
         )
         if limit is not None:
             kept &= within(numbers, limit)

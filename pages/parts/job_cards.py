@@ -7,10 +7,11 @@ import streamlit as st
 
 from pith.engine.analysis.colours import topic_colour
 from pith.engine.errors import InputError
-from pith.pages.parts import charts, context, literal, navigation
+from pith.pages.parts import charts, context, literal, navigation, tab
 from pith.services import jobs, pace, views
 
 REFRESH_SECONDS = 1
+_PAGES_WITH_CARDS = ("Train", "Compare runs")
 duration = pace.duration
 _BADGES: dict[str, tuple[str, Literal["gray", "blue", "green", "red"]]] = {
     jobs.QUEUED: ("Waiting", "gray"),
@@ -23,25 +24,73 @@ _BADGES: dict[str, tuple[str, Literal["gray", "blue", "green", "red"]]] = {
 
 @st.fragment(run_every=REFRESH_SECONDS)
 def show_jobs() -> None:
-    listed = jobs.listed()
+    here, listed = tab.this(), jobs.listed()
     if not listed:
         st.caption("Nothing is running. Training goes on in the background if you close this tab.")
+    here.watched |= {job.id for job in listed if job.is_active}
+    latest = next((job for job in listed if not job.is_active), None)
+    ready = [
+        job for job in listed if _is_unopened(job) and (job.id in here.watched or job is latest)
+    ]
+    for job in ready:
+        card(job, is_ready=True)
     for job in listed:
-        card(job)
+        if job not in ready:
+            card(job)
 
 
-def card(job: jobs.Job) -> None:
-    with st.container(border=True, key=f"job-{job.id}"):
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            label, colour = _BADGES[job.status]
-            st.badge(label, color=colour)
-            st.text(job.title, width="stretch")
+def announce() -> None:
+    """On a page without the cards, say when a run that this tab has waited for is ready."""
+    if tab.this().watched and tab.this().page not in _PAGES_WITH_CARDS:
+        _follow_watched()
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def _follow_watched() -> None:
+    here = tab.this()
+    watched = [job for job in jobs.listed() if job.id in here.watched]
+    here.watched = {job.id for job in watched if job.is_active or _is_unopened(job)}
+    if not (job := next(filter(_is_unopened, watched), None)):
+        return
+    with st.container(border=True, key="ready-notice", gap="xsmall"):
+        _heading(job, is_ready=True)
+        with st.container(horizontal=True):
+            _open_button(job, "stretch")
+            st.button("Later", on_click=here.watched.clear, type="tertiary")
+
+
+def _is_unopened(job: jobs.Job) -> bool:
+    is_a_run = job.kind == jobs.TRAIN and job.coding_id is not None
+    return is_a_run and job.coding_id not in tab.this().opened
+
+
+def _heading(job: jobs.Job, *, is_ready: bool) -> None:
+    question, _, details = job.title.partition("\n")
+    if is_ready:
+        st.subheader("Your topics are ready", anchor=False)
+    with st.container(horizontal=True, wrap=False):
+        label, colour = _BADGES[job.status]
+        st.badge(label, color=colour)
+        with st.container(gap=None):
+            literal.question(question)
+            literal.caption(details)
+
+
+def _open_button(job: jobs.Job, width: Literal["stretch", "content"]) -> None:
+    if job.coding_id and st.button("See the topics", f"open-{job.id}", type="primary", width=width):
+        tab.this().opened.add(job.coding_id)
+        navigation.go("topics", **context.address(views.get(job.coding_id)))
+
+
+def card(job: jobs.Job, *, is_ready: bool = False) -> None:
+    with st.container(border=True, key=f"{'ready' if is_ready else 'job'}-{job.id}"):
+        _heading(job, is_ready=is_ready)
         if job.status == jobs.RUNNING:
             _progress(job)
         elif job.error:
             literal.error(job.error)
         with st.container(horizontal=True, vertical_alignment="center"):
-            _actions(job)
+            _actions(job, is_ready)
 
 
 def _progress(job: jobs.Job) -> None:
@@ -70,13 +119,12 @@ def _where(job: jobs.Job) -> str:
         return ""
 
 
-def _actions(job: jobs.Job) -> None:
+def _actions(job: jobs.Job, is_ready: bool) -> None:
     if job.is_active:
         st.button("Cancel", f"cancel-{job.id}", on_click=jobs.cancel, args=(job.id,))
         return
     if job.status == jobs.DONE:
-        if job.coding_id and st.button("See the topics", f"open-{job.id}", type="primary"):
-            navigation.go("topics", **context.address(views.get(job.coding_id)))
+        _open_button(job, "stretch" if is_ready else "content")
         st.caption(f"Took {duration(job.seconds_taken or 0)}{_where(job)}", width="content")
     else:
         st.button("Retry", f"retry-{job.id}", on_click=jobs.retry, args=(job,))

@@ -46,6 +46,10 @@ def caption(text: str) -> None:
     st.html(f'<p class="pith-caption">{escape(text)}</p>')
 
 
+def question(text: str) -> None:
+    st.html(f'<p class="pith-question" dir="auto">{escape(text)}</p>')
+
+
 def heading(text: str, colour: str | None = None, *, narrow: bool = False) -> None:
     """A `narrow` heading leaves room for controls right beside it."""
     markup = f'<h3 class="pith-heading" dir="auto">{dot(colour)}{escape(text)}</h3>'
@@ -67,6 +71,15 @@ def quotes(texts: Iterable[str], colour: str) -> None:
         for text in texts
     )
     st.html(f"<div>{''.join(blocks)}</div>")
+
+
+def table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    """For cells that must be read to their end, which a data frame would cut off."""
+    head = "".join(f"<th>{escape(heading)}" for heading in headings)
+    body = "".join(
+        "<tr>" + "".join(f'<td dir="auto">{escape(cell)}' for cell in row) for row in rows
+    )
+    st.html(f'<table class="pith-table"><tr>{head}{body}</table>')
 
 
 def dot(colour: str | None) -> str:

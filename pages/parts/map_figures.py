@@ -118,7 +118,7 @@ def by_group(group: np.ndarray, count: int) -> Trace:
     return _by_number(group, [topic_colour(number + 1) for number in range(count)])
 
 
-def by_scale(values: np.ndarray) -> Trace:
+def by_scale(values: np.ndarray, counted: np.ndarray | bool = True) -> Trace:
     """Numbers or days from blue to orange, with no end that vanishes on white or on black."""
     are_days = values.dtype.kind == "M"
     if are_days:
@@ -129,9 +129,10 @@ def by_scale(values: np.ndarray) -> Trace:
         value: str(np.datetime64(int(value), "D")) if are_days else f"{value:,.6g}"
         for value in (low, (low + high) / 2, high)
     }
-    stops = [(0, NEUTRAL), (0.02, NEUTRAL), (0.02, "#3d6fd6"), (0.5, "#b45fb0"), (1, "#f2a114")]
+    grey = tint(NEUTRAL, 0.45)
+    stops = [(0, grey), (0.02, grey), (0.02, "#3d6fd6"), (0.5, "#b45fb0"), (1, "#f2a114")]
     return {
-        "color": np.where(np.isnan(values), low - span / 20, values.clip(low, high)),
+        "color": np.where(~np.isnan(values) & counted, values.clip(low, high), low - span / 20),
         "cmin": low - span / 20,
         "cmax": low + span,
         "colorscale": stops,

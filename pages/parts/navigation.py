@@ -1,9 +1,16 @@
-"""The screens, and moving between them."""
+"""The screens, moving between them, and the choices that their addresses hold.
 
-from collections.abc import Mapping
+An address counts on arrival only. After that the boxes on the page are the truth, and the address
+follows them: it trails the page by a round trip, so a quick click still brings the old one.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import streamlit as st
+
+from pith.pages.parts import internals, tab
 
 # Section, then each page's file (which is also its address), title and icon.
 _SCREENS = {
@@ -29,6 +36,19 @@ _SCREENS = {
     ],
 }
 
+# Streamlit adds an entry to the browser's history for every parameter that is set, and for a link
+# one more, with the old page and the new parameters. Back should undo what the user did.
+_ONE_STEP_A_CLICK = """<script>if (!history.pushEvery) {
+  history.pushEvery = history.pushState;
+  let acted = false;
+  for (const event of ["pointerdown", "keydown", "click"])
+    addEventListener(event, () => (acted = true), true);
+  history.pushState = (...entry) => {
+    acted ? history.pushEvery(...entry) : history.replaceState(...entry);
+    acted = false;
+  };
+}</script>"""
+
 
 def pages() -> dict[str, list[st.Page]]:
     return {
@@ -44,57 +64,138 @@ def path(page: str) -> str:
     return f"pages/{page}.py"
 
 
+@contextmanager
+def showing(page: st.Page) -> Iterator[None]:
+    """Around every page. Takes note of the address, if that is what led to this rerun."""
+    here, address = tab.this(), st.query_params.to_dict()
+    if here.page != page.title or internals.is_back_or_forward():
+        here.page, here.asked, here.answered = page.title, address, set()
+        here.seen, here.delivered = {}, {}
+    here.drawn = drawn = {}
+    st.html(_ONE_STEP_A_CLICK, unsafe_allow_javascript=True)
+    yield
+    here.delivered = drawn  # what a rerun draws before it is cut short may never be sent
+
+
 def go(page: str, **parameters: object) -> NoReturn:
+    internals.forget_fragments()
+    tab.this().page = None
     st.switch_page(path(page), query_params=_as_text(parameters))
 
 
 def link(page: str, label: str, **parameters: object) -> None:
+    """To another page. Within a page, only `go` counts as arriving."""
     icon = ":material/arrow_forward:"
     st.page_link(path(page), label=label, icon=icon, query_params=_as_text(parameters))
 
 
 def number_in_url(name: str) -> int | None:
-    value = st.query_params.get(name, "")
-    return int(value) if value.isdecimal() and len(value) < 18 else None
+    return _number(st.query_params.get(name))
+
+
+def take(name: str) -> str | None:
+    """What the address asked for, once after arriving."""
+    here = tab.this()
+    asked = None if name in here.answered else here.asked.get(name)
+    here.answered.add(name)
+    return asked
+
+
+def lost(options: Mapping[int, str], name: str, scope: int = 0) -> int | None:
+    """What the address asks for or the box shows, if it is no longer among `options`.
+
+    Ask before `choose` or `pick`, which put something else in its place.
+    """
+    here = tab.this()
+    keys = (key for key in (_key(name, scope), _key(name, scope, "pick")) if key in here.delivered)
+    shown = next(map(st.session_state.get, keys), None)
+    wanted = shown if name in here.answered else _number(here.asked.get(name))
+    return wanted if isinstance(wanted, int) and wanted not in options else None
 
 
 def choose(
-    label: str, options: Mapping[int, str], name: str, default: int | None = None, **details: Any
+    label: str,
+    options: Mapping[int, str],
+    name: str,
+    default: int | None = None,
+    *,
+    scope: int = 0,
+    **details: Any,
 ) -> int:
-    """A select box kept in the URL as `name`, and remembered from page to page."""
-    key, memory = f"choice-{name}", f"chosen-{name}"
-    wanted = (number_in_url(name), st.session_state.get(memory), default, *options)
-    chosen = next(option for option in wanted if option is not None and option in options)
-    st.session_state[key] = st.session_state[memory] = chosen
-    if number_in_url(name) != chosen:
-        st.query_params[name] = str(chosen)
+    """A select box kept in the URL as `name`, and remembered from page to page.
 
-    def changed() -> None:
-        st.query_params[name] = str(st.session_state[key])
-
-    st.selectbox(
-        label, list(options), format_func=options.__getitem__, key=key, on_change=changed, **details
-    )
+    Each `scope` has a choice of its own, as each run has its own topics.
+    """
+    here, key = tab.this(), _key(name, scope)
+    is_answered, before = name in here.answered, here.chosen.get(key)
+    asked = _number(take(name))
+    wanted = (asked, st.session_state.get(key), before, default, *options)
+    chosen: int = box(label, options, key, wanted, **details)
+    if chosen != (before if is_answered else asked or chosen):
+        here.asked.clear()  # the rest of the address was about another run or file
+    here.chosen[key] = chosen
+    _show_in_url(name, chosen)
     return chosen
 
 
-def pick(label: str, options: Mapping[Any, str], name: str, **details: Any) -> Any:
+def pick(
+    label: str, options: Mapping[Any, str], name: str, *, scope: int = 0, **details: Any
+) -> Any:
     """A select box that may be left empty, kept in the URL as `name` and nowhere else."""
-    key, asked = f"pick-{name}", st.query_params.get(name)
-    chosen = st.session_state[key] = next((o for o in options if str(o) == asked), None)
+    here, key = tab.this(), _key(name, scope, "pick")
+    if name in here.answered:
+        shown = st.session_state.get(key)
+        # What is no option is the former label of one that has been renamed.
+        wanted = [shown, here.chosen.get(key)] if shown is not None else []
+    else:
+        asked = take(name)
+        wanted = [option for option in options if str(option) == asked]
+    chosen = here.chosen[key] = box(label, options, key, wanted, index=None, **details)
+    _show_in_url(name, chosen)
+    return chosen
 
-    def changed() -> None:
-        set_in_url(name, st.session_state[key])
 
-    st.selectbox(label, list(options), None, options.__getitem__, key, on_change=changed, **details)
+def box(
+    label: str, options: Mapping[Any, str], key: str, wanted: Iterable[Any], **details: Any
+) -> Any:
+    """A select box that shows the first of `wanted` that is an option.
+
+    The browser is told only of a difference: being told at every rerun would undo a choice that
+    is on its way here. It knows an option by its label, so a new label is a difference.
+    """
+    here = tab.this()
+    chosen = next((option for option in wanted if option in options), None)
+    is_relabelled = here.delivered.get(key, {}).get(chosen) != options.get(chosen)
+    if st.session_state.get(key) != chosen or is_relabelled:
+        here.delivered.pop(key, None)
+        st.session_state[key] = chosen
+    st.selectbox(label, list(options), format_func=options.__getitem__, key=key, **details)
+    here.drawn[key] = options
     return chosen
 
 
 def set_in_url(name: str, value: object) -> None:
+    """Ask for a choice as a link would. Its box takes it up when it is next drawn."""
+    here = tab.this()
+    here.asked.pop(name, None)
+    here.asked |= _as_text({name: value})
+    here.answered.discard(name)
+    _show_in_url(name, value)
+
+
+def _show_in_url(name: str, value: object) -> None:
     if value is None:
         st.query_params.pop(name, None)
-    else:
+    elif st.query_params.get(name) != str(value):
         st.query_params[name] = str(value)
+
+
+def _key(name: str, scope: int, kind: str = "choice") -> str:
+    return f"{kind}-{name}-{scope}"
+
+
+def _number(text: str | None) -> int | None:
+    return int(text) if text and text.isdecimal() and len(text) < 18 else None
 
 
 def _as_text(parameters: dict[str, object]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The choices that go into a run."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,26 +9,39 @@ import streamlit as st
 from pith.engine.models.registry import MODELS
 from pith.engine.models.settings import Setting, Value
 from pith.engine.tables import Column
-from pith.pages.parts import literal, reading
+from pith.pages.parts import literal, navigation, reading
 from pith.services import columns, datasets, encoders, runs
 from pith.services.columns import Preprocessing
 
 GRANULARITY = {"Far fewer": 0.4, "Fewer": 0.65, "Suggested": 1.0, "More": 1.5, "Far more": 2.3}
+LONG_NAME = 45  # characters; a box may cut this off, so it is also written out below
+
+
+def choose_file(
+    listed: Sequence[datasets.Dataset], **details: Any
+) -> tuple[datasets.Dataset, bool]:
+    """The chosen file, and whether it only stands in for one that has just gone.
+
+    A click that comes with such a rerun was meant for the other file.
+    """
+    labels = {d.id: f"{d.name} · {literal.counted(d.rows, 'row')} · no. {d.id}" for d in listed}
+    lost = navigation.lost(labels, "dataset")
+    chosen = navigation.choose("File", labels, "dataset", **details)
+    if lost:
+        st.warning(f"File no. {lost} has been deleted or read another way, so another is shown.")
+    return next(dataset for dataset in listed if dataset.id == chosen), bool(lost)
 
 
 def choose_text_column(dataset: datasets.Dataset) -> int:
-    """Remembered for each file, from page to page."""
+    """Remembered for each file, from page to page. The address counts columns from 1."""
     # Open text first: a survey can have a hundred columns, and few of them worth choosing.
-    offered = [c.position for c in sorted(dataset.columns, key=lambda c: c.kind != "text")]
-    chosen = st.selectbox(
-        "Column with the texts",
-        offered,
-        offered.index(dataset.text_column or 0),
-        format_func=lambda position: dataset.columns[position].label,
-        key=f"text-column-{dataset.id}",
-        persist_state="session",
-    )
-    return int(chosen)
+    offered = sorted(dataset.columns, key=lambda column: column.kind != "text")
+    labels = {column.position + 1: column.label for column in offered}
+    guess = (dataset.text_column or 0) + 1
+    number = navigation.choose("Column with the texts", labels, "column", guess, scope=dataset.id)
+    if len(labels[number]) > LONG_NAME:
+        literal.caption(labels[number])
+    return number - 1
 
 
 def choose_column(label: str, offered: list[Column], key: str, **details: Any) -> int | None:

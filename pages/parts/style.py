@@ -1,5 +1,10 @@
 """The few styles that the theme in .streamlit/config.toml cannot give. Good in light and dark."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from zlib import crc32
+
 import streamlit as st
 
 _MARK = (
@@ -28,6 +33,21 @@ _CSS = """<style>
 .pith-explained mark { color: inherit; border-radius: .25rem; padding: .08em .12em }
 .pith-part { border-bottom: 2px solid; padding-bottom: .2em }
 .pith-reason { margin: 0 0 .5rem; overflow-wrap: anywhere }
+.pith-table { border-collapse: collapse; width: 100%; font-size: .92rem }
+.pith-table :is(th, td) { border-bottom: 1px solid rgba(128, 140, 137, .25); padding: .35rem .6rem;
+  text-align: start; vertical-align: top }
+.pith-table td:first-child { overflow-wrap: anywhere; width: 60% }
+.pith-question { font-weight: 620; margin: 0; overflow-wrap: anywhere }
+/* Topics that are ready and have not been opened: on their card, or over any other page. */
+[class*="st-key-ready-"] { border: 2px solid #14a394; background: rgba(20, 163, 148, .1) }
+.st-key-ready-notice { position: fixed; right: 2rem; bottom: 2rem; width: 24rem; z-index: 1000;
+  backdrop-filter: blur(40px); box-shadow: 0 4px 24px rgba(0, 0, 0, .25) }
+/* An option's row has a fixed height, with room for two lines. Lists of questions are wide too. */
+[role="option"] > [data-item-hl] { white-space: normal; line-height: 1.12; height: 100% }
+[role="option"] > [data-item-hl] { overflow: hidden; align-items: safe center }
+[data-rac]:has(> [role="listbox"]:is([aria-label^="Run"], [aria-label^="Column with"])) {
+  min-width: min(60rem, 100vw - 22rem); max-width: none }
+[data-rac] > [role="listbox"]:is([aria-label^="Run"], [aria-label^="Column with"]) { width: 100% }
 /* Plotly's labels are grey, and it fades all that is not selected. */
 [class*="st-key-bars-"] .textpoint text, [class*="st-key-map-"] .annotation-text {
   fill: currentColor !important; fill-opacity: 1 !important }
@@ -36,9 +56,37 @@ _CSS = """<style>
 [class*="st-key-bars-"] .nsewdrag { cursor: pointer !important }
 /* A table's own CSV button would let a cell become a formula; Pith's buttons do not. */
 [data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none }
+/* What is there only to keep a place, or to run a script, takes no room. */
+[data-testid="stLayoutWrapper"]:has(> .st-key-notices):not(:has([data-testid="stAlert"])),
+[data-testid="stElementContainer"]:has(> [data-testid="stHtml"] > script) { position: absolute }
+[class*="st-key-revealed-"] { scroll-margin: 4.5rem 0 1rem }
+body:has([data-testid="stBottom"]) [class*="st-key-revealed-"] { scroll-margin-bottom: 7rem }
+[data-testid="stBottomBlockContainer"] { padding: .7rem 2.5rem 1rem; max-width: 1400px;
+  border-top: 1px solid rgba(128, 140, 137, .25) }
 </style>"""
+
+# Tables and charts take their height a moment after they come, so the block is followed briefly.
+_REVEAL = """<script>/* {token} */ {{
+  const block = document.querySelector(".st-key-{key}");
+  const watcher = new ResizeObserver(() => block.scrollIntoView({{ block: "nearest" }}));
+  if (block) watcher.observe(block);
+  for (const event of ["wheel", "pointerdown", "keydown"])
+    addEventListener(event, () => watcher.disconnect(), {{ once: true, capture: true }});
+  setTimeout(() => watcher.disconnect(), 3000);
+}}</script>"""
 
 
 def apply() -> None:
     st.logo(_LOGO, size="large", icon_image=ICON)
     st.html(_CSS)
+
+
+@contextmanager
+def revealed(name: str, cause: object, **look: Any) -> Iterator[None]:
+    """A block that scrolls into view for each new `cause` but None, as a click's result should."""
+    key = f"revealed-{name}"
+    with st.container(key=key, **look):
+        yield
+        if cause is not None:
+            script = _REVEAL.format(key=key, token=crc32(repr(cause).encode()))
+            st.html(script, unsafe_allow_javascript=True)

@@ -5,7 +5,7 @@ import streamlit as st
 
 from pith.engine.analysis import examples, themes
 from pith.engine.analysis.colours import topic_colour
-from pith.pages.parts import bars, behind, charts, context, editing, literal, navigation
+from pith.pages.parts import bars, behind, charts, context, editing, literal, navigation, style
 from pith.services import explorer
 from pith.services.views import View
 
@@ -33,11 +33,12 @@ _STABILITY = (
 
 def open_topic(topic_id: int) -> None:
     navigation.set_in_url("topic", topic_id)
+    st.session_state["clicked-topic"] = topic_id
 
 
 def topic_detail(view: View, column: int) -> None:
     with st.container(border=True, key="topic-detail"):
-        with st.container(gap="xsmall"):
+        with style.revealed("topic", st.session_state.pop("clicked-topic", None), gap="xsmall"):
             _about(view, column)
             stability = st.empty()
             stability.caption("Checking how stable it is…")
@@ -133,7 +134,7 @@ def _words(view: View, column: int) -> None:
         "Top words": (
             explorer.top_words(view, column, power),
             "Ranked by p(word | topic), times p(topic | word) to a power that the slider sets. "
-            "The number says how many of the topic's texts hold the word.",
+            "Its bar and its number say how many of the topic's texts hold the word.",
             "These texts hold no word that the run knows.",
         ),
         "Top phrases": (
@@ -172,7 +173,7 @@ def _words(view: View, column: int) -> None:
 def _terms(view: View, column: int, name: str, terms: list[explorer.Term]) -> explorer.Term | None:
     colour, sizes = topic_colour(view.coding.topics[column].id), [len(term.rows) for term in terms]
     listed = [
-        bars.Bar(term.text, term.weight, colour, f"{size:,}", f"in {literal.counted(size, 'text')}")
+        bars.Bar(term.text, size, colour, f"{size:,}", f"in {literal.counted(size, 'text')}")
         for term, size in zip(terms, sizes, strict=True)
     ]
     position = bars.show(listed, name.split()[-1], characters=23)

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from pith.services import datasets
 from tests.browser.driving import press, select, settle, upload, visit
 
 REPORTS = [
@@ -41,6 +42,7 @@ def test_a_german_spreadsheet_s_file_is_described_and_can_be_read_otherwise(page
     press(page, "Read it this way")
     expect(main).to_contain_text("Encoding: mac-roman")
     expect(main).to_contain_text("Dates: month first")
+    assert [dataset.options.encoding for dataset in datasets.listed()] == ["mac-roman"]
 
     select(page, "Language", "Dutch")
     page.get_by_text("Ignore “(Quelle: …)”, repeated in 6 rows").click()

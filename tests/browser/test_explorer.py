@@ -191,8 +191,11 @@ def test_a_failed_map_is_retried_with_umap_and_can_be_lassoed(page, home, tmp_pa
     with server:
         visit(page, f"{server.url}/map")
         expect(page.get_by_text("The disk is full.")).to_be_visible()
+        expect(page.get_by_text("in a quick layout")).to_be_visible()
+        expect(page.locator(".scatterlayer .point").first).to_be_visible()
         press(page, "Retry")
-        expect(page.get_by_text("Click for the texts")).to_be_visible(timeout=180_000)
+        expect(page.get_by_text("laid out by UMAP")).to_be_visible(timeout=180_000)
+        expect(page.get_by_text("quick layout")).to_have_count(0)
         switch(page, "Texts")
         box = page.locator(".nsewdrag").bounding_box()
         left, top = box["x"] + 5, box["y"] + 5

@@ -2,11 +2,14 @@
 
 import csv
 import io
+import shutil
+from collections import Counter
 
 from playwright.sync_api import expect
 
+from pith.engine.text.encoder_files import MULTILINGUAL
 from pith.services import datasets, views
-from tests.browser.driving import PATIENCE, download, enter, open_page, press, upload, visit
+from tests.browser.driving import PATIENCE, Server, download, enter, open_page, press, upload, visit
 
 
 def rows(data):
@@ -48,3 +51,26 @@ def test_from_a_file_to_its_codes(window, server, tmp_path):
     assert [row["id"] for row in coded] == [row["id"] for row in given]
     assert sum(row["status"] == "coded" for row in coded) > 0.8 * len(given)
     assert largest in {row["topic_name"] for row in coded}
+
+
+def test_a_german_file_from_an_empty_model_cache_to_its_map_and_export(
+    page, home, shared, tmp_path
+):
+    path = shared / "field" / "konstanz-complaints.csv"
+    with Server(home, HF_HUB_CACHE=str(tmp_path / "hub")) as server:
+        visit(page, server.url)
+        upload(page, path)
+        press(page, "Find topics")
+        page.get_by_role("button", name="See the topics").click(timeout=3 * PATIENCE * 1000)
+        view = views.of_run(1)
+        assert view.record.info.encoder == MULTILINGUAL
+        expect(page.locator(".pith-quote").first).to_be_visible()
+        open_page(page, "Map")
+        expect(page.get_by_text("in a quick layout")).to_be_visible()
+        expect(page.locator(".annotation-text").first).to_be_visible()
+        open_page(page, "Export")
+        coded = rows(download(page, "Download CSV"))
+    shutil.rmtree(tmp_path / "hub")
+    lights = Counter(row["topic"] for row in coded if "beleuchtung" in row["Kategorie"].lower())
+    assert len(coded) == 3695
+    assert lights.most_common(1)[0][1] > 0.6 * lights.total() > 100

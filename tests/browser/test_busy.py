@@ -1,0 +1,107 @@
+"""The way to the topics, when the server is slow and the browser's requests arrive late."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from pith.services import datasets, jobs, runs
+from tests.browser.driving import PATIENCE, Server, open_page, press, select, settle, visit
+from tests.generated import TEXT_COLUMN, fit, without_a_map_job, write_survey
+from tests.safety.probing import BRIEF, Probe, until
+
+LATE = """const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (data) { setTimeout(() => send.call(this, data), 500) }"""
+
+
+@pytest.fixture(scope="module")
+def busy(tmp_path_factory):
+    """A finished job on one file, a newer run, and two more files."""
+    folder = tmp_path_factory.mktemp("busy")
+    probe, paths = Probe(folder), [write_survey(folder / f"{n}.csv", 60, seed=n) for n in (1, 2, 3)]
+    with pytest.MonkeyPatch.context() as patch, Server(folder / "home", **probe.environment) as app:
+        patch.setenv("PITH_HOME", str(app.home))
+        first, *_ = [datasets.add(datasets.read(path, path.name)) for path in paths]
+        job = jobs.start_training(first, 5, runs.Recipe(topics=5, settings=BRIEF, encoder="corpus"))
+        until(lambda: jobs.get(job).status == jobs.DONE)
+        without_a_map_job(fit(paths[1], settings=BRIEF).run_id)
+        without_a_map_job(1)
+        yield SimpleNamespace(url=app.url, home=app.home, probe=probe)
+
+
+@pytest.fixture(autouse=True)
+def slowly(busy, home, page, monkeypatch):
+    monkeypatch.setenv("PITH_HOME", str(busy.home))
+    page.add_init_script(LATE)
+    yield
+    for job in jobs.listed(finished=0):
+        jobs.cancel(job.id)
+        jobs.dismiss(job.id)
+
+
+def new_job():
+    (job,) = until(lambda: jobs.listed(finished=0), "no job was queued", 30)
+    return job
+
+
+def choose_at_once(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).click()
+
+
+def test_see_the_topics_ends_on_them_despite_the_lists_timer_and_a_second_click(busy, page):
+    visit(page, f"{busy.url}/train")
+    expect(page.get_by_text("Your topics are ready")).to_be_in_viewport()
+    with busy.probe.slowed():
+        page.get_by_role("button", name="See the topics").dblclick(delay=200)
+        expect(page.get_by_text("Words and phrases")).to_be_visible()
+        settle(page)
+    page.wait_for_timeout(1500)  # for any request that was still on its way
+    expect(page.locator("h1")).to_have_text("Topics")
+    expect(page).to_have_url(re.compile(r"/topics\?run=1&"))
+    page.reload()
+    expect(page.get_by_role("combobox", name="Run")).to_have_value(
+        re.compile(rf"^{re.escape(TEXT_COLUMN)} · 1\.csv · Run 1")
+    )
+
+
+@pytest.mark.parametrize("path", ["train", ""])
+def test_the_file_in_the_box_is_trained_though_the_address_still_has_another(busy, page, path):
+    visit(page, f"{busy.url}/{path}?dataset=3")
+    with busy.probe.slowed():
+        choose_at_once(page, "File", "2.csv")
+        page.wait_for_timeout(250)
+        page.get_by_role("button", name="Find topics").click()
+        assert new_job().title.startswith(f"{TEXT_COLUMN}\n2.csv")
+    expect(page).to_have_url(re.compile(r"/train\?.*dataset=2"))
+    expect(page.get_by_role("combobox", name="File")).to_have_value(re.compile(r"^2\.csv"))
+
+
+def test_no_other_file_is_trained_in_place_of_one_that_has_just_gone(busy, page, tmp_path):
+    gone = datasets.add(datasets.read(write_survey(tmp_path / "gone.csv", 60), "gone.csv"))
+    visit(page, f"{busy.url}/train?dataset={gone.id}")
+    datasets.delete(gone.id)
+    page.get_by_role("button", name="Find topics").click()
+    expect(page.get_by_text(f"File no. {gone.id} has been deleted")).to_be_visible()
+    settle(page)
+    assert jobs.listed(finished=0) == []
+
+
+def test_a_reload_keeps_the_question_and_its_topics_are_announced_on_any_page(busy, page):
+    visit(page, f"{busy.url}/train?dataset=3")
+    select(page, "Column with the texts", "theme")
+    expect(page).to_have_url(re.compile("column=5"))
+    page.reload()
+    expect(page.get_by_role("combobox", name="Column with the texts")).to_have_value("theme")
+    recipe = runs.Recipe("lda", topics=2, encoder="corpus")
+    jobs.start_training(datasets.get(3), 4, recipe)
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    open_page(page, "Export")
+    notice = page.locator(".st-key-ready-notice")
+    expect(notice).to_contain_text(re.compile("theme.*3.csv", re.DOTALL), timeout=PATIENCE * 1000)
+    without_a_map_job(3)
+    press(page, "See the topics")
+    expect(page).to_have_url(re.compile(r"/topics\?run=3&"))
+    expect(page.locator("h1")).to_have_text("Topics")
+    expect(notice).to_have_count(0)
