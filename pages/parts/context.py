@@ -28,7 +28,8 @@ def current_run() -> runs.RunRecord:
         st.warning(f"Run {lost} no longer exists, so another is shown.")
     with st.sidebar:
         run = listed[navigation.choose("Run", labels, "run")]
-        literal.caption(labels[run.id])  # the box has room for its first words only
+        # The box has room for the first words only.
+        literal.caption(f"{run.question} · Run {run.id} · {MODELS[run.info.model].title}")
     return run
 
 
