@@ -17,6 +17,7 @@ from pith.engine.text.words import can_name_a_topic, lower_case
 
 READ_CHARACTERS = 400  # of a long text
 MOST_WORDS, MOST_KEYWORDS, MOST_CHARACTERS = 4, 3, 40
+MOST_MISSES = 500  # each costs a search to the end of the text
 _GLUE = frozenset("'’-‐")
 _ITEM_END = regex.compile(r"[,;\n，、；]")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
@@ -60,11 +61,13 @@ def locate_words(text: str, preprocessing: Preprocessing) -> list[Place]:
     if len(folded) != len(text):
         letters = (lower_case(letter, preprocessing.language) for letter in text)
         folded = "".join(letter if len(letter) == 1 else " " for letter in letters)
-    places, end = [], 0
+    places, end, misses = [], 0, 0
     for word in preprocessing.words(text):
         if (start := folded.find(word, end)) >= 0:
             end = start + len(word)
             places.append(Place(word, start, end))
+        elif (misses := misses + 1) > MOST_MISSES:
+            break
     return places
 
 

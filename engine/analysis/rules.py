@@ -1,7 +1,6 @@
 """Which texts, and which of their parts, a rule finds."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -12,12 +11,13 @@ import regex
 from pith.engine.analysis.confidence import exact_cosines
 from pith.engine.analysis.edits import Rule
 from pith.engine.coded import Coded, Status
+from pith.engine.text.normal_forms import normalize
 from pith.engine.text.scripts import UNSPACED
 
 # A letter or digit of a script that puts spaces between its words.
 _JOINED = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}\p{{Hangul}}]]"
 BOTH = " + "
-_ASCII_RUN = re.compile(r"[A-Za-z0-9]+")
+_ASCII_RUN = re.compile(r"[A-Za-z0-9]{1,100}")  # Arrow refuses a very large pattern
 
 
 def rule_fit(
@@ -41,7 +41,7 @@ def keyword_pattern(keywords: Sequence[str]) -> regex.Pattern[str]:
     """
     choices = []
     for keyword in keywords:
-        terms = [_term(term) for term in unicodedata.normalize("NFC", keyword).split(BOTH)]
+        terms = [_term(term) for term in normalize("NFC", keyword).split(BOTH)]
         choices.append(r"\A" + "".join(f"(?=.*?{term})" for term in terms))
     return regex.compile("|".join(choices), regex.IGNORECASE | regex.DOTALL | regex.VERSION1)
 

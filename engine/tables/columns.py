@@ -1,7 +1,6 @@
 """What each column holds, and finding a column by what the user typed."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,6 +19,7 @@ from pith.engine.tables.spool import Spool
 from pith.engine.tables.table import Table
 from pith.engine.tables.values import MISSING, value_kind, word_count
 from pith.engine.tables.vocabulary import ID_WORDS, name_words, names_a_date
+from pith.engine.text.normal_forms import normalize
 
 SAMPLE_CELLS = 1_000
 EXAMPLES = 5
@@ -111,7 +111,7 @@ def sample_cells(cells: Spool, position: int) -> list[str]:
 
 
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+    return " ".join(normalize("NFKC", name).casefold().replace("’", "'").split())
 
 
 def _profile(table: Table, position: int, label: str) -> Column:

@@ -12,7 +12,7 @@ from itertools import islice
 from pith.engine.errors import InputError
 from pith.engine.tables.grid import SAMPLE_ROWS
 from pith.engine.tables.header import MAX_TITLE_ROWS, find_layout
-from pith.engine.tables.limits import check_shape
+from pith.engine.tables.limits import LIMITS, check_shape
 from pith.engine.tables.records import Records
 from pith.engine.tables.repair import NO_SEPARATOR, Dialect
 from pith.engine.tables.surveys import is_question, survey_header_rows
@@ -93,6 +93,7 @@ def _score(lines: Sequence[str], separator: str, *, expect_table: bool) -> float
     sample, faults = _rows(lines, Dialect(separator, spaced))
     rows = [row for row in sample if len(row) > 1 or not is_blank(row)]
     width = _usual_width(rows)
+    rows = [row[: LIMITS.columns + 1] for row in rows]  # a line may hold millions of signs
     named = next((i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if _is_named(row)), None)
     start = next((i for i, row in enumerate(rows) if len(row) > 1), None)
     start = start if named is None else named

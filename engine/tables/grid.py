@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
 from pith.engine.tables.header import find_layout
-from pith.engine.tables.limits import LIMITS, check_cell_lengths, check_shape
+from pith.engine.tables.limits import LIMITS, cell_too_long, check_cell_lengths, check_shape
 from pith.engine.tables.notes import count, excerpt
 from pith.engine.tables.spool import Spool
 from pith.engine.tables.surveys import column_names
@@ -21,6 +21,7 @@ from pith.engine.tables.vocabulary import ID_WORDS, name_words
 
 SAMPLE_ROWS = 200
 BATCH_CELLS = 100_000
+BATCH_CHARACTERS = 16_000_000
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "合計"})
 
 
@@ -32,6 +33,8 @@ def table_from_rows(source: Iterable[Row], options: ReadOptions, notes: list[str
     layout = find_layout(sample, options, notes)
     body = chain(sample[layout.skip_rows :], rows)
     header = list(islice((row for row in body if not is_blank(row)), layout.header_rows))
+    if any(len(cell) > LIMITS.cell_characters for cell in chain(*header)):
+        raise cell_too_long(None)
     names = column_names(header) if header else []
     if len(header) == 1 and _lacks_name_of_row_numbers(header[0], sample[layout.skip_rows + 1 :]):
         names = ["", *names]
@@ -59,13 +62,23 @@ def is_filled(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
 def gather_rows(rows: Iterator[Row], width: int = 0) -> Spool:
     """Short rows are padded. Batches keep only a few rows as Python objects at a time."""
     cells = Spool(width)
-    while batch := list(islice(rows, max(1, BATCH_CELLS // max(cells.width, 50)))):
+    while batch := _batch(rows, max(1, BATCH_CELLS // max(cells.width, 50))):
         check_shape(cells.rows + len(batch), max(1, cells.width, max(map(len, batch))))
         columns = [pa.array(column, pa.string()) for column in zip_longest(*batch, fillvalue="")]
         for column in columns:
             check_cell_lengths(column, cells.rows)
         cells.append(columns or [pa.repeat("", len(batch))])
     return cells
+
+
+def _batch(rows: Iterator[Row], most: int) -> list[Row]:
+    batch, size = [], 0
+    for row in islice(rows, most):
+        batch.append(row)
+        # An empty cell takes room too.
+        if (size := size + len(",".join(row))) > BATCH_CHARACTERS:
+            break
+    return batch
 
 
 def _lacks_name_of_row_numbers(header: Row, rows: list[Row]) -> bool:

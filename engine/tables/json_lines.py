@@ -12,6 +12,7 @@ from pith.engine.tables.table import ReadOptions, Table
 from pith.engine.tables.values import Row
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
+LONGEST_PATH = 1_000  # it is repeated in the name of each field below it
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"[\s,]*")
 
@@ -131,9 +132,9 @@ def _row(record: object, positions: dict[str, int]) -> Row:
 
 def _flattened(record: dict[str, object], prefix: str) -> Iterator[tuple[str, str]]:
     for key, value in record.items():
-        collides = isinstance(value, dict) and any(f"{key}.{inner}" in record for inner in value)
-        if isinstance(value, dict) and value and not collides:
-            yield from _flattened(value, f"{prefix}{key}.")
+        inner = value if isinstance(value, dict) and len(prefix + key) <= LONGEST_PATH else {}
+        if inner and not any(f"{key}.{name}" in record for name in inner):
+            yield from _flattened(inner, f"{prefix}{key}.")
         else:
             yield prefix + key, _cell(value)
 

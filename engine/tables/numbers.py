@@ -24,6 +24,8 @@ def parse_numbers(cells: pa.ChunkedArray) -> NDArray[np.float64]:
 
 
 def _plain(text: pa.Array) -> pa.Array:
+    # Normalising takes quadratic time on a run of marks, which no number has.
+    text = pc.if_else(pc.match_substring_regex(text, r"[\pM\x{ff9e}\x{ff9f}]"), "", text)
     text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
     text = pc.replace_substring_regex(text, _DECORATION, "")
     text = pc.replace_substring_regex(text, _SPACED_GROUP, r"\1")

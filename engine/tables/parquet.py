@@ -8,18 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
-from pith.engine.tables.limits import check_cell_lengths, check_shape, check_unpacked_size
+from pith.engine.tables.limits import check_cell_lengths, check_shape
+from pith.engine.tables.parquet_size import rows_at_once
 from pith.engine.tables.source import CHUNK_BYTES, Source
 from pith.engine.tables.spool import Spool
 from pith.engine.tables.table import ReadOptions, Table
 
-BATCH_ROWS = 1_024  # small, since one long text in a dictionary can fill every row
+BATCH_ROWS = 1_024
 
 
 def read_parquet(source: Source, options: ReadOptions) -> Table:
     try:
         with source.open() as stream:
-            names, cells = _read(stream)
+            names, cells = _read(stream, source.size)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(
             f"{source.name} is damaged, incomplete or not a Parquet file. Export it again."
@@ -30,20 +31,17 @@ def read_parquet(source: Source, options: ReadOptions) -> Table:
     return Table(names, cells, resolved)
 
 
-def _read(stream: BinaryIO) -> tuple[list[str], Spool]:
+def _read(stream: BinaryIO, size: int) -> tuple[list[str], Spool]:
     import pyarrow.parquet as pq
 
     # By default it would hold a whole row group, which may be the whole file.
     file = pq.ParquetFile(stream, buffer_size=CHUNK_BYTES, pre_buffer=False)
     metadata = file.metadata
     check_shape(metadata.num_rows, metadata.num_columns)
-    groups = (metadata.row_group(group) for group in range(metadata.num_row_groups))
-    check_unpacked_size(sum(group.total_byte_size for group in groups))
+    rows = min(BATCH_ROWS, rows_at_once(stream, metadata, size))
     names = [name for name, _ in _leaves(file.schema_arrow.empty_table())]
-    cells, size = Spool(len(names)), 0
-    for batch in file.iter_batches(BATCH_ROWS) if names else ():
-        size += batch.nbytes
-        check_unpacked_size(size)
+    cells = Spool(len(names))
+    for batch in file.iter_batches(rows) if names else ():
         columns = [_as_text(values.combine_chunks()) for _, values in _leaves(pa.table(batch))]
         for column in columns:
             check_cell_lengths(column, cells.rows)

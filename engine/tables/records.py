@@ -22,6 +22,7 @@ class Records:
         self._dialect = dialect
         self._first_line = first_line
         self._line = first_line  # where the record being read starts
+        self._failed_at = 0  # the farthest line that a faulty record was read to
         self._taken: list[str] = []
         self._returned: deque[str] = deque()
         self.stray_quotes: list[int] = []
@@ -36,6 +37,7 @@ class Records:
             try:
                 yield from self._well_formed()
             except csv.Error:
+                self._failed_at = max(self._failed_at, self._line + len(self._taken))
                 yield self._recover()
             else:
                 return
@@ -54,9 +56,12 @@ class Records:
         )
         return [sentence.format(on_lines(lines)) for lines, sentence in sentences if lines]
 
-    def _feed(self) -> Iterator[str]:
+    def _feed(self, doomed_before: int = 0) -> Iterator[str]:
         take = self._taken.append
         while self._returned:
+            # In an open quote, like the record that failed here: it would fail at the same place.
+            if self._taken and self._line < doomed_before:
+                raise csv.Error
             take(line := self._returned.popleft())
             yield line
         for line in self._lines:
@@ -65,8 +70,9 @@ class Records:
 
     def _well_formed(self) -> Iterator[Row]:
         dialect, taken, width = self._dialect, self._taken, self._dialect.width
+        lines = self._feed(self._failed_at - MAX_LINES_OF_FAULTY_RECORD)
         for row in csv.reader(
-            self._feed(), delimiter=dialect.separator, skipinitialspace=dialect.spaced, strict=True
+            lines, delimiter=dialect.separator, skipinitialspace=dialect.spaced, strict=True
         ):
             if len(taken) > 1 and self._swallows_rows(row):
                 raise csv.Error

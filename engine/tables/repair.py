@@ -3,10 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
+from pith.engine.tables.limits import LIMITS
 from pith.engine.tables.values import Pattern, Row
 
 NO_SEPARATOR = "\ud800"  # cannot occur in decoded text, so every line is one cell
+# In `"Fast" and "cheap"` the first inner quote closes the opening one: all is as typed.
+_AS_TYPED = re.compile(r'"[^"]*[^\s"(:]"')
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,13 @@ def split_loosely(text: str, dialect: Dialect) -> tuple[Row, bool]:
     """The cells of a record with faulty quoting, and whether a quote was left open."""
     text = text.rstrip("\r\n")
     row: Row = []
-    start, left_open = 0, False
+    start, left_open, quotes = 0, False, _Quotes(text, dialect.separator)
     while start <= len(text):
+        if len(row) > LIMITS.columns:  # no table is so wide: the rest is split at full speed
+            return row + text[start:].split(dialect.separator), left_open
         while dialect.spaced and text.startswith(" ", start):
             start += 1
-        if text.startswith('"', start) and (quoted := _quoted_cell(text, start, dialect.separator)):
+        if text.startswith('"', start) and (quoted := quotes.cell(start)):
             cell, end = quoted
         else:
             end = text.find(dialect.separator, start)
@@ -50,25 +56,52 @@ def split_loosely(text: str, dialect: Dialect) -> tuple[Row, bool]:
     return row, left_open
 
 
-def _quoted_cell(text: str, start: int, separator: str) -> tuple[str, int] | None:
-    """A cell in quotes, whose inner quotes are doubled, escaped, or at least in pairs."""
+class _Quotes:
+    """The quoted cells of one record, asked for from left to right."""
+
+    def __init__(self, text: str, separator: str) -> None:
+        self._text = text
+        self._doubled, self._escaped, self._paired, self._inches = _quotings(separator)
+        self._counted_to = self._count = 0
+        self._never_closed: set[int] = set()
+
+    def cell(self, start: int) -> tuple[str, int] | None:
+        """A cell and its end, if its inner quotes are doubled, escaped, or at least in pairs."""
+        if match := self._doubled.match(self._text, start):
+            return match[1].replace('""', '"'), match.end()
+        if match := self._escaped.match(self._text, start):
+            return match[1].replace('\\"', '"'), match.end()
+        match = self._in_pairs(start) or self._inches.match(self._text, start)
+        return (match[1], match.end()) if match else None
+
+    def _in_pairs(self, start: int) -> re.Match[str] | None:
+        """A search that fails reads to the end, and would do so from every second quote after."""
+        self._count += self._text.count('"', self._counted_to, start)
+        self._counted_to = start
+        if self._count % 2 in self._never_closed or _AS_TYPED.match(self._text, start):
+            return None
+        if not (match := self._paired.match(self._text, start)):
+            self._never_closed.add(self._count % 2)
+        return match
+
+
+@lru_cache(maxsize=16)
+def _quotings(separator: str) -> list[re.Pattern[str]]:
     ending = f'" *(?={re.escape(separator)}|\\Z)'
-    if match := re.compile(f'"((?:[^"]++|"")*+){ending}').match(text, start):
-        return match[1].replace('""', '"'), match.end()
-    if match := re.compile(rf'"((?:[^"\\]++|\\.)*+){ending}', re.DOTALL).match(text, start):
-        return match[1].replace('\\"', '"'), match.end()
-    match = re.compile(f'"([^"]*+(?:"[^"]*+"[^"]*+)*?){ending}').match(text, start)
-    # In `"Fast" and "cheap"` the first inner quote closes the opening one: all is as typed.
-    if match and not re.match(r'[^"]*[^\s"(:]"', match[1]):
-        return match[1], match.end()
-    # An inch mark, as in `"A 15" screen"`.
-    match = re.compile(f'"([^"\n]*\\d"[^"\n]*){ending}').match(text, start)
-    return (match[1], match.end()) if match else None
+    insides = (
+        '(?:[^"]++|"")*+',
+        r'(?:[^"\\]++|\\.)*+',
+        '[^"]*+(?:"[^"]*+"[^"]*+)*?',
+        r'[^"\n]*\d"[^"\n]*',  # an inch mark, as in `"A 15" screen"`
+    )
+    return [re.compile(f'"({inside}){ending}', re.DOTALL) for inside in insides]
 
 
 def rejoin(row: Row, dialect: Dialect) -> Row | None:
     """Put together a text that unquoted separators split, if it is plain which one."""
     surplus = len(row) - dialect.width
+    if surplus > LIMITS.cell_characters:
+        return None
     fits_as_it_is = dialect.evidence(row[: dialect.width])
     found = []
     for position, pattern in enumerate(dialect.patterns):

@@ -21,7 +21,7 @@ from pith.engine.tables.table import MAX_HEADER_ROWS, ONE_COLUMN, ReadOptions, T
 SAMPLE_LINES = 2_000
 SAMPLE_CHARACTERS = 1_000_000
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".xls", ".xlsx")
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*+\s*', re.IGNORECASE)
 _FENCE = re.compile(r"```\w*\s*")
 _DOS_END = ("\x1a",)
 _MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table[ >])", re.IGNORECASE)

@@ -1,158 +1,41 @@
-"""Reading xlsx, xls and ods workbooks."""
+"""Reading xlsx, xls and ods workbooks.
 
-import datetime as dt
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack
+calamine writes out every repeated cell, every use of a shared text and every gap before it returns,
+so a tiny file can ask for any amount of memory. It therefore runs in a process of its own.
+"""
+
+from contextlib import closing
 from dataclasses import replace
-from decimal import Decimal
-from itertools import chain, islice, repeat
-from typing import TYPE_CHECKING
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile, ZipFile
+from functools import partial
+from zipfile import ZipFile
 
-from pith.engine.errors import InputError
+from pith.engine.tables.confined import confined
 from pith.engine.tables.grid import table_from_rows
-from pith.engine.tables.limits import check_sheet_shape, check_unpacked_size, sheet_too_large
-from pith.engine.tables.notes import count, excerpt, listing
+from pith.engine.tables.limits import check_unpacked_size, workbook_memory, workbook_too_large
+from pith.engine.tables.sheets import DAMAGE, read_sheet, unreadable
 from pith.engine.tables.source import Source
 from pith.engine.tables.table import ReadOptions, Table
-from pith.engine.tables.values import Row, value_kind, word_count
-from pith.engine.tables.xlsx import Corrections, check_sheet_size, find_corrections
-
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet, CalamineWorkbook
-
-SAMPLE_CELLS = 5_000
-EXACT_DIGITS = 15  # all that a spreadsheet keeps of a number
-_DAMAGE = (BadZipFile, ParseError, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
+from pith.engine.tables.xlsx import spanned_cells
 
 
 def read_workbook(source: Source, options: ReadOptions) -> Table:
-    from python_calamine import CalamineError, PasswordError
-
+    is_zipped = options.format != "xls"
+    memory = _memory_for_zipped(source) if is_zipped else workbook_memory(source.size, source.size)
+    reading = partial(read_sheet, source, options.sheet, is_zipped=is_zipped)
     try:
-        return _open_and_read(source, options)
-    except InputError:
-        raise
-    except PasswordError as error:
-        raise _protected(source) from error
-    except (CalamineError, *_DAMAGE) as error:
-        if "limit exceeded" in str(error):
-            raise sheet_too_large() from error
-        raise _unreadable(source) from error
-    except BaseException as error:
-        # A panic in calamine's Rust code arrives as a class that cannot be imported.
-        if type(error).__name__ == "PanicException":
-            raise _unreadable(source) from error
-        raise
+        with closing(confined(memory, reading)) as rows:
+            name, names, notes = next(rows)
+            options = replace(options, sheet=name, encoding=None, separator=None)
+            return replace(table_from_rows(rows, options, notes), sheets=names)
+    except MemoryError as error:
+        raise workbook_too_large(memory) from error
 
 
-def _protected(source: Source) -> InputError:
-    return InputError(f"{source.name} is protected by a password. Save a copy without one.")
-
-
-def _unreadable(source: Source) -> InputError:
-    if any("EncryptedPackage".encode("utf-16-le") in chunk for chunk in source.chunks()):
-        return _protected(source)
-    return InputError(
-        f"{source.name} is damaged or not a workbook. "
-        "Open it in a spreadsheet program and save it again, as xlsx or CSV."
-    )
-
-
-def _open_and_read(source: Source, options: ReadOptions) -> Table:
-    from python_calamine import CalamineWorkbook
-
-    with ExitStack() as stack:
-        archive = None
-        if options.format != "xls":
-            archive = stack.enter_context(ZipFile(stack.enter_context(source.open())))
-            check_unpacked_size(sum(member.file_size for member in archive.infolist()))
-            if archive.testzip():  # also where the stated sizes are false
-                raise BadZipFile
-        stream = stack.enter_context(source.open())
-        return _read(stack.enter_context(CalamineWorkbook.from_filelike(stream)), archive, options)
-
-
-def _read(book: "CalamineWorkbook", archive: ZipFile | None, options: ReadOptions) -> Table:
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum
-
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = [sheet.name for sheet in sheets]
-    if not names:
-        raise InputError("The file has no sheet with cells. Save the texts as a table.")
-    notes: list[str] = []
-    if options.sheet is not None:
-        sheet = _load(book, archive, _named_sheet(names, options.sheet))
-    else:
-        visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        sheet = max((_load(book, archive, name) for name in visible or names), key=_amount_of_text)
-        if len(names) > 1:
-            notes.append(
-                f"Of {count(len(names), 'sheet')}, {excerpt(sheet.name)} has the most text "
-                "and was read."
-            )
-    rows = _rows(sheet, find_corrections(archive, sheet.name) if archive else {})
-    options = replace(options, sheet=sheet.name, encoding=None, separator=None)
-    return replace(table_from_rows(rows, options, notes), sheets=names)
-
-
-def _load(book: "CalamineWorkbook", archive: ZipFile | None, name: str) -> "CalamineSheet":
-    if archive:
-        check_sheet_size(archive, name)
-    sheet = book.get_sheet_by_name(name)
-    check_sheet_shape(sheet.height, sheet.width)
-    return sheet
-
-
-def _named_sheet(names: list[str], wanted: str) -> str:
-    if wanted in names:
-        return wanted
-    for name in names:
-        if name.strip().casefold() == wanted.strip().casefold():
-            return name
-    if wanted.isdecimal() and 1 <= int(wanted[:9]) <= len(names):
-        return names[int(wanted) - 1]
-    choices = listing([excerpt(name) for name in names], 12)
-    raise InputError(f"There is no sheet {excerpt(wanted)}. Choose one of {choices}.")
-
-
-def _amount_of_text(sheet: "CalamineSheet") -> float:
-    """Sentences count far more than labels, and many answers more than a page of instructions."""
-    sampled = max(20, SAMPLE_CELLS // max(sheet.width, 1))
-    cells = {cell for row in islice(filter(None, _rows(sheet, {})), sampled) for cell in row}
-    words = sum(min(word_count(cell), 6) ** 2 for cell in cells if not value_kind(cell))
-    return float((words + len(cells) / 100) * sheet.height**0.5)
-
-
-def _rows(sheet: "CalamineSheet", corrections: Corrections) -> Iterator[Row]:
-    if sheet.start is None or sheet.end is None:
-        return
-    top, left = sheet.start
-    # A table set off from the corner has a margin; one that starts in row 1 has empty columns.
-    margin = min([left, *map(min, corrections.values())]) if top else 0
-    below = max(corrections, default=0) - sheet.end[0]
-    for number, values in enumerate(chain(sheet.iter_rows(), repeat([], below))):
-        row = [""] * left + [value if type(value) is str else _text(value) for value in values]
-        if number in corrections:
-            row += [""] * (max(corrections[number]) + 1 - len(row))
-            row = [corrections[number].get(column, cell) for column, cell in enumerate(row)]
-        yield row[margin:] if any(row) else []
-
-
-def _text(value: object) -> str:
-    """A number as a spreadsheet shows it by default; a date in ISO 8601."""
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    if isinstance(value, float):
-        if value.is_integer() and abs(value) < 1e21:
-            return format(Decimal(repr(value)).to_integral_value(), "f")
-        return f"{value:.{EXACT_DIGITS}g}"
-    if isinstance(value, dt.datetime):
-        return value.isoformat(" ", "milliseconds" if value.microsecond else "seconds")
-    if isinstance(value, dt.timedelta):
-        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        sign = "-" if value.days < 0 else ""
-        return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(value)
+def _memory_for_zipped(source: Source) -> int:
+    with source.open() as stream, ZipFile(stream) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_unpacked_size(unpacked)
+        try:
+            return workbook_memory(source.size, unpacked, spanned_cells(archive))
+        except DAMAGE as error:
+            raise unreadable(source) from error

@@ -4,6 +4,7 @@ It gives a blank for an error such as #N/A and for a formula that was never calc
 how scripts store an answer that starts with "="), 7 for 007, and a float for a 19-digit id.
 """
 
+import math
 import posixpath
 import re
 from collections import defaultdict
@@ -17,6 +18,7 @@ from pith.engine.tables.source import CHUNK_BYTES
 Corrections = dict[int, dict[int, str]]  # text by row and column, both from 0
 
 _DIMENSION = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]+\d+)"')
+_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _REFERENCE = re.compile(r"([A-Z]+)(\d+)")
 _SIGNS = (rb't="e"', rb"f><v ?/>", rb"f><v></v>", rb"</f></c>", rb"<v>\d{16}")
 _OVERLAP = 32
@@ -26,16 +28,27 @@ def check_sheet_size(archive: ZipFile, title: str) -> None:
     """calamine sets memory aside for every cell up to the farthest one."""
     if (path := _sheet_path(archive, title)) is None:
         return
-    with archive.open(path) as stream:
-        stated = _DIMENSION.search(stream.read(4096))
-    last_row, last_column = _place(stated[1].decode()) if stated else (0, 0)
-    if last_column < LIMITS.columns and (last_row + 1) * (last_column + 1) <= LIMITS.sheet_cells:
+    rows, columns = _stated_shape(archive, path)
+    if columns <= LIMITS.columns and rows * columns <= LIMITS.sheet_cells:
         return
     # The stated size includes cells that are only coloured.
     rows = columns = 0
     for row, column, _ in _filled_cells(archive, path):
         rows, columns = max(rows, row + 1), max(columns, column + 1)
         check_sheet_shape(rows, columns)
+
+
+def spanned_cells(archive: ZipFile) -> int:
+    """Of all sheets, as they state it, gaps included."""
+    paths = (path for path in archive.namelist() if _SHEET.fullmatch(path))
+    return sum(math.prod(_stated_shape(archive, path)) for path in paths)
+
+
+def _stated_shape(archive: ZipFile, path: str) -> tuple[int, int]:
+    with archive.open(path) as stream:
+        stated = _DIMENSION.search(stream.read(4096))
+    last_row, last_column = _place(stated[1].decode()) if stated else (0, 0)
+    return last_row + 1, last_column + 1
 
 
 def find_corrections(archive: ZipFile, title: str) -> Corrections:

@@ -4,12 +4,12 @@ Being frequent is not enough, or "How do I" would qualify. Boilerplate is also s
 rest of its text, and is seldom the whole of one.
 """
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pith.engine.text import set_apart
+from pith.engine.text.normal_forms import normalize
 from pith.engine.text.sampling import sample_texts
 from pith.engine.text.set_apart import as_pattern, plain_words, without_names
 from pith.engine.text.spans import GAP, literal_parts, span_finder
@@ -54,7 +54,7 @@ def find_boilerplate(texts: Sequence[str]) -> list[Boilerplate]:
 
 
 def _edges(text: str) -> str:
-    lines = "\n".join(unicodedata.normalize("NFC", text).strip().splitlines())
+    lines = "\n".join(normalize("NFC", text).strip().splitlines())
     return lines if len(lines) <= 2 * EDGE else f"{lines[:EDGE]}\n{lines[-EDGE:]}"
 
 
@@ -140,7 +140,7 @@ def _count_rows(patterns: list[str], texts: Sequence[str]) -> list[Boilerplate]:
     rows: Counter[str] = Counter()
     examples: dict[str, str] = {}
     for cell in texts if patterns else ():
-        text = unicodedata.normalize("NFC", cell)
+        text = normalize("NFC", cell)
         lowered = text.lower()
         for pattern, word, finder in searches:
             if word in lowered and (match := finder.search(text)):

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import regex
 
+from pith.engine.text.normal_forms import normalize
 from pith.engine.text.scripts import EMOJI, UNSPACED
 
 Tokens = tuple[str, ...]
@@ -66,8 +66,8 @@ class NonAnswers:
 def _tokens(text: str) -> Tokens:
     if text.isascii():
         return tuple(_ASCII_TOKEN.findall(text.lower().replace("'", "").replace("`", "")))
-    bare = _OFTEN_OMITTED.sub("", unicodedata.normalize("NFKD", text.replace("´", "")).casefold())
-    return tuple(_TOKEN.findall(unicodedata.normalize("NFC", bare.replace("ı", "i"))))
+    bare = _OFTEN_OMITTED.sub("", normalize("NFKD", text.replace("´", "")).casefold())
+    return tuple(_TOKEN.findall(normalize("NFC", bare.replace("ı", "i"))))
 
 
 def _by_first_token(phrases: Iterable[Tokens]) -> dict[str, list[Tokens]]:

@@ -15,7 +15,8 @@ LIST_SHARE = 0.12  # of the answers, for a file to be one of lists
 
 _NOT_IN_BRACKETS = r"(?<!\([^()\n]{0,80}(?=[^()\n]{0,80}\)))"
 _SENTENCE_END = regex.compile(
-    r"(?<=[\p{L}\d)]{2}[.!?…]+)(?<!\b(?:vs|Dr|Mrs?|Ms|Nr|St|bzw|ca|ggf)\.)\s+|\s*[\n;；。！？؟।•]\s*"
+    r"(?<=[\p{L}\d)]{2}[.!?…]+)(?<!\b(?:vs|Dr|Mrs?|Ms|Nr|St|bzw|ca|ggf)\.)\s+"
+    r"|(?:(?<!\s)\s*)?[\n;；。！？؟।•]\s*"  # a run of spaces is read once, from its start
 )
 _TRIMMED = regex.compile(r"[\s\-–—*]*(?:\d{1,2}[.)]\s+)?(.*[^\s.,])?", regex.DOTALL)
 _AND_OR = {
@@ -55,6 +56,8 @@ def find_parts(text: str, preprocessing: Preprocessing) -> list[Span]:
             spans += [span for span, _ in items]
         elif items:
             spans.append(sentence)
+        if len(spans) >= MAX_PARTS:
+            break
     return spans[:MAX_PARTS] if len(spans) > 1 else []
 
 

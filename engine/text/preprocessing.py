@@ -1,6 +1,5 @@
 """How a run reads a cell: what it ignores, what counts as an answer, and which words it sees."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Self
 from pith.engine.errors import InputError
 from pith.engine.text.language import LANGUAGES, detect_languages, often_only_emoji
 from pith.engine.text.non_answers import NonAnswers, default_non_answers
+from pith.engine.text.normal_forms import normalize
 from pith.engine.text.spans import span_finder
 from pith.engine.text.stop_words import stop_words
 from pith.engine.text.words import lower_case, split_words
@@ -55,7 +55,7 @@ class Preprocessing:
 
     def clean(self, cell: str) -> str:
         """The text that is coded. Empty for a blank cell, or one that is all boilerplate."""
-        text = "\n".join(unicodedata.normalize("NFC", cell).strip().splitlines())
+        text = "\n".join(normalize("NFC", cell).strip().splitlines())
         for pattern in self.ignore:
             text = span_finder(pattern).sub(" ", text).strip()
         return text

@@ -1,12 +1,12 @@
 """Find the spans that an analyst chose to ignore: literal text, with … or * where it varies."""
 
 import re
-import unicodedata
 from functools import lru_cache
 
 import regex
 
 from pith.engine.errors import InputError
+from pith.engine.text.normal_forms import normalize
 from pith.engine.text.scripts import SPACED_LETTER
 
 GAP = "…"
@@ -30,7 +30,7 @@ def span_finder(pattern: str) -> regex.Pattern[str]:
     the pattern it runs to that end of the line. After a comma, that may be the next line, which is
     where the name stands in "Best regards, …".
     """
-    parts = literal_parts(unicodedata.normalize("NFC", pattern))
+    parts = literal_parts(normalize("NFC", pattern))
     if not any(parts):
         raise InputError(
             f'"{pattern}" cannot be ignored, because it has no text of its own. '
@@ -39,7 +39,8 @@ def span_finder(pattern: str) -> regex.Pattern[str]:
     first, *others = map(_literal, filter(None, parts))
     start = first if parts[0] else rf"^.*?{first}"
     # Atomic groups: without them, each further gap would multiply the time of a failed search.
-    middle = "".join(rf"(?>\s*+.{{0,{LONGEST_GAP}}}?\s*+{part})" for part in others)
+    gap = rf"\s*+(?:.{{1,{LONGEST_GAP}}}?(?<!\s)\s*+)??"
+    middle = "".join(f"(?>{gap}{part})" for part in others)
     end = "" if parts[-1] else r"\s*.*" if parts[-2].endswith(",") else ".*"
     return regex.compile(start + middle + end, regex.IGNORECASE | regex.MULTILINE)
 

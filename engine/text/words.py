@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -13,6 +12,7 @@ from scipy import sparse
 
 from pith.engine.text.addresses import without_addresses
 from pith.engine.text.families import word_families
+from pith.engine.text.normal_forms import normalize
 from pith.engine.text.scripts import EMOJI, HAN, HIRAGANA, SPACED_LETTER, UNSPACED
 from pith.engine.text.segmenters import has_kana, segment
 
@@ -72,15 +72,16 @@ def split_words(text: str, language: str = "en") -> list[str]:
     if not _LETTER.search(plain) and (emoji := _EMOJI.findall(plain)):
         return emoji
     words: list[str] = []
+    japanese = language == "ja" or has_kana(plain)
     for unspaced, spaced in _WORD.findall(plain):
-        words += [spaced] if spaced else segment(unspaced, language == "ja" or has_kana(plain))
+        words += [spaced] if spaced else segment(unspaced, japanese)
     return words
 
 
 def lower_case(text: str, language: str = "en") -> str:
     """The one spelling under which a word is counted. Accents and ß stay."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text.translate(_BEFORE_NFKC))
+        text = normalize("NFKC", text.translate(_BEFORE_NFKC))
         for apart, whole in _AFTER_NFKC.items():
             text = text.replace(apart, whole)
         text = text.replace("İ", "i")  # lower() would add a second, combining dot

@@ -25,6 +25,13 @@ def test_sentences_and_list_items(language, text, parts):
     assert [text[a:b] for a, b in find_parts(text, Preprocessing(language))] == parts
 
 
+@pytest.mark.parametrize("space", [" ", "\t", "\u00a0"])
+def test_a_long_run_of_spaces_changes_no_part(space):
+    text = f"The van{space * 100_000}was late; the fruit was bad"
+    parts = [text[a:b].split() for a, b in find_parts(text, ENGLISH)]
+    assert parts == [["The", "van", "was", "late"], ["the", "fruit", "was", "bad"]]
+
+
 @given(
     st.lists(st.sampled_from(["van", "and", ",", ". ", "\n", " ", "- ", "é", "。"])).map("".join)
 )
