@@ -13,6 +13,7 @@ from pith.engine.progress import SILENT, Progress
 CORPUS = "corpus"
 ENGLISH = "all-MiniLM-L6-v2"
 MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
+DOWNLOADING = "Downloading the encoder"
 
 # Files are fetched by name, since some mirrors of the hub serve no listing. None is a pickle or
 # code. An encoder may lack any of them but its configuration, tokenizer and weights.
@@ -56,12 +57,19 @@ def locate_encoder(name: str, progress: Progress = SILENT) -> Path:
 
 
 def fingerprint(folder: Path) -> str:
-    """A digest of the weights and the vocabulary, which together decide every embedding."""
+    """A digest of the weights and the vocabulary, by which a run knows its encoder."""
     digest = hashlib.sha256()
     for path in [*sorted(folder.rglob("*.safetensors")), folder / "tokenizer.json"]:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
+
+
+def settings_digest(folder: Path) -> str:
+    """Of the pooling and the length of text, which change when a partial cache is completed."""
+    names = (n for n in _deciding_files(folder) if n.endswith((_CONFIG, _MODULES)))
+    settings = [(folder / name).read_bytes() for name in names if (folder / name).is_file()]
+    return hashlib.sha256(b"".join(settings)).hexdigest()
 
 
 def _is_complete(folder: Path) -> bool:
@@ -127,7 +135,7 @@ def _listed_without(repository: str, names: set[str]) -> bool:
 def _download(repository: str, progress: Progress) -> Path:
     from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
 
-    progress.stage("Downloading the encoder")
+    progress.stage(DOWNLOADING)
     try:
         if not (config := _fetch(repository, _CONFIG, None, SILENT)):
             raise _NoModelError

@@ -17,7 +17,7 @@ from pith.engine.errors import InputError, is_full_card
 from pith.engine.progress import SILENT, Progress
 from pith.engine.text.bert_files import BertFiles, is_plain_bert
 from pith.engine.text.embedding_cache import Cache, DiskCache
-from pith.engine.text.encoder_files import fingerprint
+from pith.engine.text.encoder_files import fingerprint, settings_digest
 from pith.engine.text.hardware import FLOAT16, FLOAT32, INT8, best_precision
 from pith.engine.text.vectors import hash_texts, unit
 
@@ -57,7 +57,7 @@ class SentenceEncoder:
         self.seconds = 0.0  # spent embedding so far
         wanted = precision or best_precision(device)
         with self._loading():
-            self.fingerprint = fingerprint(folder)
+            self.fingerprint, self._settings = fingerprint(folder), settings_digest(folder)
             self._files = BertFiles(folder) if is_plain_bert(folder) else None
             self._settle(device, wanted)
             if self._files:
@@ -70,7 +70,7 @@ class SentenceEncoder:
 
     @property
     def cache_name(self) -> str:
-        return f"{self.fingerprint[:16]}-{self.precision}"
+        return f"{self.fingerprint[:16]}-{self._settings[:8]}-{self.precision}"
 
     def embed(self, texts: Sequence[str], progress: Progress = SILENT) -> np.ndarray:
         """Unit vectors, rounded to half precision so that the cache changes no result."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import psutil
 
 from pith.engine.text import hardware
+from pith.engine.text.encoder_files import DOWNLOADING
 from pith.services import processes
 from pith.services.home import database, sweep
 from pith.services.jobs import MAIN_QUEUE, MAP_QUEUE
@@ -46,14 +47,18 @@ class Pulse:
     idle_looks: int = 0
     busy_looks: float = 0.0
 
-    def hangs(self, report: object, cpu_seconds: float) -> bool:
-        """Take a look, one of LOOKS in HUNG_SECONDS, at the last report and the time used."""
+    def hangs(self, report: object, cpu_seconds: float, *, downloads: bool = False) -> bool:
+        """Take a look, one of LOOKS in HUNG_SECONDS, at the last report and the time used.
+
+        A download over a slow line is idle too, and reports only every 10 MB.
+        """
         share = (cpu_seconds - self.cpu_seconds) / (HUNG_SECONDS / LOOKS)
         is_silent = report == self.report
         self.idle_looks = self.idle_looks + 1 if is_silent and share < IDLE_SHARE else 0
         self.busy_looks = self.busy_looks + min(share, 1) if is_silent else 0
         self.report, self.cpu_seconds = report, cpu_seconds
-        return self.idle_looks >= LOOKS or self.busy_looks >= SPINNING * LOOKS
+        patience = SPINNING * LOOKS
+        return self.idle_looks >= (patience if downloads else LOOKS) or self.busy_looks >= patience
 
 
 @dataclass
@@ -73,9 +78,11 @@ class _Worker:
         try:
             # On Windows, a virtual environment's Python is a launcher whose child does the work.
             family = [own := psutil.Process(self.process.pid), *own.children(recursive=True)]
-            return self.pulse.hangs(report, sum(sum(one.cpu_times()[:4]) for one in family))
+            cpu_seconds = sum(sum(one.cpu_times()[:4]) for one in family)
         except psutil.NoSuchProcess:
             return False
+        downloads = bool(job and job.stage.startswith(DOWNLOADING))
+        return self.pulse.hangs(report, cpu_seconds, downloads=downloads)
 
 
 class Supervisor:

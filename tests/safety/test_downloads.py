@@ -9,6 +9,7 @@ from huggingface_hub import constants
 from benchmarks import generated
 from pith.engine.progress import Progress
 from pith.engine.text.encoder_files import DownloadError, locate_encoder
+from pith.engine.text.encoders import SentenceEncoder
 from tests.safety.hub import Hub
 from tests.safety.probing import mock_site
 
@@ -76,6 +77,15 @@ def test_what_another_program_fetched_in_part_is_completed_or_refused(offered, m
         offline.setattr(constants, "HF_HUB_OFFLINE", True)
         locate_encoder(NAME)
     assert contents(locate_encoder(NAME)) == contents(offered)
+
+
+def test_embeddings_from_a_partial_cache_are_not_used_once_it_is_completed(offered, tmp_path):
+    home = cache_only(offered, "config.json", "tokenizer.json", "model.safetensors")
+    texts = ["late " * 30 + "refund " * 30]
+    partial = SentenceEncoder(home / "snapshots" / Hub.COMMIT, cache=tmp_path).embed(texts)
+    completed = SentenceEncoder(locate_encoder(NAME), cache=tmp_path).embed(texts)
+    assert (completed == SentenceEncoder(offered).embed(texts)).all()
+    assert (completed != partial).any()
 
 
 def test_a_model_without_modules_is_asked_about_once(offered):

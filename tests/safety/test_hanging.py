@@ -7,9 +7,9 @@ from pith.services.supervisor import HUNG_SECONDS, LOOKS, SPINNING, Pulse, Super
 from tests.safety.probing import BRIEF, Probe, is_gone, until
 
 
-def looks_until_hung(share, reports=False):
+def looks_until_hung(share, reports=False, **stage):
     pulse, step = Pulse(), share * HUNG_SECONDS / LOOKS
-    hangs = (pulse.hangs(look * reports, look * step) for look in range(1, 500))
+    hangs = (pulse.hangs(look * reports, look * step, **stage) for look in range(1, 500))
     return next((look for look, is_hung in enumerate(hangs) if is_hung), None)
 
 
@@ -26,6 +26,10 @@ def looks_until_hung(share, reports=False):
 )
 def test_what_counts_as_hanging(share, reports, looks):
     assert looks_until_hung(share, reports) == looks
+
+
+def test_a_download_over_a_slow_line_gets_as_long_as_a_computation():
+    assert looks_until_hung(0, downloads=True) == SPINNING * LOOKS
 
 
 def test_a_frozen_worker_fails_its_job_and_frees_the_queue(new_file, tmp_path, monkeypatch):
