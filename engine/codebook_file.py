@@ -109,6 +109,9 @@ def from_bytes(data: bytes) -> Portable:
         raise _damaged("its topic ids do not add up")
     if not all(0 < position < len(edits) for position in manifest.joined):
         raise _damaged("its history does not add up")
+    names = [category.name for category in manifest.categories]
+    if len(names) > len(run.names) or not all(0 < len(name) <= e.LONGEST_NAME for name in names):
+        raise _damaged("its categories do not fit its topics")
     return Portable(
         run,
         edits,

@@ -58,8 +58,9 @@ def _in_copies(path: Path, statement: str, *values: object) -> None:
 
 def remove_drafts(path: Path) -> None:
     """The copies that a killed restore or upgrade of Pith 0.1 left, which no lock marks."""
-    for folder in path.parent.glob("restoring-*"):
-        shutil.rmtree(folder, ignore_errors=True)
+    for folder in path.parent.glob("restoring-????????/"):
+        if all(file.name.startswith(f"{path.stem}.") for file in folder.glob("*")):
+            shutil.rmtree(folder, ignore_errors=True)
     for draft in path.parent.glob(f"{path.stem}.before-*.partial"):
         draft.unlink(missing_ok=True)
 

@@ -245,6 +245,11 @@ def upgrade(path: Path) -> None:
 
 def _create(path: Path) -> None:
     """Whole or not at all, so that an empty pith.db always means a loss."""
+    if path.is_symlink():
+        raise InputError(
+            f"The database {path} is a link to {path.readlink()}, which is not there. "
+            "Connect its disk, or delete the link to start afresh."
+        )
     with files.scratch(path.parent) as drafts:
         _migrate(drafts / path.name)
         for ending in ("-wal", "-shm"):  # a deleted database's log would be played into this one

@@ -1,6 +1,5 @@
 """Queries on datasets and their chunks."""
 
-import time
 from collections.abc import Iterable, Iterator, Mapping
 
 from sqlalchemy import ColumnElement, delete, literal_column, select, update
@@ -12,7 +11,6 @@ from pith.storage.tables import Codebook, Coding, CodingChunk, Dataset, DatasetC
 
 FILE, CELLS = "file", "cells"
 DELETED = "This file has been deleted. Upload it again to use it."
-ABANDONED_SECONDS = 24 * 3600  # even if its writer lives, as after a clean-up that met a full disk
 CONDEMNED = 0.0  # in place of `created`, while a dataset's chunks are being deleted
 
 
@@ -121,10 +119,9 @@ def sweep(db: Database) -> None:
         files = session.scalars(select(Dataset).where(~Dataset.published)).all()
         codings = session.scalars(select(Coding).filter_by(codebook_id=None)).all()
     alive = db.writers()  # after the rows: a process is listed before it writes its first
-    before = time.time() - ABANDONED_SECONDS
 
     def abandoned(rows: Iterable[Dataset | Coding]) -> list[int]:
-        return [row.id for row in rows if row.writer not in alive or row.created < before]
+        return [row.id for row in rows if row.writer not in alive or row.created == CONDEMNED]
 
     if not abandoned([*files, *codings]):
         return

@@ -67,7 +67,7 @@ def put(draft: Path, target: Path) -> Path:
 
 
 class FileSet:
-    """Files that belong together. A folder never holds some of them beside an earlier set's."""
+    """Files that belong together: all replace the earlier ones of their names, or none does."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -147,7 +147,7 @@ def _accept(
 ) -> None:
     """`propose` is asked again at the click, which may bring typing that no rerun has seen."""
     if len(rows := propose().rows):
-        editing.ticked_off(view, rows, key)
+        ticks.of(key).show(view, rows)
 
     def accept() -> str:
         proposal = propose()

@@ -22,7 +22,7 @@ from pith.pages.parts.keeping import confirm_delete
 from pith.services import codebooks, proposals
 from pith.services.views import View
 
-__all__ = ["confirm_delete"]
+__all__ = ["confirm_delete"]  # programs written for 0.1 import it from here
 
 MOST_PIECES = 6
 
@@ -169,7 +169,7 @@ def _row_edits(topic: int, texts: tuple[int, ...]) -> dict[str, tuple[e.Edit, st
 
 
 def ticked_off(view: View, rows: np.ndarray, key: str) -> np.ndarray:
-    """List rows with a tick each, and return those that the analyst unticked."""
+    """List rows with a tick each, and return those unticked. Public since 0.1."""
     ticks.of(key).show(view, rows)
     return ticks.of(key).unticked(view, rows)
 

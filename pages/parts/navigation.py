@@ -90,6 +90,7 @@ def link(page: str, label: str, **parameters: object) -> None:
 
 
 def number_in_url(name: str) -> int | None:
+    """Public since 0.1. Pages use `take`, which a late rerun cannot mislead."""
     return _number(st.query_params.get(name))
 
 

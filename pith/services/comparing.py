@@ -63,7 +63,7 @@ def queue_variants(
             f"That makes {len(models) * len(counts)} runs. "
             f"Choose models and numbers of topics that make 1 to {MOST_QUEUED}."
         )
-    base = view.record.recipe
+    base = replace(view.record.recipe, device="auto")  # the run may be from another machine
     if base.word_vectors not in encoders.word_vector_names():
         base = replace(base, word_vectors=None)
     if not with_categories:

@@ -51,6 +51,7 @@ FAULTS = {
     "edit's text": lambda m, a: m["edits"].append({"kind": "dismiss", "texts": [2**70]}),
     "ids": lambda m, a: m.update(next_topic_id=1),
     "history": lambda m, a: m.update(joined=[0]),
+    "categories": lambda m, a: m.update(categories=[{"name": "x" * 10_000}]),
     "shape": lambda m, a: a.update(centres=a["centres"][:, :3].copy()),
     "missing": lambda m, a: a.pop("word_vectors"),
     "nan": lambda m, a: a.update(centres=a["centres"] * np.nan),

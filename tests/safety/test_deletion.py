@@ -101,12 +101,13 @@ def test_a_process_lets_go_of_texts_that_another_has_deleted(trained):
     assert not any(reference() is not None for reference in held)
 
 
-def test_what_a_living_process_has_half_written_is_swept_only_after_a_day(trained):
+def test_what_a_living_process_has_half_written_is_not_swept_even_after_a_long_sleep(trained):
     def stage(name):
         return datasets.stage(datasets.read(numbered(["some words here"] * 9), name))[0]
 
     abandoned, under_way = stage("abandoned.csv"), stage("under-way.csv")
-    sql(trained / "pith.db", "UPDATE datasets SET created = 1 WHERE id <= ?", abandoned)
+    sql(trained / "pith.db", "UPDATE datasets SET created = 1")
+    sql(trained / "pith.db", "UPDATE datasets SET writer = 'dead' WHERE id <= ?", abandoned)
     stored.sweep(database())
     kept = sql(trained / "pith.db", "SELECT DISTINCT dataset_id FROM dataset_chunks")
     assert kept == [(1,), (under_way,)]
@@ -139,9 +140,12 @@ def test_deleting_everything_removes_what_a_killed_command_left(trained, tmp_pat
 
 def test_the_last_file_takes_the_whole_cache_and_the_copies_of_pith_0_1_along(new_file, tiny, home):
     view = train(new_file(1), tiny)
-    (home / "restoring-x1").mkdir()
-    (home / "restoring-x1" / "pith.db").write_bytes(b"a private remark")
+    left, own = home / "restoring-k3_x9a0q" / "pith.db", home / "restoring-old-cars" / "notes.txt"
+    for path, content in ((left, b"a private remark"), (own, b"the analyst's own")):
+        path.parent.mkdir()
+        path.write_bytes(content)
     datasets.delete(view.dataset_id)
+    assert own.exists()
     assert not cached()
     assert not holders(home, [b"a private remark"])
 

@@ -243,6 +243,14 @@ def test_an_emptied_database_is_refused_untouched_until_it_is_restored(trained, 
     assert [log.read_bytes() for log in trained.glob("*before*-wal")] == [b"its latest changes"]
 
 
+def test_a_link_to_a_database_on_a_missing_disk_is_not_replaced(tmp_path, monkeypatch):
+    (tmp_path / "pith.db").symlink_to(tmp_path / "unplugged" / "pith.db")
+    monkeypatch.setenv("PITH_HOME", str(tmp_path))
+    with pytest.raises(InputError, match="unplugged"):
+        runs.listed()
+    assert (tmp_path / "pith.db").is_symlink()
+
+
 def test_a_deleted_database_starts_afresh_even_if_its_log_was_left(trained, tmp_path, monkeypatch):
     rename("in the log alone")
     (tmp_path / "other").mkdir()
