@@ -71,7 +71,8 @@ def showing(page: st.Page) -> Iterator[None]:
     if here.page != page.title or internals.is_back_or_forward():
         here.page, here.asked, here.answered = page.title, address, set()
         here.seen, here.delivered = {}, {}
-    here.drawn = drawn = {}
+    drawn: dict[str, Any] = {}
+    here.drawn = drawn
     st.html(_ONE_STEP_A_CLICK, unsafe_allow_javascript=True)
     yield
     here.delivered = drawn  # what a rerun draws before it is cut short may never be sent
