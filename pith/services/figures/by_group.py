@@ -186,9 +186,8 @@ def means(
         for text, k in zip(names["ticktext"], shown, strict=True)
     ]
     overall = {"type": "line", "x0": found.overall, "x1": found.overall, "y0": 0, "y1": 1}
-    title = {
-        "text": f"Mean {shapes.plain(column, 60)} (dotted: all answers, {number(found.overall)})"
-    }
+    # The column is named above the chart: a question would not fit here on a phone.
+    title = {"text": f"Mean<br>(dotted: all, {number(found.overall)})"}
     layout = {
         "xaxis": {"side": "top", "showgrid": True, "zeroline": False, "title": title},
         "yaxis": names,
@@ -204,7 +203,7 @@ def means(
         "corrected_p": found.p_values,
         "difference": [_VERDICTS[sign] for sign in differences],
     }
-    height = 80 + shapes.ROW_HEIGHT * len(shown)
+    height = 96 + shapes.ROW_HEIGHT * len(shown)
     return Chart("means-by-topic", [points], layout, height, lambda: data, behind)
 
 
