@@ -38,12 +38,7 @@ def current_view() -> View:
     run = current_run()
     listed = {view.id: view for view in views.listed(run.id)}
     if not listed:
-        st.info("This run has no coded file here: it was imported, or its file was deleted.")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            navigation.link("waves", "Code a file", run=run.id)
-            keeping.download_button(run)
-            keeping.delete_button(run)
-        st.stop()
+        _nothing_coded(run)
     view = next(iter(listed.values()))
     with st.sidebar:
         if len(listed) > 1:
@@ -94,6 +89,19 @@ def optional_topic(view: View, label: str, **details: Any) -> int | None:
 def _note_lost_topic(view: View, labels: dict[int, str], unless: int | None = None) -> None:
     if (lost := navigation.lost(labels, "topic", view.run_id)) not in (None, unless):
         st.toast(f"Topic {lost} is not among this run's topics as they now stand.")
+
+
+def _nothing_coded(run: runs.RunRecord) -> None:
+    literal.caption(run_label(run))
+    st.info(
+        "This run has no coded file here: it was imported, or its file was deleted. "
+        "Code a file with it, or choose another run in the sidebar."
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        navigation.link("waves", "Code a file", run=run.id)
+        keeping.download_button(run)
+        keeping.delete_button(run)
+    st.stop()
 
 
 def _nothing_yet() -> None:

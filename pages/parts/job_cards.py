@@ -41,7 +41,11 @@ def show_jobs() -> None:
 
 def announce() -> None:
     """On a page without the cards, say when a run that this tab has waited for is ready."""
-    if tab.this().watched and tab.this().page not in _PAGES_WITH_CARDS:
+    here = tab.this()
+    if not here.has_seen_jobs:  # a reload forgets what the tab was waiting for
+        here.watched |= {job.id for job in jobs.listed(finished=0)}
+        here.has_seen_jobs = True
+    if here.watched and here.page not in _PAGES_WITH_CARDS:
         _follow_watched()
 
 

@@ -30,6 +30,7 @@ class Tab:
     forms: dict[str, Any] = field(default_factory=dict)  # ticks, and how often a form was used
 
     watched: set[int] = field(default_factory=set)  # jobs whose result is awaited
+    has_seen_jobs: bool = False
     opened: set[int] = field(default_factory=set)  # codings that have been shown
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from pith.services import datasets, jobs, runs
 from tests.browser.driving import PATIENCE, Server, open_page, press, select, settle, visit
 from tests.generated import TEXT_COLUMN, fit, without_a_map_job, write_survey
-from tests.safety.probing import BRIEF, Probe, until
+from tests.safety.probing import BRIEF, ENDLESS, Probe, until
 
 LATE = """const send = WebSocket.prototype.send;
 WebSocket.prototype.send = function (data) { setTimeout(() => send.call(this, data), 500) }"""
@@ -94,10 +94,13 @@ def test_a_reload_keeps_the_question_and_its_topics_are_announced_on_any_page(bu
     expect(page).to_have_url(re.compile("column=5"))
     page.reload()
     expect(page.get_by_role("combobox", name="Column with the texts")).to_have_value("theme")
-    recipe = runs.Recipe("lda", topics=2, encoder="corpus")
-    jobs.start_training(datasets.get(3), 4, recipe)
-    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    endless = runs.Recipe(topics=2, settings=ENDLESS, encoder="corpus")
+    ahead = jobs.start_training(datasets.get(1), 5, endless)
+    jobs.start_training(datasets.get(3), 4, runs.Recipe("lda", topics=2, encoder="corpus"))
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(2)
     open_page(page, "Export")
+    visit(page, page.url)  # the reloaded tab waits for the job too
+    jobs.cancel(ahead)
     notice = page.locator(".st-key-ready-notice")
     expect(notice).to_contain_text(re.compile("theme.*3.csv", re.DOTALL), timeout=PATIENCE * 1000)
     without_a_map_job(3)

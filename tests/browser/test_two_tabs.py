@@ -176,6 +176,7 @@ def test_an_open_export_gives_the_codes_as_they_stand_at_the_click(
 
     datasets.delete(view.dataset_id)
     visit(page, f"{explored.url}/codebook?run={view.run_id}")
+    expect(page.get_by_test_id("stMain")).to_contain_text(f"Run {view.run_id} ·")
     press(page, "Delete this run")
     press(page, "Delete for good")
     expect(page.get_by_test_id("stToast")).to_contain_text(re.compile(f"Deleted run {view.run_id}"))
