@@ -163,7 +163,7 @@ def test_markup_appears_as_typed(explored, awkward, page):
 
     open_tab(page, "Mean of a number")
     chart = chart_named(page, "means-by-topic")
-    expect(chart.locator(".xtitle")).to_contain_text(AWKWARD_COLUMN)
+    expect(chart.locator(".gtitle")).to_contain_text(AWKWARD_COLUMN)
     assert f"Mean rating {AWKWARD_COLUMN}" in point_at(chart)
 
     open_page(page, "Controller")

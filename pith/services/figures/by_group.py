@@ -186,9 +186,11 @@ def means(
         for text, k in zip(names["ticktext"], shown, strict=True)
     ]
     overall = {"type": "line", "x0": found.overall, "x1": found.overall, "y0": 0, "y1": 1}
-    # The column is named above the chart: a question would not fit here on a phone.
-    title = {"text": f"Mean<br>(dotted: all, {number(found.overall)})"}
+    # The axis is too short for a question on a phone, so the column is named across the chart.
+    heading = {"text": f"Mean {shapes.plain(column, 48)}", "font": {"size": 13}, "automargin": True}
+    title = {"text": f"Dotted: overall, {number(found.overall)}"}
     layout = {
+        "title": {**heading, "xref": "container", "x": 0, "yref": "container", "y": 1},
         "xaxis": {"side": "top", "showgrid": True, "zeroline": False, "title": title},
         "yaxis": names,
         "shapes": [{**overall, "yref": "paper", "line": {"color": NEUTRAL, "dash": "dot"}}],
@@ -203,7 +205,7 @@ def means(
         "corrected_p": found.p_values,
         "difference": [_VERDICTS[sign] for sign in differences],
     }
-    height = 96 + shapes.ROW_HEIGHT * len(shown)
+    height = 104 + shapes.ROW_HEIGHT * len(shown)
     return Chart("means-by-topic", [points], layout, height, lambda: data, behind)
 
 
