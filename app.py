@@ -8,19 +8,19 @@ from starlette.middleware import Middleware
 
 from pith.engine.errors import InputError
 from pith.pages.parts import literal, navigation, style
-from pith.services import server
-from pith.services.access.guard import Guard
+from pith.server import startup
+from pith.server.guard import Guard
 
 
 def main() -> None:
-    server.wait_until_loaded()
+    startup.wait_until_loaded()
     from pith.pages.parts import editing, job_cards  # slow, so not before the server listens
 
     st.set_page_config(page_icon=style.ICON, layout="wide")
     page = st.navigation(navigation.pages(), expanded=True)
     st.set_page_config(page_title=f"{page.title} · Pith")
     style.apply()
-    if server.asks_for_sign_in():
+    if startup.asks_for_sign_in():
         st.sidebar.button("Sign out", icon=":material/logout:", type="tertiary", on_click=st.logout)
     with navigation.showing(page):
         with st.container(key="notices"):  # always there, so that a notice moves no widget's place
@@ -41,10 +41,10 @@ def explain(error: Exception) -> bool:
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
-    with server.background():
+    with startup.background():
         yield
 
 
-server.exit_unless_fit_to_start()
+startup.exit_unless_fit_to_start()
 # With a plain script, a deep link after a restart would run its page without this file.
 app = st.App(main, lifespan=lifespan, middleware=[Middleware(Guard)], on_script_error=explain)

@@ -13,11 +13,14 @@ import numpy as np
 import pandas as pd
 
 from pith import TopicModel
-from pith.engine.analysis import edits
-from pith.engine.analysis.coding import Status
+from pith.engine.codebook import edits
+from pith.engine.coding.predictions import Status
+from pith.engine.progress import CODING_STAGES, TRAINING_STAGES, Stages
 from pith.engine.tables import find_column
-from pith.services import categories, codebooks, coder, datasets, proposals, stages, training, views
-from pith.services.runs import Recipe
+from pith.engine.training import categories
+from pith.engine.training.recipe import Recipe
+from pith.jobs import resident, training
+from pith.workspace import codebooks, datasets, proposals, views
 
 SAMPLE_ROWS, DRAWS = 800, 3
 
@@ -31,11 +34,11 @@ def texts_of(source: Path | pd.DataFrame, column: str = "text") -> training.Text
 
 
 def fit(texts: training.Texts, **recipe: object) -> views.View:
-    return views.get(training.train(texts, Recipe(**recipe), stages.Stages(stages.TRAINING)))
+    return views.get(training.train(texts, Recipe(**recipe), Stages(TRAINING_STAGES)))
 
 
 def uncertain_share(run_id: int, texts: training.Texts) -> float:
-    coding = views.get(training.apply(run_id, texts, stages.Stages(stages.CODING))).coding
+    coding = views.get(training.apply(run_id, texts, Stages(CODING_STAGES))).coding
     return coding.count(Status.UNCERTAIN) / coding.base
 
 
@@ -107,7 +110,7 @@ def from_categories(shared: Path) -> None:
 def timed_edits(shared: Path) -> None:
     """From asking for an edit, with its preview, to the new coding and its words."""
     view = fit(texts_of(corpus(shared, "stackoverflow")), topics=20)
-    coder.embed(view.run_id, ["warm"])
+    resident.embed(view.run_id, ["warm"])
     view.words()
     makers = {
         "rename": lambda: edits.Rename(1, "Renamed"),

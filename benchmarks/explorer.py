@@ -44,7 +44,10 @@ _WATCH = """() => {
 
 
 def prepare(file: Path, home: Path, rows: int, topics: int) -> None:
-    from pith.services import datasets, mapping, runs, stages, training, views
+    from pith.engine.progress import TRAINING_STAGES, Stages
+    from pith.engine.training.recipe import Recipe
+    from pith.jobs import maps, training
+    from pith.workspace import datasets, runs, views
 
     if not runs.listed():
         with file.open(encoding="utf-8", newline="") as source:
@@ -57,8 +60,8 @@ def prepare(file: Path, home: Path, rows: int, topics: int) -> None:
             header = ("text", "date", "region", "rating")
             csv.writer(sink).writerows([header, *zip(drawn, days, regions, ratings, strict=True)])
         source_texts = training.Texts(datasets.read(path, path.name), 0, 1)
-        training.train(source_texts, runs.Recipe(topics=topics), stages.Stages(stages.TRAINING))
-        mapping.save(views.listed()[0], mapping.lay_out(views.listed()[0]))
+        training.train(source_texts, Recipe(topics=topics), Stages(TRAINING_STAGES))
+        maps.save(views.listed()[0], maps.lay_out(views.listed()[0]))
 
 
 def timed(page: Page, server: psutil.Process, action: Callable[[], Any]) -> tuple[float, float]:

@@ -21,10 +21,10 @@ import torch
 from scipy import sparse
 
 from benchmarks import generated
+from pith.engine.encoders.sentence import SentenceEncoder
+from pith.engine.hardware import choose_device
 from pith.engine.models.registry import DEFAULT_MODEL, train
 from pith.engine.models.result import Corpus, device_of
-from pith.engine.text.encoders import SentenceEncoder
-from pith.engine.text.hardware import choose_device
 
 TRAINING_TEXTS = 50_000  # as in the product; past this, a sample trains and every text is coded
 CHUNK = 10_000

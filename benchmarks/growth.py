@@ -15,16 +15,16 @@ from contextlib import suppress
 
 import pyarrow as pa
 
-from pith.engine.analysis.phrases import locate_words
-from pith.engine.analysis.rules import holding
-from pith.engine.analysis.search import with_words
-from pith.engine.categories import from_lines
+from pith.engine.codebook.rules import holding
 from pith.engine.errors import InputError
 from pith.engine.tables import guess_text_column, parse_numbers, profile_columns, read_table
 from pith.engine.text.boilerplate import find_boilerplate
-from pith.engine.text.families import word_families
 from pith.engine.text.parts import find_parts
 from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.text.words import word_families
+from pith.engine.topics.phrases import locate_words
+from pith.engine.topics.search import with_words
+from pith.engine.training.categories import from_lines
 
 ORDINARY = "The parcel came late, and nobody picked up the phone. "
 SIGNS = " \t\n\u00a0,.;:!…-_*/@&#+'\"([<\\1aAß中あアก🙂🇩\u0301\u200d"

@@ -26,8 +26,11 @@ import numpy as np
 import psutil
 from playwright.async_api import Browser, Page, async_playwright, expect
 
-from pith.services import codebooks, datasets, jobs, runs, stages, training
-from pith.services.home import database_path
+from pith.engine.progress import TRAINING_STAGES, Stages
+from pith.engine.training.recipe import Recipe
+from pith.jobs import queue, training
+from pith.workspace import codebooks, datasets, runs
+from pith.workspace.home import database_path
 from tests.browser import driving
 
 PATIENCE = 180_000  # milliseconds
@@ -114,14 +117,14 @@ async def _measure(urls: list[str], folder: Path, alone: Shift, team: Shift, ses
         await _work(pages[1], alone, 1)
         dataset = datasets.get(1)
         for seed in range(1, JOBS + 1):
-            recipe = runs.Recipe(topics=10, encoder="corpus", seed=seed)
-            jobs.start_training(dataset, datasets.require_text_column(dataset.text_column), recipe)
+            recipe = Recipe(topics=10, encoder="corpus", seed=seed)
+            queue.start_training(dataset, datasets.require_text_column(dataset.text_column), recipe)
         done = asyncio.Event()
         commands = asyncio.create_task(_use_the_command_line(folder, team, done))
         await asyncio.gather(*(_work(page, team, topic) for topic, page in pages.items()))
         done.set()
         await commands
-    while any(job.is_active for job in jobs.listed()):
+    while any(job.is_active for job in queue.listed()):
         await asyncio.sleep(0.5)
 
 
@@ -151,8 +154,8 @@ def main() -> None:
         home = os.environ["PITH_HOME"] = str(Path(folder, "home"))
         upload = datasets.read(given.file, given.file.name)
         texts = training.Texts(upload, datasets.require_text_column(upload.text_column))
-        recipe = runs.Recipe(topics=max(12, given.sessions), encoder="corpus")
-        training.train(texts, recipe, stages.Stages(stages.TRAINING))
+        recipe = Recipe(topics=max(12, given.sessions), encoder="corpus")
+        training.train(texts, recipe, Stages(TRAINING_STAGES))
         alone, team = Shift(given.rounds, 0.2), Shift(given.rounds, given.pause)
         with driving.Server(home) as one, driving.Server(home) as other:
             servers = [psutil.Process(server.process.pid) for server in (one, other)]

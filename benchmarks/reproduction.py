@@ -19,13 +19,12 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from benchmarks.results import Figures, Results, arguments, cell, print_row
-from pith.engine.analysis.metrics import word_metrics
+from pith.engine.encoders.word_vectors import learn_word_vectors, read_word_vectors
 from pith.engine.models.measures import held_out_perplexity
 from pith.engine.models.registry import train
 from pith.engine.models.result import Corpus
-from pith.engine.text.encoders import learn_word_vectors
-from pith.engine.text.word_vectors import read_word_vectors
 from pith.engine.text.words import count_words
+from pith.engine.training.metrics import word_metrics
 
 CORPORA = ("snippets", "20news")
 BASELINES = ("stc", "lda")

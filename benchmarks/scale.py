@@ -17,7 +17,7 @@ from benchmarks.speed_process import measure, pith
 def write_texts(file: Path, rows: int, words: tuple[int, int]) -> None:
     """English words from the default encoder's vocabulary, so that each is one token."""
     from benchmarks import generated
-    from pith.engine.text.encoder_files import ENGLISH, locate_encoder
+    from pith.engine.encoders.files import ENGLISH, locate_encoder
 
     tokens = (locate_encoder(ENGLISH) / "vocab.txt").read_text(encoding="utf-8").split()
     spelling = [token for token in tokens if token.isalpha() and len(token) > 3][500:]

@@ -1,11 +1,31 @@
-"""Faults that the user can mend, and one that Pith works around."""
+"""Faults, and the words in which an analyst is told of them."""
+
+import errno
 
 
 class InputError(ValueError):
     """Something is wrong with what was given. The message names the cause and the remedy."""
 
 
-def is_full_card(error: BaseException) -> bool:
+def is_gpu_out_of_memory(error: BaseException) -> bool:
     """Torch has a class for this, but CUDA and its libraries report it in words alone."""
     said = "out of memory" in str(error) or "ALLOC_FAILED" in str(error)
     return said or type(error).__name__ == "OutOfMemoryError"
+
+
+def plain_words(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError) or "allocate memory" in str(error):
+        return "The machine ran out of memory. Close other programs, or ask for fewer topics."
+    if "out of memory" in str(error):
+        return "The GPU ran out of memory. Choose the CPU as the device, or a smaller batch."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Free some space and try again."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename} could not be used: {error.strerror}. Check the path."
+    first_line = str(error).partition("\n")[0][:300]
+    return (
+        f"Pith met a fault of its own ({type(error).__name__}: {first_line}). "
+        "Try again; the terminal that runs Pith has the details."
+    )

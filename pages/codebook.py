@@ -5,13 +5,14 @@ from collections.abc import Callable
 import numpy as np
 import streamlit as st
 
-from pith.engine.analysis import edits as e
-from pith.engine.analysis import suggestions
-from pith.engine.analysis.coding import Status
-from pith.engine.analysis.colours import topic_colour
-from pith.pages.parts import adding, behind, context, editing, keeping, literal, tab
-from pith.services import codebooks, coder
-from pith.services.views import View
+from pith.charts.shapes import topic_colour
+from pith.engine.codebook import edits as e
+from pith.engine.codebook import suggestions
+from pith.engine.coding.predictions import Status
+from pith.jobs import resident
+from pith.pages.parts import adding, behind, context, editing, literal, tab
+from pith.workspace import codebooks
+from pith.workspace.views import View
 
 SUGGESTED_MERGES = 5
 
@@ -19,7 +20,7 @@ SUGGESTED_MERGES = 5
 def main() -> None:
     st.title("Codebook")
     view = context.current_view()
-    coder.warm_up(view.run_id)
+    resident.warm_up(view.run_id)
     coding, steps = view.coding, codebooks.history(view.run_id)
     sections: dict[str, Callable[[View], None]] = {
         "Topics": _topics,
@@ -206,9 +207,9 @@ def _keep(view: View) -> None:
         "One file with the model and your edits, to import under **Next wave**. It holds none of "
         "your rows, but it does hold their vocabulary and the topics' names."
     )
-    keeping.download_button(view.record, primary=True)
+    context.codebook_button(view.record, primary=True)
     st.subheader("Delete")
-    keeping.delete_button(view.record)
+    context.delete_run_button(view.record)
 
 
 if __name__ == "__main__":

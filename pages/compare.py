@@ -2,13 +2,15 @@
 
 import streamlit as st
 
-from pith.engine.analysis.matching import CLOSE
+from pith.charts import of_runs
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
+from pith.engine.topics.stability import CLOSE
+from pith.engine.training.recipe import MAX_TOPICS
+from pith.jobs.queue import can_start_from_categories, queue_variants
 from pith.pages.parts import charts, context, job_cards, literal, navigation, starting
-from pith.services import comparing, runs, scores, views
-from pith.services.figures import of_runs
-from pith.services.views import View
+from pith.workspace import comparisons, runs, views
+from pith.workspace.views import View
 
 FIRST_RUNS = 8
 TOPICS_A_PAGE = 20
@@ -27,7 +29,7 @@ def main() -> None:
 
 def _metrics(view: View) -> None:
     listed = {run.id: run for run in runs.listed()}
-    peers = [run.id for run in comparing.peers(view.record)]
+    peers = [run.id for run in comparisons.peers(view.record)]
     first = sorted(list(dict.fromkeys([view.run_id, *peers]))[:FIRST_RUNS])
     ids = st.multiselect("Runs", list(listed), first, lambda n: context.run_label(listed[n]))
     chosen = [listed[run_id] for run_id in ids]
@@ -36,7 +38,7 @@ def _metrics(view: View) -> None:
         return
     if len(peers) == 1:
         st.caption("This is the only run on these texts. Make more under Train several.")
-    if set(ids) - {run.id for run in comparing.peers(chosen[0])}:
+    if set(ids) - {run.id for run in comparisons.peers(chosen[0])}:
         st.warning("These runs were trained on different texts, so their figures do not compare.")
     _table(chosen)
     st.header("Loss during training")
@@ -46,7 +48,7 @@ def _metrics(view: View) -> None:
 
 def _table(chosen: list[runs.RunRecord]) -> None:
     infos = [run.info for run in chosen]
-    measured = scores.measured(*infos)
+    measured = runs.measured_scores(*infos)
     seconds = [sum(info.seconds.values()) for info in infos]
     st.dataframe(
         {
@@ -73,7 +75,7 @@ def _table(chosen: list[runs.RunRecord]) -> None:
 def _matching(view: View) -> None:
     others: dict[int, View] = {}  # for each other run its best coding: one of the same texts
     for other in sorted(
-        views.listed(), key=lambda v: (not comparing.same_texts(view, v), -v.run_id)
+        views.listed(), key=lambda v: (not comparisons.same_texts(view, v), -v.run_id)
     ):
         if other.run_id != view.run_id:
             others.setdefault(other.run_id, other)
@@ -83,7 +85,7 @@ def _matching(view: View) -> None:
     labels = {run.id: context.run_label(run) for run in runs.listed()}
     offered = {run_id: labels[run_id] for run_id in others}
     other = others[navigation.choose(f"Match run {view.run_id} with", offered, "other", width=520)]
-    match = comparing.match(view, other)
+    match = comparisons.of_runs(view, other)
     best, shared = match.overlaps.max(axis=1), "texts" if match.by_texts else "top words"
     st.write(
         f"Topics of run {view.run_id} (rows) that overlap by half or more with one of run "
@@ -112,16 +114,14 @@ def _train_several(view: View) -> None:
             f"Start from its {listed} {'category' if listed == 1 else 'categories'}", True
         )
         offered = [
-            name
-            for name in MODELS
-            if not guided or comparing.can_start_from_categories(view.record, name)
+            name for name in MODELS if not guided or can_start_from_categories(view.record, name)
         ]
         models = st.multiselect("Models", offered, [info.model], lambda m: MODELS[m].title)
         near = {max(1, round(info.topics * factor)) for factor in (0.5, 0.75, 1, 1.5, 2)}
         is_fixed = guided and recipe.keep_to_list
         typed = st.multiselect(
             "Numbers of topics",
-            [str(n) for n in sorted(near) if listed * guided <= n <= runs.MAX_TOPICS],
+            [str(n) for n in sorted(near) if listed * guided <= n <= MAX_TOPICS],
             [str(info.topics)],
             key=f"counts-{view.run_id}-{guided}",
             accept_new_options=True,
@@ -147,7 +147,7 @@ def _queue(
         if wrong := [text for text in typed if not text.strip().isdecimal() or len(text) > 9]:
             raise InputError(f"“{wrong[0]}” is not a number of topics. Give whole numbers.")
         with st.spinner("Checking the texts"):
-            queued = comparing.queue_variants(
+            queued = queue_variants(
                 view, models, set(map(int, typed)), labels, with_categories=guided
             )
     except InputError as error:

@@ -3,14 +3,15 @@
 import numpy as np
 import streamlit as st
 
-from pith.engine.analysis.colours import NEUTRAL
+from pith.charts import of_gates
+from pith.charts.shapes import NEUTRAL
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.models.result import Controller
+from pith.jobs import queue
 from pith.pages.parts import charts, context, literal, navigation, style
-from pith.services import comparing, gates
-from pith.services.figures import of_gates
-from pith.services.views import View
+from pith.workspace import comparisons, explorer
+from pith.workspace.views import View
 
 TEXTS_A_PAGE = 16
 TOPICS_A_PAGE = 20
@@ -21,7 +22,7 @@ BETA_CURVES = 4
 def main() -> None:
     st.title("Controller")
     view = context.current_view()
-    if not gates.has_gates(view.record):
+    if not explorer.has_gates(view.record):
         _offer_training(view)
         return
     st.caption(
@@ -29,7 +30,7 @@ def main() -> None:
         "The gates turn down the topics that the text is not about."
     )
     with st.spinner("Reading the gates. The first time, the model has to load."):
-        sample = gates.sample(view)
+        sample = explorer.gate_sample(view)
     size, base = len(sample.rows), view.coding.base
     drawn = f"A random {size:,} of {base:,} answers" if size < base else f"All {base:,} answers"
     own = ", with the topics as trained, before your edits" if view.revision else ""
@@ -44,7 +45,7 @@ def _offer_training(view: View) -> None:
     model = MODELS[view.record.info.model]
     reason = "was trained with its controller off" if model.has_controller else "has no controller"
     st.info(f"This run's model, {model.title}, {reason}, so there are no gates to show.")
-    if gated := next(filter(gates.has_gates, comparing.peers(view.record)), None):
+    if gated := next(filter(explorer.has_gates, comparisons.peers(view.record)), None):
         label, icon = f"See the gates of run {gated.id}", ":material/arrow_forward:"
         if st.button(label, type="tertiary", icon=icon):
             navigation.go("controller", run=gated.id)
@@ -55,13 +56,13 @@ def _offer_training(view: View) -> None:
         type="primary",
         icon=":material/play_arrow:",
     ):
-        comparing.queue_variants(view, [other.name], [view.record.info.topics])
+        queue.queue_variants(view, [other.name], [view.record.info.topics])
         navigation.go("train", dataset=view.dataset_id, column=view.text_column + 1)
 
 
 @st.fragment
-def _texts(view: View, sample: gates.Sample) -> None:
-    names, colours = gates.own_topics(view)
+def _texts(view: View, sample: explorer.GateSample) -> None:
+    names, colours = explorer.own_topics(view)
     texts, whole = view.texts(sample.rows), sample.controller
     shown, page = charts.page_of(range(len(texts)), TEXTS_A_PAGE, "Texts", "gates")
     places = sorted(shown, key=whole.gates.argmax(axis=1).__getitem__)
@@ -77,7 +78,7 @@ def _texts(view: View, sample: gates.Sample) -> None:
     typed = st.text_input("Or type a text", placeholder="Leave empty for the text clicked above")
     if typed.strip():
         try:
-            text, one = typed, gates.of_texts(view, [typed])
+            text, one = typed, explorer.gates_of(view, [typed])
         except InputError as error:  # a fragment reruns without the app's own handler
             literal.error(error)
             return
@@ -104,11 +105,11 @@ def _one_text(text: Controller, names: list[str], colours: list[str]) -> None:
 
 
 @st.fragment
-def _openings(view: View, sample: gates.Sample) -> None:
+def _openings(view: View, sample: explorer.GateSample) -> None:
     threshold = st.slider("A gate counts as open from", 0.05, 0.95, 0.5, 0.05, width=340)
     order = np.argsort(-(sample.controller.gates >= threshold).sum(axis=0), kind="stable").tolist()
     shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "openings")
-    chart = of_gates.openings(sample, threshold, shown, *gates.own_topics(view))
+    chart = of_gates.openings(sample, threshold, shown, *explorer.own_topics(view))
     charts.explore(view, chart, f"{threshold}-{page}", "Share of the sample, with 95% intervals.")
 
 

@@ -7,8 +7,10 @@ import streamlit as st
 
 from pith.engine.errors import InputError
 from pith.engine.tables import Column, ReadOptions, doubt_about
+from pith.engine.training.recipe import Recipe
+from pith.jobs import queue
 from pith.pages.parts import literal, navigation, reading, starting, tab
-from pith.services import columns, datasets, jobs, runs
+from pith.workspace import datasets
 
 PREVIEW_ROWS = 200
 PREVIEW_COLUMNS = 200
@@ -74,12 +76,12 @@ def _offer_sample() -> None:
     )
     if st.button("Try the sample", icon=":material/science:"):
         sample = datasets.add_sample()
-        _train(sample, datasets.require_text_column(sample.text_column), runs.Recipe())
+        _train(sample, datasets.require_text_column(sample.text_column), Recipe())
 
 
-def _train(dataset: datasets.Dataset, text_column: int, recipe: runs.Recipe) -> None:
-    date_column = columns.default_date_column(dataset.columns)
-    job_id = jobs.start_training(dataset, text_column, recipe, date_column=date_column)
+def _train(dataset: datasets.Dataset, text_column: int, recipe: Recipe) -> None:
+    date_column = datasets.default_date_column(dataset.columns)
+    job_id = queue.start_training(dataset, text_column, recipe, date_column=date_column)
     tab.this().watched.add(job_id)
     navigation.go("train", dataset=dataset.id, column=text_column + 1)
 
@@ -91,7 +93,7 @@ def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
     with narrow:
         preprocessing = reading.choose_language(dataset, text_column)
     ignored = tuple(starting.choose_boilerplate(dataset, text_column))
-    recipe = runs.Recipe(preprocessing=replace(preprocessing, ignore=ignored))
+    recipe = Recipe(preprocessing=replace(preprocessing, ignore=ignored))
     if text_column == dataset.text_column and (doubt := doubt_about(dataset.columns[text_column])):
         st.warning(literal.markdown(doubt))
     _ask_date_order(dataset, text_column)
@@ -113,7 +115,7 @@ def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
 
 
 def _offer_actions(
-    dataset: datasets.Dataset, text_column: int, recipe: runs.Recipe, is_stand_in: bool
+    dataset: datasets.Dataset, text_column: int, recipe: Recipe, is_stand_in: bool
 ) -> None:
     with st.container(horizontal=True):
         start = st.button("Find topics", type="primary", icon=":material/play_arrow:")

@@ -4,10 +4,12 @@ from pathlib import PurePath
 
 import streamlit as st
 
+from pith import exports
 from pith.engine.errors import InputError
+from pith.exports import sheets
 from pith.pages.parts import context, literal
-from pith.services import exports, sheets, views
-from pith.services.views import View
+from pith.workspace import views
+from pith.workspace.views import View
 
 PREVIEW_ROWS = 100
 _MAIN = {

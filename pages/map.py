@@ -7,14 +7,17 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from pith.engine.analysis import themes
-from pith.engine.analysis.coding import NONE
-from pith.engine.analysis.colours import NEUTRAL, topic_colour
-from pith.engine.analysis.maps import Layout, Placed
+from pith.charts import of_maps
+from pith.charts.shapes import NEUTRAL, topic_colour
 from pith.engine.tables import Column
-from pith.pages.parts import behind, charts, context, literal, map_figures
-from pith.services import breakdowns, explorer, jobs, maps
-from pith.services.views import View
+from pith.engine.topics import themes
+from pith.engine.topics.maps import Layout, Placed
+from pith.engine.vectors import NONE
+from pith.jobs import maps, queue
+from pith.pages.parts import behind, charts, context, literal
+from pith.jobs.queue import CANCELLED, FAILED
+from pith.workspace import comparisons, explorer
+from pith.workspace.views import View
 
 WORDS, TEXTS = "Topics and words", "Texts"
 NEIGHBOURS = 3  # shown beside the topic in focus
@@ -52,10 +55,10 @@ def _await_umap(view: View) -> None:
     job = maps.ensure(view)
     if isinstance(job, Layout):
         st.rerun()
-    if job.status in (jobs.FAILED, jobs.CANCELLED):
+    if job.status in (FAILED, CANCELLED):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             literal.error(f"This is a quick layout. UMAP's could not be made. {job.error or ''}")
-            st.button("Retry", on_click=jobs.retry, args=(job,), type="primary")
+            st.button("Retry", on_click=queue.retry, args=(job,), type="primary")
         return
     st.info(
         "This is a quick layout. UMAP's finer one is being made, and will take its place. "
@@ -73,10 +76,10 @@ def _words_map(view: View, focus: int | None, is_quick: bool) -> None:
     columns = coding.ranking
     if focus is not None:
         columns = [focus, *(k for k, _ in themes.related_topics(coding, focus, NEIGHBOURS))]
-    spots = map_figures.word_spots(view, placed, columns)
-    figure = map_figures.words_figure(view, placed, spots, columns)
+    spots = of_maps.word_spots(view, placed, columns)
+    figure = of_maps.words_figure(view, placed, spots, columns)
     if focus is not None:
-        figure.add_trace(map_figures.spokes(placed[focus], topic_colour(coding.topics[focus].id)))
+        figure.add_trace(of_maps.spokes(placed[focus], topic_colour(coding.topics[focus].id)))
     clicked = _selected(figure, "map-of-words", ["points"])
     with st.container(horizontal=True, wrap=False):
         st.caption(_about_centres(view, [placed[column] for column in columns], is_quick))
@@ -128,16 +131,16 @@ def _texts_map(
     kept = view.coding.answered[layout.rows]  # some may since have been marked as no answer
     layout = replace(layout, rows=layout.rows[kept], row_points=layout.row_points[kept])
     coding, rows = view.coding, layout.rows
-    topic_of = map_figures.topics_of(view, rows)
+    topic_of = of_maps.topics_of(view, rows)
     counted = np.ones(len(rows), bool) if focus is None else np.isin(rows, coding.rows_of(focus))
     if colouring:
         marker = _by_column(view, rows, colouring, counted)
     elif focus is None:
-        marker = map_figures.by_topic(view, topic_of)
+        marker = of_maps.by_topic(view, topic_of)
     else:
-        marker = map_figures.by_topic(view, np.where(counted, focus, NONE))
+        marker = of_maps.by_topic(view, np.where(counted, focus, NONE))
     named = coding.ranking if focus is None else [focus]
-    figure = map_figures.texts_figure(view, layout, marker, named)
+    figure = of_maps.texts_figure(view, layout, marker, named)
     chosen = _selected(figure.update_layout(dragmode="lasso"), "map-of-texts", ["points", "lasso"])
     with st.container(horizontal=True, wrap=False):
         shown = f"All {len(rows):,} answers"
@@ -157,9 +160,7 @@ def _texts_map(
         behind.texts(view, rows[sorted(chosen)], "Selected")
 
 
-def _by_column(
-    view: View, rows: np.ndarray, column: Column, counted: np.ndarray
-) -> map_figures.Trace:
+def _by_column(view: View, rows: np.ndarray, column: Column, counted: np.ndarray) -> of_maps.Trace:
     """Numbers and dates get a scale; anything else, a colour for each of its commonest values.
 
     Rows that are not `counted` fade to grey.
@@ -167,8 +168,8 @@ def _by_column(
     if column.kind == "number" or (column.kind == "date" and column.first):
         values = explorer.scale(view, column.position)[rows]
         if not np.isnan(values).all():
-            return map_figures.by_scale(values, counted)
-    groups = breakdowns.by_category(view, column.position)
+            return of_maps.by_scale(values, counted)
+    groups = comparisons.by_category(view, column.position)
     sizes = np.bincount(groups.group[rows], minlength=len(groups.labels))
     common = [k for k in np.argsort(-sizes, kind="stable") if sizes[k] and k != groups.blank]
     common = sorted(common[:MOST_COLOURS])
@@ -178,7 +179,7 @@ def _by_column(
     if sizes[common].sum() < len(rows):
         legend["other or blank"] = NEUTRAL
     literal.chips(legend, legend.values())
-    return map_figures.by_group(
+    return of_maps.by_group(
         np.where(counted, number[groups.group[rows]], NONE), max(len(common), 1)
     )
 
@@ -186,7 +187,7 @@ def _by_column(
 def _selected(figure: go.Figure, key: str, modes: list[str]) -> list[int]:
     with st.container(border=True):
         options: dict[str, Any] = {"on_select": "rerun", "selection_mode": modes, "config": _TOOLS}
-        event = charts.show(figure, key, height=map_figures.HEIGHT, **options)
+        event = charts.show(figure, key, height=of_maps.HEIGHT, **options)
     return [point["point_index"] for point in event.selection.points if not point["curve_number"]]
 
 

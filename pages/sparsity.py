@@ -3,11 +3,11 @@
 import numpy as np
 import streamlit as st
 
+from pith.charts import of_runs
 from pith.pages.parts import charts, context, navigation
-from pith.services import comparing, runs
-from pith.services.figures import of_runs
-from pith.services.scores import DOCUMENT_SPARSITY, WORD_SPARSITY, Score
-from pith.services.views import View
+from pith.workspace import comparisons, runs
+from pith.workspace.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, Score
+from pith.workspace.views import View
 
 _SCORES = (WORD_SPARSITY, DOCUMENT_SPARSITY)
 
@@ -24,7 +24,7 @@ def main() -> None:
     charts.draw(of_runs.sparsity_in_training(view.record), str(view.run_id), note, clicks=False)
 
     st.header("Across models and numbers of topics")
-    peers = comparing.peers(view.record)
+    peers = comparisons.peers(view.record)
     for place, score in zip(st.columns(2, gap="large"), _SCORES, strict=True):
         with place:
             _across(peers, score)

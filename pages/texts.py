@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pith.engine.analysis.coding import NONE
-from pith.engine.analysis.search import as_keyword
+from pith.engine.topics.search import as_keyword
+from pith.engine.vectors import NONE
 from pith.pages.parts import (
     behind,
     context,
@@ -17,8 +17,8 @@ from pith.pages.parts import (
     navigation,
     style,
 )
-from pith.services import explorer
-from pith.services.views import View
+from pith.workspace import explorer
+from pith.workspace.views import View
 
 BY_WORDS, BY_MEANING = "By words", "By meaning"
 FILE_ORDER, BEST_FIRST, WORST_FIRST = "In the file's order", "Best fit first", "Worst fit first"

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from pith.engine.analysis import themes
-from pith.engine.analysis.coding import Status
-from pith.engine.analysis.colours import NEUTRAL, topic_colour
-from pith.pages.parts import bars, behind, charts, context, explained, literal, navigation
+from pith.charts.shapes import NEUTRAL, topic_colour
+from pith.engine.coding.predictions import Status
+from pith.engine.topics import themes
+from pith.jobs import maps
+from pith.pages.parts import behind, charts, context, explained, literal, navigation
 from pith.pages.parts.topic_detail import open_topic, topic_detail
-from pith.services import maps
-from pith.services.views import View
+from pith.workspace.views import View
 
 BY_SIZE, BY_THEME = "By size", "By theme"
 MOST_VISIBLE = 30  # bars; a longer list scrolls
@@ -76,10 +76,10 @@ def _overview(view: View, column: int) -> themes.Theme | None:
             open_topic(coding.topics[row].id)
 
     chosen = [row for row, _ in rows].index(column)
-    height = MOST_VISIBLE * bars.ROW_PIXELS
+    height = MOST_VISIBLE * charts.ROW_PIXELS
     with st.container(height=height if len(rows) > MOST_VISIBLE else "content", border=False):
         listed = [_bar(view, row, parent) for row, parent in rows]
-        position = bars.show(listed, "overview", clicked, chosen=chosen)
+        position = charts.ranked_bars(listed, "overview", clicked, chosen=chosen)
     row = None if position is None else rows[position][0]
     return row if isinstance(row, themes.Theme) else None
 
@@ -110,7 +110,7 @@ def _tree(grouped: list[themes.Theme]) -> list[tuple[themes.Theme | int, int | N
     return rows
 
 
-def _bar(view: View, row: themes.Theme | int, parent: int | None) -> bars.Bar:
+def _bar(view: View, row: themes.Theme | int, parent: int | None) -> charts.Bar:
     coding = view.coding
     if isinstance(row, themes.Theme):
         name, size, colour = row.name, row.size, NEUTRAL
@@ -118,7 +118,7 @@ def _bar(view: View, row: themes.Theme | int, parent: int | None) -> bars.Bar:
         topic = coding.topics[row]
         name, size, colour = topic.name, int(coding.sizes[row]), topic_colour(topic.id)
     share = size / max(coding.base, 1)
-    return bars.Bar(name, share, colour, f"{share:.1%}", literal.counted(size, "text"), parent)
+    return charts.Bar(name, share, colour, f"{share:.1%}", literal.counted(size, "text"), parent)
 
 
 def _offer_data(view: View, grouped: list[themes.Theme]) -> None:

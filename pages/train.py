@@ -4,8 +4,11 @@ import streamlit as st
 
 from pith.engine.errors import InputError
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
-from pith.pages.parts import job_cards, literal, navigation, own_categories, starting, tab
-from pith.services import columns, datasets, jobs, pace, runs
+from pith.engine.training.recipe import Recipe
+from pith.jobs import forecasts
+from pith.jobs.queue import start_training
+from pith.pages.parts import job_cards, literal, navigation, starting, tab
+from pith.workspace import datasets
 
 
 def main() -> None:
@@ -44,7 +47,7 @@ def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
     outcome = st.container()
 
     with st.expander("Start from my categories"):
-        guided = own_categories.choose()
+        guided = starting.own_categories()
     with st.expander("Language, stop words and non-answers"):
         preprocessing = starting.choose_words(dataset, text_column, ignored)
     with st.expander("Advanced settings"):
@@ -57,15 +60,15 @@ def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
         )
         machinery, settings = starting.choose_machinery(), starting.choose_settings(model)
 
-    recipe = runs.Recipe(
+    recipe = Recipe(
         model, topics, granularity, settings, preprocessing=preprocessing, **machinery, **guided
     )
-    forecast = pace.of_training(datasets.cells(dataset.id).column(text_column), recipe)
+    forecast = forecasts.of_training(datasets.cells(dataset.id).column(text_column), recipe)
     outcome.caption(f"This should take {forecast}.")
     if start and not is_stand_in:
-        date_column = columns.default_date_column(dataset.columns)
+        date_column = datasets.default_date_column(dataset.columns)
         try:
-            job_id = jobs.start_training(
+            job_id = start_training(
                 dataset, text_column, recipe, date_column=date_column, label_column=label_column
             )
             tab.this().watched.add(job_id)

@@ -3,14 +3,14 @@
 import numpy as np
 import streamlit as st
 
-from pith.engine.analysis.colours import topic_colour
-from pith.engine.analysis.periods import Timeline, units_for
-from pith.engine.analysis.trends import Changes
+from pith.charts import by_group, over_time
+from pith.charts.shapes import topic_colour
+from pith.engine.statistics.periods import Timeline, units_for
+from pith.engine.statistics.trends import Changes
 from pith.engine.tables import Column
 from pith.pages.parts import charts, context, literal, navigation, style
-from pith.services import breakdowns
-from pith.services.figures import by_group, over_time
-from pith.services.views import View
+from pith.workspace import comparisons
+from pith.workspace.views import View
 
 TOPICS_A_PAGE = 20
 GROUPS_A_PAGE = 12
@@ -26,9 +26,9 @@ def main() -> None:
         st.info("No answer of this file has a topic, so there is nothing to break down.")
         return
     parts = {
-        "Over time": (_over_time, breakdowns.date_columns(view), "dates"),
-        "By group": (_by_group, breakdowns.category_columns(view), "categories, such as a region"),
-        "Mean of a number": (_means, breakdowns.number_columns(view), "numbers, such as a rating"),
+        "Over time": (_over_time, comparisons.date_columns(view), "dates"),
+        "By group": (_by_group, comparisons.category_columns(view), "categories, such as a region"),
+        "Mean of a number": (_means, comparisons.number_columns(view), "numbers, such as a rating"),
     }
     first = next((name for name, (_, columns, _) in parts.items() if columns), None)
     tabs = st.tabs(list(parts), default=first, key="by", on_change="rerun", bind="query-params")
@@ -52,15 +52,15 @@ def _choose(view: View, label: str, columns: list[Column], name: str) -> Column:
 def _over_time(view: View, columns: list[Column]) -> None:
     with st.container(horizontal=True, gap="medium"):
         position = _choose(view, "Date", columns, "date").position
-        dates = breakdowns.dates(view, position)
+        dates = comparisons.dates(view, position)
         units, usual = units_for(dates.days)
         unit = st.segmented_control(
             "Period", units, default=usual, required=True, format_func=str.capitalize
         )
         measure = st.segmented_control("Show", ["Share", "Count"], default="Share", required=True)
     timeline, changes = (
-        breakdowns.timeline(view, position, unit),
-        breakdowns.changes(view, position),
+        comparisons.timeline(view, position, unit),
+        comparisons.changes(view, position),
     )
     periods, empty = literal.counted(len(timeline.starts), unit), (timeline.table.bases == 0).sum()
     literal.caption(f"{periods}{f', {empty:,} of them empty' if empty else ''} · {dates.note}")
@@ -160,10 +160,10 @@ def _largest(view: View, timeline: Timeline, key: str, as_share: bool) -> None:
 
 def _by_group(view: View, columns: list[Column]) -> None:
     column = _choose(view, "Group by", columns, "group")
-    table = breakdowns.by_category(view, column.position)
+    table = comparisons.by_category(view, column.position)
     real = int(np.count_nonzero(table.differences))
     found = literal.counted(real, "real difference")
-    literal.caption(f"{found} · {breakdowns.group_note(view, table)}")
+    literal.caption(f"{found} · {comparisons.group_note(view, table)}")
     # Topics that differ come first, so that none hides on a later page.
     order = sorted(view.coding.ranking, key=lambda k: not table.differences[k].any())
     shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "group-topics")
@@ -174,10 +174,10 @@ def _by_group(view: View, columns: list[Column]) -> None:
 
 def _means(view: View, columns: list[Column]) -> None:
     column = _choose(view, "Number", columns, "number")
-    found = breakdowns.means(view, column.position)
-    literal.caption(breakdowns.means_note(view, found))
+    found = comparisons.means(view, column.position)
+    literal.caption(comparisons.means_note(view, found))
     shown, page = charts.page_of(by_group.by_mean(found), TOPICS_A_PAGE, "Topics", "means")
-    numbers = breakdowns.numbers(view, column.position)
+    numbers = comparisons.numbers(view, column.position)
     chart = by_group.means(view.coding, found, numbers, column.label, shown)
     charts.explore(view, chart, f"{column.position}-{page}", by_group.MEANS_KEY)
 

@@ -2,22 +2,16 @@
 
 import streamlit as st
 
-from pith.engine.analysis import intervals
-from pith.engine.analysis.coding import Status
+from pith.charts import by_group
+from pith.engine.codebook.file import SUFFIX
+from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
-from pith.pages.parts import (
-    adding,
-    behind,
-    charts,
-    context,
-    job_cards,
-    keeping,
-    literal,
-    navigation,
-)
-from pith.services import columns, datasets, jobs, runs, sharing, views, waves
-from pith.services.figures import of_waves
-from pith.services.views import View
+from pith.engine.statistics.significance import SMALL_BASE
+from pith.jobs import queue
+from pith.pages.parts import adding, behind, charts, context, job_cards, literal, navigation
+from pith.jobs.queue import DONE
+from pith.workspace import codebooks, comparisons, datasets, runs, views
+from pith.workspace.views import View
 
 TOPICS_A_PAGE = 20
 
@@ -33,7 +27,7 @@ def main() -> None:
     coded = views.listed(run.id)
     with st.expander("Code another file with this codebook", expanded=len(coded) < 2):
         _start(run, coded)
-    pending = [job for job in waves.jobs_of(run.id) if job.status != jobs.DONE]
+    pending = [job for job in queue.coding_jobs(run.id) if job.status != DONE]
     if pending:
         _follow(run.id, len(coded))
     if len(coded) > 1:
@@ -43,7 +37,7 @@ def main() -> None:
     with st.expander("Import a codebook from another machine"):
         _import()
     if not coded:
-        keeping.delete_button(run)
+        context.delete_run_button(run)
 
 
 def _start(run: runs.RunRecord, coded: list[View]) -> None:
@@ -64,7 +58,7 @@ def _start(run: runs.RunRecord, coded: list[View]) -> None:
         return
     dataset = listed[chosen]
     try:
-        match = columns.matching_column(run.question, dataset.columns, dataset.text_column)
+        match = datasets.matching_column(run.question, dataset.columns, dataset.text_column)
     except InputError:
         match = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -81,7 +75,7 @@ def _start(run: runs.RunRecord, coded: list[View]) -> None:
             "Code this file", f"code-{run.id}", type="primary", disabled=column is None or done
         )
     if pressed and column is not None:
-        waves.start(run.id, dataset, column)
+        queue.start_coding(run.id, dataset, column)
         navigation.go("waves", run=run.id)
     literal.caption(
         "This column has been coded." if done else f"The codebook is for “{run.question}”."
@@ -92,8 +86,8 @@ def _start(run: runs.RunRecord, coded: list[View]) -> None:
 def _follow(run_id: int, known: int) -> None:
     if len(views.listed(run_id)) != known:
         st.rerun()
-    for job in waves.jobs_of(run_id):
-        if job.status != jobs.DONE:
+    for job in queue.coding_jobs(run_id):
+        if job.status != DONE:
             job_cards.card(job)
 
 
@@ -114,11 +108,9 @@ def _compare(coded: list[View]) -> View:
             )
         pair.append(view)
     earlier, later = pair
-    found = waves.compare(earlier, later)
-    if found.bases.min() < intervals.SMALL_BASE:
-        st.warning(
-            f"With fewer than {intervals.SMALL_BASE} answers in a wave, no change is tested."
-        )
+    found = comparisons.of_waves(earlier, later)
+    if found.bases.min() < SMALL_BASE:
+        st.warning(f"With fewer than {SMALL_BASE} answers in a wave, no change is tested.")
     elif not found.change.any():
         st.write("No topic has changed by more than chance would explain.")
     ranking = sorted(later.coding.ranking, key=lambda column: not found.change[column])
@@ -128,7 +120,7 @@ def _compare(coded: list[View]) -> View:
         "for testing every topic. Click for the texts."
     )
     key = f"{earlier.id}-{later.id}-{later.revision}-{page}"
-    if point := charts.draw(of_waves.side_by_side(later, found, shown), key, note):
+    if point := charts.draw(by_group.waves(later, found, shown), key, note):
         view, column = pair[point[0]], shown[point[1]]
         title = f"{view.coding.topics[column].name} in {view.dataset.name}"
         behind.texts(view, view.coding.rows_of(column), title)
@@ -147,10 +139,10 @@ def _new_themes(view: View) -> None:
 
 def _import() -> None:
     turn = st.session_state.setdefault("codebooks-added", 0)
-    label = f"A {sharing.SUFFIX} file, saved under Codebook"
+    label = f"A {SUFFIX} file, saved under Codebook"
     if upload := st.file_uploader(label, key=f"codebook-{turn}"):
         try:
-            run_id = sharing.load(upload.getvalue())
+            run_id = codebooks.from_file(upload.getvalue())
         except InputError as error:
             literal.error(error)
         else:

@@ -11,15 +11,15 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from pith.engine import pipeline
-from pith.engine.analysis.codebook import apply_codebook
-from pith.engine.analysis.coding import strongest
-from pith.engine.coder import Coder
+from pith.engine.codebook.replay import apply_codebook
+from pith.engine.coding.coder import Coder
 from pith.engine.errors import InputError
+from pith.engine.hardware import choose_device
 from pith.engine.models.registry import DEFAULT_MODEL
-from pith.engine.run import Recipe
-from pith.engine.text.hardware import choose_device
 from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.training import pipeline
+from pith.engine.training.recipe import Recipe
+from pith.engine.vectors import strongest
 
 BLOCK = 10_000
 

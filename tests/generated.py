@@ -52,30 +52,37 @@ def write_survey(path, rows=300, *, seed=0, themes=None, awkward=False):
 
 
 def _texts(path, column):
-    from pith.services import columns, datasets, training
+    from pith.jobs import training
+    from pith.workspace import datasets
 
     upload = datasets.read(path, path.name)
-    date_column = columns.default_date_column(upload.columns)
+    date_column = datasets.default_date_column(upload.columns)
     return training.Texts(upload, upload.table.names.index(column), date_column)
 
 
 def fit(path, column=TEXT_COLUMN, **recipe):
     """Train in this process, in PITH_HOME, without a download. Returns the view."""
-    from pith.services import runs, stages, training, views
+    from pith.engine.progress import TRAINING_STAGES, Stages
+    from pith.engine.training.recipe import Recipe
+    from pith.jobs import training
+    from pith.workspace import views
 
-    recipe = runs.Recipe(**{"topics": len(THEMES), "encoder": "corpus", **recipe})
-    return views.get(training.train(_texts(path, column), recipe, stages.Stages(stages.TRAINING)))
+    recipe = Recipe(**{"topics": len(THEMES), "encoder": "corpus", **recipe})
+    return views.get(training.train(_texts(path, column), recipe, Stages(TRAINING_STAGES)))
 
 
 def apply(run_id, path, column=TEXT_COLUMN):
-    from pith.services import stages, training, views
+    from pith.engine.progress import CODING_STAGES, Stages
+    from pith.jobs import training
+    from pith.workspace import views
 
-    return views.get(training.apply(run_id, _texts(path, column), stages.Stages(stages.CODING)))
+    return views.get(training.apply(run_id, _texts(path, column), Stages(CODING_STAGES)))
 
 
 def without_a_map_job(run_id):
     """Store the quick layout as a run's map, so that no server compiles UMAP beside the tests."""
-    from pith.services import mapping, maps, views
+    from pith.jobs import maps
+    from pith.workspace import views
 
     view = views.of_run(run_id)
-    mapping.save(view, maps.quick(view))
+    maps.save(view, maps.quick(view))

@@ -7,9 +7,11 @@ from base64 import b64decode
 
 import pytest
 
-from pith.engine.analysis import edits
+from pith import exports
+from pith.engine.codebook import edits
 from pith.engine.errors import InputError
-from pith.services import breakdowns, codebooks, comparing, exports, gates, jobs, views
+from pith.jobs import queue
+from pith.workspace import codebooks, comparisons, explorer, views
 from tests.generated import TEXT_COLUMN, answers, fit, write_survey
 
 DATE, REGION, RATING = 1, 2, 3
@@ -31,7 +33,7 @@ def edited(view, *changes):
 
 def test_every_table_of_the_report_adds_up_to_the_edited_coding(tmp_path):
     view = fit(write_survey(tmp_path / "survey.csv"), **QUICK)
-    assert len(breakdowns.by_category(view, REGION).counts) == 5
+    assert len(comparisons.by_category(view, REGION).counts) == 5
     first_names = view.run.names
     view = edited(view, edits.Merge(1, (2,), "=both"), edits.Hide(3), edits.Rename(4, "four"))
     sizes = dict(zip(map(str, view.coding.ids), view.coding.sizes, strict=True))
@@ -45,15 +47,15 @@ def test_every_table_of_the_report_adds_up_to_the_edited_coding(tmp_path):
             assert sum(int(row["base"]) for row in rows) == view.coding.base
     merged = [f"{name} (now in =both)" for name in first_names[:2]]
     expected = [*merged, f"{first_names[2]} (hidden)", "four", first_names[4]]
-    assert gates.own_topics(view)[0] == expected
+    assert explorer.own_topics(view)[0] == expected
 
 
 def test_one_topic_has_a_report_and_nothing_to_find(tmp_path):
     view = fit(write_survey(tmp_path / "survey.csv"), topics=1, **QUICK)
     assert len(report_tables(view)["topic-shares"]) == 1
-    assert not breakdowns.changes(view, DATE).notable.any()
-    assert not breakdowns.means(view, RATING).differences.any()
-    assert comparing.match(view, view).overlaps.tolist() == [[1]]
+    assert not comparisons.changes(view, DATE).notable.any()
+    assert not comparisons.means(view, RATING).differences.any()
+    assert comparisons.of_runs(view, view).overlaps.tolist() == [[1]]
 
 
 def test_columns_that_no_answer_fills_are_named_and_left_out_of_the_report(tmp_path):
@@ -64,11 +66,11 @@ def test_columns_that_no_answer_fills_are_named_and_left_out_of_the_report(tmp_p
         csv.writer(file).writerows([(TEXT_COLUMN, "date", "rating", "sent"), *rows])
     view = fit(path, **QUICK)
     with pytest.raises(InputError, match="No answer has a date in “date”"):
-        breakdowns.dates(view, 1)
+        comparisons.dates(view, 1)
     with pytest.raises(InputError, match="No answer has a number in “rating”"):
-        breakdowns.means(view, 2)
+        comparisons.means(view, 2)
     with pytest.raises(InputError, match="Day and month"):
-        breakdowns.dates(view, 3)
+        comparisons.dates(view, 3)
     assert list(report_tables(view)) == ["topic-shares"]
 
 
@@ -76,9 +78,9 @@ def test_several_runs_are_queued_all_or_none(tmp_path):
     view = fit(write_survey(tmp_path / "survey.csv"), seed=7, **QUICK)
     for counts in ([3, 400], [0, 3], range(1, 14)):
         with pytest.raises(InputError):
-            comparing.queue_variants(view, ["lda", "stc"], counts)
-    assert not jobs.listed()
-    queued = comparing.queue_variants(view, ["lda", "stc"], [3])
-    same, other = (jobs.get(job).request["recipe"] for job in queued)
+            queue.queue_variants(view, ["lda", "stc"], counts)
+    assert not queue.listed()
+    queued = queue.queue_variants(view, ["lda", "stc"], [3])
+    same, other = (queue.get(job).request["recipe"] for job in queued)
     assert (same["settings"]["epochs"], other["settings"]) == (2, {})
     assert same["seed"] == other["seed"] == 7

@@ -10,8 +10,8 @@ import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
 from pith.cli import main
-from pith.engine.analysis import edits
-from pith.services import codebooks
+from pith.engine.codebook import edits
+from pith.workspace import codebooks
 from tests.generated import TEXT_COLUMN, write_survey
 
 QUICK = ("--topics", "5", "--encoder", "corpus")

@@ -16,8 +16,10 @@ from click.testing import CliRunner
 from benchmarks import generated
 from pith.cli import cli
 from pith.engine.errors import InputError
+from pith.engine.progress import CODING_STAGES, Stages
 from pith.engine.tables import ReadOptions
-from pith.services import cluster, datasets, folders, stages, training, views
+from pith.jobs import cluster, training
+from pith.workspace import datasets, views
 from tests.conftest import ROOT
 
 distributed = pytest.importorskip("distributed")
@@ -131,7 +133,7 @@ def test_fit_and_apply_equal_the_local_ones(dask, fit, tmp_path, monkeypatch):
 
 
 def test_a_worker_that_dies_midway_changes_nothing(dask, fit, tmp_path, monkeypatch):
-    class Killing(stages.Stages):
+    class Killing(Stages):
         def advance(self, fraction):
             if len(dask.workers) == 2:
                 victim = dask.workers.pop()
@@ -139,9 +141,9 @@ def test_a_worker_that_dies_midway_changes_nothing(dask, fit, tmp_path, monkeypa
                 victim.wait()
 
     fit("local")
-    texts = training.Texts(folders.read(tmp_path / "texts.parquet", ReadOptions()), 1)
+    texts = training.Texts(datasets.read_path(tmp_path / "texts.parquet", ReadOptions()), 1)
     with cluster.connect(dask.address) as workers:
-        coding = training.apply(1, texts, Killing(stages.CODING), cluster=workers)
+        coding = training.apply(1, texts, Killing(CODING_STAGES), cluster=workers)
     assert len(dask.ask(os.getpid)) == 1
     remote, local = views.get(coding).coded, views.of_run(1).coded
     assert coding != views.of_run(1).id
@@ -150,7 +152,7 @@ def test_a_worker_that_dies_midway_changes_nothing(dask, fit, tmp_path, monkeypa
     dask.workers[0].kill()
     monkeypatch.setattr(cluster, "WORKERLESS_SECONDS", 1)
     with pytest.raises(InputError, match="no worker"), cluster.connect(dask.address) as workers:
-        training.apply(1, texts, stages.Stages(stages.CODING), cluster=workers)
+        training.apply(1, texts, Stages(CODING_STAGES), cluster=workers)
     assert len(views.listed()) == 2
 
 
@@ -169,7 +171,7 @@ def test_a_folder_is_read_in_order_with_its_partitions(tmp_path):
     write(tmp_path / "in/wave=1/part.0.parquet", 0, 2)
     write(tmp_path / "in/wave=1/empty.parquet", 0, 0)
     write(tmp_path / "in/_temporary/part.0.parquet", 0, 2)
-    table = folders.read(tmp_path / "in", ReadOptions()).table
+    table = datasets.read_path(tmp_path / "in", ReadOptions()).table
     assert table.names == ["id", "text", "wave"]
     assert [column.to_pylist() for column in table.cells.columns] == [
         list("012345"),
@@ -177,10 +179,10 @@ def test_a_folder_is_read_in_order_with_its_partitions(tmp_path):
         list("112222"),
     ]
     with pytest.raises(InputError, match="is parquet, not csv"):
-        folders.read(tmp_path / "in", ReadOptions(format="csv"))
+        datasets.read_path(tmp_path / "in", ReadOptions(format="csv"))
     write(tmp_path / "in/wave=3/part.0.parquet", 0, 2, extra=[1, 2])
     with pytest.raises(InputError, match="has other columns"):
-        folders.read(tmp_path / "in", ReadOptions())
+        datasets.read_path(tmp_path / "in", ReadOptions())
     (tmp_path / "bare").mkdir()
     with pytest.raises(InputError, match=r"holds no \.parquet file"):
-        folders.read(tmp_path / "bare", ReadOptions())
+        datasets.read_path(tmp_path / "bare", ReadOptions())

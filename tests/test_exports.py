@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 from python_calamine import CalamineWorkbook
 
+from pith import exports
 from pith.engine.errors import InputError
-from pith.services import exports
 from tests import generated
 from tests.tables.reading import as_csv
 

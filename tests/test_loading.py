@@ -8,9 +8,9 @@ import threading
 import pytest
 
 from benchmarks import generated
-from pith.engine import pipeline
 from pith.engine.progress import Progress
-from pith.engine.run import Recipe
+from pith.engine.training import pipeline
+from pith.engine.training.recipe import Recipe
 from tests.conftest import ROOT
 
 TEXTS = generated.texts(60, words=(3, 8))

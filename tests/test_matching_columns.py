@@ -4,7 +4,7 @@ import pytest
 
 from pith.engine.errors import InputError
 from pith.engine.tables import Column
-from pith.services.columns import matching_column
+from pith.workspace.datasets import matching_column
 
 QUESTION = "What could we do better?"
 

@@ -6,11 +6,13 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from pith.engine import pipeline
-from pith.engine.coded import Status
+from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.text.preprocessing import Preprocessing
-from pith.services import datasets, jobs, runs
+from pith.engine.training import pipeline
+from pith.engine.training.recipe import Recipe
+from pith.jobs import queue
+from pith.workspace import datasets
 from tests import generated
 from tests.tables.reading import as_csv
 
@@ -95,8 +97,8 @@ def test_what_cannot_be_trained_on_is_refused_before_any_work(fit, texts, topics
     assert not datasets.listed()
     dataset = datasets.add(datasets.read(numbered(texts), "texts.csv"))
     with pytest.raises(InputError, match=cause):
-        jobs.start_training(dataset, 1, runs.Recipe(topics=topics))
-    assert not jobs.listed()
+        queue.start_training(dataset, 1, Recipe(topics=topics))
+    assert not queue.listed()
 
 
 def test_blanks_and_non_answers_keep_their_place_and_form_no_topic(fit):
@@ -142,11 +144,11 @@ def test_the_check_before_a_job_counts_list_answers_as_the_job_does(items, topic
     lists = [", ".join(pair) for pair in pairs]
     lines = "".join(f'{number},"{text}"\n' for number, text in enumerate(lists))
     dataset = datasets.add(datasets.read(f"id,answer\n{lines}".encode(), "lists.csv"))
-    recipe = runs.Recipe("lda", topics, encoder="corpus")
+    recipe = Recipe("lda", topics, encoder="corpus")
     assert dataset.rows == 30
     if topics > items:
         with pytest.raises(InputError, match="only 6 distinct"):
-            jobs.start_training(dataset, 1, recipe)
+            queue.start_training(dataset, 1, recipe)
     else:
-        assert jobs.get(jobs.start_training(dataset, 1, recipe)).is_active
+        assert queue.get(queue.start_training(dataset, 1, recipe)).is_active
         assert pipeline.fit(lists, recipe).run.info.topics == topics

@@ -7,11 +7,14 @@ import pyarrow as pa
 import pytest
 
 from benchmarks import generated
-from pith.engine.run import Recipe
-from pith.engine.text import hardware
-from pith.engine.text.encoders import SentenceEncoder
-from pith.services import datasets, jobs, pace, processes, stages, supervisor
-from pith.services.home import cache_folder, embeddings_folder
+from pith.engine import hardware
+from pith.engine import progress as stages
+from pith.engine.encoders.sentence import SentenceEncoder
+from pith.engine.progress import TRAINING_STAGES, Stages
+from pith.engine.training.recipe import Recipe
+from pith.jobs import forecasts, processes, queue, supervisor
+from pith.workspace import datasets
+from pith.workspace.home import cache_folder, embeddings_folder
 
 
 def column(texts):
@@ -24,37 +27,39 @@ def total(forecast):
 
 def test_a_forecast_takes_on_the_measured_pace():
     cells = column(generated.texts(3000))
-    pace.of_training(cells, Recipe()).record(100, 70, "")
-    assert total(pace.of_training(cells, Recipe())) == pytest.approx(100)
-    assert str(pace.of_training(cells, Recipe(device="cpu"))).startswith("about 2 min on the CPU")
-    assert 150 < total(pace.of_training(column(generated.texts(9000)), Recipe())) < 300
-    assert total(pace.of_training(cells, Recipe(encoder="corpus"))) == pytest.approx(30)
+    forecasts.of_training(cells, Recipe()).record(100, 70, "")
+    assert total(forecasts.of_training(cells, Recipe())) == pytest.approx(100)
+    assert str(forecasts.of_training(cells, Recipe(device="cpu"))).startswith(
+        "about 2 min on the CPU"
+    )
+    assert 150 < total(forecasts.of_training(column(generated.texts(9000)), Recipe())) < 300
+    assert total(forecasts.of_training(cells, Recipe(encoder="corpus"))) == pytest.approx(30)
 
 
 def test_cached_texts_and_repeats_cost_no_embedding(tmp_path):
     texts = generated.texts(600)
     folder = generated.encoder(tmp_path / "encoder", width=16, depth=1, heads=2)
     recipe, encoder = Recipe(encoder="own"), SentenceEncoder(folder, cache=embeddings_folder())
-    first = pace.of_training(column(texts), recipe)
-    assert pace.of_training(column(texts * 5), recipe).embedding == first.embedding
+    first = forecasts.of_training(column(texts), recipe)
+    assert forecasts.of_training(column(texts * 5), recipe).embedding == first.embedding
     encoder.embed(texts)
     first.record(100, 70, encoder.cache_name)
-    assert total(pace.of_training(column(texts), recipe)) == pytest.approx(30)
+    assert total(forecasts.of_training(column(texts), recipe)) == pytest.approx(30)
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"a": 1}', '{"a": ["b", null]}'])
 @pytest.mark.parametrize("texts", [[], ["one text"]])
 def test_a_damaged_record_is_passed_over(content, texts):
-    expected = total(pace.of_training(column(texts), Recipe()))
+    expected = total(forecasts.of_training(column(texts), Recipe()))
     cache_folder().mkdir(parents=True)
     (cache_folder() / "pace.json").write_text(content)
-    assert total(pace.of_training(column(texts), Recipe())) == expected > 0
+    assert total(forecasts.of_training(column(texts), Recipe())) == expected > 0
 
 
 def test_time_left_starts_at_the_forecast_and_follows_the_stage(monkeypatch):
     clock = SimpleNamespace(now=0.0)
     monkeypatch.setattr(stages, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    progress = stages.Stages(stages.TRAINING)
+    progress = Stages(TRAINING_STAGES)
     progress.expect({"Embedding": 10, "Training": 30}, "about 40 s")
     progress.stage("Embedding")
     assert progress.seconds_left() == 40
@@ -71,7 +76,7 @@ def test_cards_are_those_that_the_user_allows(monkeypatch, visible, expected):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     if visible is not None:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    assert hardware.graphics_cards() == expected
+    assert hardware.visible_gpus() == expected
 
 
 @pytest.mark.parametrize("cards", [[], ["GPU-a"], ["GPU-a", "GPU-b"]])
@@ -87,7 +92,7 @@ def test_queued_jobs_take_a_card_each(monkeypatch, cards):
             watcher._step()
 
     dataset = datasets.add_sample()
-    queued = [jobs.enqueue(jobs.TRAIN, "job", dataset.id, {"number": n}) for n in range(4)]
+    queued = [queue.enqueue(queue.TRAIN, "job", dataset.id, {"number": n}) for n in range(4)]
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setattr(hardware, "graphics_cards", lambda: cards)
     monkeypatch.setattr(subprocess, "Popen", start)
@@ -96,6 +101,6 @@ def test_queued_jobs_take_a_card_each(monkeypatch, cards):
     settle()
     places = cards or [None]
     assert started == list(zip(queued, places, strict=False))
-    jobs.cancel(queued[0])
+    queue.cancel(queued[0])
     settle()
     assert started[len(places) :] == [(queued[len(places)], places[0])]

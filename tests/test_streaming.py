@@ -8,11 +8,14 @@ import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
+from pith import exports
 from pith.cli import cli
-from pith.engine.analysis import edits
-from pith.engine.coded import Status
+from pith.engine.codebook import edits
+from pith.engine.coding import coder
+from pith.engine.coding.predictions import Status
 from pith.engine.tables import ReadOptions, spool
-from pith.services import codebooks, datasets, exports, folders, training, views
+from pith.jobs import training
+from pith.workspace import codebooks, datasets, views
 from tests.generated import TEXT_COLUMN, answers, fit, write_survey
 
 
@@ -71,7 +74,7 @@ def test_apply_never_holds_the_table(view, name, tmp_path, monkeypatch):
     monkeypatch.setattr(spool, "BLOCK_BYTES", 2**18)
     monkeypatch.setattr(datasets, "CHUNK_ROWS", 1500)
     WRITERS[name](tmp_path / name, wide_table(20_000))
-    before, held, code_chunk = pa.total_allocated_bytes(), [], training.code_chunk
+    before, held, code_chunk = pa.total_allocated_bytes(), [], coder.code_chunk
 
     def watched(*arguments):
         held.append(pa.total_allocated_bytes() - before)
@@ -92,7 +95,7 @@ def test_apply_never_holds_the_table(view, name, tmp_path, monkeypatch):
 def test_a_folder_is_kept_as_one_parquet_file(tmp_path, monkeypatch):
     monkeypatch.setattr(spool, "BLOCK_BYTES", 2**18)
     write_folder(tmp_path / "next", wide_table(5000))
-    dataset = datasets.add(folders.read(tmp_path / "next", ReadOptions()))
+    dataset = datasets.add(datasets.read_path(tmp_path / "next", ReadOptions()))
     again = datasets.read_again(dataset, ReadOptions(date_order="dmy"))
     assert again.id != dataset.id
     assert (again.name, again.names) == ("next.parquet", dataset.names)
@@ -102,5 +105,5 @@ def test_a_folder_is_kept_as_one_parquet_file(tmp_path, monkeypatch):
 def test_columns_of_a_folder_that_share_a_name_keep_their_cells(tmp_path):
     pq.write_table(pa.table([["1"], ["2"], ["a"]], list("xxy")), tmp_path / "0.parquet")
     pq.write_table(pa.table([["b"], ["3"], ["4"]], list("yxx")), tmp_path / "1.parquet")
-    cells = folders.read(tmp_path, ReadOptions()).table.cells
+    cells = datasets.read_path(tmp_path, ReadOptions()).table.cells
     assert list(cells.to_pydict().values()) == [["1", "3"], ["2", "4"], ["a", "b"]]

@@ -6,9 +6,8 @@ from typing import TypeVar
 
 import torch
 
-from pith.engine.errors import is_full_card
+from pith.engine.errors import is_gpu_out_of_memory
 from pith.engine.models.coding import BLOCK_CELLS
-from pith.engine.text.hardware import choose_device as choose_device  # released from here
 
 BYTES_PER_CELL = 256  # a number in double precision, with its copies in the steps that follow
 
@@ -29,7 +28,7 @@ def if_it_fits(work: Callable[[], Result]) -> Result | None:
     try:
         return work()
     except RuntimeError as error:
-        if not is_full_card(error):
+        if not is_gpu_out_of_memory(error):
             raise
     torch.cuda.empty_cache()  # only here has the error let go of the failed attempt's tensors
     return None

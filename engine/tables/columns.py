@@ -19,7 +19,7 @@ from pith.engine.tables.spool import Spool
 from pith.engine.tables.table import Table
 from pith.engine.tables.values import MISSING, value_kind, word_count
 from pith.engine.tables.vocabulary import ID_WORDS, name_words, names_a_date
-from pith.engine.text.normal_forms import normalize
+from pith.engine.text.scripts import normalize
 
 SAMPLE_CELLS = 1_000
 EXAMPLES = 5

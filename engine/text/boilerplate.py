@@ -4,15 +4,17 @@ Being frequent is not enough, or "How do I" would qualify. Boilerplate is also s
 rest of its text, and is seldom the whole of one.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
-from pith.engine.text import set_apart
-from pith.engine.text.normal_forms import normalize
-from pith.engine.text.sampling import sample_texts
-from pith.engine.text.set_apart import as_pattern, plain_words, without_names
-from pith.engine.text.spans import GAP, literal_parts, span_finder
+import regex
+
+from pith.engine.text.cleaning import GAP, literal_parts, span_finder
+from pith.engine.text.language import sample_texts
+from pith.engine.text.scripts import UNSPACED, normalize
 
 SAMPLE_TEXTS = 2_000
 MOST_OFFERS = 10
@@ -30,6 +32,29 @@ EDGE = 1_000
 # Where a pattern first matches, by the position of the text in the sample.
 Found = dict[int, slice]
 
+LONGEST_PASSAGE = 8  # lines or sentences
+LONGEST_NAME = 3  # words
+
+_BRACKETED = re.compile(r"\([^()\n]{1,200}\)|\[[^\[\]\n]{1,200}\]|（[^（）\n]+）|【[^【】\n]+】")
+_LABEL = r"[^\W\d][^:：\n.!?|;,()\[\]]{1,50}(?::(?!//|\d\d)|：)"
+_BRACKETED_LABEL = re.compile(rf".\s*{_LABEL}")
+_FIELD_LABEL = re.compile(rf"(?:^|(?<=[.!?|;] ))[ \t]*({_LABEL})", re.MULTILINE)
+# Two words at least: in "Haskell - parsing a file", the one before the dash is the subject.
+_HEADING = re.compile(r"[^\W\d]\S*(?: \S+){1,4}? [-–—|](?= )")
+_SENTENCE_END = re.compile(r"(?<=[.!?:])[ \t]+|(?<=[。！？：])|(?= [-–—|]+ )|(?=\n)")
+# "It broke Sent from my iPhone": the line break was lost, and only the capital shows the seam.
+_RUN_ON_ENDING = regex.compile(r"(?<=[\p{Ll}\d] )\p{Lu}\p{Ll}+(?: \p{Ll}\S*){2,6}$")
+_VARYING = re.compile(
+    r"(?:https?://|www\.)\S*[^\s.,)\]]"  # a link
+    r"|(?<!\S)[\w.+-]+@[\w.-]*\w"  # an e-mail address
+    r"|#?\b[A-Za-z-]*\d(?:[\w/:.-]*\w)?",  # a number, a date or a reference
+    re.ASCII,
+)
+_NAME = regex.compile(r"(?<=[^.!?:] )\p{Lu}\p{Ll}+")
+_ADJACENT_GAPS = re.compile(rf"[{GAP}*](?:[\s,]*[{GAP}*])*")
+# Two characters of an unspaced script weigh about as much as a word.
+_WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|\p{{L}}[\p{{L}}\p{{M}}'’]*")
+
 
 @dataclass(frozen=True)
 class Boilerplate:
@@ -46,8 +71,8 @@ def find_boilerplate(texts: Sequence[str]) -> list[Boilerplate]:
     masked = [as_pattern(text) for text in drawn]
     # Texts that differ only in a number count once, like those that are identical.
     sample = list(dict(zip(masked, drawn, strict=True)).values())
-    candidates = _frequent(set_apart.marked_spans, sample, MARKED_SHARE)
-    candidates |= _frequent(set_apart.outer_passages, sample, UNMARKED_SHARE)
+    candidates = _frequent(marked_spans, sample, MARKED_SHARE)
+    candidates |= _frequent(outer_passages, sample, UNMARKED_SHARE)
     patterns = _without_answers(candidates, masked)
     offers = _count_rows(_best_patterns(patterns, sample), texts)
     return sorted(offers, key=lambda offer: (-offer.rows, offer.pattern))
@@ -116,7 +141,7 @@ def _swallows_content(pattern: str, found: Found, sample: list[str]) -> bool:
     """A gap at either end takes the rest of the line, which must be no more than a name."""
     if GAP not in (pattern[0], pattern[-1]):
         return False
-    most_words = len(plain_words(pattern)) + set_apart.LONGEST_NAME
+    most_words = len(plain_words(pattern)) + LONGEST_NAME
     spans = [as_pattern(sample[index][span]) for index, span in found.items()]
     return sum(len(plain_words(span)) <= most_words for span in spans) < MOSTLY * len(spans)
 
@@ -151,3 +176,71 @@ def _count_rows(patterns: list[str], texts: Sequence[str]) -> list[Boilerplate]:
 
 def _longest_word(pattern: str) -> str:
     return max(" ".join(literal_parts(pattern)).split(), key=len).lower()
+
+
+def marked_spans(text: str) -> set[str]:
+    """Set apart by brackets, a colon or line breaks."""
+    return {*_bracketed_spans(text), *_labels(text), *_outer_lines(text)}
+
+
+def outer_passages(text: str) -> set[str]:
+    """Set apart only by coming first or last: a heading, or a few sentences among others."""
+    run_on = _RUN_ON_ENDING.findall(text[-100:])
+    passages = filter(_has_whole_brackets, _from_either_end(_sentences(text)))
+    patterns = map(as_pattern, [*passages, *run_on])
+    headings = [as_pattern(heading[0])] if (heading := _HEADING.match(text)) else []
+    return {*headings, *(pattern for pattern in patterns if len(plain_words(pattern)) >= 3)}
+
+
+def as_pattern(span: str) -> str:
+    """The span with gaps for its numbers, dates and addresses."""
+    return " ".join(_ADJACENT_GAPS.sub(GAP, _VARYING.sub(GAP, span)).split())
+
+
+def without_names(pattern: str) -> str:
+    """The pattern with gaps for the capitalised words inside its sentences, too."""
+    return _ADJACENT_GAPS.sub(GAP, _NAME.sub(GAP, pattern))
+
+
+def plain_words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(text.lower()))
+
+
+def _has_whole_brackets(passage: str) -> bool:
+    return all(passage.count(left) == passage.count(right) for left, right in ("()", "[]", "（）"))
+
+
+def _bracketed_spans(text: str) -> Iterator[str]:
+    for span in _BRACKETED.findall(text):
+        label = _BRACKETED_LABEL.match(span)
+        yield as_pattern(f"{label[0]} {GAP}{span[-1]}" if label else span)
+
+
+def _labels(text: str) -> Iterator[str]:
+    """A form's field names. The value is left, unless it is only a number, a date or an address."""
+    for label in _FIELD_LABEL.finditer(text):
+        value = text[label.end() :].partition("\n")[0]
+        yield as_pattern(label[1] + value if as_pattern(value) == GAP else label[1])
+
+
+def _outer_lines(text: str) -> Iterator[str]:
+    """Greetings, footers and signatures: the first or last few lines, or one of them."""
+    lines = [f"{as_pattern(line)} " for line in text.split("\n") if line.strip()]
+    if len(lines) < 2:
+        return
+    passages = {*_from_either_end(lines), *lines[:3], *lines[-5:]}
+    if lines[-2].endswith(", ") and len(lines) > 2 and len(plain_words(lines[-1])) <= LONGEST_NAME:
+        passages.add(lines[-2] + GAP)  # "Best regards," and a name
+    yield from (as_pattern(passage) for passage in passages if len(plain_words(passage)) >= 2)
+
+
+def _sentences(text: str) -> list[str]:
+    """The pieces of a text, which joined give it back."""
+    ends = sorted({0, len(text), *(end.end() for end in _SENTENCE_END.finditer(text))})
+    return [text[start:end] for start, end in pairwise(ends)]
+
+
+def _from_either_end(pieces: list[str]) -> Iterator[str]:
+    """Ever longer runs of pieces from the start, then from the end, but never all of them."""
+    yield from accumulate(pieces[:-1][:LONGEST_PASSAGE])
+    yield from accumulate(pieces[:0:-1][:LONGEST_PASSAGE], lambda later, piece: piece + later)

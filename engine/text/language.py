@@ -1,14 +1,15 @@
 """Tell which languages a column of texts is written in."""
 
+import random
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import regex
 
-from pith.engine.text.addresses import without_addresses
-from pith.engine.text.sampling import sample_texts
+from pith.engine.text.cleaning import without_addresses
 from pith.engine.text.scripts import EMOJI
 
 if TYPE_CHECKING:
@@ -102,6 +103,9 @@ EMOJI_SHARE = 0.25
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
 _EMOJI = regex.compile(EMOJI)
 
+# Open questions are often left blank, so this many rows are drawn for each text wanted.
+ROWS_PER_TEXT = 50
+
 
 def detect_languages(texts: Sequence[str]) -> tuple[str, ...]:
     """ISO 639-1 codes of every language with a real share of the texts, the largest first."""
@@ -154,3 +158,12 @@ def _detector() -> "LanguageIdentifier":
     detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     detector.set_languages(list(LANGUAGES))
     return detector
+
+
+def sample_texts(texts: Sequence[str], size: int) -> list[str]:
+    """Up to `size` texts that are not blank, from the whole column; always the same ones."""
+    rows = random.Random(0).sample(range(len(texts)), min(len(texts), size * ROWS_PER_TEXT))
+    drawn = list(islice(filter(str.strip, map(texts.__getitem__, rows)), size))
+    if len(drawn) < size and len(rows) < len(texts):
+        return list(islice(filter(str.strip, texts), size))
+    return drawn

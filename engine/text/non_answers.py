@@ -10,8 +10,7 @@ from pathlib import Path
 
 import regex
 
-from pith.engine.text.normal_forms import normalize
-from pith.engine.text.scripts import EMOJI, UNSPACED
+from pith.engine.text.scripts import EMOJI, UNSPACED, normalize
 
 Tokens = tuple[str, ...]
 

@@ -1,4 +1,4 @@
-"""Split texts into words, choose a vocabulary, and count."""
+"""Split texts into words in any script, group a word's forms, choose a vocabulary, and count."""
 
 import html
 import re
@@ -8,22 +8,20 @@ from itertools import chain
 
 import numpy as np
 import regex
+import Stemmer
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from pith.engine.text.addresses import without_addresses
-from pith.engine.text.families import word_families
-from pith.engine.text.normal_forms import normalize
-from pith.engine.text.scripts import EMOJI, HAN, HIRAGANA, SPACED_LETTER, UNSPACED
-from pith.engine.text.segmenters import has_kana, segment
-
-__all__ = [
-    "can_name_a_topic",
-    "choose_vocabulary",
-    "count_words",
-    "lower_case",
-    "split_words",
-    "word_families",
-]
+from pith.engine.text.cleaning import without_addresses
+from pith.engine.text.scripts import (
+    EMOJI,
+    HAN,
+    HIRAGANA,
+    KATAKANA,
+    SPACED_LETTER,
+    UNSPACED,
+    normalize,
+)
 
 MAX_WORDS = 10_000
 # Below this many texts, a word used once may be all there is to describe a topic.
@@ -56,6 +54,44 @@ _BEFORE_NFKC = str.maketrans(
 )
 # NFKC takes these Thai and Lao letters apart, and no dictionary spells them so.
 _AFTER_NFKC = {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3", "ຫນ": "ໜ", "ຫມ": "ໝ"}
+
+_KANA = regex.compile(rf"[{HIRAGANA}\p{{Katakana}}]")
+_ONLY_HAN = regex.compile(rf"[{HAN}]+")
+_KATAKANA_RUN = regex.compile(rf"(\p{{Katakana}}[{KATAKANA}]*)")
+# The first syllable of a verb's or an adjective's ending. None is also a particle.
+_INFLECTIONS = frozenset("いうきくぎぐしすちつびぶみむりるえけげせべめれ")
+_PARTICLE = "(?:[がはもをにでとのて]|しか|から|まで|でも|には|では|ても) "
+# An adjective in the past, or with "too", as ICU leaves it: 悪 か っ た, 高 すぎる.
+_CUT_ADJECTIVE = regex.compile(
+    rf"(?<!\S)(?:{HAN} )?(?:(?!{_PARTICLE}){HIRAGANA}{{1,2}} ){{0,2}}"
+    rf"(?:[なし]?か ?っ ?た|すぎ{HIRAGANA}*)(?!\S)"
+)
+
+# Snowball has no stemmer for these, but has one for a language that inflects much the same.
+_NEAREST_STEMMER = {
+    "af": "nl",
+    "bg": "ru",
+    "gl": "pt",
+    "hr": "sr",
+    "mk": "ru",
+    "ms": "id",
+    "sk": "cs",
+    "sl": "sr",
+    "uk": "ru",
+}
+_KOREAN_ENDINGS = (
+    "에서는|에서|에게|에는|에도|으로|까지|부터|보다|처럼|입니다|합니다|했어요|해요|하고|해서|하다|하는|하게"
+    "|이|가|은|는|을|를|의|에|도|로|와|과|만|한"
+)
+# What may differ between forms in scripts that no stemmer reads, and between emoji.
+_ENDING = regex.compile(
+    rf"(?<=[{HAN}])[{HIRAGANA}]+$|(?<=\p{{Katakana}}{{3}})ー$"
+    rf"|(?<=\p{{Hangul}}{{2}})들?(?:{_KOREAN_ENDINGS})$"
+    r"|[\p{Emoji_Modifier}\ufe0f]"
+)
+_GERMANIC_VERB = regex.compile(
+    r"(?:(?<prefix>ab|an|auf|aus|ein|um|zu|aan|af|op|uit)?ge)?(?<stem>\p{L}{4,}?)e?t"
+)
 
 
 def split_words(text: str, language: str = "en") -> list[str]:
@@ -123,3 +159,89 @@ def count_words(documents: Iterable[Sequence[str]], words: Sequence[str]) -> spa
     counts = sparse.csr_array((ones, columns, starts), shape=(len(known), len(words)))
     counts.sum_duplicates()
     return counts
+
+
+def has_kana(text: str) -> bool:
+    return _KANA.search(text) is not None
+
+
+def segment(run: str, japanese: bool) -> list[str]:
+    """The words in an unbroken run of Chinese, Japanese, Thai, Lao, Khmer or Burmese."""
+    if japanese:
+        return _japanese_words(run)
+    return _chinese_words(run) if _ONLY_HAN.fullmatch(run) else _dictionary_words(run)
+
+
+def _chinese_words(run: str) -> list[str]:
+    # ICU reads Chinese too, but breaks up names and newer words that jieba keeps whole.
+    import rjieba
+
+    return list(rjieba.cut(run))
+
+
+def _japanese_words(run: str) -> list[str]:
+    """Loanwords in katakana stay whole, since ICU cuts those it does not know into syllables."""
+    words: list[str] = []
+    for index, part in enumerate(_KATAKANA_RUN.split(run)):
+        words += [part] if index % 2 else _with_inflections(_dictionary_words(part))
+    return words
+
+
+def _with_inflections(pieces: list[str]) -> list[str]:
+    """ICU cuts 遅く into 遅 and く; give a lone kanji its ending back."""
+    words: list[str] = []
+    spaced = _CUT_ADJECTIVE.sub(lambda cut: cut[0].replace(" ", ""), " ".join(pieces))
+    for piece in spaced.split():
+        after_lone_kanji = words and len(words[-1]) == 1 and _ONLY_HAN.match(words[-1])
+        if after_lone_kanji and piece in _INFLECTIONS:
+            words[-1] += piece
+        else:
+            words.append(piece)
+    return words
+
+
+def _dictionary_words(run: str) -> list[str]:
+    from icu4py.breakers import WordBreaker
+
+    # ICU chooses its dictionary by script, whatever the locale.
+    return list(WordBreaker(run, "en")) if run else []
+
+
+def word_families(
+    words: Sequence[str], language: str, other_languages: Sequence[str] = ()
+) -> np.ndarray:
+    """A number for each word, shared by the forms of one word ("card", "cards").
+
+    A word's own language is not known, so two are related if they are in any of those given.
+    """
+    count = len(words)
+    if not count:
+        return np.zeros(0, np.int32)
+    bare = [word if word.isascii() else _ENDING.sub("", word) for word in words]
+    languages = (language, *other_languages)
+    relatives = [_first_alike(_stems(bare, code)) for code in languages]
+    if "de" in languages or "nl" in languages:
+        relatives.append(_first_alike([_germanic_base(word) for word in words]))
+    pairs = np.tile(np.arange(count), len(relatives)), np.concatenate(relatives)
+    related = sparse.csr_array((np.ones(len(pairs[0])), pairs), shape=(count, count))
+    return np.asarray(connected_components(related, directed=False)[1], np.int32)
+
+
+def _stems(words: list[str], language: str) -> list[str]:
+    try:
+        stemmer = Stemmer.Stemmer(_NEAREST_STEMMER.get(language, language))
+    except KeyError:
+        return words
+    return list(stemmer.stemWords(words))
+
+
+def _germanic_base(word: str) -> str:
+    """Snowball leaves verb forms ("liegt", "abgestellt") and plurals such as "Gullis" apart."""
+    if verb := _GERMANIC_VERB.fullmatch(word):
+        return f"{verb['prefix'] or ''}{verb['stem']}en"
+    return word[:-1] if len(word) > 4 and word.endswith(("as", "is", "os", "ys")) else word
+
+
+def _first_alike(stems: list[str]) -> list[int]:
+    first: dict[str, int] = {}
+    return [first.setdefault(stem, index) for index, stem in enumerate(stems)]

@@ -6,12 +6,12 @@ from functools import partial
 
 import streamlit as st
 
-from pith.engine.analysis import edits as e
+from pith.engine.codebook import edits as e
 from pith.engine.errors import InputError
-from pith.pages.parts import editing, literal, navigation, starting, tab, ticks
-from pith.services import proposals
-from pith.services.proposals import Proposal
-from pith.services.views import View
+from pith.pages.parts import editing, literal, navigation, starting, tab
+from pith.workspace import proposals
+from pith.workspace.proposals import Proposal
+from pith.workspace.views import View
 
 CLOSENESS = 0.55
 _FROM_A_SEARCH = {"keywords": "keywords", "example": "examples"}  # in the address, and in the form
@@ -48,7 +48,7 @@ def new_topic(view: View) -> None:
         except InputError as error:
             literal.error(error)
             return
-        taken = len(rows) - len(ticks.of(key).unticked(view, rows))
+        taken = len(rows) - len(tab.ticks(key).unticked(view, rows))
         less = f" You unticked {len(rows) - taken:,} more." * (taken < len(rows))
         st.markdown(f"**{literal.counted(taken, 'text')}** would count under it.{less}")
         st.caption(
@@ -147,10 +147,10 @@ def _accept(
 ) -> None:
     """`propose` is asked again at the click, which may bring typing that no rerun has seen."""
     if len(rows := propose().rows):
-        ticks.of(key).show(view, rows)
+        tab.ticks(key).show(view, rows)
 
     def accept() -> str:
         proposal = propose()
-        return proposals.accept(view, proposal, ticks.of(key).unticked(view, proposal.rows))
+        return proposals.accept(view, proposal, tab.ticks(key).unticked(view, proposal.rows))
 
     editing.action_button(label, f"accept-{key}", accept, then, type="primary")

@@ -1,15 +1,18 @@
-"""The texts behind a bar, a cell or a point."""
+"""The texts behind a bar, a cell or a point, and the button that downloads what is shown."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
 import streamlit as st
 
-from pith.engine.analysis.coding import NONE, Coding, Status
-from pith.pages.parts import csv_button, literal, style, tab
-from pith.services.views import View
+from pith.charts.shapes import to_csv
+from pith.engine.coding import Coding
+from pith.engine.coding.predictions import Status
+from pith.engine.vectors import NONE
+from pith.pages.parts import literal, style, tab
+from pith.workspace.views import View
 
 MOST_ROWS = 500
 LONG_TEXT = 90  # characters; where many texts are longer, rows get two lines
@@ -104,7 +107,7 @@ def texts(view: View, rows: np.ndarray, title: str, key: str = "behind") -> None
 def offer_rows(view: View, rows: np.ndarray, key: str, extra: Mapping[str, Any] = {}) -> None:
     """`extra` columns have a value for each of the file's rows."""
     name, about = f"texts-{fingerprint(view, rows)}", "Download all of these texts"
-    csv_button.offer(lambda: columns_of(view, rows, taken(extra, rows)), name, f"rows-{key}", about)
+    csv_button(lambda: columns_of(view, rows, taken(extra, rows)), name, f"rows-{key}", about)
 
 
 def taken(columns: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
@@ -119,3 +122,17 @@ def fingerprint(view: View, rows: np.ndarray) -> str:
 def _without_topic(coding: Coding, row: int) -> str:
     label, guess = Status(coding.status[row]).label, coding.main[row]
     return label if guess == NONE else f"{label}: {coding.topics[guess].name}?"
+
+
+def csv_button(columns: Callable[[], Mapping[str, Any]], name: str, key: str, about: str) -> None:
+    """`columns` is called only on a click. The file is `name`.csv."""
+    st.download_button(
+        "CSV",
+        lambda: to_csv(columns()),
+        f"{name}.csv",
+        key=key,
+        help=about,
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )

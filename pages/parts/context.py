@@ -1,13 +1,16 @@
-"""Which run and file the explorer pages show. Both are in the URL."""
+"""Which run and file the explorer pages show, and the controls that save or delete that run."""
 
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
 
+from pith.engine.codebook.file import SUFFIX
 from pith.engine.models.registry import MODELS
-from pith.pages.parts import keeping, literal, navigation, tab
-from pith.services import codebooks, jobs, runs, views
-from pith.services.views import View
+from pith.jobs import queue
+from pith.pages.parts import literal, navigation, tab
+from pith.workspace import codebooks, runs, views
+from pith.workspace.views import View
 
 
 def run_label(run: runs.RunRecord) -> str:
@@ -99,13 +102,13 @@ def _nothing_coded(run: runs.RunRecord) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         navigation.link("waves", "Code a file", run=run.id)
-        keeping.download_button(run)
-        keeping.delete_button(run)
+        codebook_button(run)
+        delete_run_button(run)
     st.stop()
 
 
 def _nothing_yet() -> None:
-    if any(job.is_active for job in jobs.listed()):
+    if any(job.is_active for job in queue.listed()):
         st.info("Your first topics are being found. They will show here when training ends.")
         navigation.link("train", "Watch the progress")
         _await_a_run()
@@ -117,5 +120,32 @@ def _nothing_yet() -> None:
 
 @st.fragment(run_every=1)
 def _await_a_run() -> None:
-    if runs.listed() or not any(job.is_active for job in jobs.listed()):
+    if runs.listed() or not any(job.is_active for job in queue.listed()):
         st.rerun()
+
+
+def codebook_button(run: runs.RunRecord, *, primary: bool = False) -> None:
+    st.download_button(
+        "Download the codebook",
+        lambda: codebooks.to_file(codebooks.current(run.id)),  # as it stands at the click
+        f"{PurePath(run.source).stem[:80]}-run{run.id}{SUFFIX}",
+        on_click="ignore",
+        type="primary" if primary else "secondary",
+        icon=":material/download:",
+    )
+
+
+def delete_run_button(run: runs.RunRecord) -> None:
+    if st.button("Delete this run", f"delete-run-{run.id}", icon=":material/delete:"):
+        confirm_delete(run)
+
+
+@st.dialog("Delete this run?")
+def confirm_delete(run: runs.RunRecord) -> None:
+    st.text(f"{run.question}\nRun {run.id} · {run.source}")
+    st.write("Its model, your edits and its codes are removed for good. Your files stay.")
+    if st.button("Delete for good", type="primary"):
+        here = tab.this()
+        runs.delete(run.id)
+        here.outcome = f"Deleted run {run.id}"
+        navigation.go("data")

@@ -12,15 +12,16 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pith.engine.analysis import edits as e
-from pith.engine.analysis.coding import NONE, Status
-from pith.engine.analysis.colours import topic_colour
-from pith.engine.analysis.examples import distinct_rows
+from pith.charts.shapes import topic_colour
+from pith.engine.codebook import edits as e
+from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
-from pith.pages.parts import context, literal, navigation, style, tab, ticks
-from pith.pages.parts.keeping import confirm_delete
-from pith.services import codebooks, proposals
-from pith.services.views import View
+from pith.engine.topics.examples import distinct_rows
+from pith.engine.vectors import NONE
+from pith.pages.parts import context, literal, navigation, style, tab
+from pith.pages.parts.context import confirm_delete
+from pith.workspace import codebooks, proposals
+from pith.workspace.views import View
 
 __all__ = ["confirm_delete"]  # programs written for 0.1 import it from here
 
@@ -170,8 +171,8 @@ def _row_edits(topic: int, texts: tuple[int, ...]) -> dict[str, tuple[e.Edit, st
 
 def ticked_off(view: View, rows: np.ndarray, key: str) -> np.ndarray:
     """List rows with a tick each, and return those unticked. Public since 0.1."""
-    ticks.of(key).show(view, rows)
-    return ticks.of(key).unticked(view, rows)
+    tab.ticks(key).show(view, rows)
+    return tab.ticks(key).unticked(view, rows)
 
 
 @st.dialog("Rename and describe")

@@ -6,13 +6,14 @@ from itertools import pairwise
 
 import streamlit as st
 
-from pith.engine.analysis.coding import Status
-from pith.engine.analysis.colours import tint, topic_colour
-from pith.engine.analysis.explanation import Explanation, Mark
+from pith.charts.shapes import tint, topic_colour
+from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
-from pith.pages.parts import bars, charts, context, literal, navigation
-from pith.services import coder, explorer
-from pith.services.views import View
+from pith.engine.topics.explanation import Explanation, Mark
+from pith.jobs import resident
+from pith.pages.parts import charts, context, literal, navigation
+from pith.workspace import explorer
+from pith.workspace.views import View
 
 MOST_WORDS = 8
 LONGEST_SENTENCE = 2000
@@ -20,7 +21,7 @@ LONGEST_SENTENCE = 2000
 
 @st.fragment
 def try_a_sentence(view: View) -> None:
-    coder.warm_up(view.run_id)
+    resident.warm_up(view.run_id)
     sentence = st.text_input(
         "Try a sentence",
         placeholder="Try a sentence: type any text to see its topics, and why",
@@ -91,10 +92,12 @@ def _covering(marks: list[Mark], place: int) -> Mark | None:
 def _code(view: View, found: Explanation, key: str) -> None:
     topics, weights = [view.coding.topics[k] for k in found.weights], list(found.weights.values())
     listed = [
-        bars.Bar(topic.name, weight, topic_colour(topic.id), f"{weight:.1%}", "Weight in the code")
+        charts.Bar(
+            topic.name, weight, topic_colour(topic.id), f"{weight:.1%}", "Weight in the code"
+        )
         for topic, weight in zip(topics, weights, strict=True)
     ]
-    if (clicked := bars.show(listed, f"code-{key}", most=1)) is not None:
+    if (clicked := charts.ranked_bars(listed, f"code-{key}", most=1)) is not None:
         navigation.go("topics", **context.address(view), topic=topics[clicked].id)
     names = [topic.name for topic in topics]
     data = {"topic": [topic.id for topic in topics], "name": names, "weight": weights}

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import streamlit as st
 
-from pith.engine.analysis import search
-from pith.engine.analysis.coding import NONE, Status
+from pith.engine.coding.predictions import Status
 from pith.engine.tables import Column
+from pith.engine.topics import search
+from pith.engine.vectors import NONE
 from pith.pages.parts import context, literal, navigation
-from pith.services import explorer
-from pith.services.views import View
+from pith.workspace import explorer
+from pith.workspace.views import View
 
 MOST_LISTED_NUMBERS = 12  # a rating is ticked; a price gets a range
 

@@ -7,8 +7,10 @@ from typing import Any
 import streamlit as st
 
 from pith.engine.tables import SEPARATORS, Column, ReadOptions, unreadable_dates
+from pith.engine.text.language import LANGUAGES
+from pith.engine.text.preprocessing import Preprocessing
 from pith.pages.parts import literal
-from pith.services import columns, datasets
+from pith.workspace import datasets
 
 _ENCODINGS = (
     "utf-8", "utf-16", "cp1252", "mac-roman", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255",
@@ -88,19 +90,19 @@ def show_notes(dataset: datasets.Dataset) -> None:
         st.info("  \n".join(map(literal.markdown, notes)), icon=":material/info:")
 
 
-def choose_language(dataset: datasets.Dataset, text_column: int) -> columns.Preprocessing:
+def choose_language(dataset: datasets.Dataset, text_column: int) -> Preprocessing:
     """The defaults for the detected or the chosen language, remembered from page to page."""
-    found = columns.stored_preprocessing(dataset, text_column).languages
+    found = datasets.stored_preprocessing(dataset, text_column).languages
     language = st.selectbox(
         "Language",
-        sorted(columns.LANGUAGES, key=columns.LANGUAGES.__getitem__),
+        sorted(LANGUAGES, key=LANGUAGES.__getitem__),
         None,
-        format_func=columns.LANGUAGES.__getitem__,
-        placeholder=f"Detected: {', '.join(columns.LANGUAGES[code] for code in found)}",
+        format_func=LANGUAGES.__getitem__,
+        placeholder=f"Detected: {', '.join(LANGUAGES[code] for code in found)}",
         key=f"language-{dataset.id}-{text_column}",
         persist_state="session",
     )
-    return columns.stored_preprocessing(dataset, text_column, language)
+    return datasets.stored_preprocessing(dataset, text_column, language)
 
 
 def _separator_name(separator: str) -> str:

@@ -9,9 +9,12 @@ import streamlit as st
 from pith.engine.models.registry import MODELS
 from pith.engine.models.settings import Setting, Value
 from pith.engine.tables import Column
+from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.training import categories
+from pith.engine.training.recipe import MAX_SEED, MAX_TOPICS
 from pith.pages.parts import literal, navigation, reading
-from pith.services import columns, datasets, encoders, runs
-from pith.services.columns import Preprocessing
+from pith.workspace import datasets
+from pith.workspace.home import encoder_names, word_vector_names
 
 GRANULARITY = {"Far fewer": 0.4, "Fewer": 0.65, "Suggested": 1.0, "More": 1.5, "Far more": 2.3}
 LONG_NAME = 45  # characters; a box may cut this off, so it is also written out below
@@ -55,7 +58,7 @@ def choose_column(label: str, offered: list[Column], key: str, **details: Any) -
 def choose_topics() -> tuple[int | None, float]:
     """An exact number of topics, or how far to lean from the suggested number."""
     how_many, exact = st.columns([2, 1], gap="medium")
-    topics = exact.number_input("Or exactly", 1, runs.MAX_TOPICS, None, placeholder="Automatic")
+    topics = exact.number_input("Or exactly", 1, MAX_TOPICS, None, placeholder="Automatic")
     lean = how_many.select_slider(
         "How many topics", list(GRANULARITY), "Suggested", disabled=topics is not None
     )
@@ -64,7 +67,7 @@ def choose_topics() -> tuple[int | None, float]:
 
 def choose_boilerplate(dataset: datasets.Dataset, text_column: int) -> list[str]:
     ignored = []
-    for number, found in enumerate(columns.stored_boilerplate(dataset, text_column)):
+    for number, found in enumerate(datasets.stored_boilerplate(dataset, text_column)):
         key = f"ignore-{dataset.id}-{text_column}-{number}"
         label = f"Ignore “{literal.shortened(found.pattern, 90)}”, repeated in {found.rows:,} rows"
         explanation = "It is left out when finding topics. Your export keeps it."
@@ -103,14 +106,14 @@ def choose_machinery() -> dict[str, Any]:
     return {
         "encoder": left.selectbox(
             "Sentence encoder",
-            encoders.encoder_names(),
+            encoder_names(),
             None,
             placeholder="To suit the language",
             help="`corpus` learns from your own texts and needs no download.",
         ),
         "word_vectors": right.selectbox(
             "Word vectors",
-            encoders.word_vector_names(),
+            word_vector_names(),
             None,
             placeholder="From the encoder",
             help="Put GloVe, word2vec or fastText text files in the data folder's `encoders`.",
@@ -118,9 +121,7 @@ def choose_machinery() -> dict[str, Any]:
         "device": left.selectbox(
             "Device", ["auto", "cpu", "cuda"], help="auto: a GPU if there is one."
         ),
-        "seed": right.number_input(
-            "Seed", 0, runs.MAX_SEED, 0, help="The same seed, the same result."
-        ),
+        "seed": right.number_input("Seed", 0, MAX_SEED, 0, help="The same seed, the same result."),
     }
 
 
@@ -151,3 +152,25 @@ def _widget(setting: Setting, default: Value, key: str) -> Value:
 
 def entries(text: str, separator: str) -> tuple[str, ...]:
     return tuple(entry.strip() for entry in text.split(separator) if entry.strip())
+
+
+def own_categories() -> dict[str, Any]:
+    """The fields of a recipe that start it from categories; none if there are no categories."""
+    typed = st.text_area(
+        "Categories, one a line, with keywords after a colon if you like",
+        placeholder="Delivery: late, courier\nPrices\nThe app",
+    )
+    upload = st.file_uploader("Or a file: one a line, or columns name, keywords and examples")
+    if upload:
+        listed = categories.read(upload.getvalue(), upload.name)
+    elif typed.strip():
+        listed = categories.from_lines(typed)
+    else:
+        return {}
+    literal.chips(category.name for category in listed)
+    further = st.toggle(
+        "Find further topics beside these",
+        True,
+        help="If off, texts that fit no category are marked uncertain.",
+    )
+    return {"categories": listed, "keep_to_list": not further}

@@ -3,11 +3,11 @@
 import numpy as np
 import streamlit as st
 
-from pith.engine.analysis import examples, themes
-from pith.engine.analysis.colours import topic_colour
-from pith.pages.parts import bars, behind, charts, context, editing, literal, navigation, style
-from pith.services import explorer
-from pith.services.views import View
+from pith.charts.shapes import topic_colour
+from pith.engine.topics import examples, themes
+from pith.pages.parts import behind, charts, context, editing, literal, navigation, style
+from pith.workspace import explorer
+from pith.workspace.views import View
 
 QUOTES, RELATED = 5, 5
 TYPICAL, RANDOM, BORDERLINE = "Typical", "Random", "Borderline"
@@ -173,10 +173,10 @@ def _words(view: View, column: int) -> None:
 def _terms(view: View, column: int, name: str, terms: list[explorer.Term]) -> explorer.Term | None:
     colour, sizes = topic_colour(view.coding.topics[column].id), [len(term.rows) for term in terms]
     listed = [
-        bars.Bar(term.text, size, colour, f"{size:,}", f"in {literal.counted(size, 'text')}")
+        charts.Bar(term.text, size, colour, f"{size:,}", f"in {literal.counted(size, 'text')}")
         for term, size in zip(terms, sizes, strict=True)
     ]
-    position = bars.show(listed, name.split()[-1], characters=23)
+    position = charts.ranked_bars(listed, name.split()[-1], characters=23)
     return None if position is None else terms[position]
 
 
@@ -199,7 +199,9 @@ def _related(view: View, column: int, related: list[tuple[int, float]]) -> None:
         }
         charts.offer_data(f"topic-{coding.topics[column].id}-related", data)
     listed = [
-        bars.Bar(t.name, cosine, topic_colour(t.id), f"{cosine:.2f}", f"{count:,} under both")
+        charts.Bar(t.name, cosine, topic_colour(t.id), f"{cosine:.2f}", f"{count:,} under both")
         for t, cosine, count in zip(topics, cosines, shared, strict=True)
     ]
-    bars.show(listed, "related", lambda at: open_topic(topics[at].id), characters=70, most=1)
+    charts.ranked_bars(
+        listed, "related", lambda at: open_topic(topics[at].id), characters=70, most=1
+    )

@@ -8,11 +8,9 @@ import click
 from pith import __version__
 from pith.cli.coding import apply, fit
 from pith.cli.inspecting import inspect
-from pith.cli.keeping import export, models, runs
-from pith.cli.sharing import codebook
+from pith.cli.keeping import codebook, export, models, runs
 from pith.cli.upkeep import backup, doctor, password, restore
-from pith.engine.errors import InputError
-from pith.services.faults import plain_words
+from pith.engine.errors import InputError, plain_words
 
 
 class _Pith(click.Group):
@@ -44,9 +42,9 @@ def serve(port: int | None, host: str, no_browser: bool) -> None:
 
     Example: pith serve --port 9000
     """
-    from pith.services import server
+    from pith.server import startup
 
-    server.serve(host, port, browser=not no_browser)
+    startup.serve(host, port, browser=not no_browser)
 
 
 for _command in (inspect, fit, apply, export, runs, models, codebook):

@@ -10,14 +10,14 @@ import click
 from pith.cli import options
 from pith.cli.terminal import TerminalProgress, print_result
 from pith.engine.errors import InputError
-from pith.services import stages
-from pith.services.loading import loading_the_detector, without_collecting
+from pith.engine.progress import CODING_STAGES, TRAINING_STAGES
+from pith.jobs.processes import loading_the_detector, without_collecting
 
 if TYPE_CHECKING:
     from pith.engine.tables import ReadOptions
-    from pith.services.cluster import Cluster
-    from pith.services.columns import Preprocessing
-    from pith.services.datasets import Upload
+    from pith.engine.text.preprocessing import Preprocessing
+    from pith.jobs.cluster import Cluster
+    from pith.workspace.datasets import Upload
 
 SCHEDULER = click.option(
     "--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."
@@ -58,28 +58,32 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
     """
     with without_collecting(), nullcontext() if given["language"] else loading_the_detector():
         from pith.engine.tables import doubt_about, find_column
-        from pith.services import categories, datasets, encoders, folders, runs, training
+        from pith.engine.training import categories
+        from pith.engine.training.recipe import Recipe
+        from pith.jobs import training
+        from pith.workspace import datasets
+        from pith.workspace.home import pinned_name
 
-        upload = folders.read(file, reading)
+        upload = datasets.read_path(file, reading)
     names = upload.table.names
     text = find_column(names, given["text"]) if given["text"] else upload.text_column
     text = datasets.require_text_column(text)
     label = find_column(names, given["label"]) if given["label"] else None
     date = _date_column(upload, given["date"])
-    recipe = runs.Recipe(
-        model=given["model"] or runs.Recipe.model,
+    recipe = Recipe(
+        model=given["model"] or Recipe.model,
         topics=_topic_count(given["topics"]),
         granularity=given["granularity"],
         settings=_settings(given["settings"]),
         seed=given["seed"],
         device=given["device"],
-        encoder=encoders.pinned(given["encoder"]),
-        word_vectors=encoders.pinned(given["word_vectors"]),
+        encoder=pinned_name(given["encoder"]),
+        word_vectors=pinned_name(given["word_vectors"]),
         categories=categories.read(listed, listed.name) if (listed := given["categories"]) else (),
         keep_to_list=given["keep_to_list"],
     )
     recipe.check()
-    progress = _begin(upload, date, out, stages.TRAINING)
+    progress = _begin(upload, date, out, TRAINING_STAGES)
     if not given["text"] and (doubt := doubt_about(upload.columns[text])):
         progress.note(doubt)
     recipe = replace(recipe, preprocessing=_preprocessing(upload, text, given))
@@ -105,16 +109,17 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
     """
     with without_collecting():
         from pith.engine.tables import find_column
-        from pith.services import columns, folders, runs, training
+        from pith.jobs import training
+        from pith.workspace import datasets, runs
 
     record = runs.get(options.run_id(run))
-    upload = folders.read(file, reading)
+    upload = datasets.read_path(file, reading)
     if given["text"]:
         position = find_column(upload.table.names, given["text"])
     else:
-        position = columns.matching_column(record.question, upload.columns, upload.text_column)
+        position = datasets.matching_column(record.question, upload.columns, upload.text_column)
     date_column = _date_column(upload, given["date"])
-    progress = _begin(upload, date_column, out, stages.CODING)
+    progress = _begin(upload, date_column, out, CODING_STAGES)
     texts = training.Texts(upload, position, date_column)
     with _cluster(given) as cluster:
         coding = training.apply(record.id, texts, progress, device=given["device"], cluster=cluster)
@@ -122,7 +127,7 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
 
 
 def _cluster(given: dict[str, Any]) -> "AbstractContextManager[Cluster | None]":
-    from pith.services.cluster import connect
+    from pith.jobs.cluster import connect
 
     return connect(given["scheduler"], given["device"]) if given["scheduler"] else nullcontext()
 
@@ -130,8 +135,8 @@ def _cluster(given: dict[str, Any]) -> "AbstractContextManager[Cluster | None]":
 def _begin(
     upload: "Upload", date: int | None, out: Path | None, shares: dict[str, int]
 ) -> TerminalProgress:
+    from pith import exports
     from pith.engine.tables import unreadable_dates
-    from pith.services import exports
 
     if out:
         exports.check_folder(out)
@@ -144,7 +149,8 @@ def _begin(
 
 
 def _end(coding_id: int, out: Path | None, progress: TerminalProgress) -> None:
-    from pith.services import exports, views
+    from pith import exports
+    from pith.workspace import views
 
     progress.finish()
     view = views.get(coding_id).streaming()
@@ -155,10 +161,10 @@ def _end(coding_id: int, out: Path | None, progress: TerminalProgress) -> None:
 
 def _date_column(upload: "Upload", given: str | None) -> int | None:
     from pith.engine.tables import find_column
-    from pith.services import columns
+    from pith.workspace import datasets
 
     if not given:
-        return columns.default_date_column(upload.columns)
+        return datasets.default_date_column(upload.columns)
     column = upload.columns[find_column(upload.table.names, given)]
     if column.kind != "date":
         raise InputError(f'The column "{column.label}" holds no dates. Choose another for --date.')
@@ -171,10 +177,11 @@ def _date_column(upload: "Upload", given: str | None) -> int | None:
 
 
 def _preprocessing(upload: "Upload", text: int, given: dict[str, Any]) -> "Preprocessing":
-    from pith.services import columns
+    from pith.engine.text import language
+    from pith.workspace import datasets
 
-    detected = columns.detect_preprocessing(upload.table.spool.column(text), given["language"])
-    columns.release_detector()
+    detected = datasets.detect_preprocessing(upload.table.spool.column(text), given["language"])
+    language.release_detector()
     answers = {phrase.casefold() for phrase in given["answer"]}
     listed = (*detected.non_answers, *given["non_answer"])
     return replace(

@@ -85,19 +85,19 @@ def _facts(
 
 
 def _about_texts(table: "Table", position: int | None, language: str | None) -> dict[str, Any]:
-    from pith.services import columns
+    from pith.workspace import datasets
 
     if position is None:
         unknown = dict.fromkeys(["text", "text_position", "language"])
         return {**unknown, "other_languages": [], "boilerplate": []}
     cells = table.spool.column(position)
-    preprocessing = columns.detect_preprocessing(cells, language)
+    preprocessing = datasets.detect_preprocessing(cells, language)
     return {
         "text": table.names[position],
         "text_position": position + 1,
         "language": preprocessing.language,
         "other_languages": preprocessing.other_languages,
-        "boilerplate": [asdict(found) for found in columns.boilerplate(cells)],
+        "boilerplate": [asdict(found) for found in datasets.boilerplate(cells)],
     }
 
 

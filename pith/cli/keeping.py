@@ -1,4 +1,4 @@
-"""`pith runs`, `pith export` and `pith models`."""
+"""`pith runs`, `pith export`, `pith models` and `pith codebook`."""
 
 import json
 from pathlib import Path
@@ -14,8 +14,8 @@ from pith.engine.errors import InputError
 @click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
 def runs(as_json: bool) -> None:
     """List the runs, newest first."""
-    from pith.services import codebooks
-    from pith.services import runs as stored
+    from pith.workspace import codebooks
+    from pith.workspace import runs as stored
 
     listed = [
         {
@@ -53,7 +53,8 @@ def export(run: str, out: Path, format: str, wave: int | None) -> None:
 
     Example: pith export 3 --out results --format xlsx
     """
-    from pith.services import exports, views
+    from pith import exports
+    from pith.workspace import views
 
     run_id, coding_id = options.run_id(run), options.coding_id(run)
     view, coded = views.of_run(run_id), views.listed(run_id)
@@ -85,3 +86,50 @@ def models(name: str | None) -> None:
         return
     for setting in find_model(name).settings:
         click.echo(f"{setting.name}={setting.default}\n    {setting.label}. {setting.help}")
+
+
+@click.group()
+def codebook() -> None:
+    """Save a codebook with its model as one file, or import one."""
+
+
+@codebook.command()
+@click.argument("run")
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
+def save(run: str, file: Path) -> None:
+    """Write a run's model and edits, without its rows.
+
+    Example: pith codebook save 3 marketing.pith
+    """
+    from pith.workspace import codebooks
+
+    codebooks.save_file(codebooks.current(options.run_id(run)), file)
+    click.echo(file)
+
+
+@codebook.command("import")
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
+def import_(file: Path) -> None:
+    """Add a saved codebook as a new run, for `pith apply`.
+
+    Example: pith codebook import marketing.pith
+    """
+    from pith.workspace import codebooks
+
+    run_id = codebooks.from_file(file.read_bytes())
+    click.echo(f"Run {run_id}. Code a file with it: pith apply {run_id} FILE --out DIR")
+
+
+@codebook.command()
+@click.argument("run")
+def history(run: str) -> None:
+    """List a run's edits, oldest first.
+
+    Example: pith codebook history 3
+    """
+    from pith.cli.terminal import one_line
+    from pith.workspace import codebooks
+
+    for step in codebooks.history(options.run_id(run)):
+        mark = " (undone)" if step.undone else ""
+        click.echo(f"{step.made:%Y-%m-%d %H:%M}  {one_line(step.summary, 200)}{mark}")

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pith.services.stages import Stages
+from pith.engine.progress import Stages
 
 if TYPE_CHECKING:
-    from pith.services.views import View
+    from pith.workspace.views import View
 
 SHOWN_TOPICS = 20
 

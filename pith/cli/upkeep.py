@@ -16,7 +16,7 @@ def backup(to: Path) -> None:
 
     The app may be running. Example: pith backup /mnt/backups
     """
-    from pith.services import backups
+    from pith.server import backups
 
     click.echo(backups.back_up(to))
 
@@ -30,7 +30,7 @@ def restore(file: Path) -> None:
 
     Example: pith restore /mnt/backups/pith-20260131-020000.db
     """
-    from pith.services import backups
+    from pith.server import backups
 
     kept = backups.restore(file)
     click.echo(f"Restored {file}." + (f" What was there before is in {kept}." if kept else ""))
@@ -42,7 +42,7 @@ def doctor() -> None:
 
     Exits with status 1 if something is wrong.
     """
-    from pith.services.doctor import examine
+    from pith.server.doctor import examine
 
     faults, last = 0, ""
     for finding in examine():
@@ -59,7 +59,7 @@ def password(remove: bool) -> None:
 
     It is asked for, or read from standard input. A new one signs everyone out.
     """
-    from pith.services.access import password as stored
+    from pith.server import password as stored
 
     if os.environ.get(stored.VARIABLE):
         raise InputError(f"{stored.VARIABLE} is set, and would overrule this. Unset it first.")

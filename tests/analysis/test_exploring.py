@@ -6,13 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from pith.engine import pipeline
-from pith.engine.analysis import edits, examples, maps, search, themes
-from pith.engine.analysis.codebook import apply_codebook
-from pith.engine.analysis.coding_words import coding_words
-from pith.engine.analysis.explanation import explain
-from pith.engine.run import Recipe
-from pith.engine.text.vectors import to_bytes, unit
+from pith.engine.codebook import edits
+from pith.engine.codebook.replay import apply_codebook
+from pith.engine.topics import examples, maps, search, themes
+from pith.engine.topics.explanation import explain
+from pith.engine.topics.words import coding_words
+from pith.engine.training import pipeline
+from pith.engine.training.recipe import Recipe
+from pith.engine.vectors import to_bytes, unit
 from tests.generated import THEMES, answers
 
 BOTH = "Late delivery driver van. Mouldy fruit bananas peaches."

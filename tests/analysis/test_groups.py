@@ -7,9 +7,9 @@ import pytest
 from scipy import sparse, stats
 from scipy.spatial import distance
 
-from pith.engine.analysis.coding_words import Word
-from pith.engine.analysis.groups import MOST_GROUPS, by_category, topic_means
-from pith.engine.analysis.matching import counterparts, overlap, word_overlap
+from pith.engine.statistics.groups import MOST_GROUPS, by_category, topic_means
+from pith.engine.topics.stability import counterparts, overlap, word_overlap
+from pith.engine.topics.words import Word
 
 
 def draw(random, rows, chances):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pith.engine.analysis.intervals import (
+from pith.engine.statistics.significance import (
     corrected,
     difference_p_value,
     is_real,

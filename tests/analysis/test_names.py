@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pith.engine.analysis.names import PHRASES, SINGLE_WORDS, name_topics
-from pith.engine.analysis.phrases import Passages, locate_words, rank_phrases
 from pith.engine.text.preprocessing import Preprocessing
-from pith.engine.text.vectors import unit
+from pith.engine.topics.names import PHRASES, SINGLE_WORDS, name_topics
+from pith.engine.topics.phrases import Passages, locate_words, rank_phrases
+from pith.engine.vectors import unit
 
 CARDS = [
     "Card not arrived",

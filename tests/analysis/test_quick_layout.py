@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.manifold import trustworthiness
 
-from pith.engine.analysis.quick_layout import flatten, principal_plane
-from pith.engine.text.vectors import unit
+from pith.engine.topics.maps import principal_plane, quick_plane
+from pith.engine.vectors import unit
 
 
 def test_it_keeps_neighbourhoods_that_two_principal_axes_lose():
@@ -15,7 +15,7 @@ def test_it_keeps_neighbourhoods_that_two_principal_axes_lose():
     )
     quick, plain = (
         trustworthiness(vectors, points, n_neighbors=15)
-        for points in (flatten(vectors, 900), principal_plane(vectors))
+        for points in (quick_plane(vectors, 900), principal_plane(vectors))
     )
     assert plain < 0.9 < 0.95 < quick
 
@@ -25,6 +25,6 @@ def test_it_keeps_neighbourhoods_that_two_principal_axes_lose():
 def test_any_vectors_get_finite_points(count, distinct, dimensions, further):
     chance = np.random.default_rng(count)
     kinds = unit(chance.integers(-1, 2, (distinct, dimensions)).astype(np.float32))  # some are zero
-    points = flatten(kinds[chance.integers(distinct, size=count + further)], count)
+    points = quick_plane(kinds[chance.integers(distinct, size=count + further)], count)
     assert points.shape == (count + further, 2)
     assert np.isfinite(points).all()

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pith.engine.analysis.search import commonest_values, with_values, with_words
+from pith.engine.topics.search import commonest_values, with_values, with_words
 
 TEXTS = [
     "Late  again",

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
 
-from pith.engine.analysis.periods import strays, timeline, units_for
-from pith.engine.analysis.seasons import yearly_wave
-from pith.engine.analysis.trends import find_changes, find_shift
+from pith.engine.statistics.periods import strays, timeline, units_for
+from pith.engine.statistics.trends import find_changes, find_shift, yearly_wave
 
 
 def days_of(*dates):

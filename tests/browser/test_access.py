@@ -11,8 +11,9 @@ from joserfc import jwt
 from joserfc.jwk import RSAKey
 from playwright.sync_api import expect
 
-from pith.services import encoders, jobs, mapping
-from pith.services.access import password
+from pith.jobs import maps, queue
+from pith.server import password
+from pith.workspace.home import encoders_folder
 from tests.browser.driving import Server, download, press, select, settle, visit
 from tests.generated import AWKWARD_COLUMN, fit, write_survey
 from tests.safety.probing import BRIEF, Probe, mock_site, until
@@ -75,10 +76,10 @@ def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("access")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PITH_HOME", str(folder / "home"))
-        patch.setattr(mapping, "FEWEST_POINTS", 10**6)  # a map without the wait for UMAP
+        patch.setattr(maps, "FEWEST_POINTS", 10**6)  # a map without the wait for UMAP
         survey = write_survey(folder / "survey.csv", 120, awkward=True)
         view = fit(survey, AWKWARD_COLUMN, settings=BRIEF)
-        mapping.save(view, mapping.lay_out(view))
+        maps.save(view, maps.lay_out(view))
     probe = Probe(folder)
     with Server(folder / "home", **probe.environment) as server:
         server.probe = probe
@@ -90,8 +91,8 @@ def app(running, home, monkeypatch):
     monkeypatch.setenv("PITH_HOME", str(running.home))
     yield running
     password.remove()
-    for job in jobs.listed():
-        jobs.cancel(job.id)
+    for job in queue.listed():
+        queue.cancel(job.id)
     assert running.probe.outside_requests(running) == []
 
 
@@ -176,8 +177,8 @@ def test_another_site_in_the_same_browser_cannot_reach_the_app(app, page):
 
 def test_a_changed_choice_cannot_name_a_path(app, page):
     listed, path = "own-words.vec", "./no-such.vec"  # equally long, so the message stays valid
-    encoders.folder().mkdir(exist_ok=True)
-    (encoders.folder() / listed).touch()
+    encoders_folder().mkdir(exist_ok=True)
+    (encoders_folder() / listed).touch()
     page.add_init_script(
         """const send = WebSocket.prototype.send;
         const [listed, path] = PAIR.map(text => [...new TextEncoder().encode(text)]);
@@ -194,7 +195,7 @@ def test_a_changed_choice_cannot_name_a_path(app, page):
     select(page, "Word vectors", listed)
     assert page.evaluate("window.changed")
     press(page, "Find topics")
-    (job,) = until(jobs.listed)
+    (job,) = until(queue.listed)
     assert job.request["recipe"]["word_vectors"] is None
 
 

@@ -6,7 +6,10 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from pith.services import datasets, jobs, runs
+from pith.engine.training.recipe import Recipe
+from pith.jobs import queue
+from pith.storage.jobs import DONE
+from pith.workspace import datasets
 from tests.browser.driving import PATIENCE, Server, open_page, press, select, settle, visit
 from tests.generated import TEXT_COLUMN, fit, without_a_map_job, write_survey
 from tests.safety.probing import BRIEF, ENDLESS, Probe, until
@@ -23,8 +26,8 @@ def busy(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, Server(folder / "home", **probe.environment) as app:
         patch.setenv("PITH_HOME", str(app.home))
         first, *_ = [datasets.add(datasets.read(path, path.name)) for path in paths]
-        job = jobs.start_training(first, 5, runs.Recipe(topics=5, settings=BRIEF, encoder="corpus"))
-        until(lambda: jobs.get(job).status == jobs.DONE)
+        job = queue.start_training(first, 5, Recipe(topics=5, settings=BRIEF, encoder="corpus"))
+        until(lambda: queue.get(job).status == DONE)
         without_a_map_job(fit(paths[1], settings=BRIEF).run_id)
         without_a_map_job(1)
         yield SimpleNamespace(url=app.url, home=app.home, probe=probe)
@@ -35,13 +38,13 @@ def slowly(busy, home, page, monkeypatch):
     monkeypatch.setenv("PITH_HOME", str(busy.home))
     page.add_init_script(LATE)
     yield
-    for job in jobs.listed(finished=0):
-        jobs.cancel(job.id)
-        jobs.dismiss(job.id)
+    for job in queue.listed(finished=0):
+        queue.cancel(job.id)
+        queue.dismiss(job.id)
 
 
 def new_job():
-    (job,) = until(lambda: jobs.listed(finished=0), "no job was queued", 30)
+    (job,) = until(lambda: queue.listed(finished=0), "no job was queued", 30)
     return job
 
 
@@ -85,7 +88,7 @@ def test_no_other_file_is_trained_in_place_of_one_that_has_just_gone(busy, page,
     page.get_by_role("button", name="Find topics").click()
     expect(page.get_by_text(f"File no. {gone.id} has been deleted")).to_be_visible()
     settle(page)
-    assert jobs.listed(finished=0) == []
+    assert queue.listed(finished=0) == []
 
 
 def test_a_reload_keeps_the_question_and_its_topics_are_announced_on_any_page(busy, page):
@@ -94,13 +97,13 @@ def test_a_reload_keeps_the_question_and_its_topics_are_announced_on_any_page(bu
     expect(page).to_have_url(re.compile("column=5"))
     page.reload()
     expect(page.get_by_role("combobox", name="Column with the texts")).to_have_value("theme")
-    endless = runs.Recipe(topics=2, settings=ENDLESS, encoder="corpus")
-    ahead = jobs.start_training(datasets.get(1), 5, endless)
-    jobs.start_training(datasets.get(3), 4, runs.Recipe("lda", topics=2, encoder="corpus"))
+    endless = Recipe(topics=2, settings=ENDLESS, encoder="corpus")
+    ahead = queue.start_training(datasets.get(1), 5, endless)
+    queue.start_training(datasets.get(3), 4, Recipe("lda", topics=2, encoder="corpus"))
     expect(page.get_by_role("button", name="Cancel")).to_have_count(2)
     open_page(page, "Export")
     visit(page, page.url)  # the reloaded tab waits for the job too
-    jobs.cancel(ahead)
+    queue.cancel(ahead)
     notice = page.locator(".st-key-ready-notice")
     expect(notice).to_contain_text(re.compile("theme.*3.csv", re.DOTALL), timeout=PATIENCE * 1000)
     without_a_map_job(3)

@@ -10,8 +10,9 @@ from click.testing import CliRunner
 from playwright.sync_api import Error, expect
 
 from pith.cli import cli
-from pith.engine.analysis import edits
-from pith.services import codebooks, jobs, views
+from pith.engine.codebook import edits
+from pith.jobs import queue
+from pith.workspace import codebooks, views
 from tests.browser.driving import download, enter, open_page, settle, visit
 from tests.generated import AWKWARD, AWKWARD_COLUMN, TEXT_COLUMN, fit
 
@@ -176,7 +177,7 @@ def test_markup_appears_as_typed(explored, awkward, page):
 
 def test_one_action_queues_several_runs(explored, page, monkeypatch):
     monkeypatch.setenv("PITH_HOME", str(explored.home))
-    before = {job.id for job in jobs.listed()}
+    before = {job.id for job in queue.listed()}
     visit(page, f"{explored.url}/compare?run={explored.runs['lda']}&show=Train+several")
     for label, option in (("Models", "STC"), ("Numbers of topics", "10")):
         page.get_by_role("combobox", name=label).click()
@@ -185,9 +186,9 @@ def test_one_action_queues_several_runs(explored, page, monkeypatch):
         settle(page)
     page.get_by_role("button", name="Queue 4 runs").click()
     expect(page.get_by_text("Queued 4 runs")).to_be_visible()
-    queued = [job for job in jobs.listed() if job.id not in before]
+    queued = [job for job in queue.listed() if job.id not in before]
     for job in queued:
-        jobs.cancel(job.id)
+        queue.cancel(job.id)
     recipes = [job.request["recipe"] for job in queued]
     assert {(r["model"], r["topics"], r["encoder"]) for r in recipes} == {
         (model, topics, "corpus") for model in ("lda", "stc") for topics in (5, 10)

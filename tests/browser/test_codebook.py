@@ -6,7 +6,7 @@ import random
 
 from playwright.sync_api import expect
 
-from pith.services import views
+from pith.workspace import views
 from tests.browser.driving import (
     PATIENCE,
     download,

@@ -6,7 +6,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from pith.services import codebooks, datasets
+from pith.workspace import codebooks, datasets
 from tests.browser.driving import Server, press, settle, upload, visit
 from tests.generated import fit, write_survey
 from tests.safety.probing import BRIEF, Probe, assert_sound, kill, pith, sql

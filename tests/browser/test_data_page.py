@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from pith.services import datasets
+from pith.workspace import datasets
 from tests.browser.driving import press, select, settle, upload, visit
 
 REPORTS = [

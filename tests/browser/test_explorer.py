@@ -7,9 +7,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from pith.engine.analysis import edits
-from pith.services import codebooks, jobs, mapping, maps, runs, views
+from pith.engine.codebook import edits
+from pith.jobs import maps, queue
 from pith.storage import jobs as stored_jobs
+from pith.storage.jobs import DONE
+from pith.workspace import codebooks, runs, views
 from tests.browser.driving import (
     Server,
     download,
@@ -34,13 +36,13 @@ CENTRES = {
 def view_of(explored, monkeypatch):
     """A model's view, with maps laid out without UMAP, which one test below runs for real."""
     monkeypatch.setenv("PITH_HOME", str(explored.home))
-    monkeypatch.setattr(mapping, "FEWEST_POINTS", 10**6)
+    monkeypatch.setattr(maps, "FEWEST_POINTS", 10**6)
 
     def mapped(run_id):
         view = views.of_run(run_id)
-        for job in jobs.listed(jobs.MAP_QUEUE, finished=0):
-            jobs.cancel(job.id)
-        mapping.save(view, mapping.lay_out(view))
+        for job in queue.listed(queue.MAP_QUEUE, finished=0):
+            queue.cancel(job.id)
+        maps.save(view, maps.lay_out(view))
         return view
 
     return mapped
@@ -183,7 +185,7 @@ def test_one_topic_and_text_that_looks_like_markup(page, explored, view_of, tmp_
 def test_a_failed_map_is_retried_with_umap_and_can_be_lassoed(page, home, tmp_path):
     view = fit(write_survey(tmp_path / "survey.csv", rows=63), model="lda")
     job = maps.ensure(view)
-    attempt = stored_jobs.claim(view.db, jobs.MAP_QUEUE).attempt
+    attempt = stored_jobs.claim(view.db, queue.MAP_QUEUE).attempt
     stored_jobs.fail(view.db, job.id, attempt, "The disk is full.", "error")
     # On so few points, plain Python is done long before the compiler would be.
     server = Server(home, NUMBA_DISABLE_JIT="1")
@@ -211,4 +213,4 @@ def test_a_failed_map_is_retried_with_umap_and_can_be_lassoed(page, home, tmp_pa
     distances = ((points[:, None] - points) ** 2).sum(axis=2)
     nearest = distances.argsort(axis=1)[:, 1]
     assert sum(row % 5 == other % 5 for row, other in enumerate(nearest)) >= 57  # the same theme
-    assert [job.status for job in jobs.listed(jobs.MAP_QUEUE)] == [jobs.DONE]
+    assert [job.status for job in queue.listed(queue.MAP_QUEUE)] == [DONE]

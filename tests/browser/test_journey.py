@@ -7,8 +7,8 @@ from collections import Counter
 
 from playwright.sync_api import expect
 
-from pith.engine.text.encoder_files import MULTILINGUAL
-from pith.services import datasets, views
+from pith.engine.encoders.files import MULTILINGUAL
+from pith.workspace import datasets, views
 from tests.browser.driving import PATIENCE, Server, download, enter, open_page, press, upload, visit
 
 

@@ -8,7 +8,8 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import expect
 
-from pith.services import exports, runs, views
+from pith import exports
+from pith.workspace import runs, views
 from tests.browser.driving import download, enter, open_page, select, settle, visit
 from tests.browser.test_charts import chart_named, click
 from tests.generated import AWKWARD_COLUMN, fit, without_a_map_job

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from pith.engine.analysis import edits as e
-from pith.engine.analysis.coding import Status
-from pith.services import codebooks, datasets, proposals, runs, sharing, views
+from pith.engine.codebook import edits as e
+from pith.engine.coding.predictions import Status
+from pith.workspace import codebooks, datasets, proposals, runs, views
 from tests.browser.driving import download, enter, press, select, settle, visit
 from tests.codebook.reading import rows_by_id
 from tests.generated import apply, fit, write_survey
@@ -24,7 +24,7 @@ RENAME, MERGE = e.Rename(2, "Renamed elsewhere"), e.Merge(2, (3,), "Merged")
 def view(explored, monkeypatch):
     """A copy of a run, to edit."""
     monkeypatch.setenv("PITH_HOME", str(explored.home))
-    run_id = sharing.load(sharing.save(codebooks.current(explored.runs["crntm-gd"])))
+    run_id = codebooks.from_file(codebooks.to_file(codebooks.current(explored.runs["crntm-gd"])))
     yield apply(run_id, explored.survey, views.of_run(1).record.question)
     runs.delete(run_id)
 

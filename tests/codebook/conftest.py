@@ -1,6 +1,6 @@
 import pytest
 
-from pith.services import codebooks, sharing, training, views
+from pith.workspace import codebooks, runs, views
 from tests.generated import apply, fit, write_survey
 
 
@@ -11,7 +11,7 @@ def trained(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PITH_HOME", str(folder / "home"))
         survey = write_survey(folder / "survey.csv")
-        return survey, sharing.save(codebooks.current(fit(survey).run_id))
+        return survey, codebooks.to_file(codebooks.current(fit(survey).run_id))
 
 
 @pytest.fixture
@@ -20,10 +20,10 @@ def view(trained, monkeypatch):
     survey, saved = trained
 
     def ask(method, run_id, texts):
-        return getattr(training.open_coder(run_id), method)(list(texts))
+        return getattr(runs.open_coder(run_id), method)(list(texts))
 
-    monkeypatch.setattr("pith.services.coder._resident.ask", ask)
-    return apply(sharing.load(saved), survey)
+    monkeypatch.setattr("pith.jobs.resident._resident.ask", ask)
+    return apply(codebooks.from_file(saved), survey)
 
 
 @pytest.fixture

@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pith.engine.analysis.coding import Status
+from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
-from pith.services import categories, comparing, jobs, sharing
-from pith.services.categories import Category
-from pith.services.runs import Recipe
+from pith.engine.training import categories
+from pith.engine.training.recipe import Category, Recipe
+from pith.jobs import queue
+from pith.workspace import codebooks
 from tests.generated import apply, fit
 
 LISTED = (
@@ -73,8 +74,8 @@ def test_categories_keep_their_names_and_order_and_find_their_texts(trained, kee
 @pytest.mark.parametrize("keep", [False, True])
 def test_a_retraining_starts_from_the_categories_here_and_on_another_machine(trained, keep):
     def retrained(view, **how):
-        (job_id,) = comparing.queue_variants(view, ["nstcsg"], [view.record.info.topics], **how)
-        recipe = Recipe.from_json(jobs.get(job_id).request["recipe"])
+        (job_id,) = queue.queue_variants(view, ["nstcsg"], [view.record.info.topics], **how)
+        recipe = Recipe.from_json(queue.get(job_id).request["recipe"])
         return recipe.categories, recipe.keep_to_list
 
     view = fit(
@@ -82,7 +83,7 @@ def test_a_retraining_starts_from_the_categories_here_and_on_another_machine(tra
     )
     assert retrained(view) == (LISTED, keep)
     assert retrained(view, with_categories=False) == ((), False)
-    saved = sharing.save(view.codebook)
+    saved = codebooks.to_file(view.codebook)
     assert b"the courier was late" not in saved
     without_examples = tuple(replace(category, examples=()) for category in LISTED)
-    assert retrained(apply(sharing.load(saved), trained[0])) == (without_examples, keep)
+    assert retrained(apply(codebooks.from_file(saved), trained[0])) == (without_examples, keep)

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from pith.engine.analysis import edits as e
-from pith.engine.analysis import suggestions
+from pith.engine.codebook import edits as e
+from pith.engine.codebook import suggestions
 from pith.engine.errors import InputError
-from pith.services import codebooks, proposals, sharing, views
+from pith.workspace import codebooks, proposals, views
 from tests.codebook.reading import rows_by_id
 
 THREE = (e.Rename(1, "First"), e.Describe(1, "What it means"), e.Group((1,), "Service"))
@@ -15,7 +15,7 @@ THREE = (e.Rename(1, "First"), e.Describe(1, "What it means"), e.Group((1,), "Se
 def test_one_undo_takes_back_all_edits_of_a_change_also_after_an_import(view, edit):
     view = edit(view, e.Rename(2, "Earlier"))
     said = codebooks.commit(view.codebook, THREE)
-    imported = sharing.load(sharing.save(codebooks.current(view.run_id)))
+    imported = codebooks.from_file(codebooks.to_file(codebooks.current(view.run_id)))
     for run_id in (view.run_id, imported):
         assert [step.summary for step in codebooks.history(run_id)][1:] == [said]
         assert codebooks.undo(codebooks.current(run_id)) == said

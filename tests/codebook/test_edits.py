@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
-from pith.engine.analysis import edits as e
-from pith.engine.analysis import search, suggestions
-from pith.engine.analysis.coding import Status
-from pith.engine.analysis.examples import typical_rows
+from pith.engine.codebook import edits as e
+from pith.engine.codebook import suggestions
+from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
-from pith.services import codebooks, proposals, views
+from pith.engine.topics import search
+from pith.engine.topics.examples import typical_rows
+from pith.workspace import codebooks, proposals, views
 from tests.codebook.reading import rows_by_id, topic_of, verdicts
 from tests.generated import TEXT_COLUMN, THEMES, apply, write_survey
 

@@ -11,13 +11,17 @@ import pyarrow as pa
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pith.engine.analysis import edits as e
-from pith.engine.analysis.codebook import apply_codebook
-from pith.engine.analysis.coding import Status
-from pith.engine.analysis.outline import Outline
+from pith import exports
+from pith.engine.codebook import edits as e
+from pith.engine.codebook.outline import Outline
+from pith.engine.codebook.replay import apply_codebook
+from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
+from pith.engine.progress import Stages
 from pith.engine.tables import ReadOptions
-from pith.services import codebooks, datasets, exports, runs, stages, training, views
+from pith.engine.training.recipe import Recipe
+from pith.jobs import training
+from pith.workspace import codebooks, datasets, runs, views
 from tests.codebook.reading import rows_by_id, verdicts
 from tests.generated import THEMES
 
@@ -86,7 +90,7 @@ def test_rows_out_equal_rows_in(view, rows):
     rows = [[f"r{number}", *row] for number, row in enumerate(rows)]
     options = ReadOptions(encoding="utf-8", separator=",", skip_rows=0, header_rows=1)
     upload = datasets.read(as_csv([["id", "topic", "text"], *rows]), "in.csv", options)
-    wave = views.get(training.apply(view.run_id, training.Texts(upload, 2), stages.Stages({})))
+    wave = views.get(training.apply(view.run_id, training.Texts(upload, 2), Stages({})))
 
     exact = pd.read_parquet(io.BytesIO(exports.to_bytes(wave, "codes.parquet")))
     assert exact.iloc[:, :3].to_numpy().tolist() == rows
@@ -100,7 +104,7 @@ def test_rows_out_equal_rows_in(view, rows):
 @sharing_a_run
 @given(st.data(), st.lists(texts, min_size=1, max_size=6))
 def test_a_code_depends_on_the_text_and_the_codebook_alone(view, data, typed):
-    edits, coder = draw_edits(data, view), training.open_coder(view.run_id)
+    edits, coder = draw_edits(data, view), runs.open_coder(view.run_id)
     stored = [e.from_json(e.to_json(edit)) for edit in edits]
 
     def code(batch):
@@ -173,8 +177,8 @@ def test_any_input_gives_a_result_or_a_message(data):
     try:
         upload = datasets.read(data, "in.csv")
         column = datasets.require_text_column(upload.text_column)
-        recipe = runs.Recipe(encoder="corpus", settings={"epochs": 1})
-        result = training.train(training.Texts(upload, column), recipe, stages.Stages({}))
+        recipe = Recipe(encoder="corpus", settings={"epochs": 1})
+        result = training.train(training.Texts(upload, column), recipe, Stages({}))
     except InputError as error:
         assert len(str(error).split()) > 6
         assert (len(datasets.listed()), len(runs.listed())) == before

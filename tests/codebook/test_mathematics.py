@@ -5,13 +5,12 @@ from scipy import sparse
 from sklearn.metrics import silhouette_score
 from sklearn.metrics.pairwise import cosine_similarity
 
-from pith.engine.analysis.confidence import exact_cosines
-from pith.engine.analysis.key_words import key_words, word_owners
-from pith.engine.analysis.rules import holding
+from pith.engine.codebook.rules import holding
 from pith.engine.models.consolidation import join_most_alike
 from pith.engine.models.result import Corpus
 from pith.engine.models.topic_count import silhouette, suggest_topic_count
-from pith.engine.text.vectors import unit
+from pith.engine.training.fitting import key_words, word_owners
+from pith.engine.vectors import exact_cosines, unit
 
 
 def blobs(groups, texts=600):

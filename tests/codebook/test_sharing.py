@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import load, save
 
-from pith.engine import codebook_file
-from pith.engine.analysis import edits as e
+from pith.engine.codebook import edits as e
+from pith.engine.codebook import file
 from pith.engine.errors import InputError
-from pith.services import codebooks, proposals, runs, sharing
+from pith.workspace import codebooks, proposals, runs
 from tests.codebook.reading import verdicts
 from tests.generated import apply
 
@@ -17,23 +17,23 @@ def test_another_machine_gives_the_same_codes(view, edit, trained, monkeypatch, 
     view = edit(view, e.Assign(3, proposals.hashes(view, np.arange(4))))
     view = edit(view, e.Pin(3, proposals.hashes(view, np.arange(2))))
     view = edit(view, proposals.new_topic(view, ("melon",), ("late courier van",), 0.6).edit)
-    saved, expected = sharing.save(view.codebook), verdicts(view.coding)
+    saved, expected = codebooks.to_file(view.codebook), verdicts(view.coding)
     history = [step.summary for step in codebooks.history(view.run_id)]
     rows = [text for text in view.texts(np.arange(200)) if len(text.split()) > 4]
     assert not any(text.encode() in saved for text in rows)
 
     monkeypatch.setenv("PITH_HOME", str(tmp_path / "elsewhere"))
-    there = apply(sharing.load(saved), trained[0])
+    there = apply(codebooks.from_file(saved), trained[0])
     assert verdicts(there.coding) == expected
     assert [step.summary for step in codebooks.history(there.run_id)] == history
 
 
 def changed(saved, change):
     """A file with a right checksum, as someone who meant harm would make it."""
-    manifest, arrays = codebook_file.unpack(saved)
+    manifest, arrays = file.unpack(saved)
     manifest, arrays = json.loads(manifest), dict(load(arrays))
     change(manifest, arrays)
-    return codebook_file.pack(json.dumps(manifest).encode(), save(arrays))
+    return file.pack(json.dumps(manifest).encode(), save(arrays))
 
 
 FAULTS = {
@@ -61,7 +61,7 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_wrong_codebook_is_refused_and_nothing_is_stored(trained, fault):
     with pytest.raises(InputError):
-        sharing.load(changed(trained[1], FAULTS[fault]))
+        codebooks.from_file(changed(trained[1], FAULTS[fault]))
     assert runs.listed() == []
 
 
@@ -70,8 +70,8 @@ def test_damage_is_noticed(trained):
     flipped = saved[:-100] + bytes([saved[-100] ^ 1]) + saved[-99:]
     for data in (b"", b"id,text\n", saved[: len(saved) // 2], flipped):
         with pytest.raises(InputError, match=r"not a whole|damaged"):
-            sharing.load(data)
-    assert sharing.load(changed(saved, lambda m, a: None)) == 1
+            codebooks.from_file(data)
+    assert codebooks.from_file(changed(saved, lambda m, a: None)) == 1
 
 
 def test_a_file_of_pith_0_1_lacks_some_fields_and_opens(trained):
@@ -79,4 +79,4 @@ def test_a_file_of_pith_0_1_lacks_some_fields_and_opens(trained):
         for name in ("joined", "categories", "keep_to_list"):
             del manifest[name]
 
-    assert runs.get(sharing.load(changed(trained[1], as_it_was))).recipe.categories == ()
+    assert runs.get(codebooks.from_file(changed(trained[1], as_it_was))).recipe.categories == ()

@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from benchmarks import generated
+from pith.engine.encoders import torch_networks
+from pith.engine.encoders.bert_files import BertFiles
+from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.progress import Progress
-from pith.engine.text import bert
-from pith.engine.text.bert_files import BertFiles
-from pith.engine.text.encoders import SentenceEncoder
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
@@ -53,7 +53,7 @@ def test_half_precision_agrees_with_the_processor(folder, texts, expected):
 
 
 def test_no_batch_waits_for_the_card(folder):
-    network = bert.Bert(BertFiles(folder), "cuda", "float16")
+    network = torch_networks.Bert(BertFiles(folder), "cuda", "float16")
     ids = torch.ones((64, 12), dtype=torch.int64, device="cuda")
     network.forward(ids)
     torch.cuda.set_sync_debug_mode("error")

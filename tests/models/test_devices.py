@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from pith.engine import pipeline
-from pith.engine.coder import Coder
+from pith.engine.coding.coder import Coder
 from pith.engine.errors import InputError
 from pith.engine.models import consolidation, neural, trainer
 from pith.engine.models.coding import BLOCK_CELLS, code_in_blocks
@@ -20,8 +19,9 @@ from pith.engine.models.nstc import Nstc
 from pith.engine.models.registry import resolve_settings
 from pith.engine.models.result import Task, device_of
 from pith.engine.progress import SILENT
-from pith.engine.run import Recipe
 from pith.engine.text.neighbours import nearest, smooth
+from pith.engine.training import pipeline
+from pith.engine.training.recipe import Recipe
 from tests.generated import answers
 from tests.models.planted import NEURAL, Notes, plant
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from pith.engine.analysis.metrics import label_metrics, word_metrics
-from pith.engine.analysis.topic_words import rank_words, top_words
 from pith.engine.models.coding import shown_weights
 from pith.engine.models.measures import perplexity, split_rows
+from pith.engine.topics.words import rank_words, top_words
+from pith.engine.training.metrics import label_metrics, word_metrics
 
 
 def table(rows):

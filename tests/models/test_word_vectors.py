@@ -4,8 +4,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from pith.engine.encoders.word_vectors import read_word_vectors
 from pith.engine.errors import InputError
-from pith.engine.text.word_vectors import read_word_vectors
 
 LINES = "the 9 9 9\ncard 1 2 3\nstraße -1 0.5 1e-2\n"
 FILES = {

@@ -3,14 +3,15 @@ import shutil
 import pytest
 
 from benchmarks import generated
-from pith.services import datasets, encoders
+from pith.workspace import datasets
+from pith.workspace.home import encoders_folder
 from tests.generated import fit, write_survey
 from tests.safety.probing import BRIEF, numbered
 
 
 @pytest.fixture(scope="session")
 def _trained(tmp_path_factory):
-    from pith.services.home import database
+    from pith.workspace.home import database
 
     folder = tmp_path_factory.mktemp("trained")
     with pytest.MonkeyPatch.context() as patch:
@@ -30,8 +31,8 @@ def trained(_trained, home):
 @pytest.fixture
 def tiny():
     """The name of an encoder in the data folder, which knows the words of `new_file`."""
-    if not (encoders.folder() / "tiny").exists():
-        generated.encoder(encoders.folder() / "tiny", width=16, depth=1, heads=2)
+    if not (encoders_folder() / "tiny").exists():
+        generated.encoder(encoders_folder() / "tiny", width=16, depth=1, heads=2)
     return "tiny"
 
 

@@ -13,11 +13,15 @@ from safetensors.numpy import load_file
 
 from benchmarks import generated
 from pith.engine.errors import InputError
+from pith.engine.progress import TRAINING_STAGES, Stages
 from pith.engine.text.preprocessing import Preprocessing
-from pith.engine.text.vectors import hash_texts
-from pith.services import backups, datasets, erasing, runs, stages, training, views
-from pith.services.home import database, embeddings_folder, sweep
+from pith.engine.training.recipe import Recipe
+from pith.engine.vectors import hash_texts
+from pith.jobs import training
+from pith.server import backups
 from pith.storage import datasets as stored
+from pith.workspace import datasets, runs, views
+from pith.workspace.home import database, embeddings_folder, sweep
 from tests.conftest import ROOT
 from tests.safety.probing import BRIEF, Probe, assert_sound, numbered, sql, until
 
@@ -37,11 +41,11 @@ def cached():
 
 
 def train(dataset, encoder, **reading):
-    recipe = runs.Recipe(
+    recipe = Recipe(
         topics=3, settings=BRIEF, encoder=encoder, preprocessing=Preprocessing(**reading)
     )
     texts = training.Texts(dataset, 1)
-    return views.get(training.train(texts, recipe, stages.Stages(stages.TRAINING)))
+    return views.get(training.train(texts, recipe, Stages(TRAINING_STAGES)))
 
 
 def test_nothing_is_left_in_the_file_its_log_or_an_automatic_copy(trained, tmp_path):
@@ -83,7 +87,7 @@ def test_its_embeddings_go_and_another_files_stay(new_file, tiny):
 
 
 def test_a_file_too_large_to_trace_takes_the_whole_cache_along(new_file, tiny, monkeypatch):
-    monkeypatch.setattr(erasing, "MOST_TRACED_CELLS", 100)
+    monkeypatch.setattr(datasets, "MOST_TRACED_CELLS", 100)
     view = train(new_file(1), tiny)
     new_file(2)
     assert cached()
@@ -94,7 +98,7 @@ def test_a_file_too_large_to_trace_takes_the_whole_cache_along(new_file, tiny, m
 def test_a_process_lets_go_of_texts_that_another_has_deleted(trained):
     view = views.get(1)
     held = [weakref.ref(view.coded), weakref.ref(view.coding), weakref.ref(view.cells)]
-    delete = "from pith.services import datasets; datasets.delete(1)"
+    delete = "from pith.workspace import datasets; datasets.delete(1)"
     subprocess.run([sys.executable, "-c", delete], cwd=ROOT, check=True)
     with pytest.raises(InputError, match="deleted"):
         datasets.cells(1)
@@ -151,9 +155,9 @@ def test_the_last_file_takes_the_whole_cache_and_the_copies_of_pith_0_1_along(ne
 
 
 def test_the_maps_hovers_are_forgotten_too(trained):
-    from pith.pages.parts import map_figures
+    from pith.charts import of_maps
 
-    hovers = weakref.ref(map_figures._hovers(views.get(1), np.arange(9).tobytes()))
+    hovers = weakref.ref(of_maps._hovers(views.get(1), np.arange(9).tobytes()))
     assert hovers() is not None
     datasets.delete(1)
     assert hovers() is None

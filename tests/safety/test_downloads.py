@@ -7,9 +7,9 @@ import pytest
 from huggingface_hub import constants
 
 from benchmarks import generated
+from pith.engine.encoders.files import DownloadError, locate_encoder
+from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.progress import Progress
-from pith.engine.text.encoder_files import DownloadError, locate_encoder
-from pith.engine.text.encoders import SentenceEncoder
 from tests.safety.hub import Hub
 from tests.safety.probing import mock_site
 

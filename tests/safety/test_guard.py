@@ -11,9 +11,10 @@ from starlette.datastructures import Headers
 from streamlit.web.server.starlette.starlette_app_utils import create_signed_value
 
 from pith.engine.errors import InputError
-from pith.services.access import origins, password, provider, sign_in
-from pith.services.access.guard import Guard
-from pith.services.access.guesses import FREE_GUESSES, LONGEST_WAIT, Guesses
+from pith.server import guard as sign_in
+from pith.server import password, provider
+from pith.server.guard import Guard, is_loopback
+from pith.server.password import FREE_GUESSES, LONGEST_WAIT, Guesses
 
 SECRET = "correct horse bättery"
 ROUTES = ["/", "/topics", "/media/a1.csv", "/_stcore/upload_file/a/b", "/static/a.js", "ws"]
@@ -126,7 +127,7 @@ def test_a_link_from_another_site_opens_the_app_but_no_frame_may_hold_it():
 
 @pytest.mark.parametrize("address", ["0.0.0.0", "::", "", None, "192.0.2.1", "pith.example"])
 def test_only_loopback_is_loopback(address):
-    assert not origins.is_loopback(address)
+    assert not is_loopback(address)
 
 
 def test_with_a_password_everything_is_behind_it(home):

@@ -2,8 +2,10 @@
 
 import pytest
 
-from pith.services import jobs, runs, supervisor
-from pith.services.supervisor import HUNG_SECONDS, LOOKS, SPINNING, Pulse, Supervisor
+from pith.engine.training.recipe import Recipe
+from pith.jobs import queue, supervisor
+from pith.jobs.supervisor import HUNG_SECONDS, LOOKS, SPINNING, Pulse, Supervisor
+from pith.storage.jobs import FAILED, QUEUED
 from tests.safety.probing import BRIEF, Probe, is_gone, until
 
 
@@ -39,11 +41,11 @@ def test_a_frozen_worker_fails_its_job_and_frees_the_queue(new_file, tmp_path, m
     monkeypatch.setattr(supervisor, "HUNG_SECONDS", 2)
     monkeypatch.setattr(supervisor, "HEARTBEAT_SECONDS", 3600)  # it would wait for the lock
     monkeypatch.setattr(supervisor, "SILENT_SECONDS", 3600)
-    recipe = runs.Recipe(topics=3, settings=BRIEF, encoder="corpus")
-    first, second = (jobs.start_training(new_file(seed), 1, recipe) for seed in (1, 2))
+    recipe = Recipe(topics=3, settings=BRIEF, encoder="corpus")
+    first, second = (queue.start_training(new_file(seed), 1, recipe) for seed in (1, 2))
     probe.halt_at("'Reading'")
     with Supervisor():
         worker = probe.halted()
-        until(lambda: jobs.get(second).status != jobs.QUEUED, "the queue stayed blocked")
+        until(lambda: queue.get(second).status != QUEUED, "the queue stayed blocked")
     assert is_gone(worker)
-    assert (jobs.get(first).status, "no progress" in jobs.get(first).error) == (jobs.FAILED, True)
+    assert (queue.get(first).status, "no progress" in queue.get(first).error) == (FAILED, True)

@@ -11,8 +11,11 @@ from safetensors.numpy import load_file
 
 from benchmarks import generated
 from pith.engine.errors import InputError
-from pith.services import datasets, jobs, maps, runs, views, waves
-from pith.services.home import cache_folder, database, embeddings_folder
+from pith.engine.training.recipe import Recipe
+from pith.jobs import maps, queue
+from pith.storage.jobs import DONE, FAILED, RUNNING
+from pith.workspace import datasets, runs, views
+from pith.workspace.home import cache_folder, database, embeddings_folder
 from tests.browser.driving import Server
 from tests.safety.hub import Hub
 from tests.safety.probing import (
@@ -48,27 +51,27 @@ def running(tmp_path_factory):
 def app(running, home, monkeypatch):
     monkeypatch.setenv("PITH_HOME", str(running.home))
     yield running
-    for job in jobs.listed():
-        jobs.cancel(job.id)
+    for job in queue.listed():
+        queue.cancel(job.id)
     until(lambda: not running.children(), "a worker outlived its job", 20)
     assert_sound(running.home)
     assert running.probe.outside_requests(running) == []
 
 
 def start(dataset, settings=BRIEF, encoder="corpus", **recipe):
-    recipe = runs.Recipe(topics=3, settings=settings, encoder=encoder, **recipe)
-    return jobs.start_training(dataset, 1, recipe)
+    recipe = Recipe(topics=3, settings=settings, encoder=encoder, **recipe)
+    return queue.start_training(dataset, 1, recipe)
 
 
 def ended(job_id, status, seconds=90):
-    until(lambda: not jobs.get(job_id).is_active, "the job did not end", seconds)
-    job = jobs.get(job_id)
+    until(lambda: not queue.get(job_id).is_active, "the job did not end", seconds)
+    job = queue.get(job_id)
     assert job.status == status, job.error
     return job
 
 
 def worker_in(app, job_id, stage):
-    until(lambda: jobs.get(job_id).stage == stage, f"the job never got to {stage}")
+    until(lambda: queue.get(job_id).stage == stage, f"the job never got to {stage}")
     (worker,) = app.children()
     return worker
 
@@ -81,11 +84,11 @@ def test_jobs_take_turns_in_order_and_a_cancelled_one_stops_within_two_seconds(a
     dataset = new_file(1)
     first, second, third = (start(dataset, ENDLESS, seed=seed) for seed in range(3))
     worker = worker_in(app, first, "Training")
-    assert [job.status for job in jobs.listed()[:3]] == ["running", "queued", "queued"]
-    jobs.cancel(first)
+    assert [job.status for job in queue.listed()[:3]] == ["running", "queued", "queued"]
+    queue.cancel(first)
     until(lambda: is_gone(worker), "the worker went on", 2)
-    until(lambda: jobs.get(second).status == jobs.RUNNING)
-    assert [jobs.get(job).status for job in (first, third)] == ["cancelled", "queued"]
+    until(lambda: queue.get(second).status == RUNNING)
+    assert [queue.get(job).status for job in (first, third)] == ["cancelled", "queued"]
     assert not shown(dataset)
 
 
@@ -109,14 +112,14 @@ def test_a_worker_killed_in_any_stage_fails_its_job_and_a_retry_does_not_embed_a
     stops = [*(f"'{stage}'" for stage in STAGES[1:]), "INSERT INTO topics", None]
     for following in stops:
         app.probe.halted().kill()
-        job = ended(job_id, jobs.FAILED, 30)
+        job = ended(job_id, FAILED, 30)
         assert "ended unexpectedly" in job.error
         assert (len(runs.listed()), shown(dataset)) == (before, [])
         assert_sound(app.home)
         if following:
             app.probe.halt_at(following)
-        jobs.retry(job)
-    ended(job_id, jobs.DONE)
+        queue.retry(job)
+    ended(job_id, DONE)
     (view,) = shown(dataset)
     assert len(view.coding.main) == dataset.rows
     blocks = embeddings_folder().rglob("*.safetensors")
@@ -127,7 +130,7 @@ def test_a_worker_killed_in_any_stage_fails_its_job_and_a_retry_does_not_embed_a
 
 def test_a_job_carries_on_after_its_server_and_the_cache_are_gone(app, new_file, tiny):
     dataset = new_file(4)
-    expected = views.get(ended(start(dataset, encoder=tiny), jobs.DONE).coding_id)
+    expected = views.get(ended(start(dataset, encoder=tiny), DONE).coding_id)
     app.probe.halt_at("'Training'")
     job_id = start(dataset, encoder=tiny)
     for following in ("INSERT INTO topics", None):  # while training, then while saving
@@ -140,7 +143,7 @@ def test_a_job_carries_on_after_its_server_and_the_cache_are_gone(app, new_file,
         else:
             shutil.rmtree(cache_folder())
         app.start()
-    resumed = views.get(ended(job_id, jobs.DONE).coding_id)
+    resumed = views.get(ended(job_id, DONE).coding_id)
     assert shown(dataset) == [expected, resumed]
     assert np.array_equal(resumed.coding.weights.toarray(), expected.coding.weights.toarray())
 
@@ -148,20 +151,20 @@ def test_a_job_carries_on_after_its_server_and_the_cache_are_gone(app, new_file,
 def test_training_that_diverges_says_so(app, new_file):
     dataset = new_file(5)
     app.probe.diverge_once()
-    job = ended(start(dataset), jobs.FAILED)
+    job = ended(start(dataset), FAILED)
     assert "learning_rate" in job.error
     assert not shown(dataset)
 
 
 def test_a_download_that_is_cut_off_offers_the_corpus_encoder_or_a_retry(new_file):
     dataset = new_file(6)
-    job = ended(start(dataset, encoder="all-MiniLM-L6-v2"), jobs.FAILED)
+    job = ended(start(dataset, encoder="all-MiniLM-L6-v2"), FAILED)
     assert "could not be downloaded" in job.error
     assert job.can_do_without_download
-    jobs.retry_without_download(job)
-    assert views.get(ended(job.id, jobs.DONE).coding_id).run.info.encoder == "corpus"
+    queue.retry_without_download(job)
+    assert views.get(ended(job.id, DONE).coding_id).run.info.encoder == "corpus"
     Hub.cuts = False
-    job = ended(start(dataset, encoder="all-MiniLM-L6-v2"), jobs.DONE)
+    job = ended(start(dataset, encoder="all-MiniLM-L6-v2"), DONE)
     assert views.get(job.coding_id).run.word_vectors.shape[1] == 16
 
 
@@ -174,7 +177,7 @@ def test_a_job_that_finds_the_disk_full_says_so(app, new_file):
     worker.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
     until(lambda: worker.cpu_percent(0.3) < 5 and worker.status() == psutil.STATUS_SLEEPING)
     worker.rlimit(psutil.RLIMIT_FSIZE, usual)  # once it has given up, and waits to say why
-    assert "disk is full" in ended(job_id, jobs.FAILED).error
+    assert "disk is full" in ended(job_id, FAILED).error
     assert not shown(dataset)
 
 
@@ -184,17 +187,17 @@ def test_deleting_a_file_under_its_job_stops_the_job_and_leaves_nothing(app, new
     worker = worker_in(app, job_id, "Training")
     datasets.delete(dataset.id)
     until(lambda: is_gone(worker), "the worker went on", 2)
-    assert (jobs.get(job_id), len(runs.listed())) == (None, before)
+    assert (queue.get(job_id), len(runs.listed())) == (None, before)
     with pytest.raises(InputError, match="deleted"):
         start(dataset)
 
 
 def test_deleting_a_run_takes_its_jobs_along(new_file):
     dataset = new_file(9)
-    trained = ended(start(dataset), jobs.DONE)
+    trained = ended(start(dataset), DONE)
     view = views.get(trained.coding_id)
     other = start(dataset, ENDLESS)
-    its_own = [trained.id, waves.start(view.run_id, new_file(10), 1), maps.ensure(view).id]
+    its_own = [trained.id, queue.start_coding(view.run_id, new_file(10), 1), maps.ensure(view).id]
     runs.delete(view.run_id)
-    assert [jobs.get(job_id) for job_id in its_own] == [None] * 3
-    assert jobs.get(other).is_active
+    assert [queue.get(job_id) for job_id in its_own] == [None] * 3
+    assert queue.get(other).is_active

@@ -9,10 +9,13 @@ import numpy as np
 import pytest
 
 import pith
-from pith.engine.analysis import edits as e
-from pith.engine.categories import Category
-from pith.engine.text.encoder_files import DownloadError, locate_encoder
-from pith.services import backups, codebooks, coder, exports, jobs, runs, sharing, views
+from pith import exports
+from pith.engine.codebook import edits as e
+from pith.engine.encoders.files import DownloadError, locate_encoder
+from pith.engine.training.recipe import Category, Recipe
+from pith.jobs import queue, resident
+from pith.server import backups
+from pith.workspace import codebooks, runs, views
 from tests.fixtures import keep_release
 from tests.fixtures.keep_files import REAL_TEXTS
 from tests.fixtures.keep_release import NEW_TEXTS, codes, described
@@ -35,7 +38,7 @@ def test_this_release_is_kept():
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_a_kept_database_means_what_it_meant(release, home, request):
-    request.addfinalizer(coder.stop)
+    request.addfinalizer(resident.stop)
     home.mkdir()
     (home / "pith.db").write_bytes(gzip.decompress((release / "pith.db.gz").read_bytes()))
     expected = json.loads((release / "expected.json").read_text(encoding="utf-8"))
@@ -55,7 +58,7 @@ def test_the_upgrade_keeps_the_categories_that_only_a_job_knew(home):
     home.mkdir()
     path = home / "pith.db"
     path.write_bytes(gzip.decompress((KEPT / "release-0.1.0" / "pith.db.gz").read_bytes()))
-    recipe = runs.Recipe(categories=(Category("Delivery", ("van",), ("It came late",)),))
+    recipe = Recipe(categories=(Category("Delivery", ("van",), ("It came late",)),))
     add_job = (
         "INSERT INTO jobs (kind, queue, title, dataset_id, request, status, attempt, stage, "
         "fraction, history, coding_id, created) "
@@ -64,13 +67,13 @@ def test_the_upgrade_keeps_the_categories_that_only_a_job_knew(home):
     for coding_id in (2, None):  # the second's run has been deleted
         sql(path, add_job, json.dumps({"recipe": recipe.to_json()}), coding_id)
     assert [runs.get(run).recipe.categories for run in (1, 2)] == [(), recipe.categories]
-    assert [job.coding_id for job in jobs.listed()] == [2]
+    assert [job.coding_id for job in queue.listed()] == [2]
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
 def kept(request, tmp_path):
     """A folder with the files that a release's users carried away, and the codes that they gave."""
-    request.addfinalizer(coder.stop)
+    request.addfinalizer(resident.stop)
     for packed in request.param.glob("*.gz"):
         (tmp_path / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
     return tmp_path, json.loads((request.param / "files.json").read_text(encoding="utf-8"))
@@ -106,7 +109,8 @@ def test_a_kept_codebook_file_codes_as_it_did(kept):
     folder, expected = kept
     wanted = expected["2"]
     view = apply(
-        sharing.load((folder / "codebook.pith").read_bytes()), write_survey(folder / "s.csv", 50)
+        codebooks.from_file((folder / "codebook.pith").read_bytes()),
+        write_survey(folder / "s.csv", 50),
     )
     found = described(view)
     assert_same_codes(found["codes"], wanted["codes"], 1e-3)

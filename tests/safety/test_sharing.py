@@ -3,7 +3,9 @@
 import subprocess
 import sys
 
-from pith.services import codebooks, datasets, jobs, runs, views
+from pith.engine.training.recipe import Recipe
+from pith.jobs import queue
+from pith.workspace import codebooks, datasets, runs, views
 from tests.browser.driving import ROOT, Server
 from tests.generated import write_survey
 from tests.safety.probing import BRIEF, assert_sound, pith, sql, until
@@ -12,8 +14,9 @@ EDITS = 25
 # Each editor describes a topic of its own, time after time, and exports in between.
 EDITOR = f"""
 import sys
-from pith.engine.analysis.edits import Describe
-from pith.services import codebooks, exports, views
+from pith.engine.codebook.edits import Describe
+from pith import exports
+from pith.workspace import codebooks, views
 topic = int(sys.argv[1])
 print(flush=True), input()
 for turn in range({EDITS}):
@@ -31,18 +34,18 @@ def test_no_edit_is_lost_and_no_job_runs_twice(trained, tmp_path, capfd):
     with Server(trained), Server(trained):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         editors = [python("-c", EDITOR, topic, **pipes) for topic in (1, 2, 3)]
-        recipes = [runs.Recipe(topics=k, settings=BRIEF, encoder="corpus") for k in (2, 3)]
-        started = [jobs.start_training(datasets.get(1), 5, recipe) for recipe in recipes]
+        recipes = [Recipe(topics=k, settings=BRIEF, encoder="corpus") for k in (2, 3)]
+        started = [queue.start_training(datasets.get(1), 5, recipe) for recipe in recipes]
         coding = python("-m", "pith", "apply", 1, write_survey(tmp_path / "next.csv", seed=1))
         for editor in editors:
             editor.stdout.readline()
-        until(lambda: jobs.get(started[0]).stage not in ("", "Reading"))
+        until(lambda: queue.get(started[0]).stage not in ("", "Reading"))
         for editor in editors:
             editor.stdin.write(b"\n")
             editor.stdin.close()
         assert pith("backup", tmp_path).returncode == 0
         assert [process.wait(120) for process in (*editors, coding)] == [0] * 4
-        until(lambda: not any(job.is_active for job in jobs.listed()))
+        until(lambda: not any(job.is_active for job in queue.listed()))
 
     assert sql(trained / "pith.db", "SELECT status, attempt FROM jobs") == [("done", 1)] * 2
     assert sorted(run.info.topics for run in runs.listed()) == [2, 3, 5]

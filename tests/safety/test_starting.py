@@ -13,7 +13,10 @@ import pytest
 
 from benchmarks import generated
 from pith.engine.errors import InputError
-from pith.services import datasets, encoders, jobs, runs
+from pith.engine.training.recipe import Recipe
+from pith.jobs import queue
+from pith.workspace import datasets
+from pith.workspace.home import encoders_folder
 from tests.browser.driving import ROOT, free_port
 from tests.generated import write_survey
 from tests.safety.probing import pith, until
@@ -98,17 +101,17 @@ def test_a_job_from_the_app_can_name_no_path(tmp_path):
     path = write_survey(tmp_path / "survey.csv", 60)
     dataset = datasets.add(datasets.read(path, path.name))
     for name in (str(tmp_path), "..", "../encoders", "~", "someone/some-model"):
-        for recipe in (runs.Recipe(encoder=name), runs.Recipe(word_vectors=name)):
+        for recipe in (Recipe(encoder=name), Recipe(word_vectors=name)):
             with pytest.raises(InputError, match="not on offer"):
-                jobs.start_training(dataset, dataset.text_column, recipe)
-    assert not jobs.listed()
+                queue.start_training(dataset, dataset.text_column, recipe)
+    assert not queue.listed()
 
 
 @pytest.mark.parametrize("where", ["modules.json", "config.json"])
 def test_an_encoder_that_brings_code_is_refused_and_the_code_is_not_run(tmp_path, where):
-    from pith.engine.text.encoders import SentenceEncoder
+    from pith.engine.encoders.sentence import SentenceEncoder
 
-    folder = generated.encoder(encoders.folder() / "custom", width=16, depth=1, heads=2)
+    folder = generated.encoder(encoders_folder() / "custom", width=16, depth=1, heads=2)
     mark = tmp_path / "ran"
     (folder / "custom.py").write_text(f"open({str(mark)!r}, 'w').close()\nclass Own: pass\n")
     described = json.loads((folder / where).read_text())
@@ -128,7 +131,7 @@ def test_onnx_runtime_keeps_no_events_to_send(tmp_path):
     user = tmp_path / "user"
     user.mkdir()
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("ORT_", "XDG_", "CI"))}
-    code = "import os, pith.engine.text.bert_int8; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    code = "import os, pith.engine.encoders.bert_int8; print(os.environ['ORT_DISABLE_TELEMETRY'])"
     command = [sys.executable, "-c", code]
     said = subprocess.check_output(command, cwd=ROOT, env={**environment, "HOME": str(user)})
     assert (said.strip(), list(user.iterdir())) == (b"1", [])

@@ -10,12 +10,16 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from benchmarks import generated
-from pith.engine.analysis import edits as e
+from pith.engine.codebook import edits as e
 from pith.engine.errors import InputError
-from pith.services import backups, codebooks, datasets, doctor, encoders, jobs, runs, views
-from pith.services.home import database
+from pith.engine.training.recipe import Recipe
+from pith.jobs import queue
+from pith.server import backups, doctor
 from pith.storage import database as opening
+from pith.storage.jobs import FAILED
 from pith.storage.tables import Base
+from pith.workspace import codebooks, datasets, runs, views
+from pith.workspace.home import database, encoders_folder
 from tests.generated import fit, write_survey
 from tests.safety.probing import BRIEF, assert_sound, pith, sql
 
@@ -126,7 +130,7 @@ def test_backups_made_during_edits_are_whole(trained, tmp_path):
 
 def test_a_restore_shows_at_once_and_no_number_is_used_again(trained, tmp_path, new_file):
     rename("kept")
-    waiting = jobs.start_training(datasets.get(1), 5, runs.Recipe(encoder="corpus"))
+    waiting = queue.start_training(datasets.get(1), 5, Recipe(encoder="corpus"))
     backup = pith("backup", tmp_path).stdout.strip()
     rename("lost")
     later_file, later = new_file(1), views.get(1)
@@ -138,7 +142,7 @@ def test_a_restore_shows_at_once_and_no_number_is_used_again(trained, tmp_path, 
     assert pith("restore", backup).returncode == 0
     assert (names()[0], len(names())) == ("kept", 5)
     assert [dataset.id for dataset in datasets.listed()] == [1]
-    assert jobs.get(waiting).status == jobs.FAILED
+    assert queue.get(waiting).status == FAILED
     assert views.get(1).revision > later.revision + 1
     assert new_file(2).id > later_file.id
     codebooks.edit(
@@ -200,15 +204,16 @@ def test_a_bad_backup_restores_nothing(trained, tmp_path, fault):
 
 
 def test_a_run_refuses_an_encoder_with_other_weights(new_file, tiny):
-    from pith.services import stages, training
+    from pith.engine.progress import CODING_STAGES, TRAINING_STAGES, Stages
+    from pith.jobs import training
 
-    texts, recipe = training.Texts(new_file(1), 1), runs.Recipe(topics=3, encoder=tiny)
-    before = views.get(training.train(texts, recipe, stages.Stages(stages.TRAINING)))
+    texts, recipe = training.Texts(new_file(1), 1), Recipe(topics=3, encoder=tiny)
+    before = views.get(training.train(texts, recipe, Stages(TRAINING_STAGES)))
     assert faults() == {}
-    shutil.rmtree(encoders.folder() / tiny)
-    generated.encoder(encoders.folder() / tiny, width=16, depth=1, heads=2, seed=1)
+    shutil.rmtree(encoders_folder() / tiny)
+    generated.encoder(encoders_folder() / tiny, width=16, depth=1, heads=2, seed=1)
     with pytest.raises(InputError, match="other weights"):
-        training.apply(1, training.Texts(new_file(2), 1), stages.Stages(stages.CODING))
+        training.apply(1, training.Texts(new_file(2), 1), Stages(CODING_STAGES))
     assert views.listed() == [before]
     assert "other weights" in faults()["Runs"]
 

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from pith import exports
 from pith.engine.errors import InputError
-from pith.services import exports, views
 from pith.storage import files
+from pith.workspace import views
 from tests.conftest import ROOT
 
 NAMES = ("codes.csv", "topics.csv", "run.json")

@@ -14,15 +14,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import generated
+from pith.engine import hardware
+from pith.engine.encoders import cache as embedding_cache
+from pith.engine.encoders import sentence, torch_networks
+from pith.engine.encoders.bert_files import BertFiles
+from pith.engine.encoders.bert_int8 import BertGraph, quantise_weights
+from pith.engine.encoders.cache import Cache, DiskCache, forget, map_arrays
+from pith.engine.encoders.files import ENGLISH, MULTILINGUAL, DownloadError, locate_encoder
+from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.errors import InputError
 from pith.engine.progress import Progress
-from pith.engine.text import bert, embedding_cache, encoders, hardware
-from pith.engine.text.bert_files import BertFiles
-from pith.engine.text.bert_int8 import BertGraph, quantise_weights
-from pith.engine.text.embedding_cache import Cache, DiskCache, forget
-from pith.engine.text.encoder_files import ENGLISH, MULTILINGUAL, DownloadError, locate_encoder
-from pith.engine.text.encoders import SentenceEncoder
-from pith.engine.text.vectors import hash_texts
+from pith.engine.vectors import hash_texts
 from tests.conftest import ROOT
 
 TEXTS = [*generated.texts(120, words=(1, 9)), "", " ".join(generated.WORDS[:200])]
@@ -127,7 +129,7 @@ def test_no_pair_of_weights_can_saturate_sixteen_bits(seed, width):
 
 def test_int8_needs_no_torch(folder):
     code = (
-        "import sys, pathlib; from pith.engine.text.encoders import SentenceEncoder;"
+        "import sys, pathlib; from pith.engine.encoders.sentence import SentenceEncoder;"
         "SentenceEncoder(pathlib.Path(sys.argv[1]), precision='int8').embed(['a']);"
         "sys.exit('torch' in sys.modules)"
     )
@@ -198,7 +200,7 @@ def test_the_cache_finds_just_what_it_was_given(blocks):
 
 
 def test_a_lookup_opens_only_the_blocks_that_it_needs(tmp_path, monkeypatch):
-    opened, read = [], embedding_cache.map_arrays
+    opened, read = [], map_arrays
     monkeypatch.setattr(embedding_cache, "map_arrays", lambda path: opened.append(1) or read(path))
     cache = DiskCache(tmp_path)
     for start in range(0, 1000, 10):
@@ -247,7 +249,7 @@ def test_a_folder_that_is_no_encoder_is_refused_in_words(folder, tmp_path):
 
 
 def test_a_failed_download_offers_the_corpus_encoder(tmp_path):
-    code = "from pith.engine.text.encoder_files import *; locate_encoder(ENGLISH)"
+    code = "from pith.engine.encoders.files import *; locate_encoder(ENGLISH)"
     with socket.socket() as unused:  # bound and not listening, so it refuses
         unused.bind(("127.0.0.1", 0))
         hub = {"HF_ENDPOINT": f"http://127.0.0.1:{unused.getsockname()[1]}", "NO_PROXY": "*"}
@@ -269,7 +271,7 @@ class Notes(Progress):
 
 @pytest.mark.parametrize(("room", "ends_on"), [(300, "cuda"), (10, "cpu"), (None, "cpu")])
 def test_a_full_card_halves_the_batch_and_then_falls_back(folder, monkeypatch, room, ends_on):
-    class SmallCard(bert.Bert):
+    class SmallCard(torch_networks.Bert):
         """Computes on the processor, and has room for so many tokens, or not for the weights."""
 
         def __init__(self, files, device, precision):
@@ -284,7 +286,7 @@ def test_a_full_card_halves_the_batch_and_then_falls_back(folder, monkeypatch, r
             return super().forward(ids)
 
     expected = SentenceEncoder(folder, precision="float32").embed(TEXTS)
-    monkeypatch.setattr(bert, "Bert", SmallCard)
+    monkeypatch.setattr(torch_networks, "Bert", SmallCard)
     encoder, progress = SentenceEncoder(folder, "cuda"), Notes()
     assert np.array_equal(encoder.embed(TEXTS, progress), expected)
     assert encoder.device == ends_on
@@ -293,13 +295,13 @@ def test_a_full_card_halves_the_batch_and_then_falls_back(folder, monkeypatch, r
 
 def test_the_forward_pass_stays_on_its_device(folder):
     """The meta device has no values, so any copy back or wait for a result fails there."""
-    network = bert.Bert(BertFiles(folder), "meta", "float16")
+    network = torch_networks.Bert(BertFiles(folder), "meta", "float16")
     vectors = network.forward_all([np.ones((3, 5), np.int64), np.ones((40, 7), np.int64)])
     assert (vectors.device.type, vectors.shape, vectors.dtype) == ("meta", (43, 64), torch.float32)
 
 
 def test_progress_rises_to_the_end(folder, monkeypatch):
-    monkeypatch.setattr(encoders, "BLOCK", 50)
+    monkeypatch.setattr(sentence, "BLOCK", 50)
     reports, progress = [], Progress()
     progress.advance = reports.append
     SentenceEncoder(folder).embed(TEXTS, progress)

@@ -2,8 +2,7 @@ import csv
 
 import pytest
 
-from pith.engine.text.language import LANGUAGES, detect_languages
-from pith.engine.text.sampling import sample_texts
+from pith.engine.text.language import LANGUAGES, detect_languages, sample_texts
 
 COMMENTS = {
     "en": ["The parcel came two days late", "Nobody answered my call", "The app keeps crashing"],

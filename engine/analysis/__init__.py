@@ -1,1 +1,0 @@
-"""What is computed from codes: topic words, metrics, maps, trends, comparisons and edits."""

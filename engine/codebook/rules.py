@@ -1,0 +1,86 @@
+"""Which texts, and which of their parts, a rule finds."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from pith.engine.codebook.edits import Rule
+from pith.engine.coding.predictions import Coded, Status
+from pith.engine.text.scripts import UNSPACED, normalize
+from pith.engine.vectors import exact_cosines
+
+# A letter or digit of a script that puts spaces between its words.
+_JOINED = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}\p{{Hangul}}]]"
+BOTH = " + "
+_ASCII_RUN = re.compile(r"[A-Za-z0-9]{1,100}")  # Arrow refuses a very large pattern
+
+
+def rule_fit(
+    rule: Rule, coded: Coded, cells: pa.ChunkedArray, clean: Callable[[str], str]
+) -> np.ndarray:
+    """For each whole text, then each part: its fit to the rule, or 0 if it is not found."""
+    fit = np.zeros(len(coded) + len(coded.parts), np.float32)
+    if rule.examples:
+        examples = np.array(rule.examples, np.int8)
+        spans = (coded.whole, coded.parts)
+        fit = np.concatenate([exact_cosines(s.vectors, examples).max(axis=1) for s in spans])
+        fit = np.where(fit >= max(rule.closeness, 0.001), fit, 0).round(3)
+    if rule.keywords:
+        fit[_spans_holding(rule.keywords, coded, cells, clean)] = 1
+    return fit
+
+
+def keyword_pattern(keywords: Sequence[str]) -> regex.Pattern[str]:
+    """Whole words or phrases, in any case. A `*` stands for the rest of a word, and `a + b`
+    for a text that holds both.
+    """
+    choices = []
+    for keyword in keywords:
+        terms = [_term(term) for term in normalize("NFC", keyword).split(BOTH)]
+        choices.append(r"\A" + "".join(f"(?=.*?{term})" for term in terms))
+    return regex.compile("|".join(choices), regex.IGNORECASE | regex.DOTALL | regex.VERSION1)
+
+
+def _term(phrase: str) -> str:
+    """A star at an end lifts the boundary there. Within a word it stands for a few letters."""
+    edge = f"(?:(?<!{_JOINED})|(?!{_JOINED}))"
+    phrase = phrase.strip()
+    words = [map(regex.escape, re.split(r"\*+", word)) for word in phrase.strip("*").split()]
+    body = r"\s+".join(r"\w{0,30}".join(pieces) for pieces in words)
+    return edge * (not phrase.startswith("*")) + body + edge * (not phrase.endswith("*"))
+
+
+def holding(keywords: Sequence[str], texts: pa.ChunkedArray) -> np.ndarray:
+    """The positions of the texts that hold one of the keywords."""
+    pattern, rows = keyword_pattern(keywords), np.flatnonzero(_may_hold(keywords, texts))
+    found = [bool(pattern.search(text)) for text in texts.take(rows).to_pylist()]
+    return np.asarray(rows[np.array(found, bool)])
+
+
+def _spans_holding(
+    keywords: Sequence[str], coded: Coded, cells: pa.ChunkedArray, clean: Callable[[str], str]
+) -> list[int]:
+    pattern, parts, found = keyword_pattern(keywords), coded.parts, []
+    rows = np.flatnonzero(_may_hold(keywords, cells) & (coded.status == Status.CODED))
+    firsts, lasts = np.searchsorted(parts.row, rows), np.searchsorted(parts.row, rows, "right")
+    for row, cell, first, last in zip(
+        rows, cells.take(rows).to_pylist(), firsts, lasts, strict=True
+    ):
+        if pattern.search(text := clean(cell)):
+            found.append(int(row))
+            own = range(first, last)
+            found += [
+                len(coded) + p for p in own if pattern.search(text[parts.start[p] : parts.end[p]])
+            ]
+    return found
+
+
+def _may_hold(keywords: Sequence[str], cells: pa.ChunkedArray) -> np.ndarray:
+    """A quick first pass, on the stretch of each keyword that no Unicode form spells otherwise."""
+    stretches = [max(_ASCII_RUN.findall(keyword), key=len, default="") for keyword in keywords]
+    found = pc.match_substring_regex(cells, "|".join(stretches), ignore_case=True)
+    return np.asarray(found.to_numpy(zero_copy_only=False), bool)

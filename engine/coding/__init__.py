@@ -1,0 +1,152 @@
+"""A codebook applied to a run's predictions: what every page and export reads."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from pith.engine.coding.predictions import Coded, Status
+from pith.engine.vectors import NONE, one_hot
+
+_BY_ROW = ("main", "confidence", "status", "part_topic", "set_aside")
+
+
+@dataclass(frozen=True, eq=False)
+class Topic:
+    id: int
+    name: str
+    centre: np.ndarray
+    sources: tuple[int, ...] = ()  # the run's topics that it stems from, counted from 0
+    description: str = ""
+    theme: str = ""  # the broader theme the analyst put it under
+    pinned: tuple[int, ...] = ()  # hashes of the texts to quote first
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """Matrices have a column for each of `topics`, in that order; `main` holds such columns."""
+
+    topics: list[Topic]
+    weights: sparse.csr_array  # rows x topics: the document code
+    members: sparse.csr_array  # rows x topics, 0 or 1: every topic a row counts under
+    main: np.ndarray  # the best guess, also of an uncertain row
+    confidence: np.ndarray
+    status: np.ndarray
+    part_topic: np.ndarray  # for each of `Coded.parts`, the topic it earned, or NONE
+    cutoff: float
+    hidden: list[Topic] = field(default_factory=list)
+    # Rows that are uncertain only because their topics are hidden.
+    set_aside: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return np.array([topic.id for topic in self.topics], np.int64)
+
+    @cached_property
+    def answered(self) -> np.ndarray:
+        """The rows that are the base of every share: neither blank nor a non-answer."""
+        return np.asarray(self.status <= Status.UNCERTAIN)
+
+    @cached_property
+    def base(self) -> int:
+        return int(self.answered.sum())
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.members.indices, minlength=len(self.topics))
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        return np.asarray(self.sizes / max(self.base, 1))
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        """Columns from the largest topic to the smallest."""
+        return [int(column) for column in np.argsort(-self.sizes, kind="stable")]
+
+    def column(self, topic_id: int) -> int | None:
+        found = np.flatnonzero(self.ids == topic_id)
+        return int(found[0]) if len(found) else None
+
+    def rows_of(self, column: int) -> np.ndarray:
+        """The rows that count under a topic."""
+        return np.asarray(self.members[:, [column]].nonzero()[0])
+
+    def count(self, status: Status) -> int:
+        return int((self.status == status).sum())
+
+
+def evidence(coded: Coded, coding: Coding) -> tuple[np.ndarray, np.ndarray]:
+    """The spans that show what each topic is about, and the column of each one's topic.
+
+    Spans are the whole texts, then the parts. A text with several topics speaks for each through
+    the parts that earned it; for a topic that no part earned, it speaks whole. An uncertain text
+    speaks for none.
+    """
+    shape = coding.members.shape
+    several = np.diff(coding.members.indptr) > 1
+    parts = np.flatnonzero((coding.part_topic != NONE) & several[coded.parts.row])
+    by_part = one_hot(coded.parts.row[parts], coding.part_topic[parts], shape)
+    whole, columns = (coding.members > by_part).nonzero()
+    return np.hstack([whole, len(coded) + parts]), np.hstack([columns, coding.part_topic[parts]])
+
+
+def topic_counts(coded: Coded, coding: Coding) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Word counts (spans x words) and membership (spans x topics), to rank topic words by."""
+    spans, columns = evidence(coded, coding)
+    counts = sparse.vstack([coded.whole.counts, coded.parts.counts], format="csr")[spans]
+    return counts, one_hot(np.arange(len(spans)), columns, (len(spans), len(coding.topics)))
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What is known of a coding without keeping any row."""
+
+    topics: list[Topic]
+    cutoff: float
+    sizes: np.ndarray  # of the topics
+    rows: dict[Status, int]
+
+    @classmethod
+    def of(cls, chunks: Iterable[Coding]) -> "Totals":
+        sizes, rows = np.zeros(1, np.int64), np.zeros(len(Status), np.int64)
+        for coding in chunks:
+            sizes = sizes + coding.sizes
+            rows += np.bincount(coding.status, minlength=len(Status))
+        return cls(
+            coding.topics, coding.cutoff, sizes, dict(zip(Status, rows.tolist(), strict=True))
+        )
+
+    @property
+    def shares(self) -> np.ndarray:
+        return np.asarray(
+            self.sizes / max(self.rows[Status.CODED] + self.rows[Status.UNCERTAIN], 1)
+        )
+
+
+def join_codings(chunks: Iterable[Coding]) -> Coding:
+    """What the same codebook gives for all the rows at once."""
+    codings = list(chunks)
+    arrays = {name: np.concatenate([getattr(c, name) for c in codings]) for name in _BY_ROW}
+    return replace(
+        codings[0],
+        weights=sparse.vstack([coding.weights for coding in codings], format="csr"),
+        members=sparse.vstack([coding.members for coding in codings], format="csr"),
+        **arrays,  # type: ignore[arg-type]
+    )
+
+
+def joined_topic_counts(
+    chunks: Iterable[tuple[Coded, Coding]],
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """As `topic_counts` for all the rows at once: whole texts first, then parts."""
+    wholes, parts = [], []
+    for coded, coding in chunks:
+        counts, membership = topic_counts(coded, coding)
+        whole = int((evidence(coded, coding)[0] < len(coded)).sum())
+        wholes.append((counts[:whole], membership[:whole]))
+        parts.append((counts[whole:], membership[whole:]))
+    counts, membership = (sparse.vstack(m, format="csr") for m in zip(*wholes, *parts, strict=True))
+    return counts, membership

@@ -1,0 +1,142 @@
+"""A run's predictions for some rows, before any edit, and their form as a Parquet chunk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from pith.engine.text.preprocessing import Preprocessing
+
+
+class Status(IntEnum):
+    CODED = 0
+    UNCERTAIN = 1
+    NON_ANSWER = 2
+    BLANK = 3
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Stretches of text: whole cells, or their parts. All zero for a blank or a non-answer."""
+
+    row: np.ndarray
+    start: np.ndarray  # offsets in the row's cleaned text
+    end: np.ndarray
+    codes: sparse.csr_array  # spans x the run's topics
+    counts: sparse.csr_array  # spans x the run's words
+    vectors: np.ndarray  # spans x dimensions, int8, so that edits and search never embed again
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def take(self, which: np.ndarray) -> "Spans":
+        return Spans(**{name: array[which] for name, array in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class Coded:
+    """One entry a row in `hashes`, `status` and `whole`; any number a row in `parts`."""
+
+    hashes: np.ndarray  # of the cleaned text
+    status: np.ndarray  # never UNCERTAIN: doubt depends on the codebook
+    whole: Spans
+    parts: Spans
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def span_vectors(self, spans: np.ndarray) -> np.ndarray:
+        """The vectors of some spans, counted through the whole texts and on through the parts."""
+        is_part = spans >= len(self)
+        vectors = self.whole.vectors[np.where(is_part, 0, spans)]
+        vectors[is_part] = self.parts.vectors[spans[is_part] - len(self)]
+        return np.asarray(vectors)
+
+    def to_parquet(self) -> bytes:
+        spans = _stack([self.whole, self.parts], [0, 0])
+        width = spans.vectors.shape[1]
+        vectors = pa.py_buffer(np.ascontiguousarray(spans.vectors))
+        columns = {
+            "row": spans.row,
+            "start": spans.start,
+            "end": spans.end,
+            "hash": self.hashes[spans.row],
+            "status": self.status[spans.row],
+            "topics": pa.ListArray.from_arrays(spans.codes.indptr, spans.codes.indices),
+            "weights": pa.ListArray.from_arrays(spans.codes.indptr, spans.codes.data),
+            "words": pa.ListArray.from_arrays(spans.counts.indptr, spans.counts.indices),
+            "counts": pa.ListArray.from_arrays(spans.counts.indptr, spans.counts.data),
+            "vector": pa.Array.from_buffers(pa.binary(width), len(spans), [None, vectors]),
+        }
+        sizes = {"rows": len(self), "topics": spans.codes.shape[1], "words": spans.counts.shape[1]}
+        table = pa.table(columns, metadata={name: str(size) for name, size in sizes.items()})
+        sink = pa.BufferOutputStream()
+        pq.write_table(table, sink, compression="zstd", use_dictionary=False)
+        return bytes(sink.getvalue())
+
+    @classmethod
+    def from_parquet(cls, data: bytes) -> "Coded":
+        table = pq.ParquetFile(pa.BufferReader(data)).read()
+        sizes = {name.decode(): int(size) for name, size in table.schema.metadata.items()}
+        column = {name: table[name].combine_chunks() for name in table.column_names}
+        width = column["vector"].type.byte_width
+        vectors = np.frombuffer(column["vector"].buffers()[1], np.int8, len(table) * width)
+        spans = Spans(
+            row=column["row"].to_numpy(),
+            start=column["start"].to_numpy(),
+            end=column["end"].to_numpy(),
+            codes=_sparse(column["topics"], column["weights"], sizes["topics"]),
+            counts=_sparse(column["words"], column["counts"], sizes["words"]),
+            vectors=vectors.reshape(-1, width),
+        )
+        rows = sizes["rows"]
+        return cls(
+            hashes=column["hash"].to_numpy()[:rows],
+            status=column["status"].to_numpy()[:rows],
+            whole=spans.take(np.arange(rows)),
+            parts=spans.take(np.arange(rows, len(spans))),
+        )
+
+    @classmethod
+    def join(cls, chunks: Sequence["Coded"]) -> "Coded":
+        first_rows = np.cumsum([0, *map(len, chunks)])[:-1].tolist()
+        return cls(
+            hashes=np.concatenate([chunk.hashes for chunk in chunks]),
+            status=np.concatenate([chunk.status for chunk in chunks]),
+            whole=_stack([chunk.whole for chunk in chunks], first_rows),
+            parts=_stack([chunk.parts for chunk in chunks], first_rows),
+        )
+
+
+def _stack(groups: Sequence[Spans], first_rows: Sequence[int]) -> Spans:
+    return Spans(
+        row=np.concatenate([g.row + first for g, first in zip(groups, first_rows, strict=True)]),
+        start=np.concatenate([group.start for group in groups]),
+        end=np.concatenate([group.end for group in groups]),
+        codes=sparse.vstack([group.codes for group in groups], format="csr"),
+        counts=sparse.vstack([group.counts for group in groups], format="csr"),
+        vectors=np.concatenate([group.vectors for group in groups]),
+    )
+
+
+def _sparse(indices: pa.ListArray, values: pa.ListArray, width: int) -> sparse.csr_array:
+    arrays = (np.array(values.values), np.array(indices.values), np.array(indices.offsets))
+    return sparse.csr_array(arrays, shape=(len(indices), width))
+
+
+def statuses(texts: Sequence[str], preprocessing: Preprocessing) -> np.ndarray:
+    """Whether each cleaned text is blank, a non-answer, or to be coded."""
+    status = {
+        text: Status.NON_ANSWER if preprocessing.is_non_answer(text) else Status.CODED
+        for text in set(texts)
+    }
+    status[""] = Status.BLANK
+    return np.array([status[text] for text in texts], np.int8)

@@ -1,0 +1,138 @@
+"""A BERT's forward pass with 8-bit matrix products, as a graph for ONNX Runtime.
+
+The usual dynamic quantisation takes one scale from the whole batch, so a text's embedding would
+depend on its neighbours. Here each token has a scale of its own.
+"""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from pith.engine.encoders.bert_files import Affine, BertFiles, Layer
+from pith.engine.encoders.onnx_graph import CONTRIBUTED, Graph, Value
+from pith.engine.hardware import usable_cores
+
+_GELU_LEAST = 0.17  # the function never falls below minus this
+_GELU_ZERO = 32  # so its outputs need few of the 256 levels below zero
+
+Quantised = tuple[Value, Value, np.uint8]  # levels, each token's step, and the level of zero
+
+
+class Int8Bert:
+    """Maps batches of token ids, each of one length, to the mean of the last layer."""
+
+    batch_tokens = 384  # small enough to stay in the processor's cache
+
+    def __init__(self, files: BertFiles) -> None:
+        self._tokens, self._positions = files.tokens(), files.positions()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # a batch a thread scales better than a shared batch
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.enable_mem_pattern = False
+        onnxruntime.disable_telemetry_events()
+        self._session = onnxruntime.InferenceSession(
+            BertGraph(files).serialised(), options, providers=["CPUExecutionProvider"]
+        )
+        self._threads = ThreadPoolExecutor(usable_cores(), "pith-embed")
+
+    def __call__(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        """Starts at once, in the background. Closing the iterator drops what has not begun."""
+        return self._threads.map(self._forward, batches)
+
+    def _forward(self, ids: np.ndarray) -> np.ndarray:
+        inputs = self._tokens[ids.T] + self._positions[: ids.shape[1], None]
+        (states,) = self._session.run(None, {Graph.INPUT: inputs})
+        return np.asarray(states.mean(axis=0))
+
+
+def quantise_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Signed bytes, and a step for each row.
+
+    Without VNNI, x86 adds the products of two neighbouring weights in 16 bits, and saturates.
+    Keeping each such pair's sum within 128 rules that out, and costs less than the usual 7 bits.
+    """
+    pairs = weight[:, 0:-1:2] + weight[:, 1::2]
+    largest = np.maximum(np.abs(weight).max(axis=1), np.abs(pairs).max(axis=1))
+    steps = np.maximum(largest, 1e-12) / np.float32(127)
+    return np.rint(weight / steps[:, None]).astype(np.int8), steps
+
+
+class BertGraph:
+    """From positions x texts x width, to the last layer in the same shape."""
+
+    def __init__(self, files: BertFiles) -> None:
+        self._files = files
+        self._graph = Graph()
+        self._node = self._graph.node
+
+    def serialised(self) -> bytes:
+        states = self._normalise(Graph.INPUT, self._files.input_norm())
+        for layer in map(self._files.layer, range(self._files.depth)):
+            states = self._feed_forward(self._attend(states, layer), layer)
+        return self._graph.serialised(states)
+
+    def _attend(self, states: Value, layer: Layer) -> Value:
+        head_width = self._files.width // self._files.heads
+        query_weight, key_weight, value_weight = np.split(layer.attention_in[0], 3)
+        query_bias, _, value_bias = np.split(layer.attention_in[1], 3)
+        out_weight, out_bias = layer.attention_out
+        # Softmax cancels the keys' bias, and passes the values' bias on unchanged.
+        levels = self._quantise(states)
+        query, key, value = (
+            self._node("Reshape", projected, np.array([0, -1, head_width]))
+            for projected in (
+                self._node("Add", self._product(levels, query_weight), query_bias),
+                self._product(levels, key_weight),
+                self._product(levels, value_weight),
+            )
+        )
+        by_head: dict[str, Any] = {"domain": CONTRIBUTED, "transBatchB": 1}
+        scores = self._node(
+            "FusedMatMul", query, key, transBatchA=1, transB=1, alpha=head_width**-0.5, **by_head
+        )
+        mixed = self._node("FusedMatMul", self._node("Softmax", scores), value, **by_head)
+        mixed = self._node("Transpose", mixed, perm=[1, 0, 2])
+        mixed = self._node("Reshape", mixed, np.array([0, -1, self._files.width]))
+        update = self._product(self._quantise(mixed), out_weight)
+        bias = out_bias + (out_weight * value_bias).sum(axis=1)
+        return self._add_and_normalise(states, update, bias, layer.attention_norm)
+
+    def _feed_forward(self, states: Value, layer: Layer) -> Value:
+        wide = self._product(self._quantise(states), layer.widen[0])
+        wide = self._node("Gelu", self._node("Add", wide, layer.widen[1]), domain=CONTRIBUTED)
+        update = self._product(self._quantise_gelu(wide), layer.narrow[0])
+        return self._add_and_normalise(states, update, layer.narrow[1], layer.output_norm)
+
+    def _quantise(self, states: Value) -> Quantised:
+        lowest = self._node("Neg", self._node("ReduceMin", states, axes=[2]))
+        largest = self._node("Max", self._node("ReduceMax", states, axes=[2]), lowest)
+        return self._levels(states, largest, zero=128, least_step=1e-12)
+
+    def _quantise_gelu(self, states: Value) -> Quantised:
+        largest = self._node("ReduceMax", states, axes=[2])
+        return self._levels(states, largest, _GELU_ZERO, least_step=_GELU_LEAST / _GELU_ZERO)
+
+    def _levels(self, states: Value, largest: Value, zero: int, least_step: float) -> Quantised:
+        step = self._node("Div", largest, np.float32(255 - zero))
+        step = self._node("Max", step, np.float32(least_step))
+        scaled = self._node("Mul", states, self._node("Reciprocal", step))
+        levels = self._node("QuantizeLinear", scaled, np.float32(1), np.uint8(zero))
+        return levels, step, np.uint8(zero)
+
+    def _product(self, inputs: Quantised, weight: np.ndarray) -> Value:
+        levels, token_steps, zero = inputs
+        weight_levels, weight_steps = quantise_weights(weight)
+        arguments = (levels, weight_levels.T, np.float32(1), weight_steps, zero)
+        product = self._node("MatMulIntegerToFloat", *arguments, domain=CONTRIBUTED)
+        return self._node("Mul", product, token_steps)
+
+    def _add_and_normalise(
+        self, states: Value, update: Value, bias: np.ndarray, norm: Affine
+    ) -> Value:
+        return self._normalise(self._node("Add", self._node("Add", update, bias), states), norm)
+
+    def _normalise(self, states: Value, norm: Affine) -> Value:
+        return self._node("LayerNormalization", states, *norm, epsilon=self._files.epsilon)

@@ -1,0 +1,173 @@
+"""Embeddings kept by the text's hash. Losing them only costs time."""
+
+import contextlib
+import json
+import math
+import uuid
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import save_file
+
+MOST_BYTES = 2 * 2**30  # a folder's oldest blocks go beyond this: about 2.7 million texts
+
+Block = dict[str, np.ndarray]  # hashes, vectors and checks, a row for each text
+_DAMAGE = (OSError, ValueError, KeyError, IndexError, SafetensorError)
+
+_TYPES = {"F32": "<f4", "F16": "<f2", "I64": "<i8"}
+
+
+class _Index:
+    """From a hash to its block and row: sorted tables, merged so that few are ever searched."""
+
+    def __init__(self) -> None:
+        self._tables: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def add(self, hashes: np.ndarray, block: int) -> None:
+        places = (block << 32) + np.arange(len(hashes), dtype=np.int64)
+        while self._tables and len(self._tables[-1][0]) <= 2 * len(hashes):
+            older_hashes, older_places = self._tables.pop()
+            hashes = np.concatenate([older_hashes, hashes])
+            places = np.concatenate([older_places, places])
+        order = np.argsort(hashes, kind="stable")
+        if len(order):
+            self._tables.append((hashes[order], places[order]))
+
+    def find(self, hashes: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """Each block that has some of the hashes: its number, which it has, and in which rows."""
+        places = np.full(len(hashes), -1, np.int64)
+        for stored, stored_places in self._tables:
+            at = np.searchsorted(stored, hashes, side="right") - 1  # the latest of equals
+            places = np.where(stored[at] == hashes, stored_places[at], places)
+        order = np.argsort(places)[np.count_nonzero(places < 0) :]
+        blocks, starts = np.unique(places[order] >> 32, return_index=True)
+        for block, which in zip(blocks, np.split(order, starts[1:]), strict=False):
+            yield int(block), which, places[which] & 0xFFFFFFFF
+
+
+class Cache:
+    """Keeps blocks of embeddings in memory."""
+
+    def __init__(self) -> None:
+        self._index = _Index()
+        self._blocks: list[Callable[[], Block]] = []
+
+    def fill(self, hashes: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """Copy the known embeddings into `out`, and say which rows were found."""
+        found = np.zeros(len(hashes), bool)
+        for number, which, rows in self._index.find(hashes):
+            with contextlib.suppress(*_DAMAGE):
+                block = self._blocks[number]()
+                out[which] = vectors = block["vectors"][rows]
+                found[which] = block["checks"][rows] == _checks(hashes[which], vectors)
+        return found
+
+    def holds(self, hashes: np.ndarray) -> np.ndarray:
+        """Which of the hashes are listed. No vector is read."""
+        listed = np.zeros(len(hashes), bool)
+        for _, which, _ in self._index.find(hashes):
+            listed[which] = True
+        return listed
+
+    def add(self, hashes: np.ndarray, vectors: np.ndarray) -> None:
+        block = _block(hashes, vectors)
+        self._enter(hashes, lambda: block)
+
+    def _enter(self, hashes: np.ndarray, read: Callable[[], Block]) -> None:
+        self._index.add(hashes, len(self._blocks))
+        self._blocks.append(read)
+
+
+class DiskCache(Cache):
+    """One folder per encoder and precision, holding one file per block."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder = folder
+        for path in _newest_blocks(folder):
+            with contextlib.suppress(*_DAMAGE):
+                self._enter(map_arrays(path)["hashes"], partial(map_arrays, path))
+
+    def add(self, hashes: np.ndarray, vectors: np.ndarray) -> None:
+        with contextlib.suppress(*_DAMAGE):  # a full disk, say
+            self._enter(hashes, partial(map_arrays, _write(self.folder, _block(hashes, vectors))))
+
+
+def forget(folder: Path, hashes: np.ndarray) -> None:
+    """Remove these texts' embeddings from every cache in or under a folder."""
+    unwanted = _Index()
+    unwanted.add(np.asarray(hashes, np.int64), 0)
+    for path in list(folder.rglob("*.safetensors")):
+        with contextlib.suppress(*_DAMAGE):  # what cannot be read or rewritten goes whole
+            if not _copy_without(path, unwanted):
+                continue
+        with contextlib.suppress(OSError):
+            path.unlink()
+
+
+def _copy_without(path: Path, unwanted: _Index) -> bool:
+    """If a block holds unwanted rows, write the others to a new block, and say so."""
+    block = map_arrays(path)
+    for _, which, _ in unwanted.find(block["hashes"]):
+        if len(which) < len(block["hashes"]):
+            _write(path.parent, {name: np.delete(a, which, axis=0) for name, a in block.items()})
+        return True
+    return False
+
+
+def _block(hashes: np.ndarray, vectors: np.ndarray) -> Block:
+    return {"hashes": hashes, "vectors": vectors, "checks": _checks(hashes, vectors)}
+
+
+def _checks(hashes: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Ties each vector to its hash, so that a damaged row is embedded again."""
+    return np.asarray(hashes ^ vectors.view(np.uint16).sum(axis=1, dtype=np.int64))
+
+
+def _write(folder: Path, block: Block) -> Path:
+    unfinished = folder / f"{uuid.uuid4().hex}.partial"
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        save_file(block, unfinished)
+        return unfinished.replace(unfinished.with_suffix(".safetensors"))
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _newest_blocks(folder: Path) -> list[Path]:
+    """The blocks that fit in MOST_BYTES, oldest first. The others are deleted."""
+    stats = {}
+    for path in folder.glob("*.safetensors"):
+        with contextlib.suppress(OSError):  # another process may be forgetting it
+            stats[path] = path.stat()
+    paths = sorted(stats, key=lambda path: stats[path].st_mtime_ns)
+    excess = sum(stat.st_size for stat in stats.values()) - MOST_BYTES
+    while excess > 0:
+        oldest = paths.pop(0)
+        excess -= stats[oldest].st_size
+        with contextlib.suppress(OSError):
+            oldest.unlink()
+    return paths
+
+
+def map_arrays(path: Path) -> dict[str, np.ndarray]:
+    """The file's arrays, mapped to memory. ValueError if it is damaged or holds other types."""
+    data = np.asarray(np.memmap(path, np.uint8, "r"))
+    start = 8 + int.from_bytes(data[:8].tobytes(), "little")
+    try:
+        header = json.loads(data[8:start].tobytes())
+        header.pop("__metadata__", None)
+        return {
+            name: np.frombuffer(
+                data,
+                _TYPES[entry["dtype"]],
+                math.prod(entry["shape"]),
+                start + entry["data_offsets"][0],
+            ).reshape(entry["shape"])
+            for name, entry in header.items()
+        }
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"{path} is not a safetensors file that NumPy can read") from error

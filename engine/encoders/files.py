@@ -1,0 +1,198 @@
+"""A sentence encoder's files: in a folder, in the download cache, or on the hub."""
+
+import errno
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pith.engine.errors import InputError
+from pith.engine.progress import SILENT, Progress
+
+CORPUS = "corpus"
+ENGLISH = "all-MiniLM-L6-v2"
+MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
+DOWNLOADING = "Downloading the encoder"
+
+# Files are fetched by name, since some mirrors of the hub serve no listing. None is a pickle or
+# code. An encoder may lack any of them but its configuration, tokenizer and weights.
+_CONFIG, _MODULES = "config.json", "modules.json"
+_WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
+_EXTRAS = (  # a cache is good without these
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.txt",
+    "config_sentence_transformers.json",
+)
+
+
+class DownloadError(InputError):
+    """An encoder could not be fetched. The corpus encoder would work without it."""
+
+
+class _NoModelError(Exception):
+    """A mirror's way to say that it has no such model: it has no such file."""
+
+
+def default_encoder(multilingual: bool) -> str:
+    return MULTILINGUAL if multilingual else ENGLISH
+
+
+def locate_encoder(name: str, progress: Progress = SILENT) -> Path:
+    """The folder of an encoder given by path or by hub name, downloaded if need be."""
+    path = Path(name).expanduser()
+    if path.is_dir():
+        if not _is_complete(path):
+            raise InputError(
+                f"The folder {name} is not a sentence encoder: it needs config.json, "
+                "tokenizer.json and weights in safetensors format."
+            )
+        return path
+    if path.is_absolute() or name.startswith(".") or name.count("/") > 1 or "\\" in name:
+        raise InputError(f"There is no encoder folder at {name}. Check the path.")
+    repository = name if "/" in name else f"sentence-transformers/{name}"
+    return _cached(repository) or _download(repository, progress)
+
+
+def fingerprint(folder: Path) -> str:
+    """A digest of the weights and the vocabulary, by which a run knows its encoder."""
+    digest = hashlib.sha256()
+    for path in [*sorted(folder.rglob("*.safetensors")), folder / "tokenizer.json"]:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def settings_digest(folder: Path) -> str:
+    """Of the pooling and the length of text, which change when a partial cache is completed."""
+    names = (n for n in _deciding_files(folder) if n.endswith((_CONFIG, _MODULES)))
+    settings = [(folder / name).read_bytes() for name in names if (folder / name).is_file()]
+    return hashlib.sha256(b"".join(settings)).hexdigest()
+
+
+def _is_complete(folder: Path) -> bool:
+    described = (folder / "config.json").is_file() and (folder / "tokenizer.json").is_file()
+    return described and any(folder.glob("*.safetensors"))
+
+
+def _deciding_files(folder: Path) -> Iterator[str]:
+    """The files that shape an embedding. Some name others, so fetch each before taking the next."""
+    yield from (_CONFIG, "tokenizer.json", "sentence_bert_config.json", _MODULES)
+    for module in _read(folder / _MODULES, []):
+        kind = module["type"].rpartition(".")[2]
+        if module["path"] and kind != "Normalize":
+            yield f"{module['path']}/{_CONFIG}"
+            if kind != "Pooling":
+                yield f"{module['path']}/{_WEIGHTS}"
+    yield _WEIGHTS
+    if not (folder / _WEIGHTS).is_file():
+        yield _SHARDS
+        shards = set(_read(folder / _SHARDS, {}).get("weight_map", {}).values())
+        yield from sorted(name for name in shards if name.endswith(".safetensors"))
+
+
+def _read(path: Path, otherwise: Any) -> Any:
+    return json.loads(path.read_bytes()) if path.is_file() else otherwise
+
+
+def _cached(repository: str) -> Path | None:
+    """The cache's copy, if it lacks no file that the hub has. Other programs fetch only some.
+
+    This goes by the cache's documented layout, as the hub's client is slow to import.
+    """
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    home = Path(HF_HUB_CACHE, "models--" + repository.replace("/", "--"))
+    try:
+        folder = home / "snapshots" / (home / "refs/main").read_text(encoding="ascii").strip()
+        lacking = [name for name in _deciding_files(folder) if not (folder / name).is_file()]
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    unexplained = {name for name in lacking if not _absence(folder, name).exists()}
+    if _is_complete(folder) and (not unexplained or _listed_without(repository, unexplained)):
+        return folder
+    return None
+
+
+def _absence(folder: Path, name: str) -> Path:
+    """Where the cache notes that the hub has no such file."""
+    return folder.parent.parent / ".no_exist" / folder.name / name
+
+
+def _listed_without(repository: str, names: set[str]) -> bool:
+    """Whether a listing that came with an earlier download shows none of these files."""
+    from huggingface_hub import get_cached_repo_tree
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+    try:
+        return names.isdisjoint(file.path for file in get_cached_repo_tree(repository))
+    except CachedRepoTreeNotFoundError:
+        return False
+
+
+def _download(repository: str, progress: Progress) -> Path:
+    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+
+    progress.stage(DOWNLOADING)
+    try:
+        if not (config := _fetch(repository, _CONFIG, None, SILENT)):
+            raise _NoModelError
+        folder = config.parent  # named after its commit, so that all files are of one version
+        for name in _EXTRAS:
+            _fetch(repository, name, folder.name, SILENT)
+        for name in _deciding_files(folder):
+            is_large = name.endswith(".safetensors")
+            if not _fetch(repository, name, folder.name, progress if is_large else SILENT):
+                _absence(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                _absence(folder, name).touch()  # the client does this for the hub, not for mirrors
+    except (RepositoryNotFoundError, HFValidationError, _NoModelError) as error:
+        raise _failed(repository, "no folder or public model has that name") from error
+    except Exception as error:  # the hub's client passes on whatever its transport raises
+        is_full = isinstance(error, OSError) and error.errno == errno.ENOSPC
+        cause = "the disk is full" if is_full else "the model hub could not be reached or refused"
+        raise _failed(repository, cause) from error
+    if not _is_complete(folder):
+        raise _failed(repository, "it has no tokenizer.json or no safetensors weights")
+    return folder
+
+
+def _fetch(repository: str, name: str, commit: str | None, progress: Progress) -> Path | None:
+    """None if there is no such file. The client reports a mirror's 404 as a lost connection."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
+
+    bar = _reporting_bar(progress)
+    try:
+        return Path(hf_hub_download(repository, name, revision=commit, tqdm_class=bar))
+    except EntryNotFoundError as error:
+        answer = error if isinstance(error, HfHubHTTPError) else error.__cause__
+        if isinstance(answer, HfHubHTTPError) and answer.response.status_code == 404:
+            return None
+        raise
+
+
+def _failed(repository: str, cause: str) -> DownloadError:
+    return DownloadError(
+        f"The encoder {repository} could not be downloaded: {cause}.\n"
+        "Try again, or use the encoder 'corpus' (--encoder corpus), which learns from your own "
+        "texts and needs no download."
+    )
+
+
+def _reporting_bar(progress: Progress) -> Any:
+    """The hub reports through a tqdm class; this one draws nothing and tells `progress`."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(*args, **{**options, "disable": False})
+
+        def display(self, *args: Any, **options: Any) -> bool:
+            if self.unit == "B" and self.total:
+                progress.advance(min(self.n / self.total, 1.0))
+            return False
+
+    return Bar

@@ -1,0 +1,108 @@
+"""Encoders that run in torch: on a GPU, in floating point on a CPU, or of any architecture."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from pith.engine.encoders.bert_files import Affine, BertFiles
+
+BATCH_TOKENS_ON_CPU = 1024
+MOST_BATCH_TOKENS = 2**18  # past this, a card is no busier
+# BLAS sums in another order for very few rows. Repeating a small batch up to this many tokens
+# makes a text's embedding the same alone as among others.
+LEAST_TOKENS = 32
+LIVE_WIDTHS = 32  # a generous count of the model-wide tensors that are alive at once
+# Not cuDNN's, which recent cards default to: it plans anew for each shape, and batches differ.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+
+def fitting_batch_tokens(device: str, width: int) -> int:
+    """How many tokens to embed at once: on a card, what fits in half of its free memory."""
+    if torch.device(device).type != "cuda":
+        return BATCH_TOKENS_ON_CPU
+    free, _ = torch.cuda.mem_get_info(device)
+    return min(MOST_BATCH_TOKENS, free // 2 // (4 * LIVE_WIDTHS * width))
+
+
+class Bert:
+    """Maps batches of token ids, each of one length, to the mean of the last layer."""
+
+    def __init__(self, files: BertFiles, device: str, precision: str) -> None:
+        self._files, self._device, self._type = files, device, getattr(torch, precision)
+        self._tokens, self._positions = self._place(files.tokens()), self._place(files.positions())
+        self._input_norm = self._place_pair(files.input_norm())
+        self._layers = [
+            {name: self._place_pair(pair) for name, pair in vars(files.layer(index)).items()}
+            for index in range(files.depth)
+        ]
+        self.batch_tokens = fitting_batch_tokens(device, files.width)
+
+    def __call__(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        if self._device == "cpu":
+            return (self.forward(torch.from_numpy(ids)).numpy() for ids in batches)
+        # One copy to the card and one back: nothing in between waits for it.
+        ends = np.cumsum([len(ids) for ids in batches])
+        return iter(np.split(self.forward_all(batches).cpu().numpy(), ends[:-1]))
+
+    def forward_all(self, batches: Sequence[np.ndarray]) -> torch.Tensor:
+        flat = torch.from_numpy(np.concatenate([ids.ravel() for ids in batches])).to(self._device)
+        pieces = zip(flat.split_with_sizes([ids.size for ids in batches]), batches, strict=True)
+        with sdpa_kernel(ATTENTION):
+            return torch.cat([self.forward(piece.view(ids.shape)) for piece, ids in pieces])
+
+    @torch.inference_mode()
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        texts, length = ids.shape
+        ids = ids.repeat(-(-LEAST_TOKENS // ids.numel()), 1)
+        states = self._normalise(self._tokens[ids] + self._positions[:length], self._input_norm)
+        for layer in self._layers:
+            update = functional.linear(self._attend(states, layer), *layer["attention_out"])
+            states = self._normalise(update.add_(states), layer["attention_norm"])
+            wide = functional.gelu(functional.linear(states, *layer["widen"]))
+            update = functional.linear(wide, *layer["narrow"])
+            states = self._normalise(update.add_(states), layer["output_norm"])
+        return states[:texts].mean(dim=1, dtype=torch.float32)
+
+    def _attend(self, states: torch.Tensor, layer: dict[str, list[torch.Tensor]]) -> torch.Tensor:
+        projected = functional.linear(states, *layer["attention_in"])
+        by_head = projected.view(*states.shape[:2], 3, self._files.heads, -1)
+        query, key, value = by_head.permute(2, 0, 3, 1, 4)
+        return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+
+    def _normalise(self, states: torch.Tensor, norm: list[torch.Tensor]) -> torch.Tensor:
+        weight, bias = norm
+        return functional.layer_norm(states, weight.shape, weight, bias, self._files.epsilon)
+
+    def _place(self, array: np.ndarray) -> torch.Tensor:
+        return torch.tensor(array, dtype=self._type, device=self._device)
+
+    def _place_pair(self, pair: Affine) -> list[torch.Tensor]:
+        return [self._place(array) for array in pair]
+
+
+class GeneralEncoder:
+    """Maps batches of texts to their embeddings."""
+
+    batch_tokens: int
+
+    def __init__(self, folder: Path) -> None:
+        from sentence_transformers import SentenceTransformer  # takes seconds
+
+        self._model = SentenceTransformer(
+            str(folder), device="cpu", trust_remote_code=False, local_files_only=True
+        )
+        self.max_tokens: int = self._model.max_seq_length or 512
+        self.dimensions: int = self._model.encode(["a"]).shape[1]
+
+    def on(self, device: str, precision: str) -> "GeneralEncoder":
+        self._model.to(device, getattr(torch, precision))
+        self.batch_tokens = fitting_batch_tokens(device, self.dimensions)
+        return self
+
+    def __call__(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        for texts in batches:
+            yield np.asarray(self._model.encode(texts.tolist(), batch_size=len(texts)))

@@ -1,0 +1,1 @@
+"""Shares, and whether they really differ between groups or over time."""

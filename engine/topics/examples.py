@@ -1,0 +1,63 @@
+"""Choose the texts that show what a topic is about."""
+
+import numpy as np
+
+from pith.engine.coding import Coding
+from pith.engine.coding.predictions import Coded
+from pith.engine.vectors import similarity, unit
+
+NEAR_COPY = 0.95  # the cosine above which a second example would add nothing
+CANDIDATES = 300
+
+
+def typical_rows(coded: Coded, coding: Coding, column: int, count: int) -> np.ndarray:
+    """The quotes that the analyst pinned, then the rows that fit a topic best, none repeated."""
+    rows = coding.rows_of(column)
+    # Not by confidence, which is 1 for any row that was coded by hand.
+    fit = similarity(coded.whole.vectors[rows], coding.topics[column].centre[None])[:, 0]
+    fit -= coding.main[rows] != column
+    pinned = pinned_rows(coded, coding, column)[:count]
+    best = distinct_rows(coded, rows[np.argsort(-fit, kind="stable")], count - len(pinned), pinned)
+    return np.concatenate([pinned, best])
+
+
+def pinned_rows(coded: Coded, coding: Coding, column: int) -> np.ndarray:
+    """A row for each pinned quote that counts under the topic in this file, in pinning order."""
+    rows = coding.rows_of(column)
+    hashes = coded.hashes[rows]
+    found = [rows[hashes == pinned][:1] for pinned in coding.topics[column].pinned]
+    return np.concatenate([rows[:0], *found])
+
+
+def borderline_rows(
+    coded: Coded, coding: Coding, column: int, count: int, beside: np.ndarray
+) -> np.ndarray:
+    """The rows that only just count under a topic, worst first."""
+    rows = coding.rows_of(column)
+    fit = np.where(coding.main[rows] == column, coding.confidence[rows], 2)
+    return distinct_rows(coded, rows[np.argsort(fit, kind="stable")], count, beside)
+
+
+def random_rows(
+    coded: Coded, coding: Coding, column: int, count: int, beside: np.ndarray, seed: int
+) -> np.ndarray:
+    rows = np.random.default_rng(seed).permutation(coding.rows_of(column))
+    return distinct_rows(coded, rows, count, beside)
+
+
+def distinct_rows(
+    coded: Coded, rows: np.ndarray, count: int, beside: np.ndarray | None = None
+) -> np.ndarray:
+    """The first `count` of `rows` that are like neither each other nor any row of `beside`."""
+    shown = rows[:0] if beside is None else beside
+    rows = rows[~np.isin(coded.hashes[rows], coded.hashes[shown])]
+    rows = rows[np.sort(np.unique(coded.hashes[rows], return_index=True)[1])][:CANDIDATES]
+    rows = np.concatenate([shown, rows])
+    vectors = unit(coded.whole.vectors[rows])
+    kept = list(range(len(shown)))
+    for index in range(len(shown), len(rows)):
+        if len(kept) == len(shown) + count:
+            break
+        if (vectors[kept] @ vectors[index]).max(initial=0) < NEAR_COPY:
+            kept.append(index)
+    return np.asarray(rows[kept[len(shown) :]])

@@ -1,0 +1,111 @@
+"""Why a text got its topics: which of its parts earned each, and which words pulled towards it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pith.engine.coding import Coding
+from pith.engine.coding.predictions import Coded, Status
+from pith.engine.models.result import Codes, Corpus
+from pith.engine.topics.phrases import Place, locate_words
+from pith.engine.training.run import Run
+from pith.engine.vectors import NONE, unit
+
+Detail = Callable[[Sequence[str]], tuple[Corpus, Codes]]
+
+FAINT = 0.08  # of the strongest word's pull; anything weaker is not shown
+# Cosines to a topic that the analyst added: below the first a word says nothing for it, and above
+# the second it says more for it than for any topic of the model.
+UNRELATED, DECISIVE = 0.25, 0.8
+
+
+class Mark(NamedTuple):
+    """A stretch of the text, and the topic that it speaks for."""
+
+    start: int
+    end: int
+    column: int
+    strength: float = 1.0  # from 0 to 1
+
+
+@dataclass(frozen=True)
+class Explanation:
+    text: str  # cleaned, as it was coded
+    status: Status
+    confidence: float
+    main: int
+    weights: dict[int, float]  # by column: the code, and every other topic the text counts under
+    counted: set[int]  # the columns it counts under
+    parts: list[Mark]
+    words: list[Mark]
+
+
+def explain(
+    run: Run, coded: Coded, coding: Coding, row: int, cell: str, detail: Detail
+) -> Explanation:
+    """`detail` gives the model's word codes for some texts."""
+    text, main = run.info.preprocessing.clean(cell), int(coding.main[row])
+    code = coding.weights[[row]].toarray()[0]
+    counted = set(coding.members[[row]].indices.tolist())
+    columns = {main, *counted, *np.flatnonzero(code).tolist()} - {NONE}
+    weights = {k: float(code[k]) for k in sorted(columns, key=lambda k: (k != main, -code[k], k))}
+    parts = [
+        Mark(int(coded.parts.start[part]), int(coded.parts.end[part]), int(coding.part_topic[part]))
+        for part in np.flatnonzero((coded.parts.row == row) & (coding.part_topic != NONE))
+    ]
+    words = _word_marks(run, coding, text, list(weights), parts, detail) if weights else []
+    status, confidence = Status(coding.status[row]), float(coding.confidence[row])
+    return Explanation(text, status, confidence, main, weights, counted, parts, words)
+
+
+def _word_marks(
+    run: Run, coding: Coding, text: str, columns: list[int], parts: list[Mark], detail: Detail
+) -> list[Mark]:
+    """A word in a part that earned a topic is read in that part; any other in the whole text."""
+    corpus, codes = detail([text, *(text[part.start : part.end] for part in parts)])
+    pulls = _pulls(run, coding, columns, corpus, codes)
+    span_of = np.repeat(np.arange(len(corpus)), np.diff(corpus.counts.indptr)).tolist()
+    words = (run.words[word] for word in corpus.counts.indices)
+    entries = dict(zip(zip(span_of, words, strict=True), pulls, strict=True))
+    marks = [
+        Mark(place.start, place.end, columns[int(pull.argmax())], float(pull.max()))
+        for place in locate_words(text, run.info.preprocessing)
+        if (pull := entries.get((_span(place, parts), place.word))) is not None
+    ]
+    most = max((mark.strength for mark in marks), default=0)
+    return [m._replace(strength=m.strength / most) for m in marks if m.strength > FAINT * most]
+
+
+def _span(place: Place, parts: list[Mark]) -> int:
+    holding = (n for n, part in enumerate(parts, 1) if part.start <= place.start < part.end)
+    return next(holding, 0)
+
+
+def _pulls(
+    run: Run, coding: Coding, columns: list[int], corpus: Corpus, codes: Codes
+) -> np.ndarray:
+    """Entries of `corpus.counts` x `columns`.
+
+    A word's code says which topic it was given in this text. That is weighed by how much of the
+    word's probability lies in the topic, since even a word that every topic uses is given to one.
+    """
+    words = corpus.counts.indices
+    ownership = _shares(run.topics.dictionary[:, words].T)
+    given = codes.word_codes
+    if given is None:
+        given = np.repeat(codes.raw, np.diff(corpus.counts.indptr), axis=0) * ownership
+    by_source = _shares(given) * ownership
+    pulls, vectors = np.zeros((len(words), len(columns))), unit(run.word_vectors[words])
+    for index, topic in enumerate(coding.topics[column] for column in columns):
+        cosines = vectors @ topic.centre
+        if topic.sources:  # the halves of a split share theirs, and nearness breaks the tie
+            pulls[:, index] = by_source[:, list(topic.sources)].sum(axis=1) * (1 + cosines / 1000)
+        else:  # the model has never seen it, so only nearness in meaning can speak for it
+            pulls[:, index] = (cosines - UNRELATED).clip(0) / (DECISIVE - UNRELATED)
+    return pulls
+
+
+def _shares(rows: np.ndarray) -> np.ndarray:
+    return np.asarray(rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-30))

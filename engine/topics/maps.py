@@ -1,0 +1,242 @@
+"""Two maps of a coding: its texts, and its topics among their words.
+
+Points are laid out once. What depends on the codebook is read off them afresh after each edit.
+"""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import NamedTuple
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from pith.engine.coding import Coding
+from pith.engine.coding.predictions import Coded, Status
+from pith.engine.models.result import Topics
+from pith.engine.topics.words import TOP, Word
+from pith.engine.vectors import evenly, find_centres, unit
+
+# Takes unit vectors, and how many of the first of them may serve as neighbours; gives points.
+Flatten = Callable[[np.ndarray, int], np.ndarray]
+
+MOST_TEXTS = 20_000
+NEAREST_WORDS = 3  # by which a word is placed that became a top word after the map was made
+
+LANDMARKS = 80
+SAMPLE = 3000  # vectors that the landmarks are found from
+LANDMARK_NEIGHBOURS = 12  # of a landmark
+STEPS = 250
+SOFTNESS = 0.05  # the drop in cosine over which a landmark's pull falls to 1/e
+REACH, SPREAD = 3.0, 0.35  # in units of the usual gap between landmarks
+
+NEIGHBOURS = 15
+EPOCHS = 200
+FEWEST_POINTS = 8  # with fewer, there are no neighbourhoods to keep
+SPACING = 0.3  # UMAP's min_dist: wide enough to tell words and points apart
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: np.ndarray
+    row_points: np.ndarray
+    words: np.ndarray  # positions in the run's vocabulary, ascending
+    word_points: np.ndarray
+    centroid_points: np.ndarray  # the run's topics x components x 2
+
+    def to_bytes(self) -> bytes:
+        return save({name: np.ascontiguousarray(array) for name, array in vars(self).items()})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Layout":
+        return cls(**load(data))
+
+
+class Placed(NamedTuple):
+    """A topic on the map of words."""
+
+    words: list[Word]
+    word_points: np.ndarray
+    centroids: np.ndarray  # components x 2
+    weights: np.ndarray  # of the components, summing to one
+    by_model: bool  # or else, after a split or for an added topic, put amid its words
+
+    @property
+    def middle(self) -> np.ndarray:
+        """The centroid that lies nearest to most of the weight."""
+        distances = np.linalg.norm(self.centroids[:, None] - self.centroids, axis=2)
+        return np.asarray(self.centroids[(np.sqrt(distances) @ self.weights).argmin()])
+
+
+def lay_out_texts(coded: Coded, flatten: Flatten) -> tuple[np.ndarray, np.ndarray]:
+    """Every answer, or a random MOST_TEXTS of them, and their points. Copies share a point."""
+    answers = np.flatnonzero(coded.status == Status.CODED)
+    rows = np.sort(np.random.default_rng(0).permutation(answers)[:MOST_TEXTS])
+    vectors, copy_of = np.unique(coded.whole.vectors[rows], axis=0, return_inverse=True)
+    return rows, flatten(unit(vectors), len(vectors))[copy_of]
+
+
+def lay_out_topics(
+    topics: Topics, words: Sequence[Sequence[Word]], flatten: Flatten
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The top words, their points, and the points of the centroids.
+
+    Only words count as neighbours: the components of a mixture are so alike that they would
+    otherwise form an island of their own.
+    """
+    shown = [word.position for topic in words for word in topic]
+    chosen = np.union1d(_leading_words(topics), np.array(shown, np.int64))
+    centroids = centroid_vectors(topics)
+    vectors = np.concatenate([topics.word_space[chosen], *centroids])
+    points = flatten(unit(vectors), len(chosen))
+    return chosen, points[: len(chosen)], points[len(chosen) :].reshape(len(centroids), -1, 2)
+
+
+def centroid_vectors(topics: Topics) -> np.ndarray:
+    """The Gaussians' means; without any, the weighted mean of each topic's leading words."""
+    if topics.centroids is not None:
+        return topics.centroids
+    leading = _leading_words(topics)
+    weights = np.take_along_axis(topics.dictionary, leading, axis=1)
+    weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+    return np.asarray(weights[:, None] @ topics.word_space[leading])
+
+
+def place_topics(
+    layout: Layout, topics: Topics, coding: Coding, words: Sequence[Sequence[Word]]
+) -> list[Placed]:
+    """Each of a coding's topics. A merged one keeps the centroids of all it was merged from."""
+    heirs = Counter(
+        source for topic in (*coding.topics, *coding.hidden) for source in topic.sources
+    )
+    mixture = topics.component_weights
+    mixture = np.ones(layout.centroid_points.shape[:2]) if mixture is None else mixture
+    mapped, placed = unit(topics.word_space[layout.words]), []
+    for topic, top in zip(coding.topics, words, strict=True):
+        own = [word for word in top if word.weight] or list(top)
+        points = np.array([_word_point(layout, topics, mapped, word.position) for word in own])
+        sources = list(topic.sources)
+        if sources and all(heirs[source] == 1 for source in sources):
+            centroids = layout.centroid_points[sources].reshape(-1, 2)
+            placed.append(
+                Placed(own, points, centroids, mixture[sources].ravel() / len(sources), True)
+            )
+        else:
+            middle = np.average(points, axis=0, weights=[word.weight or 1 for word in own])
+            placed.append(Placed(own, points, middle[None], np.ones(1), False))
+    return placed
+
+
+def thickest(points: np.ndarray) -> np.ndarray:
+    """Where points lie closest together. Their mean may fall in the gap between two clouds."""
+    some = evenly(points, 100)
+    distances = np.sort(np.linalg.norm(some[:, None] - some, axis=2), axis=1)
+    return np.asarray(some[distances[:, : len(some) // 2 + 1].sum(axis=1).argmin()])
+
+
+def without_overlap(centres: np.ndarray, sizes: np.ndarray) -> list[int]:
+    """Which boxes to draw so that none covers another. An earlier box has the right of way."""
+    kept: list[int] = []
+    for index in range(len(centres)):
+        apart = np.abs(centres[kept] - centres[index]) >= (sizes[kept] + sizes[index]) / 2
+        if apart.any(axis=1).all():
+            kept.append(index)
+    return kept
+
+
+def _leading_words(topics: Topics) -> np.ndarray:
+    return np.argsort(-topics.dictionary, axis=1, kind="stable")[:, :TOP]
+
+
+def _word_point(layout: Layout, topics: Topics, mapped: np.ndarray, word: int) -> np.ndarray:
+    index = int(np.searchsorted(layout.words, word))
+    if index < len(layout.words) and layout.words[index] == word:
+        return np.asarray(layout.word_points[index])
+    nearest = np.argsort(-(mapped @ topics.word_space[word]))[:NEAREST_WORDS]
+    pull = 0.3 ** np.arange(len(nearest))  # mostly the nearest: the others may lie far from it
+    return np.asarray(np.average(layout.word_points[nearest], axis=0, weights=pull))
+
+
+def quick_plane(vectors: np.ndarray, anchors: int) -> np.ndarray:
+    """Points in the plane for unit vectors, each near the like ones among the first `anchors`."""
+    count = min(LANDMARKS, anchors // 2)
+    landmarks = find_centres(evenly(vectors[:anchors], SAMPLE), count) if count > 2 else vectors[:0]
+    if len(landmarks) < 3:
+        return principal_plane(vectors)
+    places = _t_sne(landmarks)
+    distances = np.linalg.norm(places[:, None] - places, axis=2)
+    gap = np.median(np.sort(distances, axis=1)[:, 1]) or 1.0
+    cosines = vectors @ landmarks.T
+    nearest = cosines.argmax(axis=1)
+    # Only landmarks that lie near the best one pull, or points would fill the gaps between groups.
+    pull = np.exp((cosines - 1) / SOFTNESS - (distances[nearest] / (REACH * gap)) ** 2)
+    rest = principal_plane(vectors - landmarks[nearest])
+    among = pull @ places / pull.sum(axis=1, keepdims=True)
+    return np.asarray(among + SPREAD * gap * rest / rest.std(), np.float32)
+
+
+def principal_plane(vectors: np.ndarray) -> np.ndarray:
+    """With a little noise, so that even identical vectors span a plane."""
+    points = np.random.default_rng(0).normal(0, 1e-3, (len(vectors), 2))
+    if len(vectors) > 1:
+        centred = vectors - vectors.mean(axis=0)
+        axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+        points[:, : axes.shape[1]] += centred @ axes
+    return points.astype(np.float32)
+
+
+def _t_sne(vectors: np.ndarray) -> np.ndarray:
+    """Exact t-SNE, with affinities that fall off with a neighbour's rank."""
+    count = len(vectors)
+    ranks = (-vectors @ vectors.T).argsort(axis=1).argsort(axis=1)
+    others = ~np.eye(count, dtype=bool)
+    wanted = others * np.exp(-3 * ranks / min(LANDMARK_NEIGHBOURS, count / 3))
+    wanted = (wanted + wanted.T) / (2 * wanted.sum())
+    places = principal_plane(vectors).astype(np.float64)
+    velocity = np.zeros_like(places)
+    for _ in range(STEPS):
+        apart = places[:, None] - places
+        kernel = others / (1 + (apart**2).sum(axis=2))
+        force = (wanted - kernel / kernel.sum()) * kernel
+        velocity = 0.8 * velocity - count * (force[:, :, None] * apart).sum(axis=1)
+        places += velocity
+    return places
+
+
+def umap_plane(vectors: np.ndarray, anchors: int) -> np.ndarray:
+    """Points in the plane for unit vectors, each near its neighbours among the first `anchors`."""
+    start = principal_plane(vectors)
+    if anchors < FEWEST_POINTS:
+        return start
+    umap = import_module("umap")  # compiles for a minute the first time, so only if it is needed
+    nearest, distances = _neighbours(vectors, anchors)
+    layout = umap.UMAP(
+        n_neighbors=nearest.shape[1],
+        precomputed_knn=(nearest, distances),
+        min_dist=SPACING,
+        n_epochs=EPOCHS,
+        init=start,
+        random_state=0,
+        n_jobs=1,
+        compatibility_layout=True,
+    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "precomputed_knn")  # that it cannot place new points
+        return np.asarray(layout.fit_transform(vectors), np.float32)
+
+
+def _neighbours(vectors: np.ndarray, anchors: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each point itself, then its nearest. At this size an exact search takes only seconds."""
+    from sklearn.neighbors import NearestNeighbors  # the web process never needs it
+
+    search = NearestNeighbors(n_neighbors=min(NEIGHBOURS, anchors - 1) - 1, algorithm="brute")
+    found = [search.fit(vectors[:anchors]).kneighbors()]
+    if anchors < len(vectors):
+        found.append(search.kneighbors(vectors[anchors:]))
+    distances, nearest = map(np.concatenate, zip(*found, strict=True))
+    return (
+        np.column_stack([np.arange(len(vectors)), nearest]).astype(np.int32),
+        np.column_stack([np.zeros(len(vectors)), distances]).astype(np.float32),
+    )

@@ -1,0 +1,180 @@
+"""Name each topic with a phrase that people wrote.
+
+Counting picks a few candidates a topic; only those are embedded, to find the one nearest to it.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import chain, count
+from math import log, sqrt
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.topics.phrases import Passages, Phrase, families_of
+from pith.engine.topics.words import DISTINCTIVENESS
+from pith.engine.vectors import evenly
+
+Embed = Callable[[Sequence[str]], np.ndarray]
+Meaning = frozenset[int]  # a phrase's word families: "card lost" and "lost my cards" share one
+
+TEXTS_A_TOPIC = 300
+KEYWORDS = 25  # a name is made of its topic's best
+PHRASES, SINGLE_WORDS = 6, 1  # embedded for each topic
+# Added to the cosine between a phrase and its topic.
+RIVALRY = -0.3  # times the cosine to the nearest other topic
+SUPPORT = 0.04  # times the logarithm of the number of texts that hold it
+SEVERAL_WORDS = 0.11
+ALONE = 0.2  # in its place, for what OFTEN_ALONE of the texts give as a whole answer or list item
+OFTEN_ALONE = 0.2
+FRAGMENT = -0.25  # times the share of one-character keywords: in Chinese, often half a word
+PADDING = -0.03  # for each stop word after the first
+SAME_MEANING = 0.93  # the cosine above which two names would be confused
+
+
+class Candidate(NamedTuple):
+    text: str
+    meaning: Meaning
+    texts: int  # that hold it in its commonest wording
+    appeal: float
+
+
+def name_topics(
+    texts: Sequence[str],
+    main: np.ndarray,
+    centres: np.ndarray,
+    preprocessing: Preprocessing,
+    embed: Embed,
+    taken: Collection[str] = (),
+) -> list[str]:
+    """A name for each centre, no two alike and none in `taken`. `main` is each text's topic."""
+    rows = [np.flatnonzero(main == topic) for topic in range(len(centres))]
+    groups = [
+        Passages((texts[r] for r in evenly(own, TEXTS_A_TOPIC)), preprocessing) for own in rows
+    ]
+    used = [Passages([name], preprocessing).keywords for name in taken]
+    family = families_of(chain(*used, *(group.keywords for group in groups)), preprocessing)
+    used_meanings = {frozenset(map(family.__getitem__, words)) for words in used}
+    ranked = [
+        [c for c in _candidates(group, weights, family) if c.meaning not in used_meanings]
+        for group, weights in zip(groups, _keyword_weights(groups, family), strict=True)
+    ]
+    chosen = _nearest(list(map(_shortlist, ranked)), centres, embed)
+    return _completed(chosen, ranked, groups, taken)
+
+
+def _keyword_weights(groups: list[Passages], family: Mapping[str, int]) -> list[dict[int, float]]:
+    """Each topic's best word families: frequent in it, and rare in the others."""
+    rates: list[dict[int, float]] = [{} for _ in groups]
+    overall = np.zeros(len(family))
+    for group, rate in zip(groups, rates, strict=True):
+        for word, texts in group.keywords.items():
+            share = texts / len(group) * (1 if len(word) > 1 else 0.5)  # see FRAGMENT
+            rate[family[word]] = rate.get(family[word], 0) + share
+        overall[list(rate)] += list(rate.values())
+    weights = [
+        {f: r * (r / overall[f]) ** DISTINCTIVENESS for f, r in own.items()} for own in rates
+    ]
+    return [dict(sorted(own.items(), key=lambda pair: -pair[1])[:KEYWORDS]) for own in weights]
+
+
+def _candidates(
+    group: Passages, weights: Mapping[int, float], family: Mapping[str, int]
+) -> list[Candidate]:
+    """Each meaning in its usual wording; first those that many wrote and that say the most."""
+    wordings: dict[Meaning, Counter[Phrase]] = {}
+    wanted = {word for word in group.keywords if family[word] in weights}
+    for phrase, texts in group.phrases(wanted).items():
+        meaning = frozenset(family[word] for word in phrase.keywords)
+        if len(meaning) == len(phrase.keywords):
+            wordings.setdefault(meaning, Counter())[phrase] = texts
+    alone = Counter(frozenset(map(family.__getitem__, item)) for item in group.items())
+    found = []
+    for meaning, own in wordings.items():
+        phrase, texts = _usual(own), max(own.values())
+        appeal = _appeal(phrase, texts, alone[meaning] / len(group))
+        found.append(Candidate(phrase.text, meaning, texts, appeal))
+
+    def promise(candidate: Candidate) -> tuple[bool, float]:
+        says = sum(sqrt(weights[word]) for word in candidate.meaning)
+        return candidate.texts > 1, sqrt(candidate.texts) * says
+
+    return sorted(found, key=promise, reverse=True)
+
+
+def _usual(wordings: Counter[Phrase]) -> Phrase:
+    """The commonest, unless most who wrote it wrote more: "top up", or "not delivered"."""
+    best, *others = sorted(wordings, key=lambda phrase: (-wordings[phrase], len(phrase.text)))
+    fuller = (
+        other
+        for other in others
+        if best.text.casefold() in other.text.casefold() and 2 * wordings[other] > wordings[best]
+    )
+    return next(fuller, best)
+
+
+def _shortlist(ranked: list[Candidate]) -> list[Candidate]:
+    """A phrase that only one text holds is one person's opinion, not a topic."""
+    phrases = [
+        candidate for candidate in ranked if len(candidate.meaning) > 1 and candidate.texts > 1
+    ]
+    words = [candidate for candidate in ranked if len(candidate.meaning) == 1]
+    return (phrases[:PHRASES] + words)[: PHRASES + SINGLE_WORDS]
+
+
+def _nearest(
+    shortlists: list[list[Candidate]], centres: np.ndarray, embed: Embed
+) -> dict[int, Candidate]:
+    """Give out the best matches first, so that a contested phrase goes to the topic it fits."""
+    flat = list(chain(*shortlists))
+    if not flat:
+        return {}
+    topics = np.repeat(np.arange(len(centres)), list(map(len, shortlists)))
+    vectors = embed([candidate.text for candidate in flat])
+    cosines, own = vectors @ centres.T, np.eye(len(centres), dtype=bool)[topics]
+    scores = cosines[own] + RIVALRY * np.where(own, 0, cosines).max(axis=1)
+    scores += [candidate.appeal for candidate in flat]
+    chosen: dict[int, int] = {}
+    for index in np.argsort(-scores, kind="stable").tolist():
+        if topics[index] in chosen:
+            continue
+        given = list(chosen.values())
+        reworded = any(flat[other].meaning == flat[index].meaning for other in given)
+        if not reworded and (vectors[given] @ vectors[index]).max(initial=0) < SAME_MEANING:
+            chosen[int(topics[index])] = index
+    return {topic: flat[index] for topic, index in chosen.items()}
+
+
+def _appeal(phrase: Phrase, texts: int, alone: float) -> float:
+    """`alone` is the share of the topic's texts in which nothing more is said with it."""
+    keywords = len(phrase.keywords)
+    padding = max(0, len(phrase.text.split()) - keywords - 1)
+    appeal = SUPPORT * log(texts) + PADDING * padding
+    appeal += FRAGMENT * fmean(len(word) == 1 for word in phrase.keywords)
+    if texts > 1 and alone >= OFTEN_ALONE:
+        return appeal + ALONE
+    return appeal + SEVERAL_WORDS * (keywords > 1)
+
+
+def _completed(
+    chosen: dict[int, Candidate],
+    ranked: list[list[Candidate]],
+    groups: list[Passages],
+    taken: Collection[str],
+) -> list[str]:
+    """A topic whose shortlist went to others takes its next phrase, or else a number."""
+    meanings = {candidate.meaning for candidate in chosen.values()}
+    for topic, candidates in enumerate(ranked):
+        spare = (candidate for candidate in candidates if candidate.meaning not in meanings)
+        if topic not in chosen and (found := next(spare, None)):
+            chosen[topic] = found
+            meanings.add(found.meaning)
+    names, used = [], {name.casefold() for name in taken}
+    for topic, group in enumerate(groups):
+        wanted = [group.in_mid_sentence(chosen[topic].text)] if topic in chosen else []
+        numbered = (f"Topic {number}" for number in count(topic + 1))
+        names.append(next(name for name in chain(wanted, numbered) if name.casefold() not in used))
+        used.add(names[-1].casefold())
+    return names

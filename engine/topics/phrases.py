@@ -1,0 +1,227 @@
+"""Find the phrases in texts, spelled as people wrote them."""
+
+from bisect import bisect
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+import regex
+
+from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.text.scripts import UNSPACED
+from pith.engine.text.words import can_name_a_topic, lower_case, word_families
+
+READ_CHARACTERS = 400  # of a long text
+MOST_WORDS, MOST_KEYWORDS, MOST_CHARACTERS = 4, 3, 40
+MOST_MISSES = 500  # each costs a search to the end of the text
+_GLUE = frozenset("'’-‐")
+_ITEM_END = regex.compile(r"[,;\n，、；]")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+# Stop words that may open or close a phrase, since it means something else without them.
+_NEGATIONS = frozenset(
+    {
+        "no",
+        "not",
+        "nicht",
+        "kein",
+        "keine",
+        "non",
+        "não",
+        "geen",
+        "niet",
+        "не",
+        "不",
+        "没有",
+        "无法",
+    }
+)
+_PARTICLES = frozenset({"up", "out", "off"})
+_CAPITALISED = regex.compile(r"\p{Lu}\p{Ll}+\b")
+_CAPITALISED_NOUNS = frozenset({"de"})
+
+
+class Place(NamedTuple):
+    word: str
+    start: int
+    end: int
+
+
+class Phrase(NamedTuple):
+    text: str
+    keywords: tuple[str, ...]  # its words that are no stop words
+
+
+def locate_words(text: str, preprocessing: Preprocessing) -> list[Place]:
+    """Where a text's words stand. One that is counted under another spelling is left out."""
+    folded = lower_case(text, preprocessing.language)
+    if len(folded) != len(text):
+        letters = (lower_case(letter, preprocessing.language) for letter in text)
+        folded = "".join(letter if len(letter) == 1 else " " for letter in letters)
+    places, end, misses = [], 0, 0
+    for word in preprocessing.words(text):
+        if (start := folded.find(word, end)) >= 0:
+            end = start + len(word)
+            places.append(Place(word, start, end))
+        elif (misses := misses + 1) > MOST_MISSES:
+            break
+    return places
+
+
+def families_of(words: Iterable[str], preprocessing: Preprocessing) -> dict[str, int]:
+    """A number for each word, shared by its other forms."""
+    distinct = list(dict.fromkeys(words))
+    numbers = word_families(distinct, preprocessing.language, preprocessing.other_languages)
+    return dict(zip(distinct, numbers.tolist(), strict=True))
+
+
+class Passages:
+    """Some texts, split into words once."""
+
+    def __init__(self, texts: Iterable[str], preprocessing: Preprocessing) -> None:
+        self._texts = list(map(_opening, texts))
+        self._places = [locate_words(text, preprocessing) for text in self._texts]
+        self._language, stop = preprocessing.language, preprocessing.stop_words()
+        found = Counter(
+            word for places in self._places for word in dict.fromkeys(p.word for p in places)
+        )
+        self.keywords = {  # with the number of texts that hold each
+            word: texts
+            for word, texts in found.items()
+            if word not in stop and can_name_a_topic(word)
+        }
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def phrases(self, wanted: Container[str] | None = None) -> Counter[Phrase]:
+        """In how many texts each phrase stands. `wanted` limits the keywords it may have."""
+        usable = {word for word in self.keywords if wanted is None or word in wanted}
+        found: Counter[Phrase] = Counter()
+        for text, places in zip(self._texts, self._places, strict=True):
+            clauses = self._clauses(text, places, usable)
+            found.update({p: 1 for clause in clauses for p in _phrases_in(text, clause)})
+        return _in_usual_case(found)
+
+    def items(self) -> Iterator[list[str]]:
+        """The keywords of each whole text or list item."""
+        for text, places in zip(self._texts, self._places, strict=True):
+            ends = [mark.start() for mark in _ITEM_END.finditer(text)]
+            numbered = [(bisect(ends, place.start), place.word) for place in places]
+            for _, item in groupby(numbered, itemgetter(0)):
+                yield [word for _, word in item if word in self.keywords]
+
+    def in_mid_sentence(self, phrase: str) -> str:
+        """A phrase without the capital that it owes only to opening a sentence."""
+        first = _CAPITALISED.match(phrase)
+        if not first or self._language in _CAPITALISED_NOUNS:
+            return phrase
+        everything, lower = "\n".join(self._texts), lower_case(first[0], self._language)
+        within = regex.findall(rf"(?<=[\w,] ){first[0]}\b", everything)
+        is_name = len(within) > len(regex.findall(rf"\b{lower}\b", everything))
+        return phrase if is_name else lower + phrase[first.end() :]
+
+    def _clauses(
+        self, text: str, places: Sequence[Place], usable: set[str]
+    ) -> Iterator[list["_Term"]]:
+        """Runs of terms that no punctuation, number or unwanted keyword interrupts."""
+        clause: list[_Term] = []
+        for term in self._terms(text, places):
+            breaks = not usable.issuperset(term.keywords) or text[term.start : term.end].isdigit()
+            if clause and (breaks or not _adjoin(text, clause[-1].end, term.start)):
+                yield clause
+                clause = []
+            if not breaks:
+                clause.append(term)
+        yield clause
+
+    def _terms(self, text: str, places: Sequence[Place]) -> list["_Term"]:
+        terms: list[_Term] = []
+        for word, start, end in places:
+            keywords = (word,) if word in self.keywords else ()
+            if terms and _glued(text, terms[-1].end, start, end):
+                terms[-1] = _Term("", terms[-1].start, end, terms[-1].keywords + keywords)
+            else:
+                terms.append(_Term(word, start, end, keywords))
+        return terms
+
+
+class _Term(NamedTuple):
+    word: str  # empty if several are glued together
+    start: int
+    end: int
+    keywords: tuple[str, ...]
+
+
+def _adjoin(text: str, end: int, start: int) -> bool:
+    """Whether two words belong to one clause. In Chinese, a space does the work of a comma."""
+    spaced = text[end:start] == " " and not _UNSPACED.match(text[end - 1])
+    return spaced or end == start
+
+
+def _glued(text: str, before: int, start: int, end: int) -> bool:
+    """Whether a word is one term with the word before it, as in "hasn't", "top-up" or "A股"."""
+    is_suffix = before == start == end - 1 and text[start - 1].isascii()
+    return is_suffix or text[before:start] in _GLUE
+
+
+def _opening(text: str) -> str:
+    """The start of a long text, without a word cut in half."""
+    if len(text) <= READ_CHARACTERS:
+        return text
+    return text[:READ_CHARACTERS].rpartition(" ")[0] or text[:READ_CHARACTERS]
+
+
+def _phrases_in(text: str, clause: list[_Term]) -> Iterator[Phrase]:
+    for index, first in enumerate(clause):
+        if not first.keywords and first.word not in _NEGATIONS:
+            continue
+        keywords: tuple[str, ...] = ()
+        before = first
+        for length, last in enumerate(clause[index : index + MOST_WORDS + 1], 1):
+            keywords += last.keywords
+            is_particle = last.word in _PARTICLES and bool(before.keywords)
+            too_many = len(keywords) > MOST_KEYWORDS or length - is_particle > MOST_WORDS
+            too_long = last.end - first.start > MOST_CHARACTERS
+            if too_many or too_long or len(set(keywords)) < len(keywords):
+                break
+            if last.keywords or is_particle:
+                yield Phrase(text[first.start : last.end], keywords)
+            before = last
+
+
+def _in_usual_case(found: Counter[Phrase]) -> Counter[Phrase]:
+    """Count "Late delivery" and "late delivery" as one, under the commoner spelling."""
+    spelling: dict[str, Phrase] = {}
+    merged: Counter[Phrase] = Counter()
+    for phrase in sorted(found, key=lambda p: (-found[p], sum(map(str.isupper, p.text)))):
+        merged[spelling.setdefault(phrase.text.casefold(), phrase)] += found[phrase]
+    return merged
+
+
+def rank_phrases(
+    found: Counter[Phrase],
+    elsewhere: Sequence[str],
+    scale: float,
+    preprocessing: Preprocessing,
+    distinctiveness: float,
+    top: int,
+) -> list[tuple[str, float]]:
+    """A topic's phrases of several keywords, weighed as its words are, none within another.
+
+    `elsewhere` is a sample of the other texts; times `scale`, its counts compare with `found`.
+    """
+    others = "\n".join(text[:READ_CHARACTERS] for text in elsewhere).casefold()
+    repeated = [(p, n) for p, n in found.most_common() if n > 1 and len(p.keywords) > 1]
+    weights = {
+        phrase: n * (n / (n + scale * others.count(phrase.text.casefold()))) ** distinctiveness
+        for phrase, n in repeated[: 10 * top]
+    }
+    family = families_of((word for phrase in weights for word in phrase.keywords), preprocessing)
+    kept: dict[Phrase, set[int]] = {}
+    for phrase in sorted(weights, key=lambda p: (-weights[p], -len(p.text))):
+        own = {family[word] for word in phrase.keywords}
+        if len(own) > 1 and not any(own <= other or own >= other for other in kept.values()):
+            kept[phrase] = own
+    return [(phrase.text, weights[phrase]) for phrase in kept][:top]

@@ -1,0 +1,1 @@
+"""From a column of texts to a run. Only `fitting` loads torch."""

@@ -1,0 +1,87 @@
+"""What is asked of training: every choice that goes into a run."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from pith.engine.errors import InputError
+from pith.engine.models.registry import DEFAULT_MODEL, check_guidable, resolve_settings
+from pith.engine.text.preprocessing import Preprocessing
+
+LONGEST_NAME = 200
+
+MAX_TOPICS = 500
+MAX_SEED = 2**32 - 1
+DEVICES = ("auto", "cpu", "cuda")
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    keywords: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+
+    @property
+    def phrase(self) -> str:
+        """The name as it would be written in a text: `card_arrival` is "card arrival"."""
+        return " ".join(self.name.replace("_", " ").split())
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Every choice that goes into a run. None leaves the choice to Pith."""
+
+    model: str = DEFAULT_MODEL
+    topics: int | None = None
+    granularity: float = 1.0  # with `topics` unset: below one for fewer, above for more
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    device: str = "auto"
+    encoder: str | None = None
+    word_vectors: str | None = None
+    preprocessing: Preprocessing | None = None
+    categories: tuple[Category, ...] = ()  # these become the first topics, in this order
+    keep_to_list: bool = False  # find no further topics beside the categories
+
+    @property
+    def further_topics(self) -> int | None:
+        """How many topics are wanted beside the categories. None leaves that to Pith."""
+        return 0 if self.keep_to_list else self.topics and self.topics - len(self.categories)
+
+    def check(self) -> None:
+        settings = resolve_settings(self.model, self.settings)
+        if self.categories:
+            check_guidable(settings)
+            self._check_categories()
+        elif self.keep_to_list:
+            raise InputError("There is no list to keep to. Give some categories (--categories).")
+        if self.topics is not None and not 1 <= self.topics <= MAX_TOPICS:
+            raise InputError(f"Ask for 1 to {MAX_TOPICS} topics, or for auto, not {self.topics}.")
+        if not 0.1 <= self.granularity <= 10:
+            raise InputError(f"Give a granularity from 0.1 to 10, not {self.granularity}.")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise InputError(f"Give a seed from 0 to {MAX_SEED}, not {self.seed}.")
+        if self.device not in DEVICES:
+            raise InputError(f"The device is one of {', '.join(DEVICES)}, not {self.device!r}.")
+
+    def _check_categories(self) -> None:
+        count = len(self.categories)
+        if count > MAX_TOPICS:
+            raise InputError(f"Give at most {MAX_TOPICS} categories, not {count:,}.")
+        if self.topics and (self.topics < count or (self.keep_to_list and self.topics > count)):
+            raise InputError(
+                f"{self.topics} topics were asked for, but the list has {count} categories. "
+                "Leave the number of topics automatic."
+            )
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Recipe":
+        preprocessing = stored["preprocessing"] and Preprocessing(**stored["preprocessing"])
+        categories = tuple(
+            Category(own["name"], tuple(own["keywords"]), tuple(own["examples"]))
+            for own in stored.get("categories", ())
+        )
+        return cls(**{**stored, "preprocessing": preprocessing, "categories": categories})

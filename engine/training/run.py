@@ -1,0 +1,101 @@
+"""What comes of training. Free of torch, so that pages can hold it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from pith.engine.models.result import Topics
+from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    """The part of a run that is stored as JSON."""
+
+    model: str
+    topics: int
+    settings: Mapping[str, Any]
+    seed: int
+    device: str
+    encoder: str
+    fingerprint: str | None  # of the encoder's weights; None for the corpus encoder
+    precision: str
+    word_vectors: str | None
+    preprocessing: Preprocessing
+    cutoff: float  # a text below this confidence is uncertain
+    trained_on: int  # distinct texts
+    metrics: Mapping[str, float | None]
+    history: list[dict[str, float]]
+    key_words: Mapping[str, int] = field(default_factory=dict)  # each counts under this topic id
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+    def settled(self, asked: Recipe) -> Recipe:
+        """The recipe that was `asked` for, with the choices that Pith made filled in."""
+        return replace(
+            asked,
+            model=self.model,
+            topics=self.topics,
+            granularity=1.0,
+            settings=self.settings,
+            seed=self.seed,
+            encoder=self.encoder,
+            word_vectors=self.word_vectors,
+            preprocessing=self.preprocessing,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "RunInfo":
+        return cls(**{**stored, "preprocessing": Preprocessing(**stored["preprocessing"])})
+
+
+@dataclass(frozen=True)
+class Run:
+    """One trained model, with all that is needed to code a new text as it coded its own."""
+
+    info: RunInfo
+    names: list[str]  # of topics 1, 2, ...
+    words: list[str]
+    word_vectors: np.ndarray  # words x dimensions, in the space of the texts' embeddings
+    centres: np.ndarray  # topics x dimensions: the mean direction of each topic's texts
+    topics: Topics
+    weights: dict[str, np.ndarray]  # the model's own
+    word_owners: np.ndarray  # for each word, the topic (from 0) that it belongs to, or -1
+
+    def arrays_to_bytes(self) -> bytes:
+        """Everything but `info` and `names`, as safetensors."""
+        arrays = {
+            "words": np.frombuffer("\n".join(self.words).encode(), np.uint8),
+            "word_vectors": self.word_vectors,
+            "centres": self.centres,
+            "word_owners": self.word_owners,
+            **{f"topics.{part.name}": getattr(self.topics, part.name) for part in fields(Topics)},
+            **{f"model.{name}": array for name, array in self.weights.items()},
+        }
+        return save({name: np.array(a, order="C") for name, a in arrays.items() if a is not None})
+
+    @classmethod
+    def from_stored(cls, info: RunInfo, names: list[str], data: bytes) -> "Run":
+        arrays = load(data)
+        return cls(
+            info=info,
+            names=names,
+            words=arrays["words"].tobytes().decode().split("\n"),
+            word_vectors=arrays["word_vectors"],
+            centres=arrays["centres"],
+            topics=Topics(**_under("topics.", arrays)),
+            weights=_under("model.", arrays),
+            word_owners=arrays["word_owners"],
+        )
+
+
+def _under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name[len(prefix) :]: a for name, a in arrays.items() if name.startswith(prefix)}

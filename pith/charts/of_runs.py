@@ -1,0 +1,145 @@
+"""Charts of what runs record of themselves, and of how their topics match."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from pith.charts import by_group, shapes
+from pith.charts.shapes import LESS, MORE, Behind, Chart, Json, hover, tint, topic_colour
+from pith.engine.coding import Coding
+from pith.engine.models.registry import MODELS
+from pith.engine.topics.stability import counterparts
+from pith.workspace.comparisons import Match
+from pith.workspace.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, RunRecord, Score
+
+_SHARE_AXIS = {"tickformat": ".0%", "range": [-0.04, 1.04]}
+_EPOCH_AXIS = {"title": {"text": "Pass over the texts (epoch)"}}
+MATCH_COLUMNS = 20
+NOTICEABLE = 0.1
+
+
+def name(run: RunRecord) -> str:
+    return f"Run {run.id} · {MODELS[run.info.model].title}, {_topics(run.info.topics)}"
+
+
+def weighty_topics(coding: Coding) -> np.ndarray:
+    """For each row, how many topics carry a noticeable part of its code."""
+    return np.asarray((coding.weights >= NOTICEABLE).sum(axis=1))
+
+
+def topics_per_text(coding: Coding, topics: np.ndarray) -> Chart:
+    """How many answers have one, two or more topics, given the number for each row."""
+    used = np.where(coding.answered, topics, -1)
+    sizes = np.bincount(used[coding.answered], minlength=2)
+    numbers = np.arange(0 if sizes[0] else 1, len(sizes))
+    labels = list(map(_topics, numbers.tolist()))
+    bars = {
+        "type": "bar",
+        "y": (sizes[numbers] / max(coding.base, 1)).tolist(),
+        "width": 0.6,
+        "marker": {"color": MORE},
+        **shapes.hovering(by_group.share_in_words(n, coding.base) for n in sizes[numbers]),
+    }
+    layout = {"xaxis": shapes.named_axis(labels), "yaxis": {"tickformat": ".0%"}}
+
+    def behind(_: int, place: int) -> Behind:
+        return np.flatnonzero(used == numbers[place]), f"Answers with {labels[place]}"
+
+    data = {"topics": numbers, "texts": sizes[numbers], "share": bars["y"]}
+    return Chart("topics-per-text", [bars], layout, 260, lambda: data, behind)
+
+
+def sparsity_in_training(run: RunRecord) -> Chart:
+    scores = {WORD_SPARSITY: MORE, DOCUMENT_SPARSITY: LESS}
+    traces = [_curve(run, s.key, s.label, colour, ".1%") for s, colour in scores.items()]
+    traces[1]["line"]["dash"] = "dot"  # the two often coincide
+    keys = ("epoch", *(score.key for score in scores))
+    data = {key: [point.get(key) for point in run.info.history] for key in keys}
+    layout = {"showlegend": True, "xaxis": _EPOCH_AXIS, "yaxis": _SHARE_AXIS}
+    return Chart("sparsity-in-training", traces, layout, 280, lambda: data)
+
+
+def by_model(runs: Sequence[RunRecord], score: Score) -> list[list[RunRecord]]:
+    """The runs that have a score: a list for each model, by number of topics."""
+    scored = [run for run in runs if run.info.metrics.get(score.key) is not None]
+    scored.sort(key=lambda run: (run.info.model, run.info.topics))
+    return [list(same) for _, same in groupby(scored, lambda run: run.info.model)]
+
+
+def across_runs(lines: list[list[RunRecord]], score: Score) -> Chart:
+    traces = []
+    for line in lines:
+        model = line[0].info.model
+        place = list(MODELS).index(model)
+        trace = shapes.line(
+            MODELS[model].title,
+            [run.info.topics for run in line],
+            [run.info.metrics[score.key] or 0 for run in line],
+            topic_colour(place + 1),
+            (hover(name(run), f"{score.label}: {score.of(run.info)}") for run in line),
+        )
+        # Open symbols of different shapes stay visible where dense models all lie at zero.
+        traces.append(trace | {"marker": {"size": 12, "symbol": 100 + place, "line": {"width": 2}}})
+    listed = [run for line in lines for run in line]
+    counts = sorted({run.info.topics for run in listed})
+    axis = {"title": {"text": "Number of topics"}, "tickvals": counts}
+    data = {
+        "run": [run.id for run in listed],
+        "model": [run.info.model for run in listed],
+        "topics": [run.info.topics for run in listed],
+        score.key: [run.info.metrics[score.key] for run in listed],
+    }
+    layout = {"showlegend": True, "xaxis": axis, "yaxis": _SHARE_AXIS}
+    return Chart(score.key.replace("_", "-"), traces, layout, 320, lambda: data)
+
+
+def losses(runs: Sequence[RunRecord]) -> Chart:
+    traces = [_curve(r, "loss", name(r), topic_colour(n), ".4g") for n, r in enumerate(runs, 1)]
+    points = [{"run": run.id, **point} for run in runs for point in run.info.history]
+    data = {key: [point[key] for point in points] for key in ("run", "epoch", "loss")}
+    layout = {"showlegend": True, "xaxis": _EPOCH_AXIS, "yaxis": {"title": {"text": "Loss"}}}
+    return Chart("loss", traces, layout, 360, lambda: data)
+
+
+def matches(one: Coding, other: Coding, match: Match, shown: Sequence[int]) -> Chart:
+    columns = counterparts(match.overlaps, np.array(shown), max(MATCH_COLUMNS, len(shown)))
+    cells = [(a, int(b)) for a in shown for b in columns]
+    values = [match.overlaps[cell] for cell in cells]
+
+    def title(a: int, b: int) -> str:
+        return f"{one.topics[a].name} ↔ {other.topics[b].name}"
+
+    def behind(_: int, cell: int) -> Behind:
+        a, b = cells[cell]
+        if match.by_texts:
+            return np.intersect1d(one.rows_of(a), other.rows_of(b)), title(a, b)
+        return one.rows_of(a), one.topics[a].name
+
+    def data() -> Json:
+        rows, across = np.nonzero(match.overlaps)
+        theirs = by_group.named([other.topics[b] for b in across])
+        return {
+            **by_group.named([one.topics[a] for a in rows]),
+            **{f"other_{key}": column for key, column in theirs.items()},
+            "overlap": match.overlaps[rows, across],
+        }
+
+    drawn = shapes.grid(
+        [one.topics[a].name for a in shown],
+        [other.topics[b].name for b in columns],
+        [tint(MORE, 0.04 + 0.7 * value) for value in values],
+        (hover(title(*cell), f"Overlap: {match.overlaps[cell]:.0%}") for cell in cells),
+        [f"{value:.0%}" if value >= 0.1 else "" for value in values],
+    )
+    return Chart("matching-topics", *drawn, data, behind)
+
+
+def _topics(count: int) -> str:
+    return "1 topic" if count == 1 else f"{count} topics"
+
+
+def _curve(run: RunRecord, key: str, label: str, colour: str, style: str) -> Json:
+    points = [(point["epoch"], point[key]) for point in run.info.history if key in point]
+    hovers = (hover(label, f"Epoch {epoch:.0f}: {value:{style}}") for epoch, value in points)
+    return shapes.line(label, [p[0] for p in points], [p[1] for p in points], colour, hovers)

@@ -1,0 +1,114 @@
+"""Write a coding as files to hand on."""
+
+import io
+import json
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+from pith.engine.errors import InputError
+from pith.engine.tables import Sheet, check_fits_excel, write_csv, write_parquet, write_workbook
+from pith.exports import report, sheets
+from pith.storage import files
+from pith.workspace.views import View
+
+Writer = Callable[[IO[bytes], View], None]
+
+
+def describe(view: View) -> dict[str, Any]:
+    """The content of run.json."""
+    info = view.record.info
+    chosen = {
+        "topics": info.topics,
+        "seed": info.seed,
+        "encoder": info.encoder,
+        "word_vectors": info.word_vectors,
+    }
+    return {
+        "id": view.run_id,
+        "model": info.model,
+        "settings": {**chosen, **info.settings},
+        "device": info.device,
+        "seconds": info.seconds,
+        "metrics": info.metrics,
+        "versions": info.versions,
+        "created": view.record.created.astimezone().isoformat(timespec="seconds"),
+        "trained_on": {"file": view.record.source, "distinct_texts": info.trained_on},
+        "coded": {
+            "id": view.id,
+            "file": view.dataset.name,
+            "column": view.dataset.names[view.text_column],
+            "rows": view.dataset.rows,
+        },
+        "codebook": {"revision": view.revision, "cutoff": view.totals.cutoff},
+        "encoder": {"fingerprint": info.fingerprint, "precision": info.precision},
+        "preprocessing": info.to_json()["preprocessing"],
+        "history": info.history,
+        "notes": info.notes,
+    }
+
+
+def _table(write: Callable[..., None], sheet: Callable[[View], Sheet]) -> Writer:
+    def writer(sink: IO[bytes], view: View) -> None:
+        content = sheet(view)
+        write(sink, content.names, content.batches)
+
+    return writer
+
+
+def _workbook(sink: IO[bytes], view: View) -> None:
+    write_workbook(sink, [sheets.flags(view), sheets.summary(view), sheets.codebook(view)])
+
+
+def _run_json(sink: IO[bytes], view: View) -> None:
+    sink.write(json.dumps(describe(view), indent=2, allow_nan=False).encode() + b"\n")
+
+
+FILES: dict[str, Writer] = {
+    "codes.csv": _table(write_csv, sheets.codes),
+    "topics.csv": _table(write_csv, sheets.topic_words),
+    "codes.parquet": _table(write_parquet, sheets.codes),
+    "topics.parquet": _table(write_parquet, sheets.topic_words),
+    "codes.xlsx": _workbook,
+    "run.json": _run_json,
+    "report.html": report.write,
+}
+FORMATS = {
+    "csv": ("codes.csv", "topics.csv", "run.json"),
+    "xlsx": ("codes.xlsx", "run.json"),
+    "parquet": ("codes.parquet", "topics.parquet", "run.json"),
+    "html": ("report.html",),
+}
+
+
+def check(view: View, name: str) -> None:
+    """Refuse now what would fail in the middle of a download."""
+    if name == "codes.xlsx":
+        check_fits_excel(sheets.flags(view), view.cells)
+
+
+def to_bytes(view: View, name: str) -> bytes:
+    sink = io.BytesIO()
+    FILES[name](sink, view)
+    return sink.getvalue()
+
+
+def check_folder(folder: Path) -> None:
+    """Find out before a long run that its results could not be written."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(
+            f"Results cannot be written to {folder}: {error.strerror}. Choose another folder."
+        ) from error
+
+
+def to_folder(view: View, folder: Path, format: str = "csv") -> list[Path]:
+    """Write a format's files. They replace older ones together, once all are complete."""
+    with files.FileSet(folder) as export:
+        for name in FORMATS[format]:
+            with export.writing(name) as sink:
+                FILES[name](sink, view)
+    return [folder / name for name in FORMATS[format]]

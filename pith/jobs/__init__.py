@@ -1,0 +1,1 @@
+"""Work outside the web process: the queue, its workers, the resident coder and the cluster."""

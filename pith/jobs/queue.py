@@ -1,0 +1,192 @@
+"""Ask for background work, and follow it."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+from pith.engine.encoders.files import CORPUS
+from pith.engine.errors import InputError
+from pith.engine.models.registry import MODELS, check_guidable, resolve_settings
+from pith.engine.training.recipe import Recipe
+from pith.engine.training.training_set import checked_vocabulary, training_texts
+from pith.storage import jobs as stored
+from pith.storage import tables
+from pith.workspace import datasets, runs
+from pith.workspace.home import database, require_offered, word_vector_names
+from pith.workspace.views import View
+
+TRAIN, APPLY, MAP = "train", "apply", "map"
+MAIN_QUEUE, MAP_QUEUE = "main", "maps"  # apart, so that a map never holds up a result
+DOWNLOAD_FAULT = "download"
+
+QUEUED, RUNNING, DONE = stored.QUEUED, stored.RUNNING, stored.DONE
+FAILED, CANCELLED = stored.FAILED, stored.CANCELLED
+MOST_QUEUED = 24
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    kind: str
+    title: str
+    status: str
+    stage: str
+    fraction: float
+    seconds_left: float | None
+    seconds_taken: float | None
+    history: list[dict[str, float]]
+    error: str | None
+    can_do_without_download: bool
+    coding_id: int | None  # the result
+    request: dict[str, Any]
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in stored.ACTIVE
+
+
+def start_training(
+    dataset: datasets.Dataset,
+    text_column: int,
+    recipe: Recipe,
+    *,
+    date_column: int | None = None,
+    label_column: int | None = None,
+) -> int:
+    """Queue a run, after refusing what could not be trained. Returns the job's id."""
+    recipe.check()
+    require_offered(recipe.encoder, recipe.word_vectors)
+    cells = datasets.cells(dataset.id).column(text_column).unique().to_pylist()
+    preprocessing = recipe.preprocessing or datasets.stored_preprocessing(dataset, text_column)
+    texts = training_texts(cells, preprocessing, recipe.seed)
+    checked_vocabulary([preprocessing.words(text) for text in texts], preprocessing, recipe.topics)
+    request = {
+        "recipe": recipe.to_json(),
+        "text_column": text_column,
+        "date_column": date_column,
+        "label_column": label_column,
+    }
+    topics = f"{recipe.topics} topics" if recipe.topics else "automatic topics"
+    work = f"{MODELS[recipe.model].title}, {topics}"
+    return enqueue(TRAIN, title_of(dataset, text_column, work), dataset.id, request)
+
+
+def title_of(dataset: datasets.Dataset, text_column: int, work: str) -> str:
+    """The question, and on a second line the rest."""
+    question = " ".join(dataset.columns[text_column].label.split())
+    return f"{question}\n{dataset.name} · {work}"
+
+
+def enqueue(kind: str, title: str, dataset_id: int, request: dict[str, Any]) -> int:
+    queue = MAP_QUEUE if kind == MAP else MAIN_QUEUE
+    as_stored = json.loads(json.dumps(request))  # tuples become lists, so equal requests compare
+    job = tables.Job(kind=kind, queue=queue, title=title, dataset_id=dataset_id, request=as_stored)
+    with database().write() as session:
+        return stored.enqueue(session, job)
+
+
+def get(job_id: int) -> Job | None:
+    row = stored.get(database(), job_id)
+    return _described(row) if row else None
+
+
+def listed(queue: str = MAIN_QUEUE, finished: int = 6) -> list[Job]:
+    """The running job, those that wait, and the latest that ended."""
+    return [_described(row) for row in stored.newest_first(database(), queue, finished)]
+
+
+def cancel(job_id: int) -> None:
+    stored.cancel(database(), job_id)
+
+
+def retry(job: Job) -> None:
+    stored.retry(database(), job.id, job.request)
+
+
+def retry_without_download(job: Job) -> None:
+    recipe = {**job.request["recipe"], "encoder": CORPUS}
+    stored.retry(database(), job.id, {**job.request, "recipe": recipe})
+
+
+def dismiss(job_id: int) -> None:
+    stored.remove(database(), job_id)
+
+
+def _described(row: tables.Job) -> Job:
+    return Job(
+        id=row.id,
+        kind=row.kind,
+        title=row.title,
+        status=row.status,
+        stage=row.stage,
+        fraction=row.fraction,
+        seconds_left=row.seconds_left,
+        seconds_taken=row.finished - row.started if row.finished and row.started else None,
+        history=row.history,
+        error=row.error,
+        can_do_without_download=row.kind == TRAIN and row.error_kind == DOWNLOAD_FAULT,
+        coding_id=row.coding_id,
+        request=row.request,
+    )
+
+
+def start_coding(run_id: int, dataset: datasets.Dataset, text_column: int) -> int:
+    """Queue the coding of a file. Returns the job's id."""
+    runs.get(run_id)
+    request = {
+        "run_id": run_id,
+        "text_column": text_column,
+        "date_column": datasets.default_date_column(dataset.columns),
+    }
+    title = title_of(dataset, text_column, f"coded by run {run_id}")
+    return enqueue(APPLY, title, dataset.id, request)
+
+
+def coding_jobs(run_id: int) -> list[Job]:
+    return [j for j in listed() if j.kind == APPLY and j.request["run_id"] == run_id]
+
+
+def can_start_from_categories(run: runs.RunRecord, model: str) -> bool:
+    try:
+        check_guidable(resolve_settings(model, _settings(run, model)))
+    except InputError:
+        return False
+    return True
+
+
+def queue_variants(
+    view: View,
+    models: Collection[str],
+    counts: Collection[int],
+    label_column: int | None = None,
+    *,
+    with_categories: bool = True,
+) -> list[int]:
+    """Queue a run for each model and number of topics, otherwise trained like the view's."""
+    if not 1 <= len(models) * len(counts) <= MOST_QUEUED:
+        raise InputError(
+            f"That makes {len(models) * len(counts)} runs. "
+            f"Choose models and numbers of topics that make 1 to {MOST_QUEUED}."
+        )
+    base = replace(view.record.recipe, device="auto")  # the run may be from another machine
+    if base.word_vectors not in word_vector_names():
+        base = replace(base, word_vectors=None)
+    if not with_categories:
+        base = replace(base, categories=(), keep_to_list=False)
+    recipes = [
+        replace(base, model=model, topics=topics, settings=_settings(view.record, model))
+        # The most topics first: if the file is too small for them, nothing has been queued yet.
+        for topics, model in product(sorted(counts, reverse=True), models)
+    ]
+    for recipe in recipes:
+        recipe.check()
+    columns = {"date_column": view.date_column, "label_column": label_column}
+    return [start_training(view.dataset, view.text_column, r, **columns) for r in recipes]
+
+
+def _settings(run: runs.RunRecord, model: str) -> dict[str, Any]:
+    """A model keeps its settings, but for the switch that would leave it without gates to show."""
+    own = run.info.settings if model == run.info.model else {}
+    return {name: value for name, value in own.items() if name != "gates"}

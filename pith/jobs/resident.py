@@ -1,0 +1,133 @@
+"""The resident coder: a child that embeds or codes a few texts for the web process, which has no
+torch. `python -m pith.jobs.resident` answers requests until its input closes.
+"""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import threading
+import traceback
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pith.engine.coding.coder import Coder
+from pith.engine.coding.predictions import Coded
+from pith.engine.errors import InputError, plain_words
+from pith.engine.models.result import Codes, Corpus
+from pith.jobs import processes
+from pith.jobs.processes import load_models
+from pith.storage.database import Database
+from pith.workspace import runs
+from pith.workspace.home import database, home
+
+
+class _Resident:
+    """One child for all sessions, started on first use and again if it dies."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._home: Path | None = None
+        self._shut = False
+
+    def ask(self, method: str, run_id: int, texts: Sequence[str]) -> Any:
+        with self._lock:
+            for _ in range(2):
+                if self._shut:
+                    break
+                try:
+                    fault, result = self._exchange((method, run_id, list(texts)))
+                except (OSError, EOFError, pickle.UnpicklingError):
+                    self.stop()
+                    continue
+                if fault:
+                    raise InputError(fault)
+                return result
+        raise InputError("The process that codes texts stopped. Close other programs and retry.")
+
+    def _exchange(self, request: tuple[str, int, list[str]]) -> Any:
+        if self._process is None or self._home != home():
+            self.stop()
+            self._process = processes.spawn("pith.jobs.resident", replies=True)
+            self._home = home()
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        pickle.dump(request, requests)  # a private pipe to our own child; never a file
+        requests.flush()
+        return pickle.load(replies)
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            processes.stop(process)
+
+    def shut(self) -> None:
+        """Stop for good, so that a request under way does not start another child."""
+        self._shut = True
+        self.stop()
+
+
+_resident = _Resident()
+stop, shut = _resident.stop, _resident.shut
+
+
+def code(run_id: int, cells: Sequence[str]) -> Coded:
+    """Codes just as a file's rows get them."""
+    coded: Coded = _resident.ask("code", run_id, cells)
+    return coded
+
+
+def embed(run_id: int, texts: Sequence[str]) -> np.ndarray:
+    return np.asarray(_resident.ask("embed", run_id, texts))
+
+
+def detail(run_id: int, cells: Sequence[str]) -> tuple[Corpus, Codes]:
+    """The model's own codes, with the word codes or gates that it has."""
+    corpus, codes = _resident.ask("detail", run_id, cells)
+    return corpus, codes
+
+
+def warm_up(run_id: int) -> None:
+    """Load a run in the background, so that the first typed sentence need not wait."""
+
+    def load() -> None:
+        with contextlib.suppress(InputError):  # the first real request will show it
+            embed(run_id, [])
+
+    threading.Thread(target=load, daemon=True).start()
+
+
+@lru_cache(maxsize=2)
+def _open_coder(_: Database, run_id: int) -> Coder:
+    return runs.open_coder(run_id)
+
+
+def serve() -> None:
+    requests, replies = processes.take_stdin(), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not mix with the replies
+    load_models()
+    while True:
+        try:
+            method, run_id, texts = pickle.load(requests)
+        except EOFError:
+            return
+        pickle.dump(_answer(method, run_id, texts), replies)
+        replies.flush()
+
+
+def _answer(method: str, run_id: int, texts: list[str]) -> tuple[str | None, object]:
+    try:
+        return None, getattr(_open_coder(database(), run_id), method)(texts)
+    except Exception as error:
+        if not isinstance(error, InputError):
+            traceback.print_exc()
+        return plain_words(error), None
+
+
+if __name__ == "__main__":
+    serve()

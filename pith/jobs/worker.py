@@ -1,0 +1,148 @@
+"""The process of one job: `python -m pith.jobs.worker JOB ATTEMPT`."""
+
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy.orm import Session
+
+from pith.engine.encoders.files import DownloadError
+from pith.engine.errors import InputError, plain_words
+from pith.engine.progress import CODING_STAGES, TRAINING_STAGES, Stages
+from pith.engine.training.recipe import Recipe
+from pith.jobs import processes, queue
+from pith.jobs.processes import without_collecting
+from pith.storage import jobs as stored
+from pith.storage import tables
+from pith.storage.jobs import DONE
+from pith.workspace import datasets
+from pith.workspace.home import database
+
+if TYPE_CHECKING:
+    from pith.jobs.training import Texts
+
+REPORT_SECONDS = 0.4
+
+
+class WithdrawnError(Exception):
+    """The job was cancelled, deleted or given to another worker."""
+
+
+class JobProgress(Stages):
+    """Writes progress into the job's row."""
+
+    def __init__(self, job: tables.Job, shares: dict[str, int]) -> None:
+        super().__init__(shares)
+        self._job = job
+        self._history: list[dict[str, float]] = []
+        self._written = 0.0
+
+    def epoch(self, figures: Mapping[str, float]) -> None:
+        self._history.append({"epoch": figures["epoch"], "loss": figures["loss"]})
+
+    def changed(self, *, new_stage: bool) -> None:
+        if not new_stage and time.monotonic() - self._written < REPORT_SECONDS:
+            return
+        self._written = time.monotonic()
+        with database().write() as session:
+            self._report(
+                session,
+                stage=self.label(),
+                fraction=self.fraction(),
+                seconds_left=self.seconds_left(),
+                history=self._history,
+            )
+
+    def finish(self, session: Session, coding_id: int) -> None:
+        """Mark the job done in the transaction that saves its result: both happen, or neither."""
+        self._report(session, status=DONE, fraction=1.0, finished=time.time(), coding_id=coding_id)
+
+    def _report(self, session: Session, **values: Any) -> None:
+        if not stored.report(session, self._job.id, self._job.attempt, **values):
+            raise WithdrawnError
+
+
+def _train(job: tables.Job) -> None:
+    progress = JobProgress(job, TRAINING_STAGES)
+    progress.stage("Reading")
+    with without_collecting():
+        from pith.jobs import training  # after the first report
+
+    request = job.request
+    training.train(
+        _texts(job),
+        Recipe.from_json(request["recipe"]),
+        progress,
+        label_column=request["label_column"],
+        on_saved=progress.finish,
+    )
+
+
+def _apply(job: tables.Job) -> None:
+    progress = JobProgress(job, CODING_STAGES)
+    progress.stage("Reading")
+    with without_collecting():
+        from pith.jobs import training
+
+    training.apply(job.request["run_id"], _texts(job), progress, on_saved=progress.finish)
+
+
+def _map(job: tables.Job) -> None:
+    progress = JobProgress(job, {"Mapping": 1})
+    progress.stage("Mapping")
+    from pith.jobs import maps
+
+    maps.compute(job.request["coding_id"], progress, on_saved=progress.finish)
+
+
+def _texts(job: tables.Job) -> "Texts":
+    from pith.jobs.training import Texts
+
+    request = job.request
+    return Texts(datasets.get(job.dataset_id), request["text_column"], request["date_column"])
+
+
+KINDS = {queue.TRAIN: _train, queue.APPLY: _apply, queue.MAP: _map}
+
+
+def run(job_id: int, attempt: int) -> None:
+    job = stored.get(database(), job_id)
+    if job is None or job.attempt != attempt:
+        return
+    try:
+        KINDS[job.kind](job)
+    except WithdrawnError:
+        pass
+    except Exception as error:
+        if not isinstance(error, InputError):
+            traceback.print_exc()
+        kind = queue.DOWNLOAD_FAULT if isinstance(error, DownloadError) else "error"
+        _record_failure(job, plain_words(error), kind)
+
+
+def _record_failure(job: tables.Job, cause: str, kind: str) -> None:
+    """On a full disk, wait until there is room to say so. A cancel or a stop ends the wait."""
+    while True:
+        try:
+            return stored.fail(database(), job.id, job.attempt, cause, kind)
+        except InputError:
+            time.sleep(REPORT_SECONDS)
+
+
+def _exit_with_parent() -> None:
+    pipe = processes.take_stdin()
+
+    def wait() -> None:
+        os.read(pipe.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+if __name__ == "__main__":
+    _exit_with_parent()
+    run(int(sys.argv[1]), int(sys.argv[2]))

@@ -1,0 +1,231 @@
+"""The import paths of release 0.1.0, kept working for programs and pickles that use them.
+
+Pith's own code never imports them. `tests/test_moved.py` tries every name of that release.
+"""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+from typing import Any
+
+# Within `pith`: an old module and the modules that hold its names now, or `module:name` for a name
+# that changed. A module that is listed and still exists keeps its own names, and gains these.
+MOVED = {
+    "cli.sharing": "cli.keeping",
+    "engine.analysis": "",
+    "engine.analysis.breakdown": "engine.statistics.tally",
+    "engine.analysis.clusters": "engine.vectors",
+    "engine.analysis.clusters:ROUNDS": "engine.vectors:K_MEANS_ROUNDS",
+    "engine.analysis.clusters:SAMPLE": "engine.vectors:WARD_SAMPLE",
+    "engine.analysis.codebook": "engine.codebook.replay",
+    "engine.analysis.coding": "engine.coding engine.vectors engine.coding.predictions",
+    "engine.analysis.coding_words": "engine.topics.words",
+    "engine.analysis.colours": "charts.shapes",
+    "engine.analysis.confidence": "engine.training.fitting engine.vectors",
+    "engine.analysis.edits": "engine.codebook.edits engine.training.recipe",
+    "engine.analysis.examples": "engine.topics.examples",
+    "engine.analysis.explanation": "engine.topics.explanation",
+    "engine.analysis.groups": "engine.statistics.groups",
+    "engine.analysis.intervals": "engine.statistics.significance",
+    "engine.analysis.joining": "engine.coding",
+    "engine.analysis.key_words": "engine.training.fitting",
+    "engine.analysis.ledger": "engine.codebook.replay",
+    "engine.analysis.maps": "engine.topics.maps",
+    "engine.analysis.matching": "engine.topics.stability",
+    "engine.analysis.metrics": "engine.training.metrics",
+    "engine.analysis.names": "engine.topics.names",
+    "engine.analysis.outline": "engine.codebook.outline",
+    "engine.analysis.periods": "engine.statistics.periods",
+    "engine.analysis.phrases": "engine.topics.phrases engine.vectors",
+    "engine.analysis.rules": "engine.codebook.rules",
+    "engine.analysis.search": "engine.topics.search",
+    "engine.analysis.seasons": "engine.statistics.trends",
+    "engine.analysis.stability": "engine.topics.stability",
+    "engine.analysis.suggestions": "engine.codebook.suggestions",
+    "engine.analysis.summaries": "engine.codebook.outline",
+    "engine.analysis.themes": "engine.topics.themes",
+    "engine.analysis.topic_words": "engine.topics.words",
+    "engine.analysis.trends": "engine.statistics.trends",
+    "engine.answers": "engine.training.training_set engine.coding.predictions",
+    "engine.categories": "engine.training.categories engine.training.recipe",
+    "engine.chunks": "engine.coding.coder",
+    "engine.codebook_file": "engine.codebook.file",
+    "engine.coded": "engine.coding.predictions",
+    "engine.coder": "engine.coding.coder",
+    "engine.errors": "",
+    "engine.errors:is_full_card": "engine.errors:is_gpu_out_of_memory",
+    "engine.learning": "engine.training.fitting",
+    "engine.material": "engine.training.training_set",
+    "engine.material:Material": "engine.training.training_set:TrainingSet",
+    "engine.pipeline": "engine.training.pipeline",
+    "engine.run": "engine.training.run engine.training.recipe",
+    "engine.text.addresses": "engine.text.cleaning",
+    "engine.text.bert": "engine.encoders.torch_networks",
+    "engine.text.bert_files": "engine.encoders.bert_files",
+    "engine.text.bert_int8": "engine.encoders.bert_int8",
+    "engine.text.embedding_cache": "engine.encoders.cache",
+    "engine.text.encoder_files": "engine.encoders.files",
+    "engine.text.encoders": "engine.encoders.sentence engine.encoders.word_vectors",
+    "engine.text.encoders:BLOCK_ON_CARD": "engine.encoders.sentence:BLOCK_ON_GPU",
+    "engine.text.families": "engine.text.words",
+    "engine.text.general_encoder": "engine.encoders.torch_networks",
+    "engine.text.hardware": "engine.hardware",
+    "engine.text.hardware:graphics_cards": "engine.hardware:visible_gpus",
+    "engine.text.mapped": "engine.encoders.cache",
+    "engine.text.onnx_graph": "engine.encoders.onnx_graph",
+    "engine.text.sampling": "engine.text.language",
+    "engine.text.segmenters": "engine.text.words",
+    "engine.text.set_apart": "engine.text.boilerplate",
+    "engine.text.spans": "engine.text.cleaning",
+    "engine.text.vectors": "engine.vectors",
+    "engine.text.word_vectors": "engine.encoders.word_vectors",
+    "pages.parts.bars": "pages.parts.charts",
+    "pages.parts.bars:show": "pages.parts.charts:ranked_bars",
+    "pages.parts.csv_button": "pages.parts.behind",
+    "pages.parts.csv_button:offer": "pages.parts.behind:csv_button",
+    "pages.parts.map_figures": "charts.of_maps",
+    "pages.parts.own_categories": "pages.parts.starting",
+    "pages.parts.own_categories:choose": "pages.parts.starting:own_categories",
+    "services": "",
+    "services.access": "",
+    "services.access.guard": "server.guard",
+    "services.access.guesses": "server.password",
+    "services.access.origins": "server.guard",
+    "services.access.origins:visitor": "server.guard:visitor_of",
+    "services.access.password": "server.password",
+    "services.access.provider": "server.provider",
+    "services.access.sign_in": "server.guard",
+    "services.backups": "server.backups",
+    "services.breakdowns": "workspace.comparisons",
+    "services.categories": "engine.training.categories engine.training.recipe",
+    "services.cluster": "jobs.cluster",
+    "services.codebooks": "workspace.codebooks",
+    "services.coder": "jobs.resident",
+    "services.coder_process": "jobs.resident",
+    "services.columns": "workspace.datasets engine.text.language engine.text.boilerplate engine.text.preprocessing",
+    "services.comparing": "workspace.comparisons jobs.queue",
+    "services.comparing:match": "workspace.comparisons:of_runs",
+    "services.datasets": "workspace.datasets",
+    "services.doctor": "server.doctor",
+    "services.encoders": "workspace.home engine.encoders.files",
+    "services.encoders:folder": "workspace.home:encoders_folder",
+    "services.encoders:pinned": "workspace.home:pinned_name",
+    "services.encoders:resolve": "workspace.home:resolve_name",
+    "services.erasing": "workspace.datasets",
+    "services.erasing:delete_file": "workspace.datasets:_delete_file",
+    "services.explorer": "workspace.explorer",
+    "services.exports": "exports",
+    "services.faults": "engine.errors",
+    "services.figures": "charts",
+    "services.figures.by_group": "charts.by_group",
+    "services.figures.of_gates": "charts.of_gates",
+    "services.figures.of_runs": "charts.of_runs",
+    "services.figures.of_waves": "charts.by_group",
+    "services.figures.of_waves:side_by_side": "charts.by_group:waves",
+    "services.figures.of_waves:table": "charts.by_group:waves_data",
+    "services.figures.over_time": "charts.over_time",
+    "services.figures.shapes": "charts.shapes",
+    "services.folders": "workspace.datasets",
+    "services.folders:read": "workspace.datasets:read_path",
+    "services.gates": "workspace.explorer",
+    "services.gates:SAMPLE": "workspace.explorer:GATE_SAMPLE",
+    "services.gates:Sample": "workspace.explorer:GateSample",
+    "services.gates:of_texts": "workspace.explorer:gates_of",
+    "services.gates:sample": "workspace.explorer:gate_sample",
+    "services.home": "workspace.home",
+    "services.jobs": "jobs.queue storage.jobs",
+    "services.loading": "jobs.processes",
+    "services.mapping": "jobs.maps engine.topics.maps",
+    "services.mapping:flatten": "engine.topics.maps:umap_plane",
+    "services.maps": "jobs.maps",
+    "services.pace": "jobs.forecasts",
+    "services.pace:CARD_GAIN": "jobs.forecasts:GPU_GAIN",
+    "services.processes": "jobs.processes",
+    "services.proposals": "workspace.proposals",
+    "services.report": "exports.report",
+    "services.report.contents": "exports.report",
+    "services.report.contents:cards": "exports.report:topic_cards",
+    "services.report.contents:groups": "exports.report:group_sections",
+    "services.report.contents:means": "exports.report:mean_sections",
+    "services.report.contents:trend": "exports.report:trend_section",
+    "services.runs": "workspace.runs engine.training.recipe engine.training.run",
+    "services.scores": "workspace.runs",
+    "services.scores:measured": "workspace.runs:measured_scores",
+    "services.server": "server.startup",
+    "services.sharing": "workspace.codebooks engine.codebook.file",
+    "services.sharing:load": "workspace.codebooks:from_file",
+    "services.sharing:save": "workspace.codebooks:to_file",
+    "services.sheets": "exports.sheets",
+    "services.stages": "engine.progress",
+    "services.stages:CODING": "engine.progress:CODING_STAGES",
+    "services.stages:TRAINING": "engine.progress:TRAINING_STAGES",
+    "services.supervisor": "jobs.supervisor",
+    "services.training": "jobs.training workspace.runs",
+    "services.views": "workspace.views",
+    "services.waves": "jobs.queue workspace.comparisons",
+    "services.waves:compare": "workspace.comparisons:of_waves",
+    "services.waves:jobs_of": "jobs.queue:coding_jobs",
+    "services.waves:start": "jobs.queue:start_coding",
+    "services.worker": "jobs.worker",
+}
+
+
+class _OldModule(ModuleType):
+    """Reads and sets its names where they now stand, so that patching one still takes effect."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "__all__":
+            return [own for own in dir(self) if not own.startswith("_") and hasattr(self, own)]
+        if place := _place(self.__name__, name):
+            return getattr(*place)
+        raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_own = name in vars(self) or isinstance(value, ModuleType)  # as a submodule is set
+        if not is_own and (place := _place(self.__name__, name)):
+            setattr(*place, value)
+        else:
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        old = self.__name__.removeprefix("pith.")
+        renamed = (key.partition(":")[2] for key in MOVED if key.startswith(f"{old}:"))
+        homes = (import_module(f"pith.{new}") for new in MOVED[old].split())
+        return sorted({*vars(self), *renamed, *(name for home in homes for name in vars(home))})
+
+
+def _place(module: str, name: str) -> tuple[ModuleType, str] | None:
+    if name.startswith("__"):
+        return None
+    old = module.removeprefix("pith.")
+    for target in MOVED.get(f"{old}:{name}", MOVED[old]).split():
+        new, _, renamed = target.partition(":")
+        if hasattr(home := import_module(f"pith.{new}"), renamed or name):
+            return home, renamed or name
+    return None
+
+
+class _Loader(SourceFileLoader):
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _OldModule(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        if self.path:
+            super().exec_module(module)
+
+
+class Finder:
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, _: object = None) -> ModuleSpec | None:
+        if not name.startswith("pith.") or name.removeprefix("pith.") not in MOVED:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if not (spec and spec.origin):  # an upgraded clone may keep the folder, for its bytecode
+            spec = ModuleSpec(name, None, is_package=True)
+        spec.loader = _Loader(name, spec.origin or "")
+        return spec
+
+
+sys.meta_path.insert(0, Finder)

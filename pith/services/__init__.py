@@ -1,1 +1,0 @@
-"""The use cases, joining the engine to storage."""

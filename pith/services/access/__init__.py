@@ -1,1 +1,0 @@
-"""Who may reach the app: this machine's own browser, or whoever has signed in."""

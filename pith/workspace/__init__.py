@@ -1,0 +1,1 @@
+"""The use cases on stored things, which join the engine to storage."""

@@ -1,0 +1,204 @@
+"""Change a run's codebook, read its history, and take it to another machine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
+from itertools import takewhile
+from pathlib import Path
+
+from sqlalchemy.orm import Session
+
+from pith.engine.codebook import edits as e
+from pith.engine.codebook import file
+from pith.engine.codebook.outline import Outline, summarise
+from pith.engine.errors import InputError
+from pith.engine.training.recipe import Recipe
+from pith.storage import codebooks as stored
+from pith.storage import codebooks as stored_codebooks
+from pith.storage import files, tables
+from pith.storage import runs as stored_runs
+from pith.storage.database import Database
+from pith.workspace import runs
+from pith.workspace.home import database, encoder_names
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """A run's edits as they stood at one moment."""
+
+    run_id: int
+    revision: int
+    edits: tuple[e.Edit, ...]
+    joined: frozenset[int] = frozenset()  # the edits that form one change with the one before
+
+
+@dataclass(frozen=True)
+class Step:
+    """One change, in the history."""
+
+    summary: str
+    made: datetime
+    undone: bool
+
+
+def current(run_id: int) -> Codebook:
+    with database().read() as session:
+        revision = stored_runs.codebook_of(session, run_id).revision
+    return at_least(database(), run_id, revision)
+
+
+@lru_cache(maxsize=64)
+def at_least(db: Database, run_id: int, revision: int) -> Codebook:
+    """The codebook at this revision, or at a later one if it has just moved on."""
+    if revision == 0:
+        return Codebook(run_id, 0, ())
+    with db.read() as session:
+        return _read(session, stored_runs.codebook_of(session, run_id))
+
+
+def topic_count(run: runs.RunRecord) -> int:
+    """How many topics show, as the codebook now stands."""
+    revision = current(run.id).revision
+    return _shown_topics(database(), run.id, revision) if revision else run.info.topics
+
+
+@lru_cache(maxsize=1024)
+def _shown_topics(db: Database, run_id: int, revision: int) -> int:
+    return len(Outline(runs.load(run_id), at_least(db, run_id, revision).edits).shown)
+
+
+def edit(seen: Codebook, change: e.Edit) -> str:
+    """`commit`, for a change of one edit."""
+    return commit(seen, [change])
+
+
+def commit(
+    seen: Codebook, edits: Sequence[e.Edit], check: Callable[[Codebook], None] | None = None
+) -> str:
+    """Store one click's edits, chosen while looking at `seen`. Returns their line of history.
+
+    They are stored together or not at all, and one undo takes them back. Edits made elsewhere in
+    the meantime are kept. If one of those set the same thing, this change is refused, so that
+    nobody's work is overwritten unseen. If there are any, `check` gets the codebook with them, and
+    may refuse too.
+    """
+    run, summaries = runs.load(seen.run_id), []
+    with database().write() as session:
+        row = stored_runs.codebook_of(session, seen.run_id)
+        now = seen if row.revision == seen.revision else _read(session, row)
+        outline = Outline(run, now.edits)
+        for place, one in enumerate(edits):
+            _refuse_clash(one, seen, now)
+            if isinstance(one, e.Split | e.Add):
+                one = replace(one, first_id=row.next_topic_id)
+                row.next_topic_id += len(e.new_ids(one))
+            summaries.append(summarise(one, outline))
+            outline.apply(one)
+            stored.append(session, row, e.to_json(one), summaries[-1], joined=place > 0)
+        if check and now.edits != seen.edits:
+            check(now)
+    return ". ".join(summaries)
+
+
+def undo(seen: Codebook) -> str:
+    return _step(seen, back=True)
+
+
+def redo(seen: Codebook) -> str:
+    return _step(seen, back=False)
+
+
+def history(run_id: int) -> list[Step]:
+    with database().read() as session:
+        changes = stored.changes(session, stored_runs.codebook_of(session, run_id))
+    return [
+        Step(_in_words(rows), datetime.fromtimestamp(rows[0].created), rows[0].undone)
+        for rows in changes
+    ]
+
+
+def _in_words(rows: list[tables.Edit]) -> str:
+    return ". ".join(row.summary for row in rows)
+
+
+def _read(session: Session, row: tables.Codebook) -> Codebook:
+    edits = tuple(map(e.from_json, stored.contents(session, row)))
+    return Codebook(row.run_id, row.revision, edits, frozenset(stored.joined(session, row)))
+
+
+def _refuse_clash(change: e.Edit, seen: Codebook, now: Codebook) -> None:
+    pairs = zip(seen.edits, now.edits, strict=False)
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    meanwhile = (*seen.edits[shared:], *now.edits[shared:])
+    if change in now.edits[shared:] or any(e.subjects(change) & e.subjects(m) for m in meanwhile):
+        raise InputError(
+            "That has just been changed in another tab, so your edit was not applied. "
+            "Look at it as it is now, and make the edit again if you still want it."
+        )
+
+
+def _step(seen: Codebook, *, back: bool) -> str:
+    with database().write() as session:
+        row = stored_runs.codebook_of(session, seen.run_id)
+        if row.revision != seen.revision:
+            raise InputError(
+                "The codebook has just been changed in another tab. Check the history, then try "
+                "again."
+            )
+        stepped = stored.step(session, row, back=back)
+        if stepped is None:
+            raise InputError(f"There is nothing to {'undo' if back else 'redo'}.")
+        return next(_in_words(own) for own in stored.changes(session, row) if stepped in own)
+
+
+def to_file(codebook: Codebook) -> bytes:
+    record = runs.get(codebook.run_id)
+    with database().read() as session:
+        next_id = stored_runs.codebook_of(session, record.id).next_topic_id
+    book = file.Portable(
+        runs.load(record.id),
+        codebook.edits,
+        record.source,
+        record.question,
+        next_id,
+        codebook.joined,
+        record.recipe.categories,
+        record.recipe.keep_to_list,
+    )
+    return file.to_bytes(book)
+
+
+def save_file(codebook: Codebook, target: Path) -> None:
+    data = to_file(codebook)
+    with files.writing(target) as sink:
+        sink.write(data)
+
+
+def from_file(data: bytes) -> int:
+    """Store a saved codebook as a new run, and return the run's id."""
+    book = file.from_bytes(data)
+    run = book.run
+    # Any other name would make Pith fetch whatever a stranger's file asked for.
+    if run.info.encoder not in encoder_names():
+        raise InputError(
+            f"This codebook needs the encoder “{run.info.encoder[:100]}”. Put a folder of that "
+            "name in the data folder's `encoders`, and import it again."
+        )
+    asked = Recipe(categories=book.categories, keep_to_list=book.keep_to_list)
+    row = tables.Run(
+        source=book.source,
+        question=book.question,
+        info=run.info.to_json(),
+        recipe=run.info.settled(asked).to_json(),
+        arrays=run.arrays_to_bytes(),
+    )
+    outline = Outline(run)
+    with database().write() as session:
+        codebook = stored_runs.add(session, row, run.names)
+        codebook.next_topic_id = book.next_topic_id
+        for position, edit in enumerate(book.edits):
+            summary, joined = summarise(edit, outline), position in book.joined
+            stored_codebooks.append(session, codebook, e.to_json(edit), summary, joined=joined)
+            outline.apply(edit)
+    return row.id

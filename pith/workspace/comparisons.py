@@ -1,0 +1,172 @@
+"""A view's topics by date, category or number, and beside another wave's or run's."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from pith.engine.errors import InputError
+from pith.engine.statistics import groups, periods, trends
+from pith.engine.statistics.significance import (
+    SMALL_BASE,
+    difference_p_value,
+    is_real,
+    proportion,
+    proportion_interval,
+)
+from pith.engine.statistics.tally import Breakdown
+from pith.engine.tables import Column, parse_dates, parse_numbers
+from pith.engine.topics.stability import overlap, word_overlap
+from pith.workspace import runs, views
+from pith.workspace.views import View
+
+MOST_SCALE_POINTS = 24  # a number with more values than this is a measure, not a group
+
+
+@dataclass(frozen=True, eq=False)
+class Dates:
+    days: np.ndarray  # NaT for a row that is no answer, or has no usable date
+    note: str  # on the base, and on what was left out of it
+
+
+def date_columns(view: View) -> list[Column]:
+    """The column chosen when the file was coded comes first."""
+    dated = [c for c in view.dataset.columns if c.kind == "date" or c.position == view.date_column]
+    return sorted(dated, key=lambda column: (column.position != view.date_column, -column.filled))
+
+
+def category_columns(view: View) -> list[Column]:
+    """Categories first; then scales, and any other column whose values repeat."""
+
+    def groups_rows(column: Column) -> bool:
+        if column.kind == "number":
+            return column.distinct <= MOST_SCALE_POINTS
+        return column.kind in ("category", "text", "id") and column.distinct <= column.filled / 2
+
+    found = [c for c in view.dataset.columns if c.position != view.text_column and groups_rows(c)]
+    return sorted(found, key=lambda c: (c.distinct < 2, c.kind != "category"))
+
+
+def number_columns(view: View) -> list[Column]:
+    """Scales, such as ratings, first."""
+    found = [column for column in view.dataset.of_kind("number") if column.distinct > 1]
+    return sorted(found, key=lambda column: column.distinct > MOST_SCALE_POINTS)
+
+
+@lru_cache(maxsize=8)
+def dates(view: View, position: int) -> Dates:
+    column = view.dataset.columns[position]
+    if column.needs_date_order:
+        raise InputError(
+            f"Day and month cannot be told apart in “{column.label}”. Say which comes first "
+            "on the Data page, and code the file again."
+        )
+    days = parse_dates(view.cells.column(position), column.date_order).astype("datetime64[D]")
+    days[~view.coding.answered] = periods.NO_DAY
+    stray = periods.strays(days)
+    far = f"dated years from the rest ({periods.span(days[stray])})" if stray.any() else ""
+    undated = int((np.isnat(days) & view.coding.answered).sum())
+    days[stray] = periods.NO_DAY
+    usable = days[~np.isnat(days)]
+    if not len(usable):
+        raise InputError(f"No answer has a date in “{column.label}”. Choose another column.")
+    parts = [
+        f"Base: {len(usable):,} answers from {periods.span(usable)}",
+        f"{undated:,} without a date",
+        far and f"{int(stray.sum()):,} {far}",
+        _set_apart(view),
+    ]
+    return Dates(days, " · ".join(filter(None, parts)))
+
+
+def group_note(view: View, table: Breakdown) -> str:
+    blank = 0 if table.blank is None else table.bases[table.blank]
+    return (
+        f"Base: {view.coding.base:,} answers, {blank:,} with this column blank · {_set_apart(view)}"
+    )
+
+
+def means_note(view: View, found: groups.Means) -> str:
+    without = view.coding.base - found.base
+    return f"Base: {found.base:,} answers with a number · {without:,} without · {_set_apart(view)}"
+
+
+def _set_apart(view: View) -> str:
+    return f"{view.dataset.rows - view.coding.base:,} blank texts and non-answers left out"
+
+
+@lru_cache(maxsize=16)
+def timeline(view: View, position: int, unit: str) -> periods.Timeline:
+    return periods.timeline(view.coding.members, dates(view, position).days, unit)
+
+
+@lru_cache(maxsize=8)
+def changes(view: View, position: int) -> trends.Changes | None:
+    return trends.find_changes(view.coding.members, dates(view, position).days)
+
+
+@lru_cache(maxsize=16)
+def by_category(view: View, position: int) -> Breakdown:
+    coding = view.coding
+    return groups.by_category(coding.members, coding.answered, view.cells.column(position))
+
+
+@lru_cache(maxsize=8)
+def numbers(view: View, position: int) -> np.ndarray:
+    """NaN for a row that is no answer, or has no number."""
+    return np.where(view.coding.answered, parse_numbers(view.cells.column(position)), np.nan)
+
+
+@lru_cache(maxsize=16)
+def means(view: View, position: int) -> groups.Means:
+    if np.isnan(numbers(view, position)).all():
+        label = view.dataset.columns[position].label
+        raise InputError(f"No answer has a number in “{label}”. Choose another column.")
+    return groups.topic_means(view.coding.members, numbers(view, position))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Arrays are waves x topics, with the earlier wave first."""
+
+    counts: np.ndarray
+    bases: np.ndarray  # waves x 1
+    shares: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    change: np.ndarray  # for each topic: 1 or -1 for a real rise or fall, else 0
+
+
+def of_waves(earlier: View, later: View) -> Comparison:
+    """Two codings of one codebook, treated as independent samples."""
+    counts = np.stack([earlier.coding.sizes, later.coding.sizes])
+    bases = np.array([[earlier.coding.base], [later.coding.base]])
+    shares = proportion(counts, bases)
+    p_values = difference_p_value(counts[0], bases[0], counts[1], bases[1])
+    real = is_real(p_values) & (bases.min() >= SMALL_BASE)
+    change = np.where(real, np.sign(shares[1] - shares[0]), 0).astype(int)
+    return Comparison(counts, bases, shares, *proportion_interval(counts, bases), change)
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    overlaps: np.ndarray  # one view's topics x the other's, from 0 to 1
+    by_texts: bool  # otherwise by top words
+
+
+def peers(run: runs.RunRecord) -> list[runs.RunRecord]:
+    """The runs on the same column of the same file, this one among them, newest first."""
+    trained_on = {v.run_id: (v.dataset_id, v.text_column) for v in views.listed() if v.is_training}
+    own = trained_on.get(run.id)
+    return [r for r in runs.listed() if r.id == run.id or (own and trained_on.get(r.id) == own)]
+
+
+def same_texts(one: View, other: View) -> bool:
+    return (one.dataset_id, one.text_column) == (other.dataset_id, other.text_column)
+
+
+@lru_cache(maxsize=8)
+def of_runs(one: View, other: View) -> Match:
+    if same_texts(one, other):
+        return Match(overlap(one.coding.members, other.coding.members), by_texts=True)
+    return Match(word_overlap(one.words(), other.words()), by_texts=False)

@@ -1,0 +1,412 @@
+"""Read, keep and describe the analyst's files, and delete one with every trace of its texts."""
+
+import hashlib
+import io
+import json
+import re
+import shutil
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pith.engine.encoders.cache import forget
+from pith.engine.errors import InputError
+from pith.engine.tables import (
+    Column,
+    ReadOptions,
+    Table,
+    guess_text_column,
+    profile_columns,
+    read_table,
+)
+from pith.engine.tables.limits import check_shape, check_unpacked_size
+from pith.engine.tables.spool import Spool
+from pith.engine.text.boilerplate import Boilerplate, find_boilerplate
+from pith.engine.text.parts import find_parts
+from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.training.recipe import Recipe
+from pith.engine.training.run import RunInfo
+from pith.engine.vectors import hash_texts
+from pith.storage import backups, tables
+from pith.storage import datasets as stored
+from pith.storage.database import Database
+from pith.workspace.home import database, embeddings_folder, sweep
+
+CHUNK_ROWS = 10_000  # of cells and of codes alike, so that an export can pair their chunks
+CHUNK_BYTES = 4 * 2**20
+SAMPLE = Path(__file__).parent.parent / "sample" / "comments.csv"
+SAMPLE_NAME = "Sample - grocery comments (synthetic).csv"
+
+SAME_QUESTION = 0.8  # how alike two wordings of one question are, from 0 to 1
+CLEAR_LEAD = 0.05
+
+MOST_TRACED_CELLS = 200_000  # beyond this the whole cache goes, as tracing would take minutes
+WORKER_SECONDS = 1.0  # by which a deleted job's process has been stopped
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that has been read, but not stored."""
+
+    name: str
+    source: Path | bytes | None  # None for a folder, which is kept as one Parquet file
+    table: Table
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return profile_columns(self.table)
+
+    @cached_property
+    def text_column(self) -> int | None:
+        return guess_text_column(self.table, self.columns)
+
+    def pieces(self) -> Iterator[bytes]:
+        if self.source is None:
+            yield from _as_one_file(self.table)
+        elif isinstance(self.source, bytes):
+            for start in range(0, len(self.source), CHUNK_BYTES):
+                yield self.source[start : start + CHUNK_BYTES]
+        else:
+            with self.source.open("rb") as file:
+                yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(json.dumps([self.name, asdict(self.table.options)]).encode())
+        for piece in self.pieces():
+            digest.update(piece)
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    id: int
+    name: str
+    rows: int
+    columns: list[Column]
+    options: ReadOptions
+    sheets: list[str]
+    notes: list[str]
+    text_column: int | None
+    synthetic: bool
+    created: datetime
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def of_kind(self, *kinds: str) -> list[Column]:
+        return [column for column in self.columns if column.kind in kinds]
+
+
+def read(source: Path | bytes, name: str, options: ReadOptions | None = None) -> Upload:
+    return Upload(name, source, read_table(source, name, options or ReadOptions()))
+
+
+def stage(upload: Upload, *, synthetic: bool = False) -> tuple[int, bool]:
+    """The id of a stored copy, and whether that copy is new and still to be published."""
+    sweep()
+    digest = upload.digest()
+    if known := stored.with_digest(database(), digest):
+        return known.id, False
+    table = upload.table
+    row = tables.Dataset(
+        name=upload.name,
+        digest=digest,
+        options=asdict(table.options),
+        columns=[asdict(column) for column in upload.columns],
+        sheets=table.sheets,
+        notes=table.notes,
+        rows=table.spool.rows,
+        text_column=upload.text_column,
+        synthetic=synthetic,
+    )
+    chunks = {stored.FILE: upload.pieces(), stored.CELLS: _parquet_chunks(table)}
+    return stored.stage(database(), row, chunks).id, True
+
+
+def add(upload: Upload, *, synthetic: bool = False) -> Dataset:
+    """Keep a file. The same file, read the same way, is kept once."""
+    require_text_column(upload.text_column)
+    dataset_id, _ = stage(upload, synthetic=synthetic)
+    return get(stored.publish_once(database(), dataset_id))
+
+
+def add_sample() -> Dataset:
+    return add(read(SAMPLE, SAMPLE_NAME), synthetic=True)
+
+
+def read_again(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """A new dataset from the same bytes. It replaces the old one, unless a run has coded that."""
+    data = b"".join(stored.chunks(database(), dataset.id, stored.FILE))
+    again = add(read(data, dataset.name, options), synthetic=dataset.synthetic)
+    if again.id != dataset.id and not stored.is_used(database(), dataset.id):
+        delete(dataset.id)
+    return again
+
+
+def require_text_column(guess: int | None) -> int:
+    if guess is None:
+        raise InputError(
+            "No column of this file holds words, so there is nothing to find topics in. "
+            "Choose a file with a column of answers, comments or other short texts."
+        )
+    return guess
+
+
+def get(dataset_id: int) -> Dataset:
+    return _described(stored.get(database(), dataset_id))
+
+
+def listed() -> list[Dataset]:
+    return [_described(row) for row in stored.newest_first(database())]
+
+
+def delete(dataset_id: int) -> None:
+    pass  # which reads the texts through this module
+
+    _delete_file(dataset_id)
+
+
+def batches(dataset_id: int) -> Iterator[pa.Table]:
+    """The cells, CHUNK_ROWS at a time."""
+    for data in stored.chunks(database(), dataset_id, stored.CELLS):
+        yield pq.ParquetFile(pa.BufferReader(data)).read()
+
+
+def spooled(dataset_id: int) -> Spool:
+    """The cells for long work, which must neither hold them all nor keep a transaction open."""
+    spool = Spool()
+    for batch in batches(dataset_id):
+        spool.append([column.combine_chunks() for column in batch.columns])
+    return spool
+
+
+def cells(dataset_id: int) -> pa.Table:
+    return _cells(database(), dataset_id)
+
+
+@lru_cache(maxsize=4)
+def _cells(_: Database, dataset_id: int) -> pa.Table:
+    return pa.concat_tables(batches(dataset_id))
+
+
+def _parquet_chunks(table: Table) -> Iterator[bytes]:
+    for batch in table.spool.batches(CHUNK_ROWS):
+        sink = pa.BufferOutputStream()
+        pq.write_table(batch, sink, compression="zstd")
+        yield bytes(sink.getvalue())
+
+
+def _as_one_file(table: Table) -> Iterator[bytes]:
+    """The bytes of a Parquet file, handed on as they are written."""
+    sink, schema = io.BytesIO(), pa.schema([(name, pa.string()) for name in table.names])
+    with pq.ParquetWriter(sink, schema, compression="zstd") as writer:
+        for columns in table.spool.blocks():
+            writer.write_table(pa.table(columns, schema=schema))
+            yield sink.getvalue()
+            sink.truncate(sink.seek(0))
+    yield sink.getvalue()
+
+
+def _described(row: tables.Dataset) -> Dataset:
+    return Dataset(
+        id=row.id,
+        name=row.name,
+        rows=row.rows,
+        columns=[Column(**column) for column in row.columns],
+        options=ReadOptions(**row.options),
+        sheets=row.sheets,
+        notes=row.notes,
+        text_column=row.text_column,
+        synthetic=row.synthetic,
+        created=datetime.fromtimestamp(row.created),
+    )
+
+
+def detect_preprocessing(cells: pa.ChunkedArray, language: str | None = None) -> Preprocessing:
+    return Preprocessing.detect(sorted(cells.unique().to_pylist()), language)
+
+
+def stored_preprocessing(
+    dataset: Dataset, column: int, language: str | None = None
+) -> Preprocessing:
+    return _preprocessing(database(), dataset.id, column, language)
+
+
+def stored_boilerplate(dataset: Dataset, column: int) -> list[Boilerplate]:
+    return _boilerplate(database(), dataset.id, column)
+
+
+def boilerplate(cells: pa.ChunkedArray) -> list[Boilerplate]:
+    return find_boilerplate(cells.to_pylist())
+
+
+def default_date_column(columns: Sequence[Column]) -> int | None:
+    dated = [column for column in columns if column.kind == "date"]
+    return max(dated, key=lambda column: column.filled).position if dated else None
+
+
+def matching_column(question: str, columns: Sequence[Column], guess: int | None) -> int:
+    """The column of another file that asks a run's question, wherever it has moved."""
+    scored = [(_likeness(question, column.name), column) for column in columns]
+    best = max(score for score, _ in scored)
+    close = [
+        column
+        for score, column in scored
+        if score == best or (best < 1 and score > best - CLEAR_LEAD)
+    ]
+    if len(close) > 1:  # as when a question has a rating and a comment under one name
+        close = [column for column in close if column.kind == "text"]
+    if len({column.name for column in close}) == 1:  # asked twice, as in two waves side by side
+        close = [column for column in close if column.filled == max(c.filled for c in close)]
+    if best >= SAME_QUESTION and len(close) == 1:
+        return close[0].position
+    if guess is not None and sum(column.kind == "text" for column in columns) <= 1:
+        return guess
+    raise InputError(
+        f'No one column of this file matches "{" ".join(question.split())[:100]}". '
+        "Choose the column with the texts (--text)."
+    )
+
+
+@lru_cache(maxsize=32)
+def _preprocessing(
+    _: Database, dataset_id: int, column: int, language: str | None
+) -> Preprocessing:
+    return detect_preprocessing(cells(dataset_id).column(column), language)
+
+
+@lru_cache(maxsize=32)
+def _boilerplate(_: Database, dataset_id: int, column: int) -> list[Boilerplate]:
+    return boilerplate(cells(dataset_id).column(column))
+
+
+def _likeness(one: str, other: str) -> float:
+    one, other = (" ".join(name.casefold().split()) for name in (one, other))
+    return SequenceMatcher(None, one, other, autojunk=False).ratio() if one and other else 0.0
+
+
+def _delete_file(dataset_id: int) -> None:
+    """Its codings and jobs go with it. Its runs stay, with their words and topic names."""
+    row = stored.get(database(), dataset_id)
+    readings, is_busy = _readings(row)
+    # Embedding may begin at any moment under a job, so an empty cache proves nothing then.
+    may_be_cached = is_busy or embeddings_folder().exists()
+    # With the last file goes what cannot be traced: the texts of a `fit` that was killed, say.
+    has_others = any(other.id != row.id for other in stored.newest_first(database()))
+    hashes = _hashes(row, readings) if may_be_cached and has_others else None
+    _forget(hashes)  # first, so that if Pith is stopped now, the file is there to delete again
+    backups.remove_from_copies(database().path, row.digest)
+    stored.erase(database(), row)
+    sweep()
+    if is_busy:
+        time.sleep(WORKER_SECONDS)
+        _forget(hashes)
+    if not database().empty_log():
+        threading.Thread(target=_empty_log_when_free, daemon=True).start()
+
+
+Reading = tuple[int, Preprocessing | None]  # a column, and how it was cleaned if not by default
+
+
+def _readings(row: tables.Dataset) -> tuple[set[Reading], bool]:
+    """Each way in which a file may have been embedded, and whether a job is at work on it."""
+    readings: set[Reading] = {(c["position"], None) for c in row.columns if c["kind"] == "text"}
+    for column, info in stored.coded_columns(database(), row.id):
+        readings.add((column, RunInfo.from_json(info).preprocessing))
+    jobs = stored.jobs_of(database(), row.id)
+    for request in (job.request for job in jobs if "recipe" in job.request):
+        readings.add((request["text_column"], Recipe.from_json(request["recipe"]).preprocessing))
+    return readings, any(job.finished is None for job in jobs)
+
+
+def _hashes(row: tables.Dataset, readings: set[Reading]) -> np.ndarray | None:
+    """Of the texts and their parts. None if there are too many."""
+    if row.rows * len(readings) > MOST_TRACED_CELLS:
+        return None
+    dataset, found = get(row.id), set()
+    for column, chosen in readings:
+        reading = chosen or stored_preprocessing(dataset, column)
+        for text in map(reading.clean, cells(row.id).column(column).unique().to_pylist()):
+            found |= {text, *(text[start:end] for start, end in find_parts(text, reading))}
+    return hash_texts(found - {""})
+
+
+def _forget(hashes: np.ndarray | None) -> None:
+    if hashes is None:
+        shutil.rmtree(embeddings_folder(), ignore_errors=True)
+    else:
+        forget(embeddings_folder(), hashes)
+
+
+def _empty_log_when_free() -> None:
+    """An export that began before the deletion holds the log until it ends."""
+    db = database()
+    while db.path.exists() and not db.empty_log():
+        time.sleep(5)
+
+
+def read_path(path: Path, options: ReadOptions) -> Upload:
+    """A file, or a folder's files one below the other, in the order of their names."""
+    if not path.is_dir():
+        return read(path, path.name, options)
+    files = _parquet_files(path)
+    if not files:
+        raise InputError(f"The folder {path} holds no .parquet file with rows. Choose a file.")
+    names: list[str] = []
+    cells = Spool()
+    for file in files:
+        table = read_table(file, file.name, replace(options, format=options.format or "parquet"))
+        added = _partitions(file.relative_to(path), table.names)
+        own = [*table.names, *added]
+        names = names or own
+        if sorted(own) != sorted(names):
+            raise InputError(
+                f"{file} has other columns than {files[0]}. Move it out of the folder."
+            )
+        order = list(map(_numbered(own).index, _numbered(names))) if own != names else None
+        for columns in table.spool.blocks():
+            columns.extend([pa.repeat(value, len(columns[0])) for value in added.values()])
+            cells.append([columns[position] for position in order] if order else columns)
+            check_shape(cells.rows, cells.width)
+            check_unpacked_size(cells.nbytes)
+    return Upload(f"{path.resolve().name}.parquet", None, Table(names, cells, table.options))
+
+
+def _numbered(names: list[str]) -> list[tuple[str, int]]:
+    """Tells apart the columns that share a name."""
+    return [(name, names[:position].count(name)) for position, name in enumerate(names)]
+
+
+def _parquet_files(folder: Path) -> list[Path]:
+    """Without hidden and empty ones, and with part.2 before part.10."""
+    found = [
+        path
+        for path in folder.rglob("*.parquet")
+        if not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
+        if path.is_file() and not _is_empty(path)
+    ]
+    return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.as_posix()))
+
+
+def _is_empty(path: Path) -> bool:
+    try:
+        return not pq.read_metadata(path).num_rows
+    except (pa.ArrowException, OSError):
+        return False  # reading it will say what is wrong
+
+
+def _partitions(file: Path, taken: list[str]) -> dict[str, str]:
+    """A subfolder named year=2024 stands for a column with that value."""
+    pairs = (map(unquote, subfolder.partition("=")) for subfolder in file.parent.parts)
+    return {name: value for name, equals, value in pairs if equals and name not in taken}

@@ -1,0 +1,174 @@
+"""What the explorer's pages ask of a view. Each answer is kept until the next edit."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from pith.charts.shapes import NEUTRAL, topic_colour
+from pith.engine.coding import evidence
+from pith.engine.errors import InputError
+from pith.engine.models.registry import MODELS
+from pith.engine.models.result import Controller
+from pith.engine.tables import parse_dates, parse_numbers
+from pith.engine.topics import search
+from pith.engine.topics.explanation import Explanation, explain
+from pith.engine.topics.phrases import Passages, Phrase, rank_phrases
+from pith.engine.topics.words import DISTINCTIVENESS
+from pith.engine.vectors import evenly
+from pith.jobs import resident
+from pith.workspace import runs, views
+from pith.workspace.views import View
+
+TERMS = 12
+OWN_TEXTS, OTHER_TEXTS = 600, 3000  # in which a topic's phrases are counted
+MOST_VALUES = 500
+
+GATE_SAMPLE = 240
+
+
+class Term(NamedTuple):
+    """A word or a phrase of a topic."""
+
+    text: str
+    weight: float
+    rows: np.ndarray  # those of the topic that hold it
+
+
+@lru_cache(maxsize=64)
+def top_words(view: View, column: int, distinctiveness: float | None) -> list[Term]:
+    words = [word for word in view.words(distinctiveness)[column] if word.weight][:TERMS]
+    return _with_rows(view, column, {word.position: word.weight for word in words})
+
+
+@lru_cache(maxsize=64)
+def dictionary(view: View, column: int) -> list[Term]:
+    """The model's own likeliest words; none for a topic that the analyst added."""
+    sources = list(view.coding.topics[column].sources)
+    if not sources:
+        return []
+    chances = view.run.topics.dictionary[sources].mean(axis=0)
+    best = np.argsort(-chances, kind="stable")[:TERMS].tolist()
+    return _with_rows(view, column, {word: float(chances[word]) for word in best if chances[word]})
+
+
+@lru_cache(maxsize=64)
+def top_phrases(view: View, column: int, distinctiveness: float | None) -> list[Term]:
+    rows = view.coding.rows_of(column)
+    if not len(rows):
+        return []
+    others = np.setdiff1d(np.flatnonzero(view.coding.answered), rows, assume_unique=True)
+    sample = view.texts(evenly(others, OTHER_TEXTS))
+    scale = len(others) / max(len(sample), 1) * min(1, OWN_TEXTS / len(rows))
+    power = DISTINCTIVENESS if distinctiveness is None else distinctiveness
+    cells = view.cells.column(view.text_column).take(rows)
+    (passages, found), preprocessing = _phrases(view, column), view.run.info.preprocessing
+    ranked = rank_phrases(found, sample, scale, preprocessing, power, TERMS)
+    terms = [
+        Term(passages.in_mid_sentence(text), weight, rows[search.with_phrase(cells, text)])
+        for text, weight in ranked
+    ]
+    return [term for term in terms if len(term.rows)]
+
+
+@lru_cache(maxsize=32)
+def explain_row(view: View, row: int) -> Explanation:
+    (cell,) = view.texts(np.array([row]))
+    return explain(
+        view.run, view.coded, view.coding, row, cell, partial(resident.detail, view.run_id)
+    )
+
+
+@lru_cache(maxsize=32)
+def explain_text(view: View, text: str) -> Explanation:
+    coded, coding = views.code_texts(view, [text])
+    return explain(view.run, coded, coding, 0, text, partial(resident.detail, view.run_id))
+
+
+@lru_cache(maxsize=16)
+def with_words(view: View, position: int, query: str) -> np.ndarray:
+    return search.with_words(view.cells.column(position), query)
+
+
+@lru_cache(maxsize=8)
+def likeness(view: View, query: str) -> np.ndarray:
+    return search.likeness(view.coded, resident.embed(view.run_id, [query])[0])
+
+
+@lru_cache(maxsize=16)
+def values(view: View, position: int) -> list[str]:
+    return search.commonest_values(view.cells.column(position), MOST_VALUES)
+
+
+@lru_cache(maxsize=8)
+def scale(view: View, position: int) -> np.ndarray:
+    """A column of numbers, or of days, for every row; NaN or NaT where it cannot be read."""
+    column, cells = view.dataset.columns[position], view.cells.column(position)
+    if column.kind == "date":
+        return parse_dates(cells, column.date_order).astype("datetime64[D]")
+    return parse_numbers(cells)
+
+
+@lru_cache(maxsize=16)
+def _phrases(view: View, column: int) -> tuple[Passages, Counter[Phrase]]:
+    spans, columns = _evidence(view)
+    texts = view.span_texts(evenly(spans[columns == column], OWN_TEXTS))
+    passages = Passages(texts, view.run.info.preprocessing)
+    return passages, passages.phrases()
+
+
+@lru_cache(maxsize=4)
+def _evidence(view: View) -> tuple[np.ndarray, np.ndarray]:
+    return evidence(view.coded, view.coding)
+
+
+def _with_rows(view: View, column: int, weights: dict[int, float]) -> list[Term]:
+    rows = view.coding.rows_of(column)
+    present = view.coded.whole.counts[rows][:, np.array(list(weights), np.int64)].toarray() > 0
+    return [
+        Term(view.run.words[word], weight, rows[holds])
+        for (word, weight), holds in zip(weights.items(), present.T, strict=True)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class GateSample:
+    rows: np.ndarray  # in random order
+    controller: Controller
+
+
+def has_gates(run: runs.RunRecord) -> bool:
+    return MODELS[run.info.model].has_controller and bool(run.info.settings.get("gates", True))
+
+
+@lru_cache(maxsize=8)
+def gate_sample(view: View) -> GateSample:
+    answers = np.flatnonzero(view.coding.answered)
+    if not len(answers):
+        raise InputError("This file has no answers, only blanks and non-answers. Choose another.")
+    rows = np.random.default_rng(0).permutation(answers)[:GATE_SAMPLE]
+    return GateSample(rows, gates_of(view, view.texts(rows)))
+
+
+def gates_of(view: View, texts: list[str]) -> Controller:
+    controller = resident.detail(view.run_id, texts)[1].controller
+    if controller is None:
+        raise InputError("This run has no gates. Train a CRNTM model with its controller on.")
+    return controller
+
+
+def own_topics(view: View) -> tuple[list[str], list[str]]:
+    """Names and colours for the run's own topics, which edits may have merged, split or hidden."""
+    names, colours = [], []
+    for source, first_name in enumerate(view.run.names):
+        heirs = [topic for topic in view.coding.topics if source in topic.sources]
+        if len(heirs) == 1 and len(heirs[0].sources) == 1:
+            names.append(heirs[0].name)
+        elif heirs:
+            names.append(f"{first_name} (now in {', '.join(topic.name for topic in heirs)})")
+        else:
+            names.append(f"{first_name} (hidden)")
+        colours.append(topic_colour(heirs[0].id) if heirs else NEUTRAL)
+    return names, colours

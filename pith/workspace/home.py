@@ -1,0 +1,102 @@
+"""The data folder, and what is in it: the database, the caches and the analyst's encoders."""
+
+import os
+import sys
+import threading
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from pith.engine.encoders.files import CORPUS, ENGLISH, MULTILINGUAL
+from pith.engine.errors import InputError
+from pith.storage import backups, datasets
+from pith.storage.database import Database
+
+_opened: dict[Path, Database] = {}
+_opening = threading.Lock()
+
+
+def home() -> Path:
+    chosen = os.environ.get("PITH_HOME")
+    return Path(chosen).expanduser().absolute() if chosen else user_data_path("pith", False)
+
+
+def make_home() -> Path:
+    home().mkdir(0o700, parents=True, exist_ok=True)
+    return home()
+
+
+def database_path() -> Path:
+    return home() / "pith.db"
+
+
+def cache_folder() -> Path:
+    return home() / "cache"
+
+
+def embeddings_folder() -> Path:
+    return cache_folder() / "embeddings"
+
+
+def database() -> Database:
+    """A new object after a deletion or a restore, so that nothing cached under the old is found."""
+    path = database_path()
+    with _opening:
+        if path in _opened and not _opened[path].is_current():
+            del _opened[path]
+            _empty_caches()
+        if path not in _opened:
+            _opened[path] = Database(path)
+        return _opened[path]
+
+
+def sweep() -> None:
+    """Remove what killed processes left in the data folder and in the database."""
+    backups.remove_drafts(database_path())
+    datasets.sweep(database())
+
+
+def _empty_caches() -> None:
+    """Deleted texts should not linger in memory, whichever service or page has cached them."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith(("pith.workspace.", "pith.jobs.", "pith.charts.")):
+            for member in list(vars(module).values()):
+                if callable(member) and hasattr(member, "cache_clear"):
+                    member.cache_clear()
+
+
+def encoders_folder() -> Path:
+    return home() / "encoders"
+
+
+def encoder_names() -> list[str]:
+    own = sorted(path.parent.name for path in encoders_folder().glob("*/config.json"))
+    return list(dict.fromkeys([ENGLISH, MULTILINGUAL, *own, CORPUS]))
+
+
+def word_vector_names() -> list[str]:
+    return sorted(
+        path.name for path in encoders_folder().glob("*") if path.suffix in (".txt", ".vec")
+    )
+
+
+def require_offered(encoder: str | None, word_vectors: str | None) -> None:
+    """From a browser, only these names pass: any other could be a path on the server."""
+    if encoder not in (None, *encoder_names()) or word_vectors not in (None, *word_vector_names()):
+        raise InputError(
+            "That encoder or word-vector file is not on offer. Choose one from the list; to add "
+            "your own, put it in the data folder's `encoders`."
+        )
+
+
+def resolve_name(name: str) -> str:
+    """The path of what the data folder holds under this name; otherwise the name as it is."""
+    own = encoders_folder() / name
+    return str(own) if Path(name).name == name != ".." and own.exists() else name
+
+
+def pinned_name(name: str | None) -> str | None:
+    """A name that still means the same from another working directory."""
+    if name and name != CORPUS and (path := Path(name).expanduser()).exists():
+        return str(path.resolve())
+    return name

@@ -1,0 +1,215 @@
+"""A coding with all that belongs to it: what pages and exports read from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from pith.engine.codebook.edits import Edit, Rule
+from pith.engine.codebook.replay import apply_codebook
+from pith.engine.coding import Coding, Totals, join_codings, joined_topic_counts
+from pith.engine.coding.predictions import Coded
+from pith.engine.errors import InputError
+from pith.engine.topics.stability import Regroupings, regroup, stability
+from pith.engine.topics.words import Word, coding_words, words_of_topics
+from pith.engine.training.run import Run
+from pith.jobs import resident
+from pith.storage import codings as stored
+from pith.storage import tables
+from pith.storage.database import Database
+from pith.workspace import codebooks, datasets, runs
+from pith.workspace.home import database
+
+REMEMBERED_RULES = 200
+
+
+@dataclass(frozen=True)
+class View:
+    """One revision of a codebook, applied to one dataset. Arrays load on first use."""
+
+    db: Database
+    id: int  # of the coding
+    run_id: int
+    revision: int
+    dataset_id: int
+    text_column: int
+    date_column: int | None
+    is_training: bool
+    codebook: codebooks.Codebook = field(compare=False, repr=False)  # follows from the revision
+    streams: bool = False
+
+    def streaming(self) -> "View":
+        """A view whose `coding`, `totals` and `words` read a chunk at a time, and hold no vectors.
+
+        It suits a command that reads once. Pages come back after each edit, so they keep the rows.
+        """
+        return replace(self, streams=True)
+
+    def at(self, codebook: codebooks.Codebook) -> "View":
+        """The same rows under another revision of the codebook."""
+        return replace(self, revision=codebook.revision, codebook=codebook)
+
+    @cached_property
+    def record(self) -> runs.RunRecord:
+        return runs.get(self.run_id)
+
+    @cached_property
+    def dataset(self) -> datasets.Dataset:
+        return datasets.get(self.dataset_id)
+
+    @property
+    def run(self) -> Run:
+        return runs.load(self.run_id)
+
+    @property
+    def cells(self) -> pa.Table:
+        return datasets.cells(self.dataset_id)
+
+    @property
+    def coded(self) -> Coded:
+        return _coded(self.db, self.id)
+
+    @property
+    def coding(self) -> Coding:
+        return _coding(self)
+
+    @property
+    def totals(self) -> Totals:
+        return _totals(self)
+
+    @property
+    def stability(self) -> np.ndarray:
+        """For each topic, how well it recurs across resamples, from 0 to 1; NaN if too small."""
+        return stability(_regroupings(self.db, self.id, self.run_id), self.coding)
+
+    def after(self, *edits: Edit) -> Coding:
+        """The coding as it would be after further edits."""
+        every = (*self.codebook.edits, *edits)
+        if not every:
+            return _unedited(self.db, self.id, self.run_id)
+        cells = self.cells.column(self.text_column)
+        found = _rules_found(self.db, self.id)
+        for rule in list(found)[:-REMEMBERED_RULES]:
+            found.pop(rule, None)
+        return apply_codebook(self.run, self.coded, every, cells, found)
+
+    def span_texts(self, spans: np.ndarray) -> list[str]:
+        """The cleaned text of some spans, counted through the whole texts and on through parts."""
+        groups = (self.coded.whole, self.coded.parts)
+        rows, starts, ends = (
+            np.hstack([getattr(group, name) for group in groups])[spans]
+            for name in ("row", "start", "end")
+        )
+        cleaned = map(self.run.info.preprocessing.clean, self.texts(rows))
+        return [text[start:end] for text, start, end in zip(cleaned, starts, ends, strict=True)]
+
+    def texts(self, rows: np.ndarray) -> list[str]:
+        """The texts of some rows, as typed."""
+        wanted = pa.array(rows, pa.int64())
+        return list(self.cells.column(self.text_column).take(wanted).to_pylist())
+
+    def words(self, distinctiveness: float | None = None) -> list[list[Word]]:
+        """The top words of each of the coding's topics."""
+        return _words(self, distinctiveness)
+
+    def stream(self) -> Iterator[tuple[pa.Table, Coding]]:
+        """Cells and their coding, a chunk at a time."""
+        return ((cells, coding) for cells, _, coding in self.chunks())
+
+    def chunks(self) -> Iterator[tuple[pa.Table, Coded, Coding]]:
+        chunks = zip(datasets.batches(self.dataset_id), _chunks(self.db, self.id), strict=True)
+        for cells, coded in chunks:
+            texts = cells.column(self.text_column)
+            yield cells, coded, apply_codebook(self.run, coded, self.codebook.edits, texts)
+
+
+def get(coding_id: int) -> View:
+    found = stored.get(database(), coding_id)
+    if found is None:
+        raise InputError("These codes have been deleted, with their file or their run.")
+    return _view(*found)
+
+
+def listed(run_id: int | None = None) -> list[View]:
+    """Every coding, or every one of a run, oldest first."""
+    return [_view(*pair) for pair in stored.published(database(), run_id)]
+
+
+def of_run(run_id: int) -> View:
+    """A run's coding of the file it was trained on, or else of the first file it still has."""
+    runs.get(run_id)
+    if found := listed(run_id):
+        return found[0]
+    raise InputError(
+        f"Run {run_id} has no coded file any more. Code one with `pith apply {run_id} FILE`."
+    )
+
+
+def code_texts(view: View, texts: Sequence[str]) -> tuple[Coded, Coding]:
+    """Code typed texts just as rows of the view's file would be."""
+    coded = resident.code(view.run_id, texts)
+    cells = pa.chunked_array([texts], pa.string())
+    return coded, apply_codebook(view.run, coded, view.codebook.edits, cells)
+
+
+def _view(coding: tables.Coding, codebook: tables.Codebook) -> View:
+    edited = codebooks.at_least(database(), codebook.run_id, codebook.revision)
+    return View(
+        db=database(),
+        id=coding.id,
+        run_id=codebook.run_id,
+        revision=edited.revision,
+        dataset_id=coding.dataset_id,
+        text_column=coding.text_column,
+        date_column=coding.date_column,
+        is_training=coding.is_training,
+        codebook=edited,
+    )
+
+
+def _chunks(db: Database, coding_id: int) -> Iterator[Coded]:
+    return map(Coded.from_parquet, stored.chunks(db, coding_id, stored.CODES))
+
+
+@lru_cache(maxsize=4)
+def _coded(db: Database, coding_id: int) -> Coded:
+    chunks = list(_chunks(db, coding_id))
+    if not chunks:
+        raise InputError("These codes have been deleted, with their file or their run.")
+    return Coded.join(chunks)
+
+
+@lru_cache(maxsize=8)
+def _coding(view: View) -> Coding:
+    return join_codings(coding for _, coding in view.stream()) if view.streams else view.after()
+
+
+@lru_cache(maxsize=8)
+def _totals(view: View) -> Totals:
+    return Totals.of((coding for _, coding in view.stream()) if view.streams else [view.coding])
+
+
+@lru_cache(maxsize=4)
+def _rules_found(db: Database, coding_id: int) -> dict[Rule, np.ndarray]:
+    """What each rule finds in a coding's rows, so that an edit does not search for all again."""
+    return {}
+
+
+@lru_cache(maxsize=8)
+def _regroupings(db: Database, coding_id: int, run_id: int) -> Regroupings:
+    return regroup(_coded(db, coding_id), _unedited(db, coding_id, run_id))
+
+
+@lru_cache(maxsize=4)
+def _unedited(db: Database, coding_id: int, run_id: int) -> Coding:
+    return apply_codebook(runs.load(run_id), _coded(db, coding_id))
+
+
+@lru_cache(maxsize=32)
+def _words(view: View, distinctiveness: float | None) -> list[list[Word]]:
+    if not view.streams:
+        return coding_words(view.run, view.coded, view.coding, distinctiveness)
+    counted = joined_topic_counts((coded, coding) for _, coded, coding in view.chunks())
+    return words_of_topics(view.run, view.totals.topics, *counted, distinctiveness)
