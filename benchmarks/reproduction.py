@@ -20,7 +20,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.results import Figures, Results, arguments, cell, print_row
 from pith.engine.encoders.word_vectors import learn_word_vectors, read_word_vectors
-from pith.engine.models.measures import held_out_perplexity
+from pith.engine.models.codes import held_out_perplexity
 from pith.engine.models.registry import train
 from pith.engine.models.result import Corpus
 from pith.engine.text.words import count_words

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 BLOCK = 8192
@@ -14,10 +15,15 @@ K_MEANS_ROUNDS = 3
 NONE = -1  # in place of a topic's column
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Each row at length one, as float32. A row of zeros stays as it is."""
-    vectors = vectors.astype(np.float32, copy=False)
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
+def unit(
+    vectors: np.ndarray, *, floor: float = 1e-12, dtype: DTypeLike | None = np.float32
+) -> np.ndarray:
+    """Each row at length one, but none is divided by less than `floor`: zeros stay zeros.
+
+    A `dtype` of None keeps the rows' own.
+    """
+    vectors = np.asarray(vectors, dtype)
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), floor))
 
 
 def to_bytes(vectors: np.ndarray) -> np.ndarray:
@@ -63,16 +69,26 @@ def exact_cosines(vectors: np.ndarray, directions: np.ndarray) -> np.ndarray:
     return cosines
 
 
-def ward_groups(vectors: np.ndarray, count: int) -> np.ndarray:
-    """Ward's clusters of unit vectors, numbered from 0. Fewer if some vectors are the same."""
-    from scipy.cluster.hierarchy import fcluster, ward
+def ward_clusters(
+    vectors: np.ndarray, counts: Iterable[int], *, decimals: int | None = None
+) -> list[np.ndarray]:
+    """For each count, Ward's clusters of unit vectors, numbered from 0 and cut from one tree.
+
+    There are fewer if some vectors are the same. Distances are rounded to `decimals`, if given.
+    """
+    from scipy.cluster.hierarchy import fcluster, ward  # slow to import
     from scipy.spatial.distance import squareform
 
     if len(vectors) < 2:
-        return np.zeros(len(vectors), np.int64)
-    cosines = squareform(vectors @ vectors.T, checks=False)
-    distances = np.sqrt(np.maximum(2 - 2 * cosines, 0)).round(2)
-    return np.asarray(fcluster(ward(distances), count, criterion="maxclust") - 1)
+        return [np.zeros(len(vectors), np.int64) for _ in counts]
+    distances = np.sqrt(np.maximum(2 - 2 * squareform(vectors @ vectors.T, checks=False), 0))
+    tree = ward(distances if decimals is None else distances.round(decimals))
+    return [fcluster(tree, count, criterion="maxclust") - 1 for count in counts]
+
+
+def ward_groups(vectors: np.ndarray, count: int) -> np.ndarray:
+    """One cut of Ward's tree, which a vector's last bits do not sway."""
+    return ward_clusters(vectors, [count], decimals=2)[0]
 
 
 def group_centres(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:

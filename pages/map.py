@@ -7,15 +7,15 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from pith.charts import of_maps
+from pith.charts import of_maps, shapes
 from pith.charts.shapes import NEUTRAL, topic_colour
 from pith.engine.tables import Column
 from pith.engine.topics import themes
 from pith.engine.topics.maps import Layout, Placed
 from pith.engine.vectors import NONE
 from pith.jobs import maps, queue
-from pith.pages.parts import behind, charts, context, literal
 from pith.jobs.queue import CANCELLED, FAILED
+from pith.pages.parts import behind, charts, context, literal
 from pith.workspace import comparisons, explorer
 from pith.workspace.views import View
 
@@ -175,7 +175,7 @@ def _by_column(view: View, rows: np.ndarray, column: Column, counted: np.ndarray
     common = sorted(common[:MOST_COLOURS])
     number = np.full(len(sizes), NONE)
     number[common] = np.arange(len(common))
-    legend = {literal.shortened(groups.labels[k], 60): topic_colour(number[k] + 1) for k in common}
+    legend = {shapes.shortened(groups.labels[k], 60): topic_colour(number[k] + 1) for k in common}
     if sizes[common].sum() < len(rows):
         legend["other or blank"] = NEUTRAL
     literal.chips(legend, legend.values())

@@ -8,8 +8,8 @@ from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.jobs import queue
-from pith.pages.parts import adding, behind, charts, context, job_cards, literal, navigation
 from pith.jobs.queue import DONE
+from pith.pages.parts import adding, behind, charts, context, job_cards, literal, navigation
 from pith.workspace import codebooks, comparisons, datasets, runs, views
 from pith.workspace.views import View
 

@@ -1,3 +1,6 @@
+"""Fixtures import what they need themselves: tests/cuda runs where there is little but torch."""
+
+import shutil
 from pathlib import Path
 
 import pytest
@@ -22,3 +25,48 @@ def home(tmp_path, monkeypatch):
     """No test touches the user's own data folder."""
     monkeypatch.setenv("PITH_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def _trained(tmp_path_factory):
+    from pith.workspace.home import database
+    from tests.generated import fit, write_survey
+    from tests.probing import BRIEF
+
+    folder = tmp_path_factory.mktemp("trained")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PITH_HOME", str(folder / "home"))
+        fit(write_survey(folder / "survey.csv", 120), settings=BRIEF)
+        assert database().empty_log()
+    return folder / "home"
+
+
+@pytest.fixture
+def trained(_trained, home):
+    """A data folder with one run, of five topics, on one file."""
+    shutil.copytree(_trained, home, ignore=shutil.ignore_patterns("*-wal", "*-shm"))
+    return home
+
+
+@pytest.fixture
+def tiny():
+    """The name of an encoder in the data folder, which knows the words of `new_file`."""
+    from benchmarks import generated
+    from pith.workspace.home import encoders_folder
+
+    if not (encoders_folder() / "tiny").exists():
+        generated.encoder(encoders_folder() / "tiny", width=16, depth=1, heads=2)
+    return "tiny"
+
+
+@pytest.fixture
+def new_file():
+    from benchmarks import generated
+    from pith.workspace import datasets
+    from tests.probing import numbered
+
+    def add(seed, rows=150):
+        texts = generated.texts(rows, (3, 8), seed)
+        return datasets.add(datasets.read(numbered(texts), f"texts-{seed}.csv"))
+
+    return add

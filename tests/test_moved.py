@@ -35,7 +35,11 @@ def fault(module, name, released):
     now = [p for p in inspect.signature(thing).parameters.values() if p.name != "self"]
     added = [p.name for p in now if p.name not in released and p.default is p.empty]
     by_position = [p.name for p in now if p.kind is not p.KEYWORD_ONLY][: len(released)]
-    if added or set(released) - {p.name for p in now} or released[: len(by_position)] != by_position:
+    if (
+        added
+        or set(released) - {p.name for p in now}
+        or released[: len(by_position)] != by_position
+    ):
         return f"took {released}, and takes {parameters(thing)}"
     return None
 

@@ -313,5 +313,3 @@ def _keep_strongest(weights: sparse.csr_array, needed: sparse.csr_array, most: n
     rank = crowded - weights.indptr[row[crowded]]
     weights.data[order[rank >= most[row[crowded]]]] = 0
     weights.eliminate_zeros()
-
-

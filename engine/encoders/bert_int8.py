@@ -4,37 +4,46 @@ The usual dynamic quantisation takes one scale from the whole batch, so a text's
 depend on its neighbours. Here each token has a scale of its own.
 """
 
+import hashlib
+import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
 
 from pith.engine.encoders.bert_files import Affine, BertFiles, Layer
-from pith.engine.encoders.onnx_graph import CONTRIBUTED, Graph, Value
 from pith.engine.hardware import usable_cores
 
+CONTRIBUTED = "com.microsoft"  # the domain of ONNX Runtime's own operators
+_OPERATOR_SETS = {"": 17, CONTRIBUTED: 1}
+_FORMAT_VERSION = 8  # onnx would write its newest, which ONNX Runtime may not read yet
 _GELU_LEAST = 0.17  # the function never falls below minus this
 _GELU_ZERO = 32  # so its outputs need few of the 256 levels below zero
 
+Value = str  # the name of an input, a constant or a node's output
+Attribute = float | int | list[int]
 Quantised = tuple[Value, Value, np.uint8]  # levels, each token's step, and the level of zero
 
 
 class Int8Bert:
     """Maps batches of token ids, each of one length, to the mean of the last layer."""
 
-    batch_tokens = 384  # small enough to stay in the processor's cache
+    batch_tokens = 384  # small enough to stay in the CPU's cache
 
-    def __init__(self, files: BertFiles) -> None:
+    def __init__(self, files: BertFiles, graph_file: Path | None = None) -> None:
         self._tokens, self._positions = files.tokens(), files.positions()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a batch a thread scales better than a shared batch
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.enable_mem_pattern = False
         onnxruntime.disable_telemetry_events()
+        graph = _cached_graph(files, graph_file) if graph_file else BertGraph(files).serialised()
         self._session = onnxruntime.InferenceSession(
-            BertGraph(files).serialised(), options, providers=["CPUExecutionProvider"]
+            graph, options, providers=["CPUExecutionProvider"]
         )
         self._threads = ThreadPoolExecutor(usable_cores(), "pith-embed")
 
@@ -48,6 +57,31 @@ class Int8Bert:
         return np.asarray(states.mean(axis=0))
 
 
+def _cached_graph(files: BertFiles, path: Path) -> bytes:
+    """The file spares importing onnx and quantising. Losing it only costs time."""
+    with suppress(OSError), path.open("rb") as file:
+        stored, graph = file.readline(), file.read()
+        if stored == _checksum(graph):
+            return graph
+    graph = BertGraph(files).serialised()
+    unfinished = path.with_name(f"{uuid.uuid4().hex}.partial")
+    with suppress(OSError):  # a full disk, say
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            unfinished.write_bytes(_checksum(graph) + graph)
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+    return graph
+
+
+def _checksum(graph: bytes) -> bytes:
+    """Damaged weights would still run. It covers this file too, so a change here rebuilds all."""
+    digest = hashlib.sha256(Path(__file__).read_bytes())
+    digest.update(graph)
+    return f"{digest.hexdigest()}\n".encode()
+
+
 def quantise_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Signed bytes, and a step for each row.
 
@@ -58,6 +92,48 @@ def quantise_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     largest = np.maximum(np.abs(weight).max(axis=1), np.abs(pairs).max(axis=1))
     steps = np.maximum(largest, 1e-12) / np.float32(127)
     return np.rint(weight / steps[:, None]).astype(np.int8), steps
+
+
+class Graph:
+    """Grows node by node. Its one input and one output are float32 with three axes."""
+
+    INPUT: Value = "input"
+
+    def __init__(self) -> None:
+        self._nodes: list[dict[str, Any]] = []
+        self._constants: dict[Value, np.ndarray] = {}
+
+    def node(
+        self,
+        operator: str,
+        *inputs: Value | np.ndarray | np.generic,
+        domain: str = "",
+        **attributes: Attribute,
+    ) -> Value:
+        names = [item if isinstance(item, str) else self._constant(item) for item in inputs]
+        output = f"value{len(self._nodes)}"
+        ends = {"inputs": names, "outputs": [output]}
+        self._nodes.append({"op_type": operator, "domain": domain, **ends, **attributes})
+        return output
+
+    def serialised(self, output: Value) -> bytes:
+        from onnx import TensorProto, helper, numpy_helper  # half a second, which the cache spares
+
+        graph = helper.make_graph(
+            [helper.make_node(**node) for node in self._nodes],
+            "pith",
+            [helper.make_tensor_value_info(self.INPUT, TensorProto.FLOAT, [None] * 3)],
+            [helper.make_tensor_value_info(output, TensorProto.FLOAT, [None] * 3)],
+            [numpy_helper.from_array(array, name) for name, array in self._constants.items()],
+        )
+        sets = [helper.make_opsetid(domain, version) for domain, version in _OPERATOR_SETS.items()]
+        model = helper.make_model(graph, ir_version=_FORMAT_VERSION, opset_imports=sets)
+        return bytes(model.SerializeToString())
+
+    def _constant(self, array: np.ndarray | np.generic) -> Value:
+        name = f"constant{len(self._constants)}"
+        self._constants[name] = np.asarray(array)
+        return name
 
 
 class BertGraph:

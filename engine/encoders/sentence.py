@@ -40,7 +40,8 @@ class SentenceEncoder:
     """A pretrained sentence encoder in a folder. Its network loads when a text needs it.
 
     Given a run's `precision`, it keeps to that wherever it can: int8 always runs on the processor,
-    and a processor stands in for float16 with float32.
+    and a processor stands in for float16 with float32. The int8 graph is kept in `graphs`, apart
+    from the `cache` of embeddings because it holds nothing of any text.
     """
 
     def __init__(
@@ -49,8 +50,9 @@ class SentenceEncoder:
         device: str = "cpu",
         cache: Path | None = None,
         precision: str | None = None,
+        graphs: Path | None = None,
     ) -> None:
-        self.folder, self._cache_folder = folder, cache
+        self.folder, self._cache_folder, self._graphs = folder, cache, graphs
         self.cache: Cache | None = None
         self.elsewhere: Elsewhere | None = None
         self.seconds = 0.0  # spent embedding so far
@@ -172,7 +174,7 @@ class SentenceEncoder:
             if self.precision == INT8:
                 from pith.engine.encoders.bert_int8 import Int8Bert
 
-                return Int8Bert(self._files)
+                return Int8Bert(self._files, self._graphs and self._graphs / self.cache_name)
             from pith.engine.encoders.torch_networks import Bert
 
             return Bert(self._files, self.device, self.precision)

@@ -1,29 +1,152 @@
-"""CRNTM-GD and CRNTM-GMD (Feng et al.): a variational autoencoder whose topics have gates."""
+"""CRNTM-GD and CRNTM-GMD (Feng et al.): a variational autoencoder whose topics have gates.
 
+A gate has a Beta distribution. A topic is a Gaussian, or a mixture of them, among the word vectors.
+"""
+
+import math
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from pith.engine.models.beta import beta_kl, draw_gates
-from pith.engine.models.gaussians import GaussianDecoder
 from pith.engine.models.network import (
     HIDDEN,
     TINY,
     Batch,
+    Decoder,
     Inference,
     Network,
     Reader,
     Shape,
     Step,
+    cluster_directions,
+    load_network,
     misfit,
     shares,
 )
-from pith.engine.models.neural import load_network
 from pith.engine.models.result import Settings
 from pith.engine.models.trainer import fit_network
 
 SHUT = 0.05  # about the default prior's mean; a gate below it lets nothing through in coding
+
+
+def beta_kl(alpha: Tensor, beta: Tensor, prior: tuple[float, float]) -> Tensor:
+    """From Beta(*prior), for each gate."""
+    a, b = prior
+    constant = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+    return constant + _kl_part(alpha, a) + _kl_part(beta, b) - _kl_part(alpha + beta, a + b)
+
+
+def _kl_part(shape: Tensor, prior: float) -> Tensor:
+    fixed = shape.detach()
+    digamma, trigamma = digamma_and_trigamma(fixed)
+    excess = fixed - prior
+    return _with_slope(shape, digamma.mul_(excess).sub_(fixed.lgamma()), trigamma.mul_(excess))
+
+
+def digamma_and_trigamma(x: Tensor) -> tuple[Tensor, Tensor]:
+    """For positive numbers, to six digits: three steps of the recurrence, then Stirling's series.
+
+    On a CPU, torch's own take one number at a time: a quarter of a training step.
+    """
+    if x.device.type != "cpu":  # a GPU has kernels for both, and pays for each operation
+        return x.digamma(), x.polygamma(1)
+    first, second, third, far = x.reciprocal(), *((x + n).reciprocal_() for n in (1, 2, 3))
+    square = far * far
+    series = (square * (1 / 240)).sub_(1 / 252).mul_(square).add_(1 / 120).mul_(square)
+    series.sub_(1 / 12).mul_(square).sub_(far, alpha=0.5)
+    digamma = series.sub_(far.log()).sub_(first).sub_(second).sub_(third)
+    series = (square * (1 / 42)).sub_(1 / 30).mul_(square).add_(1 / 6).mul_(far).add_(0.5)
+    trigamma = series.mul_(square).add_(far)
+    for step in (first, second, third):
+        trigamma.addcmul_(step, step)
+    return digamma, trigamma
+
+
+def draw_gates(alpha: Tensor, beta: Tensor) -> Tensor:
+    """A differentiable draw from Beta(alpha, beta), as the ratio of two Gamma draws."""
+    return torch.sigmoid((_draw_log_gamma(alpha) - _draw_log_gamma(beta)).clamp(-20, 20))
+
+
+def _draw_log_gamma(shape: Tensor) -> Tensor:
+    """Marsaglia and Tsang's cubed Gaussian at `shape + 1`, lowered to `shape` by a uniform draw.
+
+    Their test would reject under one draw in twenty. Skipping it makes this several times
+    faster than torch's exact sampler.
+    """
+    fixed = shape.detach()
+    centre = fixed + 2 / 3
+    root = torch.randn_like(fixed).div_(centre.sqrt().mul_(3)).add_(1).clamp_(min=0.01)
+    lowering = torch.rand_like(fixed).add_(TINY).log_().div_(fixed)
+    value = root.pow(3).mul_(centre).log_().add_(lowering)
+    spread = root.reciprocal().sub_(1).mul_((root - 0.01).sign_())  # flat where it was clamped
+    slope = spread.mul_(1.5).add_(1).div_(centre).sub_(lowering.div_(fixed))
+    return _with_slope(shape, value, slope)
+
+
+class _WithSlope(torch.autograd.Function):
+    """A function of one number, given by its value and its derivative: one step to go back."""
+
+    @staticmethod
+    def forward(ctx: Any, _: Tensor, value: Tensor, slope: Tensor) -> Tensor:
+        ctx.save_for_backward(slope)
+        return value
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return gradients[0] * ctx.saved_tensors[0], None, None
+
+
+_with_slope: Callable[[Tensor, Tensor, Tensor], Tensor] = _WithSlope.apply
+
+
+def log_densities(points: Tensor, means: Tensor, log_scales: Tensor) -> Tensor:
+    """Gaussians x points, for diagonal covariances: one matrix product with `[x, x², 1]`."""
+    precisions = torch.exp(-2 * log_scales)
+    constants = -0.5 * means.square() * precisions - log_scales - 0.5 * math.log(2 * math.pi)
+    factors = [means * precisions, -0.5 * precisions, constants.sum(dim=1, keepdim=True)]
+    powers = [points, points.square(), torch.ones_like(points[:, :1])]
+    return torch.cat(factors, dim=1) @ torch.cat(powers, dim=1).T
+
+
+class GaussianDecoder(Decoder):
+    """A density is no distribution over words, so each is normalised over the vocabulary."""
+
+    def __init__(self, shape: Shape, components: int, *, guided: bool = False) -> None:
+        super().__init__(shape)
+        size = (shape.topics, components, shape.word_dimensions)
+        self.means = nn.Parameter(torch.zeros(size))
+        self.log_scales = nn.Parameter(torch.zeros(size))
+        self.component_logits = nn.Parameter(torch.zeros(size[:2]), requires_grad=components > 1)
+        self.word_bias = nn.Parameter(torch.zeros(shape.words))
+        # Guided by context, the topics start near their place, and need fewer and smaller updates.
+        fewest_steps, factor = (2, 3.0) if guided else (1, 5.0)
+        self.steps_per_update = min(8, max(fewest_steps, 1 + components // 3))
+        self.learning_rate_factor = factor * math.sqrt(self.steps_per_update)
+
+    def start(self, frequencies: Tensor, topic_words: Tensor | None) -> None:
+        topics, components, _ = self.means.shape
+        # Cancels the standard Gaussian, so a topic at the origin gives the corpus's frequencies.
+        self.word_bias.copy_(frequencies.log() + 0.5 * self.space.square().sum(dim=1))
+        self.means.copy_(cluster_directions(self.space, frequencies, topic_words, topics)[:, None])
+        if components > 1:  # components that start alike would stay alike
+            usage = frequencies.expand(topics, -1) + (0 if topic_words is None else topic_words)
+            self.means.add_(
+                0.1 * self.space[torch.multinomial(usage, components, replacement=True)]
+            )
+
+    def forward(self) -> Tensor:
+        topics, components, _ = self.means.shape
+        logits = log_densities(self.space, self.means.flatten(0, 1), self.log_scales.flatten(0, 1))
+        words = logits.add_(self.word_bias).softmax(dim=1).view(topics, components, -1)
+        if components == 1:
+            return words[:, 0].T
+        return (self.component_logits.softmax(dim=1)[:, None] @ words)[:, 0].T
+
+    def mixture(self) -> tuple[Tensor, Tensor]:
+        return self.means, self.component_logits.softmax(dim=1)
 
 
 def gaussian_kl(mean: Tensor, log_scale: Tensor) -> Tensor:

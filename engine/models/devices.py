@@ -7,7 +7,7 @@ from typing import TypeVar
 import torch
 
 from pith.engine.errors import is_gpu_out_of_memory
-from pith.engine.models.coding import BLOCK_CELLS
+from pith.engine.models.codes import BLOCK_CELLS
 
 BYTES_PER_CELL = 256  # a number in double precision, with its copies in the steps that follow
 
@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 
 def block_cells(device: torch.device | str) -> int:
-    """How many numbers to work on at once: on a graphics card, as many as its free memory holds."""
+    """How many numbers to work on at once: on a GPU, as many as its free memory holds."""
     if torch.device(device).type != "cuda":
         return BLOCK_CELLS
     free, _ = torch.cuda.mem_get_info(device)
@@ -24,7 +24,7 @@ def block_cells(device: torch.device | str) -> int:
 
 
 def if_it_fits(work: Callable[[], Result]) -> Result | None:
-    """The result of some work on a graphics card, or None if the card ran out of memory."""
+    """The result of some work on a GPU, or None if the GPU ran out of memory."""
     try:
         return work()
     except RuntimeError as error:
@@ -37,7 +37,7 @@ def if_it_fits(work: Callable[[], Result]) -> Result | None:
 def mixed_precision(
     device: torch.device, dtype: torch.dtype = torch.bfloat16
 ) -> AbstractContextManager[object]:
-    """On a graphics card that has the type, float32 matrix products in the block use `dtype`."""
+    """On a GPU that has the type, float32 matrix products in the block use `dtype`."""
     if device.type != "cuda":
         return nullcontext()
     supported = dtype == torch.float16 or torch.cuda.is_bf16_supported(including_emulation=False)
@@ -49,8 +49,8 @@ def seeded(seed: int, device: str) -> Iterator[None]:
     """Make torch repeatable inside the block, and leave its generators as they were."""
     on_cuda = torch.device(device).type == "cuda"
     with ExitStack() as stack:
-        cards = [torch.cuda.current_device()] if on_cuda else []
-        stack.enter_context(torch.random.fork_rng(cards, device_type="cuda"))
+        gpus = [torch.cuda.current_device()] if on_cuda else []
+        stack.enter_context(torch.random.fork_rng(gpus, device_type="cuda"))
         torch.default_generator.manual_seed(seed)
         if on_cuda:
             torch.cuda.manual_seed(seed)

@@ -6,15 +6,17 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.models.result import Corpus
+from pith.engine.vectors import unit
 
 MEANING_DIMENSIONS = 256
 WORDING_DIMENSIONS = 128
 WORD_DIMENSIONS = 64
+NOISE = 1e-6  # a row shorter than this is rounding error: its text lies outside the axes
 
 
-def unit(rows: np.ndarray) -> np.ndarray:
-    """Rows scaled to length one; a row of zeros stays so."""
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6))
+def directions(rows: np.ndarray) -> np.ndarray:
+    """`unit` for projected rows: noise stays small, and coding keeps its double precision."""
+    return unit(rows, floor=NOISE, dtype=None)
 
 
 def principal_axes(centred: np.ndarray, most: int) -> np.ndarray:
@@ -28,7 +30,7 @@ def word_space(vectors: np.ndarray, most: int = WORD_DIMENSIONS) -> np.ndarray:
 
     Lengths mostly reflect frequency, and a few long vectors would lie outside every Gaussian.
     """
-    vectors = unit(vectors)
+    vectors = directions(vectors)
     centred = (vectors - vectors.mean(axis=0)).astype(np.float32)
     reduced = centred @ principal_axes(centred, most)
     return np.asarray(reduced / max(float(reduced.std()), 1e-6))
@@ -72,7 +74,8 @@ def first_topics(counts: sparse.csr_array, topics: int, seed: int) -> np.ndarray
 def wording_axes(weighted: sparse.csr_array, most: int, seed: int) -> np.ndarray:
     """The leading right singular vectors, as columns, by subspace iteration.
 
-    scikit-learn has this too, but importing it takes longer than a small file's training.
+    scikit-learn's `randomized_svd` finds slightly other axes, which gave 1% to 5% of the texts of a
+    seeded fit another main topic. Importing it also takes a second.
     """
     size = (weighted.shape[1], min(most + 10, *weighted.shape))
     basis = np.random.default_rng(seed).standard_normal(size, dtype=np.float32)
@@ -114,10 +117,10 @@ class Projection:
         embeddings = corpus.embeddings[:, : len(self.centre)]
         centred = embeddings - self.centre
         centred[~embeddings.any(axis=1)] = 0
-        return unit(centred @ self.meaning_axes)
+        return directions(centred @ self.meaning_axes)
 
     def wording(self, corpus: Corpus) -> np.ndarray:
-        return unit(tf_idf(corpus.counts, self.idf) @ self.wording_axes)
+        return directions(tf_idf(corpus.counts, self.idf) @ self.wording_axes)
 
     def features(self, corpus: Corpus) -> np.ndarray:
         return np.hstack([self.meaning(corpus), self.wording(corpus)])

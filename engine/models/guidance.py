@@ -1,20 +1,47 @@
-"""Steer a model towards the analyst's own categories.
+"""What is settled before training: how many topics to find, and a guide to them.
 
-A name alone is a rough guide. Each category therefore draws in the texts nearest to it, learns
-from their meaning, and draws again, with the name as an anchor.
+A guide gives each text's cosine to each wanted topic. It comes from the analyst's categories, or
+from consolidating clusters when Pith chooses the number of topics.
 """
 
+import math
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from scipy.special import softmax
 
-from pith.engine.models.context import cluster_centres
-from pith.engine.models.features import unit
-from pith.engine.models.result import Corpus
-from pith.engine.text.neighbours import nearest, smooth
+from pith.engine.models.context import (
+    cluster_centres,
+    membership,
+    nearest,
+    neighbourhood_similarity,
+    smooth,
+)
+from pith.engine.models.devices import if_it_fits
+from pith.engine.models.features import Projection, directions, principal_axes, tf_idf
+from pith.engine.models.result import Corpus, Task
+from pith.engine.vectors import ward_clusters
 
+# The number of topics
+SAMPLE = 2000
+MOST_TOPICS = 250
+STEP = 1.2  # from one candidate count to the next
+DIMENSIONS = 64
+LEXICAL_DIMENSIONS = 16  # of the corpus encoder; on its later axes every common word is a group
+TEXTS_A_TOPIC = 8
+COST_OF_MORE = 0.03  # the silhouette that e times as many topics must add
+CLEAR = 0.3  # a silhouette that shows real groups, however few
+
+# Consolidation
+SURPLUS = 1.75
+DISTINCT = 0.2  # from this silhouette on, the clusters are real groups, and joining them does harm
+WORDING = 1.25  # the weight of two clusters' words, beside their meaning
+FEWEST_TEXTS_A_TOPIC = 100  # in a smaller file the surplus clusters would be stray texts
+
+# Categories
 FEW = 3
 ROUNDS = 5
 NEIGHBOURS = 10
@@ -25,6 +52,122 @@ MENTION = 0.25  # what a category's keyword adds to a text's cosine with it
 RELATED = 0.15  # below this cosine, a cluster of texts has nothing to do with a category
 CLAIMED = 0.85  # of a category's cosine with its closest cluster, for another to be its too
 PRESENT = 0.5  # of the usual fit of a category to its texts; below it, it does not learn from them
+
+
+def suggest_topic_count(
+    corpus: Corpus, seed: int, granularity: float = 1.0, *, lexical: bool = False
+) -> int:
+    """The count at which a sample of the texts falls most cleanly into groups.
+
+    `granularity` scales the answer: 2 gives twice as many. `lexical` says that the embeddings
+    come from word counts.
+    """
+    texts = len(corpus)
+    dimensions = LEXICAL_DIMENSIONS if lexical else DIMENSIONS
+    count = texts / 4 if texts < 20 else _cleanest_count(corpus.embeddings, dimensions, seed)
+    return max(1, min(round(count * granularity), texts // 2, MOST_TOPICS))
+
+
+def clarity(corpus: Corpus, count: int, seed: int) -> float:
+    """How cleanly a sample of the texts falls into this many groups: their silhouette."""
+    vectors = _sample(corpus.embeddings, DIMENSIONS, seed)
+    return silhouette(vectors, _groupings(vectors, np.array([count]))[0])
+
+
+def _sample(embeddings: np.ndarray, dimensions: int, seed: int) -> np.ndarray:
+    sample = embeddings[np.random.default_rng(seed % 2**32).permutation(len(embeddings))[:SAMPLE]]
+    centred = sample - sample.mean(axis=0)
+    return directions(centred @ principal_axes(centred, dimensions))
+
+
+def _cleanest_count(embeddings: np.ndarray, dimensions: int, seed: int) -> int:
+    texts, vectors = len(embeddings), _sample(embeddings, dimensions, seed)
+    most = min(max(texts / TEXTS_A_TOPIC, math.sqrt(texts)), 150)
+    counts = np.unique((most / STEP ** np.arange(30)).round().clip(2).astype(int))
+    scores = np.array([silhouette(vectors, groups) for groups in _groupings(vectors, counts)])
+    # Texts without clear groups still need enough topics to be worth reading.
+    allowed = (counts >= min(1.5 * math.log(texts), counts[-1])) | (scores >= CLEAR)
+    return int(counts[np.where(allowed, scores - COST_OF_MORE * np.log(counts), -np.inf).argmax()])
+
+
+def _groupings(vectors: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
+    """For each count: Ward's clusters of the texts' neighbourhoods, then two rounds of k-means."""
+    reach = 5 if len(vectors) > 200 else 2
+    closest = np.argpartition(-(vectors @ vectors.T), reach - 1, axis=1)[:, :reach]
+    smoothed = directions(vectors[closest].sum(axis=1))
+    groupings = []
+    for groups in ward_clusters(smoothed, counts):
+        for _ in range(2):
+            groups = (vectors @ directions(_members(groups).T @ vectors).T).argmax(axis=1)
+        groupings.append(groups)
+    return groupings
+
+
+def silhouette(vectors: np.ndarray, groups: np.ndarray) -> float:
+    """The mean silhouette of unit vectors by cosine distance, without a texts x texts matrix."""
+    members = _members(groups)
+    if members.shape[1] < 2:
+        return 0.0
+    sizes, sums = members.sum(axis=0), vectors @ (vectors.T @ members)
+    others = members @ sizes - 1
+    within = 1 - ((sums * members).sum(axis=1) - 1) / np.maximum(others, 1)
+    between = 1 - np.where(members > 0, -1, sums / sizes).max(axis=1)
+    each = (between - within) / np.maximum(np.maximum(within, between), 1e-6)
+    return float(np.where(others > 0, each, 0).mean())
+
+
+def _members(groups: np.ndarray) -> np.ndarray:
+    return np.asarray(groups[:, None] == np.unique(groups), np.float32)
+
+
+def consolidated_guide(task: Task) -> np.ndarray | None:
+    """Texts x topics, to keep large themes whole. None where the model's own clusters will do.
+
+    Clusters tend to equal sizes, so a theme with a fifth of the texts would be cut up by wording:
+    "lamp", "lantern", "street light". Finding more clusters than wanted and joining the most alike,
+    whatever their size, spends the topics on different things.
+    """
+    applies = task.settings.get("preset") == "context" and task.topics > 1
+    if not applies or len(task.corpus) < FEWEST_TEXTS_A_TOPIC * task.topics:
+        return None
+    if clarity(task.corpus, task.topics, task.seed) >= DISTINCT:
+        return None
+    task.progress.stage("Finding neighbours")
+    projection = Projection.with_context(task.corpus, task.seed)
+    finer = replace(task, topics=round(SURPLUS * task.topics))
+    similarity = _similarity(finer, projection)
+    members = membership(similarity.argmax(axis=1), finer.topics)
+    sizes, words = members.sum(axis=0)[:, None], tf_idf(task.corpus.counts, projection.idf)
+    meaning = directions(members.T @ projection.meaning(task.corpus))
+    # By meaning alone, all clusters of very short texts look alike.
+    wording = directions((members.T @ words).toarray() - sizes * words.mean(axis=0))
+    groups = join_most_alike(sizes * np.hstack([meaning, WORDING * wording]), task.topics)
+    return np.stack([similarity[:, group].max(axis=1) for group in groups], axis=1)
+
+
+def _similarity(task: Task, projection: Projection) -> np.ndarray:
+    if task.device != "cpu":
+        found = if_it_fits(partial(neighbourhood_similarity, task, projection))
+        if found is not None:
+            return found
+        task.progress.note("The GPU ran out of memory, so the CPU found the neighbours.")
+    return neighbourhood_similarity(replace(task, device="cpu"), projection)
+
+
+def join_most_alike(sums: np.ndarray, count: int) -> list[list[int]]:
+    """Join clusters, given by the sums of their vectors, until `count` groups of them are left."""
+    groups = [[cluster] for cluster in range(len(sums))]
+    products = sums @ sums.T
+    while len(groups) > count:
+        lengths, pairs = np.sqrt(products.diagonal()), np.triu_indices(len(groups), 1)
+        scale = np.outer(lengths, lengths)[pairs]
+        best = np.where(scale > 0, products[pairs] / np.maximum(scale, 1e-9), 2).argmax()
+        kept, joined = pairs[0][best], pairs[1][best]  # an empty cluster goes first
+        groups[kept] += groups.pop(joined)
+        products[kept] += products[joined]
+        products[:, kept] += products[:, joined]
+        products = np.delete(np.delete(products, joined, axis=0), joined, axis=1)
+    return groups
 
 
 class Guide(NamedTuple):
@@ -43,14 +186,17 @@ def guide_by_categories(
 ) -> Guide:
     """Share the texts out among the categories, and further topics for what those leave over.
 
+    A name alone is a rough guide. Each category therefore draws in the texts nearest to it, learns
+    from their meaning, and draws again, with the name as an anchor.
+
     `descriptions` are the categories' embeddings, and `mentions` (texts x categories, 0 to 1) says
     how far a text names each. `further` None keeps as many further topics as there are unclaimed
     clusters; 0 keeps none, and leaves their texts out of training, so that they turn out uncertain.
     """
     middle = corpus.embeddings.mean(axis=0)
-    meaning = unit(corpus.embeddings - middle)
+    meaning = directions(corpus.embeddings - middle)
     # Names share a manner that texts lack; the more there are, the better their mean shows it.
-    wanted = unit(
+    wanted = directions(
         descriptions - (descriptions.sum(axis=0) + FEW * middle) / (len(descriptions) + FEW)
     )
     per_topic = len(corpus) / clusters
@@ -62,7 +208,7 @@ def guide_by_categories(
         return smooth(torch.tensor(rows, dtype=torch.float32), neighbours, rounds).numpy()
 
     named = meaning @ wanted.T + MENTION * mentions
-    centres = cluster_centres(unit(smoothed(meaning)), clusters, seed)
+    centres = cluster_centres(directions(smoothed(meaning)), clusters, seed)
     claims = _claims(meaning, centres, wanted, mentions)
     # Kept to the list, only texts far from every category are left over. Otherwise so is any
     # cluster that is not among some category's closest.
@@ -77,7 +223,7 @@ def guide_by_categories(
         shares = smoothed(softmax(SHARPNESS * similarity, axis=1))
         if anchor is None:
             anchor = _anchor_weights(shares, anchors, len(wanted))
-        similarity = anchor * anchors + (1 - anchor) * (meaning @ unit(shares.T @ meaning).T)
+        similarity = anchor * anchors + (1 - anchor) * (meaning @ directions(shares.T @ meaning).T)
     similarity = (similarity + smoothed(similarity)) / 2
     if further != 0:
         return Guide(similarity, np.arange(len(corpus)))

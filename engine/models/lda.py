@@ -10,9 +10,8 @@ from scipy import sparse
 from scipy.special import digamma
 from sklearn.decomposition import LatentDirichletAllocation
 
-from pith.engine.models.coding import code_in_blocks, shown_weights
+from pith.engine.models.codes import code_in_blocks, perplexity, proportions, shown_weights
 from pith.engine.models.features import entry_rows, first_topics, word_space
-from pith.engine.models.measures import perplexity, proportions
 from pith.engine.models.result import Codes, Corpus, Settings, Task, Topics
 
 BATCH_SIZE = 512

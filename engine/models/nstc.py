@@ -19,17 +19,11 @@ from pith.engine.models.network import (
     Shape,
     Step,
     cluster_directions,
+    load_network,
     misfit,
     shares,
 )
-from pith.engine.models.neural import load_network
 from pith.engine.models.result import Settings
-from pith.engine.models.sparsity import (
-    group_norms,
-    group_shrink,
-    project_to_simplex,
-    soft_threshold,
-)
 from pith.engine.models.trainer import fit_network
 
 # The loss covers observed words only. A word free to choose its own code would ignore its text,
@@ -38,6 +32,39 @@ WORD_SWAY = 0.5
 # An exact zero has no gradient, so training keeps this share of the values before the cut.
 LEAK = 0.1
 DICTIONARY_GAIN = 1.1  # the projection cuts away what exceeds a total of one
+
+
+def project_to_simplex(rows: Tensor) -> Tensor:
+    """The nearest distribution to each row, also known as sparsemax."""
+    with torch.no_grad():
+        ranks = torch.arange(1, rows.shape[1] + 1, device=rows.device)
+        descending = rows.sort(dim=1, descending=True).values
+        # The threshold that would fit if just the top j stayed; the true one is the largest.
+        thresholds = (descending.cumsum(dim=1) - 1) / ranks
+        kept = rows > thresholds.amax(dim=1, keepdim=True)
+    # Found again from the kept entries, so that the gradient need not pass through the sort.
+    threshold = ((rows * kept).sum(dim=1, keepdim=True) - 1) / kept.sum(dim=1, keepdim=True)
+    return torch.relu(rows - threshold) * kept
+
+
+def soft_threshold(codes: Tensor, penalty: float) -> Tensor:
+    """The proximal operator of the lasso, for codes that may not be negative."""
+    return torch.relu(codes - penalty)
+
+
+def group_norms(codes: Tensor, rows: Tensor, texts: int) -> Tensor:
+    """Texts x topics: the length of each topic's column among a text's word codes."""
+    squares = codes.new_zeros((texts, codes.shape[1])).index_add(0, rows, codes.square())
+    return (squares + 1e-20).sqrt()  # the root has no gradient at zero
+
+
+def group_shrink(codes: Tensor, rows: Tensor, penalties: Tensor) -> Tensor:
+    """The proximal operator of the group lasso, given a penalty for each text.
+
+    Applied after `soft_threshold`, it is that of the sparse group lasso.
+    """
+    norms = group_norms(codes, rows, len(penalties))
+    return codes * (torch.relu(norms - penalties[:, None]) / norms).index_select(0, rows)
 
 
 def poisson_loss(counts: Tensor, rates: Tensor) -> Tensor:

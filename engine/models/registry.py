@@ -1,17 +1,175 @@
-"""Every model by name. Importing this loads neither torch nor scikit-learn."""
+"""Every model by name, with its settings as data: the form, `--set` and validation come from them.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+Importing this loads neither torch nor scikit-learn.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Protocol, cast
 
 import numpy as np
 
 from pith.engine.errors import InputError
-from pith.engine.models import catalogue, measures
+from pith.engine.models.codes import measure, split_rows
 from pith.engine.models.result import Corpus, Model, Settings, Task, Trained, device_of
-from pith.engine.models.settings import Setting, Value, resolve
 from pith.engine.progress import SILENT, Progress
+
+Value = int | float | str | bool
+
+_SWITCH = {"true": True, "yes": True, "on": True, "1": True}
+_SWITCH |= {"false": False, "no": False, "off": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One thing the user may change about a model."""
+
+    name: str
+    label: str
+    kind: type
+    default: Value
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[str, ...] = ()
+    help: str = ""
+    paper: Value | None = None  # the default under `preset=paper`, where it differs
+
+    def default_for(self, preset: object) -> Value:
+        return self.paper if preset == "paper" and self.paper is not None else self.default
+
+    def parse(self, given: object) -> Value:
+        """The legal value that `given` stands for; it may be text, as typed after `--set`."""
+        text = str(given).strip().lower()
+        if self.kind is bool:
+            if text not in _SWITCH:
+                raise self._refusal(given, "true or false")
+            return _SWITCH[text]
+        if self.kind is str:
+            if text not in self.choices:
+                raise self._refusal(given, "one of " + ", ".join(self.choices))
+            return text
+        return self._parse_number(text)
+
+    def _parse_number(self, text: str) -> int | float:
+        low = -math.inf if self.low is None else self.low
+        high = math.inf if self.high is None else self.high
+        whole = self.kind is int
+        legal = f"a {'whole ' if whole else ''}number from {low:g} to {high:.10g}"
+        try:
+            number = float(text)
+        except ValueError:
+            raise self._refusal(text, legal) from None
+        if not low <= number <= high or (whole and not number.is_integer()):
+            raise self._refusal(text, legal)
+        return int(number) if whole else number
+
+    def _refusal(self, given: object, legal: str) -> InputError:
+        return InputError(f"The setting {self.name} must be {legal}, not '{given}'.")
+
+
+def resolve(
+    model: str, declared: Sequence[Setting], given: Mapping[str, object]
+) -> dict[str, Value]:
+    """A value for every declared setting: the one given, or the chosen preset's default."""
+    known = {setting.name: setting for setting in declared}
+    for name in given:
+        if name not in known:
+            raise InputError(
+                f"The model {model} has no setting '{name}'. It has: {', '.join(known)}."
+            )
+    chosen = {name: known[name].parse(value) for name, value in given.items()}
+    preset = chosen.get("preset")
+    return {name: chosen.get(name, known[name].default_for(preset)) for name in known}
+
+
+TRAINING_TEXTS = Setting(
+    "training_texts", "Most texts to learn from", int, 40_000, 100, 10_000_000,
+    help="A larger file is learned from a random sample of this size. Every row is still coded.",
+)  # fmt: skip
+
+# fmt: off
+NEURAL = (
+    Setting("preset", "Recipe", str, "context", choices=("context", "paper"),
+            help="'context' also learns from each text's meaning and its nearest neighbours. "
+                 "'paper' is the published objective, on words and word vectors alone."),
+    Setting("epochs", "Passes over the texts", int, 7, 1, 1000, paper=10,
+            help="Small files get more, so that every run takes enough steps."),
+    Setting("learning_rate", "Learning rate", float, 0.015, 1e-6, 1.0, paper=0.01,
+            help="The size of each training step. Lower it if training diverges."),
+    Setting("batch_size", "Texts in each step", int, 256, 2, 65_536, paper=128,
+            help="Larger batches are faster on a GPU."),
+    Setting("neighbours", "Neighbours of each text", int, 10, 1, 200,
+            help="How many similar texts lend each text their context. Small files use fewer."),
+    Setting("smoothing", "Rounds of averaging over neighbours", int, 20, 0, 100,
+            help="More rounds give broader, smoother topics."),
+    Setting("lexical_weight", "Weight of wording beside meaning", float, 0.45, 0.0, 3.0,
+            help="Raise it when topics hinge on exact terms, such as product names."),
+    Setting("marker_weight", "Weight of words that mark a topic", float, 0.7, 0.0, 3.0,
+            help="Neighbours are found a second time, heeding such words; 0 skips that."),
+    Setting("context_weight", "Weight of the neighbours' evidence", float, 2.5, 0.0, 100.0,
+            help="How firmly each text is held to the topic of its neighbourhood."),
+    Setting("objective_weight", "Weight of the words' evidence", float, 1.0, 0.0, 100.0,
+            help="How much it matters that a text's topics explain its words."),
+    TRAINING_TEXTS,
+)
+
+CRNTM = (
+    *(replace(s, paper=0.005) if s.name == "learning_rate" else s for s in NEURAL),
+    Setting("gates", "Topic controller", bool, True,
+            help="Lets each text switch off the topics it is not about."),
+    Setting("gate_alpha", "Gate prior, alpha", float, 0.1, 0.01, 10.0, paper=0.5,
+            help="Higher values keep more gates open."),
+    Setting("gate_beta", "Gate prior, beta", float, 2.0, 0.01, 10.0, paper=0.5,
+            help="Higher values keep more gates shut."),
+    Setting("gaussian_kl", "Weight of the prior on proportions", float, 0.01, 0.0, 10.0, paper=0.1,
+            help="Higher values pull every text towards the same mix of topics."),
+    Setting("beta_kl", "Weight of the prior on gates", float, 0.01, 0.0, 10.0, paper=0.1,
+            help="Higher values pull every gate towards its prior."),
+)
+
+COMPONENTS = Setting("components", "Gaussians in each topic", int, 25, 1, 100,
+                     help="More let a topic cover words that lie far apart in meaning.")
+
+def _lasso(default: float) -> Setting:
+    return Setting("lasso", "Penalty on each word's topics", float, default, 0.0, 20.0,
+                   help="Higher values leave each word fewer topics.")
+
+def _group_lasso(default: float) -> Setting:
+    return Setting("group_lasso", "Penalty on each text's topics", float, default, 0.0, 20.0,
+                   help="Higher values leave each text fewer topics.")
+
+NSTC = (*NEURAL, _lasso(1.0))
+NSTCE = (
+    *NSTC,
+    Setting("encoder_weight", "Weight of the one-step encoder", float, 1.0, 0.0, 100.0,
+            help="How closely word codes must follow what a single layer predicts from the words."),
+)
+NGSTC = (*NEURAL, _group_lasso(1.0))
+NSTCSG = (*NEURAL, _lasso(0.6), _group_lasso(0.4))
+
+STC = (
+    Setting("epochs", "Passes over the texts", int, 30, 1, 1000,
+            help="Each pass updates the codes, then the dictionary."),
+    _lasso(0.0001),
+    Setting("document_lasso", "Penalty on each text's topics", float, 0.3, 0.001, 20.0,
+            help="Higher values leave each text fewer topics."),
+    Setting("coupling", "Pull of a text on its words", float, 0.3, 0.001, 100.0,
+            help="Higher values keep each word's code closer to its text's."),
+    TRAINING_TEXTS,
+)
+
+LDA = (
+    Setting("epochs", "Passes over the texts", int, 10, 1, 1000,
+            help="Small files get more, so that every run takes enough steps."),
+    Setting("topic_prior", "Prior on a text's topics", float, 0.1, 0.0001, 1.0,
+            help="Lower values leave each text fewer topics."),
+    Setting("word_prior", "Prior on a topic's words", float, 0.01, 0.0001, 1.0,
+            help="Lower values leave each topic fewer words."),
+    TRAINING_TEXTS,
+)
+# fmt: on
 
 
 class Family(Protocol):
@@ -41,7 +199,7 @@ _SPECS = (
         "crntm-gd",
         "CRNTM-GD",
         "The best start for most files: clear topics, and few of them for each text.",
-        catalogue.CRNTM,
+        CRNTM,
         "crntm",
         has_controller=True,
     ),
@@ -49,46 +207,44 @@ _SPECS = (
         "crntm-gmd",
         "CRNTM-GMD",
         "For broad topics that each span several groups of words; slower.",
-        (*catalogue.CRNTM, catalogue.COMPONENTS),
+        (*CRNTM, COMPONENTS),
         "crntm",
         has_controller=True,
     ),
-    ModelSpec(
-        "nstc", "NSTC", "To see which topic each word of a text was given.", catalogue.NSTC, "nstc"
-    ),
+    ModelSpec("nstc", "NSTC", "To see which topic each word of a text was given.", NSTC, "nstc"),
     ModelSpec(
         "nstce",
         "NSTCE",
         "Like NSTC, with codes that follow the wording more closely.",
-        catalogue.NSTCE,
+        NSTCE,
         "nstc",
     ),
     ModelSpec(
         "ngstc",
         "NGSTC",
         "Like NSTC, when all the words of a text should share its few topics.",
-        catalogue.NGSTC,
+        NGSTC,
         "nstc",
     ),
     ModelSpec(
         "nstcsg",
         "NSTCSG",
         "Like NSTC, with few topics both for each word and for each text.",
-        catalogue.NSTCSG,
+        NSTCSG,
         "nstc",
     ),
     ModelSpec(
         "stc",
         "STC",
         "A baseline to compare with: sparse codes from word counts alone.",
-        catalogue.STC,
+        STC,
         "stc",
     ),
     ModelSpec(
         "lda",
         "LDA",
         "A baseline to compare with: the classic topic model, from word counts alone.",
-        catalogue.LDA,
+        LDA,
         "lda",
     ),
 )
@@ -129,7 +285,7 @@ def train(
     limit = int(settings["training_texts"])
     _check_size(corpus, topics, limit)
     seed %= 2**32  # the range that NumPy, torch and scikit-learn all accept
-    learned, held_out = measures.split_rows(len(corpus), topics, limit, seed)
+    learned, held_out = split_rows(len(corpus), topics, limit, seed)
     if len(learned) + len(held_out) < len(corpus):
         progress.note(
             f"Learning from a random {len(learned):,} of {len(corpus):,} texts; all will be coded."
@@ -139,7 +295,7 @@ def train(
     model, history = find_model(name).family().fit(task)
     progress.stage("Measuring")
     device = device_of(model) or "cpu"
-    metrics = measures.measure(model, task.corpus, corpus.take(held_out))
+    metrics = measure(model, task.corpus, corpus.take(held_out))
     return Trained(model, history, metrics, device)
 
 

@@ -75,7 +75,7 @@ class Topics:
 
 
 class Model(Protocol):
-    """A trained model. One that can use a graphics card also has a `device`: see `device_of`."""
+    """A trained model. One that can use a GPU also has a `device`: see `device_of`."""
 
     def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
         """Code each text on its own merits. `detail` adds the optional parts."""
@@ -87,7 +87,7 @@ class Model(Protocol):
 
 
 def device_of(model: Model) -> str | None:
-    """Where a model computes now, which is the CPU once a card has proved too small for it."""
+    """Where a model computes now, which is the CPU once a GPU has proved too small for it."""
     return getattr(model, "device", None)
 
 

@@ -15,9 +15,8 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from pith.engine.models.coding import blocks, code_in_blocks, shown_weights
+from pith.engine.models.codes import blocks, code_in_blocks, proportions, shown_weights, zero_share
 from pith.engine.models.features import entry_rows, first_topics, word_space
-from pith.engine.models.measures import proportions, zero_share
 from pith.engine.models.result import Codes, Corpus, Settings, Task, Topics
 
 TINY = 1e-12

@@ -12,13 +12,11 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from pith.engine.errors import InputError
-from pith.engine.models.coding import CELLS_PER_TEXT
+from pith.engine.models.codes import CELLS_PER_TEXT, word_frequencies
 from pith.engine.models.context import membership, neighbourhood_similarity
 from pith.engine.models.devices import block_cells, if_it_fits, seeded
 from pith.engine.models.features import Projection, word_space
-from pith.engine.models.measures import word_frequencies
-from pith.engine.models.network import Architecture, Batch, Network, Shape
-from pith.engine.models.neural import NeuralModel
+from pith.engine.models.network import Architecture, Batch, Network, NeuralModel, Shape
 from pith.engine.models.result import Task
 
 TARGET_SHARPNESS = 8.0
@@ -32,7 +30,7 @@ Fitted = tuple[NeuralModel, list[dict[str, float]]]
 
 
 def fit_network(architecture: Architecture, task: Task) -> Fitted:
-    """Train. A graphics card out of memory gets half the batch, and at last hands over."""
+    """Train. A GPU out of memory gets half the batch, and at last hands over."""
     while task.device != "cpu":
         if fitted := if_it_fits(partial(_fit, architecture, task)):
             return fitted
@@ -41,17 +39,17 @@ def fit_network(architecture: Architecture, task: Task) -> Fitted:
 
 
 def _lighter(task: Task) -> Task:
-    # A card that others have filled cannot even say how much of it is free.
+    # A GPU that others have filled cannot even say how much of it is free.
     half = (if_it_fits(partial(batch_size, task)) or 0) // 2
     if half < SMALL_BATCH:
-        task.progress.note("The graphics card ran out of memory, so training ran on the CPU.")
+        task.progress.note("The GPU ran out of memory, so training ran on the CPU.")
         return replace(task, device="cpu")
-    task.progress.note(f"The graphics card ran out of memory; trying {half} texts in each step.")
+    task.progress.note(f"The GPU ran out of memory; trying {half} texts in each step.")
     return replace(task, settings={**task.settings, "batch_size": half})
 
 
 def batch_size(task: Task) -> int:
-    """The setting, or less for a small file or a graphics card with little memory free."""
+    """The setting, or less for a small file or a GPU with little memory free."""
     texts = len(task.corpus)
     size = min(int(task.settings["batch_size"]), max(SMALL_BATCH, texts // FEWEST_BATCHES))
     if task.device == "cpu":
@@ -131,7 +129,11 @@ class Feed:
 
 
 class Adam:
-    """torch's fused Adam step. Its optimiser class would import the compiler, for seconds."""
+    """torch's fused Adam step.
+
+    `torch.optim.Adam` gives the same codes, but imports the compiler: that adds a second and 50 MB
+    to a fit of 2,000 texts, which takes five seconds.
+    """
 
     def __init__(self, parameters: Iterable[Tensor]) -> None:
         self._states = [

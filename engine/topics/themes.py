@@ -7,6 +7,7 @@ import numpy as np
 
 from pith.engine.coding import Coding
 from pith.engine.topics.words import Word
+from pith.engine.vectors import ward_clusters
 
 NAMING_WORDS = 3
 
@@ -58,10 +59,8 @@ def _clusters(centres: np.ndarray, columns: list[int], count: int) -> list[list[
     """Ward's method, so that asking for one theme more splits one and leaves the rest."""
     if len(columns) <= max(count, 1):
         return [[column] for column in columns]
-    from scipy.cluster.hierarchy import fcluster, linkage  # slow to import
-
     groups: dict[int, list[int]] = {}
-    labels = fcluster(linkage(centres[columns], "ward"), count, "maxclust")
+    (labels,) = ward_clusters(centres[columns], [count])
     for column, label in zip(columns, labels.tolist(), strict=True):
         groups.setdefault(label, []).append(column)
     return list(groups.values())

@@ -8,12 +8,10 @@ from scipy import sparse
 
 from pith import __version__
 from pith.engine.errors import InputError
-from pith.engine.models.consolidation import consolidated_guide
 from pith.engine.models.context import membership
-from pith.engine.models.guidance import guide_by_categories
+from pith.engine.models.guidance import consolidated_guide, guide_by_categories, suggest_topic_count
 from pith.engine.models.registry import resolve_settings, train
 from pith.engine.models.result import Task, Trained
-from pith.engine.models.topic_count import suggest_topic_count
 from pith.engine.progress import Progress
 from pith.engine.text.words import word_families
 from pith.engine.topics.names import name_topics

@@ -7,8 +7,8 @@ from zlib import crc32
 import plotly.graph_objects as go
 import streamlit as st
 
-from pith.charts.shapes import NEUTRAL, Chart, tint
-from pith.pages.parts import behind, literal
+from pith.charts.shapes import NEUTRAL, Chart, hover, plain, tint
+from pith.pages.parts import behind
 from pith.workspace.views import View
 
 _CONFIG = {"displayModeBar": False}
@@ -126,7 +126,7 @@ def _figure(bars: Sequence[Bar], chosen: int | None, characters: int, most: floa
     rows = list(range(len(bars)))
     starts = [0 if bar.parent is None else _INDENT for bar in bars]
     bold = {chosen, *(bar.parent for bar in bars)}
-    labels = [literal.plotly(literal.shortened(bar.label, characters)) for bar in bars]
+    labels = [plain(bar.label, characters) for bar in bars]
     labels = [f"<b>{label}</b>" if row in bold else label for row, label in enumerate(labels)]
     lengths = {
         "x": [bar.value / most * (1 - _INDENT * any(starts)) for bar in bars],
@@ -142,7 +142,7 @@ def _figure(bars: Sequence[Bar], chosen: int | None, characters: int, most: floa
                 "width": [2 * (row == chosen) for row in rows],
             },
         },
-        "hovertext": [f"{literal.hover(bar.label)}<br>{literal.hover(bar.note)}" for bar in bars],
+        "hovertext": [hover(bar.label, bar.note) for bar in bars],
         "hoverinfo": "text",
     }
     bar = {"type": "bar", "orientation": "h", "y": rows, "base": starts}

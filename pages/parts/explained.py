@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import streamlit as st
 
+from pith.charts import shapes
 from pith.charts.shapes import tint, topic_colour
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
@@ -108,7 +109,7 @@ def _reason(view: View, found: Explanation, column: int) -> str:
     pulling = sorted((m for m in found.words if m.column == column), key=lambda m: -m.strength)
     words = list(dict.fromkeys(found.text[m.start : m.end].lower() for m in pulling))[:MOST_WORDS]
     parts = [found.text[m.start : m.end] for m in found.parts if m.column == column]
-    reasons = [f"earned by “{literal.shortened(part, 90)}”" for part in parts]
+    reasons = [f"earned by “{shapes.shortened(part, 90)}”" for part in parts]
     reasons += [f"pulled by {', '.join(words)}"] * bool(words)
     if not reasons and column != found.main and column not in found.counted:
         return ""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import streamlit as st
 
+from pith.charts import shapes
 from pith.engine.coding.predictions import Status
 from pith.engine.tables import Column
 from pith.engine.topics import search
@@ -71,7 +72,7 @@ def choose(view: View) -> Filtered:
 
 
 def _by_column(view: View, column: Column) -> np.ndarray | bool:
-    label = literal.markdown(literal.shortened(column.label, 60))
+    label = literal.markdown(shapes.shortened(column.label, 60))
     key = f"filter-{view.id}-{column.position}"
     if column.kind == "date" and column.first:
         return _by_days(explorer.scale(view, column.position), label, key)

@@ -8,8 +8,8 @@ import streamlit as st
 from pith.charts.shapes import topic_colour
 from pith.engine.errors import InputError
 from pith.jobs import forecasts, queue
-from pith.pages.parts import charts, context, literal, navigation, tab
 from pith.jobs.queue import CANCELLED, DONE, FAILED, QUEUED, RUNNING
+from pith.pages.parts import charts, context, literal, navigation, tab
 from pith.workspace import views
 
 REFRESH_SECONDS = 1

@@ -5,11 +5,12 @@ therefore goes through these functions, or into `st.text`, `st.dataframe` or a s
 """
 
 import re
-import textwrap
 from collections.abc import Iterable
 from html import escape
 
 import streamlit as st
+
+from pith.charts.shapes import shortened as shortened
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 QUOTE_CHARACTERS = 700
@@ -18,20 +19,6 @@ QUOTE_CHARACTERS = 700
 def markdown(text: str) -> str:
     """For a place that takes only Markdown."""
     return _PUNCTUATION.sub(r"\\\1", " ".join(text.split()))
-
-
-def plotly(text: str) -> str:
-    """For labels and hovers, where Plotly would render tags."""
-    return escape(text, quote=False)
-
-
-def hover(text: str, width: int = 60) -> str:
-    """For a hover, which Plotly does not wrap."""
-    return "<br>".join(map(plotly, textwrap.wrap(text, width)))
-
-
-def shortened(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
 
 
 def error(fault: Exception | str) -> None:

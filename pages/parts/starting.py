@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from pith.engine.models.registry import MODELS
-from pith.engine.models.settings import Setting, Value
+from pith.charts import shapes
+from pith.engine.models.registry import MODELS, Setting, Value
 from pith.engine.tables import Column
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training import categories
@@ -69,7 +69,7 @@ def choose_boilerplate(dataset: datasets.Dataset, text_column: int) -> list[str]
     ignored = []
     for number, found in enumerate(datasets.stored_boilerplate(dataset, text_column)):
         key = f"ignore-{dataset.id}-{text_column}-{number}"
-        label = f"Ignore “{literal.shortened(found.pattern, 90)}”, repeated in {found.rows:,} rows"
+        label = f"Ignore “{shapes.shortened(found.pattern, 90)}”, repeated in {found.rows:,} rows"
         explanation = "It is left out when finding topics. Your export keeps it."
         if st.checkbox(literal.markdown(label), key=key, help=explanation, persist_state="session"):
             ignored.append(found.pattern)

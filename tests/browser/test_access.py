@@ -16,7 +16,7 @@ from pith.server import password
 from pith.workspace.home import encoders_folder
 from tests.browser.driving import Server, download, press, select, settle, visit
 from tests.generated import AWKWARD_COLUMN, fit, write_survey
-from tests.safety.probing import BRIEF, Probe, mock_site, until
+from tests.probing import BRIEF, Probe, mock_site, until
 
 SECRET = "correct horse battery"
 OPEN_SOCKET = """url => new Promise(done => {

@@ -12,7 +12,7 @@ from pith.storage.jobs import DONE
 from pith.workspace import datasets
 from tests.browser.driving import PATIENCE, Server, open_page, press, select, settle, visit
 from tests.generated import TEXT_COLUMN, fit, without_a_map_job, write_survey
-from tests.safety.probing import BRIEF, ENDLESS, Probe, until
+from tests.probing import BRIEF, ENDLESS, Probe, until
 
 LATE = """const send = WebSocket.prototype.send;
 WebSocket.prototype.send = function (data) { setTimeout(() => send.call(this, data), 500) }"""

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from pith.workspace import codebooks, datasets
 from tests.browser.driving import Server, press, settle, upload, visit
 from tests.generated import fit, write_survey
-from tests.safety.probing import BRIEF, Probe, assert_sound, kill, pith, sql
+from tests.probing import BRIEF, Probe, assert_sound, kill, pith, sql
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from pith.engine.codebook import edits as e
 from pith.engine.coding.predictions import Status
 from pith.workspace import codebooks, datasets, proposals, runs, views
 from tests.browser.driving import download, enter, press, select, settle, visit
-from tests.codebook.reading import rows_by_id
 from tests.generated import apply, fit, write_survey
-from tests.safety.probing import BRIEF
+from tests.probing import BRIEF
+from tests.workspace.reading import rows_by_id
 
 ROW_PIXELS = 33
 RENAME, MERGE = e.Rename(2, "Renamed elsewhere"), e.Merge(2, (3,), "Merged")

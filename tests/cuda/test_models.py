@@ -1,4 +1,4 @@
-"""The models on a graphics card. Needs only engine/ and generated data."""
+"""The models on a GPU. Needs only engine/ and generated data."""
 
 import warnings
 
@@ -7,16 +7,16 @@ import pytest
 import torch
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
+from pith.engine.models.context import nearest
 from pith.engine.models.registry import DEFAULT_MODEL, load_model
-from pith.engine.text.neighbours import nearest
-from tests.models.planted import NEURAL, Notes, plant
+from tests.engine.models.planted import NEURAL, Notes, plant
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA graphics card")
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 @pytest.mark.parametrize("preset", ["context", "paper"])
 @pytest.mark.parametrize("name", NEURAL)
-def test_a_model_trained_on_the_card_finds_the_topics_and_opens_on_a_cpu(name, preset):
+def test_a_model_trained_on_the_gpu_finds_the_topics_and_opens_on_a_cpu(name, preset):
     planted = plant(texts=600)
     model = planted.train(name, topics=6, device="cuda", preset=preset).model
     codes = model.code(planted.corpus)
@@ -42,7 +42,7 @@ def test_neighbours_in_half_precision_are_nearly_as_close_as_the_exact_ones():
 
 @pytest.mark.parametrize("preset", ["context", "paper"])
 @pytest.mark.parametrize("name", [DEFAULT_MODEL, "nstcsg"])
-def test_more_steps_do_not_wait_for_the_card_more_often(name, preset):
+def test_more_steps_do_not_wait_for_the_gpu_more_often(name, preset):
     def waits(batch_size):
         chosen = {"preset": preset, "epochs": 1, "batch_size": batch_size}
         torch.cuda.set_sync_debug_mode("warn")
@@ -57,7 +57,7 @@ def test_more_steps_do_not_wait_for_the_card_more_often(name, preset):
     assert 0 < waits(10) < waits(76) + 20  # one pass each, of 190 steps against 25
 
 
-def test_a_full_card_hands_over_to_the_cpu():
+def test_a_full_gpu_hands_over_to_the_cpu():
     planted, notes = plant(texts=600), Notes()
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction(1e-7)

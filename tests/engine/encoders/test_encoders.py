@@ -1,0 +1,340 @@
+import csv
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks import generated
+from pith.engine.encoders import cache as embedding_cache
+from pith.engine.encoders import torch_networks
+from pith.engine.encoders.bert_files import BertFiles
+from pith.engine.encoders.bert_int8 import BertGraph, quantise_weights
+from pith.engine.encoders.cache import Cache, DiskCache, forget
+from pith.engine.encoders.files import ENGLISH, MULTILINGUAL, DownloadError, locate_encoder
+from pith.engine.encoders.sentence import SentenceEncoder
+from pith.engine.errors import InputError
+from pith.engine.progress import Progress
+from pith.engine.text import encoders, hardware
+from pith.engine.vectors import hash_texts
+from tests.conftest import ROOT
+
+TEXTS = [*generated.texts(120, words=(1, 9)), "", " ".join(generated.WORDS[:200])]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return generated.encoder(tmp_path_factory.mktemp("encoder"), width=64, depth=2, heads=4)
+
+
+@pytest.fixture(autouse=True)
+def no_forced_precision(monkeypatch):
+    monkeypatch.delenv("PITH_PRECISION", raising=False)
+
+
+def reference(folder, texts):
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(str(folder), device="cpu").encode(texts, normalize_embeddings=True)
+
+
+def cosines(left, right):
+    return (left * right).sum(axis=1)
+
+
+def embedded_anew(encoder, texts, monkeypatch):
+    """The vectors, and the texts that had to go through the network."""
+    seen, block = [], encoder._block
+    monkeypatch.setattr(
+        encoder, "_block", lambda some, tell: seen.extend(some) or block(some, tell)
+    )
+    return encoder.embed(texts), seen
+
+
+@pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL])
+def test_default_encoders_agree_with_sentence_transformers(name):
+    try:
+        folder = locate_encoder(name)
+    except DownloadError:
+        pytest.skip("the encoder is not downloaded, and the hub cannot be reached")
+    with (ROOT / "pith/sample/comments.csv").open(encoding="utf-8") as file:
+        texts = [max(row, key=len) for row in csv.reader(file)][1:25]
+    texts += ["Straßenlaterne defekt", "配送が遅い", "👍", "refund", "slow " * 600]
+    expected = reference(folder, texts)
+    exact = SentenceEncoder(folder, precision="float32").embed(texts)
+    assert cosines(exact, expected).min() > 0.9995
+    encoder = SentenceEncoder(folder, precision="int8")
+    quick = encoder.embed(texts)
+    assert cosines(quick, expected).mean() > 0.995
+    assert cosines(quick, expected).min() > 0.98
+    assert np.array_equal(quick[-3:], encoder.embed([*texts[-3:], "thanks", "👎"])[:3])
+    assert encoder.count_cut(texts) == 1
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32", "bfloat16"])
+def test_every_precision_agrees_with_sentence_transformers(folder, precision):
+    encoder = SentenceEncoder(folder, precision=precision)
+    assert encoder.precision == precision
+    assert cosines(encoder.embed(TEXTS), reference(folder, TEXTS)).min() > 0.999
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_an_embedding_does_not_depend_on_its_batch(folder, precision):
+    encoder = SentenceEncoder(folder, precision=precision)
+    together = encoder.embed(TEXTS)
+
+    @settings(max_examples=30)
+    @given(st.lists(st.integers(0, len(TEXTS) - 1), max_size=40))
+    def check(rows):
+        assert np.array_equal(encoder.embed([TEXTS[row] for row in rows]), together[rows])
+
+    check()
+
+
+def test_other_architectures_go_through_sentence_transformers(folder, tmp_path):
+    other = shutil.copytree(folder, tmp_path / "first-token")
+    pooling = {"word_embedding_dimension": 64, "pooling_mode_cls_token": True}
+    (other / "1_Pooling/config.json").write_text(
+        json.dumps({**pooling, "pooling_mode_mean_tokens": False})
+    )
+    encoder = SentenceEncoder(locate_encoder(str(other)), precision="int8")
+    vectors = encoder.embed(TEXTS)
+    assert encoder.precision == "float32"
+    assert cosines(vectors, reference(other, TEXTS)).min() > 0.999
+    assert cosines(vectors, SentenceEncoder(folder).embed(TEXTS)).mean() < 0.9
+
+
+def test_the_graph_is_valid_onnx(folder):
+    model = onnx.load_from_string(BertGraph(BertFiles(folder)).serialised())
+    onnx.checker.check_model(model)
+    assert sum(node.op_type == "MatMulIntegerToFloat" for node in model.graph.node) == 2 * 6
+
+
+def test_a_kept_graph_needs_no_onnx_and_serves_only_its_encoder(folder, tmp_path, monkeypatch):
+    other = generated.encoder(tmp_path / "other", width=64, depth=2, heads=4, seed=1)
+
+    def embedded(graphs):
+        both = (SentenceEncoder(f, precision="int8", graphs=graphs) for f in (folder, other))
+        return [encoder.embed(TEXTS) for encoder in both]
+
+    expected = embedded(None)
+    assert np.array_equal(embedded(tmp_path / "graphs"), expected)
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    assert np.array_equal(embedded(tmp_path / "graphs"), expected)
+
+
+@pytest.mark.parametrize("harm", ["empty", "cut", "weights", "no folder"])
+def test_a_damaged_graph_changes_no_result(folder, tmp_path, harm):
+    graphs = tmp_path / "graphs"
+    expected = SentenceEncoder(folder, precision="int8", graphs=graphs).embed(TEXTS)
+    (path,) = graphs.iterdir()
+    data = path.read_bytes()
+    if harm == "no folder":
+        shutil.rmtree(graphs)
+        graphs.write_text("in the way")
+    else:
+        zeroed = data[:-5000] + bytes(1000) + data[-4000:]
+        path.write_bytes({"empty": b"", "cut": data[: len(data) // 2], "weights": zeroed}[harm])
+    encoder = SentenceEncoder(folder, precision="int8", graphs=graphs)
+    assert np.array_equal(encoder.embed(TEXTS), expected)
+    assert harm == "no folder" or path.read_bytes() == data
+
+
+@given(st.integers(0, 1000), st.integers(2, 33))
+def test_no_pair_of_weights_can_saturate_sixteen_bits(seed, width):
+    weight = np.random.default_rng(seed).uniform(-1, 1, (20, width)).astype(np.float32)
+    levels, steps = quantise_weights(weight)
+    pairs = levels[:, : width // 2 * 2].astype(int).reshape(20, -1, 2)
+    assert 255 * np.abs(pairs.sum(axis=2)).max() < 2**15
+    assert np.all(np.abs(levels * steps[:, None] - weight) <= steps[:, None] * 0.501)
+
+
+def test_int8_needs_no_torch(folder):
+    code = (
+        "import sys, pathlib; from pith.engine.text.encoders import SentenceEncoder;"
+        "SentenceEncoder(pathlib.Path(sys.argv[1]), precision='int8').embed(['a']);"
+        "sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code, folder], cwd=ROOT).returncode == 0
+
+
+def test_the_precision_follows_the_machine_the_variable_and_the_run(folder, monkeypatch):
+    for fast, expected in [(True, "int8"), (False, "float32")]:
+        monkeypatch.setattr(hardware, "_has_fast_integers", lambda fast=fast: fast)
+        assert SentenceEncoder(folder).precision == expected
+    assert SentenceEncoder(folder, "cuda").precision == "float16"
+    assert SentenceEncoder(folder, "cpu", precision="float16").precision == "float32"
+    assert SentenceEncoder(folder, "cuda", precision="int8").device == "cpu"
+    monkeypatch.setenv("PITH_PRECISION", "bfloat16")
+    assert SentenceEncoder(folder).precision == "bfloat16"
+    assert SentenceEncoder(folder, precision="int8").precision == "int8"
+    monkeypatch.setenv("PITH_PRECISION", "int4")
+    with pytest.raises(InputError, match="PITH_PRECISION is one of int8"):
+        SentenceEncoder(folder)
+
+
+def test_the_cache_is_by_content_encoder_and_precision(folder, tmp_path, monkeypatch):
+    cache = tmp_path / "cache"
+    first = SentenceEncoder(folder, cache=cache, precision="int8").embed(TEXTS[:50])
+    again = SentenceEncoder(folder, cache=cache, precision="int8")
+    vectors, new = embedded_anew(again, TEXTS[59::-1], monkeypatch)
+    assert sorted(new) == sorted(TEXTS[50:60])
+    assert np.array_equal(vectors[:9:-1], first)
+    other = generated.encoder(tmp_path / "other", width=64, depth=2, heads=4, seed=1)
+    for place, precision in [(folder, "float32"), (other, "int8")]:
+        encoder = SentenceEncoder(place, cache=cache, precision=precision)
+        assert embedded_anew(encoder, TEXTS[:5], monkeypatch)[1] == TEXTS[:5]
+
+
+@pytest.mark.parametrize("harm", ["empty", "cut", "header", "row", "deleted", "no folder"])
+@pytest.mark.parametrize("reopened", [False, True])
+def test_a_damaged_cache_changes_no_result(folder, tmp_path, harm, reopened):
+    cache = tmp_path / "cache"
+    encoder = SentenceEncoder(folder, cache=cache)
+    expected = encoder.embed(TEXTS)
+    (path,) = cache.rglob("*.safetensors")
+    data = path.read_bytes()
+    damaged = {
+        "empty": b"",
+        "cut": data[: len(data) // 2],
+        "header": b"\xff" * 40 + data[40:],
+        "row": data[:-500] + bytes(100) + data[-400:],
+    }
+    if harm in damaged:
+        path.write_bytes(damaged[harm])
+    else:
+        shutil.rmtree(cache)
+    if harm == "no folder":
+        cache.write_text("in the way")
+    encoder = SentenceEncoder(folder, cache=cache) if reopened else encoder
+    assert np.array_equal(encoder.embed(TEXTS), expected)
+
+
+@given(st.lists(st.lists(st.integers(-20, 20), max_size=12), max_size=12))
+def test_the_cache_finds_just_what_it_was_given(blocks):
+    cache, asked = Cache(), np.arange(-25, 25) << 57
+    for block in blocks:
+        cache.add(np.array(block, np.int64) << 57, np.array(block, np.float16).reshape(-1, 1))
+    out = np.zeros((len(asked), 1), np.float16)
+    found = cache.fill(asked, out)
+    assert out[found, 0].tolist() == sorted({number for block in blocks for number in block})
+    assert np.array_equal(out[found, 0], asked[found] >> 57)
+
+
+def test_a_lookup_opens_only_the_blocks_that_it_needs(tmp_path, monkeypatch):
+    opened, read = [], embedding_cache.map_arrays
+    monkeypatch.setattr(embedding_cache, "map_arrays", lambda path: opened.append(1) or read(path))
+    cache = DiskCache(tmp_path)
+    for start in range(0, 1000, 10):
+        cache.add(np.arange(start, start + 10), np.ones((10, 4), np.float16))
+    found = cache.fill(np.array([5, 6, 995, 2000]), np.zeros((4, 4), np.float16))
+    assert found.tolist() == [True, True, True, False]
+    assert len(opened) == 2
+
+
+def test_a_full_cache_drops_its_oldest_blocks(tmp_path, monkeypatch):
+    for number in range(3):
+        before = set(tmp_path.glob("*.safetensors"))
+        DiskCache(tmp_path).add(np.array([number]), np.ones((1, 4), np.float16))
+        (path,) = set(tmp_path.glob("*.safetensors")) - before
+        os.utime(path, (number, number))
+    monkeypatch.setattr(embedding_cache, "MOST_BYTES", 2 * path.stat().st_size)
+    found = DiskCache(tmp_path).fill(np.arange(3), np.zeros((3, 4), np.float16))
+    assert found.tolist() == [False, True, True]
+    assert len(list(tmp_path.glob("*.safetensors"))) == 2
+
+
+def test_forgotten_texts_leave_the_disk_and_the_others_stay(folder, tmp_path, monkeypatch):
+    cache = tmp_path / "cache"
+    for precision in ("float32", "int8"):
+        vectors = SentenceEncoder(folder, cache=cache, precision=precision).embed(TEXTS)
+    forget(cache, hash_texts(TEXTS[:3]))
+    on_disk = b"".join(path.read_bytes() for path in cache.rglob("*.*"))
+    assert hash_texts(TEXTS[:1]).tobytes() not in on_disk
+    assert vectors[0].astype(np.float16).tobytes() not in on_disk
+    encoder = SentenceEncoder(folder, cache=cache, precision="int8")
+    assert embedded_anew(encoder, TEXTS, monkeypatch)[1] == TEXTS[:3]
+    forget(cache, hash_texts(TEXTS))
+    assert not list(cache.rglob("*.*"))
+
+
+def test_a_folder_that_is_no_encoder_is_refused_in_words(folder, tmp_path):
+    with pytest.raises(InputError, match="no encoder folder"):
+        locate_encoder(str(tmp_path / "absent"))
+    with pytest.raises(InputError, match="is not a sentence encoder"):
+        locate_encoder(str(tmp_path))
+    for name in ("model.safetensors", "tokenizer.json", "config.json"):
+        damaged = shutil.copytree(folder, tmp_path / name)
+        (damaged / name).write_bytes(b"cut short")
+        with pytest.raises(InputError, match="could not be loaded"):
+            SentenceEncoder(locate_encoder(str(damaged))).embed(["a"])
+
+
+def test_a_failed_download_offers_the_corpus_encoder(tmp_path):
+    code = "from pith.engine.text.encoder_files import *; locate_encoder(ENGLISH)"
+    with socket.socket() as unused:  # bound and not listening, so it refuses
+        unused.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{unused.getsockname()[1]}", "NO_PROXY": "*"}
+        environment = {**os.environ, **hub, "no_proxy": "*", "HF_HUB_CACHE": str(tmp_path)}
+        result = subprocess.run(
+            [sys.executable, "-c", code], cwd=ROOT, env=environment, capture_output=True, text=True
+        )
+    assert "DownloadError: The encoder sentence-transformers/all-MiniLM" in result.stderr
+    assert "--encoder corpus" in result.stderr
+
+
+class Notes(Progress):
+    def __init__(self):
+        self.notes = []
+
+    def note(self, message):
+        self.notes.append(message)
+
+
+@pytest.mark.parametrize(("room", "ends_on"), [(300, "cuda"), (10, "cpu"), (None, "cpu")])
+def test_a_full_card_halves_the_batch_and_then_falls_back(folder, monkeypatch, room, ends_on):
+    class SmallCard(torch_networks.Bert):
+        """Computes on the processor, and has room for so many tokens, or not for the weights."""
+
+        def __init__(self, files, device, precision):
+            if device == "cuda" and room is None:
+                raise torch.OutOfMemoryError("CUDA out of memory.")
+            super().__init__(files, "cpu", "float32")
+            self.on_card = device == "cuda"
+
+        def forward(self, ids):
+            if self.on_card and self.batch_tokens > room:
+                raise torch.OutOfMemoryError("CUDA out of memory.")
+            return super().forward(ids)
+
+    expected = SentenceEncoder(folder, precision="float32").embed(TEXTS)
+    monkeypatch.setattr(torch_networks, "Bert", SmallCard)
+    encoder, progress = SentenceEncoder(folder, "cuda"), Notes()
+    assert np.array_equal(encoder.embed(TEXTS, progress), expected)
+    assert encoder.device == ends_on
+    assert ["ran out of memory" in note for note in progress.notes] == [True] * (ends_on == "cpu")
+
+
+def test_the_forward_pass_stays_on_its_device(folder):
+    """The meta device has no values, so any copy back or wait for a result fails there."""
+    network = torch_networks.Bert(BertFiles(folder), "meta", "float16")
+    vectors = network.forward_all([np.ones((3, 5), np.int64), np.ones((40, 7), np.int64)])
+    assert (vectors.device.type, vectors.shape, vectors.dtype) == ("meta", (43, 64), torch.float32)
+
+
+def test_progress_rises_to_the_end(folder, monkeypatch):
+    monkeypatch.setattr(encoders, "BLOCK", 50)
+    reports, progress = [], Progress()
+    progress.advance = reports.append
+    SentenceEncoder(folder).embed(TEXTS, progress)
+    assert len(reports) > 3
+    assert reports == sorted(reports)
+    assert reports[-1] == 1

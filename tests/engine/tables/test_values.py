@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+from pith.engine.errors import InputError
+from pith.engine.tables import parse_dates, parse_numbers
+from tests.engine.tables.reading import cells
+
+
+def dates(*values, order=None):
+    parsed = parse_dates(cells(*values), order)
+    assert parsed.dtype == "datetime64[s]"
+    return [str(date) for date in parsed]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2024-03-15 14:05",
+        "2024-03-15T14:05:00.123456Z",
+        "2024-03-15T16:05:00+02:00",
+        "2024-03-15 19:35:00 +0530",
+        "2024-03-15 14:05:00 UTC",
+        "2024/03/15 3:05:00 PM GMT+1",
+        "2024/03/15 9:05:00 AM EST",
+        "15.03.2024, 14:05",
+        "15.3.24 14.05 Uhr",
+        "3/15/2024 2:05\u202fPM",
+        "15/03/2024 14h05",
+        "15-Mar-24 14:05",
+        "15MAR2024:14:05:00",
+        "March 15th, 2024 at 2:05 p.m.",
+        "Fri, 15 Mar 2024 09:05:00 -0500",
+        "Fri Mar 15 14:05:00 +0000 2024",
+        "Fri Mar 15 2024 15:05:00 GMT+0100 (Central European Time)",
+        "15. März 2024 um 14:05",
+        "15 de marzo de 2024 14:05",
+        "2024年3月15日 14:05",
+        "20240315T140500Z",
+        "1710511500",
+        "1710511500000",
+        "45366.586805556",
+    ],
+)
+def test_usual_spellings(spelling):
+    assert dates(spelling) == ["2024-03-15T14:05:00"]
+
+
+def test_blank_and_empty_columns():
+    assert dates() == []
+    assert dates("", " ") == ["NaT", "NaT"]
+
+
+def test_noon_and_midnight():
+    assert dates("3/15/24 12:00 AM", "3/15/24 12:00 PM") == [
+        "2024-03-15T00:00:00",
+        "2024-03-15T12:00:00",
+    ]
+
+
+def test_one_telling_date_sets_the_order_for_all():
+    assert dates("01/02/2024", "13/02/2024")[0] == "2024-02-01T00:00:00"
+    assert dates("01/02/2024", "02/13/2024")[0] == "2024-01-02T00:00:00"
+
+
+@pytest.mark.parametrize("values", [["01/02/2024", "03/04/2024"], ["13/01/2024", "01/13/2024"]])
+def test_an_open_order_is_asked_for(values):
+    with pytest.raises(InputError, match=r"cannot be told apart.*date order"):
+        dates(*values)
+
+
+def test_a_given_order_holds_throughout():
+    assert dates("01/02/2024", "13/02/2024", "2024-05-06", order="mdy") == [
+        "2024-01-02T00:00:00",
+        "NaT",
+        "2024-05-06T00:00:00",
+    ]
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["", "soon", "2024-02-30", "2024-03-15 25:00", "0000-00-00", "2024-03-15 9:00 IST", "7"],
+)
+def test_what_is_no_date_is_not_guessed(value):
+    assert dates("2024-03-15", value) == ["2024-03-15T00:00:00", "NaT"]
+
+
+@pytest.mark.parametrize(
+    ("values", "numbers"),
+    [
+        (["1", " -2.5 ", "+1e3", ".5", "", "n/a", "inf"], [1, -2.5, 1e3, 0.5, *[np.nan] * 3]),
+        (["3,5", "1.234,5", "1.234", "4"], [3.5, 1234.5, 1234, 4]),
+        (["1,234", "2.5", "1,234,567.5"], [1234, 2.5, 1234567.5]),
+        (["$5", "12 %", "1 234", "−3", "５"], [5, 12, 1234, -3, 5]),
+        (["0,125", "1,250"], [0.125, 1.25]),
+        ([], []),
+    ],
+)
+def test_numbers(values, numbers):
+    np.testing.assert_array_equal(parse_numbers(cells(*values)), numbers)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2024/3/14 下午3:30:00",
+        "2024. 3. 14 오후 3:30:00",
+        "2024/03/15 0:30:00 午前 GMT+9",
+        "14 марта 2024 г., 15:30",
+        "14 marca 2024 15:30",
+    ],
+)
+def test_spellings_beyond_western_europe(spelling):
+    assert parse_dates(cells(spelling), None)[0] == np.datetime64("2024-03-14T15:30")

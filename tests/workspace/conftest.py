@@ -1,0 +1,37 @@
+import pytest
+
+from pith.workspace import codebooks, runs, views
+from tests.generated import apply, fit, write_survey
+
+
+@pytest.fixture(scope="package")
+def exported(tmp_path_factory):
+    """A survey, and the saved codebook of a run on it. Training once keeps these tests quick."""
+    folder = tmp_path_factory.mktemp("exported")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PITH_HOME", str(folder / "home"))
+        survey = write_survey(folder / "survey.csv")
+        return survey, codebooks.to_file(codebooks.current(fit(survey).run_id))
+
+
+@pytest.fixture
+def view(exported, monkeypatch):
+    """That run's coding of the survey, in this test's own data folder, coded in this process."""
+    survey, saved = exported
+
+    def ask(method, run_id, texts):
+        return getattr(runs.open_coder(run_id), method)(list(texts))
+
+    monkeypatch.setattr("pith.jobs.resident._resident.ask", ask)
+    return apply(codebooks.from_file(saved), survey)
+
+
+@pytest.fixture
+def edit():
+    """Make an edit, and return the view as it then stands."""
+
+    def make(view, change):
+        codebooks.edit(view.codebook, change)
+        return views.get(view.id)
+
+    return make
