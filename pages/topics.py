@@ -1,5 +1,6 @@
 """Topics: how large each is, the broader themes they form, and one of them in detail."""
 
+import numpy as np
 import streamlit as st
 
 from pith.charts.shapes import NEUTRAL, topic_colour
@@ -114,10 +115,11 @@ def _bar(view: View, row: themes.Theme | int, parent: int | None) -> charts.Bar:
     coding = view.coding
     if isinstance(row, themes.Theme):
         name, size, colour = row.name, row.size, NEUTRAL
+        share = float(np.nan_to_num(coding.net(row.columns).shares[0]))
     else:
         topic = coding.topics[row]
         name, size, colour = topic.name, int(coding.sizes[row]), topic_colour(topic.id)
-    share = size / max(coding.base, 1)
+        share = coding.shares[row]
     return charts.Bar(name, share, colour, f"{share:.1%}", literal.counted(size, "text"), parent)
 
 

@@ -17,7 +17,7 @@ from pith.engine.errors import InputError
 from pith.engine.hardware import choose_device
 from pith.engine.models.registry import DEFAULT_MODEL
 from pith.engine.text.preprocessing import Preprocessing
-from pith.engine.training import pipeline
+from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
 from pith.engine.vectors import strongest
 
@@ -114,7 +114,7 @@ class TopicModel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             word_vectors=os.fspath(self.word_vectors) if self.word_vectors else None,
             preprocessing=Preprocessing.detect(sorted(set(texts)), self.language),
         )
-        coder = pipeline.fit(texts, recipe)
+        coder = fitting.fit(texts, recipe)
         self._coder: Coder | None = coder
         self.run_ = coder.run
         self.components_ = self.run_.topics.dictionary

@@ -5,6 +5,7 @@ Pith's own code never imports them. `tests/test_moved.py` tries every name of th
 
 import sys
 from collections.abc import Sequence
+from functools import reduce
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
@@ -20,18 +21,29 @@ MOVED = {
     "engine.analysis.clusters:ROUNDS": "engine.vectors:K_MEANS_ROUNDS",
     "engine.analysis.clusters:SAMPLE": "engine.vectors:WARD_SAMPLE",
     "engine.analysis.codebook": "engine.codebook.replay",
+    "engine.analysis.codebook:FURTHER_WEIGHT": (
+        "engine.training.recipe:FIRST_THRESHOLDS.further_weight"
+    ),
     "engine.analysis.coding": "engine.coding engine.vectors engine.coding.predictions",
     "engine.analysis.coding_words": "engine.topics.words",
     "engine.analysis.colours": "charts.shapes",
     "engine.analysis.confidence": "engine.training.fitting engine.vectors",
     "engine.analysis.edits": "engine.codebook.edits engine.training.recipe",
+    "engine.analysis.edits:new_ids": "retired:new_ids",
+    "engine.analysis.edits:subjects": "retired:subjects",
     "engine.analysis.examples": "engine.topics.examples",
     "engine.analysis.explanation": "engine.topics.explanation",
+    "engine.analysis.explanation:Mark": "engine.coding.mentions:Mention",
     "engine.analysis.groups": "engine.statistics.groups",
     "engine.analysis.intervals": "engine.statistics.significance",
     "engine.analysis.joining": "engine.coding",
     "engine.analysis.key_words": "engine.training.fitting",
     "engine.analysis.ledger": "engine.codebook.replay",
+    "engine.analysis.ledger:Entries": "retired:Entries",
+    "engine.analysis.ledger:Ledger": "retired:Ledger",
+    "engine.analysis.ledger:PART_FIT": "engine.training.recipe:FIRST_THRESHOLDS.part_fit",
+    "engine.analysis.ledger:PART_LEAD": "engine.training.recipe:FIRST_THRESHOLDS.part_lead",
+    "engine.analysis.ledger:PLAIN_FIT": "engine.training.recipe:FIRST_THRESHOLDS.plain_fit",
     "engine.analysis.maps": "engine.topics.maps",
     "engine.analysis.matching": "engine.topics.stability",
     "engine.analysis.metrics": "engine.training.metrics",
@@ -45,6 +57,7 @@ MOVED = {
     "engine.analysis.stability": "engine.topics.stability",
     "engine.analysis.suggestions": "engine.codebook.suggestions",
     "engine.analysis.summaries": "engine.codebook.outline",
+    "engine.analysis.summaries:summarise": "retired:summarise",
     "engine.analysis.themes": "engine.topics.themes",
     "engine.analysis.topic_words": "engine.topics.words",
     "engine.analysis.trends": "engine.statistics.trends",
@@ -54,16 +67,22 @@ MOVED = {
     "engine.codebook_file": "engine.codebook.file",
     "engine.coded": "engine.coding.predictions",
     "engine.coder": "engine.coding.coder",
+    "engine.coder:EVERY_PART_UP_TO": "engine.training.recipe:FIRST_THRESHOLDS.every_part_up_to",
+    "engine.coder:PROMISING_LEAD": "engine.training.recipe:FIRST_THRESHOLDS.promising_lead",
     "engine.errors": "",
     "engine.errors:is_full_card": "engine.errors:is_gpu_out_of_memory",
     "engine.learning": "engine.training.fitting",
+    "engine.learning:learn": "retired:learn",
     "engine.material": "engine.training.training_set",
     "engine.material:Material": "engine.training.training_set:TrainingSet",
+    "engine.material:prepare": "retired:prepare",
     "engine.models.beta": "engine.models.crntm",
     "engine.models.catalogue": "engine.models.registry",
     "engine.models.coding": "engine.models.codes",
     "engine.models.consolidation": "engine.models.guidance",
     "engine.models.devices": "engine.hardware engine.errors",
+    "engine.models.features": "",
+    "engine.models.features:unit": "retired:unit",
     "engine.models.gaussians": "engine.models.crntm",
     "engine.models.kmeans": "engine.models.context",
     "engine.models.measures": "engine.models.codes",
@@ -71,8 +90,10 @@ MOVED = {
     "engine.models.settings": "engine.models.registry",
     "engine.models.sparsity": "engine.models.nstc",
     "engine.models.topic_count": "engine.models.guidance",
-    "engine.pipeline": "engine.training.pipeline",
+    "engine.pipeline": "engine.training.recipe engine.coding.coder",
+    "engine.pipeline:fit": "retired:fit",
     "engine.run": "engine.training.run engine.training.recipe",
+    "engine.tables.workbook": "engine.tables.sheets",
     "engine.text.addresses": "engine.text.cleaning",
     "engine.text.bert": "engine.encoders.torch_networks",
     "engine.text.bert_files": "engine.encoders.bert_files",
@@ -98,8 +119,9 @@ MOVED = {
     "pages.parts.bars:show": "pages.parts.charts:ranked_bars",
     "pages.parts.csv_button": "pages.parts.behind",
     "pages.parts.csv_button:offer": "pages.parts.behind:csv_button",
-    "pages.parts.literal": "charts.shapes",
-    "pages.parts.literal:plotly": "charts.shapes:plain",
+    "pages.parts.literal": "",
+    "pages.parts.literal:hover": "retired:hover",
+    "pages.parts.literal:plotly": "retired:plotly",
     "pages.parts.map_figures": "charts.of_maps",
     "pages.parts.own_categories": "pages.parts.starting",
     "pages.parts.own_categories:choose": "pages.parts.starting:own_categories",
@@ -131,7 +153,7 @@ MOVED = {
     "services.encoders:pinned": "workspace.home:pinned_name",
     "services.encoders:resolve": "workspace.home:resolve_name",
     "services.erasing": "workspace.datasets",
-    "services.erasing:delete_file": "workspace.datasets:_delete_file",
+    "services.erasing:delete_file": "workspace.datasets:delete",
     "services.explorer": "workspace.explorer",
     "services.exports": "exports",
     "services.faults": "engine.errors",
@@ -181,12 +203,18 @@ MOVED = {
     "services.supervisor": "jobs.supervisor",
     "services.training": "jobs.training workspace.runs",
     "services.views": "workspace.views",
+    "services.views:View": "retired:View",
     "services.waves": "jobs.queue workspace.comparisons",
     "services.waves:compare": "workspace.comparisons:of_waves",
     "services.waves:jobs_of": "jobs.queue:coding_jobs",
     "services.waves:start": "jobs.queue:start_coding",
     "services.worker": "jobs.worker",
+    "storage.datasets": "",
+    "storage.datasets:ABANDONED_SECONDS": "retired:ABANDONED_SECONDS",
 }
+
+
+_patched: dict[Any, object] = {}
 
 
 class _OldModule(ModuleType):
@@ -202,9 +230,18 @@ class _OldModule(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
         is_own = name in vars(self) or isinstance(value, ModuleType)  # as a submodule is set
         if not is_own and (place := _place(self.__name__, name)):
+            _patched.setdefault(place, getattr(*place))
             setattr(*place, value)
         else:
             super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        """This is how a patch is undone, of a name that `vars` does not list."""
+        place = None if name in vars(self) else _place(self.__name__, name)
+        if place and place in _patched:
+            setattr(*place, _patched.pop(place))
+        else:
+            super().__delattr__(name)
 
     def __dir__(self) -> list[str]:
         old = self.__name__.removeprefix("pith.")
@@ -213,14 +250,15 @@ class _OldModule(ModuleType):
         return sorted({*vars(self), *renamed, *(name for home in homes for name in vars(home))})
 
 
-def _place(module: str, name: str) -> tuple[ModuleType, str] | None:
+def _place(module: str, name: str) -> tuple[object, str] | None:
     if name.startswith("__"):
         return None
     old = module.removeprefix("pith.")
     for target in MOVED.get(f"{old}:{name}", MOVED[old]).split():
         new, _, renamed = target.partition(":")
-        if hasattr(home := import_module(f"pith.{new}"), renamed or name):
-            return home, renamed or name
+        *owners, last = (renamed or name).split(".")
+        if hasattr(home := reduce(getattr, owners, import_module(f"pith.{new}")), last):
+            return home, last
     return None
 
 

@@ -46,10 +46,11 @@ atexit.register(_until_exit.close)
 
 
 class Database:
-    """The file as it was when opened. Caches use this object as their key; see `is_current`."""
+    """The file as it was when opened. What was computed from it goes with it; see `is_current`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.caches: dict[object, object] = {}
         try:
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
             upgrade(path)

@@ -34,7 +34,7 @@ def fault(module, name, released):
         return None
     now = [p for p in inspect.signature(thing).parameters.values() if p.name != "self"]
     added = [p.name for p in now if p.name not in released and p.default is p.empty]
-    by_position = [p.name for p in now if p.kind is not p.KEYWORD_ONLY][: len(released)]
+    by_position = [p.name for p in now if p.kind < p.KEYWORD_ONLY][: len(released)]
     if (
         added
         or set(released) - {p.name for p in now}
@@ -56,7 +56,7 @@ def test_every_entry_of_the_table_leads_somewhere():
         module, _, name = target.partition(":")
         home = import_module(f"pith.{module}")
         assert home.__file__
-        assert not name or name in vars(home)
+        assert not name or name.partition(".")[0] in vars(home)
 
 
 def test_an_old_path_reaches_the_very_same_object(monkeypatch):
@@ -65,8 +65,19 @@ def test_an_old_path_reaches_the_very_same_object(monkeypatch):
     assert old.Dataset is datasets.Dataset
     monkeypatch.setattr(old, "CHUNK_ROWS", 7)
     assert datasets.CHUNK_ROWS == 7
+    monkeypatch.undo()
+    assert old.CHUNK_ROWS == datasets.CHUNK_ROWS == 10_000
     with pytest.raises(ImportError):
         from pith.services.datasets import nothing_of_the_kind  # noqa: F401
+
+
+def test_a_view_is_still_made_and_recognised_by_its_old_name():
+    from pith.services.views import View
+
+    for streams in (False, True):
+        view = View(None, 1, 2, 3, 4, 5, None, True, None, streams=streams)
+        assert isinstance(view, View)
+        assert (view.streams, view.run_id, view.streaming().streams) == (streams, 2, True)
 
 
 def test_every_form_of_import_works_in_a_fresh_program():

@@ -1,66 +1,177 @@
-"""The analyst's edits, as data.
+"""The analyst's edits: what each holds, does to the topics and the rows, and says in the history.
 
 An edit carries all that it needs, so that it means the same on another file or machine. It knows
-a text by its hash and a meaning by its vector; it never holds a copy of a row.
+a text by its hash and a meaning by its vector; it never holds a copy of a row. A class's name is
+its stored kind.
 """
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
-Vector = tuple[int, ...]  # a direction, at one signed byte a dimension
+import numpy as np
+
+from pith.engine.codebook.outline import Outline
+from pith.engine.codebook.replay import NO_ID, Ledger
+from pith.engine.codebook.rules import Rule as Rule
+from pith.engine.codebook.rules import Vector as Vector
+from pith.engine.coding.predictions import Status
+from pith.engine.errors import InputError
+from pith.engine.vectors import exact_cosines, unit
+
+Subjects = set[tuple[str, int]]
+
+
+class _Edit:
+    def change_topics(self, outline: Outline) -> None:
+        """Raises InputError if the edit cannot hold."""
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        """Called after `change_topics`."""
+
+    def subjects(self) -> Subjects:
+        """What it sets. Two edits with a subject in common would overwrite each other."""
+        return set()
+
+    def new_ids(self) -> range:
+        return range(0)
 
 
 @dataclass(frozen=True)
-class Rename:
+class Rename(_Edit):
     topic: int
     name: str
 
+    def change_topics(self, outline: Outline) -> None:
+        outline.change(self.topic, name=outline.free_name(self.name, self.topic))
+
+    def subjects(self) -> Subjects:
+        return {("name", self.topic)}
+
+    def summary(self, before: Outline) -> str:
+        return f"Renamed {_named(before, self.topic)} to {_quoted([self.name])}"
+
 
 @dataclass(frozen=True)
-class Describe:
+class Describe(_Edit):
     topic: int
     description: str
 
+    def change_topics(self, outline: Outline) -> None:
+        outline.change(self.topic, description=self.description.strip())
+
+    def subjects(self) -> Subjects:
+        return {("description", self.topic)}
+
+    def summary(self, before: Outline) -> str:
+        return f"Described {_named(before, self.topic)}"
+
 
 @dataclass(frozen=True)
-class Group:
+class Group(_Edit):
     """Put topics under a broader theme; an empty theme takes them out again."""
 
     topics: tuple[int, ...]
     theme: str
 
+    def change_topics(self, outline: Outline) -> None:
+        for topic_id in self.topics:
+            outline.change(topic_id, theme=self.theme.strip())
+
+    def subjects(self) -> Subjects:
+        return {("theme", topic) for topic in self.topics}
+
+    def summary(self, before: Outline) -> str:
+        where = _quoted([self.theme]) if self.theme.strip() else "no theme"
+        return f"Put {_named(before, *self.topics)} under {where}"
+
 
 @dataclass(frozen=True)
-class Hide:
+class Hide(_Edit):
     topic: int
     hidden: bool = True
 
+    def change_topics(self, outline: Outline) -> None:
+        topic = outline.topic(self.topic)
+        if self.hidden and outline.shown == [topic]:
+            raise InputError("The last topic cannot be hidden. Add or show another one first.")
+        (outline.hidden.add if self.hidden else outline.hidden.discard)(topic.id)
+
+    def subjects(self) -> Subjects:
+        return {("rows", self.topic)}
+
+    def summary(self, before: Outline) -> str:
+        return f"{'Hid' if self.hidden else 'Brought back'} {_named(before, self.topic)}"
+
 
 @dataclass(frozen=True)
-class Pin:
+class Pin(_Edit):
     topic: int
     texts: tuple[int, ...]
     pinned: bool = True
 
+    def change_topics(self, outline: Outline) -> None:
+        _check_hashes(self.texts)
+        kept = [text for text in outline.topic(self.topic).pinned if text not in self.texts]
+        added = dict.fromkeys(self.texts if self.pinned else ())
+        outline.change(self.topic, pinned=(*kept, *added))
+
+    def summary(self, before: Outline) -> str:
+        verb = "Pinned" if self.pinned else "Unpinned"
+        return f"{verb} {_texts(self.texts)} in {_named(before, self.topic)}"
+
 
 @dataclass(frozen=True)
-class Cutoff:
+class Cutoff(_Edit):
     value: float
 
+    def change_topics(self, outline: Outline) -> None:
+        outline.cutoff = _share(self.value, "cut-off")
+
+    def subjects(self) -> Subjects:
+        return {("cutoff", 0)}
+
+    def summary(self, before: Outline) -> str:
+        return f"Set the cut-off from {before.cutoff:.2f} to {self.value:.2f}"
+
 
 @dataclass(frozen=True)
-class Merge:
+class Merge(_Edit):
     """`topic` keeps its id, and takes in the rows of `others`."""
 
     topic: int
     others: tuple[int, ...]
     name: str
 
+    def change_topics(self, outline: Outline) -> None:
+        joined = [outline.topic(own) for own in dict.fromkeys((self.topic, *self.others))]
+        if len(joined) < 2 or self.topic in self.others:
+            raise InputError("Choose at least one other topic to merge with.")
+        outline.topics = [topic for topic in outline.topics if topic not in joined[1:]]
+        outline.hidden -= {topic.id for topic in joined}
+        outline.change(
+            self.topic,
+            name=outline.free_name(self.name, self.topic),
+            centre=unit(np.sum([topic.centre for topic in joined], axis=0)),
+            sources=tuple(sorted({source for topic in joined for source in topic.sources})),
+            description="\n".join(topic.description for topic in joined if topic.description),
+            pinned=tuple(dict.fromkeys(text for topic in joined for text in topic.pinned)),
+        )
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        for mentions in ledger.every:
+            mentions.topic[np.isin(mentions.topic, self.others)] = self.topic
+
+    def subjects(self) -> Subjects:
+        return {("name", self.topic), *(("rows", own) for own in (self.topic, *self.others))}
+
+    def summary(self, before: Outline) -> str:
+        return f"Merged {_named(before, self.topic, *self.others)} as {_quoted([self.name])}"
+
 
 @dataclass(frozen=True)
-class Split:
+class Split(_Edit):
     """Each row of `topic` goes to the nearest of `centres`; these get ids from `first_id` on."""
 
     topic: int
@@ -68,52 +179,130 @@ class Split:
     centres: tuple[Vector, ...]
     first_id: int = 0
 
+    def change_topics(self, outline: Outline) -> None:
+        if not 2 <= len(self.names) == len(self.centres):
+            raise InputError("A split needs at least two pieces, each with a name.")
+        whole = outline.topic(self.topic)
+        place = outline.topics.index(whole)
+        del outline.topics[place]
+        for k, (name, centre) in enumerate(zip(self.names, self.centres, strict=True)):
+            piece = outline.new_topic(self.first_id + k, name, centre)
+            inherited = replace(whole, id=piece.id, name=piece.name, centre=piece.centre)
+            outline.topics.insert(place + k, inherited)
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        def nearest(spans: np.ndarray) -> np.ndarray:
+            cosines = exact_cosines(ledger.vectors(spans), np.array(self.centres, np.int8))
+            return np.asarray(self.first_id + cosines.argmax(axis=1))
+
+        held = np.flatnonzero(ledger.guesses.topic[: len(ledger.coded)] == self.topic)
+        piece = np.full(len(ledger.coded), NO_ID)
+        piece[held] = nearest(held)
+        for mentions in ledger.every:
+            which = np.flatnonzero(mentions.topic == self.topic)
+            spans = mentions.span[which]
+            # Parts follow their text, so that a row of the whole lands in one piece.
+            followed = piece[ledger.row[spans]]
+            mentions.topic[which] = np.where(followed == NO_ID, nearest(spans), followed)
+
+    def subjects(self) -> Subjects:
+        return {("rows", self.topic)}
+
+    def new_ids(self) -> range:
+        return range(self.first_id, self.first_id + len(self.names))
+
+    def summary(self, before: Outline) -> str:
+        return f"Split {_named(before, self.topic)} into {_quoted(self.names)}"
+
 
 @dataclass(frozen=True)
-class Assign:
+class Assign(_Edit):
     """A manual code. `move` leaves the texts under `topic` alone; `tag` adds it to their others."""
 
     topic: int
     texts: tuple[int, ...]
     how: Literal["move", "tag", "untag"] = "move"
 
+    def change_topics(self, outline: Outline) -> None:
+        _check_hashes(self.texts)
+        outline.topic(self.topic)
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        rows = ledger.rows_of(self.texts)
+        ledger.withdraw(rows, None if self.how == "move" else self.topic)
+        if self.how == "untag":
+            ledger.refused.add(rows, self.topic, 1)
+            return
+        ledger.status[rows] = Status.CODED
+        ledger.manual[rows] |= self.how == "move"
+        ledger.given.add(rows, self.topic, 1)
+
+    def subjects(self) -> Subjects:
+        return {("text", text) for text in self.texts}
+
+    def summary(self, before: Outline) -> str:
+        words = {"move": "Moved {} to {}", "tag": "Tagged {} with {}", "untag": "Took {} out of {}"}
+        return words[self.how].format(_texts(self.texts), _named(before, self.topic))
+
 
 @dataclass(frozen=True)
-class Dismiss:
+class Dismiss(_Edit):
     """Mark texts as non-answers."""
 
     texts: tuple[int, ...]
 
+    def change_topics(self, outline: Outline) -> None:
+        _check_hashes(self.texts)
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        rows = ledger.rows_of(self.texts)
+        ledger.withdraw(rows, None)
+        ledger.status[rows], ledger.manual[rows] = Status.NON_ANSWER, True
+
+    def subjects(self) -> Subjects:
+        return {("text", text) for text in self.texts}
+
+    def summary(self, before: Outline) -> str:
+        return f"Marked {_texts(self.texts)} as no answer"
+
 
 @dataclass(frozen=True)
-class Rule:
-    """Finds the texts that hold a keyword, or that have a part close to an example.
-
-    `reach` says what becomes of them: `all` count under the topic beside their others, `uncertain`
-    only if they have no other, and `closer` move to it if it fits them better than their own.
-    """
-
-    keywords: tuple[str, ...] = ()
-    examples: tuple[Vector, ...] = ()
-    closeness: float = 0.6  # the least cosine to an example
-    reach: Literal["all", "uncertain", "closer"] = "all"
-    unticked: tuple[int, ...] = ()
-
-
-@dataclass(frozen=True)
-class Add:
+class Add(_Edit):
     name: str
     centre: Vector
     rule: Rule
     first_id: int = 0
 
+    def change_topics(self, outline: Outline) -> None:
+        _check_rule(self.rule, outline)
+        outline.topics.append(outline.new_topic(self.first_id, self.name, self.centre))
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        ledger.follow(self.rule, ledger.fit_of(self.rule), self.first_id, cutoff)
+
+    def new_ids(self) -> range:
+        return range(self.first_id, self.first_id + 1)
+
+    def summary(self, before: Outline) -> str:
+        return f"Added {_quoted([self.name])}"
+
 
 @dataclass(frozen=True)
-class Extend:
+class Extend(_Edit):
     """Bring more rows to a topic, as learned from manual codes."""
 
     topic: int
     rule: Rule
+
+    def change_topics(self, outline: Outline) -> None:
+        outline.topic(self.topic)
+        _check_rule(self.rule, outline)
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        ledger.follow(self.rule, ledger.fit_of(self.rule), self.topic, cutoff)
+
+    def summary(self, before: Outline) -> str:
+        return f"Brought texts like your corrections to {_named(before, self.topic)}"
 
 
 Edit = (
@@ -133,34 +322,6 @@ Edit = (
 _KINDS: dict[str, type[Edit]] = {kind.__name__.lower(): kind for kind in Edit.__args__}
 
 
-def new_ids(edit: Edit) -> range:
-    """The topic ids that an edit creates."""
-    if isinstance(edit, Split | Add):
-        count = len(edit.names) if isinstance(edit, Split) else 1
-        return range(edit.first_id, edit.first_id + count)
-    return range(0)
-
-
-def subjects(edit: Edit) -> set[tuple[str, int]]:
-    """What an edit sets. Two edits with a subject in common would overwrite each other."""
-    match edit:
-        case Rename():
-            return {("name", edit.topic)}
-        case Merge():
-            return {("name", edit.topic), *(("rows", own) for own in (edit.topic, *edit.others))}
-        case Split() | Hide():
-            return {("rows", edit.topic)}
-        case Describe():
-            return {("description", edit.topic)}
-        case Group():
-            return {("theme", topic) for topic in edit.topics}
-        case Cutoff():
-            return {("cutoff", 0)}
-        case Assign() | Dismiss():
-            return {("text", text) for text in edit.texts}
-    return set()
-
-
 def to_json(edit: Edit) -> dict[str, Any]:
     return {"kind": type(edit).__name__.lower(), **asdict(edit)}
 
@@ -178,3 +339,35 @@ def _parser(kind: str) -> Any:
     from pydantic import TypeAdapter  # slow to import, and most codebooks have no edits
 
     return TypeAdapter(_KINDS[kind])
+
+
+def _check_hashes(texts: tuple[int, ...]) -> None:
+    if not all(-(2**63) <= text < 2**63 for text in texts):
+        raise InputError("This edit refers to a text by something that is not a text's hash.")
+
+
+def _check_rule(rule: Rule, outline: Outline) -> None:
+    _check_hashes(rule.unticked)
+    if not (rule.examples or rule.keywords) or not all(map(str.strip, rule.keywords)):
+        raise InputError("Give at least one keyword or example.")
+    _share(rule.closeness, "closeness")
+    for example in rule.examples:
+        outline.checked(example)
+
+
+def _share(value: float, what: str) -> float:
+    if not 0 <= value <= 1:
+        raise InputError(f"Give a {what} from 0 to 1, not {value}.")
+    return value
+
+
+def _named(outline: Outline, *ids: int) -> str:
+    return _quoted(outline.topic(topic_id).name for topic_id in ids)
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return ", ".join(f"“{name.strip()}”" for name in names)
+
+
+def _texts(hashes: tuple[int, ...]) -> str:
+    return "1 text" if len(hashes) == 1 else f"{len(hashes):,} texts"

@@ -150,6 +150,8 @@ def _check_info(run: Run) -> None:
     resolve_settings(info.model, info.settings)
     if not 1 <= len(run.names) == info.topics <= MAX_TOPICS or not 0 <= info.cutoff <= 1:
         raise _damaged("its number of topics or its cut-off is out of range")
+    if not info.thresholds.are_in_range():
+        raise _damaged("its thresholds are out of range")
     if any(w not in run.words or not 0 < k <= info.topics for w, k in info.key_words.items()):
         raise _damaged("its key words are not among its words")
     if info.encoder != bare_name(info.encoder) or info.encoder in ("", ".", "..", "~"):

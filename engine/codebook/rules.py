@@ -1,14 +1,15 @@
-"""Which texts, and which of their parts, a rule finds."""
+"""A rule, and which texts and parts it finds."""
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from pith.engine.codebook.edits import Rule
 from pith.engine.coding.predictions import Coded, Status
 from pith.engine.text.scripts import UNSPACED, normalize
 from pith.engine.vectors import exact_cosines
@@ -17,6 +18,24 @@ from pith.engine.vectors import exact_cosines
 _JOINED = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}\p{{Hangul}}]]"
 BOTH = " + "
 _ASCII_RUN = re.compile(r"[A-Za-z0-9]{1,100}")  # Arrow refuses a very large pattern
+
+
+Vector = tuple[int, ...]  # a direction, at one signed byte a dimension
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Finds the texts that hold a keyword, or that have a part close to an example.
+
+    `reach` says what becomes of them: `all` count under the topic beside their others, `uncertain`
+    only if they have no other, and `closer` move to it if it fits them better than their own.
+    """
+
+    keywords: tuple[str, ...] = ()
+    examples: tuple[Vector, ...] = ()
+    closeness: float = 0.6  # the least cosine to an example
+    reach: Literal["all", "uncertain", "closer"] = "all"
+    unticked: tuple[int, ...] = ()
 
 
 def rule_fit(

@@ -56,10 +56,10 @@ def _split_sides(edits: Sequence[e.Edit]) -> list[dict[int, int]]:
         if isinstance(edit, e.Merge | e.Split):
             former = edit.others if isinstance(edit, e.Merge) else (edit.topic,)
             for sides, topic in product(splits, former):
-                for heir in (e.new_ids(edit) or [edit.topic]) if topic in sides else ():
+                for heir in (edit.new_ids() or [edit.topic]) if topic in sides else ():
                     sides.setdefault(heir, sides[topic])
         if isinstance(edit, e.Split):
-            splits.append({piece: piece for piece in e.new_ids(edit)})
+            splits.append({piece: piece for piece in edit.new_ids()})
     return splits
 
 
@@ -112,7 +112,7 @@ def _manual_topics(edits: Sequence[e.Edit], how: str) -> dict[int, set[int]]:
             old = set(edit.others) if isinstance(edit, e.Merge) else {edit.topic}
             for ids in heirs.values():
                 if ids & old:
-                    ids.update(e.new_ids(edit) or [edit.topic])
+                    ids.update(edit.new_ids() or [edit.topic])
     return heirs
 
 

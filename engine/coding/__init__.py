@@ -1,14 +1,16 @@
 """A codebook applied to a run's predictions: what every page and export reads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from pith.engine.coding.mentions import Mentions
 from pith.engine.coding.predictions import Coded, Status
-from pith.engine.vectors import NONE, one_hot
+from pith.engine.statistics.tally import Tally
+from pith.engine.vectors import one_hot
 
 _BY_ROW = ("main", "confidence", "status", "part_topic", "set_aside")
 
@@ -34,11 +36,12 @@ class Coding:
     main: np.ndarray  # the best guess, also of an uncertain row
     confidence: np.ndarray
     status: np.ndarray
-    part_topic: np.ndarray  # for each of `Coded.parts`, the topic it earned, or NONE
+    part_topic: np.ndarray  # for each of `Coded.parts`, the topic of its mention, or NONE
     cutoff: float
     hidden: list[Topic] = field(default_factory=list)
     # Rows that are uncertain only because their topics are hidden.
     set_aside: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    mentions: Mentions = field(default_factory=Mentions.none)  # of which `members` are made
 
     @cached_property
     def ids(self) -> np.ndarray:
@@ -50,16 +53,25 @@ class Coding:
         return np.asarray(self.status <= Status.UNCERTAIN)
 
     @cached_property
-    def base(self) -> int:
-        return int(self.answered.sum())
+    def tally(self) -> Tally:
+        return Tally.of(self.members, self.answered)
 
-    @cached_property
+    def net(self, columns: Sequence[int]) -> Tally:
+        """The rows under any of some topics, each counted once."""
+        under = self.members[:, list(columns)].sum(axis=1) > 0
+        return Tally.of(sparse.csr_array(under[:, None]), self.answered)
+
+    @property
+    def base(self) -> int:
+        return int(self.tally.bases)
+
+    @property
     def sizes(self) -> np.ndarray:
-        return np.bincount(self.members.indices, minlength=len(self.topics))
+        return self.tally.counts
 
     @cached_property
     def shares(self) -> np.ndarray:
-        return np.asarray(self.sizes / max(self.base, 1))
+        return np.asarray(np.nan_to_num(self.tally.shares))
 
     @cached_property
     def ranking(self) -> list[int]:
@@ -87,10 +99,11 @@ def evidence(coded: Coded, coding: Coding) -> tuple[np.ndarray, np.ndarray]:
     """
     shape = coding.members.shape
     several = np.diff(coding.members.indptr) > 1
-    parts = np.flatnonzero((coding.part_topic != NONE) & several[coded.parts.row])
-    by_part = one_hot(coded.parts.row[parts], coding.part_topic[parts], shape)
-    whole, columns = (coding.members > by_part).nonzero()
-    return np.hstack([whole, len(coded) + parts]), np.hstack([columns, coding.part_topic[parts]])
+    parts = coding.mentions.of_parts(len(coded))
+    rows = coded.parts.row[parts.span - len(coded)]
+    parts.keep(several[rows])
+    whole, columns = (coding.members > one_hot(rows[several[rows]], parts.topic, shape)).nonzero()
+    return np.hstack([whole, parts.span]), np.hstack([columns, parts.topic])
 
 
 def topic_counts(coded: Coded, coding: Coding) -> tuple[sparse.csr_array, sparse.csr_array]:
@@ -121,9 +134,8 @@ class Totals:
 
     @property
     def shares(self) -> np.ndarray:
-        return np.asarray(
-            self.sizes / max(self.rows[Status.CODED] + self.rows[Status.UNCERTAIN], 1)
-        )
+        base = self.rows[Status.CODED] + self.rows[Status.UNCERTAIN]
+        return np.asarray(np.nan_to_num(Tally.unweighted(self.sizes, base).shares))
 
 
 def join_codings(chunks: Iterable[Coding]) -> Coding:
@@ -134,6 +146,7 @@ def join_codings(chunks: Iterable[Coding]) -> Coding:
         codings[0],
         weights=sparse.vstack([coding.weights for coding in codings], format="csr"),
         members=sparse.vstack([coding.members for coding in codings], format="csr"),
+        mentions=Mentions.join([(c.mentions, len(c.main), len(c.part_topic)) for c in codings]),
         **arrays,  # type: ignore[arg-type]
     )
 

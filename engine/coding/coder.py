@@ -23,11 +23,6 @@ from pith.engine.vectors import exact_cosines, hash_texts, strongest, to_bytes
 
 Place = tuple[int, int, int]  # a row, and the start and end of a stretch of its text
 
-# A larger run embeds only the parts that may earn a further topic. On banking77 that is a quarter
-# of the parts, and nine in ten of the rows that would earn one.
-EVERY_PART_UP_TO = 2000
-PROMISING_LEAD = 0.1
-
 
 class Coder:
     """A run, ready to code. A text's code depends on that text alone."""
@@ -47,12 +42,13 @@ class Coder:
         device: str = "cpu",
         cache: Path | None = None,
         progress: Progress = SILENT,
+        graphs: Path | None = None,
     ) -> "Coder":
         """Load a run's encoder, from where `find` says that its name points."""
         if run.info.encoder == CORPUS:
             return cls(run, None, device)
         folder = locate_encoder(find(run.info.encoder), progress)
-        loaded = SentenceEncoder(folder, device, cache, run.info.precision)
+        loaded = SentenceEncoder(folder, device, cache, run.info.precision, graphs)
         if loaded.fingerprint != run.info.fingerprint:
             raise InputError(
                 f"The encoder {run.info.encoder} has other weights than this run was trained "
@@ -95,7 +91,7 @@ class Coder:
         whole = self._code_spans(answers, places, progress)
         found = {text: find_parts(text, preprocessing) for text in set(answers)}
         places = [(row, *span) for row, text in enumerate(answers) for span in found[text]]
-        if self.run.info.trained_on > EVERY_PART_UP_TO:
+        if self.run.info.trained_on > self.run.info.thresholds.every_part_up_to:
             places = self._promising(answers, places, strongest(whole.codes))
         parts = self._code_spans(answers, places, NotesOnly(progress))
         if device_of(self.model) == "cpu" != self._device:
@@ -109,7 +105,8 @@ class Coder:
         rough = to_bytes(counts @ self.run.word_vectors)
         fit = exact_cosines(rough, to_bytes(self.run.centres))
         own = fit[np.arange(len(places)), main[[row for row, _, _ in places]]]
-        return list(compress(places, (fit.max(axis=1) - own > PROMISING_LEAD) | ~rough.any(axis=1)))
+        leads = fit.max(axis=1) - own > self.run.info.thresholds.promising_lead
+        return list(compress(places, leads | ~rough.any(axis=1)))
 
     def _count(self, texts: Sequence[str]) -> sparse.csr_array:
         return count_words(map(self.run.info.preprocessing.words, texts), self.run.words)

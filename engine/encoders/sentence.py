@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 
 from pith.engine.encoders.bert_files import BertFiles, is_plain_bert
 from pith.engine.encoders.cache import Cache, DiskCache
-from pith.engine.encoders.files import fingerprint, settings_digest
+from pith.engine.encoders.files import CORPUS, fingerprint, locate_encoder, settings_digest
 from pith.engine.errors import InputError, is_gpu_out_of_memory
 from pith.engine.hardware import FLOAT16, FLOAT32, INT8, best_precision
 from pith.engine.progress import SILENT, Progress
@@ -193,6 +193,21 @@ class SentenceEncoder:
 
     def _clip(self, text: str) -> str:
         return text[: self.max_tokens * CHARACTERS_A_TOKEN]
+
+
+def open_encoder(
+    name: str,
+    device: str,
+    progress: Progress = SILENT,
+    *,
+    cache: Path | None = None,
+    precision: str | None = None,
+    graphs: Path | None = None,
+) -> SentenceEncoder | None:
+    """By path or by name on the hub. None stands for the corpus encoder."""
+    if name == CORPUS:
+        return None
+    return SentenceEncoder(locate_encoder(name, progress), device, cache, precision, graphs)
 
 
 def _equal_lengths(ids: list[list[int]], batch_tokens: int) -> list[list[int]]:

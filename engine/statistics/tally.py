@@ -1,9 +1,11 @@
-"""Topics counted by group, where a group is a period or the value of a column."""
+"""The one calculation of a share, in all rows or by group: a period, or a column's value."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from pith.engine.statistics.significance import (
@@ -14,7 +16,89 @@ from pith.engine.statistics.significance import (
     proportion,
     proportion_interval,
 )
-from pith.engine.vectors import NONE, one_hot
+from pith.engine.vectors import NONE
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Rows under some topics, out of their bases, which broadcast against them."""
+
+    counts: np.ndarray  # unweighted, as are `bases`
+    bases: np.ndarray
+    weighted_counts: np.ndarray
+    weighted_bases: np.ndarray
+    squared_weights: np.ndarray  # summed over each base
+
+    @classmethod
+    def unweighted(cls, counts: ArrayLike, bases: ArrayLike) -> "Tally":
+        counts, bases = np.asarray(counts), np.asarray(bases)
+        return cls(counts, bases, counts, bases, bases)
+
+    @classmethod
+    def of(
+        cls, members: sparse.csr_array, base: np.ndarray, weights: np.ndarray | None = None
+    ) -> "Tally":
+        """Each topic among the rows for which `base` is true."""
+        return cls.by_group(members, np.where(base, 0, NONE), 1, weights).group(0)
+
+    @classmethod
+    def by_group(
+        cls,
+        members: sparse.csr_array,
+        group: np.ndarray,
+        groups: int,
+        weights: np.ndarray | None = None,
+    ) -> "Tally":
+        """Topics x groups. A row of the group NONE is in no base."""
+        kept = group != NONE
+        counts, bases = count_by(members, group, groups), np.bincount(group[kept], None, groups)
+        if weights is None:
+            return cls.unweighted(counts, bases)
+        sums, squares = (np.bincount(group[kept], weights[kept] ** n, groups) for n in (1, 2))
+        return cls(counts, bases, count_by(members, group, groups, weights), sums, squares)
+
+    def group(self, index: int | np.ndarray) -> "Tally":
+        return self._each(lambda sums: sums[..., index])
+
+    def pooled(self) -> "Tally":
+        """All groups as one."""
+        return self._each(lambda sums: sums.sum(axis=-1))
+
+    def rest(self, compared: np.ndarray) -> "Tally":
+        """For each group, all the others for which `compared` is true."""
+        return self._each(lambda sums: (sums @ compared)[..., None] - sums * compared)
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """NaN where the base is empty."""
+        return proportion(self.weighted_counts, self.weighted_bases)
+
+    @cached_property
+    def effective_bases(self) -> np.ndarray:
+        """Kish's: the number of unweighted rows that would be as precise."""
+        return np.asarray(np.nan_to_num(proportion(self.weighted_bases**2, self.squared_weights)))
+
+    @cached_property
+    def intervals(self) -> tuple[np.ndarray, np.ndarray]:
+        return proportion_interval(self._effective_counts, self.effective_bases)
+
+    @cached_property
+    def small(self) -> np.ndarray:
+        return np.asarray(self.effective_bases < SMALL_BASE)
+
+    def p_values(self, other: "Tally") -> np.ndarray:
+        """That each share equals the other's, in independent samples; NaN if a base is small."""
+        sizes = [n for one in (self, other) for n in (one._effective_counts, one.effective_bases)]
+        tested = ~(self.small | other.small)
+        return difference_p_value(*(np.rint(size) * tested for size in sizes))
+
+    @cached_property
+    def _effective_counts(self) -> np.ndarray:
+        scale = np.nan_to_num(proportion(self.effective_bases, self.weighted_bases))
+        return np.asarray(np.minimum(self.weighted_counts * scale, self.effective_bases))
+
+    def _each(self, change: Callable[[np.ndarray], ArrayLike]) -> "Tally":
+        return Tally(*(np.asarray(change(getattr(self, own.name))) for own in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,42 +111,44 @@ class Breakdown:
     blank: int | None = None  # the group of rows without a value: shown, but never compared
 
     @cached_property
+    def tally(self) -> Tally:
+        return Tally.by_group(self.members, self.group, len(self.labels))
+
+    @cached_property
+    def rest(self) -> Tally:
+        """What each cell is compared with: all other groups together."""
+        return self.tally.rest(self._compared)
+
+    @property
     def bases(self) -> np.ndarray:
-        return np.bincount(self.group[self.group != NONE], minlength=len(self.labels))
+        return self.tally.bases
 
-    @cached_property
+    @property
     def counts(self) -> np.ndarray:
-        return count_by(self.members, self.group, len(self.labels))
+        return self.tally.counts
 
-    @cached_property
+    @property
     def shares(self) -> np.ndarray:
-        return proportion(self.counts, self.bases)
+        return self.tally.shares
 
-    @cached_property
+    @property
     def intervals(self) -> tuple[np.ndarray, np.ndarray]:
-        return proportion_interval(self.counts, self.bases)
+        return self.tally.intervals
 
-    @cached_property
+    @property
     def small(self) -> np.ndarray:
-        return np.asarray(self.bases < SMALL_BASE)
+        return self.tally.small
 
-    @cached_property
+    @property
     def others(self) -> tuple[np.ndarray, np.ndarray]:
-        """The counts and bases that each cell is compared with: all other groups together."""
-        known = np.arange(len(self.labels)) != self.blank
-        counts, bases = self.counts * known, self.bases * known
-        return counts.sum(axis=1, keepdims=True) - counts, bases.sum() - bases
+        return self.rest.counts, self.rest.bases
 
     @cached_property
     def p_values(self) -> np.ndarray:
         """Corrected over the whole table; NaN for a cell that is not tested."""
-        counts, bases = self.others
-        known = np.arange(len(self.labels)) != self.blank
-        tested = np.flatnonzero(known & ~self.small & (bases >= SMALL_BASE))
-        found = difference_p_value(
-            self.counts[:, tested], self.bases[tested], counts[:, tested], bases[tested]
-        )
-        if np.count_nonzero(self.bases[known]) == 2:  # A against B is also B against A
+        tested = np.flatnonzero(self._compared & ~self.small & ~self.rest.small)
+        found = self.tally.group(tested).p_values(self.rest.group(tested))
+        if np.count_nonzero(self.bases[self._compared]) == 2:  # A against B is also B against A
             found = found[:, :1]
         p_values = np.full(self.counts.shape, np.nan)
         p_values[:, tested] = corrected(found)
@@ -71,8 +157,12 @@ class Breakdown:
     @cached_property
     def differences(self) -> np.ndarray:
         """1 where a share is really above that of the other groups, -1 below, and else 0."""
-        gaps = np.sign(self.shares - proportion(*self.others))
+        gaps = np.sign(self.shares - self.rest.shares)
         return np.where(self.p_values < ALPHA, gaps, 0).astype(int)
+
+    @property
+    def _compared(self) -> np.ndarray:
+        return np.asarray(np.arange(len(self.labels)) != self.blank)
 
     def rows(self, group: int, topic: int | None = None) -> np.ndarray:
         """The rows behind a cell or, without a topic, behind a base."""
@@ -80,7 +170,13 @@ class Breakdown:
         return rows if topic is None else rows[self.members[rows][:, [topic]].nonzero()[0]]
 
 
-def count_by(members: sparse.csr_array, group: np.ndarray, groups: int) -> np.ndarray:
-    """Topics x groups: how many rows count under both."""
-    placed = one_hot(np.arange(len(group)), group, (len(group), groups))
-    return np.asarray((placed.T.tocsr().astype(np.int64) @ members).toarray().T, np.int64)
+def count_by(
+    members: sparse.csr_array, group: np.ndarray, groups: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Topics x groups: how many rows count under both, or the sum of their weights."""
+    rows, topics = members.nonzero()
+    kept = group[rows] != NONE
+    rows, cells = rows[kept], topics[kept].astype(np.int64) * groups
+    each = None if weights is None else weights[rows]
+    sums = np.bincount(cells + group[rows], each, members.shape[1] * groups)
+    return sums.reshape(members.shape[1], groups)

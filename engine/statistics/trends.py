@@ -154,7 +154,7 @@ def _peaks(members: sparse.csr_array, days: np.ndarray) -> list[Peak | None]:
     found: list[list[Peak]] = [[] for _ in range(members.shape[1])]
     for unit in units[finer : finer + 2]:
         table = timeline(members, days, unit).table
-        usual = proportion(*table.others)
+        usual = table.rest.shares
         for cell in zip(*np.nonzero(table.differences > 0), strict=True):
             topic, period = cell
             peak = Peak(table.labels[period], table.shares[cell], usual[cell], table.p_values[cell])

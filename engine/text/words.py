@@ -236,10 +236,10 @@ def _stems(words: list[str], language: str) -> list[str]:
 
 
 def _germanic_base(word: str) -> str:
-    """Snowball leaves verb forms ("liegt", "abgestellt") and plurals such as "Gullis" apart."""
+    """Snowball leaves verb forms ("liegt", "abgestellt") apart."""
     if verb := _GERMANIC_VERB.fullmatch(word):
         return f"{verb['prefix'] or ''}{verb['stem']}en"
-    return word[:-1] if len(word) > 4 and word.endswith(("as", "is", "os", "ys")) else word
+    return word
 
 
 def _first_alike(stems: list[str]) -> list[int]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from pith.engine.coding import Coding
+from pith.engine.coding.mentions import Mention
 from pith.engine.coding.predictions import Coded, Status
 from pith.engine.models.result import Codes, Corpus
 from pith.engine.topics.phrases import Place, locate_words
@@ -21,15 +21,6 @@ FAINT = 0.08  # of the strongest word's pull; anything weaker is not shown
 UNRELATED, DECISIVE = 0.25, 0.8
 
 
-class Mark(NamedTuple):
-    """A stretch of the text, and the topic that it speaks for."""
-
-    start: int
-    end: int
-    column: int
-    strength: float = 1.0  # from 0 to 1
-
-
 @dataclass(frozen=True)
 class Explanation:
     text: str  # cleaned, as it was coded
@@ -38,8 +29,8 @@ class Explanation:
     main: int
     weights: dict[int, float]  # by column: the code, and every other topic the text counts under
     counted: set[int]  # the columns it counts under
-    parts: list[Mark]
-    words: list[Mark]
+    parts: list[Mention]
+    words: list[Mention]
 
 
 def explain(
@@ -51,18 +42,15 @@ def explain(
     counted = set(coding.members[[row]].indices.tolist())
     columns = {main, *counted, *np.flatnonzero(code).tolist()} - {NONE}
     weights = {k: float(code[k]) for k in sorted(columns, key=lambda k: (k != main, -code[k], k))}
-    parts = [
-        Mark(int(coded.parts.start[part]), int(coded.parts.end[part]), int(coding.part_topic[part]))
-        for part in np.flatnonzero((coded.parts.row == row) & (coding.part_topic != NONE))
-    ]
+    parts = coding.mentions.within(coded, row)
     words = _word_marks(run, coding, text, list(weights), parts, detail) if weights else []
     status, confidence = Status(coding.status[row]), float(coding.confidence[row])
     return Explanation(text, status, confidence, main, weights, counted, parts, words)
 
 
 def _word_marks(
-    run: Run, coding: Coding, text: str, columns: list[int], parts: list[Mark], detail: Detail
-) -> list[Mark]:
+    run: Run, coding: Coding, text: str, columns: list[int], parts: list[Mention], detail: Detail
+) -> list[Mention]:
     """A word in a part that earned a topic is read in that part; any other in the whole text."""
     corpus, codes = detail([text, *(text[part.start : part.end] for part in parts)])
     pulls = _pulls(run, coding, columns, corpus, codes)
@@ -70,7 +58,7 @@ def _word_marks(
     words = (run.words[word] for word in corpus.counts.indices)
     entries = dict(zip(zip(span_of, words, strict=True), pulls, strict=True))
     marks = [
-        Mark(place.start, place.end, columns[int(pull.argmax())], float(pull.max()))
+        Mention(place.start, place.end, columns[int(pull.argmax())], float(pull.max()))
         for place in locate_words(text, run.info.preprocessing)
         if (pull := entries.get((_span(place, parts), place.word))) is not None
     ]
@@ -78,7 +66,7 @@ def _word_marks(
     return [m._replace(strength=m.strength / most) for m in marks if m.strength > FAINT * most]
 
 
-def _span(place: Place, parts: list[Mark]) -> int:
+def _span(place: Place, parts: list[Mention]) -> int:
     holding = (n for n, part in enumerate(parts, 1) if part.start <= place.start < part.end)
     return next(holding, 0)
 

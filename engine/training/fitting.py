@@ -1,5 +1,6 @@
 """From a training set to a run. Loads torch."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -7,12 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from pith import __version__
+from pith.engine.coding.coder import Coder
+from pith.engine.encoders.sentence import open_encoder
 from pith.engine.errors import InputError
+from pith.engine.hardware import choose_device
 from pith.engine.models.context import membership
 from pith.engine.models.guidance import consolidated_guide, guide_by_categories, suggest_topic_count
 from pith.engine.models.registry import resolve_settings, train
 from pith.engine.models.result import Task, Trained
-from pith.engine.progress import Progress
+from pith.engine.progress import SILENT, Progress
 from pith.engine.text.words import word_families
 from pith.engine.topics.names import name_topics
 from pith.engine.topics.words import top_words
@@ -20,7 +24,7 @@ from pith.engine.training import categories
 from pith.engine.training.metrics import word_metrics
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import Run, RunInfo
-from pith.engine.training.training_set import TrainingSet
+from pith.engine.training.training_set import TrainingSet, bags_of_words, embedded
 from pith.engine.vectors import BLOCK, unit
 
 _LIBRARIES = ("torch", "numpy", "scipy", "scikit-learn", "tokenizers", "pyarrow")
@@ -34,24 +38,33 @@ FEWEST_TEXTS = 3
 OWNED = 0.4  # of the texts with a word must be a topic's, for the word to be that topic's
 
 
-def learn(material: TrainingSet, recipe: Recipe, device: str, progress: Progress) -> Run:
+def fit(cells: Sequence[str], recipe: Recipe, progress: Progress = SILENT) -> Coder:
+    """Every step from cells to a run, for a caller without a data folder."""
+    bags, device = bags_of_words(cells, recipe, progress), choose_device(recipe.device)
+    encoder = open_encoder(bags.encoder_name, device, progress)
+    progress.stage("Embedding")
+    run = learn(embedded(bags, encoder, recipe.seed, progress), recipe, device, progress)
+    return Coder(run, encoder, run.info.device)
+
+
+def learn(training: TrainingSet, recipe: Recipe, device: str, progress: Progress) -> Run:
     settings = resolve_settings(recipe.model, recipe.settings)
     topics = recipe.topics or suggest_topic_count(
-        material.corpus, recipe.seed, recipe.granularity, lexical=not material.encoder
+        training.corpus, recipe.seed, recipe.granularity, lexical=not training.encoder
     )
     guide = None
     if recipe.categories:
-        material, guide = _from_categories(material, recipe, topics)
+        training, guide = _from_categories(training, recipe, topics)
         topics = guide.shape[1]
     elif not recipe.topics:
         task = Task(
-            material.corpus, material.model_vectors, topics, settings, recipe.seed, device, progress
+            training.corpus, training.model_vectors, topics, settings, recipe.seed, device, progress
         )
         guide = consolidated_guide(task)
     trained = train(
         recipe.model,
-        material.corpus,
-        material.model_vectors,
+        training.corpus,
+        training.model_vectors,
         topics=topics,
         settings=settings,
         seed=recipe.seed,
@@ -59,19 +72,19 @@ def learn(material: TrainingSet, recipe: Recipe, device: str, progress: Progress
         progress=progress,
         guide=guide,
     )
-    return _run(trained, material, recipe)
+    return _run(trained, training, recipe)
 
 
 def _from_categories(
-    material: TrainingSet, recipe: Recipe, topics: int
+    training: TrainingSet, recipe: Recipe, topics: int
 ) -> tuple[TrainingSet, np.ndarray]:
     """The texts to train on, and how near each is to each category and further topic."""
     listed = recipe.categories
     similarity, rows = guide_by_categories(
-        material.corpus,
-        categories.describe(listed, material.embed),
-        categories.mentions(listed, material.texts),
-        clusters=min(max(topics, len(listed)), len(material.texts)),
+        training.corpus,
+        categories.describe(listed, training.embed),
+        categories.mentions(listed, training.texts),
+        clusters=min(max(topics, len(listed)), len(training.texts)),
         further=recipe.further_topics,
         seed=recipe.seed,
     )
@@ -80,24 +93,24 @@ def _from_categories(
             f"Only {len(rows):,} different texts fit these {len(listed)} categories, too few "
             "to learn from. Shorten the list, or let Pith find further topics beside it."
         )
-    return material.take(rows), similarity
+    return training.take(rows), similarity
 
 
-def _run(trained: Trained, material: TrainingSet, recipe: Recipe) -> Run:
-    corpus, preprocessing, encoder = material.corpus, material.preprocessing, material.encoder
+def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
+    corpus, preprocessing, encoder = training.corpus, training.preprocessing, training.encoder
     weights = trained.model.code(corpus).weights
     main, centres = weights.argmax(axis=1), topic_centres(corpus.embeddings, weights)
     for unused in np.setdiff1d(np.arange(len(recipe.categories)), main):
-        centres[unused] = categories.describe([recipe.categories[unused]], material.embed)[0]
-    families = word_families(material.words, preprocessing.language, preprocessing.other_languages)
-    standing_for = key_words(corpus.counts, material.lengths, main, families)
+        centres[unused] = categories.describe([recipe.categories[unused]], training.embed)[0]
+    families = word_families(training.words, preprocessing.language, preprocessing.other_languages)
+    standing_for = key_words(corpus.counts, training.lengths, main, families)
     info = RunInfo(
         model=recipe.model,
         topics=len(centres),
         settings=resolve_settings(recipe.model, recipe.settings),
         seed=recipe.seed,
         device=trained.device,
-        encoder=material.encoder_name,
+        encoder=training.encoder_name,
         fingerprint=encoder.fingerprint if encoder else None,
         precision=encoder.precision if encoder else "float32",
         word_vectors=recipe.word_vectors and Path(recipe.word_vectors).name,
@@ -106,14 +119,15 @@ def _run(trained: Trained, material: TrainingSet, recipe: Recipe) -> Run:
         trained_on=len(corpus),
         metrics={**trained.metrics, **_word_metrics(corpus.counts, main, len(centres), families)},
         history=trained.history,
-        key_words={material.words[word]: topic + 1 for word, topic in standing_for.items()},
+        key_words={training.words[word]: topic + 1 for word, topic in standing_for.items()},
         versions={"pith": __version__, **{name: version(name) for name in _LIBRARIES}},
+        thresholds=recipe.thresholds,
     )
     return Run(
         info=info,
-        names=_names(material, main, centres, recipe),
-        words=material.words,
-        word_vectors=material.word_vectors,
+        names=_names(training, main, centres, recipe),
+        words=training.words,
+        word_vectors=training.word_vectors,
         centres=centres,
         topics=trained.model.topics(),
         weights=trained.model.arrays(),
@@ -122,16 +136,16 @@ def _run(trained: Trained, material: TrainingSet, recipe: Recipe) -> Run:
 
 
 def _names(
-    material: TrainingSet, main: np.ndarray, centres: np.ndarray, recipe: Recipe
+    training: TrainingSet, main: np.ndarray, centres: np.ndarray, recipe: Recipe
 ) -> list[str]:
     """The categories' own names, then a phrase for each topic that was found."""
     given = [category.name for category in recipe.categories]
     if len(given) == len(centres):
         return given
     rows = np.flatnonzero(main >= len(given))
-    texts, topic = [material.texts[row] for row in rows], main[rows] - len(given)
+    texts, topic = [training.texts[row] for row in rows], main[rows] - len(given)
     found = centres[len(given) :]
-    return given + name_topics(texts, topic, found, material.preprocessing, material.embed, given)
+    return given + name_topics(texts, topic, found, training.preprocessing, training.embed, given)
 
 
 def _word_metrics(
@@ -155,10 +169,10 @@ def default_cutoff(vectors: np.ndarray, main: np.ndarray) -> float:
     sums = np.zeros((main.max() + 1, vectors.shape[1]), np.float32)
     np.add.at(sums, main, vectors)
     blocks = (slice(start, start + BLOCK) for start in range(0, len(vectors), BLOCK))
-    fit = np.hstack([(unit(sums[main[b]] - vectors[b]) * vectors[b]).sum(axis=1) for b in blocks])
+    fits = np.hstack([(unit(sums[main[b]] - vectors[b]) * vectors[b]).sum(axis=1) for b in blocks])
     # In a small topic a text is much of its own centre, so even a stray one fits somewhat.
     least = LEAST_CUTOFF + 0.4 / np.sqrt(len(main) / len(sums))
-    return round(float(min(max(np.quantile(fit, DOUBTED_SHARE), least), MOST_CUTOFF)), 2)
+    return round(float(min(max(np.quantile(fits, DOUBTED_SHARE), least), MOST_CUTOFF)), 2)
 
 
 def word_owners(counts: sparse.csr_array, main: np.ndarray) -> np.ndarray:

@@ -5,7 +5,12 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from pith.engine.errors import InputError
-from pith.engine.models.registry import DEFAULT_MODEL, check_guidable, resolve_settings
+from pith.engine.models.registry import (
+    DEFAULT_MODEL,
+    TRAINING_TEXTS,
+    check_guidable,
+    resolve_settings,
+)
 from pith.engine.text.preprocessing import Preprocessing
 
 LONGEST_NAME = 200
@@ -28,6 +33,32 @@ class Category:
 
 
 @dataclass(frozen=True)
+class Thresholds:
+    """How a model's codes become mentions. A run keeps its own, so retuning alters no coding."""
+
+    part_fit: float  # a part has less context than its text, so it must fit at least this well
+    part_lead: float  # to earn a further topic, it must fit that this much better than its text's
+    plain_fit: float  # below this fit it must also hold one of that topic's own words
+    further_weight: float  # of a further topic in the document code, beside the main topic's
+    # A run on more texts embeds only the parts whose words lead by `promising_lead`. On banking77
+    # that is a quarter of the parts, and nine in ten of the rows that would earn a further topic.
+    every_part_up_to: int
+    promising_lead: float
+
+    def are_in_range(self) -> bool:
+        cosines = (self.part_fit, self.part_lead, self.plain_fit, self.promising_lead)
+        return all(0 <= value <= 1 for value in cosines) and 0.01 <= self.further_weight <= 1
+
+
+# Those of the runs that stored none, so they must never change. Retune the default in `Recipe`.
+FIRST_THRESHOLDS = Thresholds(0.5, 0.25, 0.8, 0.9, 2000, 0.1)
+
+
+def stored_thresholds(stored: Mapping[str, Any]) -> Thresholds:
+    return Thresholds(**stored["thresholds"]) if "thresholds" in stored else FIRST_THRESHOLDS
+
+
+@dataclass(frozen=True)
 class Recipe:
     """Every choice that goes into a run. None leaves the choice to Pith."""
 
@@ -42,6 +73,12 @@ class Recipe:
     preprocessing: Preprocessing | None = None
     categories: tuple[Category, ...] = ()  # these become the first topics, in this order
     keep_to_list: bool = False  # find no further topics beside the categories
+    thresholds: Thresholds = FIRST_THRESHOLDS
+
+    @property
+    def training_texts(self) -> int:
+        """The most texts in the training set."""
+        return int(resolve_settings(self.model, self.settings)[TRAINING_TEXTS.name])
 
     @property
     def further_topics(self) -> int | None:
@@ -61,6 +98,8 @@ class Recipe:
             raise InputError(f"Give a granularity from 0.1 to 10, not {self.granularity}.")
         if not 0 <= self.seed <= MAX_SEED:
             raise InputError(f"Give a seed from 0 to {MAX_SEED}, not {self.seed}.")
+        if not self.thresholds.are_in_range():
+            raise InputError(f"Give thresholds from 0 to 1, not {self.thresholds}.")
         if self.device not in DEVICES:
             raise InputError(f"The device is one of {', '.join(DEVICES)}, not {self.device!r}.")
 
@@ -84,4 +123,5 @@ class Recipe:
             Category(own["name"], tuple(own["keywords"]), tuple(own["examples"]))
             for own in stored.get("categories", ())
         )
-        return cls(**{**stored, "preprocessing": preprocessing, "categories": categories})
+        parsed = {"preprocessing": preprocessing, "categories": categories}
+        return cls(**{**stored, **parsed, "thresholds": stored_thresholds(stored)})

@@ -9,7 +9,7 @@ from safetensors.numpy import load, save
 
 from pith.engine.models.result import Topics
 from pith.engine.text.preprocessing import Preprocessing
-from pith.engine.training.recipe import Recipe
+from pith.engine.training.recipe import FIRST_THRESHOLDS, Recipe, Thresholds, stored_thresholds
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,14 @@ class RunInfo:
     word_vectors: str | None
     preprocessing: Preprocessing
     cutoff: float  # a text below this confidence is uncertain
-    trained_on: int  # distinct texts
+    trained_on: int  # texts in the training set
     metrics: Mapping[str, float | None]
     history: list[dict[str, float]]
     key_words: Mapping[str, int] = field(default_factory=dict)  # each counts under this topic id
     seconds: Mapping[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     versions: Mapping[str, str] = field(default_factory=dict)
+    thresholds: Thresholds = FIRST_THRESHOLDS  # an old pickle, too, finds them here
 
     def settled(self, asked: Recipe) -> Recipe:
         """The recipe that was `asked` for, with the choices that Pith made filled in."""
@@ -47,6 +48,7 @@ class RunInfo:
             encoder=self.encoder,
             word_vectors=self.word_vectors,
             preprocessing=self.preprocessing,
+            thresholds=self.thresholds,
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -54,7 +56,11 @@ class RunInfo:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "RunInfo":
-        return cls(**{**stored, "preprocessing": Preprocessing(**stored["preprocessing"])})
+        preprocessing, thresholds = (
+            Preprocessing(**stored["preprocessing"]),
+            stored_thresholds(stored),
+        )
+        return cls(**{**stored, "preprocessing": preprocessing, "thresholds": thresholds})
 
 
 @dataclass(frozen=True)

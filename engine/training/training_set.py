@@ -1,20 +1,20 @@
 """What a model is trained on: distinct answers, their words, and the vectors of both."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from pith.engine.coding.predictions import Status, statuses
 from pith.engine.encoders.cache import Cache
-from pith.engine.encoders.files import CORPUS, default_encoder, locate_encoder
-from pith.engine.encoders.sentence import Elsewhere, SentenceEncoder
+from pith.engine.encoders.files import default_encoder
+from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.encoders.word_vectors import embed_counts, learn_word_vectors, read_word_vectors
 from pith.engine.errors import InputError
-from pith.engine.hardware import INT8
+from pith.engine.models.registry import TRAINING_TEXTS
 from pith.engine.models.result import Corpus
 from pith.engine.progress import SILENT, Progress
 from pith.engine.text.parts import training_units
@@ -22,8 +22,7 @@ from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.words import choose_vocabulary, count_words
 from pith.engine.training.recipe import Recipe
 
-# Topics have settled long before this many texts; past it, a sample trains and every row is coded.
-MAX_TRAINING_TEXTS = 50_000
+MAX_TRAINING_TEXTS = int(TRAINING_TEXTS.default)
 
 
 def distinct_answers(cells: Sequence[str], preprocessing: Preprocessing) -> list[str]:
@@ -33,11 +32,15 @@ def distinct_answers(cells: Sequence[str], preprocessing: Preprocessing) -> list
 
 
 def training_texts(
-    cells: Sequence[str], preprocessing: Preprocessing, seed: int, progress: Progress = SILENT
+    cells: Sequence[str],
+    preprocessing: Preprocessing,
+    seed: int,
+    progress: Progress = SILENT,
+    most: int = MAX_TRAINING_TEXTS,
 ) -> list[str]:
     """What a model learns from. The check before a job asks this too, so the two cannot differ."""
     answers = training_units(distinct_answers(cells, preprocessing), preprocessing)
-    texts = training_sample(answers, seed)
+    texts = training_sample(answers, seed, most)
     if len(texts) < len(answers):
         progress.note(
             f"The model learns from a random sample of {len(texts):,} of the {len(answers):,} "
@@ -46,10 +49,10 @@ def training_texts(
     return texts
 
 
-def training_sample(answers: list[str], seed: int) -> list[str]:
-    if len(answers) <= MAX_TRAINING_TEXTS:
+def training_sample(answers: list[str], seed: int, most: int = MAX_TRAINING_TEXTS) -> list[str]:
+    if len(answers) <= most:
         return answers
-    chosen = np.random.default_rng(seed).choice(len(answers), MAX_TRAINING_TEXTS, replace=False)
+    chosen = np.random.default_rng(seed).choice(len(answers), most, replace=False)
     return [answers[index] for index in np.sort(chosen)]
 
 
@@ -82,6 +85,19 @@ def checked_vocabulary(
 
 
 @dataclass(frozen=True)
+class BagsOfWords:
+    """A training set before it is embedded."""
+
+    preprocessing: Preprocessing
+    texts: list[str]
+    lengths: np.ndarray  # of the texts, in words
+    counts: sparse.csr_array
+    words: list[str]
+    given_vectors: np.ndarray | None  # from a file of word vectors
+    encoder_name: str  # the recipe's, or the default for the language
+
+
+@dataclass(frozen=True)
 class TrainingSet:
     preprocessing: Preprocessing
     texts: list[str]
@@ -104,54 +120,43 @@ class TrainingSet:
         return embed_counts(counts, self.word_vectors)
 
 
-def prepare(
-    cells: Sequence[str],
-    recipe: Recipe,
-    device: str,
-    find: Callable[[str], str],
-    cache: Path | None,
-    progress: Progress,
-    elsewhere: Callable[[str], Elsewhere] | None = None,
-    meanwhile: Callable[[], object] = lambda: None,
-) -> TrainingSet:
-    """Faults in the input are raised before any slow work."""
+def bags_of_words(cells: Sequence[str], recipe: Recipe, progress: Progress = SILENT) -> BagsOfWords:
+    """Raises every fault in the input, so call it before an encoder is fetched."""
+    recipe.check()
     preprocessing = recipe.preprocessing or Preprocessing.detect(sorted(set(cells)))
-    texts = training_texts(cells, preprocessing, recipe.seed, progress)
+    texts = training_texts(cells, preprocessing, recipe.seed, progress, recipe.training_texts)
     documents = [preprocessing.words(text) for text in texts]
     words = checked_vocabulary(documents, preprocessing, recipe.topics)
     counts, lengths = count_words(documents, words), np.array(list(map(len, documents)))
     given = None
     if recipe.word_vectors:
-        given = _given_word_vectors(Path(find(recipe.word_vectors)), words, recipe.seed, progress)
-
+        given = _given_word_vectors(Path(recipe.word_vectors), words, recipe.seed, progress)
     name = recipe.encoder or default_encoder(preprocessing.multilingual)
-    encoder = _open_encoder(find(name), device, cache, progress)
-    progress.stage("Embedding")
+    return BagsOfWords(preprocessing, texts, lengths, counts, words, given, name)
+
+
+def embedded(
+    bags: BagsOfWords, encoder: SentenceEncoder | None, seed: int, progress: Progress = SILENT
+) -> TrainingSet:
+    """Without an encoder, vectors are learned from the texts. In int8 this needs no torch."""
     if encoder:
-        encoder.elsewhere = elsewhere(name) if elsewhere else None
-        vectors = _embed_beside(meanwhile, encoder, [*texts, *words], progress)
-        embeddings, word_vectors = vectors[: len(texts)], vectors[len(texts) :].copy()
+        encoder.cache = encoder.cache or Cache()  # coding the rows must not embed them again
+        vectors = encoder.embed([*bags.texts, *bags.words], progress)
+        embeddings, word_vectors = vectors[: len(bags.texts)], vectors[len(bags.texts) :].copy()
     else:
-        meanwhile()
-        word_vectors = learn_word_vectors(counts, recipe.seed)
-        embeddings = embed_counts(counts, word_vectors)
-    corpus, for_model = Corpus(counts, embeddings), word_vectors if given is None else given
+        word_vectors = learn_word_vectors(bags.counts, seed)
+        embeddings = embed_counts(bags.counts, word_vectors)
     return TrainingSet(
-        preprocessing, texts, lengths, corpus, words, word_vectors, for_model, name, encoder
+        preprocessing=bags.preprocessing,
+        texts=bags.texts,
+        lengths=bags.lengths,
+        corpus=Corpus(bags.counts, embeddings),
+        words=bags.words,
+        word_vectors=word_vectors,
+        model_vectors=word_vectors if bags.given_vectors is None else bags.given_vectors,
+        encoder_name=bags.encoder_name,
+        encoder=encoder,
     )
-
-
-def _embed_beside(
-    meanwhile: Callable[[], object], encoder: SentenceEncoder, texts: list[str], progress: Progress
-) -> np.ndarray:
-    """Only int8 embeds without torch and Dask, which would trip over a half-imported library."""
-    with ThreadPoolExecutor(1) as thread:
-        other_work = thread.submit(meanwhile)
-        if encoder.precision != INT8 or encoder.elsewhere:
-            other_work.result()
-        vectors = encoder.embed(texts, progress)
-        other_work.result()
-    return vectors
 
 
 def _given_word_vectors(path: Path, words: list[str], seed: int, progress: Progress) -> np.ndarray:
@@ -163,13 +168,3 @@ def _given_word_vectors(path: Path, words: list[str], seed: int, progress: Progr
     if not found.all():
         progress.note(f"{(~found).sum():,} of {len(words):,} words have no vector in the file.")
     return vectors
-
-
-def _open_encoder(
-    name: str, device: str, cache: Path | None, progress: Progress
-) -> SentenceEncoder | None:
-    if name == CORPUS:
-        return None
-    encoder = SentenceEncoder(locate_encoder(name, progress), device, cache)
-    encoder.cache = encoder.cache or Cache()  # coding the rows must not embed them again
-    return encoder

@@ -8,9 +8,10 @@ import streamlit as st
 
 from pith.charts import shapes
 from pith.charts.shapes import tint, topic_colour
+from pith.engine.coding.mentions import Mention
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
-from pith.engine.topics.explanation import Explanation, Mark
+from pith.engine.topics.explanation import Explanation
 from pith.jobs import resident
 from pith.pages.parts import charts, context, literal, navigation
 from pith.workspace import explorer
@@ -86,7 +87,7 @@ def _marked(view: View, found: Explanation) -> str:
     return "".join(pieces)
 
 
-def _covering(marks: list[Mark], place: int) -> Mark | None:
+def _covering(marks: list[Mention], place: int) -> Mention | None:
     return next((mark for mark in marks if mark.start <= place < mark.end), None)
 
 

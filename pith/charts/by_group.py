@@ -22,8 +22,8 @@ from pith.charts.shapes import (
 )
 from pith.engine.coding import Coding, Topic
 from pith.engine.statistics.groups import Means
-from pith.engine.statistics.significance import SMALL_BASE, proportion, proportion_interval
-from pith.engine.statistics.tally import Breakdown
+from pith.engine.statistics.significance import SMALL_BASE
+from pith.engine.statistics.tally import Breakdown, Tally
 from pith.workspace.comparisons import Comparison
 from pith.workspace.views import View
 
@@ -45,7 +45,7 @@ _CHANGES = {1: "rose", -1: "fell", 0: "no clear change"}
 
 def shares(coding: Coding, shown: Sequence[int]) -> Chart:
     topics, sizes = [coding.topics[k] for k in shown], coding.sizes[shown]
-    low, high = proportion_interval(sizes, coding.base)
+    low, high = coding.tally.intervals
     hovers = (
         hover(topic.name, share_in_words(size, coding.base))
         for topic, size in zip(topics, sizes, strict=True)
@@ -53,14 +53,15 @@ def shares(coding: Coding, shown: Sequence[int]) -> Chart:
     bars, layout, height = shapes.ranked(
         [t.name for t in topics], coding.shares[shown], [topic_colour(t.id) for t in topics], hovers
     )
-    bars["error_x"] = shapes.whiskers(coding.shares[shown], low, high)
+    bars["error_x"] = shapes.whiskers(coding.shares[shown], low[shown], high[shown])
     bars["customdata"] = [topic.id for topic in topics]
-    ends = proportion_interval(coding.sizes, coding.base)
     data = {
         **named(coding.topics),
         "count": coding.sizes,
         "base": np.full(len(coding.topics), coding.base),
-        **dict(zip(("share", "low", "high"), (coding.shares, *ends), strict=True)),
+        "share": coding.shares,
+        "low": low,
+        "high": high,
     }
     return Chart("topic-shares", [bars], layout, height, lambda: data)
 
@@ -68,8 +69,9 @@ def shares(coding: Coding, shown: Sequence[int]) -> Chart:
 def share_in_words(count: int, base: int) -> str:
     if not base:
         return "No answers"
-    low, high = proportion_interval(count, base)
-    return f"{count:,} of {base:,} answers: {count / base:.1%} ({low:.1%} to {high:.1%})"
+    tally = Tally.unweighted(count, base)
+    low, high = tally.intervals
+    return f"{count:,} of {base:,} answers: {tally.shares:.1%} ({low:.1%} to {high:.1%})"
 
 
 def cell_in_words(table: Breakdown, topic: int, group: int) -> list[str]:
@@ -113,7 +115,7 @@ def heatmap(
     coding: Coding, table: Breakdown, column: str, shown: Sequence[int], groups: Sequence[int]
 ) -> Chart:
     cells = [(topic, group) for topic in shown for group in groups]
-    overall = proportion(table.counts.sum(axis=1), table.bases.sum())
+    overall = table.tally.pooled().shares
 
     def colour(topic: int, group: int) -> str:
         if table.small[group] or group == table.blank:

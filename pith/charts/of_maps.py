@@ -1,7 +1,6 @@
 """The two maps as figures."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import plotly.graph_objects as go
 from pith.charts.shapes import NEUTRAL, hover, plain, shortened, tint, topic_colour
 from pith.engine.topics import maps
 from pith.engine.vectors import NONE
+from pith.workspace.home import cached
 from pith.workspace.views import View
 
 HEIGHT = 580
@@ -157,7 +157,7 @@ def _about(view: View, spot: Spot) -> str:
     return f"<b>{name}</b><br>" + ("centre" if spot.weight == 1 else f"weight {spot.weight:.1%}")
 
 
-@lru_cache(maxsize=2)
+@cached(2)
 def _hovers(view: View, row_bytes: bytes) -> np.ndarray:
     rows = np.frombuffer(row_bytes, np.int64)
     names = [hover(topic.name) for topic in view.coding.topics] + ["uncertain"]

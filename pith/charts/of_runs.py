@@ -9,6 +9,7 @@ from pith.charts import by_group, shapes
 from pith.charts.shapes import LESS, MORE, Behind, Chart, Json, hover, tint, topic_colour
 from pith.engine.coding import Coding
 from pith.engine.models.registry import MODELS
+from pith.engine.statistics.tally import Tally
 from pith.engine.topics.stability import counterparts
 from pith.workspace.comparisons import Match
 from pith.workspace.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, RunRecord, Score
@@ -36,7 +37,7 @@ def topics_per_text(coding: Coding, topics: np.ndarray) -> Chart:
     labels = list(map(_topics, numbers.tolist()))
     bars = {
         "type": "bar",
-        "y": (sizes[numbers] / max(coding.base, 1)).tolist(),
+        "y": np.nan_to_num(Tally.unweighted(sizes[numbers], coding.base).shares).tolist(),
         "width": 0.6,
         "marker": {"color": MORE},
         **shapes.hovering(by_group.share_in_words(n, coding.base) for n in sizes[numbers]),

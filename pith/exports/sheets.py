@@ -1,7 +1,6 @@
 """The tables that exports are made of."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -35,7 +34,7 @@ def flags(view: View) -> Sheet:
 def topic_words(view: View) -> Sheet:
     """Words describe the codebook, so they come from the training texts while those exist."""
     source = views.of_run(view.run_id)
-    source = replace(source.at(view.codebook), streams=view.streams) if source.is_training else view
+    source = view.beside(source) if source.is_training else view
     rows = [
         (topic.id, topic.name, rank, word.text, round(word.weight, 6))
         for topic, words in zip(source.totals.topics, source.words(), strict=True)

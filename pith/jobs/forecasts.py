@@ -24,7 +24,6 @@ from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.words import MAX_WORDS
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import RunInfo
-from pith.engine.training.training_set import MAX_TRAINING_TEXTS
 from pith.engine.vectors import hash_texts
 from pith.storage import files
 from pith.workspace.home import cache_folder, embeddings_folder
@@ -91,7 +90,7 @@ def of_training(cells: pa.ChunkedArray, recipe: Recipe) -> Forecast:
     rows = np.unique(np.linspace(0, len(distinct), SAMPLE_TEXTS, endpoint=False).astype(int))
     sample = distinct.take(rows[: len(distinct)]).to_pylist()
     embedding, new_share = _embedding(sample, len(distinct), preprocessing, encoder, key)
-    learned = min(len(distinct), MAX_TRAINING_TEXTS)
+    learned = min(len(distinct), recipe.training_texts)
     first = embedding * learned / max(len(distinct), 1)
     words = min(MAX_WORDS, 25 * learned**0.5) * new_share
     learning = 3 + learned * A_TEXT_LEARNED

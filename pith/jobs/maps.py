@@ -1,7 +1,5 @@
 """A coding's maps: UMAP's, which a job lays out, and a quick layout to show until then."""
 
-from functools import lru_cache
-
 import psutil
 
 from pith.engine.progress import SILENT, Progress
@@ -19,6 +17,7 @@ from pith.storage import codings
 from pith.storage.codings import OnSaved
 from pith.workspace import views
 from pith.workspace.codebooks import Codebook
+from pith.workspace.home import cached
 from pith.workspace.views import View
 
 REMEMBERED_JOBS = 50  # a failure among these waits for the analyst's retry
@@ -38,7 +37,7 @@ def ensure(view: View) -> Layout | queue.Job:
     return ensure(view)
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def quick(view: View) -> Layout:
     """A rougher layout that needs no job. Edits do not move its points either."""
     unedited = view.at(Codebook(view.run_id, 0, ()))
@@ -48,7 +47,7 @@ def quick(view: View) -> Layout:
     return Layout(*lay_out_texts(view.coded, quick_plane), *among_words)
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def placed_topics(view: View, *, quickly: bool = False) -> list[Placed]:
     """The topics as they now stand: on the quick layout, or else on maps that are ready."""
     layout = quick(view) if quickly else ensure(view)

@@ -60,7 +60,7 @@ def start_training(
     require_offered(recipe.encoder, recipe.word_vectors)
     cells = datasets.cells(dataset.id).column(text_column).unique().to_pylist()
     preprocessing = recipe.preprocessing or datasets.stored_preprocessing(dataset, text_column)
-    texts = training_texts(cells, preprocessing, recipe.seed)
+    texts = training_texts(cells, preprocessing, recipe.seed, most=recipe.training_texts)
     checked_vocabulary([preprocessing.words(text) for text in texts], preprocessing, recipe.topics)
     request = {
         "recipe": recipe.to_json(),

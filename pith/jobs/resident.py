@@ -9,7 +9,6 @@ import subprocess
 import threading
 import traceback
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,7 @@ from pith.jobs import processes
 from pith.jobs.processes import load_models
 from pith.storage.database import Database
 from pith.workspace import runs
-from pith.workspace.home import database, home
+from pith.workspace.home import cached, database, home
 
 
 class _Resident:
@@ -102,7 +101,7 @@ def warm_up(run_id: int) -> None:
     threading.Thread(target=load, daemon=True).start()
 
 
-@lru_cache(maxsize=2)
+@cached(2)
 def _open_coder(_: Database, run_id: int) -> Coder:
     return runs.open_coder(run_id)
 

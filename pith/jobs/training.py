@@ -1,6 +1,7 @@
 """Train a run or code a file, and save the result whole or not at all."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,12 +13,13 @@ from sqlalchemy.orm import Session
 
 from pith.engine.coding.coder import Chunk, Coder, code_chunk
 from pith.engine.coding.predictions import Coded
-from pith.engine.hardware import choose_device
+from pith.engine.encoders.sentence import open_encoder
+from pith.engine.hardware import INT8, choose_device
 from pith.engine.progress import Progress, Slice, Stages
 from pith.engine.tables.spool import Spool
-from pith.engine.training import pipeline
 from pith.engine.training.metrics import label_metrics
 from pith.engine.training.recipe import Recipe
+from pith.engine.training.training_set import bags_of_words, embedded
 from pith.jobs import forecasts
 from pith.jobs.cluster import Cluster
 from pith.jobs.processes import load_models
@@ -26,7 +28,7 @@ from pith.storage import datasets as stored_datasets
 from pith.storage import runs as stored_runs
 from pith.storage.codings import OnSaved
 from pith.workspace import datasets, runs
-from pith.workspace.home import database, embeddings_folder, resolve_name
+from pith.workspace.home import database, embeddings_folder, graphs_folder, resolve_name
 from pith.workspace.runs import open_coder
 
 MAX_LABELLED_ROWS = 30_000
@@ -72,15 +74,7 @@ def train(
     forecast = forecasts.of_training(column, recipe)
     if not cluster:
         stages.expect(forecast.stages, str(forecast))
-    coder = pipeline.fit(
-        column.unique().to_pylist(),
-        recipe,
-        find=resolve_name,
-        cache=embeddings_folder(),
-        elsewhere=cluster.embedder if cluster else None,
-        progress=stages,
-        meanwhile=_get_ready,
-    )
+    coder = _fit(column.unique().to_pylist(), recipe, stages, cluster)
     with _staged(texts, _coded_here(texts, coder, stages), stages, is_training=True) as coding_id:
         metrics = dict(coder.run.info.metrics)
         if label_column is not None:
@@ -99,8 +93,34 @@ def train(
             codebook = stored_runs.add(session, row, coder.run.names)
             _publish(session, coding_id, codebook.id, on_saved)
     if not cluster:
-        _record_pace(forecast, coder, stages)
+        _record_speed(forecast, coder, stages)
     return coding_id
+
+
+def _fit(cells: list[str], recipe: Recipe, stages: Stages, cluster: Cluster | None) -> Coder:
+    recipe = replace(recipe, word_vectors=recipe.word_vectors and resolve_name(recipe.word_vectors))
+    device, bags = choose_device(recipe.device), bags_of_words(cells, recipe, stages)
+    encoder = open_encoder(
+        resolve_name(bags.encoder_name),
+        device,
+        stages,
+        cache=embeddings_folder(),
+        graphs=graphs_folder(),
+    )
+    if encoder and cluster:
+        encoder.elsewhere = cluster.embedder(bags.encoder_name)
+    stages.stage("Embedding")
+    with ThreadPoolExecutor(1) as thread:
+        loading = thread.submit(_get_ready)
+        # Only int8 embeds without torch and Dask, which would trip over a half-imported library.
+        if cluster or not encoder or encoder.precision != INT8:
+            loading.result()
+        training_set = embedded(bags, encoder, recipe.seed, stages)
+        loading.result()
+    from pith.engine.training.fitting import learn
+
+    run = learn(training_set, recipe, device, stages)
+    return Coder(run, encoder, run.info.device)
 
 
 def _get_ready() -> None:
@@ -134,7 +154,7 @@ def apply(
     load_models()
     coder = open_coder(run_id, device=choose_device(device), cached=True, progress=stages)
     coding_id = save(_coded_here(texts, coder, stages))
-    _record_pace(forecast, coder, stages)
+    _record_speed(forecast, coder, stages)
     return coding_id
 
 
@@ -184,7 +204,7 @@ def _reported(chunks: Iterable[Chunk], count: int, progress: Progress) -> Iterat
         )
 
 
-def _record_pace(forecast: forecasts.Forecast, coder: Coder, stages: Stages) -> None:
+def _record_speed(forecast: forecasts.Forecast, coder: Coder, stages: Stages) -> None:
     seconds = sum(stages.seconds().get(stage.lower(), 0) for stage in forecast.other)
     encoder = coder.encoder
     forecast.record(seconds, *((encoder.seconds, encoder.cache_name) if encoder else (0.0, "")))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
@@ -11,16 +10,15 @@ from sqlalchemy.orm import Session
 
 from pith.engine.codebook import edits as e
 from pith.engine.codebook import file
-from pith.engine.codebook.outline import Outline, summarise
+from pith.engine.codebook.outline import Outline
 from pith.engine.errors import InputError
 from pith.engine.training.recipe import Recipe
 from pith.storage import codebooks as stored
-from pith.storage import codebooks as stored_codebooks
 from pith.storage import files, tables
 from pith.storage import runs as stored_runs
 from pith.storage.database import Database
 from pith.workspace import runs
-from pith.workspace.home import database, encoder_names
+from pith.workspace.home import cached, database, encoder_names
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ def current(run_id: int) -> Codebook:
     return at_least(database(), run_id, revision)
 
 
-@lru_cache(maxsize=64)
+@cached(64)
 def at_least(db: Database, run_id: int, revision: int) -> Codebook:
     """The codebook at this revision, or at a later one if it has just moved on."""
     if revision == 0:
@@ -63,7 +61,7 @@ def topic_count(run: runs.RunRecord) -> int:
     return _shown_topics(database(), run.id, revision) if revision else run.info.topics
 
 
-@lru_cache(maxsize=1024)
+@cached(1024)
 def _shown_topics(db: Database, run_id: int, revision: int) -> int:
     return len(Outline(runs.load(run_id), at_least(db, run_id, revision).edits).shown)
 
@@ -92,8 +90,8 @@ def commit(
             _refuse_clash(one, seen, now)
             if isinstance(one, e.Split | e.Add):
                 one = replace(one, first_id=row.next_topic_id)
-                row.next_topic_id += len(e.new_ids(one))
-            summaries.append(summarise(one, outline))
+                row.next_topic_id += len(one.new_ids())
+            summaries.append(one.summary(outline))
             outline.apply(one)
             stored.append(session, row, e.to_json(one), summaries[-1], joined=place > 0)
         if check and now.edits != seen.edits:
@@ -131,7 +129,7 @@ def _refuse_clash(change: e.Edit, seen: Codebook, now: Codebook) -> None:
     pairs = zip(seen.edits, now.edits, strict=False)
     shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
     meanwhile = (*seen.edits[shared:], *now.edits[shared:])
-    if change in now.edits[shared:] or any(e.subjects(change) & e.subjects(m) for m in meanwhile):
+    if change in now.edits[shared:] or any(change.subjects() & m.subjects() for m in meanwhile):
         raise InputError(
             "That has just been changed in another tab, so your edit was not applied. "
             "Look at it as it is now, and make the edit again if you still want it."
@@ -198,7 +196,7 @@ def from_file(data: bytes) -> int:
         codebook = stored_runs.add(session, row, run.names)
         codebook.next_topic_id = book.next_topic_id
         for position, edit in enumerate(book.edits):
-            summary, joined = summarise(edit, outline), position in book.joined
-            stored_codebooks.append(session, codebook, e.to_json(edit), summary, joined=joined)
+            summary, joined = edit.summary(outline), position in book.joined
+            stored.append(session, codebook, e.to_json(edit), summary, joined=joined)
             outline.apply(edit)
     return row.id

@@ -1,23 +1,19 @@
 """A view's topics by date, category or number, and beside another wave's or run's."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from pith.engine.errors import InputError
 from pith.engine.statistics import groups, periods, trends
 from pith.engine.statistics.significance import (
-    SMALL_BASE,
-    difference_p_value,
     is_real,
-    proportion,
-    proportion_interval,
 )
 from pith.engine.statistics.tally import Breakdown
 from pith.engine.tables import Column, parse_dates, parse_numbers
 from pith.engine.topics.stability import overlap, word_overlap
 from pith.workspace import runs, views
+from pith.workspace.home import cached
 from pith.workspace.views import View
 
 MOST_SCALE_POINTS = 24  # a number with more values than this is a measure, not a group
@@ -53,7 +49,7 @@ def number_columns(view: View) -> list[Column]:
     return sorted(found, key=lambda column: column.distinct > MOST_SCALE_POINTS)
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def dates(view: View, position: int) -> Dates:
     column = view.dataset.columns[position]
     if column.needs_date_order:
@@ -95,29 +91,29 @@ def _set_apart(view: View) -> str:
     return f"{view.dataset.rows - view.coding.base:,} blank texts and non-answers left out"
 
 
-@lru_cache(maxsize=16)
+@cached(16)
 def timeline(view: View, position: int, unit: str) -> periods.Timeline:
     return periods.timeline(view.coding.members, dates(view, position).days, unit)
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def changes(view: View, position: int) -> trends.Changes | None:
     return trends.find_changes(view.coding.members, dates(view, position).days)
 
 
-@lru_cache(maxsize=16)
+@cached(16)
 def by_category(view: View, position: int) -> Breakdown:
     coding = view.coding
     return groups.by_category(coding.members, coding.answered, view.cells.column(position))
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def numbers(view: View, position: int) -> np.ndarray:
     """NaN for a row that is no answer, or has no number."""
     return np.where(view.coding.answered, parse_numbers(view.cells.column(position)), np.nan)
 
 
-@lru_cache(maxsize=16)
+@cached(16)
 def means(view: View, position: int) -> groups.Means:
     if np.isnan(numbers(view, position)).all():
         label = view.dataset.columns[position].label
@@ -139,13 +135,12 @@ class Comparison:
 
 def of_waves(earlier: View, later: View) -> Comparison:
     """Two codings of one codebook, treated as independent samples."""
-    counts = np.stack([earlier.coding.sizes, later.coding.sizes])
-    bases = np.array([[earlier.coding.base], [later.coding.base]])
-    shares = proportion(counts, bases)
-    p_values = difference_p_value(counts[0], bases[0], counts[1], bases[1])
-    real = is_real(p_values) & (bases.min() >= SMALL_BASE)
-    change = np.where(real, np.sign(shares[1] - shares[0]), 0).astype(int)
-    return Comparison(counts, bases, shares, *proportion_interval(counts, bases), change)
+    before, after = waves = earlier.coding.tally, later.coding.tally
+    real = is_real(before.p_values(after))
+    change = np.where(real, np.sign(after.shares - before.shares), 0).astype(int)
+    by_wave = ((own.counts, [own.bases], own.shares, *own.intervals) for own in waves)
+    counts, bases, shares, low, high = map(np.array, zip(*by_wave, strict=True))
+    return Comparison(counts, bases, shares, low, high, change)
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +160,7 @@ def same_texts(one: View, other: View) -> bool:
     return (one.dataset_id, one.text_column) == (other.dataset_id, other.text_column)
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def of_runs(one: View, other: View) -> Match:
     if same_texts(one, other):
         return Match(overlap(one.coding.members, other.coding.members), by_texts=True)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -40,7 +40,7 @@ from pith.engine.vectors import hash_texts
 from pith.storage import backups, tables
 from pith.storage import datasets as stored
 from pith.storage.database import Database
-from pith.workspace.home import database, embeddings_folder, sweep
+from pith.workspace.home import cached, database, embeddings_folder, sweep
 
 CHUNK_ROWS = 10_000  # of cells and of codes alike, so that an export can pair their chunks
 CHUNK_BYTES = 4 * 2**20
@@ -172,9 +172,23 @@ def listed() -> list[Dataset]:
 
 
 def delete(dataset_id: int) -> None:
-    pass  # which reads the texts through this module
-
-    _delete_file(dataset_id)
+    """Its codings and jobs go with it. Its runs stay, with their words and topic names."""
+    row = stored.get(database(), dataset_id)
+    readings, is_busy = _readings(row)
+    # Embedding may begin at any moment under a job, so an empty cache proves nothing then.
+    may_be_cached = is_busy or embeddings_folder().exists()
+    # With the last file goes what cannot be traced: the texts of a `fit` that was killed, say.
+    has_others = any(other.id != row.id for other in stored.newest_first(database()))
+    hashes = _hashes(row, readings) if may_be_cached and has_others else None
+    _forget(hashes)  # first, so that if Pith is stopped now, the file is there to delete again
+    backups.remove_from_copies(database().path, row.digest)
+    stored.erase(database(), row)
+    sweep()
+    if is_busy:
+        time.sleep(WORKER_SECONDS)
+        _forget(hashes)
+    if not database().empty_log():
+        threading.Thread(target=_empty_log_when_free, daemon=True).start()
 
 
 def batches(dataset_id: int) -> Iterator[pa.Table]:
@@ -195,7 +209,7 @@ def cells(dataset_id: int) -> pa.Table:
     return _cells(database(), dataset_id)
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _cells(_: Database, dataset_id: int) -> pa.Table:
     return pa.concat_tables(batches(dataset_id))
 
@@ -279,14 +293,14 @@ def matching_column(question: str, columns: Sequence[Column], guess: int | None)
     )
 
 
-@lru_cache(maxsize=32)
+@cached(32)
 def _preprocessing(
     _: Database, dataset_id: int, column: int, language: str | None
 ) -> Preprocessing:
     return detect_preprocessing(cells(dataset_id).column(column), language)
 
 
-@lru_cache(maxsize=32)
+@cached(32)
 def _boilerplate(_: Database, dataset_id: int, column: int) -> list[Boilerplate]:
     return boilerplate(cells(dataset_id).column(column))
 
@@ -294,26 +308,6 @@ def _boilerplate(_: Database, dataset_id: int, column: int) -> list[Boilerplate]
 def _likeness(one: str, other: str) -> float:
     one, other = (" ".join(name.casefold().split()) for name in (one, other))
     return SequenceMatcher(None, one, other, autojunk=False).ratio() if one and other else 0.0
-
-
-def _delete_file(dataset_id: int) -> None:
-    """Its codings and jobs go with it. Its runs stay, with their words and topic names."""
-    row = stored.get(database(), dataset_id)
-    readings, is_busy = _readings(row)
-    # Embedding may begin at any moment under a job, so an empty cache proves nothing then.
-    may_be_cached = is_busy or embeddings_folder().exists()
-    # With the last file goes what cannot be traced: the texts of a `fit` that was killed, say.
-    has_others = any(other.id != row.id for other in stored.newest_first(database()))
-    hashes = _hashes(row, readings) if may_be_cached and has_others else None
-    _forget(hashes)  # first, so that if Pith is stopped now, the file is there to delete again
-    backups.remove_from_copies(database().path, row.digest)
-    stored.erase(database(), row)
-    sweep()
-    if is_busy:
-        time.sleep(WORKER_SECONDS)
-        _forget(hashes)
-    if not database().empty_log():
-        threading.Thread(target=_empty_log_when_free, daemon=True).start()
 
 
 Reading = tuple[int, Preprocessing | None]  # a column, and how it was cleaned if not by default

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from pith.engine.topics.words import DISTINCTIVENESS
 from pith.engine.vectors import evenly
 from pith.jobs import resident
 from pith.workspace import runs, views
+from pith.workspace.home import cached
 from pith.workspace.views import View
 
 TERMS = 12
@@ -37,13 +38,13 @@ class Term(NamedTuple):
     rows: np.ndarray  # those of the topic that hold it
 
 
-@lru_cache(maxsize=64)
+@cached(64)
 def top_words(view: View, column: int, distinctiveness: float | None) -> list[Term]:
     words = [word for word in view.words(distinctiveness)[column] if word.weight][:TERMS]
     return _with_rows(view, column, {word.position: word.weight for word in words})
 
 
-@lru_cache(maxsize=64)
+@cached(64)
 def dictionary(view: View, column: int) -> list[Term]:
     """The model's own likeliest words; none for a topic that the analyst added."""
     sources = list(view.coding.topics[column].sources)
@@ -54,7 +55,7 @@ def dictionary(view: View, column: int) -> list[Term]:
     return _with_rows(view, column, {word: float(chances[word]) for word in best if chances[word]})
 
 
-@lru_cache(maxsize=64)
+@cached(64)
 def top_phrases(view: View, column: int, distinctiveness: float | None) -> list[Term]:
     rows = view.coding.rows_of(column)
     if not len(rows):
@@ -73,7 +74,7 @@ def top_phrases(view: View, column: int, distinctiveness: float | None) -> list[
     return [term for term in terms if len(term.rows)]
 
 
-@lru_cache(maxsize=32)
+@cached(32)
 def explain_row(view: View, row: int) -> Explanation:
     (cell,) = view.texts(np.array([row]))
     return explain(
@@ -81,28 +82,28 @@ def explain_row(view: View, row: int) -> Explanation:
     )
 
 
-@lru_cache(maxsize=32)
+@cached(32)
 def explain_text(view: View, text: str) -> Explanation:
     coded, coding = views.code_texts(view, [text])
     return explain(view.run, coded, coding, 0, text, partial(resident.detail, view.run_id))
 
 
-@lru_cache(maxsize=16)
+@cached(16)
 def with_words(view: View, position: int, query: str) -> np.ndarray:
     return search.with_words(view.cells.column(position), query)
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def likeness(view: View, query: str) -> np.ndarray:
     return search.likeness(view.coded, resident.embed(view.run_id, [query])[0])
 
 
-@lru_cache(maxsize=16)
+@cached(16)
 def values(view: View, position: int) -> list[str]:
     return search.commonest_values(view.cells.column(position), MOST_VALUES)
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def scale(view: View, position: int) -> np.ndarray:
     """A column of numbers, or of days, for every row; NaN or NaT where it cannot be read."""
     column, cells = view.dataset.columns[position], view.cells.column(position)
@@ -111,7 +112,7 @@ def scale(view: View, position: int) -> np.ndarray:
     return parse_numbers(cells)
 
 
-@lru_cache(maxsize=16)
+@cached(16)
 def _phrases(view: View, column: int) -> tuple[Passages, Counter[Phrase]]:
     spans, columns = _evidence(view)
     texts = view.span_texts(evenly(spans[columns == column], OWN_TEXTS))
@@ -119,7 +120,7 @@ def _phrases(view: View, column: int) -> tuple[Passages, Counter[Phrase]]:
     return passages, passages.phrases()
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _evidence(view: View) -> tuple[np.ndarray, np.ndarray]:
     return evidence(view.coded, view.coding)
 
@@ -143,7 +144,7 @@ def has_gates(run: runs.RunRecord) -> bool:
     return MODELS[run.info.model].has_controller and bool(run.info.settings.get("gates", True))
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def gate_sample(view: View) -> GateSample:
     answers = np.flatnonzero(view.coding.answered)
     if not len(answers):

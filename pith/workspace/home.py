@@ -1,9 +1,11 @@
 """The data folder, and what is in it: the database, the caches and the analyst's encoders."""
 
 import os
-import sys
 import threading
+from collections.abc import Callable
+from functools import lru_cache, wraps
 from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 from platformdirs import user_data_path
 
@@ -11,6 +13,9 @@ from pith.engine.encoders.files import CORPUS, ENGLISH, MULTILINGUAL
 from pith.engine.errors import InputError
 from pith.storage import backups, datasets
 from pith.storage.database import Database
+
+P = ParamSpec("P")
+Result = TypeVar("Result")
 
 _opened: dict[Path, Database] = {}
 _opening = threading.Lock()
@@ -38,13 +43,16 @@ def embeddings_folder() -> Path:
     return cache_folder() / "embeddings"
 
 
+def graphs_folder() -> Path:
+    return cache_folder() / "graphs"
+
+
 def database() -> Database:
-    """A new object after a deletion or a restore, so that nothing cached under the old is found."""
+    """A new object, with empty caches, after a deletion or a restore."""
     path = database_path()
     with _opening:
         if path in _opened and not _opened[path].is_current():
-            del _opened[path]
-            _empty_caches()
+            _opened.pop(path).caches.clear()  # deleted texts must not linger in memory
         if path not in _opened:
             _opened[path] = Database(path)
         return _opened[path]
@@ -56,13 +64,20 @@ def sweep() -> None:
     datasets.sweep(database())
 
 
-def _empty_caches() -> None:
-    """Deleted texts should not linger in memory, whichever service or page has cached them."""
-    for name, module in list(sys.modules.items()):
-        if name.startswith(("pith.workspace.", "pith.jobs.", "pith.charts.")):
-            for member in list(vars(module).values()):
-                if callable(member) and hasattr(member, "cache_clear"):
-                    member.cache_clear()
+def cached(most: int) -> Callable[[Callable[P, Result]], Callable[P, Result]]:
+    """Keep the latest results with the database that the first argument is, or has as its `db`."""
+
+    def decorate(function: Callable[P, Result]) -> Callable[P, Result]:
+        @wraps(function)
+        def look_up(*args: Any, **named: Any) -> Any:
+            first = args[0] if args else named.get("view") or named["db"]
+            caches = getattr(first, "db", first).caches
+            own = caches.get(function) or caches.setdefault(function, lru_cache(most)(function))
+            return own(*args, **named)
+
+        return look_up
+
+    return decorate
 
 
 def encoders_folder() -> Path:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from pith.engine.topics.names import name_topics
 from pith.engine.vectors import exact_cosines, unit
 from pith.jobs import resident
 from pith.workspace import codebooks
+from pith.workspace.home import cached
 from pith.workspace.views import View
 
 NAMING_TEXTS = 300  # of each group
@@ -52,7 +52,7 @@ def hashes(view: View, rows: np.ndarray) -> tuple[int, ...]:
     return tuple(dict.fromkeys(view.coded.hashes[rows].tolist()))
 
 
-@lru_cache(maxsize=16)
+@cached(16)
 def split(view: View, column: int, count: int) -> tuple[e.Split, list[np.ndarray]]:
     """A split into up to `count` named pieces, and the rows that each would hold."""
     found = suggestions.pieces(view.coded, view.coding, column, count)
@@ -63,12 +63,12 @@ def split(view: View, column: int, count: int) -> tuple[e.Split, list[np.ndarray
         view.coding.topics[column].id, tuple(_names(view, found)), centres, _next_id(view)
     )
     after = view.after(edit)
-    columns = np.flatnonzero(np.isin(after.ids, e.new_ids(edit)))
+    columns = np.flatnonzero(np.isin(after.ids, edit.new_ids()))
     rows = [after.rows_of(int(piece)) for piece in columns]
     return edit, [_closest_first(view, own, [c]) for own, c in zip(rows, centres, strict=True)]
 
 
-@lru_cache(maxsize=16)
+@cached(16)
 def new_topic(
     view: View, keywords: tuple[str, ...], examples: tuple[str, ...], closeness: float
 ) -> Proposal:
@@ -87,7 +87,7 @@ def new_topic(
     return _tried(view, replace(edit, centre=as_vector(centre)), after)
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def from_uncertain(view: View) -> list[Proposal]:
     """New topics for groups of uncertain rows. They take no row that has a topic."""
     groups = suggestions.uncertain_groups(view.coded, view.coding, MOST_NEW_TOPICS)
@@ -99,7 +99,7 @@ def from_uncertain(view: View) -> list[Proposal]:
     return sorted(proposals, key=lambda proposal: -len(proposal.rows))
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def from_corrections(view: View) -> list[Proposal]:
     """For each topic that was given rows by hand, the other rows that are like those."""
     edits, proposals = view.codebook.edits, []

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
 
 from pith.engine.coding.coder import Coder
 from pith.engine.errors import InputError
@@ -13,7 +12,14 @@ from pith.engine.training.run import Run, RunInfo
 from pith.storage import backups, tables
 from pith.storage import runs as stored
 from pith.storage.database import Database
-from pith.workspace.home import database, embeddings_folder, resolve_name, sweep
+from pith.workspace.home import (
+    cached,
+    database,
+    embeddings_folder,
+    graphs_folder,
+    resolve_name,
+    sweep,
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ def delete(run_id: int) -> None:
     database().empty_log()
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _load(db: Database, run_id: int) -> Run:
     row, names, arrays = stored.whole(db, run_id)
     return Run.from_stored(RunInfo.from_json(row.info), names, arrays)
@@ -115,5 +121,11 @@ def open_coder(
     run_id: int, *, device: str = "cpu", cached: bool = False, progress: Progress = SILENT
 ) -> Coder:
     cache = embeddings_folder() if cached else None
-    run = load(run_id)
-    return Coder.open(run, find=resolve_name, device=device, cache=cache, progress=progress)
+    return Coder.open(
+        load(run_id),
+        find=resolve_name,
+        device=device,
+        cache=cache,
+        progress=progress,
+        graphs=graphs_folder(),
+    )

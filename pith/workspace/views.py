@@ -1,8 +1,8 @@
 """A coding with all that belongs to it: what pages and exports read from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from pith.storage import codings as stored
 from pith.storage import tables
 from pith.storage.database import Database
 from pith.workspace import codebooks, datasets, runs
-from pith.workspace.home import database
+from pith.workspace.home import cached, database
 
 REMEMBERED_RULES = 200
 
@@ -38,14 +38,17 @@ class View:
     date_column: int | None
     is_training: bool
     codebook: codebooks.Codebook = field(compare=False, repr=False)  # follows from the revision
-    streams: bool = False
 
     def streaming(self) -> "View":
-        """A view whose `coding`, `totals` and `words` read a chunk at a time, and hold no vectors.
+        return StreamingView(**{own.name: getattr(self, own.name) for own in fields(self)})
 
-        It suits a command that reads once. Pages come back after each edit, so they keep the rows.
-        """
-        return replace(self, streams=True)
+    @property
+    def streams(self) -> bool:
+        return isinstance(self, StreamingView)
+
+    def beside(self, other: "View") -> "View":
+        """The other's rows, under this view's codebook and read in the same way."""
+        return other.at(self.codebook)
 
     def at(self, codebook: codebooks.Codebook) -> "View":
         """The same rows under another revision of the codebook."""
@@ -75,9 +78,9 @@ class View:
     def coding(self) -> Coding:
         return _coding(self)
 
-    @property
+    @cached_property
     def totals(self) -> Totals:
-        return _totals(self)
+        return Totals.of([self.coding])
 
     @property
     def stability(self) -> np.ndarray:
@@ -123,6 +126,29 @@ class View:
         for cells, coded in chunks:
             texts = cells.column(self.text_column)
             yield cells, coded, apply_codebook(self.run, coded, self.codebook.edits, texts)
+
+
+class StreamingView(View):
+    """Its `coding`, `totals` and `words` read a chunk at a time, and hold no vectors.
+
+    It suits a command that reads once. Pages come back after each edit, so they keep the rows.
+    """
+
+    def beside(self, other: View) -> View:
+        return super().beside(other).streaming()
+
+    @cached_property
+    def coding(self) -> Coding:
+        return join_codings(coding for _, coding in self.stream())
+
+    @cached_property
+    def totals(self) -> Totals:
+        return Totals.of(coding for _, coding in self.stream())
+
+    @cached(4)
+    def words(self, distinctiveness: float | None = None) -> list[list[Word]]:
+        counted = joined_topic_counts((coded, coding) for _, coded, coding in self.chunks())
+        return words_of_topics(self.run, self.totals.topics, *counted, distinctiveness)
 
 
 def get(coding_id: int) -> View:
@@ -173,7 +199,7 @@ def _chunks(db: Database, coding_id: int) -> Iterator[Coded]:
     return map(Coded.from_parquet, stored.chunks(db, coding_id, stored.CODES))
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _coded(db: Database, coding_id: int) -> Coded:
     chunks = list(_chunks(db, coding_id))
     if not chunks:
@@ -181,35 +207,27 @@ def _coded(db: Database, coding_id: int) -> Coded:
     return Coded.join(chunks)
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def _coding(view: View) -> Coding:
-    return join_codings(coding for _, coding in view.stream()) if view.streams else view.after()
+    return view.after()
 
 
-@lru_cache(maxsize=8)
-def _totals(view: View) -> Totals:
-    return Totals.of((coding for _, coding in view.stream()) if view.streams else [view.coding])
-
-
-@lru_cache(maxsize=4)
+@cached(4)
 def _rules_found(db: Database, coding_id: int) -> dict[Rule, np.ndarray]:
     """What each rule finds in a coding's rows, so that an edit does not search for all again."""
     return {}
 
 
-@lru_cache(maxsize=8)
+@cached(8)
 def _regroupings(db: Database, coding_id: int, run_id: int) -> Regroupings:
     return regroup(_coded(db, coding_id), _unedited(db, coding_id, run_id))
 
 
-@lru_cache(maxsize=4)
+@cached(4)
 def _unedited(db: Database, coding_id: int, run_id: int) -> Coding:
     return apply_codebook(runs.load(run_id), _coded(db, coding_id))
 
 
-@lru_cache(maxsize=32)
+@cached(32)
 def _words(view: View, distinctiveness: float | None) -> list[list[Word]]:
-    if not view.streams:
-        return coding_words(view.run, view.coded, view.coding, distinctiveness)
-    counted = joined_topic_counts((coded, coding) for _, coded, coding in view.chunks())
-    return words_of_topics(view.run, view.totals.topics, *counted, distinctiveness)
+    return coding_words(view.run, view.coded, view.coding, distinctiveness)

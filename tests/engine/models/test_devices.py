@@ -19,7 +19,7 @@ from pith.engine.models.nstc import Nstc
 from pith.engine.models.registry import resolve_settings
 from pith.engine.models.result import Task, device_of
 from pith.engine.progress import SILENT
-from pith.engine.training import pipeline
+from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
 from tests.engine.models.planted import NEURAL, Notes, plant
 from tests.generated import answers
@@ -144,7 +144,7 @@ def test_a_run_records_the_device_that_trained_it_and_codes_there(monkeypatch):
     for name in ("current_device", "mem_get_info", "_lazy_init"):
         monkeypatch.setattr(torch.cuda, name, full)
     texts, notes = [text for _, text in answers(200)], Notes()
-    coder = pipeline.fit(texts, Recipe(topics=5, encoder="corpus"), progress=notes)
+    coder = fitting.fit(texts, Recipe(topics=5, encoder="corpus"), progress=notes)
     codes = coder.code(texts, notes).whole.codes
     assert (coder.run.info.device, len(notes.said)) == ("cpu", 1)
 

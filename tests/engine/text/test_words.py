@@ -130,7 +130,6 @@ def test_counts_follow_the_vocabulary():
         (["de"], "liegt liegen", "lieferung"),
         (["de"], "geleert leeren leert", "lehrer"),
         (["de"], "abgestellt abstellen", "stelle"),
-        (["de"], "gulli gullis", "gully"),
         (["nl"], "werkt werken gewerkt", "wereld"),
         (["de", "en"], "delivery deliveries", "deli"),
     ],

@@ -11,7 +11,7 @@ from pith.engine.codebook.replay import apply_codebook
 from pith.engine.topics import examples, maps, search, themes
 from pith.engine.topics.explanation import explain
 from pith.engine.topics.words import coding_words
-from pith.engine.training import pipeline
+from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
 from pith.engine.vectors import to_bytes, unit
 from tests.generated import THEMES, answers
@@ -23,7 +23,7 @@ DELIVERY, FRUIT = 0, 3  # rows
 
 @pytest.fixture(scope="module")
 def coder():
-    return pipeline.fit(CELLS, Recipe(topics=len(THEMES), encoder="corpus"))
+    return fitting.fit(CELLS, Recipe(topics=len(THEMES), encoder="corpus"))
 
 
 @pytest.fixture(scope="module")

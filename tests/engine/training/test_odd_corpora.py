@@ -9,7 +9,7 @@ import pytest
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.text.preprocessing import Preprocessing
-from pith.engine.training import pipeline
+from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue
 from pith.workspace import datasets
@@ -151,4 +151,4 @@ def test_the_check_before_a_job_counts_list_answers_as_the_job_does(items, topic
             queue.start_training(dataset, 1, recipe)
     else:
         assert queue.get(queue.start_training(dataset, 1, recipe)).is_active
-        assert pipeline.fit(lists, recipe).run.info.topics == topics
+        assert fitting.fit(lists, recipe).run.info.topics == topics

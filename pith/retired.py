@@ -1,0 +1,140 @@
+"""Names of release 0.1.0 that Pith no longer uses, on top of what replaced them.
+
+Only the table in `moved.py` leads here.
+"""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from html import escape
+from pathlib import Path
+
+import numpy as np
+
+from pith.engine.codebook import edits as e
+from pith.engine.codebook import replay
+from pith.engine.codebook.outline import Outline
+from pith.engine.coding.coder import Coder
+from pith.engine.coding.mentions import Mentions
+from pith.engine.encoders.sentence import Elsewhere, open_encoder
+from pith.engine.hardware import choose_device
+from pith.engine.progress import SILENT, Progress
+from pith.engine.training.recipe import Recipe
+from pith.engine.training.run import Run
+from pith.engine.training.training_set import TrainingSet, bags_of_words, embedded
+
+from pith.storage.database import Database
+from pith.workspace import views
+from pith.workspace.codebooks import Codebook
+
+ABANDONED_SECONDS = 24 * 3600
+
+
+def prepare(
+    cells: Sequence[str],
+    recipe: Recipe,
+    device: str,
+    find: Callable[[str], str],
+    cache: Path | None,
+    progress: Progress,
+    elsewhere: Callable[[str], Elsewhere] | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> TrainingSet:
+    found = replace(recipe, word_vectors=recipe.word_vectors and find(recipe.word_vectors))
+    bags = bags_of_words(cells, found, progress)
+    encoder = open_encoder(find(bags.encoder_name), device, progress, cache=cache)
+    if encoder and elsewhere:
+        encoder.elsewhere = elsewhere(bags.encoder_name)
+    progress.stage("Embedding")
+    meanwhile()
+    return embedded(bags, encoder, recipe.seed, progress)
+
+
+def learn(material: TrainingSet, recipe: Recipe, device: str, progress: Progress) -> Run:
+    from pith.engine.training import fitting  # loads torch
+
+    return fitting.learn(material, recipe, device, progress)
+
+
+def fit(
+    cells: Sequence[str],
+    recipe: Recipe,
+    *,
+    find: Callable[[str], str] = str,
+    cache: Path | None = None,
+    elsewhere: Callable[[str], Elsewhere] | None = None,
+    progress: Progress = SILENT,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> Coder:
+    device = choose_device(recipe.device)
+    training_set = prepare(cells, recipe, device, find, cache, progress, elsewhere, meanwhile)
+    run = learn(training_set, recipe, device, progress)
+    return Coder(run, training_set.encoder, run.info.device)
+
+
+def new_ids(edit: e.Edit) -> range:
+    return edit.new_ids()
+
+
+def subjects(edit: e.Edit) -> e.Subjects:
+    return edit.subjects()
+
+
+def summarise(edit: e.Edit, before: Outline) -> str:
+    return edit.summary(before)
+
+
+class Entries(Mentions):
+    def __init__(self, span: np.ndarray, topic: np.ndarray, value: np.ndarray) -> None:
+        super().__init__(span, topic, value)
+
+    @property
+    def value(self) -> np.ndarray:
+        return self.strength
+
+
+class Ledger(replay.Ledger):
+    def earned(self, cutoff: float) -> Entries:
+        return Entries(*vars(super().earned(cutoff)).values())
+
+    def merge(self, edit: e.Edit) -> None:
+        edit.change_rows(self, 0)
+
+    split = assign = dismiss = merge
+
+
+class _AnyView(type):
+    def __instancecheck__(cls, thing: object) -> bool:
+        return isinstance(thing, views.View)
+
+
+class View(views.View, metaclass=_AnyView):
+    def __new__(  # type: ignore[misc]
+        cls,
+        db: Database,
+        id: int,
+        run_id: int,
+        revision: int,
+        dataset_id: int,
+        text_column: int,
+        date_column: int | None,
+        is_training: bool,
+        codebook: Codebook,
+        streams: bool = False,
+    ) -> views.View:
+        place = (db, id, run_id, revision, dataset_id, text_column, date_column, is_training)
+        return (views.StreamingView if streams else views.View)(*place, codebook)
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    from pith.engine.models.features import directions
+
+    return directions(rows)
+
+
+def plotly(text: str) -> str:
+    return escape(text, quote=False)
+
+
+def hover(text: str, width: int = 60) -> str:
+    return "<br>".join(map(plotly, textwrap.wrap(text, width)))
