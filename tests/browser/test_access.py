@@ -76,7 +76,9 @@ def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("access")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PITH_HOME", str(folder / "home"))
-        patch.setattr(maps, "FEWEST_POINTS", 10**6)  # a map without the wait for UMAP
+        patch.setattr(
+            "pith.engine.topics.maps.FEWEST_POINTS", 10**6
+        )  # a map without the wait for UMAP
         survey = write_survey(folder / "survey.csv", 120, awkward=True)
         view = fit(survey, AWKWARD_COLUMN, settings=BRIEF)
         maps.save(view, maps.lay_out(view))

@@ -36,7 +36,7 @@ CENTRES = {
 def view_of(explored, monkeypatch):
     """A model's view, with maps laid out without UMAP, which one test below runs for real."""
     monkeypatch.setenv("PITH_HOME", str(explored.home))
-    monkeypatch.setattr(maps, "FEWEST_POINTS", 10**6)
+    monkeypatch.setattr("pith.engine.topics.maps.FEWEST_POINTS", 10**6)
 
     def mapped(run_id):
         view = views.of_run(run_id)

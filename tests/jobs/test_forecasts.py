@@ -94,7 +94,7 @@ def test_queued_jobs_take_a_card_each(monkeypatch, cards):
     dataset = datasets.add_sample()
     queued = [queue.enqueue(queue.TRAIN, "job", dataset.id, {"number": n}) for n in range(4)]
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr(hardware, "graphics_cards", lambda: cards)
+    monkeypatch.setattr(hardware, "visible_gpus", lambda: cards)
     monkeypatch.setattr(subprocess, "Popen", start)
     monkeypatch.setattr(processes, "stop", lambda process: None)
     watcher = supervisor.Supervisor()

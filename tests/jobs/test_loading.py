@@ -59,9 +59,9 @@ def test_other_work_overlaps_only_the_embedding_without_torch(
 
 def test_int8_embeds_without_torch(encoder):
     code = f"""
-from pith.engine.material import prepare
+from pith.engine.training.training_set import prepare
 from pith.engine.progress import SILENT
-from pith.engine.run import Recipe
+from pith.engine.training.recipe import Recipe
 print(len(prepare({TEXTS}, Recipe(encoder={str(encoder)!r}), "cpu", str, None, SILENT).corpus))
 assert "torch" not in sys.modules
 """

@@ -159,7 +159,7 @@ def test_no_pair_of_weights_can_saturate_sixteen_bits(seed, width):
 
 def test_int8_needs_no_torch(folder):
     code = (
-        "import sys, pathlib; from pith.engine.text.encoders import SentenceEncoder;"
+        "import sys, pathlib; from pith.engine.encoders.sentence import SentenceEncoder;"
         "SentenceEncoder(pathlib.Path(sys.argv[1]), precision='int8').embed(['a']);"
         "sys.exit('torch' in sys.modules)"
     )
@@ -279,7 +279,7 @@ def test_a_folder_that_is_no_encoder_is_refused_in_words(folder, tmp_path):
 
 
 def test_a_failed_download_offers_the_corpus_encoder(tmp_path):
-    code = "from pith.engine.text.encoder_files import *; locate_encoder(ENGLISH)"
+    code = "from pith.engine.encoders.files import *; locate_encoder(ENGLISH)"
     with socket.socket() as unused:  # bound and not listening, so it refuses
         unused.bind(("127.0.0.1", 0))
         hub = {"HF_ENDPOINT": f"http://127.0.0.1:{unused.getsockname()[1]}", "NO_PROXY": "*"}
