@@ -72,7 +72,7 @@ def test_time_left_starts_at_the_forecast_and_follows_the_stage(monkeypatch):
     ("visible", "expected"), [(None, ["GPU-a", "GPU-b"]), ("1", ["1"]), ("", []), ("-1", [])]
 )
 def test_cards_are_those_that_the_user_allows(monkeypatch, visible, expected):
-    monkeypatch.setattr(hardware, "_installed_cards", lambda: ("GPU-a", "GPU-b"))
+    monkeypatch.setattr(hardware, "_installed_gpus", lambda: ("GPU-a", "GPU-b"))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     if visible is not None:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)

@@ -14,8 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import generated
+from pith.engine import hardware
 from pith.engine.encoders import cache as embedding_cache
-from pith.engine.encoders import torch_networks
+from pith.engine.encoders import sentence, torch_networks
 from pith.engine.encoders.bert_files import BertFiles
 from pith.engine.encoders.bert_int8 import BertGraph, quantise_weights
 from pith.engine.encoders.cache import Cache, DiskCache, forget
@@ -23,7 +24,6 @@ from pith.engine.encoders.files import ENGLISH, MULTILINGUAL, DownloadError, loc
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.errors import InputError
 from pith.engine.progress import Progress
-from pith.engine.text import encoders, hardware
 from pith.engine.vectors import hash_texts
 from tests.conftest import ROOT
 
@@ -331,7 +331,7 @@ def test_the_forward_pass_stays_on_its_device(folder):
 
 
 def test_progress_rises_to_the_end(folder, monkeypatch):
-    monkeypatch.setattr(encoders, "BLOCK", 50)
+    monkeypatch.setattr(sentence, "BLOCK", 50)
     reports, progress = [], Progress()
     progress.advance = reports.append
     SentenceEncoder(folder).embed(TEXTS, progress)
