@@ -76,8 +76,9 @@ def test_columns_that_no_answer_fills_are_named_and_left_out_of_the_report(tmp_p
 
 def test_several_runs_are_queued_all_or_none(tmp_path):
     view = fit(write_survey(tmp_path / "survey.csv"), seed=7, **QUICK)
-    for counts in ([3, 400], [0, 3], range(1, 14)):
-        with pytest.raises(InputError):
+    refused = {"400 topics .* distinct": [3, 400], "not 0": [0, 3], "26 runs": range(1, 14)}
+    for cause, counts in refused.items():
+        with pytest.raises(InputError, match=cause):
             queue.queue_variants(view, ["lda", "stc"], counts)
     assert not queue.listed()
     queued = queue.queue_variants(view, ["lda", "stc"], [3])

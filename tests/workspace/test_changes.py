@@ -24,10 +24,13 @@ def test_one_undo_takes_back_all_edits_of_a_change_also_after_an_import(view, ed
         assert codebooks.current(run_id).edits[1:] == THREE
 
 
-@pytest.mark.parametrize("last", [THREE[2], e.Describe(99, "No such topic")])
-def test_a_change_whose_last_edit_is_refused_stores_none(view, edit, last):
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [(THREE[2], "changed in another tab"), (e.Describe(99, "No such topic"), "no topic 99")],
+)
+def test_a_change_whose_last_edit_is_refused_stores_none(view, edit, last, cause):
     elsewhere = edit(view, e.Group((1,), "From another tab"))
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=cause):
         codebooks.commit(view.codebook, [*THREE[:2], last])
     assert codebooks.current(view.run_id) == elsewhere.codebook
 

@@ -37,31 +37,31 @@ def changed(saved, change):
 
 
 FAULTS = {
-    "newer": lambda m, a: m.update(format=99),
-    "path": lambda m, a: m["info"].update(encoder="../../encoders"),
-    "home": lambda m, a: m["info"].update(encoder="~"),
-    "hub name": lambda m, a: m["info"].update(encoder="someone/model"),
-    "unknown encoder": lambda m, a: m["info"].update(encoder="model"),
-    "module as model": lambda m, a: m["info"].update(model="os.system"),
-    "setting": lambda m, a: m["info"]["settings"].update(epochs=-1),
-    "cut-off": lambda m, a: m["info"].update(cutoff="high"),
-    "names": lambda m, a: m["names"].pop(),
-    "kind of edit": lambda m, a: m["edits"].append({"kind": "exec"}),
-    "edit's topic": lambda m, a: m["edits"].append({"kind": "hide", "topic": 99}),
-    "edit's text": lambda m, a: m["edits"].append({"kind": "dismiss", "texts": [2**70]}),
-    "ids": lambda m, a: m.update(next_topic_id=1),
-    "history": lambda m, a: m.update(joined=[0]),
-    "categories": lambda m, a: m.update(categories=[{"name": "x" * 10_000}]),
-    "shape": lambda m, a: a.update(centres=a["centres"][:, :3].copy()),
-    "missing": lambda m, a: a.pop("word_vectors"),
-    "nan": lambda m, a: a.update(centres=a["centres"] * np.nan),
+    "newer": ("newer Pith", lambda m, a: m.update(format=99)),
+    "path": ("names a path", lambda m, a: m["info"].update(encoder="../../encoders")),
+    "home": ("names a path", lambda m, a: m["info"].update(encoder="~")),
+    "hub name": ("names a path", lambda m, a: m["info"].update(encoder="someone/model")),
+    "unknown encoder": ("needs the encoder", lambda m, a: m["info"].update(encoder="model")),
+    "module as model": ("os.system", lambda m, a: m["info"].update(model="os.system")),
+    "setting": ("epochs", lambda m, a: m["info"]["settings"].update(epochs=-1)),
+    "cut-off": ("content is not", lambda m, a: m["info"].update(cutoff="high")),
+    "names": ("do not fit", lambda m, a: m["names"].pop()),
+    "kind of edit": ("content is not", lambda m, a: m["edits"].append({"kind": "exec"})),
+    "edit's topic": ("no topic 99", lambda m, a: m["edits"].append({"kind": "hide", "topic": 99})),
+    "edit's text": ("hash", lambda m, a: m["edits"].append({"kind": "dismiss", "texts": [2**70]})),
+    "ids": ("topic ids", lambda m, a: m.update(next_topic_id=1)),
+    "history": ("its history", lambda m, a: m.update(joined=[0])),
+    "categories": ("its categories", lambda m, a: m.update(categories=[{"name": "x" * 10_000}])),
+    "shape": ("do not fit", lambda m, a: a.update(centres=a["centres"][:, :3].copy())),
+    "missing": ("content is not", lambda m, a: a.pop("word_vectors")),
+    "nan": ("not numbers", lambda m, a: a.update(centres=a["centres"] * np.nan)),
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_wrong_codebook_is_refused_and_nothing_is_stored(exported, fault):
-    with pytest.raises(InputError):
-        codebooks.from_file(changed(exported[1], FAULTS[fault]))
+@pytest.mark.parametrize(("cause", "fault"), FAULTS.values(), ids=FAULTS)
+def test_a_wrong_codebook_is_refused_and_nothing_is_stored(exported, cause, fault):
+    with pytest.raises(InputError, match=cause):
+        codebooks.from_file(changed(exported[1], fault))
     assert runs.listed() == []
 
 

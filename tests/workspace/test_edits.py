@@ -179,11 +179,16 @@ def test_two_tabs_keep_each_others_edits_and_refuse_a_clash(view, edit):
 
 
 @pytest.mark.parametrize(
-    "change",
-    [e.Rename(1, " "), e.Merge(1, (), "x"), e.Cutoff(2), e.Split(1, ("a", "b"), ((1,), (2,)))],
+    ("change", "cause"),
+    [
+        (e.Rename(1, " "), "a name of 1 to"),
+        (e.Merge(1, (), "x"), "one other topic"),
+        (e.Cutoff(2), "from 0 to 1, not 2"),
+        (e.Split(1, ("a", "b"), ((1,), (2,))), "another encoder"),
+    ],
 )
-def test_a_refused_edit_stores_nothing(view, edit, change):
-    with pytest.raises(InputError):
+def test_a_refused_edit_stores_nothing(view, edit, change, cause):
+    with pytest.raises(InputError, match=cause):
         edit(view, change)
     assert views.get(view.id).revision == view.revision
 

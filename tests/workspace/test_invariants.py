@@ -2,13 +2,16 @@
 
 import csv
 import io
+import json
+import re
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from hypothesis import HealthCheck, given, settings
+import pytest
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from pith import exports
@@ -19,6 +22,7 @@ from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.progress import Stages
 from pith.engine.tables import ReadOptions
+from pith.engine.tables.table import MAX_HEADER_ROWS
 from pith.engine.training.recipe import Recipe
 from pith.jobs import training
 from pith.workspace import codebooks, datasets, runs, views
@@ -31,6 +35,7 @@ sharing_a_run = settings(
 )
 
 WORDS = " ".join(THEMES.values()).split()
+PLAIN_WORDS = {word for word in WORDS if len(word) > 4}  # "van" and "late" are stop words somewhere
 cells = st.text(
     st.characters(codec="utf-8", exclude_characters="\0"), max_size=12
 ) | st.sampled_from(
@@ -170,17 +175,90 @@ def test_ids_names_and_counts_agree_in_every_export(view, data):
     assert {k: book["Codes"][f"{k}: {name}"].sum() for k, name in names.items()} == sizes
 
 
+def train_on(data):
+    upload = datasets.read(data, "in.csv")
+    column = datasets.require_text_column(upload.text_column)
+    recipe = Recipe(encoder="corpus", settings={"epochs": 1})
+    return upload, training.train(training.Texts(upload, column), recipe, Stages({}))
+
+
+def fails(read, *arguments):
+    try:
+        read(*arguments)
+    except ValueError:
+        return True
+    return False
+
+
+def answers_in(data):
+    """The different sets of plain words in the rows' last cells, where `texts` are put."""
+    cells = datasets.read(data, "in.csv").table.cells.columns[-1].to_pylist()
+    return {frozenset(re.findall(r"\w+", cell)) & PLAIN_WORDS for cell in cells} - {frozenset()}
+
+
+def distinct_rows(data):
+    table = datasets.read(data, "in.csv", ReadOptions(header_rows=0)).table
+    return len({tuple(row.values()) for row in table.cells.to_pylist()})
+
+
+# What a refusal may say, and what must then be true of the file.
+CAUSES = {
+    "is empty": lambda data: not re.search(rb"[0-9A-Za-z]", data),
+    "a header but no rows": lambda data: 1 <= distinct_rows(data) <= MAX_HEADER_ROWS,
+    "a binary file": lambda data: re.search(rb"[\x00-\x08\x0e-\x1f]", data),
+    "a compressed archive": lambda data: data.startswith(b"\x1f\x8b"),
+    "a PDF document": lambda data: data.startswith(b"%PDF"),
+    "not valid JSON": lambda data: re.search(rb"[{[]", data) and fails(json.loads, data),
+    r"not valid (\S+)\. Choose another encoding": lambda data, name: fails(data.decode, name),
+    "No column of this file holds words": lambda data: not answers_in(data),
+    "every cell is blank or a non-answer": lambda data: not answers_in(data),
+    "no words to build topics from": lambda data: not answers_in(data),
+    "only one distinct answer": lambda data: len(answers_in(data)) <= 1,
+}
+
+
+def assert_true_cause(message, data):
+    named = [
+        (found, holds) for cause, holds in CAUSES.items() if (found := re.search(cause, message))
+    ]
+    assert len(named) == 1, f"not one known cause: {message}"
+    ((found, holds),) = named
+    assert holds(data, *found.groups()), f"not true of this file: {message}"
+    assert re.search(r"\. (Choose|Export|Mend|Save|Unpack) ", message), f"no remedy: {message}"
+
+
 @settings(max_examples=25)
 @given(st.binary(max_size=60) | st.lists(st.tuples(cells, texts), max_size=8).map(as_csv))
-def test_any_input_gives_a_result_or_a_message(data):
+@example(b"id,text\n1,late parcel\n2,mouldy bananas\n")
+def test_any_input_gives_a_result_or_its_true_cause(data):
     before = (len(datasets.listed()), len(runs.listed()))
     try:
-        upload = datasets.read(data, "in.csv")
-        column = datasets.require_text_column(upload.text_column)
-        recipe = Recipe(encoder="corpus", settings={"epochs": 1})
-        result = training.train(training.Texts(upload, column), recipe, Stages({}))
+        upload, result = train_on(data)
     except InputError as error:
-        assert len(str(error).split()) > 6
+        assert_true_cause(str(error), data)
         assert (len(datasets.listed()), len(runs.listed())) == before
     else:
         assert len(views.get(result).coding.status) == len(upload.table.cells)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "is empty"),
+        (b'"",""\r\n" ",""\r\n', "is empty"),
+        (b"id,comment\n", "a header but no rows"),
+        (bytes(range(32)) * 3, "a binary file"),
+        (b"\x1f\x8b\x08\x00", "a compressed archive"),
+        (b"%PDF-1.7", "a PDF document"),
+        (b'{"text": "late parcel"}\n{"text": "mouldy', "Line 2 is not valid JSON"),
+        (b"id,score\n1,5\n2,7\n", "No column of this file holds words"),
+        (b"id,text\n1,no idea\n2,nothing\n", "every cell is blank or a non-answer"),
+        (b"id,text\n1,of the\n2,and so it is\n", "no words to build topics from"),
+        (b"id,text\n1,late parcel\n2,late parcel\n", "only one distinct answer"),
+    ],
+)
+def test_a_file_with_one_fault_is_refused_for_that_one(data, cause):
+    with pytest.raises(InputError, match=cause) as refusal:
+        train_on(data)
+    assert_true_cause(str(refusal.value), data)
+    assert (datasets.listed(), runs.listed()) == ([], [])
