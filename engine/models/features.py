@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pith.engine import vectors
+from pith.engine.vectors import unit as unit_length
 from pith.engine.models.result import Corpus
 
 MEANING_DIMENSIONS = 256
@@ -16,7 +16,7 @@ NOISE = 1e-6  # a row shorter than this is rounding error: its text lies outside
 
 def directions(rows: np.ndarray) -> np.ndarray:
     """`unit` for projected rows: noise stays small, and coding keeps its double precision."""
-    return vectors.unit(rows, floor=NOISE, dtype=None)
+    return unit_length(rows, floor=NOISE, dtype=None)
 
 
 def principal_axes(centred: np.ndarray, most: int) -> np.ndarray:
