@@ -30,11 +30,6 @@ MAX_TITLE_ROWS = 30
 _TITLE = re.compile(r"^#|\b(survey|export(ed)?|report|results|umfrage|20\d\d)\b", re.IGNORECASE)
 _SNAKE_CASE = re.compile(r"[^\W\d][^\W_]*_\w+")
 _ADDRESSING = re.compile(r"^(what|why|how)\b.*\b(your?|we|our)\b", re.IGNORECASE)
-_SHORT_ANSWER = re.compile(
-    r"\b(no|not|other|yes|ok|okay|good|great|bad|fine|nice|poor|slow|very|too|nothing|thanks|love|i|it"
-    r"|excellent|terrible|awful|perfect|fast|late|gut|nein|ja|nichts|bien|non|rien|nada)\b|[好无很太]",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -240,6 +235,4 @@ def _names_one_column(cells: Sequence[str], *, plain_lines: bool) -> bool:
         return True
     words = word_count(first)
     is_label = first[-1].isalnum() and words <= 3 and (" " not in first or first.istitle())
-    if not is_label or _SHORT_ANSWER.search(first):
-        return False
-    return _share(below, lambda cell: word_count(cell) <= words + 1) <= 0.1
+    return is_label and _share(below, lambda cell: word_count(cell) <= words + 1) <= 0.1

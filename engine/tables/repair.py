@@ -61,7 +61,7 @@ class _Quotes:
 
     def __init__(self, text: str, separator: str) -> None:
         self._text = text
-        self._doubled, self._escaped, self._paired, self._inches = _quotings(separator)
+        self._doubled, self._escaped, self._paired = _quotings(separator)
         self._counted_to = self._count = 0
         self._never_closed: set[int] = set()
 
@@ -71,7 +71,7 @@ class _Quotes:
             return match[1].replace('""', '"'), match.end()
         if match := self._escaped.match(self._text, start):
             return match[1].replace('\\"', '"'), match.end()
-        match = self._in_pairs(start) or self._inches.match(self._text, start)
+        match = self._in_pairs(start)
         return (match[1], match.end()) if match else None
 
     def _in_pairs(self, start: int) -> re.Match[str] | None:
@@ -92,7 +92,6 @@ def _quotings(separator: str) -> list[re.Pattern[str]]:
         '(?:[^"]++|"")*+',
         r'(?:[^"\\]++|\\.)*+',
         '[^"]*+(?:"[^"]*+"[^"]*+)*?',
-        r'[^"\n]*\d"[^"\n]*',  # an inch mark, as in `"A 15" screen"`
     )
     return [re.compile(f'"({inside}){ending}', re.DOTALL) for inside in insides]
 

@@ -144,7 +144,7 @@ def test_a_text_split_by_unquoted_commas_is_joined():
         ('"She said "no", twice"', 'She said "no", twice'),
         ('"She said \\"no\\", twice"', 'She said "no", twice'),
         ('"She said "no"\nand left"', 'She said "no"\nand left'),
-        ('"A 15" screen"', 'A 15" screen'),
+        ('"A 15" screen"', '"A 15" screen"'),
     ],
 )
 @pytest.mark.parametrize("later", ["plain", '"quoted, properly"'])
@@ -183,7 +183,6 @@ def test_line_breaks_and_commas_in_a_quoted_cell_stay():
         ["Great", "ok", "slow", "Great", "no"],
         ["Great service", *TEXTS],
         ["Lamp broken", *TEXTS],
-        ["Other", *TEXTS],
         ["Why is my card late?", *TEXTS],
         ['"Great" service', 'a 5" screen', '"never closed', *TEXTS],
         [TEXTS[0], "", "", TEXTS[1], " ", TEXTS[2]],
@@ -200,6 +199,12 @@ def test_one_column_is_never_cut_and_loses_no_text(name, header, texts):
 def test_one_column_under_an_unusual_name(name):
     table = read(as_csv([[text] for text in [name, *TEXTS]]))
     assert (table.names, texts_of(table)) == ([name], TEXTS)
+
+
+def test_a_lone_word_above_sentences_is_a_header_that_the_note_shows():
+    content = "\n".join(["Other", *TEXTS])
+    assert '("Other") was read as the header' in read(content).notes[0]
+    assert texts_of(read(content, header_rows=0)) == ["Other", *TEXTS]
 
 
 def test_one_column_under_a_question_with_a_comma():

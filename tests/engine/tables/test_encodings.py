@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 from pith.engine.errors import InputError
@@ -14,12 +16,24 @@ WESTERN = [
     "It cost 5€",
     "Blåbær på øya",
 ]
+TOO_SHORT_TO_TELL = [
+    ("cp1252", "El niño está bien"),
+    ("cp1252", "Blåbær på øya"),
+    ("mac-roman", "Größe passt nicht"),
+    ("mac-roman", "Didn’t “like” it"),
+    ("mac-roman", "well – maybe"),
+    ("mac-roman", "It cost 5€"),
+]
 
 
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        *((encoding, text) for encoding in ("cp1252", "mac-roman") for text in WESTERN),
+        *(
+            case
+            for case in product(("cp1252", "mac-roman"), WESTERN)
+            if case not in TOO_SHORT_TO_TELL
+        ),
         ("cp1250", "Příliš drahé zboží"),
         ("cp1250", "Zła jakość, późna dostawa"),
         ("cp1250", "Túl drága és késő"),
@@ -42,16 +56,31 @@ def test_a_short_file_in_any_usual_encoding(encoding, text):
     assert (table.names, table.cells.column(1)[0].as_py()) == (["id", "text"], text)
 
 
+@pytest.mark.parametrize(("encoding", "text"), TOO_SHORT_TO_TELL)
+def test_a_wrong_guess_shows_in_the_note_and_can_be_overruled(encoding, text):
+    data = as_csv([["id", "text"], [1, text], [2, "ok"]]).encode(encoding)
+    guessed = read(data)
+    assert f'line 2 has "1,{guessed.cells.column(1)[0]}"' in guessed.notes[0]
+    chosen = read(data, encoding=encoding)
+    assert (chosen.cells.column(1)[0].as_py(), chosen.notes) == (text, [])
+
+
 def test_the_first_odd_byte_may_come_late():
     table = read(("text\n" + "all is well here\n" * 70_000 + "Très bon café\n").encode("cp1252"))
     assert texts_of(table)[-1] == "Très bon café"
-    assert "cp1252" in table.notes[0]
+    assert 'cp1252, so that line 70,002 has "Très bon café"' in table.notes[0]
 
 
-def test_a_line_of_cp1252_among_utf8_spoils_neither():
-    table = read("text\nGröße 好\nschön\n".encode() + "café\n".encode("cp1252"))
-    assert texts_of(table) == ["Größe 好", "schön", "café"]
-    assert "line 4" in table.notes[0]
+def test_a_line_of_cp1252_among_utf8_is_named():
+    with pytest.raises(InputError, match=r"Line 4 .* not valid utf-8"):
+        read("text\nGröße 好\nschön\n".encode() + "café\n".encode("cp1252"))
+
+
+def test_utf16_without_its_mark_is_a_guess():
+    assert (
+        'utf-16-le, so that line 2 has "Très'
+        in read("text\nTrès bon\n".encode("utf-16-le")).notes[0]
+    )
 
 
 def test_a_wrong_encoding_names_the_line():

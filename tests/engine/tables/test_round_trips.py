@@ -57,7 +57,8 @@ def written(writer, *arguments, **options):
 @given(tables(typed), dialects, encodings, st.sampled_from([[], [["Spring survey"], []]]))
 def test_every_dialect_is_detected(rows, dialect, encoding, titles):
     data = in_dialect(titles + rows, dialect).encode(encoding)
-    table = read(data)
+    # Without its mark, UTF-16 takes more words to detect than these tables have.
+    table = read(data, encoding=encoding if encoding.startswith("utf-16-") else None)
     assert [table.names, *rows_of(table)] == rows
     again = read(data, **json.loads(json.dumps(asdict(table.options))))
     assert (again.names, again.cells, again.options) == (table.names, table.cells, table.options)
