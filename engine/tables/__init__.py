@@ -2,20 +2,24 @@
 
 from pith.engine.tables.columns import (
     Column,
+    doubt_about,
     find_column,
+    guess_text_column,
     profile_columns,
     sample_cells,
     unreadable_dates,
 )
-from pith.engine.tables.dates import parse_dates
 from pith.engine.tables.limits import LIMITS, Limits
-from pith.engine.tables.numbers import parse_numbers
 from pith.engine.tables.read import read_table
 from pith.engine.tables.table import FORMATS, SEPARATORS, ReadOptions, Table
-from pith.engine.tables.text_column import doubt_about, guess_text_column
-from pith.engine.tables.write_csv import write_csv
-from pith.engine.tables.write_parquet import write_parquet
-from pith.engine.tables.write_workbook import Sheet, check_fits_excel, write_workbook
+from pith.engine.tables.values import parse_dates, parse_numbers
+from pith.engine.tables.write import (
+    Sheet,
+    check_fits_excel,
+    write_csv,
+    write_parquet,
+    write_workbook,
+)
 
 __all__ = [
     "FORMATS",

@@ -1,4 +1,4 @@
-"""What each column holds, and finding a column by what the user typed."""
+"""What each column is, by its name and its cells, and which one holds the open text."""
 
 import re
 from collections import Counter
@@ -11,18 +11,93 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
-from pith.engine.tables.dates import read_dates
-from pith.engine.tables.grid import is_filled
-from pith.engine.tables.notes import count, excerpt, listing
-from pith.engine.tables.numbers import parse_numbers
-from pith.engine.tables.spool import Spool
-from pith.engine.tables.table import Table
-from pith.engine.tables.values import MISSING, value_kind, word_count
-from pith.engine.tables.vocabulary import ID_WORDS, name_words, names_a_date
+from pith.engine.tables.table import Spool, Table, count, excerpt, listing
+from pith.engine.tables.values import (
+    MISSING,
+    is_filled,
+    parse_numbers,
+    read_dates,
+    value_kind,
+    word_count,
+)
 from pith.engine.text.scripts import normalize
 
+TEXT_WORDS = frozenset(
+    """
+    text comment answer response feedback review message description verbatim body content tweet
+    post note remark suggestion complaint question query sentence utterance opinion reason summary
+    kommentar kommentare antwort antworten freitext texte beschreibung anmerkung anmerkungen
+    nachricht meinung bemerkung rückmeldung commentaire réponse avis remarque texto comentario
+    respuesta opinión opiniones descripción mensaje comentário resposta testo commento commenti
+    risposta risposte tekst opmerking opmerkingen antwoord reactie komentarz odpowiedź opinia
+    komentář odpověď yorum metin svar текст комментарий комментарии ответ отзыв отзывы сообщение
+    σχόλιο κείμενο 文本 评论 内容 反馈 意见 回答 評論 內容 意見 テキスト コメント 本文 感想 自由記述
+    텍스트 댓글 의견 내용 답변 تعليق نص
+    """.split()  # noqa: SIM905
+)
+ID_WORDS = frozenset("id uuid guid key nr index identifier 编号 序号 番号".split())  # noqa: SIM905
+PERSONAL_WORDS = frozenset(
+    """
+    name firstname lastname surname username author address street city email mail phone url link
+    agent adresse anschrift straße strasse vorname nachname nom prénom nombre dirección nome
+    indirizzo адрес имя 姓名 地址 住所 氏名
+    """.split()  # noqa: SIM905
+)
+DATE_WORDS = frozenset(
+    """
+    date time timestamp datetime created updated submitted datum zeit fecha data дата 日期 时间 日付
+    """.split()  # noqa: SIM905
+)
+_OTHER_WORDS = frozenset(
+    """
+    label category class topic theme title headline subject rating score star nps region country
+    age gender user customer respondent participant ticket survey status type source channel split
+    language sentiment group
+    segment department year month value number item product column field document doc input
+    kategorie bewertung titel kunde land
+    catégorie categoría categoria оценка 标题 评分 类别 評価
+    """.split()  # noqa: SIM905
+)
+_QUALIFIERS = frozenset(
+    {"open", "ended", "free", "raw", "full", "clean", "additional", "general", "other", "your"}
+)
+_HEADER_WORDS = TEXT_WORDS | ID_WORDS | PERSONAL_WORDS | DATE_WORDS | _OTHER_WORDS
 SAMPLE_CELLS = 1_000
 EXAMPLES = 5
+FEW_CHOICES = 10
+_LETTER = re.compile(r"[^\W\d_]")
+_MACHINE_TEXT = re.compile(r"Mozilla/\d|\{\s*[\"']|\[\s*[\"'{\d]")
+_STREET = re.compile(
+    r"^\d+\w? .{2,40}\b(st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|way|court|rue)\b"
+    r"|^\S*(straße|strasse|str\.|weg|platz|allee) \d+|\b[A-Z]{2} \d{5}$",
+    re.IGNORECASE,
+)
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a name such as reviewText or Customer_comments, in the singular."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:500])
+    words = re.findall(r"[^\W\d_]+", spaced.lower())
+    return [word if word in _HEADER_WORDS else word.removesuffix("s") for word in words]
+
+
+def names_a_date(name: str) -> bool:
+    """As "Date", "closed_at" and "Gemeldet am" do. "Time" may be a duration."""
+    words = name_words(name)
+    if 2 <= len(words) <= 3 and words[-1] in ("at", "on", "am", "le", "el", "il", "op", "em"):
+        return True
+    return bool((DATE_WORDS - {"time", "zeit", "data"}) & set(words))
+
+
+def is_usual_name(cell: str) -> bool:
+    """Made only of words for columns: "Customer feedback" is, "Great feedback" is not."""
+    if re.fullmatch(r"[QV]\d{1,3}([_.]\w+)?", cell.strip(), re.IGNORECASE):
+        return True
+    words = [word for word in name_words(cell) if word not in _QUALIFIERS]
+    if not 0 < len(words) <= 4 or cell.rstrip().endswith((".", "!")):
+        return False
+    # A number after a space is how rows differ ("answer 12"); names have "answer_12".
+    return all(word in _HEADER_WORDS for word in words) and not re.search(r" \d", cell)
 
 
 @dataclass(frozen=True)
@@ -202,3 +277,64 @@ def _with_dates(column: Column, cells: pa.ChunkedArray, order: str | None) -> Co
         unreadable=len(unreadable),
         unreadable_examples=[cell[:100] for cell in pc.unique(unreadable)[:EXAMPLES].to_pylist()],
     )
+
+
+def guess_text_column(table: Table, columns: Sequence[Column]) -> int | None:
+    """The column with the most writing in people's own words; None if no column has words."""
+    scores = {
+        column.position: _score(column, sample_cells(table.spool, column.position))
+        for column in columns
+        if column.kind in ("text", "category")
+    }
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best is not None and scores[best] > 0 else None
+
+
+def doubt_about(column: Column) -> str | None:
+    """A warning for a guessed column that only looks best for want of open text."""
+    if column.kind == "text":
+        return None
+    return (
+        f"No column looks like open text: {excerpt(column.label)} has only "
+        f"{count(column.distinct, 'different value')}. Check that it is the one you mean."
+    )
+
+
+def _score(column: Column, sample: list[str]) -> float:
+    texts = [cell for cell in sample if _has_words(cell)]
+    if not texts:
+        return 0
+    length = fmean(min(word_count(text), 30) for text in set(texts))
+    amount = column.filled * len(texts) / len(sample)
+    score = amount**0.7 * length * _variety(texts) * _weight_of_name(column.name)
+    if fmean(bool(_STREET.search(text[:200])) and len(text) < 100 for text in texts) > 0.5:
+        score *= 0.02
+    if fmean(text.istitle() and 2 <= len(text.split()) <= 4 for text in texts) > 0.8:
+        score *= 0.2  # names of people and places
+    return float(score)
+
+
+def _has_words(cell: str) -> bool:
+    if cell.lower() in MISSING or value_kind(cell) or _MACHINE_TEXT.match(cell):
+        return False
+    return bool(_LETTER.search(cell)) or not cell.isascii()  # emoji say something too
+
+
+def _variety(texts: list[str]) -> float:
+    """Low for multiple choice, also where several choices are ticked and no two rows agree."""
+    parts = [part.strip() for text in texts for part in re.split(r"[,;|]", text[:1000])]
+    different = len(set(parts))
+    if different <= FEW_CHOICES and different <= len(parts) / 3:
+        return 0.01
+    return max(min(different / len(parts), len(set(texts)) / len(texts)), 0.03)
+
+
+def _weight_of_name(name: str) -> float:
+    words = name_words(name)
+    if not words:
+        return 1
+    if len(words) <= 4 and words[-1] in PERSONAL_WORDS | ID_WORDS:
+        return 0.05
+    if len(words) <= 3 and words[-1] in TEXT_WORDS:
+        return 4
+    return 1.5 if TEXT_WORDS & set(words) else 1

@@ -1,9 +1,18 @@
-"""What single cells look like. Separators, headers and broken rows are all judged by this."""
+"""What cells hold: the kind of a value, and the numbers and dates in a column."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from pith.engine.errors import InputError
+from pith.engine.tables.table import check_date_order, excerpt
 
 Row = list[str]
 
@@ -19,6 +28,79 @@ _VALUE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATT
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 MISSING = frozenset({"na", "n/a", "nan", "null", "none", "-", "--", ".", "?", "#n/a", "unknown"})
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_DECORATION = r"^[$€£¥] ?|[ \x{a0}]?[$€£¥%]$"
+_WITH_POINT = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
+_WITH_COMMA = r"^[-+]?([1-9]\d{0,2}(\.\d{3})+(,\d+)?|\d+,\d+)$"
+_SPACED_GROUP = r"[ '’\x{a0}\x{202f}](\d{3})"
+_MONTHS = (
+    "january januar jänner janvier enero gennaio janeiro januari stycznia января",
+    "february februar février febrero febbraio fevereiro februari lutego февраля",
+    "march märz mrz mars marzo março maart mrt marca марта",
+    "april avril abril aprile kwietnia апреля",
+    "may mai mayo maggio maio mei maja мая",
+    "june juni juin junio giugno junho czerwca июня",
+    "july juli juillet julio luglio julho lipca июля",
+    "august août agosto augustus augusti sierpnia августа",
+    "september septembre septiembre settembre setembro września сентября",
+    "october oktober octobre octubre ottobre outubro października октября",
+    "november novembre noviembre novembro listopada ноября",
+    "december dezember décembre diciembre dicembre dezembro grudnia декабря",
+)
+
+# Hours east of UTC. IST and the like stand for several zones, and so stay unreadable.
+ZONES = {
+    **{"": 0, "z": 0, "utc": 0, "gmt": 0, "ut": 0, "wet": 0, "west": 1, "bst": 1},
+    **{"cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3, "msk": 3},
+    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+    **{"akst": -9, "akdt": -8, "hst": -10, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9},
+    **{"awst": 8, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
+}
+
+_CLOCK = (
+    r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?)?"
+    r" ?(?:(?P<half>[ap])\.? ?m\.?|uhr)?"
+)
+_ZONE = r" ?(?P<zone>[a-z]{1,4})? ?(?P<offset>[-+]\d\d?(?::?\d\d)?)?(?: utc| ?[(\[].*[)\]])?"
+_TIME = rf"(?:(?:t|,? (?:at |um |à |- )?|[,:]){_CLOCK}{_ZONE}|z)?"
+_LETTER = "[a-zà-žа-я]"  # the class of all letters takes a hundred times as long to compile
+_WEEKDAY = rf"(?:{_LETTER}+(?:-feira)?\.?,? )?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
+_NAME = rf"(?P<name>{_LETTER}{{3,12}})\.?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+
+# Chinese, Japanese and Korean put the half of the day before the time, or after it.
+HALVES = {"am": "上午|午前|오전", "pm": "下午|午後|오후"}
+
+# Where `day` and `month` may be swapped, they are called `left` and `right`.
+SPELLINGS = tuple(
+    f"^{pattern}$"
+    for pattern in (
+        rf"(?P<year>\d{{4}})[-/.] ?(?P<month>\d\d?)[-/.] ?(?P<day>\d\d?)\.?{_TIME}",
+        rf"{_WEEKDAY}(?P<left>\d\d?)[-/.] ?(?P<right>\d\d?)[-/.] ?{_YEAR}{_TIME}",
+        rf"{_WEEKDAY}{_DAY}[-/ ]?(?:de |of )?{_NAME},?[-/ ]?(?:de )?{_YEAR}(?: ?[гr]\.)?{_TIME}",
+        rf"{_WEEKDAY}{_NAME}[- ]{_DAY},?[- ]{_YEAR}{_TIME}",
+        rf"{_WEEKDAY}{_NAME} {_DAY} {_CLOCK}{_ZONE} (?P<year>\d{{4}})",
+        rf"(?P<year>\d{{4}}) ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]{_TIME}",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
+        rf"(?:t?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d){_ZONE})?",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+        r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
+        rf"{_NAME}[- ](?P<year>\d{{4}})",
+    )
+)
+Dates = NDArray[np.datetime64]
+Integers = NDArray[np.int64]
+
+NOT_A_DATE = np.datetime64("NaT", "s")
+LAST_SHORT_YEAR = 68  # as in POSIX: 68 is 2068, and 69 is 1969
+_UNKNOWN_ZONE = 10**6
+# Counts as (least, most, seconds per unit, start), each for about 1973 to 2100.
+_COUNTS = (
+    (25_569, 73_050, 86_400, "1899-12-30"),  # a spreadsheet's days
+    (1e8, 4.1e9, 1, "1970-01-01"),
+    (1e11, 4.1e12, 1e-3, "1970-01-01"),
+)
 
 
 def value_kind(cell: str) -> str | None:
@@ -85,3 +167,198 @@ class Pattern:
 
 def patterns_of(rows: Sequence[Row], width: int) -> list[Pattern]:
     return [Pattern.of(column_of(rows, position)) for position in range(width)]
+
+
+def parse_numbers(cells: pa.ChunkedArray) -> NDArray[np.float64]:
+    """NaN for blanks and words. 1,234 is a thousand unless other cells show a decimal comma."""
+    distinct = pc.unique(cells)
+    text = pc.utf8_trim_whitespace(distinct)
+    if not pc.all(pc.match_substring_regex(text, _PLAIN + "|^$")).as_py():
+        text = _plain(text)
+    numbers = pc.if_else(pc.match_substring_regex(text, _PLAIN), text, None).cast(pa.float64())
+    numbers = pc.if_else(pc.is_finite(numbers), numbers, None)
+    return np.array(numbers.take(pc.index_in(cells, distinct)), dtype=np.float64)
+
+
+def _plain(text: pa.Array) -> pa.Array:
+    # Normalising takes quadratic time on a run of marks, which no number has.
+    text = pc.if_else(pc.match_substring_regex(text, r"[\pM\x{ff9e}\x{ff9f}]"), "", text)
+    text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
+    text = pc.replace_substring_regex(text, _DECORATION, "")
+    text = pc.replace_substring_regex(text, _SPACED_GROUP, r"\1")
+    grouped = pc.match_substring_regex(text, _WITH_POINT)
+    as_point = pc.or_(grouped, pc.match_substring_regex(text, _PLAIN))
+    as_comma = pc.match_substring_regex(text, _WITH_COMMA)
+    only_point = pc.and_(pc.and_not(as_point, as_comma), pc.match_substring(text, "."))
+    if (pc.sum(pc.and_not(as_comma, as_point)).as_py() or 0) > (pc.sum(only_point).as_py() or 0):
+        swapped = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
+        return pc.if_else(as_comma, swapped, text)
+    return pc.if_else(grouped, pc.replace_substring(text, ",", ""), text)
+
+
+def _unaccented(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
+
+
+def month_number(name: str) -> int:
+    """1 to 12 for a month's name or its start; 0 for any other word."""
+    start = _unaccented(name)
+    found = [
+        number
+        for number, names in enumerate(_MONTHS, start=1)
+        if any(full.startswith(start) for full in _unaccented(names).split())
+    ]
+    return found[0] if len(found) == 1 and len(start) >= 3 else 0
+
+
+@dataclass(frozen=True)
+class DateReading:
+    dates: Dates
+    order: str | None  # None where the spelling has no order, or it is still to be given
+    ambiguous_example: str | None  # set where the cells alone do not tell the order
+
+
+def parse_dates(cells: pa.ChunkedArray, order: str | None) -> Dates:
+    """NaT for blank and unreadable cells. Times with a zone are given in UTC."""
+    reading = read_dates(cells, order)
+    if reading.ambiguous_example and order is None:
+        raise InputError(
+            f"Day and month cannot be told apart in dates such as "
+            f"{excerpt(reading.ambiguous_example)}. "
+            "Set the date order to dmy (day first) or mdy (month first)."
+        )
+    return reading.dates
+
+
+def read_dates(cells: pa.ChunkedArray, order: str | None) -> DateReading:
+    check_date_order(order)
+    distinct = pc.unique(cells)
+    day_first, month_first, swappable = _both_readings(distinct)
+    only_day_first = int((np.isnat(month_first) & ~np.isnat(day_first)).sum())
+    only_month_first = int((np.isnat(day_first) & ~np.isnat(month_first)).sum())
+    differing = np.flatnonzero((day_first < month_first) | (day_first > month_first))
+    # A few dates against a clear majority are slips; more than that leaves the order open.
+    fewer, more = sorted((only_day_first, only_month_first))
+    is_open = fewer * 3 >= more and (more > 0 or len(differing) > 0)
+    example = None
+    if is_open:
+        example = distinct[int(differing[0] if len(differing) else swappable.argmax())].as_py()
+    elif order is None and more:
+        order = "dmy" if only_day_first > only_month_first else "mdy"
+    dates = month_first if order == "mdy" else day_first
+    rows = np.asarray(pc.index_in(cells, distinct), dtype=np.int64)
+    return DateReading(dates[rows], order if swappable.any() else None, example)
+
+
+def _both_readings(cells: pa.Array) -> tuple[Dates, Dates, NDArray[np.bool_]]:
+    day_first = np.full(len(cells), NOT_A_DATE)
+    swappable = np.zeros(len(cells), dtype=bool)
+    _read_iso(cells, day_first)
+    month_first = day_first.copy()
+    left = np.flatnonzero(np.isnat(day_first))
+    text = _tidied(cells.take(left))
+    for spelling in SPELLINGS:
+        if not len(left):
+            break
+        parts = pc.extract_regex(text, spelling)
+        matched = np.asarray(parts.is_valid())
+        if not matched.any():
+            continue
+        rows, parts = left[matched], parts.drop_null()
+        if "<left>" in spelling:
+            first, second = _numbers(parts, "left"), _numbers(parts, "right")
+            day_first[rows] = _assembled(parts, month=second, day=first)
+            month_first[rows] = _assembled(parts, month=first, day=second)
+            swappable[rows] = True
+        else:
+            dates = _assembled(parts, _months(parts), _numbers(parts, "day", default=1))
+            day_first[rows] = month_first[rows] = dates
+        left, text = left[~matched], text.filter(~matched)
+    if len(left) > len(cells) / 2:
+        day_first[left] = month_first[left] = _counted(text)
+    return day_first, month_first, swappable
+
+
+def _read_iso(cells: pa.Array, dates: Dates) -> None:
+    """The commonest spelling, which Arrow reads many times faster than a pattern does."""
+    plain = pc.match_substring_regex(cells, r"^[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?$")
+    try:
+        dates[np.asarray(plain)] = np.asarray(cells.filter(plain).cast(pa.timestamp("s")))
+    except pa.ArrowInvalid:
+        return  # one impossible date, such as 30 February: the patterns sort it out
+
+
+def _tidied(cells: pa.Array) -> pa.Array:
+    text = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.replace_substring_regex(text, r"\p{Zs}", " ")
+        for half, words in HALVES.items():
+            text = pc.replace_substring_regex(text, f" ?(?:{words}) ?([0-9:]+)", rf" \1 {half}")
+            text = pc.replace_substring_regex(text, words, half)
+    return pc.replace_substring(text, "  ", " ")
+
+
+def _part(parts: pa.StructArray, name: str) -> pa.Array:
+    return parts.field(name) if name in parts.type.names else pa.repeat("", len(parts))
+
+
+def _looked_up(parts: pa.StructArray, name: str, meaning: Callable[[str], int]) -> Integers:
+    """A part has few different values, so each is worked out once."""
+    encoded = _part(parts, name).dictionary_encode()
+    meanings = np.array([meaning(word) for word in encoded.dictionary.to_pylist()], np.int64)
+    return meanings[np.asarray(encoded.indices, dtype=np.int64)]
+
+
+def _numbers(parts: pa.StructArray, name: str, default: int = 0) -> Integers:
+    return _looked_up(parts, name, lambda digits: int(digits) if digits else default)
+
+
+def _months(parts: pa.StructArray) -> Integers:
+    if "name" in parts.type.names:
+        return _looked_up(parts, "name", month_number)
+    return _numbers(parts, "month")
+
+
+def _full_year(digits: str) -> int:
+    year = int(digits)
+    return year if len(digits) > 2 else year + (2000 if year <= LAST_SHORT_YEAR else 1900)
+
+
+def _offset_minutes(offset: str) -> int:
+    digits = offset[1:].replace(":", "")
+    hours, minutes = (digits, "") if len(digits) <= 2 else (digits[:-2], digits[-2:])
+    total = int(hours or 0) * 60 + int(minutes or 0)
+    return -total if offset.startswith("-") else total
+
+
+def _assembled(parts: pa.StructArray, month: Integers, day: Integers) -> Dates:
+    year = _looked_up(parts, "year", _full_year)
+    hour, minute, second = (_numbers(parts, name) for name in ("hour", "minute", "second"))
+    half = _looked_up(parts, "half", {"": 0, "a": 1, "p": 2}.__getitem__)
+    hour = np.where((half > 0) & (hour <= 12), hour % 12 + 12 * (half - 1), hour)
+    zone = _looked_up(parts, "zone", lambda name: ZONES.get(name, _UNKNOWN_ZONE))
+    offset = _looked_up(parts, "offset", _offset_minutes)
+    east = np.where(offset != 0, offset, zone * 60)
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    valid = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+    valid &= (year >= 1000) & (hour < 24) & (minute < 60) & (second <= 60) & (abs(east) <= 14 * 60)
+    seconds = (hour * 3600 + (minute - east) * 60 + second).astype("timedelta64[s]")
+    return np.where(valid, days + seconds, NOT_A_DATE)
+
+
+def _counted(text: pa.Array) -> Dates:
+    """Dates that a program left as a count of days, seconds or milliseconds."""
+    is_count = pc.match_substring_regex(text, r"^\d{5,13}(\.\d+)?$")
+    counts = np.asarray(pc.if_else(is_count, text, "0").cast(pa.float64()))
+    dates = np.full(len(text), NOT_A_DATE)
+    for least, most, unit, start in _COUNTS:
+        within = (counts >= least) & (counts <= most)
+        if within.sum() > len(text) / 2:
+            seconds = np.round(counts[within] * unit).astype(np.int64)
+            dates[within] = np.datetime64(start, "s") + seconds.astype("timedelta64[s]")
+    return dates
+
+
+def is_filled(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return pc.and_not(pc.not_equal(cells, ""), pc.utf8_is_space(cells))

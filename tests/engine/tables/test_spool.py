@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pith.engine.errors import InputError
-from pith.engine.tables import grid, guess_text_column, profile_columns, spool
-from pith.engine.tables.spool import Spool
+from pith.engine.tables import guess_text_column, profile_columns
+from pith.engine.tables.table import Spool
+from pith.engine.tables.values import is_filled
 from tests.engine.tables.reading import as_csv, read, rows_of
 
 cells = st.sampled_from(["", " ", "late", "très bien", "好", "7"])
@@ -25,7 +26,7 @@ batches = st.integers(1, 4).flatmap(
 @given(st.lists(batches, min_size=1, max_size=6), st.integers(1, 150), st.integers(1, 9), st.data())
 def test_a_spool_holds_what_a_list_of_rows_would(appended, block_bytes, size, data):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spool, "BLOCK_BYTES", block_bytes)
+        patch.setattr("pith.engine.tables.table.BLOCK_BYTES", block_bytes)
         held = Spool()
         for batch in appended:
             held.append([pa.array(column) for column in zip(*batch, strict=True)])
@@ -38,7 +39,7 @@ def test_a_spool_holds_what_a_list_of_rows_would(appended, block_bytes, size, da
     for position, column in enumerate(np.array(rows, object).T):
         assert held.take(position, np.flatnonzero(keep)) == list(column[keep])
         assert kept.column(position).to_pylist() == list(column[keep])
-        assert list(held.where(position, grid.is_filled)) == [bool(c.strip()) for c in column]
+        assert list(held.where(position, is_filled)) == [bool(c.strip()) for c in column]
 
 
 def untidy_csv():
@@ -64,8 +65,8 @@ def test_the_size_of_a_block_changes_nothing(content, monkeypatch):
         return table.names, rows_of(table), table.notes, columns, guess_text_column(table, columns)
 
     whole = reading()
-    monkeypatch.setattr(spool, "BLOCK_BYTES", 2000)
-    monkeypatch.setattr(grid, "BATCH_CELLS", 1000)
+    monkeypatch.setattr("pith.engine.tables.table.BLOCK_BYTES", 2000)
+    monkeypatch.setattr("pith.engine.tables.read.rows.BATCH_CELLS", 1000)
     assert reading() == whole
     for column, values in zip(whole[3], zip(*whole[1], strict=True), strict=True):
         assert column.distinct == len(set(values) - {""})
@@ -77,6 +78,6 @@ def test_a_full_temporary_folder_is_named_and_a_small_file_needs_none(monkeypatc
 
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
     assert read(untidy_csv()).spool.rows == 1501
-    monkeypatch.setattr(spool, "BLOCK_BYTES", 2000)
+    monkeypatch.setattr("pith.engine.tables.table.BLOCK_BYTES", 2000)
     with pytest.raises(InputError, match=r"No space left.*TMPDIR"):
         read(untidy_csv())

@@ -1,12 +1,18 @@
-"""Telling a file's format from its content, since extensions are often wrong."""
+"""The one way in for every file. Its content tells its format: extensions are often wrong."""
 
 import zipfile
+from dataclasses import replace
+from pathlib import Path
 
 from pith.engine.errors import InputError
-from pith.engine.tables.source import Source
-from pith.engine.tables.table import FORMATS
+from pith.engine.tables.limits import check_file_size
+from pith.engine.tables.read.parquet import read_parquet
+from pith.engine.tables.read.text import read_text_file
+from pith.engine.tables.read.workbook import read_workbook
+from pith.engine.tables.table import FORMATS, SAVE_AS_TABLE, ReadOptions, Source, Table, not_a_table
 
-SAVE_AS_TABLE = "Save the texts as CSV or as an Excel workbook, one text a row."
+_DETECT_ALL = ReadOptions()
+_WORKBOOKS = ("xlsx", "xls", "ods")
 _ALIASES = {"tsv": "csv", "txt": "lines", "text": "lines", "json": "jsonl", "ndjson": "jsonl"}
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -24,6 +30,48 @@ _NOT_TABLES = {
     b"$FL3": "an SPSS file",
     b"\x7fELF": "a program",
 }
+
+
+def read_table(source: Path | bytes, filename: str, options: ReadOptions = _DETECT_ALL) -> Table:
+    """Read a file, detecting whatever the options leave open. Any fault is an InputError."""
+    try:
+        return _read(_opened(source, filename), options)
+    except FileNotFoundError as error:
+        raise InputError(f"There is no file {source!s}. Check the name and the folder.") from error
+    except OSError as error:
+        raise InputError(
+            f"{filename} cannot be opened ({error.strerror or error}). "
+            "Close other programs that use it, and check that you may read it."
+        ) from error
+
+
+def _opened(content: Path | bytes, filename: str) -> Source:
+    if isinstance(content, Path):
+        if content.is_dir():
+            raise InputError(f"{content} is a folder. Choose a file inside it.")
+        if content.exists() and not content.is_file():
+            raise InputError(f"{content} is a pipe or a device. Save its content to a file first.")
+    source = Source(content, filename)
+    if not source.size:
+        raise InputError(f"{filename} is empty. Export it again with its data.")
+    check_file_size(source.size)
+    return source
+
+
+def _read(source: Source, options: ReadOptions) -> Table:
+    wanted = named_format(options.format) if options.format else None
+    found = binary_format(source)
+    if wanted and wanted != found and (found or wanted in (*_WORKBOOKS, "parquet")):
+        raise InputError(
+            f"{source.name} is {found or 'plain text'}, not {wanted}. "
+            "Leave the file format to be detected."
+        )
+    options = replace(options, format=found or wanted)
+    if found == "parquet":
+        return read_parquet(source, options)
+    if found in _WORKBOOKS:
+        return read_workbook(source, options)
+    return read_text_file(source, options)
 
 
 def named_format(name: str) -> str:
@@ -49,10 +97,6 @@ def binary_format(source: Source) -> str | None:
         if head.startswith(signature):
             raise not_a_table(source, kind)
     return None
-
-
-def not_a_table(source: Source, kind: str) -> InputError:
-    return InputError(f"{source.name} is {kind}, not a table. {SAVE_AS_TABLE}")
 
 
 def _archive(source: Source) -> InputError:

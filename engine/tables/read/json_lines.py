@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 
 from pith.engine.errors import InputError
-from pith.engine.tables.grid import gather_rows
+from pith.engine.tables.read.rows import gather_rows
 from pith.engine.tables.table import ReadOptions, Table
 from pith.engine.tables.values import Row
 

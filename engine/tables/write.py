@@ -1,10 +1,13 @@
-"""Writing Excel workbooks, a row at a time."""
+"""Writing CSV, Parquet and Excel workbooks, a batch at a time."""
 
+import codecs
 import math
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -12,15 +15,113 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
-from pith.engine.tables.notes import excerpt
-from pith.engine.tables.write_csv import is_text
+from pith.engine.tables.columns import column_labels
+from pith.engine.tables.table import excerpt
 
+CELLS_AT_ONCE = 1_000_000
+# Spreadsheets skip white space before they look for a formula.
+_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_PLAIN_NUMBER = r"^[-+]?(\d+([.,]\d+)*\.?|\.\d+)([eE][-+]?\d+)?%?$"
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 EXCEL_CELL_LENGTH = 32_767
 EXCEL_TITLE_LENGTH = 31
 ROWS_AT_ONCE = 1_000
 _INSTEAD = "Export CSV or Parquet instead."
+
+
+def write_csv(
+    sink: IO[bytes],
+    names: Sequence[str],
+    batches: Iterable[pa.Table],
+    *,
+    for_spreadsheets: bool = True,
+) -> None:
+    """For spreadsheets: a byte-order mark, CRLF, and an apostrophe before any formula."""
+    if for_spreadsheets:
+        sink.write(codecs.BOM_UTF8)
+    _write_rows(sink, [pa.array([name], pa.string()) for name in names], for_spreadsheets)
+    for batch in batches:
+        step = max(1, min(CELLS_AT_ONCE // len(names), 20_000))
+        for start in range(0, batch.num_rows, step):
+            columns = [column.combine_chunks() for column in batch.slice(start, step).columns]
+            _write_rows(sink, columns, for_spreadsheets)
+
+
+def is_text(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return is_text(kind.value_type)
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _write_rows(sink: IO[bytes], columns: list[pa.Array], for_spreadsheets: bool) -> None:
+    fields = [
+        _text_fields(column, for_spreadsheets) if is_text(column.type) else _number_fields(column)
+        for column in columns
+    ]
+    if len(fields) == 1:  # an empty line would not count as a row
+        fields = [pc.if_else(pc.equal(fields[0], ""), '""', fields[0])]
+    fields[-1] = pc.binary_join_element_wise(fields[-1], "\r\n" if for_spreadsheets else "\n", "")
+    lines = pc.binary_join_element_wise(*fields, ",")
+    whole = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")
+    sink.write(whole[0].as_buffer())
+
+
+def _text_fields(cells: pa.Array, for_spreadsheets: bool) -> pa.Array:
+    text = cells.cast(pa.string()).fill_null("")
+    if for_spreadsheets:
+        risky = pc.match_substring_regex(text, _FORMULA)
+        if risky.true_count:
+            risky = pc.and_not(risky, pc.match_substring_regex(text, _PLAIN_NUMBER))
+            text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
+    # Where Excel splits at semicolons or tabs, an unquoted one could start a formula mid-text.
+    special = pc.match_substring_regex(text, r'[",;\t\r\n]' if for_spreadsheets else r'[",\r\n]')
+    if not special.true_count:
+        return text
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(special, quoted, text)
+
+
+def _number_fields(values: pa.Array) -> pa.Array:
+    if pa.types.is_boolean(values.type):
+        values = values.cast(pa.int8())
+    if not pa.types.is_floating(values.type):
+        return values.cast(pa.string()).fill_null("")
+    # Codes are mostly zero, so only the rest is formatted; six digits are a float32's worth.
+    numbers = values.to_numpy(zero_copy_only=False)
+    others = np.flatnonzero(numbers != 0)
+    words = pa.concat_arrays([pa.array(["0"]), _short(numbers[others])])
+    index = np.zeros(len(numbers), dtype=np.int32)
+    index[others] = np.arange(1, len(others) + 1)
+    return words.take(index)
+
+
+def _short(numbers: np.ndarray) -> pa.Array:
+    wide = numbers.astype(np.float64)
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** np.clip(5 - np.floor(np.log10(np.abs(wide))), 0, 22)
+        rounded = np.round(wide * scale) / scale
+    return pa.array(rounded, mask=~np.isfinite(wide)).cast(pa.string()).fill_null("")
+
+
+def write_parquet(sink: IO[bytes], names: Sequence[str], batches: Iterable[pa.Table]) -> None:
+    """Every value as it is. Blank and repeated names, which readers refuse, get their position."""
+    import pyarrow.parquet as pq
+
+    times = Counter(names)
+    kept = {name for name in names if name.strip() and times[name] == 1}
+    unique = [
+        name if name in kept else label
+        for name, label in zip(names, column_labels(names), strict=True)
+    ]
+    rest = iter(batches)
+    first = next(rest, None)
+    if first is None:
+        first = pa.table([pa.array([], pa.string())] * len(unique), names=unique)
+    schema = pa.schema(zip(unique, first.schema.types, strict=True))
+    with pq.ParquetWriter(sink, schema, compression="zstd") as writer:
+        for batch in chain([first], rest):
+            writer.write_table(batch.rename_columns(unique).cast(schema))
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
-from pith.engine.tables.header import find_layout
+from pith.engine.tables.columns import ID_WORDS, name_words
+from pith.engine.tables.header import column_names, find_layout
 from pith.engine.tables.limits import LIMITS, cell_too_long, check_cell_lengths, check_shape
-from pith.engine.tables.notes import count, excerpt
-from pith.engine.tables.spool import Spool
-from pith.engine.tables.surveys import column_names
-from pith.engine.tables.table import ReadOptions, Table
-from pith.engine.tables.values import Row, filled, is_blank, value_kind
-from pith.engine.tables.vocabulary import ID_WORDS, name_words
+from pith.engine.tables.table import ReadOptions, Spool, Table, count, excerpt
+from pith.engine.tables.values import Row, filled, is_blank, is_filled, value_kind
 
 SAMPLE_ROWS = 200
 BATCH_CELLS = 100_000
@@ -53,10 +50,6 @@ def table_from_rows(source: Iterable[Row], options: ReadOptions, notes: list[str
         names = [f"Column {position + 1}" for position in range(cells.width)]
     resolved = replace(options, skip_rows=layout.skip_rows, header_rows=layout.header_rows)
     return Table(names, cells, resolved, notes=notes)
-
-
-def is_filled(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    return pc.and_not(pc.not_equal(cells, ""), pc.utf8_is_space(cells))
 
 
 def gather_rows(rows: Iterator[Row], width: int = 0) -> Spool:
