@@ -66,18 +66,19 @@ _TIME = rf"(?:(?:t|,? (?:at |um |à |- )?|[,:]){_CLOCK}{_ZONE}|z)?"
 _LETTER = "[a-zà-žа-я]"  # the class of all letters takes a hundred times as long to compile
 _WEEKDAY = rf"(?:{_LETTER}+(?:-feira)?\.?,? )?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
-_NAME = rf"(?P<name>{_LETTER}{{3,12}})\.?"
+_NAME = rf"(?P<month>{_LETTER}{{3,12}})\.?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 
 # Chinese, Japanese and Korean put the half of the day before the time, or after it.
 HALVES = {"am": "上午|午前|오전", "pm": "下午|午後|오후"}
 
-# Where `day` and `month` may be swapped, they are called `left` and `right`.
+_ISO = r"^[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?$"  # the commonest, which needs no pattern
+_EITHER_ORDER = r"(?P<day>\d\d?)[-/.] ?(?P<month>\d\d?)[-/.] ?"
 SPELLINGS = tuple(
     f"^{pattern}$"
     for pattern in (
         rf"(?P<year>\d{{4}})[-/.] ?(?P<month>\d\d?)[-/.] ?(?P<day>\d\d?)\.?{_TIME}",
-        rf"{_WEEKDAY}(?P<left>\d\d?)[-/.] ?(?P<right>\d\d?)[-/.] ?{_YEAR}{_TIME}",
+        rf"{_WEEKDAY}{_EITHER_ORDER}{_YEAR}{_TIME}",
         rf"{_WEEKDAY}{_DAY}[-/ ]?(?:de |of )?{_NAME},?[-/ ]?(?:de )?{_YEAR}(?: ?[гr]\.)?{_TIME}",
         rf"{_WEEKDAY}{_NAME}[- ]{_DAY},?[- ]{_YEAR}{_TIME}",
         rf"{_WEEKDAY}{_NAME} {_DAY} {_CLOCK}{_ZONE} (?P<year>\d{{4}})",
@@ -94,7 +95,6 @@ Integers = NDArray[np.int64]
 
 NOT_A_DATE = np.datetime64("NaT", "s")
 LAST_SHORT_YEAR = 68  # as in POSIX: 68 is 2068, and 69 is 1969
-_UNKNOWN_ZONE = 10**6
 # Counts as (least, most, seconds per unit, start), each for about 1973 to 2100.
 _COUNTS = (
     (25_569, 73_050, 86_400, "1899-12-30"),  # a spreadsheet's days
@@ -251,41 +251,29 @@ def read_dates(cells: pa.ChunkedArray, order: str | None) -> DateReading:
 
 
 def _both_readings(cells: pa.Array) -> tuple[Dates, Dates, NDArray[np.bool_]]:
-    day_first = np.full(len(cells), NOT_A_DATE)
-    swappable = np.zeros(len(cells), dtype=bool)
-    _read_iso(cells, day_first)
-    month_first = day_first.copy()
+    """Left to find each cell's spelling, pandas is 30 times as slow, and turns GMT+1 round."""
+    import pandas as pd
+
+    iso = pc.if_else(pc.match_substring_regex(cells, _ISO), cells, None).to_pandas()
+    day_first = pd.to_datetime(iso, format="ISO8601", errors="coerce").to_numpy("M8[s]", copy=True)
+    month_first, swappable = day_first.copy(), np.zeros(len(cells), dtype=bool)
     left = np.flatnonzero(np.isnat(day_first))
     text = _tidied(cells.take(left))
     for spelling in SPELLINGS:
         if not len(left):
             break
-        parts = pc.extract_regex(text, spelling)
-        matched = np.asarray(parts.is_valid())
+        found = pc.extract_regex(text, spelling)
+        matched = np.asarray(found.is_valid())
         if not matched.any():
             continue
-        rows, parts = left[matched], parts.drop_null()
-        if "<left>" in spelling:
-            first, second = _numbers(parts, "left"), _numbers(parts, "right")
-            day_first[rows] = _assembled(parts, month=second, day=first)
-            month_first[rows] = _assembled(parts, month=first, day=second)
-            swappable[rows] = True
-        else:
-            dates = _assembled(parts, _months(parts), _numbers(parts, "day", default=1))
-            day_first[rows] = month_first[rows] = dates
+        rows, parts = left[matched], found.drop_null()
+        day_first[rows] = month_first[rows] = _assembled(parts, "day", "month")
+        if _EITHER_ORDER in spelling:
+            month_first[rows], swappable[rows] = _assembled(parts, "month", "day"), True
         left, text = left[~matched], text.filter(~matched)
     if len(left) > len(cells) / 2:
         day_first[left] = month_first[left] = _counted(text)
     return day_first, month_first, swappable
-
-
-def _read_iso(cells: pa.Array, dates: Dates) -> None:
-    """The commonest spelling, which Arrow reads many times faster than a pattern does."""
-    plain = pc.match_substring_regex(cells, r"^[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?$")
-    try:
-        dates[np.asarray(plain)] = np.asarray(cells.filter(plain).cast(pa.timestamp("s")))
-    except pa.ArrowInvalid:
-        return  # one impossible date, such as 30 February: the patterns sort it out
 
 
 def _tidied(cells: pa.Array) -> pa.Array:
@@ -298,25 +286,32 @@ def _tidied(cells: pa.Array) -> pa.Array:
     return pc.replace_substring(text, "  ", " ")
 
 
-def _part(parts: pa.StructArray, name: str) -> pa.Array:
-    return parts.field(name) if name in parts.type.names else pa.repeat("", len(parts))
+def _assembled(parts: pa.StructArray, day_part: str, month_part: str) -> Dates:
+    import pandas as pd
+
+    year = _part(parts, "year", _full_year)
+    month = _part(parts, month_part, lambda m: int(m) if m.isdigit() else month_number(m))
+    day = _part(parts, day_part, lambda digits: int(digits or 1))
+    days = pd.to_datetime(pd.DataFrame({"year": year, "month": month, "day": day}), errors="coerce")
+    hour, minute, second = (
+        _part(parts, name, lambda digits: int(digits or 0)) for name in ("hour", "minute", "second")
+    )
+    half = _part(parts, "half", ["", "a", "p"].index)
+    hour = np.where((half > 0) & (hour <= 12), hour % 12 + 12 * (half - 1), hour)
+    zone = _part(parts, "zone", lambda name: ZONES.get(name, 24))  # out of range, if unknown
+    offset = _part(parts, "offset", _offset_minutes)
+    east = np.where(offset != 0, offset, zone * 60)
+    valid = (year >= 1000) & (hour < 24) & (minute < 60) & (second <= 60) & (abs(east) <= 14 * 60)
+    seconds = (hour * 3600 + (minute - east) * 60 + second).astype("m8[s]")
+    return np.where(valid, days.to_numpy("M8[s]") + seconds, NOT_A_DATE)
 
 
-def _looked_up(parts: pa.StructArray, name: str, meaning: Callable[[str], int]) -> Integers:
+def _part(parts: pa.StructArray, name: str, meaning: Callable[[str], int]) -> Integers:
     """A part has few different values, so each is worked out once."""
-    encoded = _part(parts, name).dictionary_encode()
+    words = parts.field(name) if name in parts.type.names else pa.repeat("", len(parts))
+    encoded = words.dictionary_encode()
     meanings = np.array([meaning(word) for word in encoded.dictionary.to_pylist()], np.int64)
-    return meanings[np.asarray(encoded.indices, dtype=np.int64)]
-
-
-def _numbers(parts: pa.StructArray, name: str, default: int = 0) -> Integers:
-    return _looked_up(parts, name, lambda digits: int(digits) if digits else default)
-
-
-def _months(parts: pa.StructArray) -> Integers:
-    if "name" in parts.type.names:
-        return _looked_up(parts, "name", month_number)
-    return _numbers(parts, "month")
+    return meanings[np.asarray(encoded.indices)]
 
 
 def _full_year(digits: str) -> int:
@@ -326,25 +321,8 @@ def _full_year(digits: str) -> int:
 
 def _offset_minutes(offset: str) -> int:
     digits = offset[1:].replace(":", "")
-    hours, minutes = (digits, "") if len(digits) <= 2 else (digits[:-2], digits[-2:])
-    total = int(hours or 0) * 60 + int(minutes or 0)
-    return -total if offset.startswith("-") else total
-
-
-def _assembled(parts: pa.StructArray, month: Integers, day: Integers) -> Dates:
-    year = _looked_up(parts, "year", _full_year)
-    hour, minute, second = (_numbers(parts, name) for name in ("hour", "minute", "second"))
-    half = _looked_up(parts, "half", {"": 0, "a": 1, "p": 2}.__getitem__)
-    hour = np.where((half > 0) & (hour <= 12), hour % 12 + 12 * (half - 1), hour)
-    zone = _looked_up(parts, "zone", lambda name: ZONES.get(name, _UNKNOWN_ZONE))
-    offset = _looked_up(parts, "offset", _offset_minutes)
-    east = np.where(offset != 0, offset, zone * 60)
-    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
-    valid = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    valid &= (year >= 1000) & (hour < 24) & (minute < 60) & (second <= 60) & (abs(east) <= 14 * 60)
-    seconds = (hour * 3600 + (minute - east) * 60 + second).astype("timedelta64[s]")
-    return np.where(valid, days + seconds, NOT_A_DATE)
+    hours, minutes = divmod(int(digits), 100) if len(digits) > 2 else (int(digits or 0), 0)
+    return (hours * 60 + minutes) * (-1 if offset.startswith("-") else 1)
 
 
 def _counted(text: pa.Array) -> Dates:

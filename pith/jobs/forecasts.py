@@ -19,7 +19,7 @@ from pith.engine.encoders.cache import DiskCache
 from pith.engine.encoders.files import CORPUS, ENGLISH, MULTILINGUAL, default_encoder
 from pith.engine.errors import InputError
 from pith.engine.tables import Column, sample_cells
-from pith.engine.tables.spool import Spool
+from pith.engine.tables.table import Spool
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.words import MAX_WORDS
 from pith.engine.training.recipe import Recipe

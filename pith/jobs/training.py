@@ -16,7 +16,7 @@ from pith.engine.coding.predictions import Coded
 from pith.engine.encoders.sentence import open_encoder
 from pith.engine.hardware import INT8, choose_device
 from pith.engine.progress import Progress, Slice, Stages
-from pith.engine.tables.spool import Spool
+from pith.engine.tables.table import Spool
 from pith.engine.training.metrics import label_metrics
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import bags_of_words, embedded

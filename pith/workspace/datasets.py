@@ -30,7 +30,7 @@ from pith.engine.tables import (
     read_table,
 )
 from pith.engine.tables.limits import check_shape, check_unpacked_size
-from pith.engine.tables.spool import Spool
+from pith.engine.tables.table import Spool
 from pith.engine.text.boilerplate import Boilerplate, find_boilerplate
 from pith.engine.text.parts import find_parts
 from pith.engine.text.preprocessing import Preprocessing

@@ -13,7 +13,8 @@ from pith.cli import cli
 from pith.engine.codebook import edits
 from pith.engine.coding import coder
 from pith.engine.coding.predictions import Status
-from pith.engine.tables import ReadOptions, spool
+from pith.engine.tables import ReadOptions
+from pith.engine.tables.table import Spool
 from pith.jobs import training
 from pith.workspace import codebooks, datasets, views
 from tests.generated import TEXT_COLUMN, answers, fit, write_survey
@@ -71,7 +72,7 @@ WRITERS = {"next.csv": write_csv, "next.parquet": write_parquet, "next": write_f
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_apply_never_holds_the_table(view, name, tmp_path, monkeypatch):
-    monkeypatch.setattr(spool, "BLOCK_BYTES", 2**18)
+    monkeypatch.setattr("pith.engine.tables.table.BLOCK_BYTES", 2**18)
     monkeypatch.setattr(datasets, "CHUNK_ROWS", 1500)
     WRITERS[name](tmp_path / name, wide_table(20_000))
     before, held, code_chunk = pa.total_allocated_bytes(), [], coder.code_chunk
@@ -81,7 +82,7 @@ def test_apply_never_holds_the_table(view, name, tmp_path, monkeypatch):
         return code_chunk(*arguments)
 
     monkeypatch.setattr(training, "code_chunk", watched)
-    monkeypatch.setattr(spool.Spool, "column", lambda *_: pytest.fail("a column was held whole"))
+    monkeypatch.setattr(Spool, "column", lambda *_: pytest.fail("a column was held whole"))
     monkeypatch.setattr(views, "_coding", lambda *_: pytest.fail("every row's code was held"))
     command = ["apply", str(view.run_id), str(tmp_path / name), "--out", str(tmp_path / "out")]
     assert CliRunner().invoke(cli, command, catch_exceptions=False).exit_code == 0
@@ -93,7 +94,7 @@ def test_apply_never_holds_the_table(view, name, tmp_path, monkeypatch):
 
 
 def test_a_folder_is_kept_as_one_parquet_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(spool, "BLOCK_BYTES", 2**18)
+    monkeypatch.setattr("pith.engine.tables.table.BLOCK_BYTES", 2**18)
     write_folder(tmp_path / "next", wide_table(5000))
     dataset = datasets.add(datasets.read_path(tmp_path / "next", ReadOptions()))
     again = datasets.read_again(dataset, ReadOptions(date_order="dmy"))

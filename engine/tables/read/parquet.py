@@ -1,72 +1,81 @@
-"""Reading Parquet, once it is known to decode to a size within the limits."""
+"""Reading Parquet.
+
+A file states the size of a text in a dictionary once, however many rows use it, so a tiny file can
+decode to any size. Like a workbook, it is therefore read in a process of its own.
+"""
 
 import json
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, BinaryIO
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
 from pith.engine.tables.limits import (
-    LIMITS,
     MEGABYTE,
-    cell_too_long,
     check_cell_lengths,
     check_decoded_size,
     check_shape,
     check_unpacked_size,
+    confined,
+    memory_to_read,
 )
 from pith.engine.tables.table import CHUNK_BYTES, ReadOptions, Source, Spool, Table
 
 BATCH_ROWS = 1_024
-if TYPE_CHECKING:
-    from pyarrow.parquet import ColumnChunkMetaData, FileMetaData, ParquetFile
-
 BATCH_BYTES = 32 * MEGABYTE
-MEASURED_ROWS = 16_384
-DECODED_ROWS = 128  # where only decoding tells the size
-VALUE_BYTES = 8
-CHARACTER_BYTES = 4  # at most, in UTF-8
 
 
 def read_parquet(source: Source, options: ReadOptions) -> Table:
-    try:
-        with source.open() as stream:
-            names, cells = _read(stream, source.size)
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(
-            f"{source.name} is damaged, incomplete or not a Parquet file. Export it again."
-        ) from error
+    empty = "The file is empty: it has no rows. Export it again with its data."
+    return table_from_batches(partial(text_batches, source), source.size, options, if_empty=empty)
+
+
+def table_from_batches(
+    read: Callable[[], Iterator[pa.RecordBatch]], size: int, options: ReadOptions, *, if_empty: str
+) -> Table:
+    """`size` is that of the files which `read` decodes."""
+    names, cells = [], Spool()
+    with closing(confined(memory_to_read(size, size), read)) as batches:
+        for batch in batches:
+            names = batch.schema.names
+            check_shape(cells.rows + len(batch), len(names))
+            for column in batch.columns:
+                check_cell_lengths(column, cells.rows)
+            cells.append(batch.columns)
+            check_decoded_size(cells.nbytes, size)
     if not cells.rows:
-        raise InputError("The file is empty: it has no rows. Export it again with its data.")
+        raise InputError(if_empty)
     resolved = ReadOptions("parquet", skip_rows=0, header_rows=1, date_order=options.date_order)
     return Table(names, cells, resolved)
 
 
-def _read(stream: BinaryIO, size: int) -> tuple[list[str], Spool]:
+def text_batches(source: Source) -> Iterator[pa.RecordBatch]:
     import pyarrow.parquet as pq
 
-    # By default it would hold a whole row group, which may be the whole file.
-    file = pq.ParquetFile(stream, buffer_size=CHUNK_BYTES, pre_buffer=False)
-    metadata = file.metadata
-    check_shape(metadata.num_rows, metadata.num_columns)
-    rows = min(BATCH_ROWS, rows_at_once(stream, metadata, size))
-    names = [name for name, _ in _leaves(file.schema_arrow.empty_table())]
-    cells = Spool(len(names))
-    for batch in file.iter_batches(rows) if names else ():
-        columns = [_as_text(values.combine_chunks()) for _, values in _leaves(pa.table(batch))]
-        for column in columns:
-            check_cell_lengths(column, cells.rows)
-        cells.append(columns)
-    return names, cells
-
-
-def _leaves(table: pa.Table) -> Iterator[tuple[str, pa.ChunkedArray]]:
-    while any(pa.types.is_struct(field.type) for field in table.schema):
-        table = table.flatten()
-    return zip(table.column_names, table.columns, strict=True)
+    with source.open() as stream:
+        try:
+            # By default it would hold a whole row group, which may be the whole file.
+            file = pq.ParquetFile(stream, buffer_size=CHUNK_BYTES, pre_buffer=False)
+            rows, groups = file.metadata.num_rows, range(file.num_row_groups)
+            check_shape(rows, file.metadata.num_columns)
+            stated = sum(file.metadata.row_group(group).total_byte_size for group in groups)
+            check_unpacked_size(stated)
+            at_once = min(BATCH_ROWS, 1 + rows * BATCH_BYTES // max(stated, 1))
+            for batch in file.iter_batches(at_once, use_threads=False) if file.schema.names else ():
+                table = pa.table(batch)
+                while any(map(pa.types.is_struct, table.schema.types)):
+                    table = table.flatten()
+                columns = [_as_text(column.combine_chunks()) for column in table.columns]
+                yield pa.record_batch(columns, table.column_names)
+        except MemoryError:  # Arrow's own is an ArrowException too
+            raise
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise InputError(
+                f"{source.name} is damaged, incomplete or not a Parquet file. Export it again."
+            ) from error
 
 
 def _as_text(values: pa.Array) -> pa.Array:
@@ -106,94 +115,3 @@ def _object_as_text(value: object) -> str:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=_object_as_text)
     return str(value)
-
-
-def rows_at_once(stream: BinaryIO, metadata: "FileMetaData", file_size: int) -> int:
-    """How many rows fit a batch. A file that decodes to more than the limits is refused."""
-    stored = sum(_stored_bytes(metadata, position, chunk) for position, chunk in _chunks(metadata))
-    check_unpacked_size(stored)
-    usual_row = stored // max(metadata.num_rows, 1) + 1
-    longest: dict[str, int] = {}
-    total = 0
-    for name, row, sizes in _cell_sizes(stream, metadata, max(1, BATCH_BYTES // usual_row)):
-        longest[name] = max(longest.get(name, 0), int(sizes.max()))
-        if longest[name] > CHARACTER_BYTES * LIMITS.cell_characters:
-            raise cell_too_long(row + int(sizes.argmax()))
-        total += int(sizes.sum())
-        check_decoded_size(total, file_size)
-    return max(1, BATCH_BYTES // (usual_row + sum(longest.values())))
-
-
-def _chunks(metadata: "FileMetaData") -> Iterator[tuple[int, "ColumnChunkMetaData"]]:
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        yield from enumerate(map(group.column, range(metadata.num_columns)))
-
-
-def _stored_bytes(metadata: "FileMetaData", position: int, chunk: "ColumnChunkMetaData") -> int:
-    """A run of equal values takes a few bytes in the file, and a place for each in memory."""
-    if chunk.num_values > metadata.num_rows * LIMITS.cell_characters:
-        raise cell_too_long(None)
-    width = max(metadata.schema.column(position).length, VALUE_BYTES)
-    return int(max(chunk.total_uncompressed_size, chunk.num_values * width))
-
-
-def _cell_sizes(
-    stream: BinaryIO, metadata: "FileMetaData", rows: int
-) -> Iterator[tuple[str, int, np.ndarray]]:
-    """A column's name, a row, and the bytes of the cells from there on."""
-    import pyarrow.parquet as pq
-
-    used = [(position, " ".join(chunk.encodings)) for position, chunk in _chunks(metadata)]
-    # Arrow reads neither delta encodings nor extension types as a dictionary.
-    indexed = {p for p, how in used if "DICT" in how} - {p for p, how in used if "DELTA" in how}
-    file = pq.ParquetFile(
-        stream, read_dictionary=list(indexed), buffer_size=CHUNK_BYTES, pre_buffer=False
-    )
-    must_decode = any("DELTA_BYTE_ARRAY" in how for _, how in used) or any(
-        "extension<" in str(kind) for kind in file.schema_arrow.types
-    )
-    rows = min(rows, DECODED_ROWS if must_decode else MEASURED_ROWS)
-    for name in dict.fromkeys(f.name for f in file.schema_arrow if not _is_fixed(f.type)):
-        first = 0
-        for group in range(metadata.num_row_groups):
-            for row, sizes in _sizes_in_group(file, name, group, rows):
-                yield name, first + row, sizes
-            first += metadata.row_group(group).num_rows
-
-
-def _is_fixed(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_primitive(kind) or pa.types.is_fixed_size_binary(kind))
-
-
-def _sizes_in_group(
-    file: "ParquetFile", name: str, group: int, rows: int
-) -> Iterator[tuple[int, np.ndarray]]:
-    row, entries = 0, set()
-    for batch in file.iter_batches(rows, [group], [name], use_threads=False):
-        yield from ((row, _decoded_bytes(column)) for column in batch.columns)
-        row += len(batch)
-        # A dictionary that grows is Arrow's own: the writer gave up, and the rest is stored whole.
-        if batch.num_columns == 1 and pa.types.is_dictionary(batch[0].type):
-            entries.add(len(batch[0].dictionary))
-            if len(entries - {0}) > 1:
-                return
-
-
-def _decoded_bytes(values: pa.Array) -> np.ndarray:
-    """For each value, at least."""
-    kind = values.type
-    if isinstance(values, pa.ExtensionArray):
-        return _decoded_bytes(values.storage)
-    if pa.types.is_dictionary(kind):
-        sizes = pa.array(_decoded_bytes(values.dictionary))
-        return np.asarray(sizes.take(values.indices).fill_null(0))
-    if pa.types.is_struct(kind):
-        return sum(map(_decoded_bytes, values.flatten()), np.zeros(len(values)))
-    if pa.types.is_map(kind):
-        return _decoded_bytes(pa.ListArray.from_arrays(values.offsets, values.values))
-    if pa.types.is_nested(kind):
-        rows = np.repeat(np.arange(len(values)), pc.list_value_length(values).fill_null(0))
-        return np.bincount(rows, _decoded_bytes(values.flatten()), len(values))
-    if kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
-        return np.asarray(pc.binary_length(values).fill_null(0))
-    return np.ones(len(values))
