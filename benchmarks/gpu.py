@@ -1,4 +1,4 @@
-"""Embed, train and code a million generated texts on a graphics card.
+"""Embed, train and code a million generated texts on a GPU.
 
     python -m benchmarks.gpu [--texts 1000000] [--device cuda]
 
@@ -34,7 +34,7 @@ seconds: Counter[str] = Counter()
 
 @contextmanager
 def timed(stage: str) -> Iterator[None]:
-    """Every stage ends by copying its result from the card, so none is left running."""
+    """Every stage ends by copying its result from the GPU, so none is left running."""
     began = time.perf_counter()
     yield
     seconds.update({stage: time.perf_counter() - began})
@@ -79,7 +79,7 @@ def main() -> None:
     for stage, spent in [*seconds.items(), ("in all", seconds.total())]:
         print(f"{stage:>16} {spent:7.1f} s")
     if device == "cuda":
-        print(f"{torch.cuda.max_memory_allocated() / 2**20:,.0f} MB of the card at most")
+        print(f"{torch.cuda.max_memory_allocated() / 2**20:,.0f} MB of the GPU at most")
 
 
 if __name__ == "__main__":

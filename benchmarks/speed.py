@@ -58,7 +58,7 @@ def one_round(peers: Path, file: Path, topics: str, precisions: list[str]) -> di
 
 
 def report(rounds: list[dict[str, Cost]]) -> None:
-    """Medians. A ratio is taken within its round, since a machine's pace drifts."""
+    """Medians. A ratio is taken within its round, since a machine's speed drifts."""
     for title in rounds[0]:
         print(f"  {title}: {Cost.median([costs[title] for costs in rounds])}")
         for figure in ("seconds", "megabytes") if title != PEER else ():

@@ -29,7 +29,7 @@ def choose_device(wanted: str) -> str:
         return "cuda"
     if wanted == "cuda":
         raise InputError(
-            "No CUDA graphics card is available to this PyTorch. "
+            "No CUDA GPU is available to this PyTorch. "
             "Choose the device cpu, or install a CUDA build of PyTorch."
         )
     return "cpu"
@@ -49,10 +49,10 @@ def _is_cpu_build() -> bool:
 
 def visible_gpus() -> list[str]:
     """The CUDA devices that Pith may use, named as CUDA_VISIBLE_DEVICES names them."""
-    cards = list(_installed_gpus())
+    gpus = list(_installed_gpus())
     chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if chosen is None or not cards:
-        return cards
+    if chosen is None or not gpus:
+        return gpus
     names = [name.strip() for name in chosen.split(",")]
     return [name for name in names if name and not name.startswith("-")]
 

@@ -14,7 +14,7 @@ TRAINING_STAGES = {
     "Saving": 1,
 }
 CODING_STAGES = {"Reading": 5, "Coding": 94, "Saving": 1}
-SETTLED_SECONDS = 1.5  # a stage's pace means little before this
+SETTLED_SECONDS = 1.5  # a stage's speed means little before this
 
 
 class Progress:
@@ -90,7 +90,7 @@ class Stages(Progress):
         return (self._behind + share * self.done) / sum(self._shares.values())
 
     def seconds_left(self) -> float | None:
-        """The rest of this stage at its own pace, and the later ones as forecast."""
+        """The rest of this stage at its own speed, and the later ones as forecast."""
         if self.current not in self._shares:
             return None
         elapsed, share = time.monotonic() - self._began, self._shares[self.current]

@@ -10,7 +10,7 @@ from pith.engine.codebook import edits as e
 from pith.engine.codebook import suggestions
 from pith.engine.coding.predictions import Status
 from pith.jobs import resident
-from pith.pages.parts import adding, behind, context, editing, literal, tab
+from pith.pages.parts import behind, context, editing, literal, tab
 from pith.workspace import codebooks
 from pith.workspace.views import View
 
@@ -25,7 +25,7 @@ def main() -> None:
     sections: dict[str, Callable[[View], None]] = {
         "Topics": _topics,
         "Uncertain": _uncertain,
-        "Add a topic": adding.new_topic,
+        "Add a topic": editing.new_topic,
         "Suggestions": _suggestions,
         "History": _history,
         "Save or delete": _keep,
@@ -148,7 +148,7 @@ def _uncertain(view: View) -> None:
     ticked = behind.table(view, rows, "review", selection_mode="multi-row")
     editing.row_actions(view, ticked, "review")
     st.subheader("Possible new topics")
-    adding.from_uncertain(view)
+    editing.from_uncertain(view)
 
 
 def _suggestions(view: View) -> None:
@@ -178,7 +178,7 @@ def _suggestions(view: View) -> None:
                     help=f"The cosine of their centres is {likeness:.2f}. The left name stays.",
                 )
     st.subheader("Learn from my corrections")
-    adding.from_corrections(view)
+    editing.from_corrections(view)
 
 
 def _history(view: View) -> None:

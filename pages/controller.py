@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from pith.charts import of_gates
+from pith.charts import of_runs
 from pith.charts.shapes import NEUTRAL
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
@@ -66,8 +66,8 @@ def _texts(view: View, sample: explorer.GateSample) -> None:
     texts, whole = view.texts(sample.rows), sample.controller
     shown, page = charts.page_of(range(len(texts)), TEXTS_A_PAGE, "Texts", "gates")
     places = sorted(shown, key=whole.gates.argmax(axis=1).__getitem__)
-    chart = of_gates.heatmap(sample, places, texts, names)
-    cut = len(names) > of_gates.HEATMAP_TOPICS
+    chart = of_runs.heatmap(sample, places, texts, names)
+    cut = len(names) > of_runs.HEATMAP_TOPICS
     note = "The stronger the colour, the more open the gate. " + "The most open are drawn. " * cut
     point = charts.draw(chart, f"{view.id}-{page}", f"{note}Click a cell to see its text below.")
     place = places[0]
@@ -95,11 +95,11 @@ def _one_text(text: Controller, names: list[str], colours: list[str]) -> None:
     order = np.argsort(-(text.proportions * text.gates)[0], kind="stable").tolist()
     left, right = st.columns([3, 2], gap="large")
     with left:
-        chart = of_gates.one_text(text, order[:TOPICS_OF_A_TEXT], names, colours)
+        chart = of_runs.one_text(text, order[:TOPICS_OF_A_TEXT], names, colours)
         note = "The strongest topics. Scaled to sum to one, the product is the model's code."
         charts.draw(chart, "one", note, clicks=False)
     with right:
-        chart = of_gates.betas(text, order[:BETA_CURVES], names, colours)
+        chart = of_runs.betas(text, order[:BETA_CURVES], names, colours)
         note = "The first gates as Beta distributions, whose means are λ. Narrow means sure."
         charts.draw(chart, "one", note, clicks=False)
 
@@ -109,7 +109,7 @@ def _openings(view: View, sample: explorer.GateSample) -> None:
     threshold = st.slider("A gate counts as open from", 0.05, 0.95, 0.5, 0.05, width=340)
     order = np.argsort(-(sample.controller.gates >= threshold).sum(axis=0), kind="stable").tolist()
     shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "openings")
-    chart = of_gates.openings(sample, threshold, shown, *explorer.own_topics(view))
+    chart = of_runs.openings(sample, threshold, shown, *explorer.own_topics(view))
     charts.explore(view, chart, f"{threshold}-{page}", "Share of the sample, with 95% intervals.")
 
 

@@ -9,7 +9,7 @@ from pith.engine.errors import InputError
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.jobs import queue
 from pith.jobs.queue import DONE
-from pith.pages.parts import adding, behind, charts, context, job_cards, literal, navigation
+from pith.pages.parts import behind, charts, context, editing, job_cards, literal, navigation
 from pith.workspace import codebooks, comparisons, datasets, runs, views
 from pith.workspace.views import View
 
@@ -134,7 +134,7 @@ def _new_themes(view: View) -> None:
         st.caption(f"{doubted} without a topic. Adding one for them changes no other code.")
         navigation.link("codebook", "Review them", section="Uncertain", **context.address(view))
         navigation.link("export", "Export this wave", **context.address(view))
-    adding.from_uncertain(view)
+    editing.from_uncertain(view)
 
 
 def _import() -> None:

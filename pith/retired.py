@@ -13,7 +13,7 @@ import numpy as np
 
 from pith.engine.codebook import edits as e
 from pith.engine.codebook import replay
-from pith.engine.codebook.outline import Outline
+from pith.engine.codebook.replay import Outline
 from pith.engine.coding.coder import Coder
 from pith.engine.coding.mentions import Mentions
 from pith.engine.encoders.sentence import Elsewhere, open_encoder
@@ -22,7 +22,6 @@ from pith.engine.progress import SILENT, Progress
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import Run
 from pith.engine.training.training_set import TrainingSet, bags_of_words, embedded
-
 from pith.storage.database import Database
 from pith.workspace import views
 from pith.workspace.codebooks import Codebook

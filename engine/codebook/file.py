@@ -16,7 +16,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from pith.engine.codebook import edits as e
-from pith.engine.codebook.outline import Outline
+from pith.engine.codebook.replay import Outline
 from pith.engine.errors import InputError
 from pith.engine.models.registry import resolve_settings
 from pith.engine.training.recipe import LONGEST_NAME, MAX_TOPICS, Category

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import regex
 
 from pith.engine.coding.predictions import Coded, Status
-from pith.engine.text.scripts import UNSPACED, normalize
+from pith.engine.text.cleaning import UNSPACED, normalize
 from pith.engine.vectors import exact_cosines
 
 # A letter or digit of a script that puts spaces between its words.

@@ -56,7 +56,7 @@ class Coder:
             )
         if loaded.precision != run.info.precision:
             progress.note(
-                f"This run was embedded in {run.info.precision} on a graphics card, and these "
+                f"This run was embedded in {run.info.precision} on a GPU, and these "
                 f"texts in {loaded.precision}. One that lies between two topics may get the other."
             )
         return cls(run, loaded, device)
@@ -95,7 +95,7 @@ class Coder:
             places = self._promising(answers, places, strongest(whole.codes))
         parts = self._code_spans(answers, places, NotesOnly(progress))
         if device_of(self.model) == "cpu" != self._device:
-            progress.note("The graphics card ran out of memory, so the CPU coded the texts.")
+            progress.note("The GPU ran out of memory, so the CPU coded the texts.")
             self._device = "cpu"
         return Coded(hash_texts(texts), status, whole, parts)
 

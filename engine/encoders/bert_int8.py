@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from pith.engine.encoders.bert_files import Affine, BertFiles, Layer
+from pith.engine.encoders.files import Affine, BertFiles, Layer
 from pith.engine.hardware import usable_cores
 
 CONTRIBUTED = "com.microsoft"  # the domain of ONNX Runtime's own operators

@@ -12,9 +12,15 @@ from typing import Protocol
 import numpy as np
 from tokenizers import Tokenizer
 
-from pith.engine.encoders.bert_files import BertFiles, is_plain_bert
 from pith.engine.encoders.cache import Cache, DiskCache
-from pith.engine.encoders.files import CORPUS, fingerprint, locate_encoder, settings_digest
+from pith.engine.encoders.files import (
+    CORPUS,
+    BertFiles,
+    fingerprint,
+    is_plain_bert,
+    locate_encoder,
+    settings_digest,
+)
 from pith.engine.errors import InputError, is_gpu_out_of_memory
 from pith.engine.hardware import FLOAT16, FLOAT32, INT8, best_precision
 from pith.engine.progress import SILENT, Progress
@@ -127,7 +133,7 @@ class SentenceEncoder:
         return None  # out here, the failed batch's tensors are free again
 
     def _make_room(self, progress: Progress) -> None:
-        """After a card ran out of memory: halve the batch, and in the end leave the card."""
+        """After a GPU ran out of memory: halve the batch, and in the end leave the GPU."""
         network = vars(self).get("_network")
         if network and network.batch_tokens > self.max_tokens:
             network.batch_tokens //= 2
@@ -135,7 +141,7 @@ class SentenceEncoder:
         vars(self).pop("_network", None)
         self._settle("cpu", self.precision)
         sys.modules["torch"].cuda.empty_cache()
-        progress.note("The graphics card ran out of memory, so the processor embedded the texts.")
+        progress.note("The GPU ran out of memory, so the processor embedded the texts.")
 
     def _block(self, texts: list[str], advance: Advance) -> np.ndarray:
         """Embed texts of equal length together: no work is spent on padding."""

@@ -8,20 +8,20 @@ import torch
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from pith.engine.encoders.bert_files import Affine, BertFiles
+from pith.engine.encoders.files import Affine, BertFiles
 
 BATCH_TOKENS_ON_CPU = 1024
-MOST_BATCH_TOKENS = 2**18  # past this, a card is no busier
+MOST_BATCH_TOKENS = 2**18  # past this, a GPU is no busier
 # BLAS sums in another order for very few rows. Repeating a small batch up to this many tokens
 # makes a text's embedding the same alone as among others.
 LEAST_TOKENS = 32
 LIVE_WIDTHS = 32  # a generous count of the model-wide tensors that are alive at once
-# Not cuDNN's, which recent cards default to: it plans anew for each shape, and batches differ.
+# Not cuDNN's, which recent GPUs default to: it plans anew for each shape, and batches differ.
 ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def fitting_batch_tokens(device: str, width: int) -> int:
-    """How many tokens to embed at once: on a card, what fits in half of its free memory."""
+    """How many tokens to embed at once: on a GPU, what fits in half of its free memory."""
     if torch.device(device).type != "cuda":
         return BATCH_TOKENS_ON_CPU
     free, _ = torch.cuda.mem_get_info(device)
@@ -44,7 +44,7 @@ class Bert:
     def __call__(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         if self._device == "cpu":
             return (self.forward(torch.from_numpy(ids)).numpy() for ids in batches)
-        # One copy to the card and one back: nothing in between waits for it.
+        # One copy to the GPU and one back: nothing in between waits for it.
         ends = np.cumsum([len(ids) for ids in batches])
         return iter(np.split(self.forward_all(batches).cpu().numpy(), ends[:-1]))
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pith.engine.vectors import unit as unit_length
 from pith.engine.models.result import Corpus
+from pith.engine.vectors import unit as unit_length
 
 MEANING_DIMENSIONS = 256
 WORDING_DIMENSIONS = 128

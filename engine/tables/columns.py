@@ -20,7 +20,7 @@ from pith.engine.tables.values import (
     value_kind,
     word_count,
 )
-from pith.engine.text.scripts import normalize
+from pith.engine.text.cleaning import normalize
 
 TEXT_WORDS = frozenset(
     """

@@ -12,9 +12,8 @@ from itertools import accumulate, pairwise
 
 import regex
 
-from pith.engine.text.cleaning import GAP, literal_parts, span_finder
+from pith.engine.text.cleaning import GAP, UNSPACED, literal_parts, normalize, span_finder
 from pith.engine.text.language import sample_texts
-from pith.engine.text.scripts import UNSPACED, normalize
 
 SAMPLE_TEXTS = 2_000
 MOST_OFFERS = 10

@@ -1,12 +1,35 @@
-"""What is left out of a text: addresses, and the spans that an analyst chose to ignore."""
+"""A text's normal form: its characters, without addresses and the spans chosen to be ignored."""
 
 import re
+import unicodedata
 from functools import lru_cache
+from itertools import groupby
+from typing import Literal
 
 import regex
 
 from pith.engine.errors import InputError
-from pith.engine.text.scripts import SPACED_LETTER, UNSPACED, normalize
+
+HAN = r"\p{Han}"
+HIRAGANA = r"\p{Hiragana}"
+KATAKANA = r"\p{Katakana}ー"
+SOUTHEAST_ASIAN = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Written without spaces between words.
+UNSPACED = HAN + HIRAGANA + KATAKANA + SOUTHEAST_ASIAN
+# A character of a word in any other script.
+SPACED_LETTER = rf"[^\W{UNSPACED}]"
+# One emoji, with its skin tone or its other half: a flag is two characters, a family up to seven.
+# Flags are spelled out, because for each one \X would count all the flags before it.
+EMOJI = (
+    r"(?:\p{Regional_Indicator}{1,2}[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}]*"
+    r"|(?=\p{Extended_Pictographic})(?![©®™‼⁉])\X)"
+)
+
+Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
+
+SHORT_TEXT = 1_000
+# The two Japanese signs are letters that decompose into marks.
+_MANY_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{32,}")
 
 # In Chinese no space ends an address; the change of script does.
 _PATH = rf"[^\s{UNSPACED}、。，；！）」』】]"
@@ -29,6 +52,20 @@ LONGEST_GAP = 300
 
 _GAPS = re.compile(r"[…*]+")
 _SPACED_LETTER = regex.compile(SPACED_LETTER)
+
+
+def normalize(form: Form, text: str) -> str:
+    """As `unicodedata.normalize`, whose insertion sort is quick only on marks already in order."""
+    if len(text) > SHORT_TEXT and not text.isascii():
+        apart: Form = "NFKD" if "K" in form else "NFD"
+        text = _MANY_MARKS.sub(lambda marks: _in_order(apart, marks[0]), text)
+    return unicodedata.normalize(form, text)
+
+
+def _in_order(apart: Form, marks: str) -> str:
+    decomposed = "".join(unicodedata.normalize(apart, mark) for mark in marks)
+    runs = groupby(decomposed, lambda mark: unicodedata.combining(mark) > 0)
+    return "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
 
 
 def without_addresses(text: str) -> str:

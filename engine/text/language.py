@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 import regex
 
-from pith.engine.text.cleaning import without_addresses
-from pith.engine.text.scripts import EMOJI
+from pith.engine.text.cleaning import EMOJI, without_addresses
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier

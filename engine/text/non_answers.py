@@ -10,7 +10,7 @@ from pathlib import Path
 
 import regex
 
-from pith.engine.text.scripts import EMOJI, UNSPACED, normalize
+from pith.engine.text.cleaning import EMOJI, UNSPACED, normalize
 
 Tokens = tuple[str, ...]
 

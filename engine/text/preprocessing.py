@@ -6,12 +6,10 @@ from functools import cached_property
 from typing import Self
 
 from pith.engine.errors import InputError
-from pith.engine.text.cleaning import span_finder
+from pith.engine.text.cleaning import normalize, span_finder
 from pith.engine.text.language import LANGUAGES, detect_languages, often_only_emoji
 from pith.engine.text.non_answers import NonAnswers, default_non_answers
-from pith.engine.text.scripts import normalize
-from pith.engine.text.stop_words import stop_words
-from pith.engine.text.words import lower_case, split_words
+from pith.engine.text.words import lower_case, split_words, stop_words
 
 
 @dataclass(frozen=True)

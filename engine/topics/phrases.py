@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import regex
 
+from pith.engine.text.cleaning import UNSPACED
 from pith.engine.text.preprocessing import Preprocessing
-from pith.engine.text.scripts import UNSPACED
 from pith.engine.text.words import can_name_a_topic, lower_case, word_families
 
 READ_CHARACTERS = 400  # of a long text

@@ -11,7 +11,7 @@ import regex
 
 from pith.engine.codebook.rules import BOTH
 from pith.engine.coding.predictions import Coded
-from pith.engine.text.scripts import SPACED_LETTER
+from pith.engine.text.cleaning import SPACED_LETTER
 from pith.engine.vectors import similarity
 
 MOST_CHARACTERS = 300  # of a query; the matcher refuses a very large pattern

@@ -1,4 +1,4 @@
-"""The command line. Each command is a thin call into the services, imported only when it runs."""
+"""The command line. Each command is a thin call into code that is imported only when it runs."""
 
 import io
 import sys
@@ -8,8 +8,7 @@ import click
 from pith import __version__
 from pith.cli.coding import apply, fit
 from pith.cli.inspecting import inspect
-from pith.cli.keeping import codebook, export, models, runs
-from pith.cli.upkeep import backup, doctor, password, restore
+from pith.cli.keeping import backup, codebook, doctor, export, models, password, restore, runs
 from pith.engine.errors import InputError, plain_words
 
 

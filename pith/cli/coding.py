@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pith.cli import options
+from pith.cli import terminal
 from pith.cli.terminal import TerminalProgress, print_result
 from pith.engine.errors import InputError
 from pith.engine.progress import CODING_STAGES, TRAINING_STAGES
@@ -25,8 +25,8 @@ SCHEDULER = click.option(
 
 
 @click.command()
-@options.TEXT
-@options.DATE
+@terminal.TEXT
+@terminal.DATE
 @click.option("--label", metavar="COLUMN", help="Score against these labels; never trained on.")
 @click.option("--model", metavar="NAME", help="See `pith models`.")
 @click.option("--topics", metavar="N|auto", default="auto", show_default=True)
@@ -39,18 +39,18 @@ SCHEDULER = click.option(
 )
 @click.option("--keep-to-list", is_flag=True, help="Find no topics beyond the categories.")
 @click.option("--seed", default=0, show_default=True)
-@options.DEVICE
+@terminal.DEVICE
 @click.option("--encoder", metavar="NAME|DIR|corpus", help="Default: one for the language.")
 @click.option("--word-vectors", metavar="FILE", help="GloVe, word2vec or fastText, as text.")
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A model's setting.")
-@options.LANGUAGE
+@terminal.LANGUAGE
 @click.option("--stop-word", multiple=True, help="Keep a word out of the topics. Repeatable.")
 @click.option("--ignore", multiple=True, help="Boilerplate to leave out; * stands for anything.")
 @click.option("--non-answer", multiple=True, help="Add a phrase to the non-answers.")
 @click.option("--answer", multiple=True, help="Take a phrase off the non-answers.")
 @SCHEDULER
-@options.OUT
-@options.takes_a_file
+@terminal.OUT
+@terminal.takes_a_file
 def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> None:
     """Find the topics of a file, and code its rows.
 
@@ -96,12 +96,12 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
 
 @click.command()
 @click.argument("run")
-@options.TEXT
-@options.DATE
-@options.DEVICE
+@terminal.TEXT
+@terminal.DATE
+@terminal.DEVICE
 @SCHEDULER
-@options.OUT
-@options.takes_a_file
+@terminal.OUT
+@terminal.takes_a_file
 def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> None:
     """Code another file, or a folder of Parquet files, with a run's codebook.
 
@@ -112,7 +112,7 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
         from pith.jobs import training
         from pith.workspace import datasets, runs
 
-    record = runs.get(options.run_id(run))
+    record = runs.get(terminal.run_id(run))
     upload = datasets.read_path(file, reading)
     if given["text"]:
         position = find_column(upload.table.names, given["text"])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pith.cli import options
+from pith.cli import terminal
 from pith.cli.terminal import one_line
 from pith.engine.errors import InputError
 
@@ -22,9 +22,9 @@ PRINTED_ROWS = 10_000  # at a time
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print what was detected, as JSON.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print the table as read, in plain UTF-8.")
-@options.TEXT
-@options.LANGUAGE
-@options.takes_a_file
+@terminal.TEXT
+@terminal.LANGUAGE
+@terminal.takes_a_file
 def inspect(
     file: Path,
     reading: "ReadOptions",

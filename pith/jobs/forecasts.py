@@ -1,6 +1,6 @@
 """How long a run will take on this machine.
 
-The work is first priced at a reference pace. Each finished run then records how this machine
+The work is first priced at a reference speed. Each finished run then records how this machine
 compared, for its encoder and its model; before the first, a small matrix product stands in.
 """
 
@@ -28,23 +28,23 @@ from pith.engine.vectors import hash_texts
 from pith.storage import files
 from pith.workspace.home import cache_folder, embeddings_folder
 
-# The reference pace, in seconds on one core of an AMD EPYC (Zen 4).
+# The reference speed, in seconds on one core of an AMD EPYC (Zen 4).
 PROBE = 0.0035
 START = 3.0
 A_TOKEN = {ENGLISH: 1.1e-4, MULTILINGUAL: 2.2e-4, CORPUS: 0.0}
 A_TOKEN_OTHERWISE = 1e-3
 A_TEXT_LEARNED = 3.5e-4
 A_BYTE_CODED = 2e-6
-GPU_GAIN = 50  # a guess, until a run has been timed on the card
+GPU_GAIN = 50  # a guess, until a run has been timed on the GPU
 BYTES_A_TOKEN = 4.3
 TOKENS_READ = 256
 SAMPLE_TEXTS = 300
-TELLING_SECONDS = 1.0  # less work than this says nothing about the pace
+TELLING_SECONDS = 1.0  # less work than this says nothing about the speed
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """Seconds by stage at the reference pace, and the names under which this machine's is kept."""
+    """Seconds by stage at the reference speed, and the names under which this machine's is kept."""
 
     embedding: dict[str, float]
     other: dict[str, float]
@@ -128,7 +128,7 @@ def expected_device(wanted: str) -> str:
 
 def device_name(device: str) -> str:
     if device != "cpu":
-        return "the graphics card"
+        return "the GPU"
     cores = hardware.usable_cores()
     return f"the CPU ({cores} {'core' if cores == 1 else 'cores'})"
 

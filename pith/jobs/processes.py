@@ -26,7 +26,7 @@ def spawn(
 ) -> subprocess.Popen[bytes]:
     """Start a module of Pith. It ends when its standard input closes, as it does if we die.
 
-    With a `card`, that is the only graphics card it sees.
+    With a `card`, that is the only GPU it sees.
     """
     from pith.workspace.home import cache_folder, home  # the command line starts without SQL
 

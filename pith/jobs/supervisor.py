@@ -66,7 +66,7 @@ class _Worker:
     job_id: int
     attempt: int
     process: subprocess.Popen[bytes]
-    card: str | None
+    gpu: str | None
     pulse: Pulse = field(default_factory=Pulse)
     looked: float = field(default_factory=time.monotonic)
 
@@ -124,18 +124,18 @@ class Supervisor:
         if time.monotonic() - self._last_beat > HEARTBEAT_SECONDS:
             self._beat()
             self._adopt_abandoned()
-        cards, taken = hardware.visible_gpus(), {worker.card for worker in self._workers}
-        if not cards:
+        gpus, taken = hardware.visible_gpus(), {worker.gpu for worker in self._workers}
+        if not gpus:
             self._start(MAIN_QUEUE)
-        elif free := [card for card in cards if card not in taken]:
-            self._start(MAIN_QUEUE, places=len(cards), card=free[0])
+        elif free := [gpu for gpu in gpus if gpu not in taken]:
+            self._start(MAIN_QUEUE, places=len(gpus), gpu=free[0])
         self._start(MAP_QUEUE)
 
-    def _start(self, queue: str, places: int = 1, card: str | None = None) -> None:
+    def _start(self, queue: str, places: int = 1, gpu: str | None = None) -> None:
         if job := stored.claim(database(), queue, places):
             arguments = str(job.id), str(job.attempt)
-            process = processes.spawn("pith.jobs.worker", *arguments, card=card)
-            self._workers.append(_Worker(job.id, job.attempt, process, card))
+            process = processes.spawn("pith.jobs.worker", *arguments, card=gpu)
+            self._workers.append(_Worker(job.id, job.attempt, process, gpu))
 
     def _keep(self, worker: _Worker) -> bool:
         ended = worker.process.poll() is not None

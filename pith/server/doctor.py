@@ -68,10 +68,10 @@ def _versions() -> Iterator[str]:
 
 
 def _device() -> Iterator[str]:
-    cards = len(hardware.visible_gpus())
-    precision = hardware.best_precision("cuda" if cards else "cpu")
-    yield f"CPU cores: {hardware.usable_cores()}, CUDA devices: {cards}, embedding in {precision}"
-    if not cards and "+cpu" in version("torch") and shutil.which("nvidia-smi"):
+    gpus = len(hardware.visible_gpus())
+    precision = hardware.best_precision("cuda" if gpus else "cpu")
+    yield f"CPU cores: {hardware.usable_cores()}, CUDA devices: {gpus}, embedding in {precision}"
+    if not gpus and "+cpu" in version("torch") and shutil.which("nvidia-smi"):
         yield "This machine has NVIDIA's driver, but this torch is the build for CPUs."
 
 

@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 
 from pith.engine.codebook import edits as e
 from pith.engine.codebook import file
-from pith.engine.codebook.outline import Outline
+from pith.engine.codebook.replay import Outline
 from pith.engine.errors import InputError
 from pith.engine.training.recipe import Recipe
-from pith.storage import codebooks as stored
 from pith.storage import files, tables
+from pith.storage import runs as stored
 from pith.storage import runs as stored_runs
 from pith.storage.database import Database
 from pith.workspace import runs

@@ -42,7 +42,7 @@ def server(home):
 def explored(tmp_path_factory):
     """One server, with a small run of each family on a generated survey. Do not edit its runs.
 
-    `runs` maps a model's name to its run's id. To reach the same data through the services, set
+    `runs` maps a model's name to its run's id. To reach the same data through the workspace, set
     PITH_HOME to `home`.
     """
     folder = tmp_path_factory.mktemp("explored")

@@ -1,4 +1,4 @@
-"""Needs a graphics card, engine/ and nothing else: `python -m pytest tests/cuda`."""
+"""Needs a GPU, engine/ and nothing else: `python -m pytest tests/cuda`."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import torch
 
 from benchmarks import generated
 from pith.engine.encoders import torch_networks
-from pith.engine.encoders.bert_files import BertFiles
+from pith.engine.encoders.files import BertFiles
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.progress import Progress
 
@@ -52,7 +52,7 @@ def test_half_precision_agrees_with_the_processor(folder, texts, expected):
     assert least_cosine(vectors, np.concatenate([encoder.embed([t]) for t in texts[:20]])) > 0.999
 
 
-def test_no_batch_waits_for_the_card(folder):
+def test_no_batch_waits_for_the_gpu(folder):
     network = torch_networks.Bert(BertFiles(folder), "cuda", "float16")
     ids = torch.ones((64, 12), dtype=torch.int64, device="cuda")
     network.forward(ids)
@@ -64,7 +64,7 @@ def test_no_batch_waits_for_the_card(folder):
     assert vectors.is_cuda
 
 
-def test_a_tight_card_gets_smaller_batches(folder, texts, expected, limit_memory):
+def test_a_tight_gpu_gets_smaller_batches(folder, texts, expected, limit_memory):
     encoder = SentenceEncoder(folder, "cuda")
     encoder.embed(texts[:1])
     roomy = encoder._network.batch_tokens
@@ -74,7 +74,7 @@ def test_a_tight_card_gets_smaller_batches(folder, texts, expected, limit_memory
     assert encoder._network.batch_tokens < roomy
 
 
-def test_a_full_card_hands_over_and_says_so(folder, texts, expected, limit_memory):
+def test_a_full_gpu_hands_over_and_says_so(folder, texts, expected, limit_memory):
     notes, progress = [], Progress()
     progress.note = notes.append
     limit_memory(1)

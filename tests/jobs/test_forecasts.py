@@ -1,4 +1,4 @@
-"""Forecasts, time left, and which job runs on which card."""
+"""Forecasts, time left, and which job runs on which GPU."""
 
 import subprocess
 from types import SimpleNamespace
@@ -79,8 +79,8 @@ def test_cards_are_those_that_the_user_allows(monkeypatch, visible, expected):
     assert hardware.visible_gpus() == expected
 
 
-@pytest.mark.parametrize("cards", [[], ["GPU-a"], ["GPU-a", "GPU-b"]])
-def test_queued_jobs_take_a_card_each(monkeypatch, cards):
+@pytest.mark.parametrize("gpus", [[], ["GPU-a"], ["GPU-a", "GPU-b"]])
+def test_queued_jobs_take_a_gpu_each(monkeypatch, gpus):
     started = []
 
     def start(command, env, **_):
@@ -94,12 +94,12 @@ def test_queued_jobs_take_a_card_each(monkeypatch, cards):
     dataset = datasets.add_sample()
     queued = [queue.enqueue(queue.TRAIN, "job", dataset.id, {"number": n}) for n in range(4)]
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr(hardware, "visible_gpus", lambda: cards)
+    monkeypatch.setattr(hardware, "visible_gpus", lambda: gpus)
     monkeypatch.setattr(subprocess, "Popen", start)
     monkeypatch.setattr(processes, "stop", lambda process: None)
     watcher = supervisor.Supervisor()
     settle()
-    places = cards or [None]
+    places = gpus or [None]
     assert started == list(zip(queued, places, strict=False))
     queue.cancel(queued[0])
     settle()

@@ -17,10 +17,15 @@ from benchmarks import generated
 from pith.engine import hardware
 from pith.engine.encoders import cache as embedding_cache
 from pith.engine.encoders import sentence, torch_networks
-from pith.engine.encoders.bert_files import BertFiles
 from pith.engine.encoders.bert_int8 import BertGraph, quantise_weights
 from pith.engine.encoders.cache import Cache, DiskCache, forget
-from pith.engine.encoders.files import ENGLISH, MULTILINGUAL, DownloadError, locate_encoder
+from pith.engine.encoders.files import (
+    ENGLISH,
+    MULTILINGUAL,
+    BertFiles,
+    DownloadError,
+    locate_encoder,
+)
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.errors import InputError
 from pith.engine.progress import Progress
@@ -300,7 +305,7 @@ class Notes(Progress):
 
 
 @pytest.mark.parametrize(("room", "ends_on"), [(300, "cuda"), (10, "cpu"), (None, "cpu")])
-def test_a_full_card_halves_the_batch_and_then_falls_back(folder, monkeypatch, room, ends_on):
+def test_a_full_gpu_halves_the_batch_and_then_falls_back(folder, monkeypatch, room, ends_on):
     class SmallCard(torch_networks.Bert):
         """Computes on the processor, and has room for so many tokens, or not for the weights."""
 
@@ -308,10 +313,10 @@ def test_a_full_card_halves_the_batch_and_then_falls_back(folder, monkeypatch, r
             if device == "cuda" and room is None:
                 raise torch.OutOfMemoryError("CUDA out of memory.")
             super().__init__(files, "cpu", "float32")
-            self.on_card = device == "cuda"
+            self.on_gpu = device == "cuda"
 
         def forward(self, ids):
-            if self.on_card and self.batch_tokens > room:
+            if self.on_gpu and self.batch_tokens > room:
                 raise torch.OutOfMemoryError("CUDA out of memory.")
             return super().forward(ids)
 

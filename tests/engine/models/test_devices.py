@@ -151,7 +151,7 @@ def test_a_run_records_the_device_that_trained_it_and_codes_there(monkeypatch):
     later = Coder(coder.run, None, "cuda")
     for _ in range(2):
         assert np.array_equal(later.code(texts, notes).whole.codes.toarray(), codes.toarray())
-    assert notes.said[1:] == ["The graphics card ran out of memory, so the CPU coded the texts."]
+    assert notes.said[1:] == ["The GPU ran out of memory, so the CPU coded the texts."]
 
 
 def test_a_missing_gpu_is_named(monkeypatch):

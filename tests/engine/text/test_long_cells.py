@@ -7,7 +7,7 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pith.engine.text.scripts import EMOJI, SHORT_TEXT, normalize
+from pith.engine.text.cleaning import EMOJI, SHORT_TEXT, normalize
 
 MARKS = "\u0301\u0316\u0327\u0344\u0345\u034f\u0f73\u0903\u3099\uff9e"
 PICTURES = ["🇩", "🇪", "👍", "🏽", "👩", "\u200d", "\ufe0f", "❤", "©", "a", " "]

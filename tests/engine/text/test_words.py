@@ -3,8 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pith.engine.text.language import LANGUAGES
-from pith.engine.text.stop_words import stop_words
-from pith.engine.text.words import choose_vocabulary, count_words, split_words, word_families
+from pith.engine.text.words import (
+    choose_vocabulary,
+    count_words,
+    split_words,
+    stop_words,
+    word_families,
+)
 
 
 def vocabulary(texts, language="en"):
