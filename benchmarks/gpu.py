@@ -23,10 +23,11 @@ from scipy import sparse
 from benchmarks import generated
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.hardware import choose_device
+from pith.engine.models import registry
 from pith.engine.models.registry import DEFAULT_MODEL, train
 from pith.engine.models.result import Corpus, device_of
 
-TRAINING_TEXTS = 50_000  # as in the product; past this, a sample trains and every text is coded
+TRAINING_TEXTS = int(registry.TRAINING_TEXTS.default)  # past this, a sample trains
 CHUNK = 10_000
 
 seconds: Counter[str] = Counter()

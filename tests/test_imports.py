@@ -1,10 +1,11 @@
-"""Imports run one way: pages and the command line call services, which call engine and storage."""
+"""Imports run one way, down the layers, and never in a circle."""
 
 import ast
 import subprocess
 import sys
 import tomllib
 from collections.abc import Iterable, Iterator
+from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 from pathlib import Path
@@ -16,39 +17,43 @@ from packaging.utils import canonicalize_name
 ROOT = Path(__file__).resolve().parent.parent
 BESIDE_PACKAGE = ("engine", "storage", "pages", "app")
 
-FRONT = ("pith.app", "pith.pages", "pith.cli", "pith.__main__")
 SQL = ("sqlalchemy", "alembic", "sqlite3")
-PLAIN_ENGINE = (  # types, constants and array code
-    "pith.engine.errors",
-    "pith.engine.progress",
-    "pith.engine.tables",
-    "pith.engine.analysis",
-    "pith.engine.models.registry",
-    "pith.engine.models.settings",
-    "pith.engine.models.result",
-)
 MODEL_LIBRARIES = {"torch", "numpy", "scipy", "sklearn"}
-OTHER_PROCESSES = (
-    "pith.services.worker",
-    "pith.services.coder_process",
-    "pith.services.training",
-    "pith.services.cluster",
-    "pith.services.mapping",
+FRONT = ("pith.app", "pith.pages", "pith.cli", "pith.__main__")
+WEB_PROCESS = [
+    f"pith.{name}"
+    for name in ("pages.parts", "cli", "server", "exports", "charts", "jobs", "workspace")
+]
+OTHER_PROCESSES = ("pith.jobs.worker", "pith.jobs.training", "pith.jobs.cluster")
+
+# A module may import those of its own line and of the lines below. It belongs to the longest name.
+LAYERS = (
+    "moved retired",
+    "app pages cli __main__",
+    "server exports",
+    "charts jobs",
+    "workspace jobs.resident jobs.processes charts.shapes",
+    "storage estimator",
+    "engine.training",
+    "engine.topics",
+    "engine.codebook",
+    "engine.coding",
+    "engine.training.run engine.training.recipe",
+    "engine.statistics",
+    "engine.models engine.encoders engine.tables",
+    "engine.text",
+    "engine",
 )
+DEPTH = {f"pith.{name}": depth for depth, line in enumerate(LAYERS) for name in line.split()}
 
 # Who, may not import what, except what.
 RULES = {
-    "pages and the command line go through services": (
+    "pages and the command line run no query and no model": (
         FRONT,
-        ("pith.storage", "pith.engine", "torch", *SQL),
-        PLAIN_ENGINE,
+        ("pith.storage", "torch", *SQL),
+        (),
     ),
-    "services know no page": (("pith.services",), FRONT, ()),
-    "the engine knows only itself": (
-        ("pith.engine",),
-        ("pith", "streamlit", *SQL),
-        ("pith.engine", "pith.__version__"),
-    ),
+    "the engine knows no page and no database": (("pith.engine",), ("streamlit", *SQL), ()),
     "storage knows only itself and the engine's errors": (
         ("pith.storage",),
         ("pith", "streamlit", "torch"),
@@ -120,8 +125,39 @@ def test_every_form_of_import_is_seen():
     assert imported_names(source, "pith.pages") == {"a.b", "pith.storage", "pith.pages.d.e"}
 
 
+@pytest.fixture(scope="module")
+def graph(imports) -> dict[str, set[str]]:
+    """For each module, those of Pith that it imports."""
+    return {
+        module: {
+            name if name in imports else name.rpartition(".")[0]
+            for name in names
+            if name.startswith("pith.")
+        }
+        - {"pith"}
+        for module, names in imports.items()
+    }
+
+
+def test_no_import_goes_by_an_old_path_or_in_a_circle(graph):
+    assert not set().union(*graph.values()) - set(graph)
+    TopologicalSorter(graph).prepare()  # raises CycleError, with the circle
+
+
+def test_no_module_imports_a_layer_above_it(graph):
+    def depth(module):
+        return DEPTH[max((name for name in DEPTH if within(module, [name])), key=len)]
+
+    assert not [
+        f"{module} imports {other}"
+        for module, others in graph.items()
+        for other in others
+        if module != "pith" and depth(other) < depth(module)
+    ]
+
+
 @pytest.mark.parametrize("rule", RULES)
-def test_layers(rule, imports):
+def test_forbidden_imports(rule, imports):
     layer, forbidden, allowed = RULES[rule]
     modules = [module for module in imports if within(module, layer)]
     faults = [
@@ -165,14 +201,13 @@ def test_importing_the_package_loads_no_library():
 
 
 def test_embedding_can_begin_before_torch_has_loaded():
-    assert "torch" not in libraries_loaded_by(["pith.services.training"])
+    assert "torch" not in libraries_loaded_by(["pith.jobs.training"])
 
 
 def test_the_web_process_loads_neither_torch_nor_umap(imports):
     modules = [
         module
         for module in imports
-        if within(module, ["pith.services", "pith.pages.parts", "pith.cli"])
-        and not within(module, OTHER_PROCESSES)
+        if within(module, WEB_PROCESS) and not within(module, OTHER_PROCESSES)
     ]
     assert not libraries_loaded_by(modules) & {"torch", "umap"}

@@ -296,4 +296,4 @@ def _listed(language: str) -> frozenset[str]:
 
 @cache
 def _corrections() -> dict[str, dict[str, str]]:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    return tomllib.loads(Path(__file__).with_name("stop_words.toml").read_text(encoding="utf-8"))

@@ -8,9 +8,10 @@ import threading
 import pytest
 
 from benchmarks import generated
-from pith.engine.progress import Progress
-from pith.engine.training import pipeline
+from pith.engine.progress import Stages
 from pith.engine.training.recipe import Recipe
+from pith.jobs import training
+from pith.workspace import datasets
 from tests.conftest import ROOT
 
 TEXTS = generated.texts(60, words=(3, 8))
@@ -45,24 +46,26 @@ def test_other_work_overlaps_only_the_embedding_without_torch(
     monkeypatch.setenv("PITH_PRECISION", precision)
     embedding, seen = threading.Event(), []
 
-    class Watching(Progress):
+    class Watching(Stages):
         def advance(self, fraction):
             embedding.set()
 
     recipe = Recipe(topics=3, encoder=str(encoder), device="cpu", settings={"epochs": 1})
     patience = 60 if overlaps else 0.5
-    pipeline.fit(
-        TEXTS, recipe, progress=Watching(), meanwhile=lambda: seen.append(embedding.wait(patience))
-    )
+    monkeypatch.setattr(training, "load_models", lambda: seen.append(embedding.wait(patience)))
+    upload = datasets.read("\n".join(TEXTS).encode(), "texts.txt")
+    training.train(training.Texts(upload, 0), recipe, Watching({}))
     assert seen == [overlaps]
 
 
 def test_int8_embeds_without_torch(encoder):
     code = f"""
-from pith.engine.training.training_set import prepare
+from pith.engine.encoders.sentence import open_encoder
+from pith.engine.training.training_set import bags_of_words, embedded
 from pith.engine.progress import SILENT
 from pith.engine.training.recipe import Recipe
-print(len(prepare({TEXTS}, Recipe(encoder={str(encoder)!r}), "cpu", str, None, SILENT).corpus))
+encoder = open_encoder({str(encoder)!r}, "cpu", SILENT)
+print(len(embedded(bags_of_words({TEXTS}, Recipe()), encoder, 0).corpus))
 assert "torch" not in sys.modules
 """
     assert run_without("", code, PITH_PRECISION="int8").strip() == "60"

@@ -2,10 +2,9 @@
 
 import json
 import re
-from collections import UserString
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 
 from pith.engine.errors import InputError
 from pith.engine.tables.read.rows import gather_rows
@@ -15,10 +14,18 @@ from pith.engine.tables.values import Row
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
 LONGEST_PATH = 1_000  # it is repeated in the name of each field below it
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_SPACE = re.compile(r"[\s,]*")
 
 
-# A fraction stays as it was written, and is still told from a text.
-_DECODER = json.JSONDecoder(parse_float=UserString, strict=False)
+class _Number(str):
+    """A number as it was written."""
+
+    __slots__ = ()
+
+
+_DECODER = json.JSONDecoder(
+    parse_int=_Number, parse_float=_Number, parse_constant=_Number, strict=False
+)
 
 
 def looks_like_json(lines: Sequence[str], suffix: str) -> bool:
@@ -49,8 +56,12 @@ def read_json(lines: Iterable[str], options: ReadOptions, notes: list[str]) -> T
 
 def _records(lines: Iterator[str]) -> Iterator[object]:
     values = _values(lines)
-    start = list(islice(values, 2))
-    yield from _unwrapped(start[0]) if len(start) == 1 else chain(start, values)
+    missing = object()
+    first, second = next(values, missing), next(values, missing)
+    if second is not missing:
+        yield from chain((first, second), values)
+    elif first is not missing:
+        yield from _unwrapped(first)
 
 
 def _unwrapped(document: object) -> list[object]:
@@ -81,28 +92,35 @@ def _from_columns(document: dict[str, object]) -> list[object]:
 
 
 def _values(lines: Iterator[str]) -> Iterator[object]:
-    """One on each line, or else one that is spread over all the lines."""
-    filled = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
-    for position, (number, line) in enumerate(filled):
+    for number, line in enumerate(lines, start=1):
+        if not line.strip():
+            continue
         try:
-            value = _decoded(line.rstrip(), number)
-        except InputError:
-            if position:
-                raise
-            value = _decoded(line + "".join(lines), number)
+            yield _DECODER.decode(line)
+        except json.JSONDecodeError as error:
+            if number > 1 and line.strip() not in ("[", "{"):
+                raise _invalid(number, error) from error
+            yield from _document(line + "".join(lines), number)
+
+
+def _document(text: str, first_line: int) -> Iterator[object]:
+    """Values that are spread over lines."""
+    position = 0
+    while gap := _SPACE.match(text, position):
+        if gap.end() == len(text):
+            return
+        try:
+            value, position = _DECODER.raw_decode(text, gap.end())
+        except json.JSONDecodeError as error:
+            raise _invalid(first_line + error.lineno - 1, error) from error
         yield value
 
 
-def _decoded(text: str, first_line: int) -> object:
-    try:
-        return _DECODER.decode(text)
-    except ValueError as error:
-        line = first_line + getattr(error, "lineno", 1) - 1
-        cause = getattr(error, "msg", "a number is too long").removesuffix(" at").lower()
-        raise InputError(
-            f"Line {line:,} is not valid JSON ({cause}). "
-            "Mend or delete that line, or export the file again."
-        ) from error
+def _invalid(line: int, error: json.JSONDecodeError) -> InputError:
+    return InputError(
+        f"Line {line:,} is not valid JSON ({error.msg.removesuffix(' at').lower()}). "
+        "Mend or delete that line, or export the file again."
+    )
 
 
 def _row(record: object, positions: dict[str, int]) -> Row:
@@ -122,11 +140,21 @@ def _flattened(record: dict[str, object], prefix: str) -> Iterator[tuple[str, st
 
 
 def _cell(value: object) -> str:
-    if type(value) in (str, int, UserString):
-        return _mended(str(value))
-    return "" if value is None else _mended(json.dumps(value, ensure_ascii=False, default=float))
+    if value is None:
+        return ""
+    return _mended(value if isinstance(value, str) else _as_json(value))
 
 
 def _mended(text: str) -> str:
     """Half an emoji, left where a text was cut to length, cannot be stored."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _as_json(value: object) -> str:
+    if isinstance(value, _Number):
+        return str(value)
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_json, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_as_json(k)}: {_as_json(v)}' for k, v in value.items())}}}"
+    return json.dumps(value, ensure_ascii=False)

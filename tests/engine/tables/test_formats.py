@@ -145,6 +145,11 @@ def test_other_shapes_of_json(content):
     assert texts_of(read(content, "file.json")) == ["a", "b"]
 
 
+def test_indented_records_one_after_another_keep_every_digit():
+    found = read('{\n "n": -0,\n "m": [1.10, 1e400]\n}\n{\n "n": 2\n}\n', "from-jq.json")
+    assert rows_of(found) == [["-0", "[1.10, 1e400]"], ["2", ""]]
+
+
 def test_parquet_values_become_exact_text():
     found = read(
         as_parquet(

@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
@@ -19,13 +20,16 @@ from tests.engine.tables.reading import as_csv
 TEXTS = list(dict.fromkeys(text for _, text in generated.answers(90)))
 ESSAY = " ".join(f"{text}." for text in TEXTS * 100)
 EMOJI = [a + b for faces in ("😡😠👎💢", "😍👍🎉💖") for a in faces for b in faces]
+THEME_OF = {text: theme for theme, text in generated.answers(90)} | {
+    text: text[0] in "😡😠👎💢" for text in EMOJI
+}
 ONE_WORD = sorted({word for text in TEXTS for word in text.split()})
 ODD = {
     "emoji only": EMOJI,
     "one word each": ONE_WORD,
     "half identical": TEXTS + ["the parcel was late"] * len(TEXTS),
     "an essay among short texts": [*TEXTS, ESSAY],
-    "as many texts as topics": TEXTS[::30],
+    "as many texts as topics": TEXTS[:3],
     "some without a known word": [*TEXTS, "12345", "of the", "https://example.org/a"],
 }
 
@@ -59,20 +63,44 @@ def assert_whole(view, texts):
     assert [topic_of[text] for text in texts] == list(coding.main)
 
 
+def assert_themes_are_found(view, texts):
+    """Texts share a topic if, and only if, they were made from one theme."""
+    known = {text: row for row, text in enumerate(texts) if text in THEME_OF}
+    if known:
+        found = view.coding.main[list(known.values())]
+        assert adjusted_rand_score([THEME_OF[text] for text in known], found) > 0.9
+    else:  # single words, which the texts themselves cannot relate
+        assert len(set(view.coding.main)) == len(view.coding.topics)
+
+
 @pytest.mark.parametrize("texts", ODD.values(), ids=ODD)
-def test_an_odd_corpus_is_coded(fit, texts):
-    assert_whole(fit(texts), texts)
+def test_an_odd_corpus_is_coded_by_its_themes(fit, texts):
+    view = fit(texts, topics=len({THEME_OF[text] for text in texts if text in THEME_OF}) or 3)
+    assert_whole(view, texts)
+    assert_themes_are_found(view, texts)
 
 
-@pytest.mark.parametrize("texts", [EMOJI, ONE_WORD, TEXTS[:2]], ids=["emoji", "words", "two"])
+def test_two_texts_get_an_automatic_topic(fit):
+    view = fit(TEXTS[:2], topics=None)
+    assert_whole(view, TEXTS[:2])
+    assert set(view.coding.main) == set(range(len(view.coding.topics)))
+
+
+@pytest.mark.parametrize("texts", [EMOJI, ONE_WORD], ids=["emoji", "words"])
 def test_the_number_of_topics_is_found_for_an_odd_corpus(fit, texts):
     view = fit(texts, topics=None)
     assert_whole(view, texts)
-    assert 1 <= len(view.coding.topics) <= len(texts)
+    assert 2 <= len(view.coding.topics) <= len(texts)
+    themes = {
+        (topic, THEME_OF.get(text)) for topic, text in zip(view.coding.main, texts, strict=True)
+    }
+    assert len(themes) == len(view.coding.topics), "a topic is empty, or mixes themes"
 
 
 def test_one_text_more_than_a_batch(fit):
-    assert_whole(fit(TEXTS, settings={"batch_size": len(TEXTS) - 1}), TEXTS)
+    view = fit(TEXTS, topics=5, settings={"batch_size": len(TEXTS) - 1})
+    assert_whole(view, TEXTS)
+    assert_themes_are_found(view, TEXTS)
 
 
 def test_one_row_more_than_a_stored_chunk(fit, monkeypatch):

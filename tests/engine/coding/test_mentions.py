@@ -1,0 +1,26 @@
+"""Mentions are what rows count by, whether held at once or read a chunk at a time."""
+
+import numpy as np
+
+from pith.engine.codebook import edits
+from pith.workspace import codebooks, datasets, views
+from tests.generated import LENIENT, fit, write_survey
+
+
+def test_rows_count_under_the_topics_of_their_mentions(tmp_path, monkeypatch):
+    monkeypatch.setattr(datasets, "CHUNK_ROWS", 70)
+    trained = fit(write_survey(tmp_path / "survey.csv"), thresholds=LENIENT)
+    codebooks.edit(trained.codebook, edits.Assign(1, (int(trained.coded.hashes[80]),)))
+    view = views.get(trained.id)
+    held, streamed = (
+        set(zip(own.mentions.span.tolist(), own.mentions.topic.tolist(), strict=True))
+        for own in (view.coding, view.streaming().coding)
+    )
+    assert held == streamed
+    row_of = np.hstack([view.coded.whole.row, view.coded.parts.row])
+    assert {(row_of[span], topic) for span, topic in held} == set(
+        zip(*view.coding.members.nonzero(), strict=True)
+    )
+    last = view.coding.mentions.within(view.coded, len(view.coded) - 1)
+    (text,) = view.texts(np.array([len(view.coded) - 1]))
+    assert [text[m.start : m.end] for m in last] == ["late delivery driver", "mouldy fruit bananas"]
