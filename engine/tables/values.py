@@ -311,7 +311,7 @@ def _part(parts: pa.StructArray, name: str, meaning: Callable[[str], int]) -> In
     words = parts.field(name) if name in parts.type.names else pa.repeat("", len(parts))
     encoded = words.dictionary_encode()
     meanings = np.array([meaning(word) for word in encoded.dictionary.to_pylist()], np.int64)
-    return meanings[np.asarray(encoded.indices)]
+    return np.asarray(meanings[np.asarray(encoded.indices)])
 
 
 def _full_year(digits: str) -> int:

@@ -36,7 +36,8 @@ def read_folder(folder: Path, options: ReadOptions) -> Table:
 
 
 def _batches(folder: Path, files: list[Path]) -> Iterator[pa.RecordBatch]:
-    first, names = None, []
+    first = None
+    names: list[str] = []
     for file in files:
         # A subfolder named year=2024 stands for a column with that value.
         partitions = [tuple(map(unquote, part.partition("="))) for part in file.parent.parts]
