@@ -200,13 +200,24 @@ def distinct_rows(data):
     return len({tuple(row.values()) for row in table.cells.to_pylist()})
 
 
+def starts(*signatures):
+    return lambda data: data.startswith(signatures)
+
+
 # What a refusal may say, and what must then be true of the file.
 CAUSES = {
     "is empty": lambda data: not re.search(rb"[0-9A-Za-z]", data),
     "a header but no rows": lambda data: 1 <= distinct_rows(data) <= MAX_HEADER_ROWS,
     "a binary file": lambda data: re.search(rb"[\x00-\x08\x0e-\x1f]", data),
-    "a compressed archive": lambda data: data.startswith(b"\x1f\x8b"),
-    "a PDF document": lambda data: data.startswith(b"%PDF"),
+    "a compressed archive": starts(b"\x1f\x8b", b"7z", b"Rar!", b"\xfd7z", b"(\xb5", b"BZh", b"PK"),
+    "a PDF document": starts(b"%PDF"),
+    "a rich-text document": starts(b"{\\rtf"),
+    "an image": starts(b"\x89PNG", b"\xff\xd8", b"GIF8", b"II*"),
+    "a database": starts(b"SQLite"),
+    "an SPSS file": starts(b"$FL"),
+    "a program": starts(b"\x7fELF"),
+    "a web page or XML": lambda data: data.lstrip().startswith(b"<"),
+    "damaged": starts(b"PK", b"\xd0\xcf", b"PAR1"),
     "not valid JSON": lambda data: re.search(rb"[{[]", data) and fails(json.loads, data),
     r"not valid (\S+)\. Choose another encoding": lambda data, name: fails(data.decode, name),
     "No column of this file holds words": lambda data: not answers_in(data),
@@ -223,7 +234,8 @@ def assert_true_cause(message, data):
     assert len(named) == 1, f"not one known cause: {message}"
     ((found, holds),) = named
     assert holds(data, *found.groups()), f"not true of this file: {message}"
-    assert re.search(r"\. (Choose|Export|Mend|Save|Unpack) ", message), f"no remedy: {message}"
+    remedy = re.search(r"\. (Choose|Download|Export|Mend|Open|Save|Unpack) ", message)
+    assert remedy, f"no remedy: {message}"
 
 
 @settings(max_examples=25)
@@ -249,6 +261,15 @@ def test_any_input_gives_a_result_or_its_true_cause(data):
         (bytes(range(32)) * 3, "a binary file"),
         (b"\x1f\x8b\x08\x00", "a compressed archive"),
         (b"%PDF-1.7", "a PDF document"),
+        (b"{\\rtf1", "a rich-text document"),
+        (b"GIF87a", "an image"),
+        (b"SQLite format 3\x00", "a database"),
+        (b"$FL2", "an SPSS file"),
+        (b"\x7fELF", "a program"),
+        (b"<!doctype html><p>late", "a web page or XML"),
+        (b"PK\x03\x04", "damaged"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "damaged"),
+        (b"PAR1\x15", "damaged"),
         (b'{"text": "late parcel"}\n{"text": "mouldy', "Line 2 is not valid JSON"),
         (b"id,score\n1,5\n2,7\n", "No column of this file holds words"),
         (b"id,text\n1,no idea\n2,nothing\n", "every cell is blank or a non-answer"),
