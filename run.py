@@ -154,8 +154,10 @@ def test(args: list[str]) -> int:
     """A test process for each core. More than one thread in each would only fight for them."""
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of many processes compiles Pith anew
     parallel = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
-    return run_module("pytest", *parallel, *args)
+    # In the folders' order, the slow browser tests start first and share one server.
+    return run_module("pytest", *parallel, "--no-loadscope-reorder", *args)
 
 
 def run_pith(args: list[str]) -> int:

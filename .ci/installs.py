@@ -162,7 +162,8 @@ def check_app(address: str, out: Path) -> None:
     """The first screen draws, and the Topics page shows the run that `pith fit` made."""
     name = read_rows(out / "topics.csv")[0]["name"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page()
         page.set_default_timeout(60_000)
         page.goto(address)

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driving import QUIET, Server, find_chromium
-from tests.generated import AWKWARD_COLUMN, fit, write_survey
+from tests.browser.driving import LEAN, QUIET, Server, find_chromium
+from tests.generated import AWKWARD_COLUMN, fit, without_a_map_job, write_survey
 
 
 @pytest.fixture(scope="package")
@@ -15,7 +15,7 @@ def browser():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("no Chromium on PATH; PITH_TEST_BROWSER may name one")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=QUIET)
+        chromium = playwright.chromium.launch(executable_path=path, args=QUIET + LEAN)
         yield chromium
         chromium.close()
 
@@ -51,5 +51,7 @@ def explored(tmp_path_factory):
         patch.setenv("PITH_HOME", str(home))
         models = ("crntm-gd", "crntm-gmd", "nstcsg", "lda")
         runs = {model: fit(survey, AWKWARD_COLUMN, model=model).run_id for model in models}
+        for run_id in runs.values():
+            without_a_map_job(run_id)
     with Server(home) as running:
         yield SimpleNamespace(url=running.url, home=home, runs=runs, survey=survey)

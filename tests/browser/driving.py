@@ -15,12 +15,14 @@ from playwright.sync_api import expect
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 180  # seconds; a first run may have to download the encoder
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+LEAN = ["--disable-gpu", "--force-prefers-reduced-motion"]
 
 expect.set_options(timeout=30_000)
 
 
 def find_chromium():
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+    quickest = "chromium-headless-shell"  # it builds no window of its own for each test
+    names = (quickest, "chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
     return os.environ.get("PITH_TEST_BROWSER") or next(filter(None, map(shutil.which, names)), None)
 
 

@@ -12,15 +12,13 @@ from pith import exports
 from pith.workspace import runs, views
 from tests.browser.driving import download, enter, open_page, select, settle, visit
 from tests.browser.test_charts import chart_named, click
-from tests.generated import AWKWARD_COLUMN, fit, without_a_map_job
+from tests.generated import AWKWARD_COLUMN, fit
 
 
 @pytest.fixture
 def view(explored, page, monkeypatch):
     monkeypatch.setenv("PITH_HOME", str(explored.home))
     page.set_viewport_size({"width": 1280, "height": 720})
-    for run_id in explored.runs.values():
-        without_a_map_job(run_id)
     return views.of_run(explored.runs["crntm-gd"])
 
 
