@@ -284,7 +284,8 @@ def test_a_folder_that_is_no_encoder_is_refused_in_words(folder, tmp_path):
 
 
 def test_a_failed_download_offers_the_corpus_encoder(tmp_path):
-    code = "from pith.engine.encoders.files import *; locate_encoder(ENGLISH)"
+    no_pauses = "import time; time.sleep = lambda seconds: None"  # between the client's retries
+    code = f"{no_pauses}; from pith.engine.encoders.files import *; locate_encoder(ENGLISH)"
     with socket.socket() as unused:  # bound and not listening, so it refuses
         unused.bind(("127.0.0.1", 0))
         hub = {"HF_ENDPOINT": f"http://127.0.0.1:{unused.getsockname()[1]}", "NO_PROXY": "*"}
