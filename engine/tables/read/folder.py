@@ -28,7 +28,9 @@ def read_folder(folder: Path, options: ReadOptions) -> Table:
     try:
         found = ds.dataset(root := folder.resolve(), schema=pa.schema([])).files
         found.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path))
-        files = [Path(path).relative_to(root) for path in found if path.endswith(".parquet")]
+        paths = [Path(path) for path in found if path.endswith(".parquet")]
+        # A linked subfolder, such as latest -> 2024, would bring its rows a second time.
+        files = [path.relative_to(root) for path in paths if path.parent == path.parent.resolve()]
         size = sum((root / file).stat().st_size for file in files)
         return table_from_batches(partial(_batches, root, files), size, options, if_empty=empty)
     except OSError as error:

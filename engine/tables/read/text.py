@@ -40,7 +40,7 @@ _DOS_END = ("\x1a",)
 _MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table[ >])", re.IGNORECASE)
 SAMPLE_BYTES = 65_536
 DETECTED_BYTES = 64 * MEGABYTE  # the detector needs them in memory at once
-# What spreadsheets write. Left to all that it knows, chardet takes curly quotes for rare letters.
+# What spreadsheets write. Given more, such as cp850, chardet takes £ and curly quotes for letters.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"),
     *("mac-roman", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
@@ -196,7 +196,7 @@ def _note_guess(source: Source, encoding: str, notes: list[str]) -> None:
     for number, line in enumerate(lines, start=1):
         if not line.isascii() and (shown := _AROUND_ACCENT.search(line)):
             notes.append(
-                f"The file does not state its encoding and was read as {encoding}, so that line "
+                f"The file's encoding is a guess. It was read as {encoding}, so that line "
                 f"{number:,} has {excerpt(shown[0])}. If that looks wrong, choose another encoding."
             )
             return

@@ -20,6 +20,7 @@ def test_files_come_in_order_and_cells_stay_as_they_were(tmp_path):
     write(folder / "shop=007/empty.parquet", [pa.array([], pa.string())], ["other"])
     write(folder / "shop=a%20b/part.0.parquet", [[5], [6], ["c"]], list("xxy"))
     write(folder / "_temporary/part.0.parquet", [[0]], ["other"])
+    (folder / "latest").symlink_to("shop=007")
     (folder / "README.txt").write_text("Not a part")
     table = read_folder(folder, ReadOptions())
     assert table.names == ["x", "x", "y", "shop"]
