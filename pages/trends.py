@@ -108,8 +108,8 @@ def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
     data, key = over_time.changes_data(view.coding, changes), f"changes-{view.id}"
     readable = np.flatnonzero(timeline.table.bases)
     stretches = np.array_split(readable, min(len(readable), 48))
-    counts, bases = timeline.table.counts[changes.ranking], timeline.table.bases
-    lines = np.column_stack([counts[:, s].sum(axis=1) / bases[s].sum() for s in stretches])
+    tally = timeline.table.tally
+    lines = np.column_stack([tally.group(s).pooled().shares[changes.ranking] for s in stretches])
 
     def chosen() -> None:
         for row in st.session_state[key].selection.rows:

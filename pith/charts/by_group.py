@@ -77,8 +77,7 @@ def share_in_words(count: int, base: int) -> str:
 def cell_in_words(table: Breakdown, topic: int, group: int) -> list[str]:
     lines = [share_in_words(table.counts[topic, group], table.bases[group])]
     if difference := table.differences[topic, group]:
-        counts, bases = table.others
-        rest = counts[topic, group] / bases[group]
+        rest = table.rest.shares[topic, group]
         lines.append(f"Really {_VERDICTS[difference]} than in the rest ({rest:.1%})")
     elif table.small[group] and table.bases[group]:
         lines.append("Too few answers to rely on")
