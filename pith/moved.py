@@ -87,6 +87,7 @@ MOVED = {
     "engine.models.features:unit": "retired:unit",
     "engine.models.gaussians": "engine.models.crntm",
     "engine.models.kmeans": "engine.models.context",
+    "engine.models.kmeans:ward_groups": "engine.models.context:weighted_ward",
     "engine.models.measures": "engine.models.codes",
     "engine.models.neural": "engine.models.network engine.models.trainer",
     "engine.models.settings": "engine.models.registry",

@@ -16,6 +16,7 @@ from pith.engine.codebook import replay
 from pith.engine.codebook.replay import Outline
 from pith.engine.coding.coder import Coder
 from pith.engine.coding.mentions import Mentions
+from pith.engine.coding.predictions import Coded
 from pith.engine.encoders.sentence import Elsewhere, open_encoder
 from pith.engine.hardware import choose_device
 from pith.engine.progress import SILENT, Progress
@@ -93,6 +94,12 @@ class Entries(Mentions):
 
 
 class Ledger(replay.Ledger):
+    def __init__(self, coded: Coded, run: Run) -> None:
+        super().__init__(coded, run)
+        for mentions in self.every:
+            mentions.__class__ = Entries
+        self.mentions = self.key_words
+
     def earned(self, cutoff: float) -> Entries:
         return Entries(*vars(super().earned(cutoff)).values())
 
@@ -122,6 +129,8 @@ class View(views.View, metaclass=_AnyView):
         streams: bool = False,
     ) -> views.View:
         place = (db, id, run_id, revision, dataset_id, text_column, date_column, is_training)
+        if cls is not View:  # a program's own subclass
+            return object.__new__(cls)
         return (views.StreamingView if streams else views.View)(*place, codebook)
 
 

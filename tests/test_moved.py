@@ -78,6 +78,9 @@ def test_a_view_is_still_made_and_recognised_by_its_old_name():
         view = View(None, 1, 2, 3, 4, 5, None, True, None, streams=streams)
         assert isinstance(view, View)
         assert (view.streams, view.run_id, view.streaming().streams) == (streams, 2, True)
+    subclass = type("Own", (View,), {})
+    own = subclass(None, 1, 2, 3, 4, 5, None, True, None)
+    assert (type(own), own.run_id) == (subclass, 2)
 
 
 def test_every_form_of_import_works_in_a_fresh_program():

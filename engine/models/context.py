@@ -193,7 +193,7 @@ def kmeans(vectors: Tensor, count: int, seed: int) -> Tensor:
     fine, own = refine(vectors, starts, FINE_ROUNDS)
     sizes = cluster_sums(torch.ones_like(vectors[:, :1]), own, len(fine))
     # Merging is sequential and has a fixed, small size, so the host does it.
-    groups = ward_groups(fine.cpu().numpy(), sizes[:, 0].cpu().numpy() + 1e-3, count)
+    groups = weighted_ward(fine.cpu().numpy(), sizes[:, 0].cpu().numpy() + 1e-3, count)
     merged = cluster_sums(fine * sizes, torch.from_numpy(groups).to(vectors.device), count)
     return refine(vectors, normalize(merged), FINAL_ROUNDS)[0]
 
@@ -212,7 +212,7 @@ def cluster_sums(vectors: Tensor, clusters: Tensor, count: int) -> Tensor:
     return vectors.new_zeros((count, vectors.shape[1])).index_add(0, clusters, vectors)
 
 
-def ward_groups(points: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
+def weighted_ward(points: np.ndarray, sizes: np.ndarray, count: int) -> np.ndarray:
     """Merge weighted points into `count` groups, always the pair that adds the least variance.
 
     SciPy's version takes no weights.

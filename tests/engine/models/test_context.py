@@ -12,7 +12,7 @@ from pith.engine.models.context import (
     cluster_centres,
     nearest,
     smooth,
-    ward_groups,
+    weighted_ward,
     word_evidence,
 )
 from pith.engine.models.features import wording_axes
@@ -52,7 +52,7 @@ def test_a_weighted_point_merges_as_its_copies_would_in_scipy(count):
     random = np.random.default_rng(1)
     points, sizes = random.normal(size=(40, 3)), random.integers(1, 6, 40)
     expected = fcluster(ward(np.repeat(points, sizes, axis=0)), count, criterion="maxclust")
-    assert adjusted_rand_score(expected, np.repeat(ward_groups(points, sizes, count), sizes)) == 1
+    assert adjusted_rand_score(expected, np.repeat(weighted_ward(points, sizes, count), sizes)) == 1
 
 
 @pytest.mark.parametrize("seed", range(3))
