@@ -16,10 +16,10 @@ from contextlib import suppress
 import pyarrow as pa
 
 from pith.engine.codebook.rules import holding
+from pith.engine.coding.comma_rules import find_parts
 from pith.engine.errors import InputError
 from pith.engine.tables import guess_text_column, parse_numbers, profile_columns, read_table
 from pith.engine.text.boilerplate import find_boilerplate
-from pith.engine.text.parts import find_parts
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.words import word_families
 from pith.engine.topics.phrases import locate_words

@@ -6,11 +6,9 @@ Each cell is NMI / accuracy / word quality / strict NPMI. Runs and embeddings go
 so point that at a scratch folder; each corpus is then embedded once.
 """
 
-import io
 import json
 import runpy
 from collections.abc import Iterator
-from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -21,11 +19,20 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import normalized_mutual_info_score
 
-from benchmarks.results import CORPORA, SCORES, Figures, Results, arguments, cell, mean, print_row
-from pith.cli import cli
+from benchmarks.results import (
+    CORPORA,
+    SCORES,
+    SEEDS,
+    Figures,
+    Results,
+    arguments,
+    cell,
+    fit,
+    mean,
+    print_row,
+)
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
 
-SEEDS = (0, 1, 2)
 ABLATIONS = {
     "context target alone": ("objective_weight=0",),
     "gates held open": ("gates=false",),
@@ -61,9 +68,7 @@ class Tables:
 
     def _measure(self, key: str, file: Path, options: list[str]) -> Figures:
         folder = self.out / "latest"
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            command = ["fit", str(file), "--text=text", f"--out={folder}", *options]
-            cli.main(command, standalone_mode=False)
+        fit(file, folder, options)
         codes = folder / "codes.csv"
         np.save(self.out / f"{key}.npy", pd.read_csv(codes, usecols=["topic"])["topic"].fillna(0))
         scorer = runpy.run_path(str(self.data / "tools/score.py"))["score_files"]

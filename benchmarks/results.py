@@ -1,8 +1,10 @@
 """What the quality benchmarks share: figures kept as JSON lines, and tables made of them."""
 
 import argparse
+import io
 import json
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from statistics import fmean
 
@@ -10,6 +12,7 @@ Figures = dict[str, float]
 
 # The three corpora that the defaults were tuned on, with the number of topics asked for.
 CORPORA = {"banking77": 77, "stackoverflow": 20, "snippets": 50}
+SEEDS = (0, 1, 2)
 SCORES = ("nmi", "accuracy", "quality", "npmi", "reach", "active")
 
 
@@ -37,6 +40,16 @@ def arguments(description: str | None, parts: Iterable[str]) -> argparse.Namespa
     parser.add_argument("out", type=Path, help="where results are kept; empty it to measure again")
     parser.add_argument("part", choices=list(parts))
     return parser.parse_args()
+
+
+def fit(file: Path, folder: Path, options: Sequence[str]) -> None:
+    """`pith fit` on the column `text`, in silence."""
+    from pith.cli import cli  # the peers' environment has no Pith
+
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        cli.main(
+            ["fit", str(file), "--text=text", f"--out={folder}", *options], standalone_mode=False
+        )
 
 
 def mean(runs: Sequence[Figures]) -> Figures:

@@ -130,7 +130,10 @@ def _uncertain(view: View) -> None:
         coding.cutoff,
         0.01,
         key=slider,
-        help="Confidence is the cosine between a text's meaning and the centre of its topic.",
+        help="Confidence is the model's chance that a text counts under a topic. A lower cut-off "
+        "also gives more texts a further topic."
+        if view.run.info.reads_words
+        else "Confidence is the cosine between a text's meaning and the centre of its topic.",
     )
     if value != coding.cutoff:
         with outcome, st.container(horizontal=True, vertical_alignment="center"):

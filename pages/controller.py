@@ -9,7 +9,7 @@ from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.models.result import Controller
 from pith.jobs import queue
-from pith.pages.parts import charts, context, literal, navigation, style
+from pith.pages.parts import charts, context, explained, literal, navigation, style
 from pith.workspace import comparisons, explorer
 from pith.workspace.views import View
 
@@ -25,9 +25,15 @@ def main() -> None:
     if not explorer.has_gates(view.record):
         _offer_training(view)
         return
+    info = view.record.info
+    meaning = "The gates turn down the topics that the text is not about."
+    if info.reads_words:
+        meaning = (
+            "A gate opens on the words that speak of its topic. It is the chance that the text "
+            f"counts under that topic, which it does from {view.coding.cutoff:.2f}."
+        )
     st.caption(
-        "For each text, CRNTM has a gate on every topic, from shut (0) to open (1). "
-        "The gates turn down the topics that the text is not about."
+        f"For each text, CRNTM has a gate on every topic, from shut (0) to open (1). {meaning}"
     )
     with st.spinner("Reading the gates. The first time, the model has to load."):
         sample = explorer.gate_sample(view)
@@ -87,16 +93,43 @@ def _texts(view: View, sample: explorer.GateSample) -> None:
         text, one = texts[place], Controller(*(part[[place]] for part in parts))
         st.caption(f"Row {sample.rows[place] + 1}")
     with style.revealed("gates", point):
-        literal.quotes([text], NEUTRAL)
-        _one_text(one, names, colours)
+        if view.record.info.reads_words:
+            _openers(view, text, one, names, colours)
+        else:
+            literal.quotes([text], NEUTRAL)
+        _one_text(one, names, colours, on_words=view.record.info.reads_words)
 
 
-def _one_text(text: Controller, names: list[str], colours: list[str]) -> None:
+def _openers(view: View, cell: str, one: Controller, names: list[str], colours: list[str]) -> None:
+    """The text with the words that opened its gates, and each open gate with those words."""
+    text, words = explorer.gate_openers(view, cell)
+    gates = one.gates[0]
+    opened = [k for k in np.argsort(-gates).tolist() if gates[k].round(3) >= view.coding.cutoff]
+    lines = []
+    for k in opened:
+        own = sorted((word for word in words if word.column == k), key=lambda word: -word.strength)
+        said = ", ".join(dict.fromkeys(f"“{text[word.start : word.end]}”" for word in own))
+        reason = f"gate {gates[k]:.2f}" + (f", opened by {said}" if said else "")
+        lines.append(explained.reason_line(names[k], colours[k], reason))
+    shown = [word for word in words if word.column in opened]
+    with st.container(border=True):
+        explained.marked_text(text, shown, [], names, colours)
+        if lines:
+            st.html("".join(lines))
+        else:
+            st.caption("No gate is open, so the model leaves this text uncertain.")
+
+
+def _one_text(text: Controller, names: list[str], colours: list[str], *, on_words: bool) -> None:
     order = np.argsort(-(text.proportions * text.gates)[0], kind="stable").tolist()
     left, right = st.columns([3, 2], gap="large")
     with left:
         chart = of_runs.one_text(text, order[:TOPICS_OF_A_TEXT], names, colours)
-        note = "The strongest topics. Scaled to sum to one, the product is the model's code."
+        note = "The strongest topics. " + (
+            "θ′ says how the text leans, and λ whether it counts under each."
+            if on_words
+            else "Scaled to sum to one, the product is the model's code."
+        )
         charts.draw(chart, "one", note, clicks=False)
     with right:
         chart = of_runs.betas(text, order[:BETA_CURVES], names, colours)
@@ -106,7 +139,10 @@ def _one_text(text: Controller, names: list[str], colours: list[str]) -> None:
 
 @st.fragment
 def _openings(view: View, sample: explorer.GateSample) -> None:
-    threshold = st.slider("A gate counts as open from", 0.05, 0.95, 0.5, 0.05, width=340)
+    if view.record.info.reads_words:
+        threshold = view.coding.cutoff - 0.0005  # confidences are rounded to three places
+    else:
+        threshold = st.slider("A gate counts as open from", 0.05, 0.95, 0.5, 0.05, width=340)
     order = np.argsort(-(sample.controller.gates >= threshold).sum(axis=0), kind="stable").tolist()
     shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "openings")
     chart = of_runs.openings(sample, threshold, shown, *explorer.own_topics(view))

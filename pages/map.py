@@ -80,7 +80,7 @@ def _words_map(view: View, focus: int | None, is_quick: bool) -> None:
     figure = of_maps.words_figure(view, placed, spots, columns)
     if focus is not None:
         figure.add_trace(of_maps.spokes(placed[focus], topic_colour(coding.topics[focus].id)))
-    clicked = _selected(figure, "map-of-words", ["points"])
+    clicked = _selected(figure, "map-of-words", ["points"], of_maps.words_height(len(columns)))
     with st.container(horizontal=True, wrap=False):
         st.caption(_about_centres(view, [placed[column] for column in columns], is_quick))
         data = {
@@ -112,9 +112,9 @@ def _about_centres(view: View, placed: list[Placed], is_quick: bool) -> str:
         centres = "Each diamond is a topic's centre: the mean of its Gaussian."
     edited = " A topic that you split or added is put amid its words."
     return (
-        f"{centres}{'' if all(topic.by_model for topic in placed) else edited} Dots are top words, "
-        f"{_method(is_quick)}: near means alike, but long distances mean little. "
-        "Click for the texts."
+        f"{centres}{'' if all(topic.by_model for topic in placed) else edited} Like topics lie "
+        f"side by side, {_method(is_quick)}. Dots are top words, each beside the topic that "
+        "ranks it best: the nearer, the closer the model has the two. Click for the texts."
     )
 
 
@@ -184,10 +184,12 @@ def _by_column(view: View, rows: np.ndarray, column: Column, counted: np.ndarray
     )
 
 
-def _selected(figure: go.Figure, key: str, modes: list[str]) -> list[int]:
+def _selected(
+    figure: go.Figure, key: str, modes: list[str], height: int = of_maps.HEIGHT
+) -> list[int]:
     with st.container(border=True):
         options: dict[str, Any] = {"on_select": "rerun", "selection_mode": modes, "config": _TOOLS}
-        event = charts.show(figure, key, height=of_maps.HEIGHT, **options)
+        event = charts.show(figure, key, height=height, **options)
     return [point["point_index"] for point in event.selection.points if not point["curve_number"]]
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import streamlit as st
 
 from pith.charts import of_runs
+from pith.engine.models.codes import MOST_TOPICS
 from pith.pages.parts import charts, context, navigation
 from pith.workspace import comparisons, runs
 from pith.workspace.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, Score
@@ -35,30 +36,47 @@ def main() -> None:
 
 def _figures(view: View) -> None:
     info, coding = view.record.info, view.coding
-    *ratios, used = st.columns(3)
+    *ratios, held, counted = st.columns(4)
     for place, score in zip(ratios, _SCORES, strict=True):
         place.metric(score.label, score.of(info), help=score.help, border=True)
-    mean = of_runs.weighty_topics(coding)[coding.answered].sum() / max(coding.base, 1)
-    about = f"The mean number of topics with {of_runs.NOTICEABLE:.0%} or more of a document code."
-    used.metric("Topics a text uses", f"{mean:.1f}", help=about, border=True)
+    in_code, under = (
+        np.diff(matrix.indptr)[coding.answered].sum() / max(coding.base, 1)
+        for matrix in (coding.weights, coding.members)
+    )
+    about = "The mean number of topics whose weight in a text's code is not zero."
+    held.metric(
+        "Topics in its code", f"{in_code:.1f} of {len(coding.topics)}", help=about, border=True
+    )
+    about = "The mean number of topics that a text counts under, in shares and trends."
+    counted.metric("Topics it counts under", f"{under:.1f}", help=about, border=True)
+    if info.reads_words:
+        st.caption(
+            "The code is the model's own, with nothing cut for display. It holds the topics that a "
+            "text counts under, and small weights for the few others that it is nearest to."
+        )
+    elif info.metrics.get(DOCUMENT_SPARSITY.key):
+        st.caption(
+            "The ratios are those of the model's own codes. For this run, Pith shows and exports "
+            f"only the {MOST_TOPICS} strongest topics of each."
+        )
     if info.metrics.get(DOCUMENT_SPARSITY.key) == 0 and info.topics > 1:
         st.caption(
             "This model makes the weights of unused topics tiny, but never exactly zero, so its "
-            "ratios are 0%. Pith keeps each text's strongest topics. NSTCSG gives exact zeros."
+            "ratios are 0%. Pith keeps each text's strongest topics. The others give zeros."
         )
 
 
 def _topics_per_text(view: View) -> None:
     coding = view.coding
     ways = {
-        "In its code": of_runs.weighty_topics(coding),
+        "In its code": np.diff(coding.weights.indptr),
         "Counted under": np.diff(coding.members.indptr),
     }
     way = st.segmented_control(
         "Topics", list(ways), default="In its code", required=True, label_visibility="collapsed"
     )
     note = (
-        f"Topics that carry at least {of_runs.NOTICEABLE:.0%} of an answer's code."
+        "Topics whose weight in an answer's code is not zero."
         if way == "In its code"
         else "Topics that an answer counts under in shares and trends; none if it is uncertain."
     )

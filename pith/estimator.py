@@ -133,7 +133,7 @@ class TopicModel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _release_embeddings(self) -> None:
         if self._coder and self._coder.encoder:
-            self._coder.encoder.cache = None
+            self._coder.encoder.cache = self._coder.encoder.token_cache = None
 
 
 def _texts(given: Iterable[str]) -> list[str]:

@@ -2,10 +2,7 @@
 
 import csv
 import random
-from dataclasses import replace
 from datetime import date, timedelta
-
-from pith.engine.training.recipe import FIRST_THRESHOLDS
 
 THEMES = {
     "delivery": "delivery driver courier parcel late delayed van tracking doorstep arrival",
@@ -18,8 +15,6 @@ UNSEEN = "parking garage barrier ticket spaces bay meter ramp permit attendant"
 AWKWARD = ["$5 or $10", "**x**", "![a](b)", "<b>"]
 AWKWARD_COLUMN = "Why? <b> **x** $5 or $10 ![a](b)"
 TEXT_COLUMN = "What should we improve?"
-# Every part earns its own topic.
-LENIENT = replace(FIRST_THRESHOLDS, part_fit=0.0, part_lead=0.0, plain_fit=0.0)
 
 
 def sentence(words, chance):

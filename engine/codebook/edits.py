@@ -29,6 +29,10 @@ class _Edit:
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         """Called after `change_topics`."""
 
+    def bound(self) -> tuple[int, ...]:
+        """The topics whose keywords must have had their way before this edit, as it ends them."""
+        return ()
+
     def subjects(self) -> Subjects:
         """What it sets. Two edits with a subject in common would overwrite each other."""
         return set()
@@ -65,6 +69,26 @@ class Describe(_Edit):
 
     def summary(self, before: Outline) -> str:
         return f"Described {_named(before, self.topic)}"
+
+
+@dataclass(frozen=True)
+class Keywords(_Edit):
+    """Replace the keywords that always and never give a topic. Manual codes go before both."""
+
+    topic: int
+    always: tuple[str, ...]
+    never: tuple[str, ...] = ()
+
+    def change_topics(self, outline: Outline) -> None:
+        if not all(keyword.strip("* ") for keyword in (*self.always, *self.never)):
+            raise InputError("A keyword needs a letter or a sign beside its stars.")
+        outline.change(self.topic, always=self.always, never=self.never)
+
+    def subjects(self) -> Subjects:
+        return {("keywords", self.topic)}
+
+    def summary(self, before: Outline) -> str:
+        return f"Changed the keywords of {_named(before, self.topic)}"
 
 
 @dataclass(frozen=True)
@@ -156,7 +180,12 @@ class Merge(_Edit):
             sources=tuple(sorted({source for topic in joined for source in topic.sources})),
             description="\n".join(topic.description for topic in joined if topic.description),
             pinned=tuple(dict.fromkeys(text for topic in joined for text in topic.pinned)),
+            always=tuple(dict.fromkeys(word for topic in joined for word in topic.always)),
+            never=tuple(w for w in joined[0].never if all(w in topic.never for topic in joined)),
         )
+
+    def bound(self) -> tuple[int, ...]:
+        return (self.topic, *self.others)
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         for mentions in ledger.every:
@@ -186,8 +215,11 @@ class Split(_Edit):
         del outline.topics[place]
         for k, (name, centre) in enumerate(zip(self.names, self.centres, strict=True)):
             piece = outline.new_topic(self.first_id + k, name, centre)
-            inherited = replace(whole, id=piece.id, name=piece.name, centre=piece.centre)
+            inherited = replace(whole, id=piece.id, name=piece.name, centre=piece.centre, always=())
             outline.topics.insert(place + k, inherited)
+
+    def bound(self) -> tuple[int, ...]:
+        return (self.topic,)
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         def nearest(spans: np.ndarray) -> np.ndarray:
@@ -235,6 +267,7 @@ class Assign(_Edit):
         ledger.status[rows] = Status.CODED
         ledger.manual[rows] |= self.how == "move"
         ledger.given.add(rows, self.topic, 1)
+        ledger.by_hand.add(rows, self.topic, 1)
 
     def subjects(self) -> Subjects:
         return {("text", text) for text in self.texts}
@@ -307,6 +340,7 @@ class Extend(_Edit):
 Edit = (
     Rename
     | Describe
+    | Keywords
     | Group
     | Hide
     | Pin

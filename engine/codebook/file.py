@@ -6,7 +6,7 @@ checked in full before anything is stored.
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -22,7 +22,7 @@ from pith.engine.models.registry import resolve_settings
 from pith.engine.training.recipe import LONGEST_NAME, MAX_TOPICS, Category
 from pith.engine.training.run import Run, RunInfo
 
-FORMAT = 1
+FORMAT = 2  # a reader of format 1 would code a run that reads word states by the comma rules
 SUFFIX = ".pith"
 _MANIFEST, _ARRAYS, _DIGEST = "pith.manifest", "pith.arrays", "pith.sha256"
 
@@ -67,7 +67,7 @@ def to_bytes(book: Portable) -> bytes:
         "next_topic_id": book.next_topic_id,
         "joined": sorted(book.joined),
         # Without their examples, which may be rows.
-        "categories": [{"name": own.name, "keywords": own.keywords} for own in book.categories],
+        "categories": [asdict(replace(own, examples=())) for own in book.categories],
         "keep_to_list": book.keep_to_list,
     }
     return pack(json.dumps(manifest).encode(), book.run.arrays_to_bytes())
@@ -138,7 +138,8 @@ def _check_arrays(run: Run) -> None:
         (run.topics.word_space, (words, run.topics.word_space.shape[-1])),
     )
     misfit = any(array.shape != shape or array.dtype.kind != "f" for array, shape in expected)
-    if misfit or run.word_owners.shape != (words,):
+    owned = run.word_owners is not None and run.word_owners.shape == (words,)
+    if misfit or (run.info.reads == "parts" and not owned):
         raise _damaged("its arrays do not fit its topics and words")
     arrays = (run.centres, run.word_vectors, *vars(run.topics).values(), *run.weights.values())
     if not run.weights or not all(np.isfinite(a).all() for a in arrays if a is not None):
@@ -150,6 +151,8 @@ def _check_info(run: Run) -> None:
     resolve_settings(info.model, info.settings)
     if not 1 <= len(run.names) == info.topics <= MAX_TOPICS or not 0 <= info.cutoff <= 1:
         raise _damaged("its number of topics or its cut-off is out of range")
+    if len(info.categories) > info.topics:
+        raise _damaged("its categories do not fit its topics")
     if not info.thresholds.are_in_range():
         raise _damaged("its thresholds are out of range")
     if any(w not in run.words or not 0 < k <= info.topics for w, k in info.key_words.items()):

@@ -9,13 +9,13 @@ import pyarrow as pa
 from scipy import sparse
 
 from pith.engine.codebook.rules import Rule, Vector, rule_fit
-from pith.engine.coding import Coding, Topic
-from pith.engine.coding.mentions import Mentions, guessed, of_key_words
+from pith.engine.coding import Coding, Topic, comma_rules
+from pith.engine.coding.mentions import Mentions, predicted
 from pith.engine.coding.predictions import Coded, Status
 from pith.engine.errors import InputError
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.training.run import Run
-from pith.engine.vectors import NONE, exact_cosines, one_hot, strongest, to_bytes, unit
+from pith.engine.vectors import NONE, exact_cosines, fit_to, one_hot, strongest, to_bytes, unit
 
 NO_ID = 0
 
@@ -27,6 +27,10 @@ class ChangesTopics(Protocol):
 class Outline:
     def __init__(self, run: Run, edits: Iterable[ChangesTopics] = ()) -> None:
         self.topics = [Topic(k + 1, name, run.centres[k], (k,)) for k, name in enumerate(run.names)]
+        for k, own in enumerate(run.info.categories):
+            self.topics[k] = replace(
+                self.topics[k], description=own.description, always=own.keywords
+            )
         self.hidden: set[int] = set()
         self.cutoff = run.info.cutoff
         self.last_id = len(self.topics)
@@ -94,17 +98,31 @@ class Ledger:
         self.row = np.concatenate([np.arange(len(coded)), coded.parts.row])  # of each span
         self.status = coded.status.copy()
         self.manual = np.zeros(len(coded), bool)  # rows that no rule may change
-        self.guesses = guessed(coded, run)  # these two count if they fit well enough
-        self.key_words = of_key_words(coded, run)
+        self._centres = run.centres
+        # These two count if they are sure enough. The guesses start with each row's main topic.
+        if coded.mentions is None:
+            self.guesses = comma_rules.guessed(coded, run)
+            self.key_words = comma_rules.of_key_words(coded, run)
+        else:
+            self.guesses, self.key_words = predicted(coded, coded.mentions), Mentions.none()
         self.given = Mentions.none()  # by the analyst or a rule: these count whatever the cut-off
         self.refused = Mentions.none()  # by the analyst: no rule may give these again
+        self.by_hand = Mentions.none()  # by the analyst: no keyword may take these away
         code = coded.whole.codes.tocoo()
         self.code = Mentions(code.row.astype(np.int64), code.col + np.int64(1), code.data)
-        self.every = (self.guesses, self.key_words, self.given, self.refused, self.code)
+        self.every = (
+            self.guesses,
+            self.key_words,
+            self.given,
+            self.refused,
+            self.by_hand,
+            self.code,
+        )
 
     def earned(self, cutoff: float) -> Mentions:
         """Every span that counts under a topic."""
-        guesses, key_words, part_fit = self.guesses, self.key_words, self.thresholds.part_fit
+        guesses, key_words = self.guesses, self.key_words
+        part_fit = self.thresholds.part_fit if self.coded.mentions is None else 0
         least = np.where(guesses.span < len(self.coded), cutoff, max(cutoff, part_fit))
         sure = (guesses.topic != NO_ID) & (guesses.strength >= least.astype(np.float32))
         fitting = key_words.strength >= np.float32(cutoff)
@@ -126,12 +144,23 @@ class Ledger:
         if rule.reach == "uncertain":
             found &= ~has_topic[self.row]
         elif rule.reach == "closer":
-            own = self.guesses.strength[:rows].copy()
+            whole = self.coded.whole
+            own = fit_to(whole.vectors, self._centres, strongest(whole.codes))
             np.maximum.at(own, self.row[self.given.span], self.given.strength)
             found[rows:] = False
             found[:rows] &= (fit[:rows] > own) | ~has_topic
             self.withdraw(np.flatnonzero(found), None)
         self.given.add(np.flatnonzero(found), topic, fit[found])
+
+    def obey(self, topic: Topic, cutoff: float) -> None:
+        """Give and take a topic by its keywords. Where a text holds both kinds, `never` wins."""
+        if topic.always:
+            self.follow(rule := Rule(topic.always), self.fit_of(rule), topic.id, cutoff)
+        if topic.never:
+            rows = np.flatnonzero(self.fit_of(Rule(topic.never))[: len(self.coded)])
+            by_hand = self.by_hand.span[self.by_hand.topic == topic.id]
+            self.withdraw(rows := np.setdiff1d(rows, by_hand), topic.id)
+            self.refused.add(rows, topic.id, 1)
 
     def rows_of(self, texts: tuple[int, ...]) -> np.ndarray:
         chosen = np.isin(self.coded.hashes, np.array(texts, np.int64))
@@ -150,12 +179,14 @@ class Ledger:
             return np.asarray(within if topic is None else within & (mentions.topic == topic))
 
         self.guesses.topic[hit(self.guesses)] = NO_ID
-        for mentions in (self.code, self.given, self.key_words):
+        for mentions in (self.code, self.given, self.by_hand, self.key_words):
             mentions.keep(~hit(mentions))
 
 
 class Replayable(ChangesTopics, Protocol):
     def change_rows(self, ledger: Ledger, cutoff: float) -> None: ...
+
+    def bound(self) -> tuple[int, ...]: ...
 
 
 def apply_codebook(
@@ -170,8 +201,12 @@ def apply_codebook(
     """
     outline, ledger = Outline(run), Ledger(coded, run, cells, found)
     for edit in edits:
+        for topic_id in edit.bound():
+            ledger.obey(outline.topic(topic_id), outline.cutoff)
         outline.apply(edit)
         edit.change_rows(ledger, outline.cutoff)
+    for topic in outline.topics:  # last, so that they hold whatever the order of the edits
+        ledger.obey(topic, outline.cutoff)
     return _settle(outline, ledger)
 
 

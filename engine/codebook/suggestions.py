@@ -16,6 +16,7 @@ LEARNED_CLOSENESS = 0.6
 MOST_EXAMPLES = 200
 MOST_TEXTS = 5000  # of a topic or of the uncertain rows; evenly spaced ones stand for more
 NEW_TOPIC_CLOSENESS = 0.55
+NEW_TOPIC_COHESION = 0.33  # the mean cosine of its texts, each with all the others
 FEWEST_IN_NEW_TOPIC = 2
 
 
@@ -79,7 +80,7 @@ def uncertain_groups(coded: Coded, coding: Coding, most: int) -> list[Cluster]:
         vectors = unit(coded.span_vectors(close))
         # Each against the others alone: any two texts are close to their own mean.
         apart = (unit(vectors.sum(axis=0) - vectors) * vectors).sum(axis=1)
-        if len(close) >= FEWEST_IN_NEW_TOPIC and apart.mean() >= coding.cutoff:
+        if len(close) >= FEWEST_IN_NEW_TOPIC and apart.mean() >= NEW_TOPIC_COHESION:
             groups.append(Cluster(unit(vectors.sum(axis=0)), close))
     return sorted(groups, key=lambda group: -len(group.spans))[:most]
 

@@ -24,6 +24,8 @@ class Topic:
     description: str = ""
     theme: str = ""  # the broader theme the analyst put it under
     pinned: tuple[int, ...] = ()  # hashes of the texts to quote first
+    always: tuple[str, ...] = ()  # keywords: a text with one of these counts under the topic
+    never: tuple[str, ...] = ()  # and one with any of these does not
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,14 +1,17 @@
 """Code texts with a finished run."""
 
 from collections.abc import Callable, Sequence
-from itertools import compress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from pith.engine.coding.comma_rules import parts_to_code
 from pith.engine.coding.predictions import Coded, Spans, Status, statuses
+from pith.engine.coding.reading import TextReader
+from pith.engine.coding.stretches import parts_of
 from pith.engine.encoders.files import CORPUS, locate_encoder
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.encoders.word_vectors import embed_counts
@@ -16,22 +19,27 @@ from pith.engine.errors import InputError
 from pith.engine.models.registry import load_model
 from pith.engine.models.result import Codes, Corpus, device_of
 from pith.engine.progress import SILENT, NotesOnly, Progress
-from pith.engine.text.parts import find_parts
 from pith.engine.text.words import count_words
 from pith.engine.training.run import Run
 from pith.engine.vectors import exact_cosines, hash_texts, strongest, to_bytes
 
-Place = tuple[int, int, int]  # a row, and the start and end of a stretch of its text
+LEAST_CHANCE = 0.1  # of a mention that is stored, so that a lower cut-off can still find it
+FURTHER_SHARE = 1 / 3  # of the code of a model without word states, for a further topic to count
 
 
 class Coder:
     """A run, ready to code. A text's code depends on that text alone."""
+
+    _reader: TextReader | None = None  # of word states; an old pickle, too, finds it here
 
     def __init__(self, run: Run, encoder: SentenceEncoder | None, device: str = "cpu") -> None:
         self.run = run
         self.encoder = encoder  # None under the corpus encoder
         self.model = load_model(run.info.model, run.info.settings, run.weights, device)
         self._device = device
+        if run.info.reads_words:
+            sources = (run.info.preprocessing, run.words, encoder, run.word_vectors)
+            self._reader = TextReader(*sources, stop_words=run.info.reads == "all")
 
     @classmethod
     def open(
@@ -63,13 +71,10 @@ class Coder:
 
     def corpus(self, texts: Sequence[str], progress: Progress = SILENT) -> Corpus:
         """Cleaned texts as the model sees them."""
-        counts = self._count(texts)
-        if self.encoder is None:
-            return Corpus(counts, embed_counts(counts, self.run.word_vectors))
-        return Corpus(counts, self.encoder.embed(texts, progress))
+        return self._reader.read(texts, progress) if self._reader else self._whole(texts, progress)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        return self.corpus(texts).embeddings
+        return self._whole(texts).embeddings
 
     def detail(self, cells: Sequence[str]) -> tuple[Corpus, Codes]:
         """The model's own view of some cells, with word codes or gates where it has them."""
@@ -82,44 +87,60 @@ class Coder:
         return self.encoder.count_cut([clean(cell) for cell in cells]) if self.encoder else 0
 
     def code(self, cells: Sequence[str], progress: Progress = SILENT) -> Coded:
-        """Code cells and their parts. Each distinct text is embedded and coded once."""
+        """Code cells, and find their mentions. Each distinct text is embedded and coded once."""
         preprocessing = self.run.info.preprocessing
         texts = [preprocessing.clean(cell) for cell in cells]
         status = statuses(texts, preprocessing)
         answers = [t if s == Status.CODED else "" for t, s in zip(texts, status, strict=True)]
-        places = [(row, 0, len(text)) for row, text in enumerate(answers)]
-        whole = self._code_spans(answers, places, progress)
-        found = {text: find_parts(text, preprocessing) for text in set(answers)}
-        places = [(row, *span) for row, text in enumerate(answers) for span in found[text]]
-        if self.run.info.trained_on > self.run.info.thresholds.every_part_up_to:
-            places = self._promising(answers, places, strongest(whole.codes))
-        parts = self._code_spans(answers, places, NotesOnly(progress))
+        coded = self._code_texts(answers, progress)
+        if self.run.info.reads == "parts":
+            places = parts_to_code(answers, strongest(coded.whole.codes), self.run, self._count)
+            parts = self._code_texts([answers[r][a:b] for r, a, b in places], NotesOnly(progress))
+            row, start, end = np.array(places, np.int32).reshape(-1, 3).T
+            parts_at = replace(parts.whole, row=row, start=start, end=end)
+            coded = replace(coded, parts=parts_at, mentions=None)
         if device_of(self.model) == "cpu" != self._device:
             progress.note("The GPU ran out of memory, so the CPU coded the texts.")
             self._device = "cpu"
-        return Coded(hash_texts(texts), status, whole, parts)
+        return replace(coded, hashes=hash_texts(texts), status=status)
 
-    def _promising(self, texts: list[str], places: list[Place], main: np.ndarray) -> list[Place]:
-        """The parts whose words point to another topic than their text's, or are all unknown."""
-        counts = self._count([texts[row][start:end] for row, start, end in places])
-        rough = to_bytes(counts @ self.run.word_vectors)
-        fit = exact_cosines(rough, to_bytes(self.run.centres))
-        own = fit[np.arange(len(places)), main[[row for row, _, _ in places]]]
-        leads = fit.max(axis=1) - own > self.run.info.thresholds.promising_lead
-        return list(compress(places, leads | ~rough.any(axis=1)))
+    def _whole(self, texts: Sequence[str], progress: Progress = SILENT) -> Corpus:
+        counts = self._count(texts)
+        if self.encoder is None:
+            return Corpus(counts, embed_counts(counts, self.run.word_vectors))
+        return Corpus(counts, self.encoder.embed(texts, progress))
 
     def _count(self, texts: Sequence[str]) -> sparse.csr_array:
         return count_words(map(self.run.info.preprocessing.words, texts), self.run.words)
 
-    def _code_spans(self, texts: list[str], places: list[Place], progress: Progress) -> Spans:
-        distinct = {"": 0}  # stands for every span with nothing to code
-        which = [distinct.setdefault(texts[row][a:b], len(distinct)) for row, a, b in places]
-        corpus = self.corpus(list(distinct), progress)
-        weights, vectors = self.model.code(corpus).weights, to_bytes(corpus.embeddings)
-        weights[0], vectors[0] = 0, 0
-        row, start, end = np.array(places, np.int32).reshape(-1, 3).T
-        codes = sparse.csr_array(weights, dtype=np.float32)
-        return Spans(row, start, end, codes[which], corpus.counts[which], vectors[which])
+    def _code_texts(self, texts: list[str], progress: Progress) -> Coded:
+        numbers = {"": 0}  # stands for every text with nothing to code
+        which = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
+        distinct, blocks = list(numbers), []
+        reader = self._reader
+        for corpus in (
+            reader.blocks(distinct, progress) if reader else [self._whole(distinct, progress)]
+        ):
+            blocks.append(self._code_block(distinct[: len(corpus)], corpus))
+            distinct = distinct[len(corpus) :]
+        return Coded.join(blocks).take(which)
+
+    def _code_block(self, texts: list[str], corpus: Corpus) -> Coded:
+        """Without hashes and statuses."""
+        codes, lengths = self.model.code(corpus), np.array(list(map(len, texts)), np.int32)
+        filled, rows = (lengths > 0)[:, None], np.arange(len(texts), dtype=np.int32)
+        weights, vectors = codes.weights * filled, to_bytes(corpus.embeddings) * filled
+        whole = Spans(rows, 0 * rows, lengths, sparse.csr_array(weights), corpus.counts, vectors)
+        is_main = np.arange(weights.shape[1]) == weights.argmax(axis=1)[:, None]
+        if corpus.words and codes.mentions is not None and codes.word_mentions is not None:
+            chances = (codes.mentions * filled).round(3)
+            counted = sparse.csr_array(chances * (chances >= self.run.info.cutoff))
+            parts = parts_of(texts, corpus, corpus.words, counted, codes.word_mentions)
+            kept = chances * (is_main | (chances >= LEAST_CHANCE))
+        else:  # a model without word states has only its code, and the text's fit to each topic
+            fits = exact_cosines(vectors, to_bytes(self.run.centres)).clip(0, 1).round(3)
+            kept, parts = fits * (is_main | (weights >= FURTHER_SHARE)), whole.take(rows[:0])
+        return Coded(rows, rows, whole, parts, sparse.csr_array(kept))
 
 
 class Chunk(NamedTuple):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from pith.engine.coding.predictions import Coded
-from pith.engine.training.run import Run
-from pith.engine.vectors import NONE, fit_to, strongest
+from pith.engine.vectors import one_hot, strongest
 
 
 class Mention(NamedTuple):
@@ -72,48 +72,18 @@ class Mentions:
         return list(map(Mention, *(field.tolist() for field in fields)))
 
 
-def guessed(coded: Coded, run: Run) -> Mentions:
-    """For every span, the model's best topic with its fit; the id 0 where it has none."""
-    groups = (coded.whole, coded.parts)
-    main = [strongest(spans.codes) for spans in groups]
-    fit = [fit_to(spans.vectors, run.centres, k) for spans, k in zip(groups, main, strict=True)]
-    main[1][_unfounded(coded, run, main, fit[1])] = NONE
-    main[0][_outvoted(coded.parts.row, main, fit, run.info.thresholds.part_fit)] = NONE
-    spans = np.arange(len(coded) + len(coded.parts))
-    return Mentions(spans, np.concatenate(main) + 1, np.concatenate(fit))
+def predicted(coded: Coded, chances: sparse.csr_array) -> Mentions:
+    """The model's mentions, by topic id. First comes each row's main topic, 0 where it has none.
 
-
-def of_key_words(coded: Coded, run: Run) -> Mentions:
-    """The spans that hold a word which stands for a topic."""
-    found, counts = Mentions.none(), (coded.whole.counts, coded.parts.counts)
-    for word, topic_id in run.info.key_words.items():
-        column = [run.words.index(word)]
-        spans = np.flatnonzero(np.hstack([own[:, column].sum(axis=1) for own in counts]))
-        fit = fit_to(coded.span_vectors(spans), run.centres, np.full(len(spans), topic_id - 1))
-        found.add(spans, topic_id, fit)
-    return found
-
-
-def _unfounded(coded: Coded, run: Run, main: list[np.ndarray], fit: np.ndarray) -> np.ndarray:
-    """Parts whose topic is not their text's, without good grounds."""
-    limits, parts, of_text = run.info.thresholds, coded.parts, main[0][coded.parts.row]
-    lead = fit - fit_to(parts.vectors, run.centres, of_text)
-    part, word = parts.counts.nonzero()
-    worded = np.bincount(part[run.word_owners[word] == main[1][part]], minlength=len(parts)) > 0
-    founded = (lead >= limits.part_lead) & (worded | (fit >= limits.plain_fit))
-    return np.asarray((main[1] != of_text) & ~founded)
-
-
-def _outvoted(
-    part_row: np.ndarray, main: list[np.ndarray], fit: list[np.ndarray], part_fit: float
-) -> np.ndarray:
-    """Rows with a weak guess that none of their sure parts shares: a list's mean is no topic.
-
-    `main` and `fit` each hold the whole texts' values, then the parts'.
+    A further topic stands for its part, or for the whole text where it has no part of its own.
     """
-    sure = (main[1] != NONE) & (fit[1] >= part_fit)
-    parts, sure_parts, agreeing = (
-        np.bincount(part_row[which], minlength=len(main[0]))
-        for which in (slice(None), sure, sure & (main[1] == main[0][part_row]))
+    rows, parts = np.arange(len(coded)), coded.parts
+    main, of_part = strongest(coded.whole.codes), strongest(parts.codes)
+    first = one_hot(rows, main, chances.shape)
+    placed = first.maximum(one_hot(parts.row, of_part, chances.shape))
+    rest = sparse.coo_array(chances - chances * placed)
+    return Mentions(
+        np.hstack([rows, len(coded) + np.arange(len(parts)), rest.row]),
+        np.hstack([main, of_part, rest.col]) + 1,
+        np.hstack([(chances * first).sum(axis=1), parts.codes.data, rest.data]),
     )
-    return np.asarray((fit[0] < part_fit) & (parts > 1) & (sure_parts > 0) & (agreeing == 0))

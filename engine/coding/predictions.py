@@ -1,7 +1,7 @@
 """A run's predictions for some rows, before any edit, and their form as a Parquet chunk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.vectors import ranges
 
 
 class Status(IntEnum):
@@ -49,6 +50,9 @@ class Coded:
     status: np.ndarray  # never UNCERTAIN: doubt depends on the codebook
     whole: Spans
     parts: Spans
+    # Rows x the run's topics: the model's confidence in each mention. A part's code is then its one
+    # topic, with that confidence. Runs that code by the comma rules have none.
+    mentions: sparse.csr_array | None = None
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -76,6 +80,10 @@ class Coded:
             "counts": pa.ListArray.from_arrays(spans.counts.indptr, spans.counts.data),
             "vector": pa.Array.from_buffers(pa.binary(width), len(spans), [None, vectors]),
         }
+        if (own := self.mentions) is not None:
+            starts = np.pad(own.indptr, (0, len(self.parts)), mode="edge")
+            columns["mentioned"] = pa.ListArray.from_arrays(starts, own.indices)
+            columns["confidences"] = pa.ListArray.from_arrays(starts, own.data)
         sizes = {"rows": len(self), "topics": spans.codes.shape[1], "words": spans.counts.shape[1]}
         table = pa.table(columns, metadata={name: str(size) for name, size in sizes.items()})
         sink = pa.BufferOutputStream()
@@ -97,22 +105,40 @@ class Coded:
             counts=_sparse(column["words"], column["counts"], sizes["words"]),
             vectors=vectors.reshape(-1, width),
         )
-        rows = sizes["rows"]
+        rows, mentions = sizes["rows"], None
+        if "mentioned" in column:
+            mentions = _sparse(column["mentioned"], column["confidences"], sizes["topics"])[:rows]
         return cls(
             hashes=column["hash"].to_numpy()[:rows],
             status=column["status"].to_numpy()[:rows],
             whole=spans.take(np.arange(rows)),
             parts=spans.take(np.arange(rows, len(spans))),
+            mentions=mentions,
+        )
+
+    def take(self, rows: np.ndarray) -> "Coded":
+        """Some rows, in any order and as often as wanted."""
+        starts = np.searchsorted(self.parts.row, np.arange(len(self) + 1))
+        lengths, numbers = np.diff(starts)[rows], np.arange(len(rows), dtype=np.int32)
+        parts = self.parts.take(ranges(starts[rows], lengths))
+        return Coded(
+            self.hashes[rows],
+            self.status[rows],
+            replace(self.whole.take(rows), row=numbers),
+            replace(parts, row=np.repeat(numbers, lengths)),
+            None if self.mentions is None else self.mentions[rows],
         )
 
     @classmethod
     def join(cls, chunks: Sequence["Coded"]) -> "Coded":
         first_rows = np.cumsum([0, *map(len, chunks)])[:-1].tolist()
+        mentions = [chunk.mentions for chunk in chunks if chunk.mentions is not None]
         return cls(
             hashes=np.concatenate([chunk.hashes for chunk in chunks]),
             status=np.concatenate([chunk.status for chunk in chunks]),
             whole=_stack([chunk.whole for chunk in chunks], first_rows),
             parts=_stack([chunk.parts for chunk in chunks], first_rows),
+            mentions=sparse.vstack(mentions, format="csr") if mentions else None,
         )
 
 

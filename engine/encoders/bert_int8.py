@@ -17,6 +17,7 @@ import onnxruntime
 
 from pith.engine.encoders.files import Affine, BertFiles, Layer
 from pith.engine.hardware import usable_cores
+from pith.engine.vectors import to_bytes
 
 CONTRIBUTED = "com.microsoft"  # the domain of ONNX Runtime's own operators
 _OPERATOR_SETS = {"": 17, CONTRIBUTED: 1}
@@ -51,10 +52,20 @@ class Int8Bert:
         """Starts at once, in the background. Closing the iterator drops what has not begun."""
         return self._threads.map(self._forward, batches)
 
+    def read(self, batches: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each batch's means, and its tokens' states as bytes: texts x positions x width."""
+        return self._threads.map(self._read, batches)
+
     def _forward(self, ids: np.ndarray) -> np.ndarray:
+        return np.asarray(self._states(ids).mean(axis=0))
+
+    def _read(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        states = self._states(ids)
+        return states.mean(axis=0), to_bytes(states).swapaxes(0, 1)
+
+    def _states(self, ids: np.ndarray) -> np.ndarray:
         inputs = self._tokens[ids.T] + self._positions[: ids.shape[1], None]
-        (states,) = self._session.run(None, {Graph.INPUT: inputs})
-        return np.asarray(states.mean(axis=0))
+        return np.asarray(self._session.run(None, {Graph.INPUT: inputs})[0])
 
 
 def _cached_graph(files: BertFiles, path: Path) -> bytes:

@@ -1,4 +1,4 @@
-"""Embeddings kept by the text's hash. Losing them only costs time."""
+"""Embeddings and token states, kept by the text's hash. Losing them only costs time."""
 
 import contextlib
 import json
@@ -12,12 +12,15 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
-MOST_BYTES = 2 * 2**30  # a folder's oldest blocks go beyond this: about 2.7 million texts
+from pith.engine.vectors import ranges
 
-Block = dict[str, np.ndarray]  # hashes, vectors and checks, a row for each text
+MOST_BYTES = 2 * 2**30  # a folder's oldest blocks go beyond this: about 2.7 million texts
+MOST_TOKEN_BYTES = 2**29  # the same for token states: about 100,000 short texts
+
+Block = dict[str, np.ndarray]  # hashes, vectors and checks, a row for each text or token
 _DAMAGE = (OSError, ValueError, KeyError, IndexError, SafetensorError)
 
-_TYPES = {"F32": "<f4", "F16": "<f2", "I64": "<i8"}
+_TYPES = {"F32": "<f4", "F16": "<f2", "I64": "<i8", "I8": "i1"}
 
 
 class _Index:
@@ -49,20 +52,28 @@ class _Index:
 
 
 class Cache:
-    """Keeps blocks of embeddings in memory."""
+    """Keeps blocks of vectors in memory, until they fill its `room` of bytes."""
 
-    def __init__(self) -> None:
-        self._index = _Index()
+    def __init__(self, room: float = math.inf) -> None:
+        self._index, self._room = _Index(), room
         self._blocks: list[Callable[[], Block]] = []
 
-    def fill(self, hashes: np.ndarray, out: np.ndarray) -> np.ndarray:
-        """Copy the known embeddings into `out`, and say which rows were found."""
-        found = np.zeros(len(hashes), bool)
-        for number, which, rows in self._index.find(hashes):
+    def fill(
+        self, hashes: np.ndarray, out: np.ndarray, lengths: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Copy the known vectors into `out`, and say which texts were found.
+
+        With `lengths`, each text has that many rows, which were added side by side under its hash.
+        """
+        lengths = np.ones(len(hashes), np.int64) if lengths is None else lengths
+        found, starts = np.zeros(len(hashes), bool), np.cumsum(lengths) - lengths
+        for number, which, last in self._index.find(hashes):
             with contextlib.suppress(*_DAMAGE):
-                block = self._blocks[number]()
-                out[which] = vectors = block["vectors"][rows]
-                found[which] = block["checks"][rows] == _checks(hashes[which], vectors)
+                block, own = self._blocks[number](), lengths[which]
+                rows, text = ranges(last - own + 1, own), np.repeat(which, own)
+                out[ranges(starts[which], own)] = vectors = block["vectors"][rows]
+                damaged = text[block["checks"][rows] != _checks(hashes[text], vectors)]
+                found[which], found[damaged] = True, False
         return found
 
     def holds(self, hashes: np.ndarray) -> np.ndarray:
@@ -73,8 +84,12 @@ class Cache:
         return listed
 
     def add(self, hashes: np.ndarray, vectors: np.ndarray) -> None:
-        block = _block(hashes, vectors)
-        self._enter(hashes, lambda: block)
+        if self._room > 0:
+            self._room -= vectors.nbytes
+            self._keep(_block(hashes, vectors))
+
+    def _keep(self, block: Block) -> None:
+        self._enter(block["hashes"], lambda: block)
 
     def _enter(self, hashes: np.ndarray, read: Callable[[], Block]) -> None:
         self._index.add(hashes, len(self._blocks))
@@ -84,16 +99,16 @@ class Cache:
 class DiskCache(Cache):
     """One folder per encoder and precision, holding one file per block."""
 
-    def __init__(self, folder: Path) -> None:
-        super().__init__()
+    def __init__(self, folder: Path, room: float = math.inf) -> None:
+        super().__init__(room)
         self.folder = folder
-        for path in _newest_blocks(folder):
+        for path in _newest_blocks(folder, min(room, MOST_BYTES)):
             with contextlib.suppress(*_DAMAGE):
                 self._enter(map_arrays(path)["hashes"], partial(map_arrays, path))
 
-    def add(self, hashes: np.ndarray, vectors: np.ndarray) -> None:
+    def _keep(self, block: Block) -> None:
         with contextlib.suppress(*_DAMAGE):  # a full disk, say
-            self._enter(hashes, partial(map_arrays, _write(self.folder, _block(hashes, vectors))))
+            self._enter(block["hashes"], partial(map_arrays, _write(self.folder, block)))
 
 
 def forget(folder: Path, hashes: np.ndarray) -> None:
@@ -124,7 +139,8 @@ def _block(hashes: np.ndarray, vectors: np.ndarray) -> Block:
 
 def _checks(hashes: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """Ties each vector to its hash, so that a damaged row is embedded again."""
-    return np.asarray(hashes ^ vectors.view(np.uint16).sum(axis=1, dtype=np.int64))
+    bits = vectors.view(f"u{vectors.itemsize}")
+    return np.asarray(hashes ^ bits.sum(axis=1, dtype=np.int64))
 
 
 def _write(folder: Path, block: Block) -> Path:
@@ -137,14 +153,14 @@ def _write(folder: Path, block: Block) -> Path:
         unfinished.unlink(missing_ok=True)
 
 
-def _newest_blocks(folder: Path) -> list[Path]:
-    """The blocks that fit in MOST_BYTES, oldest first. The others are deleted."""
+def _newest_blocks(folder: Path, room: float) -> list[Path]:
+    """The blocks that fit in `room`, oldest first. The others are deleted."""
     stats = {}
     for path in folder.glob("*.safetensors"):
         with contextlib.suppress(OSError):  # another process may be forgetting it
             stats[path] = path.stat()
     paths = sorted(stats, key=lambda path: stats[path].st_mtime_ns)
-    excess = sum(stat.st_size for stat in stats.values()) - MOST_BYTES
+    excess = sum(stat.st_size for stat in stats.values()) - room
     while excess > 0:
         oldest = paths.pop(0)
         excess -= stats[oldest].st_size

@@ -1,18 +1,19 @@
-"""Turn texts into unit vectors with a pretrained encoder."""
+"""Turn texts into unit vectors, and their tokens into states, with a pretrained encoder."""
 
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from pith.engine.encoders.cache import Cache, DiskCache
+from pith.engine.encoders.cache import MOST_TOKEN_BYTES, Cache, DiskCache
 from pith.engine.encoders.files import (
     CORPUS,
     BertFiles,
@@ -24,22 +25,36 @@ from pith.engine.encoders.files import (
 from pith.engine.errors import InputError, is_gpu_out_of_memory
 from pith.engine.hardware import FLOAT16, FLOAT32, INT8, best_precision
 from pith.engine.progress import SILENT, Progress
-from pith.engine.vectors import hash_texts, unit
+from pith.engine.vectors import hash_texts, ranges, to_bytes, unit
 
 BLOCK = 8192  # texts embedded between two writes to the cache
 BLOCK_ON_GPU = 65_536  # texts of each length must fill a batch
 BLOCK_ELSEWHERE = 500  # so that one chunk of rows keeps twenty workers busy
+TOKENS = "tokens"  # the folder of their states, within that of the embeddings
 CHARACTERS_A_TOKEN = 32  # a generous bound, so that an essay is not tokenised to its end
 
 Advance = Callable[[int], None]  # told of each few texts that are done
 # Embeds blocks of texts somewhere else, as the encoder of this fingerprint does at this precision.
 Elsewhere = Callable[[str, str, Iterable[list[str]]], Iterator[np.ndarray]]
+Read = tuple[np.ndarray, np.ndarray]  # the vectors of some texts, and the states of their tokens
+ReadElsewhere = Callable[[str, str, Iterable[list[str]]], Iterator[Read]]
+Result = TypeVar("Result")
+
+
+class Tokens(NamedTuple):
+    """The tokens of some texts, end to end, as the encoder's last layer left them."""
+
+    lengths: np.ndarray  # of each text
+    places: np.ndarray  # tokens x 2: start and end in its text; equal for a mark such as [CLS]
+    states: np.ndarray  # tokens x dimensions: directions, at a byte a dimension
 
 
 class _Network(Protocol):
     batch_tokens: int
 
     def __call__(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]: ...
+
+    def read(self, batches: Sequence[np.ndarray]) -> Iterator[Read]: ...
 
 
 class SentenceEncoder:
@@ -60,7 +75,9 @@ class SentenceEncoder:
     ) -> None:
         self.folder, self._cache_folder, self._graphs = folder, cache, graphs
         self.cache: Cache | None = None
+        self.token_cache: Cache | None = None
         self.elsewhere: Elsewhere | None = None
+        self.read_elsewhere: ReadElsewhere | None = None
         self.seconds = 0.0  # spent embedding so far
         wanted = precision or best_precision(device)
         with self._loading():
@@ -84,23 +101,38 @@ class SentenceEncoder:
         began, hashes = time.monotonic(), hash_texts(texts)
         out = np.zeros((len(texts), self.dimensions), np.float16)
         known = self.cache.fill(hashes, out) if self.cache else np.zeros(len(texts), bool)
-        missing, done = np.flatnonzero(~known), 0
-
-        def advance(count: int) -> None:
-            nonlocal done
-            done += count
-            progress.advance(min(done / len(missing), 1.0))
-
-        size = BLOCK if self.device == "cpu" else BLOCK_ON_GPU
-        size = BLOCK_ELSEWHERE if self.elsewhere else size
-        blocks = [missing[start : start + size] for start in range(0, len(missing), size)]
-        unknown = ([self._clip(texts[row]) for row in block] for block in blocks)
-        for block, vectors in zip(blocks, self._blocks(unknown, advance, progress), strict=True):
-            out[block] = vectors
+        for rows, vectors in self._unknown(texts, known, self._block, self.elsewhere, progress):
+            out[rows] = vectors
             if self.cache:
-                self.cache.add(hashes[block], vectors)
+                self.cache.add(hashes[rows], vectors)
         self.seconds += time.monotonic() - began
         return out.astype(np.float32)
+
+    def read(self, texts: Sequence[str], progress: Progress = SILENT) -> tuple[np.ndarray, Tokens]:
+        """What `embed` gives, and the token states that it is the mean of."""
+        began, hashes = time.monotonic(), hash_texts(texts)
+        found = self._tokenizer.encode_batch(list(map(self._clip, texts)))
+        lengths = np.array(list(map(len, found)), np.int64)
+        edges = chain.from_iterable(chain.from_iterable(own.offsets for own in found))
+        places = np.fromiter(edges, np.int32, 2 * lengths.sum()).reshape(-1, 2)
+        out = np.zeros((len(texts), self.dimensions), np.float16)
+        states = np.zeros((len(places), self.dimensions), np.int8)
+        starts, known = np.cumsum(lengths) - lengths, np.zeros(len(texts), bool)
+        if self.cache and self.token_cache:
+            known = self.cache.fill(hashes, out) & self.token_cache.fill(hashes, states, lengths)
+        read = self._unknown(texts, known, self._read_block, self.read_elsewhere, progress)
+        for rows, (vectors, own) in read:
+            out[rows], states[ranges(starts[rows], lengths[rows])] = vectors, own
+            if self.cache and self.token_cache:
+                self.cache.add(hashes[rows], vectors)
+                self.token_cache.add(np.repeat(hashes[rows], lengths[rows]), own)
+        self.seconds += time.monotonic() - began
+        return out.astype(np.float32), Tokens(lengths, places, states)
+
+    def remember(self) -> None:
+        """Without a cache on disk, keep one in memory, so that no text is embedded twice."""
+        self.cache = self.cache or Cache()
+        self.token_cache = self.token_cache or Cache(MOST_TOKEN_BYTES)
 
     def count_cut(self, texts: Sequence[str]) -> int:
         """How many of the texts are longer than the encoder reads."""
@@ -111,22 +143,40 @@ class SentenceEncoder:
             for encoding in self._tokenizer.encode_batch_fast(candidates[start : start + BLOCK])
         )
 
-    def _blocks(
-        self, blocks: Iterable[list[str]], advance: Advance, progress: Progress
-    ) -> Iterator[np.ndarray]:
-        if self.elsewhere:
-            for embedded in self.elsewhere(self.fingerprint, self.precision, blocks):
-                advance(len(embedded))
-                yield embedded
-            return
-        for texts in blocks:
-            while (vectors := self._block_if_it_fits(texts, advance)) is None:
-                self._make_room(progress)
-            yield vectors
+    def _unknown(
+        self,
+        texts: Sequence[str],
+        known: np.ndarray,
+        here: Callable[[list[str], Advance], Result],
+        elsewhere: Callable[[str, str, Iterable[list[str]]], Iterator[Result]] | None,
+        progress: Progress,
+    ) -> Iterator[tuple[np.ndarray, Result]]:
+        """The rows that no cache knew, a block at a time, with what the network made of them."""
+        missing, done = np.flatnonzero(~known), 0
 
-    def _block_if_it_fits(self, texts: list[str], advance: Advance) -> np.ndarray | None:
+        def advance(count: int) -> None:
+            nonlocal done
+            done += count
+            progress.advance(min(done / len(missing), 1.0))
+
+        size = BLOCK if self.device == "cpu" else BLOCK_ON_GPU
+        size = BLOCK_ELSEWHERE if elsewhere else size
+        blocks = [missing[start : start + size] for start in range(0, len(missing), size)]
+        unknown = ([self._clip(texts[row]) for row in rows] for rows in blocks)
+        if elsewhere:
+            results = elsewhere(self.fingerprint, self.precision, unknown)
+            for rows, result in zip(blocks, results, strict=True):
+                advance(len(rows))
+                yield rows, result
+            return
+        for rows, block in zip(blocks, unknown, strict=True):
+            while (found := self._if_it_fits(partial(here, block, advance))) is None:
+                self._make_room(progress)
+            yield rows, found
+
+    def _if_it_fits(self, work: Callable[[], Result]) -> Result | None:
         try:
-            return self._block(texts, advance)
+            return work()
         except RuntimeError as error:
             if self.device == "cpu" or not is_gpu_out_of_memory(error):
                 raise
@@ -144,18 +194,38 @@ class SentenceEncoder:
         progress.note("The GPU ran out of memory, so the processor embedded the texts.")
 
     def _block(self, texts: list[str], advance: Advance) -> np.ndarray:
-        """Embed texts of equal length together: no work is spent on padding."""
-        network = self._network
-        ids = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
-        groups = _equal_lengths(ids, network.batch_tokens)
-        source = ids if self._files else texts
-        kind = np.int64 if self._files else object
-        batches = [np.array([source[row] for row in rows], kind) for rows in groups]
+        groups, batches, _ = self._batches(texts)
         out = np.zeros((len(texts), self.dimensions), np.float16)
-        for rows, vectors in zip(groups, network(batches), strict=True):
+        for rows, vectors in zip(groups, self._network(batches), strict=True):
             out[rows] = unit(vectors)
             advance(len(rows))
         return out
+
+    def _read_block(self, texts: list[str], advance: Advance) -> Read:
+        groups, batches, lengths = self._batches(texts)
+        out, starts = np.zeros((len(texts), self.dimensions), np.float16), np.cumsum(lengths)
+        states, starts = np.zeros((lengths.sum(), self.dimensions), np.int8), starts - lengths
+        for rows, (vectors, own) in zip(groups, self._network.read(batches), strict=True):
+            out[rows], length = unit(vectors), lengths[rows[0]]
+            if own.shape[1:] != (length, self.dimensions):
+                # Behind a prompt or a further layer, the states do not match the tokens or the
+                # embedding. Each token then says what its whole text says.
+                own = to_bytes(vectors)[:, None]
+            states[starts[rows, None] + np.arange(length)] = own
+            advance(len(rows))
+        return out, states
+
+    def _batches(self, texts: list[str]) -> tuple[list[list[int]], list[np.ndarray], np.ndarray]:
+        """Each batch's rows and input, and each text's length in tokens.
+
+        Texts of equal length go together, so that no work is spent on padding.
+        """
+        ids = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
+        groups = _equal_lengths(ids, self._network.batch_tokens)
+        source = ids if self._files else texts
+        kind = np.int64 if self._files else object
+        batches = [np.array([source[row] for row in rows], kind) for rows in groups]
+        return groups, batches, np.array(list(map(len, ids)), np.int64)
 
     def _settle(self, device: str, precision: str) -> None:
         if precision == INT8 and self._files:
@@ -165,6 +235,7 @@ class SentenceEncoder:
         self.device, self.precision = device, precision
         if self._cache_folder:
             self.cache = DiskCache(self._cache_folder / self.cache_name)
+            self.token_cache = DiskCache(self.cache.folder / TOKENS, MOST_TOKEN_BYTES)
 
     def _open_general(self) -> None:
         from pith.engine.encoders.torch_networks import GeneralEncoder

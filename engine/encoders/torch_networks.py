@@ -54,8 +54,18 @@ class Bert:
         with sdpa_kernel(ATTENTION):
             return torch.cat([self.forward(piece.view(ids.shape)) for piece, ids in pieces])
 
-    @torch.inference_mode()
+    def read(self, batches: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each batch's means, and its tokens' states as bytes: texts x positions x width."""
+        for ids in batches:
+            with sdpa_kernel(ATTENTION):
+                states = self.states(torch.from_numpy(ids).to(self._device))
+            yield states.mean(dim=1, dtype=torch.float32).cpu().numpy(), _as_bytes(states)
+
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.states(ids).mean(dim=1, dtype=torch.float32)
+
+    @torch.inference_mode()
+    def states(self, ids: torch.Tensor) -> torch.Tensor:
         texts, length = ids.shape
         ids = ids.repeat(-(-LEAST_TOKENS // ids.numel()), 1)
         states = self._normalise(self._tokens[ids] + self._positions[:length], self._input_norm)
@@ -65,7 +75,7 @@ class Bert:
             wide = functional.gelu(functional.linear(states, *layer["widen"]))
             update = functional.linear(wide, *layer["narrow"])
             states = self._normalise(update.add_(states), layer["output_norm"])
-        return states[:texts].mean(dim=1, dtype=torch.float32)
+        return states[:texts]
 
     def _attend(self, states: torch.Tensor, layer: dict[str, list[torch.Tensor]]) -> torch.Tensor:
         projected = functional.linear(states, *layer["attention_in"])
@@ -106,3 +116,19 @@ class GeneralEncoder:
     def __call__(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         for texts in batches:
             yield np.asarray(self._model.encode(texts.tolist(), batch_size=len(texts)))
+
+    def read(self, batches: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each batch's embeddings, and its tokens' states as bytes."""
+        for texts in batches:
+            found = self._model.encode(texts.tolist(), batch_size=len(texts), output_value=None)
+            vectors, states = (
+                torch.stack([own[name] for own in found])
+                for name in ("sentence_embedding", "token_embeddings")
+            )
+            yield vectors.float().cpu().numpy(), _as_bytes(states)
+
+
+def _as_bytes(states: torch.Tensor) -> np.ndarray:
+    """`to_bytes` where the states are, so that a GPU sends back a quarter as much."""
+    largest = states.abs().amax(dim=-1, keepdim=True).float().clamp(min=1e-12)
+    return (states / largest * 127).round().to(torch.int8).cpu().numpy()

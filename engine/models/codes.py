@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
-from pith.engine.models.result import Codes, Controller, Corpus, Model
+from pith.engine.models.result import Codes, Controller, Corpus, Model, Words
 
 MOST_TOPICS = 3
 LEAST_WEIGHT = 0.02
@@ -40,21 +40,29 @@ def code_in_blocks(
     corpus: Corpus, topics: int, code: Callable[[Corpus], Codes], size: int = BLOCK_CELLS
 ) -> Codes:
     """Apply `code` to a few texts at a time, so that its working memory stays bounded."""
-    parts = [code(corpus.take(rows)) for rows in blocks(corpus.counts, topics, size)]
+    parts = [code(corpus.take(rows)) for rows in blocks(corpus.counts, topics, size, corpus.words)]
     controllers = [part.controller for part in parts if part.controller is not None]
     word_codes = [part.word_codes for part in parts if part.word_codes is not None]
+    mentions = [part.mentions for part in parts if part.mentions is not None]
+    of_words = [part.word_mentions for part in parts if part.word_mentions is not None]
     return Codes(
         np.concatenate([part.weights for part in parts]),
         np.concatenate([part.raw for part in parts]),
         _joined(controllers) if controllers else None,
         np.concatenate(word_codes) if word_codes else None,
+        np.concatenate(mentions) if mentions else None,
+        sparse.vstack(of_words, format="csr") if of_words else None,
     )
 
 
-def blocks(counts: sparse.csr_array, topics: int, size: int = BLOCK_CELLS) -> Iterator[slice]:
+def blocks(
+    counts: sparse.csr_array, topics: int, size: int = BLOCK_CELLS, words: Words | None = None
+) -> Iterator[slice]:
     """Runs of rows of about equal cost. No texts make one empty block, which keeps the shapes."""
     texts = counts.shape[0]
     cells = counts.indptr.astype(np.int64) * topics + np.arange(texts + 1) * CELLS_PER_TEXT
+    if words:
+        cells += words.starts * (topics + words.states.shape[1])
     starts = np.unique(cells[:-1] // size, return_index=True)[1].tolist() or [0]
     for start, stop in zip(starts, [*starts[1:], texts], strict=True):
         yield slice(start, stop)

@@ -28,6 +28,7 @@ EXACT_UP_TO = 4000  # on a CPU; a GPU always compares every pair
 CELL_SIZE = 200
 PROBES = 10
 
+TRIES = 3  # of k-means: a single one now and then splits a real group, and joins two others
 FINE_CLUSTERS = 600
 FINE_ROUNDS, FINAL_ROUNDS = 3, 8
 
@@ -87,7 +88,8 @@ def _cluster(vectors: np.ndarray, task: Task, progress: Progress) -> np.ndarray:
     _, neighbours = nearest(placed, count, progress)
     reduced = placed @ torch.from_numpy(axes).to(task.device)
     smoothed = normalize(smooth(reduced, neighbours, rounds))
-    return (smoothed @ kmeans(smoothed, task.topics, task.seed).T).cpu().numpy()
+    tries = [smoothed @ kmeans(smoothed, task.topics, task.seed + 1000 * n).T for n in range(TRIES)]
+    return max(tries, key=lambda cosines: cosines.amax(dim=1).sum().item()).cpu().numpy()
 
 
 def cluster_centres(vectors: np.ndarray, count: int, seed: int) -> np.ndarray:

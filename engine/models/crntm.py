@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import normalize
 
 from pith.engine.models.network import (
     HIDDEN,
@@ -24,12 +25,18 @@ from pith.engine.models.network import (
     cluster_directions,
     load_network,
     misfit,
+    project_to_simplex,
     shares,
 )
-from pith.engine.models.result import Settings
+from pith.engine.models.result import Settings, WordGuide
 from pith.engine.models.trainer import fit_network
+from pith.engine.models.word_reader import Reading, WordReader
 
 SHUT = 0.05  # about the default prior's mean; a gate below it lets nothing through in coding
+# With word states, the code is the sparsemax of this many times the log of theta' * (1 + lambda).
+# It holds the topics that a text counts under, and the few others that it is nearest to.
+CODE_SCALE = 0.165
+OWN_WORDS, OWN_SHARPNESS, OWN_PULL = 25, 10.0, 5.0
 
 
 def beta_kl(alpha: Tensor, beta: Tensor, prior: tuple[float, float]) -> Tensor:
@@ -111,8 +118,22 @@ def log_densities(points: Tensor, means: Tensor, log_scales: Tensor) -> Tensor:
     return torch.cat(factors, dim=1) @ torch.cat(powers, dim=1).T
 
 
+def own_words(topic_words: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Each topic's words that are frequent in it and rare elsewhere, and a weight for each.
+
+    A word that several topics have is shared out among them.
+    """
+    weights = topic_words * (topic_words / (topic_words.sum(dim=0) + TINY)) ** 0.7
+    weights = weights / (weights.sum(dim=1, keepdim=True) + TINY)
+    best, words = weights.topk(count, dim=1)
+    return words, best / (weights.sum(dim=0)[words] + TINY) * best**0.25
+
+
 class GaussianDecoder(Decoder):
     """A density is no distribution over words, so each is normalised over the vocabulary."""
+
+    own: Tensor
+    own_weights: Tensor
 
     def __init__(self, shape: Shape, components: int, *, guided: bool = False) -> None:
         super().__init__(shape)
@@ -121,6 +142,9 @@ class GaussianDecoder(Decoder):
         self.log_scales = nn.Parameter(torch.zeros(size))
         self.component_logits = nn.Parameter(torch.zeros(size[:2]), requires_grad=components > 1)
         self.word_bias = nn.Parameter(torch.zeros(shape.words))
+        own = (shape.topics, min(OWN_WORDS, shape.words))  # only training needs these two
+        self.register_buffer("own", torch.zeros(own, dtype=torch.int64), persistent=False)
+        self.register_buffer("own_weights", torch.zeros(own), persistent=False)
         # Guided by context, the topics start near their place, and need fewer and smaller updates.
         fewest_steps, factor = (2, 3.0) if guided else (1, 5.0)
         self.steps_per_update = min(8, max(fewest_steps, 1 + components // 3))
@@ -131,6 +155,8 @@ class GaussianDecoder(Decoder):
         # Cancels the standard Gaussian, so a topic at the origin gives the corpus's frequencies.
         self.word_bias.copy_(frequencies.log() + 0.5 * self.space.square().sum(dim=1))
         self.means.copy_(cluster_directions(self.space, frequencies, topic_words, topics)[:, None])
+        if topic_words is not None:
+            self.own, self.own_weights = own_words(topic_words, self.own.shape[1])
         if components > 1:  # components that start alike would stay alike
             usage = frequencies.expand(topics, -1) + (0 if topic_words is None else topic_words)
             self.means.add_(
@@ -145,6 +171,17 @@ class GaussianDecoder(Decoder):
             return words[:, 0].T
         return (self.component_logits.softmax(dim=1)[:, None] @ words)[:, 0].T
 
+    def penalty(self) -> Tensor:
+        """Asks that a topic's own words lie nearer to its centre than to any other's.
+
+        The likelihood alone would use the means to make up for how common each word is.
+        """
+        means, weights = self.mixture()
+        centres = normalize((weights[:, :, None] * means).sum(dim=1))
+        cosines = normalize(self.space[self.own], dim=2) @ centres.T  # topics x own x topics
+        own = (OWN_SHARPNESS * cosines).log_softmax(dim=2).diagonal(dim1=0, dim2=2).T
+        return -OWN_PULL * (self.own_weights * own).sum() / (self.own_weights.sum() + TINY)
+
     def mixture(self) -> tuple[Tensor, Tensor]:
         return self.means, self.component_logits.softmax(dim=1)
 
@@ -157,6 +194,11 @@ def gaussian_kl(mean: Tensor, log_scale: Tensor) -> Tensor:
 def gated(proportions: Tensor, gates: Tensor) -> Tensor:
     """The paper's theta, scaled to sum to one so that the words get a true distribution."""
     return shares(proportions * gates + TINY)
+
+
+def log_likelihood(batch: Batch, theta: Tensor, dictionary: Tensor) -> Tensor:
+    likelihoods = (batch.per_entry(theta) * dictionary.index_select(0, batch.words)).sum(dim=1)
+    return batch.counts @ (likelihoods + TINY).log()
 
 
 class Crntm(Network):
@@ -191,8 +233,7 @@ class Crntm(Network):
             gates = draw_gates(alpha, beta)
             divergence += float(self.settings["beta_kl"]) * beta_kl(alpha, beta, self.prior).sum()
         theta = gated(theta, gates)
-        likelihoods = (batch.per_entry(theta) * dictionary.index_select(0, batch.words)).sum(dim=1)
-        objective = warmth * divergence - batch.counts @ (likelihoods + TINY).log()
+        objective = warmth * divergence - log_likelihood(batch, theta, dictionary)
         expected = gated(*self._expected(mean, alpha, beta))
         return Step(objective, misfit(target, expected))
 
@@ -211,5 +252,49 @@ class Crntm(Network):
         return Inference(theta, shares(joint), controller)
 
 
-fit = partial(fit_network, Crntm)
-load = partial(load_network, Crntm)
+class CrntmOnWords(Crntm):
+    """A gate opens on the word that speaks most for its topic, and is the chance that the text
+    counts under it.
+    """
+
+    def __init__(self, shape: Shape, settings: Settings) -> None:
+        super().__init__(shape, settings)
+        self.controller = nn.Linear(HIDDEN, shape.topics)  # only how sure each gate is
+        self.words = WordReader(shape)
+
+    def start(self, guide: WordGuide) -> None:
+        self.words.start(guide)
+
+    def _read(self, batch: Batch) -> tuple[Reading, Tensor, Tensor, Tensor, Tensor]:
+        """The words' reading, and then the posterior."""
+        hidden = self.reader(batch)
+        mean, log_scale = self.gaussian(hidden).chunk(2, dim=1)
+        reading = self.words(batch, self.mixing(mean))
+        half, sureness = reading.texts.clamp(-8, 8) / 2, self.controller(hidden).clamp(-1, 2)
+        alpha, beta = (sureness + half).exp(), (sureness - half).exp()
+        return reading, mean, log_scale.clamp(-6, 2), alpha, beta
+
+    def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
+        reading, mean, log_scale, alpha, beta = self._read(batch)
+        noise = nn.functional.linear(torch.randn_like(mean) * log_scale.exp(), self.mixing.weight)
+        theta = gated((reading.proportions + noise).softmax(dim=1), draw_gates(alpha, beta))
+        divergence = float(self.settings["gaussian_kl"]) * gaussian_kl(mean, log_scale).sum()
+        divergence += float(self.settings["beta_kl"]) * beta_kl(alpha, beta, self.prior).sum()
+        objective = warmth * divergence - log_likelihood(batch, theta, dictionary)
+        return Step(objective, self.words.misfit(batch, reading, target))
+
+    def infer(self, batch: Batch, dictionary: Tensor) -> Inference:
+        reading, _, _, alpha, beta = self._read(batch)
+        proportions, gates = reading.proportions.softmax(dim=1), alpha / (alpha + beta)
+        theta = project_to_simplex(CODE_SCALE * (reading.proportions + gates.log1p()))
+        joint = batch.per_entry(theta) * (dictionary.index_select(0, batch.words) + TINY)
+        mentions = gates, reading.words.sigmoid()
+        return Inference(theta, shares(joint), (proportions, alpha, beta), mentions)
+
+
+def architecture(shape: Shape, settings: Settings) -> Network:
+    return (CrntmOnWords if shape.state_dimensions else Crntm)(shape, settings)
+
+
+fit = partial(fit_network, architecture)
+load = partial(load_network, architecture)

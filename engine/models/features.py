@@ -1,11 +1,13 @@
 """Dense descriptions of texts and words, by projections that are fitted once and then fixed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
-from pith.engine.models.result import Corpus
+from pith.engine.models.result import Corpus, Words
+from pith.engine.vectors import BLOCK, evenly
 from pith.engine.vectors import unit as unit_length
 
 MEANING_DIMENSIONS = 256
@@ -94,6 +96,9 @@ class Projection:
     meaning_axes: np.ndarray  # embedding dimensions x meaning dimensions
     idf: np.ndarray
     wording_axes: np.ndarray  # words x wording dimensions
+    # For a model that reads word states:
+    word_centre: np.ndarray | None = None
+    context: np.ndarray | None = None  # one number: the weight of a word's text beside the word
 
     @classmethod
     def with_context(cls, corpus: Corpus, seed: int) -> "Projection":
@@ -113,6 +118,26 @@ class Projection:
         space = word_space(word_vectors, WORDING_DIMENSIONS)
         return cls(nothing.ravel(), nothing, inverse_frequencies(corpus.counts), space)
 
+    def with_words(self, words: Words, context: float) -> "Projection":
+        states = words.states[evenly(np.arange(len(words.states)), 4 * BLOCK)]
+        centre = unit_length(states).mean(axis=0)
+        return replace(self, word_centre=centre, context=np.array(context, np.float32))
+
+    def word_meanings(self, states: np.ndarray) -> np.ndarray:
+        """The directions of word states, on the axes of the texts' meaning."""
+        centred = unit_length(states, dtype=self.centre.dtype) - self.word_centre
+        centred[~states.any(axis=1)] = 0
+        return np.asarray(directions(centred) @ self.meaning_axes)
+
+    def in_context(self, words: Words, meaning: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+        """Each word, turned towards the `meaning` of its text: "wait" for a table, or a bus."""
+        out, rows = np.empty((len(words.states), meaning.shape[1]), dtype), words.rows
+        for start in range(0, len(out), BLOCK):
+            some = slice(start, start + BLOCK)
+            own = self.word_meanings(words.states[some])
+            out[some] = directions(own + self.context * meaning[rows[some]])
+        return out
+
     def meaning(self, corpus: Corpus) -> np.ndarray:
         embeddings = corpus.embeddings[:, : len(self.centre)]
         centred = embeddings - self.centre
@@ -128,3 +153,7 @@ class Projection:
     @property
     def width(self) -> int:
         return int(self.meaning_axes.shape[1] + self.wording_axes.shape[1])
+
+    @property
+    def state_dimensions(self) -> int:
+        return 0 if self.word_centre is None else int(self.meaning_axes.shape[1])

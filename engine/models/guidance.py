@@ -7,10 +7,13 @@ from consolidating clusters when Pith chooses the number of topics.
 import math
 from dataclasses import replace
 from functools import partial
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.cluster.hierarchy import average, fcluster
+from scipy.spatial.distance import pdist
 from scipy.special import softmax
 
 from pith.engine.models.context import (
@@ -23,10 +26,10 @@ from pith.engine.models.context import (
 from pith.engine.models.devices import if_it_fits
 from pith.engine.models.features import Projection, directions, principal_axes, tf_idf
 from pith.engine.models.result import Corpus, Task
-from pith.engine.vectors import ward_clusters
+from pith.engine.vectors import evenly, ward_clusters
 
 # The number of topics
-SAMPLE = 2000
+SAMPLE, SAMPLES = 2000, 3  # one sample's count may be a third off
 MOST_TOPICS = 250
 STEP = 1.2  # from one candidate count to the next
 DIMENSIONS = 64
@@ -34,6 +37,17 @@ LEXICAL_DIMENSIONS = 16  # of the corpus encoder; on its later axes every common
 TEXTS_A_TOPIC = 8
 COST_OF_MORE = 0.03  # the silhouette that e times as many topics must add
 CLEAR = 0.3  # a silhouette that shows real groups, however few
+
+# A model that reads words can tell more topics apart than the texts have groups.
+FINER = 4.2  # times as many groups are tried
+SAME_TEXTS = 0.7  # the cosine at which two of those hold the same kind of text
+BLURRED = 0.8  # if the silhouette falls below this share of itself, the groups were the right ones
+LEAST_MORE, TEXTS_A_FURTHER_TOPIC = 1.8, 120  # the limit is the higher of what these two allow
+TEXTS_A_WORD_TOPIC, MOST_WIDENED = 26, 80
+
+# Whether texts fall into groups whole
+NEIGHBOURS_ASKED, TEXTS_ASKED = 5, 2000
+WHOLE = 0.8  # of a text's nearest neighbours are in its own cluster
 
 # Consolidation
 SURPLUS = 1.75
@@ -64,8 +78,53 @@ def suggest_topic_count(
     """
     texts = len(corpus)
     dimensions = LEXICAL_DIMENSIONS if lexical else DIMENSIONS
-    count = texts / 4 if texts < 20 else _cleanest_count(corpus.embeddings, dimensions, seed)
+    counts = (_cleanest_count(corpus.embeddings, dimensions, own) for own in _seeds(texts, seed))
+    count = texts / 4 if texts < 20 else median(counts)
+    return scaled_count(count, granularity, texts)
+
+
+def scaled_count(count: float, granularity: float, texts: int) -> int:
     return max(1, min(round(count * granularity), texts // 2, MOST_TOPICS))
+
+
+def count_for_words(corpus: Corpus, count: int, seed: int) -> int:
+    """How many topics to find among the words, where the texts fall into `count` groups.
+
+    As many as there are distinct kinds of text, so far as the file has texts for them.
+    """
+    texts = len(corpus)
+    most = max(LEAST_MORE * count, texts / TEXTS_A_FURTHER_TOPIC)
+    most = min(most, MOST_WIDENED, texts / TEXTS_A_WORD_TOPIC)
+    if most <= count:
+        return count
+    kinds = median(_kinds(corpus.embeddings, count, own) for own in _seeds(texts, seed))
+    return max(count, round(min(kinds, most)))
+
+
+def _kinds(embeddings: np.ndarray, count: int, seed: int) -> int:
+    """How many kinds of text a sample holds: finer groups, less those that are much alike."""
+    vectors = _sample(embeddings, DIMENSIONS, seed)
+    groups, finer = _groupings(vectors, np.array([count, round(FINER * count)]))
+    if silhouette(vectors, finer) < BLURRED * silhouette(vectors, groups):
+        return count
+    centres = _members(finer).T @ embeddings[_sampled(len(embeddings), seed)]
+    tree = average(pdist(centres + 1e-9, "cosine")) if len(centres) > 1 else None
+    return count if tree is None else int(fcluster(tree, 1 - SAME_TEXTS, "distance").max())
+
+
+def _seeds(texts: int, seed: int) -> range:
+    return range(seed, seed + (SAMPLES if texts > SAMPLE else 1))
+
+
+def fall_whole(meaning: np.ndarray, clusters: np.ndarray) -> bool:
+    """Whether texts have one theme each. One with several has neighbours in several clusters."""
+    asked = evenly(np.arange(len(meaning)), TEXTS_ASKED)
+    count, shares = min(NEIGHBOURS_ASKED, len(meaning) - 1), []
+    for rows in np.array_split(asked, 1 + len(asked) // 200):
+        cosines = torch.from_numpy(meaning[rows] @ meaning.T)
+        cosines[np.arange(len(rows)), rows] = -torch.inf
+        shares.append(clusters[cosines.topk(count).indices.numpy()] == clusters[rows, None])
+    return bool(np.concatenate(shares).mean() >= WHOLE)
 
 
 def clarity(corpus: Corpus, count: int, seed: int) -> float:
@@ -74,8 +133,12 @@ def clarity(corpus: Corpus, count: int, seed: int) -> float:
     return silhouette(vectors, _groupings(vectors, np.array([count]))[0])
 
 
+def _sampled(texts: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed % 2**32).permutation(texts)[:SAMPLE]
+
+
 def _sample(embeddings: np.ndarray, dimensions: int, seed: int) -> np.ndarray:
-    sample = embeddings[np.random.default_rng(seed % 2**32).permutation(len(embeddings))[:SAMPLE]]
+    sample = embeddings[_sampled(len(embeddings), seed)]
     centred = sample - sample.mean(axis=0)
     return directions(centred @ principal_axes(centred, dimensions))
 
@@ -135,7 +198,7 @@ def consolidated_guide(task: Task) -> np.ndarray | None:
     task.progress.stage("Finding neighbours")
     projection = Projection.with_context(task.corpus, task.seed)
     finer = replace(task, topics=round(SURPLUS * task.topics))
-    similarity = _similarity(finer, projection)
+    similarity = clustered(finer, projection)
     members = membership(similarity.argmax(axis=1), finer.topics)
     sizes, words = members.sum(axis=0)[:, None], tf_idf(task.corpus.counts, projection.idf)
     meaning = directions(members.T @ projection.meaning(task.corpus))
@@ -145,7 +208,8 @@ def consolidated_guide(task: Task) -> np.ndarray | None:
     return np.stack([similarity[:, group].max(axis=1) for group in groups], axis=1)
 
 
-def _similarity(task: Task, projection: Projection) -> np.ndarray:
+def clustered(task: Task, projection: Projection) -> np.ndarray:
+    """`neighbourhood_similarity`, on the CPU if the GPU has no room for it."""
     if task.device != "cpu":
         found = if_it_fits(partial(neighbourhood_similarity, task, projection))
         if found is not None:
@@ -194,11 +258,7 @@ def guide_by_categories(
     clusters; 0 keeps none, and leaves their texts out of training, so that they turn out uncertain.
     """
     middle = corpus.embeddings.mean(axis=0)
-    meaning = directions(corpus.embeddings - middle)
-    # Names share a manner that texts lack; the more there are, the better their mean shows it.
-    wanted = directions(
-        descriptions - (descriptions.sum(axis=0) + FEW * middle) / (len(descriptions) + FEW)
-    )
+    meaning, wanted = directions(corpus.embeddings - middle), centred_names(descriptions, middle)
     per_topic = len(corpus) / clusters
     count = min(NEIGHBOURS, max(1, int(per_topic / 3)), len(corpus) - 1)
     neighbours = nearest(torch.from_numpy(meaning), count)[1]
@@ -229,6 +289,12 @@ def guide_by_categories(
         return Guide(similarity, np.arange(len(corpus)))
     rows = np.flatnonzero(similarity.argmax(axis=1) < len(wanted))
     return Guide(similarity[rows, : len(wanted)], rows)
+
+
+def centred_names(descriptions: np.ndarray, middle: np.ndarray) -> np.ndarray:
+    """Names share a manner that texts lack; the more there are, the better their mean shows it."""
+    manner = (descriptions.sum(axis=0) + FEW * middle) / (len(descriptions) + FEW)
+    return directions(descriptions - manner)
 
 
 def _claims(

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 
 import numpy as np
@@ -19,12 +19,43 @@ from pith.engine.models.devices import (
     seeded,
 )
 from pith.engine.models.features import Projection, entry_rows, tf_idf
-from pith.engine.models.result import Codes, Controller, Corpus, Settings, Topics
+from pith.engine.models.result import Codes, Controller, Corpus, Settings, Topics, WordGuide, Words
+from pith.engine.vectors import NONE
 
 HIDDEN = 256
 TINY = 1e-12
 MAIN_SHARPNESS = 2.5
 LESSER_WEIGHT = 4.0
+FAINTEST = 0.05  # a word's chance of giving a topic, below which it is not reported
+
+
+@dataclass(frozen=True)
+class Spoken:
+    """The words of a batch one by one, as they stand in its texts."""
+
+    vectors: Tensor  # words x dimensions, in context
+    rows: Tensor  # for each word, its text
+    entries: Tensor  # its entry; 0 if it has none
+    known: Tensor  # 1 if it has one, being in the vocabulary
+
+    @classmethod
+    def of(cls, vectors: Tensor, words: Words, counts: sparse.csr_array) -> "Spoken":
+        width, rows = counts.shape[1], words.rows
+        keys, wanted = entry_rows(counts) * width + counts.indices, rows * width + words.columns
+        entries = np.searchsorted(keys, wanted)
+        known = (words.columns != NONE) & (np.append(keys, -1)[entries] == wanted)
+        arrays = (torch.tensor(a, device=vectors.device) for a in (rows, entries * known, known))
+        return cls(vectors, *arrays)
+
+    def part(self, vectors: Tensor, first_text: int, first_entry: int, words: slice) -> "Spoken":
+        entries = (self.entries[words] - first_entry).clamp(min=0)
+        return Spoken(vectors, self.rows[words] - first_text, entries, self.known[words])
+
+    def per_entry(self, of_words: Tensor, entries: int) -> Tensor:
+        """For each entry, the largest value among its occurrences. None may be negative."""
+        index = self.entries[:, None].expand_as(of_words)
+        empty = of_words.new_zeros((entries + 1, of_words.shape[1]))
+        return empty.scatter_reduce(0, index, of_words * self.known[:, None], "amax")[:entries]
 
 
 @dataclass(frozen=True)
@@ -36,6 +67,7 @@ class Batch:
     words: Tensor  # its word
     counts: Tensor  # how often the word occurs there
     tf_idf: Tensor
+    spoken: Spoken | None = None  # for a network that reads word states
 
     @classmethod
     def of(cls, features: Tensor, counts: sparse.csr_array, idf: np.ndarray) -> "Batch":
@@ -93,6 +125,7 @@ class Inference:
     document_codes: Tensor  # each row sums to one
     word_codes: Tensor
     controller: tuple[Tensor, Tensor, Tensor] | None = None  # proportions, alpha, beta
+    mentions: tuple[Tensor, Tensor] | None = None  # as in `Codes`: of the texts, and of the words
 
 
 @dataclass(frozen=True)
@@ -103,6 +136,7 @@ class Shape:
     words: int
     features: int
     word_dimensions: int
+    state_dimensions: int = 0  # of a network that reads word states
 
 
 class Reader(nn.Module):
@@ -137,6 +171,10 @@ class Decoder(nn.Module, ABC):
     def start(self, frequencies: Tensor, topic_words: Tensor | None) -> None:
         """Set out from the words' frequencies and, given context, each cluster's word counts."""
 
+    def penalty(self) -> Tensor | float:
+        """On its own weights, to be added to the loss of a text."""
+        return 0.0
+
     def mixture(self) -> tuple[Tensor, Tensor] | None:
         """Each topic's centroids in `space` and their weights, if it has any."""
         return None
@@ -146,6 +184,9 @@ class Network(nn.Module, ABC):
     """An encoder of texts with a decoder of words."""
 
     decoder: Decoder
+
+    def start(self, guide: WordGuide) -> None:
+        """Set out from the guide. Only a network that reads word states is given one."""
 
     @abstractmethod
     def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
@@ -161,6 +202,19 @@ Architecture = Callable[[Shape, Settings], Network]
 def shares(codes: Tensor) -> Tensor:
     """Rows scaled to sum to one."""
     return codes / codes.sum(dim=1, keepdim=True)
+
+
+def project_to_simplex(rows: Tensor) -> Tensor:
+    """The nearest distribution to each row, also known as sparsemax."""
+    with torch.no_grad():
+        ranks = torch.arange(1, rows.shape[1] + 1, device=rows.device)
+        descending = rows.sort(dim=1, descending=True).values
+        # The threshold that would fit if just the top j stayed; the true one is the largest.
+        thresholds = (descending.cumsum(dim=1) - 1) / ranks
+        kept = rows > thresholds.amax(dim=1, keepdim=True)
+    # Found again from the kept entries, so that the gradient need not pass through the sort.
+    threshold = ((rows * kept).sum(dim=1, keepdim=True) - 1) / kept.sum(dim=1, keepdim=True)
+    return torch.relu(rows - threshold) * kept
 
 
 def misfit(target: Tensor | None, codes: Tensor) -> Tensor:
@@ -193,7 +247,9 @@ class NeuralModel:
 
     def __init__(self, network: Network, projection: Projection, dictionary: Tensor) -> None:
         self._network = network.double().eval().requires_grad_(False)
-        self._projection = Projection(*(part.astype(np.float64) for part in astuple(projection)))
+        self._projection = Projection(
+            **{name: a.astype(np.float64) for name, a in _parts(projection).items()}
+        )
         self._dictionary = dictionary.detach().double()
 
     @property
@@ -223,13 +279,21 @@ class NeuralModel:
     def _code_block(self, corpus: Corpus, *, detail: bool) -> Codes:
         features = torch.from_numpy(self._projection.features(corpus)).to(self._dictionary.device)
         batch = Batch.of(features, corpus.counts, self._projection.idf)
+        if corpus.words and self._projection.state_dimensions:
+            meaning = self._projection.meaning(corpus)
+            vectors = torch.from_numpy(self._projection.in_context(corpus.words, meaning, float))
+            spoken = Spoken.of(vectors.to(features.device), corpus.words, corpus.counts)
+            batch = replace(batch, spoken=spoken)
         found = self._network.infer(batch, self._dictionary)
         raw = _array(found.document_codes)
+        of_texts, of_words = map(_array, found.mentions) if found.mentions else (None, None)
         return Codes(
-            shown_weights(raw),
+            raw if found.mentions else shown_weights(raw),  # sparse as it is, it needs no cut
             raw,
             Controller(*map(_array, found.controller)) if detail and found.controller else None,
             _array(found.word_codes) if detail else None,
+            of_texts,
+            None if of_words is None else sparse.csr_array(of_words * (of_words >= FAINTEST)),
         )
 
     def topics(self) -> Topics:
@@ -243,7 +307,7 @@ class NeuralModel:
     def arrays(self) -> dict[str, np.ndarray]:
         weights = self._network.state_dict()
         arrays = {f"network.{name}": _array(tensor) for name, tensor in weights.items()}
-        for name, part in vars(self._projection).items():
+        for name, part in _parts(self._projection).items():
             arrays[f"projection.{name}"] = part.astype(np.float32)
         return arrays | {"dictionary": _array(self._dictionary)}
 
@@ -251,9 +315,13 @@ class NeuralModel:
 def load_network(
     architecture: Architecture, settings: Settings, arrays: Mapping[str, np.ndarray], device: str
 ) -> NeuralModel:
-    projection = Projection(*(arrays[f"projection.{field.name}"] for field in fields(Projection)))
+    names = [field.name for field in fields(Projection)]
+    projection = Projection(
+        **{name: arrays[f"projection.{name}"] for name in names if f"projection.{name}" in arrays}
+    )
     words, topics = arrays["dictionary"].shape
-    shape = Shape(topics, words, projection.width, arrays["network.decoder.space"].shape[1])
+    dimensions = arrays["network.decoder.space"].shape[1]
+    shape = Shape(topics, words, projection.width, dimensions, projection.state_dimensions)
     with seeded(0, "cpu"):  # building a network draws random weights
         network = architecture(shape, settings)
     network.load_state_dict(
@@ -261,6 +329,10 @@ def load_network(
     )
     model = NeuralModel(network, projection, torch.tensor(arrays["dictionary"]))
     return if_it_fits(partial(model.move_to, device)) or model.move_to("cpu")
+
+
+def _parts(projection: Projection) -> dict[str, np.ndarray]:
+    return {name: part for name, part in vars(projection).items() if part is not None}
 
 
 def _array(tensor: Tensor) -> np.ndarray:

@@ -21,30 +21,20 @@ from pith.engine.models.network import (
     cluster_directions,
     load_network,
     misfit,
+    project_to_simplex,
     shares,
 )
-from pith.engine.models.result import Settings
+from pith.engine.models.result import Settings, WordGuide
 from pith.engine.models.trainer import fit_network
+from pith.engine.models.word_reader import Reading, WordReader, best_of_text, spoken
 
 # The loss covers observed words only. A word free to choose its own code would ignore its text,
 # so it may only raise or lower the text's code, by at most this share.
 WORD_SWAY = 0.5
 # An exact zero has no gradient, so training keeps this share of the values before the cut.
 LEAK = 0.1
+WORD_STEP = 0.02  # the proximal step on codes from word states, which are chances
 DICTIONARY_GAIN = 1.1  # the projection cuts away what exceeds a total of one
-
-
-def project_to_simplex(rows: Tensor) -> Tensor:
-    """The nearest distribution to each row, also known as sparsemax."""
-    with torch.no_grad():
-        ranks = torch.arange(1, rows.shape[1] + 1, device=rows.device)
-        descending = rows.sort(dim=1, descending=True).values
-        # The threshold that would fit if just the top j stayed; the true one is the largest.
-        thresholds = (descending.cumsum(dim=1) - 1) / ranks
-        kept = rows > thresholds.amax(dim=1, keepdim=True)
-    # Found again from the kept entries, so that the gradient need not pass through the sort.
-    threshold = ((rows * kept).sum(dim=1, keepdim=True) - 1) / kept.sum(dim=1, keepdim=True)
-    return torch.relu(rows - threshold) * kept
 
 
 def soft_threshold(codes: Tensor, penalty: float) -> Tensor:
@@ -179,5 +169,49 @@ class Nstc(Network):
         return Inference(theta, codes)
 
 
-fit = partial(fit_network, Nstc)
-load = partial(load_network, Nstc)
+class NstcOnWords(Nstc):
+    """A word's code comes from its state in context, and a text counts under the topics that its
+    word codes hold.
+    """
+
+    def __init__(self, shape: Shape, settings: Settings) -> None:
+        super().__init__(shape, settings)
+        del self.gain, self.word_term
+        self.proximal_step = WORD_STEP
+        self.words = WordReader(shape)
+
+    def start(self, guide: WordGuide) -> None:
+        self.words.start(guide)
+
+    def _read(self, batch: Batch, warmth: float = 1.0) -> tuple[Reading, Tensor]:
+        """The words' reading, and their codes after the proximal steps."""
+        reading = self.words(batch, self.text_term(self.reader(batch)))
+        step = warmth * self.proximal_step
+        codes = soft_threshold(reading.words.sigmoid(), step * self.lasso)
+        if self.group_lasso:
+            codes = group_shrink(codes, spoken(batch).rows, step * self._group_penalties(batch))
+        return reading, codes
+
+    def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
+        reading, codes = self._read(batch, warmth)
+        leaking = codes.lerp(reading.words.sigmoid(), LEAK)
+        codes = spoken(batch).per_entry(leaking, len(batch.words))
+        fits = (codes * dictionary.index_select(0, batch.words)).sum(dim=1)
+        objective = poisson_loss(batch.counts, fits).sum() + self.penalty(batch, codes)
+        return Step(objective, self.words.misfit(batch, reading, target))
+
+    def infer(self, batch: Batch, dictionary: Tensor) -> Inference:
+        (reading, codes), words = self._read(batch), spoken(batch)
+        mentions, proportions = best_of_text(codes, words.rows, len(batch)), reading.proportions
+        totals = mentions * proportions.softmax(dim=1)
+        silent = totals.sum(dim=1, keepdim=True) == 0  # every code was cut
+        theta = shares(torch.where(silent, project_to_simplex(proportions), totals))
+        return Inference(theta, words.per_entry(codes, len(batch.words)), None, (mentions, codes))
+
+
+def architecture(shape: Shape, settings: Settings) -> Network:
+    return (NstcOnWords if shape.state_dimensions else Nstc)(shape, settings)
+
+
+fit = partial(fit_network, architecture)
+load = partial(load_network, architecture)

@@ -13,7 +13,7 @@ import numpy as np
 
 from pith.engine.errors import InputError
 from pith.engine.models.codes import measure, split_rows
-from pith.engine.models.result import Corpus, Model, Settings, Task, Trained, device_of
+from pith.engine.models.result import Corpus, Model, Settings, Task, Trained, WordGuide, device_of
 from pith.engine.progress import SILENT, Progress
 
 Value = int | float | str | bool
@@ -94,6 +94,12 @@ NEURAL = (
     Setting("preset", "Recipe", str, "context", choices=("context", "paper"),
             help="'context' also learns from each text's meaning and its nearest neighbours. "
                  "'paper' is the published objective, on words and word vectors alone."),
+    Setting("word_states", "Read each word in its context", bool, True, paper=False,
+            help="A text gets every topic that one of its words speaks for. "
+                 "Switched off, a text is read only as a whole."),
+    Setting("topics_of", "Find topics among", str, "auto", choices=("auto", "words", "texts"),
+            help="'words' suits answers with several themes, and 'texts' those with one each. "
+                 "'auto' chooses by how cleanly the texts fall into groups."),
     Setting("epochs", "Passes over the texts", int, 7, 1, 1000, paper=10,
             help="Small files get more, so that every run takes enough steps."),
     Setting("learning_rate", "Learning rate", float, 0.015, 1e-6, 1.0, paper=0.01,
@@ -274,10 +280,12 @@ def train(
     device: str = "cpu",
     progress: Progress = SILENT,
     guide: np.ndarray | None = None,
+    word_guide: WordGuide | None = None,
 ) -> Trained:
     """Train on distinct texts. `word_vectors` has a row for each column of the counts.
 
     A `guide` gives each text's cosine to each wanted topic, in place of the clusters of context.
+    With a `word_guide` too, the model reads the states of the corpus's words.
     """
     settings = resolve_settings(name, settings)
     if guide is not None:
@@ -291,12 +299,28 @@ def train(
             f"Learning from a random {len(learned):,} of {len(corpus):,} texts; all will be coded."
         )
     guide = None if guide is None else guide[learned]
-    task = Task(corpus.take(learned), word_vectors, topics, settings, seed, device, progress, guide)
+    task = Task(
+        corpus.take(learned),
+        word_vectors,
+        topics,
+        settings,
+        seed,
+        device,
+        progress,
+        guide,
+        word_guide,
+    )
     model, history = find_model(name).family().fit(task)
     progress.stage("Measuring")
     device = device_of(model) or "cpu"
     metrics = measure(model, task.corpus, corpus.take(held_out))
     return Trained(model, history, metrics, device)
+
+
+def reads_words(settings: Settings) -> bool:
+    """Whether a model with these resolved settings is trained on word states."""
+    able = settings.get("preset") == "context" and settings.get("gates", True)
+    return bool(able and settings["word_states"])
 
 
 def check_guidable(settings: Settings) -> None:

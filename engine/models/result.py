@@ -1,6 +1,6 @@
 """What every model takes and returns. Free of torch, so that pages can hold these types."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,8 +8,36 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.progress import Progress
+from pith.engine.vectors import ranges
 
 Settings = Mapping[str, int | float | str | bool]
+
+
+@dataclass(frozen=True)
+class Words:
+    """The words of some texts, end to end, each with its state in context. Every text has one."""
+
+    starts: np.ndarray  # of each text among the words, and then their number
+    states: np.ndarray  # words x dimensions: directions, at a byte a dimension
+    columns: np.ndarray  # in the vocabulary, or NONE
+    places: np.ndarray  # words x 2: start and end in the text
+
+    @classmethod
+    def join(cls, blocks: Sequence["Words"]) -> "Words":
+        lengths = np.concatenate([[0], *(np.diff(block.starts) for block in blocks)])
+        arrays = zip(*((own.states, own.columns, own.places) for own in blocks), strict=True)
+        return cls(np.cumsum(lengths), *map(np.concatenate, arrays))
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The text of each word."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def take(self, rows: np.ndarray | slice, most: int | None = None) -> "Words":
+        """The words of some texts, or the first `most` of each."""
+        lengths = np.diff(self.starts)[rows].clip(0, most)
+        which, starts = ranges(self.starts[:-1][rows], lengths), np.hstack([0, np.cumsum(lengths)])
+        return Words(starts, self.states[which], self.columns[which], self.places[which])
 
 
 @dataclass(frozen=True)
@@ -18,12 +46,27 @@ class Corpus:
 
     counts: sparse.csr_array  # texts x words, float32
     embeddings: np.ndarray  # texts x dimensions, float32, unit length
+    words: Words | None = None
 
     def __len__(self) -> int:
         return len(self.embeddings)
 
     def take(self, rows: np.ndarray | slice) -> "Corpus":
-        return Corpus(self.counts[rows], self.embeddings[rows])
+        return Corpus(
+            self.counts[rows], self.embeddings[rows], self.words and self.words.take(rows)
+        )
+
+
+@dataclass(frozen=True)
+class WordGuide:
+    """Where the topics lie among word states, for a model to set out from."""
+
+    projection: Mapping[str, np.ndarray]  # the parts of the `Projection` into their space
+    centres: np.ndarray  # topics x dimensions
+    further: np.ndarray  # for each topic, the cosine at which a word adds it to a text
+    main: float  # the cosine that is enough for a text's first topic
+    handicaps: np.ndarray  # taken from each topic's cosines
+    whole: bool  # whether a text's first topic is its cluster, and not that of its best word
 
 
 @dataclass(frozen=True)
@@ -38,6 +81,7 @@ class Task:
     device: str
     progress: Progress
     guide: np.ndarray | None = None  # texts x topics: cosines that replace the context target
+    word_guide: WordGuide | None = None  # for a model that reads word states
 
 
 @dataclass(frozen=True)
@@ -62,6 +106,9 @@ class Codes:
     raw: np.ndarray  # texts x topics, the model's own code, before any cut for display
     controller: Controller | None = None
     word_codes: np.ndarray | None = None  # one row per stored entry of `counts`, in its order
+    # Of a model that reads word states:
+    mentions: np.ndarray | None = None  # texts x topics: the chance that a text counts under each
+    word_mentions: sparse.csr_array | None = None  # `Corpus.words` x topics: that a word gives it
 
 
 @dataclass(frozen=True)

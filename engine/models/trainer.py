@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 from torch.optim.adam import adam
 
@@ -16,8 +17,9 @@ from pith.engine.models.codes import CELLS_PER_TEXT, word_frequencies
 from pith.engine.models.context import membership, neighbourhood_similarity
 from pith.engine.models.devices import block_cells, if_it_fits, seeded
 from pith.engine.models.features import Projection, word_space
-from pith.engine.models.network import Architecture, Batch, Network, NeuralModel, Shape
-from pith.engine.models.result import Task
+from pith.engine.models.network import Architecture, Batch, Network, NeuralModel, Shape, Spoken
+from pith.engine.models.result import Task, Words
+from pith.engine.vectors import ranges
 
 TARGET_SHARPNESS = 8.0
 FEWEST_BATCHES = 16  # in a pass, as long as they stay above SMALL_BATCH
@@ -62,6 +64,8 @@ def _fit(architecture: Architecture, task: Task) -> Fitted:
     with seeded(task.seed, task.device):
         if task.settings["preset"] == "paper":
             projection, similarity = Projection.from_words(task.corpus, task.word_vectors), None
+        elif task.word_guide:
+            projection, similarity = Projection(**task.word_guide.projection), task.guide
         else:
             task.progress.stage("Finding neighbours")
             projection, similarity = Projection.with_context(task.corpus, task.seed), task.guide
@@ -82,13 +86,17 @@ def start_network(
 ) -> Network:
     counts = task.corpus.counts
     space = word_space(task.word_vectors)
-    shape = Shape(task.topics, counts.shape[1], projection.width, space.shape[1])
+    shape = Shape(
+        task.topics, counts.shape[1], projection.width, space.shape[1], projection.state_dimensions
+    )
     network = architecture(shape, task.settings)
     topic_words = None
     if similarity is not None:
         members = membership(similarity.argmax(axis=1), task.topics)
         topic_words = torch.tensor((members.T @ counts).toarray(), dtype=torch.float32)
     with torch.no_grad():
+        if task.word_guide:
+            network.start(task.word_guide)
         network.decoder.space.copy_(torch.from_numpy(space))
         network.decoder.start(torch.from_numpy(word_frequencies(counts)).float(), topic_words)
     return network.to(task.device)
@@ -101,6 +109,11 @@ class Feed:
         self._counts, self._idf = task.corpus.counts, projection.idf
         features = projection.features(task.corpus)
         self._features = torch.as_tensor(features, dtype=torch.float32, device=task.device)
+        self._words = task.corpus.words if projection.state_dimensions else None
+        if self._words:
+            vectors = projection.in_context(self._words, projection.meaning(task.corpus), "float16")
+            self._vectors = torch.from_numpy(vectors).to(task.device)
+            self._words = replace(self._words, states=self._words.states[:, :0])
         self._target = None
         if similarity is not None:
             cosines = torch.tensor(similarity, dtype=torch.float32, device=task.device)
@@ -122,10 +135,24 @@ class Feed:
         order = self._random.permutation(len(self._features))
         counts, rows = self._counts[order], torch.from_numpy(order).to(self._features.device)
         words = Batch.of(self._features[:0], counts, self._idf)  # features come a batch at a time
+        spoken = self._spoken(self._words, order, counts) if self._words else iter(())
         for start, stop in pairwise(self._edges):
             chosen, entries = rows[start:stop], slice(counts.indptr[start], counts.indptr[stop])
             target = None if self._target is None else self._target.index_select(0, chosen)
-            yield words.part(self._features.index_select(0, chosen), start, entries), target
+            batch = words.part(self._features.index_select(0, chosen), start, entries)
+            yield replace(batch, spoken=next(spoken, None)), target
+
+    def _spoken(
+        self, words: Words, order: np.ndarray, counts: sparse.csr_array
+    ) -> Iterator[Spoken]:
+        """The word states of each batch of a pass."""
+        which = ranges(words.starts[order], np.diff(words.starts)[order])
+        placed, words = torch.from_numpy(which).to(self._vectors.device), words.take(order)
+        every = Spoken.of(self._vectors[:0], words, counts)
+        for start, stop in pairwise(self._edges):
+            own = slice(words.starts[start], words.starts[stop])
+            vectors = self._vectors.index_select(0, placed[own]).float()
+            yield every.part(vectors, start, int(counts.indptr[start]), own)
 
 
 class Adam:
@@ -184,7 +211,8 @@ class Descent:
         self.taken += 1
         if self.taken % self.network.decoder.steps_per_update == 0:
             # Passing the gradient as an argument instead would import SymPy.
-            torch.autograd.backward((self._decoded * self._dictionary.grad).sum())
+            through = (self._decoded * self._dictionary.grad).sum()
+            torch.autograd.backward(through + self.network.decoder.penalty())
             self._decoder.step(rate * self.network.decoder.learning_rate_factor)
             self._decode()
         return loss.detach()

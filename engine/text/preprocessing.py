@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from pith.engine.errors import InputError
 from pith.engine.text.cleaning import normalize, span_finder
 from pith.engine.text.language import LANGUAGES, detect_languages, often_only_emoji
 from pith.engine.text.non_answers import NonAnswers, default_non_answers
 from pith.engine.text.words import lower_case, split_words, stop_words
+
+MOST_MISSES = 500  # each costs a search to the end of the text
 
 
 @dataclass(frozen=True)
@@ -75,3 +77,27 @@ class Preprocessing:
     @cached_property
     def _non_answers(self) -> NonAnswers:
         return NonAnswers(self.non_answers, self.languages)
+
+
+class Place(NamedTuple):
+    word: str
+    start: int
+    end: int
+
+
+def locate_words(
+    text: str, preprocessing: Preprocessing, words: Sequence[str] | None = None
+) -> list[Place]:
+    """Where a text's words stand. One that is counted under another spelling is left out."""
+    folded = lower_case(text, preprocessing.language)
+    if len(folded) != len(text):
+        letters = (lower_case(letter, preprocessing.language) for letter in text)
+        folded = "".join(letter if len(letter) == 1 else " " for letter in letters)
+    places, end, misses = [], 0, 0
+    for word in preprocessing.words(text) if words is None else words:
+        if (start := folded.find(word, end)) >= 0:
+            end = start + len(word)
+            places.append(Place(word, start, end))
+        elif (misses := misses + 1) > MOST_MISSES:
+            break
+    return places

@@ -9,13 +9,14 @@ from pith.engine.coding import Coding
 from pith.engine.coding.mentions import Mention
 from pith.engine.coding.predictions import Coded, Status
 from pith.engine.models.result import Codes, Corpus
-from pith.engine.topics.phrases import Place, locate_words
+from pith.engine.text.preprocessing import Place, locate_words
 from pith.engine.training.run import Run
 from pith.engine.vectors import NONE, unit
 
 Detail = Callable[[Sequence[str]], tuple[Corpus, Codes]]
 
 FAINT = 0.08  # of the strongest word's pull; anything weaker is not shown
+GIVEN = 0.3  # the same as a chance, for a model that reads word states
 # Cosines to a topic that the analyst added: below the first a word says nothing for it, and above
 # the second it says more for it than for any topic of the model.
 UNRELATED, DECISIVE = 0.25, 0.8
@@ -52,6 +53,8 @@ def _word_marks(
     run: Run, coding: Coding, text: str, columns: list[int], parts: list[Mention], detail: Detail
 ) -> list[Mention]:
     """A word in a part that earned a topic is read in that part; any other in the whole text."""
+    if run.info.reads_words:
+        return _words_that_gave(run, coding, columns, *detail([text]))
     corpus, codes = detail([text, *(text[part.start : part.end] for part in parts)])
     pulls = _pulls(run, coding, columns, corpus, codes)
     span_of = np.repeat(np.arange(len(corpus)), np.diff(corpus.counts.indptr)).tolist()
@@ -64,6 +67,20 @@ def _word_marks(
     ]
     most = max((mark.strength for mark in marks), default=0)
     return [m._replace(strength=m.strength / most) for m in marks if m.strength > FAINT * most]
+
+
+def _words_that_gave(
+    run: Run, coding: Coding, columns: list[int], corpus: Corpus, codes: Codes
+) -> list[Mention]:
+    """The model's own chance that each word gives its text a topic."""
+    assert corpus.words and codes.word_mentions is not None
+    words, chances = corpus.words, codes.word_mentions.toarray()
+    vectors = unit(run.word_vectors[words.columns]) * (words.columns != NONE)[:, None]
+    pulls = _by_column(coding, columns, chances, vectors)
+    marks = zip(
+        words.places.tolist(), pulls.argmax(axis=1), pulls.max(axis=1).clip(max=1), strict=True
+    )
+    return [Mention(a, b, columns[k], float(pull)) for (a, b), k, pull in marks if pull >= GIVEN]
 
 
 def _span(place: Place, parts: list[Mention]) -> int:
@@ -84,8 +101,14 @@ def _pulls(
     given = codes.word_codes
     if given is None:
         given = np.repeat(codes.raw, np.diff(corpus.counts.indptr), axis=0) * ownership
-    by_source = _shares(given) * ownership
-    pulls, vectors = np.zeros((len(words), len(columns))), unit(run.word_vectors[words])
+    return _by_column(coding, columns, _shares(given) * ownership, unit(run.word_vectors[words]))
+
+
+def _by_column(
+    coding: Coding, columns: list[int], by_source: np.ndarray, vectors: np.ndarray
+) -> np.ndarray:
+    """From words x the run's topics to words x `columns`, given the words' vectors."""
+    pulls = np.zeros((len(vectors), len(columns)))
     for index, topic in enumerate(coding.topics[column] for column in columns):
         cosines = vectors @ topic.centre
         if topic.sources:  # the halves of a split share theirs, and nearness breaks the tie

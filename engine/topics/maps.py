@@ -24,6 +24,8 @@ Flatten = Callable[[np.ndarray, int], np.ndarray]
 
 MOST_TEXTS = 20_000
 NEAREST_WORDS = 3  # by which a word is placed that became a top word after the map was made
+NEAREST, FURTHEST = 0.2, 0.55  # a word from its centroid, where centroids are one apart
+LEAN = 0.1  # the rise in cosine that makes another topic draw a word e times as much
 
 LANDMARKS = 80
 SAMPLE = 3000  # vectors that the landmarks are found from
@@ -83,15 +85,65 @@ def lay_out_topics(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The top words, their points, and the points of the centroids.
 
-    Only words count as neighbours: the components of a mixture are so alike that they would
-    otherwise form an island of their own.
+    Like topics lie side by side, each with room of its own. Flattened together with them, a
+    topic's words would scatter, since a plane has too few directions. So each word is put beside
+    the topic that ranks it best, the nearer the closer the model has the two.
     """
-    shown = [word.position for topic in words for word in topic]
-    chosen = np.union1d(_leading_words(topics), np.array(shown, np.int64))
-    centroids = centroid_vectors(topics)
-    vectors = np.concatenate([topics.word_space[chosen], *centroids])
-    points = flatten(unit(vectors), len(chosen))
-    return chosen, points[: len(chosen)], points[len(chosen) :].reshape(len(centroids), -1, 2)
+    centroids, weights = centroid_vectors(topics), topics.component_weights
+    middles = unit(
+        centroids.mean(axis=1) if weights is None else (weights[:, None] @ centroids)[:, 0]
+    )
+    places = spread_out(flatten(middles, len(middles)))
+    lists = [[word.position for word in own] for own in words]
+    lists = lists if len(lists) == len(middles) else [[] for _ in middles]
+    owner: dict[int, int] = {}
+    for ranked in (lists, _leading_words(topics).tolist()):
+        for _, topic, word in sorted(
+            (r, k, w) for k, own in enumerate(ranked) for r, w in enumerate(own)
+        ):
+            owner.setdefault(word, topic)
+    chosen = np.array(sorted(owner), np.int64)
+    of_word = np.array([owner[word] for word in chosen.tolist()], np.int64)
+    word_points = _around(unit(topics.word_space[chosen]), of_word, middles, places)
+    if centroids.shape[1] == 1:
+        return chosen, word_points, places[:, None]
+    of_component = np.repeat(np.arange(len(middles)), centroids.shape[1])
+    points = _around(unit(np.concatenate(centroids)), of_component, middles, places, nearest=0)
+    return chosen, word_points, points.reshape(len(middles), -1, 2)
+
+
+def spread_out(points: np.ndarray) -> np.ndarray:
+    """Push points about one unit apart, in a square that fits them."""
+    side = np.sqrt(len(points))
+    ranks = points.argsort(axis=0, kind="stable").argsort(axis=0, kind="stable")
+    places = side * (ranks + 0.5) / len(points)
+    for _ in range(STEPS):
+        apart = places[:, None] - places
+        distances = np.linalg.norm(apart, axis=2, keepdims=True) + 1e-6
+        pushes = (apart / distances * (1 - distances).clip(0)).sum(axis=1)
+        places = (places + 0.3 * pushes).clip(0, side)
+    return np.asarray(places, np.float32)
+
+
+def _around(
+    vectors: np.ndarray,
+    topic: np.ndarray,
+    middles: np.ndarray,
+    places: np.ndarray,
+    nearest: float = NEAREST,
+) -> np.ndarray:
+    """Points about their topics' places, each on the side of the other topics that it is like."""
+    cosines = vectors @ middles.T
+    pulls = np.exp(cosines / LEAN)
+    lean = pulls @ places - pulls.sum(axis=1)[:, None] * places[topic]
+    angles = np.arctan2(lean[:, 1], lean[:, 0])
+    for own in (np.flatnonzero(topic == k) for k in np.unique(topic)):  # evenly, in that order
+        order, even = own[np.argsort(angles[own])], 2 * np.pi * np.arange(len(own)) / len(own)
+        angles[order] = even + np.angle(np.exp(1j * (angles[order] - even)).sum())
+    distance = (1 - cosines[np.arange(len(topic)), topic]).clip(0, 1)
+    radii = nearest + (FURTHEST - nearest) * distance
+    sides = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.asarray(places[topic] + radii[:, None] * sides, np.float32)
 
 
 def centroid_vectors(topics: Topics) -> np.ndarray:
@@ -136,14 +188,23 @@ def thickest(points: np.ndarray) -> np.ndarray:
     return np.asarray(some[distances[:, : len(some) // 2 + 1].sum(axis=1).argmin()])
 
 
-def without_overlap(centres: np.ndarray, sizes: np.ndarray) -> list[int]:
-    """Which boxes to draw so that none covers another. An earlier box has the right of way."""
-    kept: list[int] = []
-    for index in range(len(centres)):
-        apart = np.abs(centres[kept] - centres[index]) >= (sizes[kept] + sizes[index]) / 2
-        if apart.any(axis=1).all():
-            kept.append(index)
-    return kept
+def first_free(
+    centres: Sequence[np.ndarray], sizes: np.ndarray, needed: np.ndarray
+) -> list[int | None]:
+    """For each box, the first of its possible `centres` at which it covers no earlier box.
+
+    Where there is none it gets None, unless it is `needed`: then the one that covers least.
+    """
+    taken, taken_sizes = np.zeros((0, 2)), np.zeros((0, 2))
+    choices: list[int | None] = []
+    for own, size, is_needed in zip(centres, sizes, needed, strict=True):
+        overlaps = ((taken_sizes + size) / 2 - np.abs(own[:, None] - taken)).clip(0)
+        covered = overlaps.prod(axis=2).sum(axis=1)
+        best = int(covered.argmin())
+        choices.append(best if is_needed or not covered[best] else None)
+        if choices[-1] is not None:
+            taken, taken_sizes = np.vstack([taken, own[best]]), np.vstack([taken_sizes, size])
+    return choices
 
 
 def _leading_words(topics: Topics) -> np.ndarray:

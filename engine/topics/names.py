@@ -1,6 +1,7 @@
 """Name each topic with a phrase that people wrote.
 
 Counting picks a few candidates a topic; only those are embedded, to find the one nearest to it.
+A name must describe its topic, so one whose words few of the texts hold gets further terms.
 """
 
 from collections import Counter
@@ -33,12 +34,20 @@ FRAGMENT = -0.25  # times the share of one-character keywords: in Chinese, often
 PADDING = -0.03  # for each stop word after the first
 SAME_MEANING = 0.93  # the cosine above which two names would be confused
 
+RAREST = 0.16  # of a topic's texts must hold each word of a phrase, or it names just a corner
+DESCRIBED = 0.25  # of a topic's texts must hold a word of its name, or it is marked as mixed
+ENOUGH = 0.33  # terms are added up to this share: only a sample of the texts is read
+MOST_TERMS, SPARE_WORDS = 3, 8
+TELLING = 0.3  # of a further term's use must lie in its topic: "use" and "like" describe nothing
+MIXED = " (mixed)"
+
 
 class Candidate(NamedTuple):
     text: str
     meaning: Meaning
     texts: int  # that hold it in its commonest wording
     appeal: float
+    words: tuple[str, ...] = ()  # its keywords, as they are spelled
 
 
 def name_topics(
@@ -91,11 +100,15 @@ def _candidates(
         if len(meaning) == len(phrase.keywords):
             wordings.setdefault(meaning, Counter())[phrase] = texts
     alone = Counter(frozenset(map(family.__getitem__, item)) for item in group.items())
+    holding: Counter[int] = Counter()
+    for word, texts in group.keywords.items():
+        holding[family[word]] += texts
     found = []
     for meaning, own in wordings.items():
         phrase, texts = _usual(own), max(own.values())
         appeal = _appeal(phrase, texts, alone[meaning] / len(group))
-        found.append(Candidate(phrase.text, meaning, texts, appeal))
+        if len(meaning) == 1 or min(map(holding.__getitem__, meaning)) >= RAREST * len(group):
+            found.append(Candidate(phrase.text, meaning, texts, appeal, phrase.keywords))
 
     def promise(candidate: Candidate) -> tuple[bool, float]:
         says = sum(sqrt(weights[word]) for word in candidate.meaning)
@@ -173,8 +186,36 @@ def _completed(
             meanings.add(found.meaning)
     names, used = [], {name.casefold() for name in taken}
     for topic, group in enumerate(groups):
-        wanted = [group.in_mid_sentence(chosen[topic].text)] if topic in chosen else []
+        wanted = (
+            [_described(chosen[topic], ranked[topic], group, groups)] if topic in chosen else []
+        )
         numbered = (f"Topic {number}" for number in count(topic + 1))
         names.append(next(name for name in chain(wanted, numbered) if name.casefold() not in used))
         used.add(names[-1].casefold())
     return names
+
+
+def _described(
+    name: Candidate, ranked: list[Candidate], group: Passages, groups: list[Passages]
+) -> str:
+    """The name, with the topic's best other words until enough of its texts hold one of them."""
+    terms, held = [name], group.holding(name.words)
+    spare = [own for own in ranked if len(own.meaning) == 1 and _tells(own.words[0], group, groups)]
+    del spare[SPARE_WORDS:]
+    while len(held) < ENOUGH * len(group) and len(terms) < MOST_TERMS:
+        gains = {
+            own: len(group.holding(own.words) - held)
+            for own in spare
+            if not any(own.meaning <= term.meaning for term in terms)
+        }
+        if max(gains.values(), default=0) < 1:
+            break
+        terms.append(max(gains, key=gains.__getitem__))
+        held |= group.holding(terms[-1].words)
+    mixed = len(held) < DESCRIBED * len(group)
+    return ", ".join(group.in_mid_sentence(term.text) for term in terms) + MIXED * mixed
+
+
+def _tells(word: str, group: Passages, groups: list[Passages]) -> bool:
+    rates = (own.keywords.get(word, 0) / max(len(own), 1) for own in groups)
+    return group.keywords[word] / len(group) >= TELLING * sum(rates)

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -10,12 +10,11 @@ from typing import NamedTuple
 import regex
 
 from pith.engine.text.cleaning import UNSPACED
-from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.text.preprocessing import Place, Preprocessing, locate_words
 from pith.engine.text.words import can_name_a_topic, lower_case, word_families
 
 READ_CHARACTERS = 400  # of a long text
 MOST_WORDS, MOST_KEYWORDS, MOST_CHARACTERS = 4, 3, 40
-MOST_MISSES = 500  # each costs a search to the end of the text
 _GLUE = frozenset("'’-‐")
 _ITEM_END = regex.compile(r"[,;\n，、；]")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
@@ -42,31 +41,9 @@ _CAPITALISED = regex.compile(r"\p{Lu}\p{Ll}+\b")
 _CAPITALISED_NOUNS = frozenset({"de"})
 
 
-class Place(NamedTuple):
-    word: str
-    start: int
-    end: int
-
-
 class Phrase(NamedTuple):
     text: str
     keywords: tuple[str, ...]  # its words that are no stop words
-
-
-def locate_words(text: str, preprocessing: Preprocessing) -> list[Place]:
-    """Where a text's words stand. One that is counted under another spelling is left out."""
-    folded = lower_case(text, preprocessing.language)
-    if len(folded) != len(text):
-        letters = (lower_case(letter, preprocessing.language) for letter in text)
-        folded = "".join(letter if len(letter) == 1 else " " for letter in letters)
-    places, end, misses = [], 0, 0
-    for word in preprocessing.words(text):
-        if (start := folded.find(word, end)) >= 0:
-            end = start + len(word)
-            places.append(Place(word, start, end))
-        elif (misses := misses + 1) > MOST_MISSES:
-            break
-    return places
 
 
 def families_of(words: Iterable[str], preprocessing: Preprocessing) -> dict[str, int]:
@@ -94,6 +71,10 @@ class Passages:
 
     def __len__(self) -> int:
         return len(self._texts)
+
+    def holding(self, words: Collection[str]) -> set[int]:
+        """Which of the texts hold any of some words."""
+        return {n for n, own in enumerate(self._places) if any(p.word in words for p in own)}
 
     def phrases(self, wanted: Container[str] | None = None) -> Counter[Phrase]:
         """In how many texts each phrase stands. `wanted` limits the keywords it may have."""

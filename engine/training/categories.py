@@ -15,12 +15,13 @@ from pith.engine.vectors import unit
 
 _NAMES = ("name", "names", "category", "categories", "topic", "theme", "label", "code")
 _KEYWORD_GAP, _EXAMPLE_GAP = re.compile(r"[,;|\n]"), re.compile(r"[|\n]")
+_LINE_END = re.compile(r"\n")
 
 
 def from_rows(
     rows: Sequence[Sequence[str]], *, may_have_header: bool = True
 ) -> tuple[Category, ...]:
-    """Rows of a name, keywords and examples. A header may give the columns in another order.
+    """Rows of a name, keywords and examples. A header may reorder them, and add a description.
 
     Rows with the same name add up, so that a file may list one example a row.
     """
@@ -43,6 +44,7 @@ def from_rows(
             before.name,
             before.keywords + _entries(cells, "keywords", _KEYWORD_GAP),
             before.examples + _entries(cells, "examples", _EXAMPLE_GAP),
+            before.description or " ".join(_entries(cells, "description", _LINE_END)),
         )
     if not found:
         raise InputError("The list of categories is empty. Give one name a line.")
@@ -58,11 +60,12 @@ def from_lines(text: str) -> tuple[Category, ...]:
 def describe(
     categories: Sequence[Category], embed: Callable[[Sequence[str]], np.ndarray]
 ) -> np.ndarray:
-    """One direction for each category: its name, its keywords and its examples weigh alike."""
+    """One direction for each category: its name, description, keywords and examples weigh alike."""
     directions = []
     for category in categories:
         keywords = [keyword.replace("*", "") for keyword in category.keywords]
-        kinds = [kind for kind in ([category.phrase], keywords, category.examples) if kind]
+        described = [category.description] if category.description else []
+        kinds = [k for k in ([category.phrase], described, keywords, category.examples) if k]
         directions.append(np.sum([unit(embed(kind).sum(axis=0)) for kind in kinds], axis=0))
     return unit(np.stack(directions))
 
@@ -86,7 +89,9 @@ def _role(header: str) -> str:
         return "name"
     if word.startswith(("keyword", "key word")):
         return "keywords"
-    return "examples" if word.startswith(("example", "quote", "description", "text")) else ""
+    if word.startswith(("description", "definition")):
+        return "description"
+    return "examples" if word.startswith(("example", "quote", "text")) else ""
 
 
 def _entries(cells: list[tuple[str, str]], role: str, gap: re.Pattern[str]) -> tuple[str, ...]:

@@ -1,41 +1,39 @@
 """From a training set to a run. Loads torch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from pith import __version__
 from pith.engine.coding.coder import Coder
+from pith.engine.coding.stretches import parts_of
 from pith.engine.encoders.sentence import open_encoder
-from pith.engine.errors import InputError
 from pith.engine.hardware import choose_device
 from pith.engine.models.context import membership
-from pith.engine.models.guidance import consolidated_guide, guide_by_categories, suggest_topic_count
 from pith.engine.models.registry import resolve_settings, train
-from pith.engine.models.result import Task, Trained
+from pith.engine.models.result import Codes, Trained
 from pith.engine.progress import SILENT, Progress
 from pith.engine.text.words import word_families
 from pith.engine.topics.names import name_topics
 from pith.engine.topics.words import top_words
 from pith.engine.training import categories
 from pith.engine.training.metrics import word_metrics
+from pith.engine.training.planning import plan
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import Run, RunInfo
 from pith.engine.training.training_set import TrainingSet, bags_of_words, embedded
-from pith.engine.vectors import BLOCK, unit
+from pith.engine.vectors import BLOCK, one_hot, unit
 
 _LIBRARIES = ("torch", "numpy", "scipy", "scikit-learn", "tokenizers", "pyarrow")
 
+EVEN_CHANCE = 0.5  # the cut-off of a model that gives chances; the others give cosines
 DOUBTED_SHARE = 0.03  # of texts like the training texts, about this many fall below the cut-off
 LEAST_CUTOFF, MOST_CUTOFF = 0.2, 0.5
-
-SHORT = 3  # the most words in the typical text of such a topic
-COVERED = 0.6  # of the topic's texts hold the word
-FEWEST_TEXTS = 3
-OWNED = 0.4  # of the texts with a word must be a topic's, for the word to be that topic's
 
 
 def fit(cells: Sequence[str], recipe: Recipe, progress: Progress = SILENT) -> Coder:
@@ -48,62 +46,32 @@ def fit(cells: Sequence[str], recipe: Recipe, progress: Progress = SILENT) -> Co
 
 
 def learn(training: TrainingSet, recipe: Recipe, device: str, progress: Progress) -> Run:
-    settings = resolve_settings(recipe.model, recipe.settings)
-    topics = recipe.topics or suggest_topic_count(
-        training.corpus, recipe.seed, recipe.granularity, lexical=not training.encoder
-    )
-    guide = None
-    if recipe.categories:
-        training, guide = _from_categories(training, recipe, topics)
-        topics = guide.shape[1]
-    elif not recipe.topics:
-        task = Task(
-            training.corpus, training.model_vectors, topics, settings, recipe.seed, device, progress
-        )
-        guide = consolidated_guide(task)
+    training, topics, guide, word_guide = plan(training, recipe, device, progress)
     trained = train(
         recipe.model,
         training.corpus,
         training.model_vectors,
         topics=topics,
-        settings=settings,
+        settings=resolve_settings(recipe.model, recipe.settings),
         seed=recipe.seed,
         device=device,
         progress=progress,
         guide=guide,
+        word_guide=word_guide,
     )
     return _run(trained, training, recipe)
 
 
-def _from_categories(
-    training: TrainingSet, recipe: Recipe, topics: int
-) -> tuple[TrainingSet, np.ndarray]:
-    """The texts to train on, and how near each is to each category and further topic."""
-    listed = recipe.categories
-    similarity, rows = guide_by_categories(
-        training.corpus,
-        categories.describe(listed, training.embed),
-        categories.mentions(listed, training.texts),
-        clusters=min(max(topics, len(listed)), len(training.texts)),
-        further=recipe.further_topics,
-        seed=recipe.seed,
-    )
-    if len(rows) < max(2, similarity.shape[1]):
-        raise InputError(
-            f"Only {len(rows):,} different texts fit these {len(listed)} categories, too few "
-            "to learn from. Shorten the list, or let Pith find further topics beside it."
-        )
-    return training.take(rows), similarity
-
-
 def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
     corpus, preprocessing, encoder = training.corpus, training.preprocessing, training.encoder
-    weights = trained.model.code(corpus).weights
-    main, centres = weights.argmax(axis=1), topic_centres(corpus.embeddings, weights)
-    for unused in np.setdiff1d(np.arange(len(recipe.categories)), main):
+    codes = trained.model.code(corpus)
+    main, centres = codes.weights.argmax(axis=1), topic_centres(corpus.embeddings, codes.weights)
+    said = _what_is_said(training, codes)
+    sums = membership(said.topic, len(centres)).T @ said.vectors
+    centres[sums.any(axis=1)] = unit(sums[sums.any(axis=1)])
+    for unused in np.setdiff1d(np.arange(len(recipe.categories)), said.topic):
         centres[unused] = categories.describe([recipe.categories[unused]], training.embed)[0]
     families = word_families(training.words, preprocessing.language, preprocessing.other_languages)
-    standing_for = key_words(corpus.counts, training.lengths, main, families)
     info = RunInfo(
         model=recipe.model,
         topics=len(centres),
@@ -115,35 +83,59 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
         precision=encoder.precision if encoder else "float32",
         word_vectors=recipe.word_vectors and Path(recipe.word_vectors).name,
         preprocessing=preprocessing,
-        cutoff=default_cutoff(corpus.embeddings, main),
+        cutoff=EVEN_CHANCE if corpus.words else default_cutoff(corpus.embeddings, main),
         trained_on=len(corpus),
         metrics={**trained.metrics, **_word_metrics(corpus.counts, main, len(centres), families)},
         history=trained.history,
-        key_words={training.words[word]: topic + 1 for word, topic in standing_for.items()},
         versions={"pith": __version__, **{name: version(name) for name in _LIBRARIES}},
         thresholds=recipe.thresholds,
+        reads=recipe.reads if corpus.words else "counts",
+        categories=tuple(replace(own, examples=()) for own in recipe.categories),  # may be rows
     )
     return Run(
         info=info,
-        names=_names(training, main, centres, recipe),
+        names=_names(training, said, centres, recipe),
         words=training.words,
         word_vectors=training.word_vectors,
         centres=centres,
         topics=trained.model.topics(),
         weights=trained.model.arrays(),
-        word_owners=word_owners(corpus.counts, main),
     )
 
 
-def _names(
-    training: TrainingSet, main: np.ndarray, centres: np.ndarray, recipe: Recipe
-) -> list[str]:
+class _Said(NamedTuple):
+    """The mentions in the training texts."""
+
+    texts: list[str]
+    topic: np.ndarray
+    vectors: np.ndarray
+
+
+def _what_is_said(training: TrainingSet, codes: Codes) -> _Said:
+    """A text with one topic speaks for it whole, and one with several through its stretches."""
+    corpus, texts = training.corpus, training.texts
+    if not corpus.words or codes.mentions is None or codes.word_mentions is None:
+        return _Said(texts, codes.weights.argmax(axis=1), corpus.embeddings)
+    counted = sparse.csr_array(codes.mentions * (codes.mentions >= EVEN_CHANCE))
+    parts = parts_of(texts, corpus, corpus.words, counted, codes.word_mentions)
+    rows, topic = (
+        counted.sign() > one_hot(parts.row, parts.codes.indices, counted.shape)
+    ).nonzero()
+    stretches = zip(parts.row, parts.start, parts.end, strict=True)
+    return _Said(
+        [*(texts[row] for row in rows), *(texts[row][start:end] for row, start, end in stretches)],
+        np.hstack([topic, parts.codes.indices]),
+        np.vstack([corpus.embeddings[rows], unit(parts.vectors)]),
+    )
+
+
+def _names(training: TrainingSet, said: _Said, centres: np.ndarray, recipe: Recipe) -> list[str]:
     """The categories' own names, then a phrase for each topic that was found."""
     given = [category.name for category in recipe.categories]
     if len(given) == len(centres):
         return given
-    rows = np.flatnonzero(main >= len(given))
-    texts, topic = [training.texts[row] for row in rows], main[rows] - len(given)
+    rows = np.flatnonzero(said.topic >= len(given))
+    texts, topic = [said.texts[row] for row in rows], said.topic[rows] - len(given)
     found = centres[len(given) :]
     return given + name_topics(texts, topic, found, training.preprocessing, training.embed, given)
 
@@ -173,35 +165,3 @@ def default_cutoff(vectors: np.ndarray, main: np.ndarray) -> float:
     # In a small topic a text is much of its own centre, so even a stray one fits somewhat.
     least = LEAST_CUTOFF + 0.4 / np.sqrt(len(main) / len(sums))
     return round(float(min(max(np.quantile(fits, DOUBTED_SHARE), least), MOST_CUTOFF)), 2)
-
-
-def word_owners(counts: sparse.csr_array, main: np.ndarray) -> np.ndarray:
-    """For each word, the topic (from 0) that has most of its texts; -1 if they are spread out."""
-    together = (counts.sign().T @ sparse.eye_array(main.max() + 1, format="csr")[main]).toarray()
-    owned = together.max(axis=1) >= OWNED * np.maximum(together.sum(axis=1), 1)
-    return np.where(owned, together.argmax(axis=1), -1).astype(np.int16)
-
-
-def key_words(
-    counts: sparse.csr_array, lengths: np.ndarray, main: np.ndarray, families: np.ndarray
-) -> dict[int, int]:
-    """By word, the topic (from 0) that it stands for. `lengths` counts each text's words.
-
-    Where many people answer just "webinars", a longer text that mentions webinars belongs to that
-    topic too, though as a whole it may be closer to another.
-    """
-    forms = sparse.eye_array(families.max() + 1, format="csr", dtype=np.float32)[families]
-    present = (counts @ forms).sign()
-    overall, short = present.sum(axis=0), present[lengths <= SHORT].sum(axis=0)
-    found: dict[int, int] = {}
-    for topic in np.unique(main):
-        own = main == topic
-        if np.median(lengths[own]) > SHORT:
-            continue
-        holding = present[own].sum(axis=0)
-        best = int((holding**2 / np.maximum(overall, 1)).argmax())
-        # Most short texts with the word must be this topic's, or it would stand for several.
-        exclusive = 2 * present[own & (lengths <= SHORT)][:, [best]].sum() > short[best]
-        if exclusive and holding[best] >= max(FEWEST_TEXTS, COVERED * own.sum()):
-            found |= {int(word): int(topic) for word in np.flatnonzero(families == best)}
-    return found

@@ -1,14 +1,15 @@
 """What is asked of training: every choice that goes into a run."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
 
 from pith.engine.errors import InputError
 from pith.engine.models.registry import (
     DEFAULT_MODEL,
     TRAINING_TEXTS,
     check_guidable,
+    reads_words,
     resolve_settings,
 )
 from pith.engine.text.preprocessing import Preprocessing
@@ -19,12 +20,17 @@ MAX_TOPICS = 500
 MAX_SEED = 2**32 - 1
 DEVICES = ("auto", "cpu", "cuda")
 
+# What a run reads of a text beside its embedding: counts of its words, or also the states of its
+# content words or of all its words. Runs of release 0.1.0 read the parts between its commas.
+Reads = Literal["counts", "content", "all", "parts"]
+
 
 @dataclass(frozen=True)
 class Category:
     name: str
     keywords: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
+    description: str = ""
 
     @property
     def phrase(self) -> str:
@@ -34,7 +40,9 @@ class Category:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """How a model's codes become mentions. A run keeps its own, so retuning alters no coding."""
+    """A run keeps its own, so retuning alters no coding. All but `further_weight` serve only the
+    comma rules of old runs: a model that reads words holds its thresholds among its weights.
+    """
 
     part_fit: float  # a part has less context than its text, so it must fit at least this well
     part_lead: float  # to earn a further topic, it must fit that this much better than its text's
@@ -50,12 +58,20 @@ class Thresholds:
         return all(0 <= value <= 1 for value in cosines) and 0.01 <= self.further_weight <= 1
 
 
-# Those of the runs that stored none, so they must never change. Retune the default in `Recipe`.
+# Those of the runs that stored none, so they must never change. Retune the line after.
 FIRST_THRESHOLDS = Thresholds(0.5, 0.25, 0.8, 0.9, 2000, 0.1)
+THRESHOLDS = replace(FIRST_THRESHOLDS, further_weight=0.4)
 
 
 def stored_thresholds(stored: Mapping[str, Any]) -> Thresholds:
     return Thresholds(**stored["thresholds"]) if "thresholds" in stored else FIRST_THRESHOLDS
+
+
+def stored_categories(stored: Mapping[str, Any]) -> tuple[Category, ...]:
+    return tuple(
+        Category(**{**own, "keywords": tuple(own["keywords"]), "examples": tuple(own["examples"])})
+        for own in stored.get("categories", ())
+    )
 
 
 @dataclass(frozen=True)
@@ -73,12 +89,18 @@ class Recipe:
     preprocessing: Preprocessing | None = None
     categories: tuple[Category, ...] = ()  # these become the first topics, in this order
     keep_to_list: bool = False  # find no further topics beside the categories
-    thresholds: Thresholds = FIRST_THRESHOLDS
+    thresholds: Thresholds = THRESHOLDS
 
     @property
     def training_texts(self) -> int:
         """The most texts in the training set."""
         return int(resolve_settings(self.model, self.settings)[TRAINING_TEXTS.name])
+
+    @property
+    def reads(self) -> Reads:
+        if not reads_words(resolve_settings(self.model, self.settings)):
+            return "counts"
+        return "all" if self.categories else "content"
 
     @property
     def further_topics(self) -> int | None:
@@ -119,9 +141,5 @@ class Recipe:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Recipe":
         preprocessing = stored["preprocessing"] and Preprocessing(**stored["preprocessing"])
-        categories = tuple(
-            Category(own["name"], tuple(own["keywords"]), tuple(own["examples"]))
-            for own in stored.get("categories", ())
-        )
-        parsed = {"preprocessing": preprocessing, "categories": categories}
+        parsed = {"preprocessing": preprocessing, "categories": stored_categories(stored)}
         return cls(**{**stored, **parsed, "thresholds": stored_thresholds(stored)})

@@ -9,7 +9,15 @@ from safetensors.numpy import load, save
 
 from pith.engine.models.result import Topics
 from pith.engine.text.preprocessing import Preprocessing
-from pith.engine.training.recipe import FIRST_THRESHOLDS, Recipe, Thresholds, stored_thresholds
+from pith.engine.training.recipe import (
+    FIRST_THRESHOLDS,
+    Category,
+    Reads,
+    Recipe,
+    Thresholds,
+    stored_categories,
+    stored_thresholds,
+)
 
 
 @dataclass(frozen=True)
@@ -30,11 +38,18 @@ class RunInfo:
     trained_on: int  # texts in the training set
     metrics: Mapping[str, float | None]
     history: list[dict[str, float]]
-    key_words: Mapping[str, int] = field(default_factory=dict)  # each counts under this topic id
+    key_words: Mapping[str, int] = field(default_factory=dict)  # for the comma rules: topic ids
     seconds: Mapping[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     versions: Mapping[str, str] = field(default_factory=dict)
     thresholds: Thresholds = FIRST_THRESHOLDS  # an old pickle, too, finds them here
+    reads: Reads = "parts"
+    categories: tuple[Category, ...] = ()  # the first topics' keywords and descriptions
+
+    @property
+    def reads_words(self) -> bool:
+        """Whether the model decides on mentions from word states, and gives chances."""
+        return self.reads in ("content", "all")
 
     def settled(self, asked: Recipe) -> Recipe:
         """The recipe that was `asked` for, with the choices that Pith made filled in."""
@@ -60,7 +75,14 @@ class RunInfo:
             Preprocessing(**stored["preprocessing"]),
             stored_thresholds(stored),
         )
-        return cls(**{**stored, "preprocessing": preprocessing, "thresholds": thresholds})
+        return cls(
+            **{
+                **stored,
+                "preprocessing": preprocessing,
+                "thresholds": thresholds,
+                "categories": stored_categories(stored),
+            }
+        )
 
 
 @dataclass(frozen=True)
@@ -74,7 +96,7 @@ class Run:
     centres: np.ndarray  # topics x dimensions: the mean direction of each topic's texts
     topics: Topics
     weights: dict[str, np.ndarray]  # the model's own
-    word_owners: np.ndarray  # for each word, the topic (from 0) that it belongs to, or -1
+    word_owners: np.ndarray | None = None  # for the comma rules: each word's topic (from 0), or -1
 
     def arrays_to_bytes(self) -> bytes:
         """Everything but `info` and `names`, as safetensors."""
@@ -99,7 +121,7 @@ class Run:
             centres=arrays["centres"],
             topics=Topics(**_under("topics.", arrays)),
             weights=_under("model.", arrays),
-            word_owners=arrays["word_owners"],
+            word_owners=arrays.get("word_owners"),
         )
 
 

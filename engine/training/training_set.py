@@ -9,20 +9,21 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.coding.predictions import Status, statuses
-from pith.engine.encoders.cache import Cache
+from pith.engine.coding.reading import TextReader
 from pith.engine.encoders.files import default_encoder
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.encoders.word_vectors import embed_counts, learn_word_vectors, read_word_vectors
 from pith.engine.errors import InputError
 from pith.engine.models.registry import TRAINING_TEXTS
 from pith.engine.models.result import Corpus
-from pith.engine.progress import SILENT, Progress
-from pith.engine.text.parts import training_units
+from pith.engine.progress import SILENT, NotesOnly, Progress
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.words import choose_vocabulary, count_words
-from pith.engine.training.recipe import Recipe
+from pith.engine.training.recipe import Reads, Recipe
 
 MAX_TRAINING_TEXTS = int(TRAINING_TEXTS.default)
+# Word states that training holds in memory. The texts share them out, and each keeps its first.
+MOST_STATES, FEWEST_STATES_A_TEXT = 600_000, 12
 
 
 def distinct_answers(cells: Sequence[str], preprocessing: Preprocessing) -> list[str]:
@@ -39,7 +40,7 @@ def training_texts(
     most: int = MAX_TRAINING_TEXTS,
 ) -> list[str]:
     """What a model learns from. The check before a job asks this too, so the two cannot differ."""
-    answers = training_units(distinct_answers(cells, preprocessing), preprocessing)
+    answers = distinct_answers(cells, preprocessing)
     texts = training_sample(answers, seed, most)
     if len(texts) < len(answers):
         progress.note(
@@ -95,6 +96,7 @@ class BagsOfWords:
     words: list[str]
     given_vectors: np.ndarray | None  # from a file of word vectors
     encoder_name: str  # the recipe's, or the default for the language
+    reads: Reads = "counts"
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ def bags_of_words(cells: Sequence[str], recipe: Recipe, progress: Progress = SIL
     if recipe.word_vectors:
         given = _given_word_vectors(Path(recipe.word_vectors), words, recipe.seed, progress)
     name = recipe.encoder or default_encoder(preprocessing.multilingual)
-    return BagsOfWords(preprocessing, texts, lengths, counts, words, given, name)
+    return BagsOfWords(preprocessing, texts, lengths, counts, words, given, name, recipe.reads)
 
 
 def embedded(
@@ -140,17 +142,26 @@ def embedded(
 ) -> TrainingSet:
     """Without an encoder, vectors are learned from the texts. In int8 this needs no torch."""
     if encoder:
-        encoder.cache = encoder.cache or Cache()  # coding the rows must not embed them again
-        vectors = encoder.embed([*bags.texts, *bags.words], progress)
-        embeddings, word_vectors = vectors[: len(bags.texts)], vectors[len(bags.texts) :].copy()
+        encoder.remember()
+        word_vectors = encoder.embed(bags.words, NotesOnly(progress))
     else:
         word_vectors = learn_word_vectors(bags.counts, seed)
-        embeddings = embed_counts(bags.counts, word_vectors)
+    if bags.reads != "counts":
+        reader = TextReader(
+            bags.preprocessing, bags.words, encoder, word_vectors, bags.reads == "all"
+        )
+        corpus = reader.read(
+            bags.texts, progress, max(MOST_STATES // len(bags.texts), FEWEST_STATES_A_TEXT)
+        )
+    elif encoder:
+        corpus = Corpus(bags.counts, encoder.embed(bags.texts, progress))
+    else:
+        corpus = Corpus(bags.counts, embed_counts(bags.counts, word_vectors))
     return TrainingSet(
         preprocessing=bags.preprocessing,
         texts=bags.texts,
         lengths=bags.lengths,
-        corpus=Corpus(bags.counts, embeddings),
+        corpus=corpus,
         words=bags.words,
         word_vectors=word_vectors,
         model_vectors=word_vectors if bags.given_vectors is None else bags.given_vectors,

@@ -19,7 +19,7 @@ from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.topics.examples import distinct_rows
 from pith.engine.vectors import NONE
-from pith.pages.parts import context, literal, navigation, starting, style, tab
+from pith.pages.parts import context, keywords, literal, navigation, starting, style, tab
 from pith.pages.parts.context import confirm_delete
 from pith.workspace import codebooks, proposals
 from pith.workspace.proposals import Proposal
@@ -114,6 +114,8 @@ def topic_actions(view: View, column: int, *, undo: bool = True) -> None:
     with st.container(horizontal=True, gap="small"):
         if st.button("Rename", f"rename-{topic.id}", icon=":material/edit:"):
             _describe(view, column)
+        if st.button("Keywords", f"keywords-{topic.id}", icon=":material/key:"):
+            keywords.dialog(view, column, finish)
         if st.button("Merge", f"merge-{topic.id}", icon=":material/merge:", disabled=alone):
             _merge(view, column)
         if st.button("Split", f"split-{topic.id}", icon=":material/call_split:"):

@@ -48,7 +48,9 @@ def _panel(view: View, explain: Callable[[], Explanation], key: str, title: str 
             literal.error(error)
             return
         literal.caption(title + _verdict(view, found))
-        st.html(f'<p class="pith-explained" dir="auto">{_marked(view, found)}</p>')
+        topics = view.coding.topics
+        looks = [topic.name for topic in topics], [topic_colour(topic.id) for topic in topics]
+        marked_text(found.text, found.words, found.parts, *looks)
         if found.weights:
             code, reasons = st.columns([2, 3], gap="medium")
             with code:
@@ -69,22 +71,29 @@ def _colour(view: View, column: int) -> str:
     return topic_colour(view.coding.topics[column].id)
 
 
-def _marked(view: View, found: Explanation) -> str:
-    """The text, with each word tinted by its pull, and each part that earned a topic underlined."""
-    marks = (*found.parts, *found.words)
-    edges = sorted({0, len(found.text), *(edge for mark in marks for edge in mark[:2])})
+def marked_text(
+    text: str, words: list[Mention], parts: list[Mention], names: list[str], colours: list[str]
+) -> None:
+    """A text, with each word tinted by its pull, and each part that earned a topic underlined."""
+    edges = sorted({0, len(text), *(edge for mark in (*parts, *words) for edge in mark[:2])})
     pieces = []
     for start, end in pairwise(edges):
-        piece = escape(found.text[start:end])
-        if word := _covering(found.words, start):
-            shade = tint(_colour(view, word.column), 0.12 + 0.43 * word.strength)
-            name = escape(view.coding.topics[word.column].name)
+        piece = escape(text[start:end])
+        if word := _covering(words, start):
+            shade = tint(colours[word.column], 0.12 + 0.43 * word.strength)
+            name = escape(names[word.column])
             piece = f'<mark style="background:{shade}" title="{name}">{piece}</mark>'
-        if part := _covering(found.parts, start):
-            line = f"border-color:{_colour(view, part.column)}"
+        if part := _covering(parts, start):
+            line = f"border-color:{colours[part.column]}"
             piece = f'<span class="pith-part" style="{line}">{piece}</span>'
         pieces.append(piece)
-    return "".join(pieces)
+    st.html(f'<p class="pith-explained" dir="auto">{"".join(pieces)}</p>')
+
+
+def reason_line(name: str, colour: str, reason: str) -> str:
+    return (
+        f'<p class="pith-reason">{literal.dot(colour)}<b>{escape(name)}</b>: {escape(reason)}</p>'
+    )
 
 
 def _covering(marks: list[Mention], place: int) -> Mention | None:
@@ -114,6 +123,5 @@ def _reason(view: View, found: Explanation, column: int) -> str:
     reasons += [f"pulled by {', '.join(words)}"] * bool(words)
     if not reasons and column != found.main and column not in found.counted:
         return ""
-    said = escape("; ".join(reasons) or "no single word stands out")
-    name = escape(view.coding.topics[column].name)
-    return f'<p class="pith-reason">{literal.dot(_colour(view, column))}<b>{name}</b>: {said}</p>'
+    said = "; ".join(reasons) or "no single word stands out"
+    return reason_line(view.coding.topics[column].name, _colour(view, column), said)

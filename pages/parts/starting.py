@@ -160,7 +160,9 @@ def own_categories() -> dict[str, Any]:
         "Categories, one a line, with keywords after a colon if you like",
         placeholder="Delivery: late, courier\nPrices\nThe app",
     )
-    upload = st.file_uploader("Or a file: one a line, or columns name, keywords and examples")
+    upload = st.file_uploader(
+        "Or a file: one a line, or columns name, description, keywords and examples"
+    )
     if upload:
         listed = categories.read(upload.getvalue(), upload.name)
     elif typed.strip():

@@ -75,6 +75,9 @@ def _about(view: View, column: int) -> None:
     literal.caption(" · ".join(filter(None, facts)))
     if topic.description:
         st.text(topic.description)
+    keywords = {"Always": topic.always, "Never": topic.never}
+    if said := [f"{kind}: {', '.join(words)}" for kind, words in keywords.items() if words]:
+        literal.caption(" · ".join(said))
 
 
 @st.fragment

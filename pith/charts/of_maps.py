@@ -14,9 +14,19 @@ from pith.workspace.views import View
 
 HEIGHT = 580
 MOST_IN_SVG = 3000  # points; more need WebGL, which not every browser has
-MOST_NAMES, MOST_WORDS = 40, 200  # that get a try at a free spot
+MOST_NAMES, MOST_WORDS = 40, 600  # that get a try at a free spot; every centroid is named
+ROOM = 26_000  # square pixels for each topic among its words
 HOVER_CHARACTERS = 120
 _WIDTH = 1000  # in pixels, roughly; only to keep labels apart
+_GAP = "\N{NO-BREAK SPACE}"
+# Where a label may go: a word by half its size from its dot, and a name by some times the lift.
+_SIDES = (
+    ("middle right", 1, 0),
+    ("middle left", -1, 0),
+    ("top center", 0, 1),
+    ("bottom center", 0, -1),
+)
+_LIFTS = (1, -1, 2, -2, 3, -3)
 _AXIS = {"visible": False}
 
 Trace = dict[str, Any]
@@ -27,6 +37,7 @@ class Label(NamedTuple):
     point: np.ndarray
     colour: str
     is_name: bool
+    side: int = 0  # which of the possible places it got
 
 
 class Spot(NamedTuple):
@@ -76,12 +87,23 @@ def words_figure(
         "symbol": np.where(is_word, 0, 2),  # circles and diamonds
     }
     topics = view.coding.topics
-    labels = [Label(topics[k].name, placed[k].middle, "", True) for k in columns[:MOST_NAMES]]
+    labels = [Label(topics[k].name, placed[k].middle, "", True) for k in columns]
     labels += [
         Label(spot.label, point, colours[spot.column], False)
         for spot, point in zip(spots[:MOST_WORDS], points[is_word], strict=False)
     ]
-    return _figure(points, marker, [_about(view, spot) for spot in spots], labels, lift=17)
+    return _figure(
+        points,
+        marker,
+        [_about(view, spot) for spot in spots],
+        labels,
+        lift=16,
+        height=words_height(len(columns)),
+    )
+
+
+def words_height(topics: int) -> int:
+    return max(HEIGHT, min(topics * ROOM // _WIDTH, 4 * HEIGHT))
 
 
 def spokes(topic: maps.Placed, colour: str) -> Trace:
@@ -169,13 +191,18 @@ def _hovers(view: View, row_bytes: bytes) -> np.ndarray:
 
 
 def _figure(
-    points: np.ndarray, marker: Trace, hovers: Any, labels: list[Label], lift: int = 0
+    points: np.ndarray,
+    marker: Trace,
+    hovers: Any,
+    labels: list[Label],
+    lift: int = 0,
+    height: int = HEIGHT,
 ) -> go.Figure:
     """`lift` raises topics' names by some pixels, clear of their points."""
     low, high = points.min(axis=0), points.max(axis=0)
     margin = np.maximum(high - low, 1e-3) * [0.08, 0.06]
     low, high = low - margin, high + margin
-    shown = _apart(labels, np.array([_WIDTH, HEIGHT]) / (high - low), lift)
+    shown = _apart(labels, np.array([_WIDTH, height]) / (high - low), lift)
     words = [label for label in shown if not label.is_name]
     dots = {
         "type": "scatter" if len(points) <= MOST_IN_SVG else "scattergl",
@@ -192,8 +219,8 @@ def _figure(
         "mode": "text",
         "x": [word.point[0] for word in words],
         "y": [word.point[1] for word in words],
-        "text": ["\N{NO-BREAK SPACE}" * 2 + plain(word.text) for word in words],
-        "textposition": "middle right",
+        "text": [f"{_GAP}{plain(word.text)}{_GAP}" for word in words],
+        "textposition": [_SIDES[word.side][0] for word in words],
         "textfont": {"color": [word.colour for word in words], "size": 12},
         "hoverinfo": "skip",
     }
@@ -210,16 +237,22 @@ def _figure(
 
 def _apart(labels: list[Label], pixels: np.ndarray, lift: int) -> list[Label]:
     labels = [label._replace(text=shortened(label.text, 32)) for label in labels]
-    sizes = np.array([(_pixels_wide(label.text), 15) for label in labels]).reshape(-1, 2)
+    sizes = np.array([(_pixels_wide(own), 16 if own.is_name else 13) for own in labels])
+    of_names, of_words = np.outer(_LIFTS, (0, lift)), np.array([side[1:] for side in _SIDES]) / 2
     centres = [
-        label.point * pixels + ((0, lift) if label.is_name else (size[0] / 2, 0))
+        label.point * pixels + (of_names if label.is_name else of_words * size)
         for label, size in zip(labels, sizes, strict=True)
     ]
-    return [labels[index] for index in maps.without_overlap(np.array(centres), sizes)]
+    needed = np.array([label.is_name and lift > 0 for label in labels], bool)
+    sides = maps.first_free(centres, sizes, needed)
+    return [own._replace(side=s) for own, s in zip(labels, sides, strict=True) if s is not None]
 
 
-def _pixels_wide(text: str) -> float:
-    return 10 + sum(13 if letter >= "\u2e80" else 6.8 for letter in text)  # Chinese is square
+def _pixels_wide(label: Label) -> float:
+    narrow = 7.6 if label.is_name else 6.4
+    return 8 + sum(
+        13 if letter >= "\u2e80" else narrow for letter in label.text
+    )  # Chinese is square
 
 
 def _name(label: Label, lift: int) -> dict[str, Any]:
@@ -227,7 +260,7 @@ def _name(label: Label, lift: int) -> dict[str, Any]:
         "text": f"<b>{plain(label.text)}</b>",
         "x": float(label.point[0]),
         "y": float(label.point[1]),
-        "yshift": lift,
+        "yshift": lift * _LIFTS[label.side],
         "showarrow": False,
         "font": {"size": 13, "shadow": "auto"},
     }

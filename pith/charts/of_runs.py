@@ -24,7 +24,7 @@ from pith.workspace.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, RunRecord, Sco
 _SHARE_AXIS = {"tickformat": ".0%", "range": [-0.04, 1.04]}
 _EPOCH_AXIS = {"title": {"text": "Pass over the texts (epoch)"}}
 MATCH_COLUMNS = 20
-NOTICEABLE = 0.1
+
 
 HEATMAP_TOPICS = 24
 BETA_BINS = 40
@@ -32,11 +32,6 @@ BETA_BINS = 40
 
 def name(run: RunRecord) -> str:
     return f"Run {run.id} · {MODELS[run.info.model].title}, {_topics(run.info.topics)}"
-
-
-def weighty_topics(coding: Coding) -> np.ndarray:
-    """For each row, how many topics carry a noticeable part of its code."""
-    return np.asarray((coding.weights >= NOTICEABLE).sum(axis=1))
 
 
 def topics_per_text(coding: Coding, topics: np.ndarray) -> Chart:

@@ -18,7 +18,7 @@ import numpy as np
 import pith
 from pith.engine.coding.coder import Chunk, Coder, code_chunk
 from pith.engine.encoders.files import locate_encoder
-from pith.engine.encoders.sentence import Elsewhere, SentenceEncoder
+from pith.engine.encoders.sentence import Elsewhere, Read, ReadElsewhere, SentenceEncoder
 from pith.engine.errors import InputError
 from pith.engine.hardware import choose_device
 from pith.engine.training.run import Run, RunInfo
@@ -40,6 +40,12 @@ class Cluster:
             return self._in_order(_embed, blocks, name, digest, precision)
 
         return embed
+
+    def reader(self, name: str) -> ReadElsewhere:
+        def read(digest: str, precision: str, blocks: Iterable[list[str]]) -> Iterator[Read]:
+            return self._in_order(_read, blocks, name, digest, precision)
+
+        return read
 
     def code(self, run: Run, chunks: Iterable[list[str]]) -> Iterator[Chunk]:
         # As a task's result the run outlives any worker, which scattered data would not.
@@ -162,6 +168,11 @@ def _code(cells: list[str], device: str, parcel: _Parcel) -> Chunk:
 
 def _embed(texts: list[str], device: str, name: str, fingerprint: str, precision: str) -> Any:
     return _encoder(name, device, fingerprint, precision).embed(texts).astype(np.float16)
+
+
+def _read(texts: list[str], device: str, name: str, fingerprint: str, precision: str) -> Read:
+    vectors, tokens = _encoder(name, device, fingerprint, precision).read(texts)
+    return vectors.astype(np.float16), tokens.states
 
 
 @lru_cache(maxsize=1)

@@ -63,7 +63,7 @@ def compute(coding_id: int, progress: Progress, on_saved: OnSaved) -> None:
 
 
 def lay_out(view: views.View, progress: Progress = SILENT) -> Layout:
-    topics, words = view.run.topics, view.words()
+    topics, words = view.run.topics, view.at(Codebook(view.run_id, 0, ())).words()
     progress.advance(0.1)
     among_words = lay_out_topics(topics, words, umap_plane)
     progress.advance(0.6)

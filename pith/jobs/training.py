@@ -109,6 +109,7 @@ def _fit(cells: list[str], recipe: Recipe, stages: Stages, cluster: Cluster | No
     )
     if encoder and cluster:
         encoder.elsewhere = cluster.embedder(bags.encoder_name)
+        encoder.read_elsewhere = cluster.reader(bags.encoder_name)
     stages.stage("Embedding")
     with ThreadPoolExecutor(1) as thread:
         loading = thread.submit(_get_ready)

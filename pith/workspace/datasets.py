@@ -17,6 +17,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pith.engine.coding.comma_rules import find_parts
 from pith.engine.encoders.cache import forget
 from pith.engine.errors import InputError
 from pith.engine.tables import (
@@ -30,7 +31,6 @@ from pith.engine.tables import (
 from pith.engine.tables.read.folder import read_folder
 from pith.engine.tables.table import Spool
 from pith.engine.text.boilerplate import Boilerplate, find_boilerplate
-from pith.engine.text.parts import find_parts
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import RunInfo

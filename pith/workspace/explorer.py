@@ -9,6 +9,7 @@ import numpy as np
 
 from pith.charts.shapes import NEUTRAL, topic_colour
 from pith.engine.coding import evidence
+from pith.engine.coding.mentions import Mention
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.models.result import Controller
@@ -158,6 +159,19 @@ def gates_of(view: View, texts: list[str]) -> Controller:
     if controller is None:
         raise InputError("This run has no gates. Train a CRNTM model with its controller on.")
     return controller
+
+
+def gate_openers(view: View, cell: str) -> tuple[str, list[Mention]]:
+    """A cleaned text, and each of its words that would open a gate, by the run's own topics."""
+    corpus, codes = resident.detail(view.run_id, [cell])
+    assert corpus.words and codes.word_mentions is not None
+    found, places = codes.word_mentions.tocoo(), corpus.words.places.tolist()
+    words = [
+        Mention(places[word][0], places[word][1], int(topic), float(chance))
+        for word, topic, chance in zip(found.row, found.col, found.data.round(3), strict=True)
+        if chance >= view.coding.cutoff
+    ]
+    return view.run.info.preprocessing.clean(cell), words
 
 
 def own_topics(view: View) -> tuple[list[str], list[str]]:

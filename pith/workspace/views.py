@@ -90,7 +90,7 @@ class View:
     def after(self, *edits: Edit) -> Coding:
         """The coding as it would be after further edits."""
         every = (*self.codebook.edits, *edits)
-        if not every:
+        if not every and not self.run.info.categories:
             return _unedited(self.db, self.id, self.run_id)
         cells = self.cells.column(self.text_column)
         found = _rules_found(self.db, self.id)
@@ -225,7 +225,11 @@ def _regroupings(db: Database, coding_id: int, run_id: int) -> Regroupings:
 
 @cached(4)
 def _unedited(db: Database, coding_id: int, run_id: int) -> Coding:
-    return apply_codebook(runs.load(run_id), _coded(db, coding_id))
+    """The model's own coding, without even the keywords of its categories."""
+    run = runs.load(run_id)
+    return apply_codebook(
+        replace(run, info=replace(run.info, categories=())), _coded(db, coding_id)
+    )
 
 
 @cached(32)

@@ -122,7 +122,7 @@ def test_a_worker_killed_in_any_stage_fails_its_job_and_a_retry_does_not_embed_a
     ended(job_id, DONE)
     (view,) = shown(dataset)
     assert len(view.coding.main) == dataset.rows
-    blocks = embeddings_folder().rglob("*.safetensors")
+    blocks = embeddings_folder().glob("*/*.safetensors")  # not those of the tokens
     embedded = np.concatenate([load_file(block)["hashes"] for block in blocks])
     assert set(view.coded.hashes) <= set(embedded)
     assert len(embedded) == len(set(embedded))

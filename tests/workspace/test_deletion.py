@@ -77,8 +77,8 @@ def test_its_embeddings_go_and_another_files_stay(new_file, tiny):
     texts = [f"{one}. {other}" for one, other in pairs]
     dataset = datasets.add(datasets.read(numbered(f"Dear Sir {t}" for t in texts), "letters.csv"))
     view, other = train(dataset, tiny, ignore=["Dear Sir"]), train(new_file(1), tiny)
-    spans = view.span_texts(np.arange(len(view.coded) + len(view.coded.parts)))
-    assert len(spans) > len(texts)
+    runs.open_coder(view.run_id, cached=True).embed(halves)  # as a run with the comma rules does
+    spans = [*view.span_texts(np.arange(len(view.coded))), *halves]
     assert set(hash_texts(spans)) <= cached()
     datasets.delete(dataset.id)
     assert not set(hash_texts(spans)) & cached()

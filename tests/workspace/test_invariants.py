@@ -140,7 +140,8 @@ def test_codes_are_consistent_and_untouched_topics_keep_their_rows(view, data):
     assert members[coded, coding.main[coded]].all()
     assert (weights.argmax(axis=1) == coding.main)[answered].all()
     assert (weights[members] > 0).all()
-    assert ((weights > 0).sum(axis=1) <= np.maximum(3, members.sum(axis=1))).all()
+    own = (view.coded.whole.codes > 0).sum(axis=1)  # edits add no topic that a row lacks
+    assert (((weights > 0) & ~members).sum(axis=1) <= own).all()
     assert np.allclose(weights.sum(axis=1), answered, atol=1e-4)
     assert ((coding.confidence >= 0) & (coding.confidence <= 1)).all()
 

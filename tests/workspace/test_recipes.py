@@ -6,30 +6,35 @@ import numpy as np
 import pytest
 
 from pith.engine.errors import InputError
-from pith.engine.training.recipe import Recipe
+from pith.engine.training.recipe import THRESHOLDS, Recipe
 from pith.workspace import codebooks, runs
-from tests.generated import LENIENT, apply, fit, write_survey
+from tests.generated import apply, fit, write_survey
 from tests.probing import BRIEF
 
+RETUNED = replace(THRESHOLDS, further_weight=0.9)
 
-def test_a_run_and_its_file_code_by_their_own_thresholds(view, exported):
-    lenient = fit(exported[0], thresholds=LENIENT)
-    imported = apply(codebooks.from_file(codebooks.to_file(lenient.codebook)), exported[0])
-    assert view.coding.members[[-1]].sum() == 1
-    for own in (lenient, imported):
-        assert own.run.info.thresholds == LENIENT
-        assert own.coding.members[[-1]].sum() == 2  # the last row is a list of two themes
-    assert runs.get(lenient.run_id).recipe.thresholds == LENIENT
+
+def test_a_run_and_its_file_keep_their_own_thresholds(view, exported):
+    retuned = fit(exported[0], thresholds=RETUNED)
+    imported = apply(codebooks.from_file(codebooks.to_file(retuned.codebook)), exported[0])
+    for own in (retuned, imported):
+        assert own.run.info.thresholds == RETUNED
+        assert (own.coding.weights != retuned.coding.weights).nnz == 0
+    # The last row is a list of two themes, and the second now weighs more.
+    assert (
+        np.sort(retuned.coding.weights[[-1]].data)[-2] > np.sort(view.coding.weights[[-1]].data)[-2]
+    )
+    assert runs.get(retuned.run_id).recipe.thresholds == RETUNED
 
 
 def test_a_recipe_survives_json_and_one_without_thresholds_gets_the_first():
-    recipe = Recipe(topics=4, thresholds=LENIENT)
+    recipe = Recipe(topics=4, thresholds=RETUNED)
     stored = recipe.to_json()
     assert Recipe.from_json(stored) == recipe
     del stored["thresholds"]
     assert Recipe.from_json(stored).thresholds.part_fit == 0.5
     with pytest.raises(InputError, match="thresholds from 0 to 1"):
-        Recipe(thresholds=replace(LENIENT, part_fit=2)).check()
+        Recipe(thresholds=replace(RETUNED, part_fit=2)).check()
 
 
 @pytest.mark.parametrize(("model", "brief"), [(Recipe().model, BRIEF), ("lda", {})])

@@ -8,8 +8,8 @@ from sklearn.metrics.pairwise import cosine_similarity
 from pith.engine.codebook.rules import holding
 from pith.engine.models.guidance import join_most_alike, silhouette, suggest_topic_count
 from pith.engine.models.result import Corpus
-from pith.engine.training.fitting import key_words, word_owners
 from pith.engine.vectors import exact_cosines, unit
+from pith.retired import key_words, word_owners
 
 
 def blobs(groups, texts=600):

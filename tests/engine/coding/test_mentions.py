@@ -4,12 +4,12 @@ import numpy as np
 
 from pith.engine.codebook import edits
 from pith.workspace import codebooks, datasets, views
-from tests.generated import LENIENT, fit, write_survey
+from tests.generated import fit, write_survey
 
 
 def test_rows_count_under_the_topics_of_their_mentions(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets, "CHUNK_ROWS", 70)
-    trained = fit(write_survey(tmp_path / "survey.csv"), thresholds=LENIENT)
+    trained = fit(write_survey(tmp_path / "survey.csv"))
     codebooks.edit(trained.codebook, edits.Assign(1, (int(trained.coded.hashes[80]),)))
     view = views.get(trained.id)
     held, streamed = (

@@ -146,12 +146,13 @@ def test_a_run_records_the_device_that_trained_it_and_codes_there(monkeypatch):
     texts, notes = [text for _, text in answers(200)], Notes()
     coder = fitting.fit(texts, Recipe(topics=5, encoder="corpus"), progress=notes)
     codes = coder.code(texts, notes).whole.codes
-    assert (coder.run.info.device, len(notes.said)) == ("cpu", 1)
+    assert coder.run.info.device == "cpu"
+    assert "found the neighbours" in notes.said[0] and len(notes.said) == 2
 
     later = Coder(coder.run, None, "cuda")
     for _ in range(2):
         assert np.array_equal(later.code(texts, notes).whole.codes.toarray(), codes.toarray())
-    assert notes.said[1:] == ["The GPU ran out of memory, so the CPU coded the texts."]
+    assert notes.said[2:] == ["The GPU ran out of memory, so the CPU coded the texts."]
 
 
 def test_a_missing_gpu_is_named(monkeypatch):

@@ -170,4 +170,8 @@ def test_a_label_sits_in_the_larger_cloud_and_covers_no_other():
     points = np.random.default_rng(0).normal(size=(300, 2)) + 50 * (np.arange(300) < 120)[:, None]
     assert np.abs(maps.thickest(points)).max() < 1.5
     centres = np.array([[0, 0], [5, 1], [11, 0], [5, 3]])
-    assert maps.without_overlap(centres, np.tile([10, 2], (4, 1))) == [0, 2, 3]
+    sizes, choices = np.tile([10, 2], (4, 1)), centres[:, None] - np.array([[0, 0], [0, 1]])
+    assert maps.first_free(choices, sizes, np.zeros(4, bool)) == [0, None, 0, 0]
+    # The second must be drawn, so the third moves out of its way.
+    assert maps.first_free(choices, sizes, np.ones(4, bool)) == [0, 0, 1, 0]
+    assert maps.first_free([centres[:1], centres[1::2]], sizes[:2], np.zeros(2, bool)) == [0, 1]

@@ -119,7 +119,8 @@ def test_names_differ_and_were_written(groups):
     found = names(groups)
     assert len({name.casefold() for name in found}) == len(groups)
     for name, texts in zip(found, groups, strict=True):
-        assert name.startswith("Topic ") or any(name[1:] in text for text in texts)
+        terms = name.removesuffix(" (mixed)").split(", ")
+        assert name.startswith("Topic ") or all(any(t[1:] in text for text in texts) for t in terms)
 
 
 def test_words_are_located_where_lower_case_changes_the_length():

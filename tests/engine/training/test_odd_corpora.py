@@ -164,18 +164,17 @@ def test_a_mixed_file_has_real_words_of_each_language(fit):
     assert not any({"straße", "straßen"} <= set(words) for words in lists)
 
 
-@pytest.mark.parametrize(("items", "topics"), [(6, 10), (60, 40)])
-def test_the_check_before_a_job_counts_list_answers_as_the_job_does(items, topics):
-    """Thirty lists are six texts to learn from if they share their items, and sixty if not."""
-    fruit = [f"{kind}{number} jam" for kind in ("plum", "fig") for number in range(items // 2)]
-    pairs = permutations(fruit, 2) if items == 6 else zip(fruit[:30], fruit[30:], strict=True)
-    lists = [", ".join(pair) for pair in pairs]
+@pytest.mark.parametrize("topics", [10, 40])
+def test_the_check_before_a_job_counts_list_answers_as_the_job_does(topics):
+    """Thirty lists are thirty texts to learn from, though they share six items."""
+    fruit = [f"{kind}{number} jam" for kind in ("plum", "fig") for number in range(3)]
+    lists = [", ".join(pair) for pair in permutations(fruit, 2)]
     lines = "".join(f'{number},"{text}"\n' for number, text in enumerate(lists))
     dataset = datasets.add(datasets.read(f"id,answer\n{lines}".encode(), "lists.csv"))
     recipe = Recipe("lda", topics, encoder="corpus")
     assert dataset.rows == 30
-    if topics > items:
-        with pytest.raises(InputError, match="only 6 distinct"):
+    if topics > 30:
+        with pytest.raises(InputError, match="only 30 distinct"):
             queue.start_training(dataset, 1, recipe)
     else:
         assert queue.get(queue.start_training(dataset, 1, recipe)).is_active

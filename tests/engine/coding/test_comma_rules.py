@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pith.engine.text.parts import MAX_PARTS, find_parts, training_units
+from pith.engine.coding.comma_rules import MAX_PARTS, find_parts
 from pith.engine.text.preprocessing import Preprocessing
+from pith.retired import training_units
 
 ENGLISH = Preprocessing()
 

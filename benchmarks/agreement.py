@@ -1,0 +1,79 @@
+"""Agreement with the codes that people gave: `pith fit --out`, scored by DATA/tools/agree.py.
+
+    python -m benchmarks.agreement DATA OUT default|models|ablations
+
+Each cell is F1 / macro F1. Pith is given the text column alone. Runs and embeddings go to
+PITH_HOME, so point that at a scratch folder; each corpus is then embedded once.
+"""
+
+import runpy
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.results import SEEDS, Figures, Results, arguments, cell, fit, mean, print_row
+from pith.engine.models.registry import DEFAULT_MODEL, MODELS
+
+CORPORA = ("nhs", "anes-problems", "nlupp-banking", "mams")
+SCORES = ("f1", "macro_f1")
+ABLATIONS = {
+    "default": (),
+    "topics among whole texts": ("--set=topics_of=texts",),
+    "no word states": ("--set=word_states=false",),
+    "no part for the paper's objective": ("--set=objective_weight=0",),
+    "the paper's form": ("--set=preset=paper",),
+}
+
+
+@dataclass(frozen=True)
+class Tables:
+    data: Path
+    out: Path
+    results: Results
+
+    def run(self, name: str, *options: str, named: bool = False) -> Figures:
+        key = " ".join([name, "names" if named else "unaided", *options])
+        return self.results.get(key, partial(self._measure, name, options, named))
+
+    def _measure(self, name: str, options: tuple[str, ...], named: bool) -> Figures:
+        scorer = runpy.run_path(str(self.data / "tools/agree.py"))
+        corpus, folder = self.data / "coded" / f"{name}.csv", self.out / "latest"
+        table: pd.DataFrame = scorer["read"](corpus)
+        texts, listed = self.out / f"{name}.csv", self.out / "categories.txt"
+        table[["text"]].to_csv(texts, index=False)
+        if named:
+            listed.write_text("\n".join(scorer["code_names"](table)), encoding="utf-8")
+            options += (f"--categories={listed}", "--keep-to-list")
+        fit(texts, folder, options)
+        return dict(scorer["agree_files"](corpus, folder / "codes.csv", folder / "topics.csv"))
+
+    def default(self) -> None:
+        """The mean of three seeds, then the topics in all, and those of a text beside people's."""
+        print_row("", *CORPORA)
+        for title, named in (("unaided", False), ("from the names", True)):
+            runs = [[self.run(c, f"--seed={s}", named=named) for s in SEEDS] for c in CORPORA]
+            means = list(map(mean, runs))
+            print_row(title, *(cell(own, SCORES) for own in means))
+            print_row("topics", *(" ".join(f"{r['topics']:.0f}" for r in own) for own in runs))
+            print_row("a text", *(f"{own['per_text']:.1f} ({own['people']:.1f})" for own in means))
+
+    def models(self) -> None:
+        for model in MODELS:
+            self._row(model, *([f"--model={model}"] if model != DEFAULT_MODEL else []))
+
+    def ablations(self) -> None:
+        """With the default's number of topics, so that only the one thing differs."""
+        counts = {name: round(self.run(name, "--seed=0")["topics"]) for name in CORPORA}
+        for title, options in ABLATIONS.items():
+            runs = (self.run(name, f"--topics={k}", *options) for name, k in counts.items())
+            print_row(title, *(cell(run, SCORES) for run in runs))
+
+    def _row(self, title: str, *options: str) -> None:
+        print_row(title, *(cell(self.run(c, "--seed=0", *options), SCORES) for c in CORPORA))
+
+
+if __name__ == "__main__":
+    given = arguments(__doc__, ("default", "models", "ablations"))
+    getattr(Tables(given.data, given.out, Results(given.out / "agreement.jsonl")), given.part)()

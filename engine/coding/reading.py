@@ -1,0 +1,110 @@
+"""Cleaned texts as a model sees them: counts of words, an embedding, and each word's state."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import chain, pairwise
+
+import numpy as np
+from scipy import sparse
+
+from pith.engine.encoders.sentence import SentenceEncoder, Tokens
+from pith.engine.encoders.word_vectors import embed_counts
+from pith.engine.models.result import Corpus, Words
+from pith.engine.progress import SILENT, Progress, Slice
+from pith.engine.text.preprocessing import Place, Preprocessing, locate_words
+from pith.engine.text.words import can_name_a_topic, count_words
+from pith.engine.vectors import BLOCK, NONE, ranges, to_bytes, unit
+
+BLOCK_CHARACTERS = 1_000_000  # read at once: their tokens' states take about 100 MB
+_APART = 2**24  # more than the characters that an encoder reads of a text
+
+
+@dataclass(frozen=True)
+class TextReader:
+    preprocessing: Preprocessing
+    vocabulary: Sequence[str]
+    encoder: SentenceEncoder | None
+    word_vectors: np.ndarray  # under the corpus encoder, a word's vector is its state
+    stop_words: bool = False  # whether they are read too; a category may be "why" or "thanks"
+
+    def read(
+        self, texts: Sequence[str], progress: Progress = SILENT, most: int | None = None
+    ) -> Corpus:
+        """`most` limits the words that are kept of each text."""
+        blocks = [_first(block, most) for block in self.blocks(texts, progress)]
+        return Corpus(
+            sparse.vstack([block.counts for block in blocks], format="csr"),
+            np.concatenate([block.embeddings for block in blocks]),
+            Words.join([block.words for block in blocks if block.words]),
+        )
+
+    def blocks(self, texts: Sequence[str], progress: Progress = SILENT) -> Iterator[Corpus]:
+        """A few texts at a time, so that their states never fill the memory."""
+        block = np.cumsum([0, *map(len, texts)])[:-1] // BLOCK_CHARACTERS
+        edges = [*(np.unique(block, return_index=True)[1].tolist() or [0]), len(texts)]
+        for step, (start, stop) in enumerate(pairwise(edges)):
+            yield self._block(texts[start:stop], Slice(progress, step, len(edges) - 1))
+
+    def _block(self, texts: Sequence[str], progress: Progress) -> Corpus:
+        documents = list(map(self.preprocessing.words, texts))
+        counts = count_words(documents, self.vocabulary)
+        found = list(map(self._heeded, texts, documents))
+        rows = np.repeat(np.arange(len(texts)), list(map(len, found)))
+        flat = list(chain.from_iterable(found))
+        columns = np.array([self._columns.get(place.word, NONE) for place in flat], np.int64)
+        places = np.array([place[1:] for place in flat], np.int64).reshape(-1, 2)
+        if self.encoder:
+            embeddings, tokens = self.encoder.read(texts, progress)
+            states = pooled(tokens, rows, places)
+        else:
+            embeddings = embed_counts(counts, self.word_vectors)
+            states = to_bytes(self.word_vectors[columns] * (columns != NONE)[:, None])
+        read = states.any(axis=1)  # not so beyond the encoder's length
+        # A text without such a word, like "not at all", is one word as a whole.
+        bare = np.setdiff1d(np.arange(len(texts)), rows[read])
+        whole = np.array([(0, len(texts[row])) for row in bare], np.int64).reshape(-1, 2)
+        rows = np.hstack([rows[read], bare])
+        order = np.argsort(rows, kind="stable")
+        words = Words(
+            np.searchsorted(rows[order], np.arange(len(texts) + 1)),
+            np.vstack([states[read], to_bytes(embeddings[bare])])[order],
+            np.hstack([columns[read], np.full(len(bare), NONE)])[order],
+            np.vstack([places[read], whole])[order],
+        )
+        return Corpus(counts, embeddings, words)
+
+    def _heeded(self, text: str, words: list[str]) -> list[Place]:
+        places = locate_words(text, self.preprocessing, words)
+        return places if self.stop_words else [p for p in places if self._is_content(p.word)]
+
+    @cached_property
+    def _is_content(self) -> Callable[[str], bool]:
+        stop = self.preprocessing.stop_words()
+        return lru_cache(2**16)(lambda word: word not in stop and can_name_a_topic(word))
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {word: column for column, word in enumerate(self.vocabulary)}
+
+
+def _first(corpus: Corpus, most: int | None) -> Corpus:
+    return replace(corpus, words=corpus.words and corpus.words.take(slice(None), most))
+
+
+def pooled(tokens: Tokens, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """For each word, the mean direction of the tokens that it overlaps; zero if there are none."""
+    real = np.flatnonzero(tokens.places[:, 1] > tokens.places[:, 0])
+    token_rows = np.repeat(np.arange(len(tokens.lengths)), tokens.lengths)[real]
+    starts, ends = (token_rows[:, None] * _APART + tokens.places[real]).T
+    wanted = rows[:, None] * _APART + places.clip(0, _APART - 1)
+    first = np.searchsorted(ends, wanted[:, 0], side="right")
+    lengths = (np.searchsorted(starts, wanted[:, 1]) - first).clip(0)
+    states = np.zeros((len(rows), tokens.states.shape[1]), np.int8)
+    states[lengths == 1] = tokens.states[real[first[lengths == 1]]]
+    several = np.flatnonzero(lengths > 1)
+    for start in range(0, len(several), BLOCK):
+        some = several[start : start + BLOCK]
+        pieces = unit(tokens.states[real[ranges(first[some], lengths[some])]])
+        states[some] = to_bytes(np.add.reduceat(pieces, np.cumsum(lengths[some]) - lengths[some]))
+    return states

@@ -1,0 +1,170 @@
+"""Where the topics lie among the words of the texts: what a model that reads words sets out from.
+
+Each topic is a direction among word states. A word speaks for the topic nearest to it, and a text
+counts under every topic that one of its words is near enough to. The directions start at clusters
+of whole texts, or at the analyst's categories, and move to the words that they draw in.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pith.engine.models.context import membership
+from pith.engine.models.features import Projection, directions
+from pith.engine.models.result import Corpus, WordGuide, Words
+from pith.engine.vectors import BLOCK, evenly
+
+SAMPLE = 60_000  # words that the directions are found from
+
+# Topics that Pith finds
+CONTEXT, ROUNDS = 0.7, 3
+FURTHER = 0.76  # of the usual fit of a topic's words, for a further topic to count
+FURTHER_OF_WHOLE = 0.62  # the same beside a whole text's topic, before the reader adds KINSHIP
+OWN_FIT = 0.7  # the share of that usual fit which is the topic's own; the rest is all topics'
+MAIN, MAIN_OF_WHOLE = 0.3, 0.17  # the cosine that is enough for a text's first topic
+TWINS = 0.71  # the cosine between two topics' words from which they are one topic
+TWINS_NOISE = 1.6  # over the root of the texts: centres of few words look less alike than they are
+
+# Categories. A name lies further from its words than their own centre does.
+NAMED_CONTEXT, NAMED_ROUNDS = 0.28, 5
+ANCHOR = 0.3  # the weight that a category's own direction keeps
+NAMED_FURTHER, NAMED_FIT = 0.07, 0.57  # a further topic needs the first, plus that of the usual fit
+NAMED_MAIN = 0.81  # of that, for a text's first topic
+HANDICAP = 0.12  # of a topic found beside categories, in the contest for a word
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """Some words of the training texts."""
+
+    vectors: np.ndarray  # in context
+    alone: np.ndarray  # before their text's meaning was added
+    rows: np.ndarray
+    shares: np.ndarray  # of its text, so that a long text weighs no more than a short one
+    salience: np.ndarray  # its share, times how much of the text's meaning the word carries
+
+    @classmethod
+    def of(cls, corpus: Corpus, words: Words, projection: Projection) -> "_Sample":
+        texts = evenly(np.arange(len(corpus)), SAMPLE * len(corpus) // len(words.states))
+        words, meaning = words.take(texts), projection.meaning(corpus)[texts]
+        alone, rows = projection.word_meanings(words.states), words.rows
+        shares = (1 / np.diff(words.starts)[rows]).astype(np.float32)
+        salience = shares * (alone * meaning[rows]).sum(axis=1).clip(0.01) ** 2
+        vectors = projection.in_context(words, meaning, np.float32)
+        return cls(vectors, alone, texts[rows], shares, salience)
+
+    def centres(self, topic: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+        return directions(_sums(self.vectors, topic, weights, count))
+
+    def nearest(
+        self, centres: np.ndarray, handicaps: np.ndarray | float = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's topic, and its fit to it."""
+        cosines = self.vectors @ centres.T
+        topic = (cosines - handicaps).argmax(axis=1)
+        return topic, cosines[np.arange(len(topic)), topic].clip(0)
+
+    def settled(self, centres: np.ndarray) -> np.ndarray:
+        """Spherical k-means, in which the words that fit best weigh most."""
+        for _ in range(ROUNDS):
+            topic, fit = self.nearest(centres)
+            centres = self.centres(topic, self.salience * fit**3, len(centres))
+        return centres
+
+    def usual_fits(self, centres: np.ndarray, handicaps: np.ndarray | float = 0) -> np.ndarray:
+        """How well its words fit each topic, drawn towards how well all words fit theirs."""
+        topic, fit = self.nearest(centres, handicaps)
+        weights = self.salience * fit**2 + 1e-12
+        overall = float(np.average(fit, weights=weights))
+        sums, totals = (np.bincount(topic, w, len(centres)) for w in (weights * fit, weights))
+        own = (sums + 1e-6 * overall) / (totals + 1e-6)
+        return OWN_FIT * own + (1 - OWN_FIT) * overall
+
+
+def _sums(vectors: np.ndarray, topic: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+    return np.asarray((membership(topic, count) * weights[:, None]).T @ vectors, np.float32)
+
+
+def from_clusters(
+    corpus: Corpus,
+    words: Words,
+    projection: Projection,
+    similarity: np.ndarray,
+    *,
+    whole: bool,
+    join_twins: bool = False,
+) -> WordGuide:
+    """Set out from the texts' `similarity` to their clusters. With `whole`, stay there."""
+    projection, count = projection.with_words(words, CONTEXT), similarity.shape[1]
+    sample = _Sample.of(corpus, words, projection)
+    centres = sample.centres(similarity.argmax(axis=1)[sample.rows], sample.salience, count)
+    if not whole:
+        centres = sample.settled(centres)
+        while join_twins and len(fewer := _without_twins(sample, centres)) < len(centres):
+            centres = sample.settled(fewer)
+    fits = sample.usual_fits(centres)
+    main = MAIN_OF_WHOLE if whole else MAIN
+    further = ((FURTHER_OF_WHOLE if whole else FURTHER) * fits).clip(main)
+    return WordGuide(dict(vars(projection)), centres, further, main, np.zeros(len(centres)), whole)
+
+
+def _without_twins(sample: _Sample, centres: np.ndarray) -> np.ndarray:
+    """Join the topics whose words mean the same, as "price" and "expensive", and drop empty ones.
+
+    The words are taken without their texts: topics that often come together are no twins.
+    """
+    topic, fit = sample.nearest(centres)
+    weights = sample.salience * fit**3
+    alone = _sums(sample.alone, topic, weights, len(centres))
+    sums = _sums(sample.vectors, topic, weights, len(centres))
+    kept = np.asarray(alone.any(axis=1))
+    least = TWINS - TWINS_NOISE / np.sqrt(len(np.unique(sample.rows)))
+    while kept.sum() > 2:
+        cosines = np.triu(directions(alone) @ directions(alone).T, 1) * np.outer(kept, kept)
+        one, other = np.unravel_index(cosines.argmax(), cosines.shape)
+        if cosines[one, other] < least:
+            break
+        alone[one] += alone[other]
+        sums[one] += sums[other]
+        kept[other] = False
+    return directions(sums[kept]) if kept.any() else centres
+
+
+def from_categories(
+    corpus: Corpus, words: Words, projection: Projection, named: np.ndarray, similarity: np.ndarray
+) -> WordGuide:
+    """Set out from the categories' directions, `named`, in the space of the embeddings.
+
+    A category learns from its words as far as they are near its name, so it cannot drift off.
+    Columns of `similarity` beyond the categories are clusters of texts, and become further topics.
+    """
+    projection, count = projection.with_words(words, NAMED_CONTEXT), similarity.shape[1]
+    sample, listed = _Sample.of(corpus, words, projection), np.arange(count) < len(named)
+    anchors = np.zeros((count, projection.meaning_axes.shape[1]), np.float32)
+    anchors[listed] = directions(named @ projection.meaning_axes)
+    clusters = sample.centres(similarity.argmax(axis=1)[sample.rows], sample.salience, count)
+    centres, handicaps = np.where(listed[:, None], anchors, clusters), HANDICAP * ~listed
+    for _ in range(NAMED_ROUNDS):
+        topic, fit = sample.nearest(centres, handicaps)
+        nearness = (sample.vectors * anchors[topic]).sum(axis=1).clip(0)
+        weights = np.where(listed[topic], sample.shares * nearness**3, sample.salience * fit**3)
+        centres = directions(
+            ANCHOR * anchors + (1 - ANCHOR) * sample.centres(topic, weights, count)
+        )
+    fits = sample.usual_fits(centres, handicaps)
+    least = NAMED_FURTHER + NAMED_FIT * float(np.median(fits[listed]))
+    further = np.where(listed, least, (FURTHER * fits - handicaps).clip(least))
+    return WordGuide(
+        dict(vars(projection)), centres, further, NAMED_MAIN * least, handicaps, whole=False
+    )
+
+
+def best_words(guide: WordGuide, corpus: Corpus, words: Words) -> np.ndarray:
+    """Texts x topics: the cosine of each topic with the text's word that is nearest to it."""
+    projection, found = Projection(**guide.projection), []
+    meaning = projection.meaning(corpus)
+    for start in range(0, len(corpus), BLOCK):
+        own = words.take(rows := slice(start, start + BLOCK))
+        cosines = projection.in_context(own, meaning[rows], np.float32) @ guide.centres.T
+        found.append(np.maximum.reduceat(cosines, own.starts[:-1]))
+    return np.asarray(np.concatenate(found) - guide.handicaps)
