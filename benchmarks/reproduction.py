@@ -1,6 +1,6 @@
 """The papers' tables, rerun with `preset=paper`: fit on the train split, code the test split.
 
-    python -m benchmarks.reproduction DATA OUT nstc|crntm|components|causes
+    python -m benchmarks.reproduction DATA OUT nstc|crntm|components|convergence|causes
 
 The corpora keep the vocabulary that they came with. No sentence encoder is used.
 """
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.neural_network import MLPClassifier
@@ -21,6 +22,7 @@ from sklearn.svm import LinearSVC
 from benchmarks.results import Figures, Results, arguments, cell, print_row
 from pith.engine.encoders.word_vectors import learn_word_vectors, read_word_vectors
 from pith.engine.models.codes import held_out_perplexity
+from pith.engine.models.features import inverse_frequencies
 from pith.engine.models.registry import train
 from pith.engine.models.result import Corpus
 from pith.engine.text.words import count_words
@@ -29,6 +31,7 @@ from pith.engine.training.metrics import word_metrics
 CORPORA = ("snippets", "20news")
 BASELINES = ("stc", "lda")
 EPOCHS = 6  # for the NSTC family, to keep the grid affordable
+CONVERGED = 50  # as many passes as the papers made
 
 # Peng et al., table 1: SVM accuracy with 50, 100 and 250 topics, on each corpus.
 NSTC = {
@@ -82,12 +85,20 @@ def presence_only(read: Labelled) -> Labelled:
     return replace(read, corpus=replace(read.corpus, counts=read.corpus.counts.sign()))
 
 
+def rare_words_first(read: Labelled) -> Labelled:
+    """Counts weighed by inverse document frequency, which plays general language down."""
+    counts = read.corpus.counts
+    weighed = sparse.csr_array(counts * inverse_frequencies(counts[read.train]))
+    weighed = (weighed * (counts.sum() / weighed.sum())).astype(np.float32)
+    return replace(read, corpus=replace(read.corpus, counts=weighed))
+
+
 def measure(read: Labelled, model: str, topics: int, **settings: int) -> Figures:
     """Each paper's own classifier scores the model's own codes, before any cut for display."""
     learned, test = read.corpus.take(read.train), read.corpus.take(read.test)
     given: dict[str, int | str] = {} if model in BASELINES else {**settings, "preset": "paper"}
     if model in NSTC and model not in BASELINES:
-        given["epochs"] = EPOCHS
+        given.setdefault("epochs", EPOCHS)
     trained = train(model, learned, read.word_vectors, topics=topics, settings=given, seed=0)
     features = normalize(np.sqrt(trained.model.code(read.corpus).raw))
     classifier = LinearSVC(dual=True, random_state=0)
@@ -152,11 +163,19 @@ class Tables:
             settings = {} if count == 25 else {"components": count}  # 25 is the default's run
             print_row(count, *_beside(self.run("20news", "crntm-gmd", 25, **settings), theirs))
 
+    def convergence(self) -> None:
+        """Where the grids fall short: perplexity and accuracy, after few passes and after many."""
+        shortfalls = [(model, 50) for model in NSTC if model not in BASELINES]
+        for model, topics in (*shortfalls, ("crntm-gd", 25), ("crntm-gmd", 25)):
+            runs = (self.run("20news", model, topics, **own) for own in ({}, {"epochs": CONVERGED}))
+            print_row(model, topics, *(cell(run, ("perplexity", "accuracy")) for run in runs))
+
     def causes(self) -> None:
-        """Why 20news falls short: perplexity and accuracy with one thing changed."""
+        """Why 20news falls short: the same after many passes, with one thing changed."""
         for model, topics in (("nstcsg", 50), ("crntm-gmd", 25)):
-            for change in (richer_vectors, presence_only):
-                run = partial(measure, change(read_corpus(self.data, "20news")), model, topics)
+            for change in (richer_vectors, presence_only, rare_words_first):
+                read = change(read_corpus(self.data, "20news"))
+                run = partial(measure, read, model, topics, epochs=CONVERGED)
                 found = self.results.get(f"{model} {change.__name__}", run)
                 print_row(model, change.__name__, cell(found, ("perplexity", "accuracy")))
 
@@ -167,5 +186,5 @@ def _beside(ours: Figures, theirs: tuple[float, float, float]) -> list[str]:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, ("nstc", "crntm", "components", "causes"))
+    given = arguments(__doc__, ("nstc", "crntm", "components", "convergence", "causes"))
     getattr(Tables(given.data, Results(given.out / "reproduction.jsonl")), given.part)()

@@ -34,7 +34,8 @@ def stretches(text: str, places: np.ndarray, chances: np.ndarray) -> Iterator[St
     for left, right in pairwise(ordered):
         # Cut at a pause if there is one, and so as to leave each topic most of its own words.
         lean = np.cumsum(chances[left:right, anchors[left]] - chances[left:right, anchors[right]])
-        pauses = [_PAUSE.search(text, spans[w][1], spans[w + 1][0]) for w in range(left, right)]
+        gaps = ((spans[w][1], spans[w + 1][0] + 1) for w in range(left, right))  # sees a digit
+        pauses = [_PAUSE.search(text, *gap) for gap in gaps]
         gap = int((lean + 2 * np.array(list(map(bool, pauses)))).argmax())
         pause = pauses[gap]
         edges.append(pause.start() if pause else spans[left + gap][1])

@@ -16,6 +16,7 @@ from pith.engine.vectors import ranges
 
 MOST_BYTES = 2 * 2**30  # a folder's oldest blocks go beyond this: about 2.7 million texts
 MOST_TOKEN_BYTES = 2**29  # the same for token states: about 100,000 short texts
+TOKENS = "tokens"  # the folder of those, within that of the embeddings
 
 Block = dict[str, np.ndarray]  # hashes, vectors and checks, a row for each text or token
 _DAMAGE = (OSError, ValueError, KeyError, IndexError, SafetensorError)

@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from tokenizers import Tokenizer
 
-from pith.engine.encoders.cache import MOST_TOKEN_BYTES, Cache, DiskCache
+from pith.engine.encoders.cache import MOST_TOKEN_BYTES, TOKENS, Cache, DiskCache
 from pith.engine.encoders.files import (
     CORPUS,
     BertFiles,
@@ -30,7 +30,6 @@ from pith.engine.vectors import hash_texts, ranges, to_bytes, unit
 BLOCK = 8192  # texts embedded between two writes to the cache
 BLOCK_ON_GPU = 65_536  # texts of each length must fill a batch
 BLOCK_ELSEWHERE = 500  # so that one chunk of rows keeps twenty workers busy
-TOKENS = "tokens"  # the folder of their states, within that of the embeddings
 CHARACTERS_A_TOKEN = 32  # a generous bound, so that an essay is not tokenised to its end
 
 Advance = Callable[[int], None]  # told of each few texts that are done

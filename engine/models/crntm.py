@@ -36,7 +36,7 @@ SHUT = 0.05  # about the default prior's mean; a gate below it lets nothing thro
 # With word states, the code is the sparsemax of this many times the log of theta' * (1 + lambda).
 # It holds the topics that a text counts under, and the few others that it is nearest to.
 CODE_SCALE = 0.165
-OWN_WORDS, OWN_SHARPNESS, OWN_PULL = 25, 10.0, 5.0
+OWN_WORDS, OWN_SHARPNESS, OWN_PULL = 25, 35.0, 20.0  # of `GaussianDecoder.penalty`
 
 
 def beta_kl(alpha: Tensor, beta: Tensor, prior: tuple[float, float]) -> Tensor:

@@ -17,7 +17,8 @@ from pith.engine.vectors import BLOCK, evenly
 SAMPLE = 60_000  # words that the directions are found from
 
 # Topics that Pith finds
-CONTEXT, ROUNDS = 0.7, 3
+CONTEXT, CONTEXT_OF_WHOLE = 0.6, 0.7  # the weight of its text's meaning in a word's
+ROUNDS = 3
 FURTHER = 0.76  # of the usual fit of a topic's words, for a further topic to count
 FURTHER_OF_WHOLE = 0.62  # the same beside a whole text's topic, before the reader adds KINSHIP
 OWN_FIT = 0.7  # the share of that usual fit which is the topic's own; the rest is all topics'
@@ -95,8 +96,8 @@ def from_clusters(
     join_twins: bool = False,
 ) -> WordGuide:
     """Set out from the texts' `similarity` to their clusters. With `whole`, stay there."""
-    projection, count = projection.with_words(words, CONTEXT), similarity.shape[1]
-    sample = _Sample.of(corpus, words, projection)
+    projection = projection.with_words(words, CONTEXT_OF_WHOLE if whole else CONTEXT)
+    sample, count = _Sample.of(corpus, words, projection), similarity.shape[1]
     centres = sample.centres(similarity.argmax(axis=1)[sample.rows], sample.salience, count)
     if not whole:
         centres = sample.settled(centres)

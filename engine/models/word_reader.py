@@ -16,7 +16,7 @@ SHARPNESS = 14.0  # logits to a unit of cosine
 FIRST_SHARPNESS = 8.0  # the same for a text's proportions
 # Adam's steps are about as long in every coordinate. These scale them to what each should move.
 DIRECTION_STEP, THRESHOLD_STEP = 0.01, 0.02
-MENTION_WEIGHT = 4.0
+MENTION_WEIGHT = 16.0  # at 4 the likelihood moved the thresholds, and agreement with people fell
 
 
 def contested(cosines: Tensor, rivalry: Tensor | float = RIVALRY) -> Tensor:
@@ -79,7 +79,12 @@ class WordReader(nn.Module):
         threshold = (further + first * (self.main - further) + shifts).index_select(0, words.rows)
         first = first.index_select(0, words.rows)
         logits = SHARPNESS * (contested(cosines, RIVALRY * (1 - first)) - threshold)
-        return Reading(proportions, logits, best_of_text(logits, words.rows, len(batch)))
+        of_texts = best_of_text(logits, words.rows, len(batch))
+        # A word that gives its nearest topic is no evidence for the first too, unless its best.
+        spent = logits.gather(1, cosines.argmax(dim=1, keepdim=True)) > 0
+        spent = spent & (logits < of_texts.index_select(0, words.rows))
+        of_words = torch.where(spent, SHARPNESS * (contested(cosines) - threshold), logits)
+        return Reading(proportions, of_words, of_texts)
 
     def misfit(self, batch: Batch, reading: Reading, target: Tensor | None) -> Tensor:
         """Cross-entropy to the guide's mentions, and for whole texts to their context target."""

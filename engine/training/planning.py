@@ -53,7 +53,8 @@ def _among_words(training: TrainingSet, recipe: Recipe, task: Task, words: Words
     similarity = guidance.clustered(replace(task, topics=min(count, len(corpus))), projection)
     whole = task.settings["topics_of"] == "texts"
     if task.settings["topics_of"] == "auto":
-        whole = guidance.fall_whole(projection.meaning(corpus), similarity.argmax(axis=1))
+        least = guidance.WHOLE_FOR_CATEGORIES if listed else guidance.WHOLE
+        whole = guidance.fall_whole(projection.meaning(corpus), similarity.argmax(axis=1), least)
     if listed and not whole:
         named = categories.describe(recipe.categories, training.embed)
         similarity = np.zeros((len(corpus), listed))

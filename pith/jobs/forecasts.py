@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from pith.engine import hardware
-from pith.engine.encoders.cache import DiskCache
+from pith.engine.encoders.cache import TOKENS, DiskCache
 from pith.engine.encoders.files import CORPUS, ENGLISH, MULTILINGUAL, default_encoder
 from pith.engine.errors import InputError
 from pith.engine.tables import Column, sample_cells
@@ -89,7 +89,8 @@ def of_training(cells: pa.ChunkedArray, recipe: Recipe) -> Forecast:
     distinct = cells.unique()
     rows = np.unique(np.linspace(0, len(distinct), SAMPLE_TEXTS, endpoint=False).astype(int))
     sample = distinct.take(rows[: len(distinct)]).to_pylist()
-    embedding, new_share = _embedding(sample, len(distinct), preprocessing, encoder, key)
+    states = recipe.reads != "counts"
+    embedding, new_share = _embedding(sample, len(distinct), preprocessing, encoder, key, states)
     learned = min(len(distinct), recipe.training_texts)
     first = embedding * learned / max(len(distinct), 1)
     words = min(MAX_WORDS, 25 * learned**0.5) * new_share
@@ -116,7 +117,9 @@ def of_coding(cells: Spool, column: Column, info: RunInfo, wanted_device: str) -
     key = f"{info.encoder} {info.precision} {device}"
     sample = sample_cells(cells, column.position)
     distinct = list(dict.fromkeys(sample))
-    embedding, _ = _embedding(distinct, column.distinct, info.preprocessing, info.encoder, key)
+    embedding, _ = _embedding(
+        distinct, column.distinct, info.preprocessing, info.encoder, key, info.reads_words
+    )
     size = column.filled * _sizes(sample).sum() / max(len(sample), 1)
     other = {"Reading": START, "Coding": size * A_BYTE_CODED, "Saving": 0.1}
     return Forecast({"Coding": embedding}, other, key, f"coding {info.model} {device}", device)
@@ -140,16 +143,22 @@ def duration(seconds: float) -> str:
 
 
 def _embedding(
-    cells: list[str], distinct: int, preprocessing: Preprocessing, encoder: str, key: str
+    cells: list[str],
+    distinct: int,
+    preprocessing: Preprocessing,
+    encoder: str,
+    key: str,
+    states: bool,
 ) -> tuple[float, float]:
     """Reference seconds for the texts that are not in the cache, and their share of all.
 
-    `cells` are a sample of so many distinct ones.
+    `cells` are a sample of so many distinct ones. `states` says that token states are wanted.
     """
     sample = list(map(preprocessing.clean, cells))
     is_new = np.ones(len(sample), bool)
     if cache_name := _recorded().get(key, (0, ""))[1]:
-        is_new = ~DiskCache(embeddings_folder() / cache_name).holds(hash_texts(sample))
+        folder = embeddings_folder() / cache_name
+        is_new = ~DiskCache(folder / TOKENS if states else folder).holds(hash_texts(sample))
     tokens = np.minimum(2 + _sizes(sample) / BYTES_A_TOKEN, TOKENS_READ)[is_new].sum()
     scale = 1 / max(len(sample), 1)
     return float(tokens * scale * distinct * _a_token(encoder)), float(is_new.sum() * scale)

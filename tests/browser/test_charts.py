@@ -130,15 +130,18 @@ def test_a_gate_leads_to_its_text_and_its_product(explored, page):
     visit(page, f"{explored.url}/controller?run={explored.runs['crntm-gmd']}")
     sample = {row["text"]: row for row in data_of(chart_named(page, "gates-heatmap"))}
     text = re.match(r"(.*) [^:]+: gate", click(chart_named(page, "gates-heatmap"), 42))[1]
-    expect(page.locator("blockquote")).to_contain_text(" ".join(text.split()[:3]))
+    marked = page.locator(".pith-explained")
+    expect(marked).to_contain_text(" ".join(text.split()[:3]))
     settle(page)
-    shown = sample[page.locator("blockquote").inner_text()]
+    shown = sample[marked.inner_text()]
     for number, row in enumerate(data_of(chart_named(page, "gates-of-one-text")), 1):
         assert row["lambda"] == shown[f"{number}: {row['name']}"]
         product = float(row["theta_prime"]) * float(row["lambda"])
         assert float(row["product"]) == pytest.approx(product, rel=1e-4)
-    enter(page, "Or type a text", "mouldy <b>bananas</b>")
-    expect(page.locator("blockquote")).to_have_text("mouldy <b>bananas</b>")
+    enter(page, "Or type a text", "mouldy <b>bananas</b> apples, rude agent manager")
+    expect(marked).to_have_text("mouldy <b>bananas</b> apples, rude agent manager")
+    expect(page.locator(".pith-reason")).to_have_count(2)
+    expect(page.locator(".pith-reason", has_text=re.compile("opened by.*rude"))).to_have_count(1)
     chart = chart_named(page, "gate-openings")
     most = max(data_of(chart), key=lambda row: int(row["open"]))
     click(chart)

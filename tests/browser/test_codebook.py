@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import re
 
 from playwright.sync_api import expect
 
@@ -88,6 +89,14 @@ def test_from_a_survey_to_its_next_wave(window, server, tmp_path):
     other.close()
 
     select(page, "Topic", "Booths")
+    press(page, "Keywords")
+    enter(page, "Never this topic", "bigger")
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"\d texts? would leave"))
+    enter(page, "Never this topic", "")
+    enter(page, "Always this topic", "stall*")
+    press(page, "Save the keywords")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert views.of_run(1).coding.topics[1].always == ("stall*",)
     press(page, "Split")
     page.get_by_role("button", name="Split it").click(timeout=PATIENCE * 1000)
     expect(page.get_by_text("4 topics ·")).to_be_visible()

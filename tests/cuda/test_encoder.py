@@ -9,6 +9,7 @@ from pith.engine.encoders import torch_networks
 from pith.engine.encoders.files import BertFiles
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.progress import Progress
+from pith.engine.vectors import unit
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
@@ -50,6 +51,12 @@ def test_half_precision_agrees_with_the_processor(folder, texts, expected):
     assert (encoder.device, encoder.precision) == ("cuda", "float16")
     assert least_cosine(vectors, expected) > 0.999
     assert least_cosine(vectors, np.concatenate([encoder.embed([t]) for t in texts[:20]])) > 0.999
+
+
+def test_token_states_agree_with_the_processor(folder, texts):
+    on_gpu = SentenceEncoder(folder, "cuda").read(texts[:300])[1]
+    on_cpu = SentenceEncoder(folder, "cpu", precision="float32").read(texts[:300])[1]
+    assert least_cosine(unit(on_gpu.states), unit(on_cpu.states)) > 0.995
 
 
 def test_no_batch_waits_for_the_gpu(folder):

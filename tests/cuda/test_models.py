@@ -9,7 +9,7 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 
 from pith.engine.models.context import nearest
 from pith.engine.models.registry import DEFAULT_MODEL, load_model
-from tests.engine.models.planted import NEURAL, Notes, plant
+from tests.engine.models.planted import NEURAL, Notes, plant, plant_words
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -24,6 +24,16 @@ def test_a_model_trained_on_the_gpu_finds_the_topics_and_opens_on_a_cpu(name, pr
     assert nmi(planted.labels, codes.weights.argmax(axis=1)) > 0.8
     on_cpu = load_model(name, {"preset": preset}, model.arrays(), "cpu")
     assert on_cpu.code(planted.corpus).raw == pytest.approx(codes.raw, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", NEURAL)
+def test_word_states_give_the_same_mentions_on_the_gpu_and_on_a_cpu(name):
+    planted = plant_words(texts=600)
+    model = planted.train(name, device="cuda").model
+    mentions = model.code(planted.corpus).mentions
+    assert (mentions[np.arange(600), planted.labels] >= 0.5).mean() > 0.95
+    on_cpu = load_model(name, {}, model.arrays(), "cpu")
+    assert on_cpu.code(planted.corpus).mentions == pytest.approx(mentions, abs=1e-5)
 
 
 @pytest.mark.parametrize("name", [DEFAULT_MODEL, "nstcsg"])

@@ -42,7 +42,7 @@ def test_cached_texts_and_repeats_cost_no_embedding(tmp_path):
     recipe, encoder = Recipe(encoder="own"), SentenceEncoder(folder, cache=embeddings_folder())
     first = forecasts.of_training(column(texts), recipe)
     assert forecasts.of_training(column(texts * 5), recipe).embedding == first.embedding
-    encoder.embed(texts)
+    encoder.read(texts)
     first.record(100, 70, encoder.cache_name)
     assert total(forecasts.of_training(column(texts), recipe)) == pytest.approx(30)
 

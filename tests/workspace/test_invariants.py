@@ -73,6 +73,7 @@ def draw_edits(data, view):
             | st.builds(e.Dismiss, hashes)
             | st.builds(e.Add, name, vector, rule, first)
             | st.builds(e.Extend, topic, rule)
+            | st.builds(e.Keywords, topic, *[st.tuples(st.sampled_from(WORDS))] * 2)
         )
         try:
             outline.apply(edit)

@@ -29,7 +29,7 @@ from pith.engine.encoders.files import (
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.errors import InputError
 from pith.engine.progress import Progress
-from pith.engine.vectors import hash_texts
+from pith.engine.vectors import hash_texts, unit
 from tests.conftest import ROOT
 
 TEXTS = [*generated.texts(120, words=(1, 9)), "", " ".join(generated.WORDS[:200])]
@@ -89,6 +89,34 @@ def test_every_precision_agrees_with_sentence_transformers(folder, precision):
     encoder = SentenceEncoder(folder, precision=precision)
     assert encoder.precision == precision
     assert cosines(encoder.embed(TEXTS), reference(folder, TEXTS)).min() > 0.999
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32", "bfloat16"])
+def test_token_states_agree_with_sentence_transformers(folder, precision):
+    from sentence_transformers import SentenceTransformer
+
+    encoder = SentenceEncoder(folder, precision=precision)
+    vectors, tokens = encoder.read(TEXTS)
+    peer = SentenceTransformer(str(folder), device="cpu")
+    expected = peer.encode(TEXTS, output_value="token_embeddings")
+    assert tokens.lengths.tolist() == list(map(len, expected))
+    assert cosines(unit(tokens.states), unit(torch.cat(expected).numpy())).min() > 0.995
+    assert np.array_equal(vectors, encoder.embed(TEXTS))
+
+
+def test_token_states_come_back_from_the_cache_until_they_are_forgotten(folder, tmp_path):
+    def read():
+        encoder, seen = SentenceEncoder(folder, cache=tmp_path), []
+        block = encoder._read_block
+        encoder._read_block = lambda some, tell: seen.extend(some) or block(some, tell)
+        return encoder.read(texts)[1].states, seen
+
+    texts = sorted(set(TEXTS))
+    (first, all_seen), (second, none_seen) = read(), read()
+    forget(tmp_path, hash_texts(texts[5:7]))
+    third, some_seen = read()
+    assert (all_seen, none_seen, some_seen) == (texts, [], texts[5:7])
+    assert np.array_equal(first, second) and np.array_equal(first, third)
 
 
 @pytest.mark.parametrize("precision", ["int8", "float32"])

@@ -10,18 +10,16 @@ import torch
 from pith.engine.coding.coder import Coder
 from pith.engine.errors import InputError
 from pith.engine.hardware import choose_device
-from pith.engine.models import guidance, network, trainer
+from pith.engine.models import crntm, guidance, network, nstc, trainer
 from pith.engine.models.codes import BLOCK_CELLS, code_in_blocks
 from pith.engine.models.context import nearest, refine, smooth
-from pith.engine.models.crntm import Crntm
 from pith.engine.models.features import Projection
-from pith.engine.models.nstc import Nstc
 from pith.engine.models.registry import resolve_settings
 from pith.engine.models.result import Task, device_of
 from pith.engine.progress import SILENT
 from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
-from tests.engine.models.planted import NEURAL, Notes, plant
+from tests.engine.models.planted import NEURAL, Notes, plant, plant_words
 from tests.generated import answers
 
 # Tensors on this device have no values: reading one raises, as does mixing it with the host's.
@@ -42,14 +40,16 @@ class OneDevice(torch.utils._python_dispatch.TorchDispatchMode):
         return operation(*args, **(kwargs or {}))
 
 
-@pytest.mark.parametrize("preset", ["context", "paper"])
+@pytest.mark.parametrize("preset", ["context", "paper", "word states"])
 @pytest.mark.parametrize("name", NEURAL)
 def test_training_steps_stay_on_the_device_and_never_read_from_it(name, preset, monkeypatch):
-    planted = plant(texts=20)
-    task = task_for(name, planted, META, preset=preset)
+    planted = plant_words(20) if preset == "word states" else plant(20)
+    task = task_for(name, planted, META, preset="paper" if preset == "paper" else "context")
     projection = Projection.with_context(planted.corpus, 0)
-    similarity = np.eye(planted.topics)[planted.labels] if preset == "context" else None
-    architecture = Crntm if name.startswith("crntm") else Nstc
+    if guide := planted.guides()[1]:
+        task, projection = replace(task, word_guide=guide), Projection(**guide.projection)
+    similarity = None if preset == "paper" else np.eye(planted.topics)[planted.labels]
+    architecture = (crntm if name.startswith("crntm") else nstc).architecture
     started = trainer.start_network(architecture, task, projection, similarity)
     started.decoder.steps_per_update = 1
     moved = []  # torch's fused step exists only for real devices
@@ -89,7 +89,7 @@ def test_out_of_memory_halves_the_batch_then_uses_the_cpu(fits, tried, monkeypat
     monkeypatch.setattr(trainer, "_fit", on_a_small_gpu)
     monkeypatch.setattr(trainer, "block_cells", lambda device: 10**9)
     task = task_for("crntm-gd", plant(texts=4100), "cuda", notes, epochs=1)
-    assert len(trainer.fit_network(Crntm, task)[1]) == 1
+    assert len(trainer.fit_network(crntm.Crntm, task)[1]) == 1
     assert attempts == tried
     assert len(notes.said) == len(tried) - 1
     assert ("on the CPU" in notes.said[-1]) == (tried[-1][0] == "cpu")

@@ -39,6 +39,14 @@ def names(groups, language="en", taken=(), calls=None):
     return name_topics(texts, main, centres, preprocessing, embed, taken)
 
 
+def test_a_name_grows_until_it_describes_a_quarter_or_is_marked_as_mixed():
+    odd = [f"thing{letter}{other}" for letter in "abcdefgh" for other in "klmno"]
+    varied = ["slow"] * 5 + ["memory"] * 4 + ["crashes"] * 3 + odd[:18]
+    grown, mixed = names([varied, ["Microsoft R Open"] * 2 + odd[18:] * 2])
+    assert set(grown.split(", ")) == {"slow", "memory", "crashes"}
+    assert mixed.endswith(" (mixed)")
+
+
 def test_a_name_keeps_negations_and_hyphens():
     assert names([CARDS, TOP_UPS]) == ["card not arrived", "top-up failed"]
 

@@ -1,0 +1,56 @@
+"""What a first look at the sample must show, with the default encoder and model."""
+
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pith.engine.codebook.replay import apply_codebook
+from pith.engine.encoders.files import DownloadError
+from pith.engine.topics import maps
+from pith.engine.topics.words import coding_words
+from pith.engine.training.fitting import fit
+from pith.engine.training.recipe import Recipe
+from pith.engine.vectors import unit
+
+
+@pytest.fixture(scope="module")
+def cells():
+    with (files("pith") / "sample/comments.csv").open("rb") as file:
+        return pd.read_csv(file, keep_default_na=False)["comment"].tolist()
+
+
+@pytest.fixture(scope="module")
+def coder(cells):
+    try:
+        return fit(cells, Recipe())
+    except DownloadError:
+        pytest.skip("the encoder is not downloaded, and the hub cannot be reached")
+
+
+def test_codes_are_sparse_and_open_gates_are_the_topics_that_count(coder, cells):
+    coding = apply_codebook(coder.run, coder.code(cells), [], None)
+    codes = coder.detail(cells)[1]
+    assert (codes.raw[coding.answered] == 0).mean() >= 0.8
+    opened = codes.controller.gates.round(3) >= coding.cutoff
+    assert np.array_equal(opened[coding.answered], coding.members.toarray()[coding.answered] > 0)
+
+
+def test_centroids_lie_among_their_words_in_the_model_and_on_the_map(coder, cells):
+    run, coded = coder.run, coder.code(cells)
+    words = coding_words(run, coded, apply_codebook(run, coded, [], None), None)
+    owner = {}
+    for rank in range(len(words[0])):
+        for topic, own in enumerate(words):
+            owner.setdefault(own[rank].position, topic)
+    drawn, topic = np.array(list(owner)), np.array(list(owner.values()))
+
+    def among_two_nearest(points, centroids):
+        distances = np.linalg.norm(points[:, None] - centroids[:, 0], axis=2)
+        return (distances.argsort(axis=1)[:, :2] == topic[:, None]).any(axis=1).mean()
+
+    centroids = unit(maps.centroid_vectors(run.topics))
+    assert among_two_nearest(unit(run.topics.word_space[drawn]), centroids) >= 0.8
+    chosen, points, places = maps.lay_out_topics(run.topics, words, maps.quick_plane)
+    assert among_two_nearest(points[np.searchsorted(chosen, drawn)], places) >= 0.8
