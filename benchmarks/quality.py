@@ -31,17 +31,28 @@ from benchmarks.results import (
     mean,
     print_row,
 )
+from pith.engine.coding import topic_counts
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
+from pith.engine.text.words import word_families
+from pith.engine.topics.words import top_words
+from pith.workspace import views
 
 ABLATIONS = {
     "context target alone": ("objective_weight=0",),
-    "gates held open": ("gates=false",),
+    "no word states": ("word_states=false",),
+    "no gates either": ("gates=false",),
     "no second search": ("marker_weight=0",),
     "no wording in either search": ("marker_weight=0", "lexical_weight=0"),
     "no averaging over neighbours": ("smoothing=0",),
     "no context at all": ("preset=paper",),
 }
-PLAIN = ("marker_weight=0", "lexical_weight=0", "smoothing=0", "objective_weight=0")
+PLAIN = (
+    "marker_weight=0",
+    "lexical_weight=0",
+    "smoothing=0",
+    "objective_weight=0",
+    "word_states=false",
+)
 # Parts of banking77: labels, texts of the first label, and the power by which later ones shrink.
 SUBSETS = {
     "40 texts": (5, 8, 0),
@@ -49,6 +60,19 @@ SUBSETS = {
     "800 texts": (20, 40, 0),
     "skewed": (60, 220, 0.7),
 }
+
+
+def unranked_words(view: views.View) -> pd.DataFrame:
+    """The top words by their counts alone. Pith also ranks them by NPMI, which then scores them."""
+    run, reading = view.run, view.run.info.preprocessing
+    families = word_families(run.words, reading.language, reading.other_languages)
+    ranked = top_words(*topic_counts(view.coded, view.coding), families=families, cohesion=0)
+    rows = [
+        (topic.id, rank, run.words[word])
+        for topic, own, shown in zip(view.coding.topics, ranked, view.words(), strict=True)
+        for rank, word in enumerate([w for w, _ in own] or [w.position for w in shown], 1)
+    ]
+    return pd.DataFrame(rows, columns=["topic", "rank", "word"])
 
 
 @dataclass(frozen=True)
@@ -72,18 +96,34 @@ class Tables:
         codes = folder / "codes.csv"
         np.save(self.out / f"{key}.npy", pd.read_csv(codes, usecols=["topic"])["topic"].fillna(0))
         scorer = runpy.run_path(str(self.data / "tools/score.py"))["score_files"]
-        stored = json.loads((folder / "run.json").read_bytes())["metrics"]
-        return {**stored, **scorer(file, codes, folder / "topics.csv")}
+        run = json.loads((folder / "run.json").read_bytes())
+        view = views.get(run["coded"]["id"])
+        unranked_words(view).to_csv(folder / "unranked.csv", index=False)
+        unranked = scorer(file, codes, folder / "unranked.csv")
+        return {
+            **run["metrics"],
+            **scorer(file, codes, folder / "topics.csv"),
+            **{f"unranked {name}": unranked[name] for name in ("quality", "npmi")},
+            "counted": view.coding.members.nnz / view.coding.base,
+        }
 
     def default(self) -> None:
         """The mean of three seeds, and how well their main topics agree."""
-        print_row("corpus", *SCORES, "coverage", "agreement")
+        shown = (
+            *SCORES,
+            "unranked quality",
+            "unranked npmi",
+            "counted",
+            "document_sparsity",
+            "coverage",
+        )
+        print_row("corpus", *shown, "agreement")
         for name, topics in CORPORA.items():
             figures = mean([self.run(self.corpus(name), topics, DEFAULT_MODEL, s) for s in SEEDS])
             mains = [self._main_topics(name, seed) for seed in SEEDS]
             pairs = combinations(mains, 2)
             agreement = fmean(normalized_mutual_info_score(*pair) for pair in pairs)
-            scores = [*(figures[score] for score in SCORES), figures["coverage"], agreement]
+            scores = [*(figures[score] for score in shown), agreement]
             print_row(name, *(f"{score:.3f}" for score in scores))
 
     def models(self) -> None:
