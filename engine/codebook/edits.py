@@ -17,6 +17,7 @@ from pith.engine.codebook.rules import Rule as Rule
 from pith.engine.codebook.rules import Vector as Vector
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
+from pith.engine.training.recipe import check_keywords
 from pith.engine.vectors import exact_cosines, unit
 
 Subjects = set[tuple[str, int]]
@@ -29,8 +30,8 @@ class _Edit:
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         """Called after `change_topics`."""
 
-    def bound(self) -> tuple[int, ...]:
-        """The topics whose keywords must have had their way before this edit, as it ends them."""
+    def ends(self) -> tuple[int, ...]:
+        """The topics that leave no heir to their `always` keywords, whose texts must go on."""
         return ()
 
     def subjects(self) -> Subjects:
@@ -80,8 +81,7 @@ class Keywords(_Edit):
     never: tuple[str, ...] = ()
 
     def change_topics(self, outline: Outline) -> None:
-        if not all(keyword.strip("* ") for keyword in (*self.always, *self.never)):
-            raise InputError("A keyword needs a letter or a sign beside its stars.")
+        check_keywords((*self.always, *self.never))
         outline.change(self.topic, always=self.always, never=self.never)
 
     def subjects(self) -> Subjects:
@@ -184,9 +184,6 @@ class Merge(_Edit):
             never=tuple(w for w in joined[0].never if all(w in topic.never for topic in joined)),
         )
 
-    def bound(self) -> tuple[int, ...]:
-        return (self.topic, *self.others)
-
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         for mentions in ledger.every:
             mentions.topic[np.isin(mentions.topic, self.others)] = self.topic
@@ -218,7 +215,7 @@ class Split(_Edit):
             inherited = replace(whole, id=piece.id, name=piece.name, centre=piece.centre, always=())
             outline.topics.insert(place + k, inherited)
 
-    def bound(self) -> tuple[int, ...]:
+    def ends(self) -> tuple[int, ...]:
         return (self.topic,)
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:

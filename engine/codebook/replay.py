@@ -108,6 +108,7 @@ class Ledger:
         self.given = Mentions.none()  # by the analyst or a rule: these count whatever the cut-off
         self.refused = Mentions.none()  # by the analyst: no rule may give these again
         self.by_hand = Mentions.none()  # by the analyst: no keyword may take these away
+        self.keyed: Sequence[Topic] = ()  # the topics as they stand, for their keywords
         code = coded.whole.codes.tocoo()
         self.code = Mentions(code.row.astype(np.int64), code.col + np.int64(1), code.data)
         self.every = (
@@ -139,28 +140,47 @@ class Ledger:
         free[self.refused.span[self.refused.topic == topic]] = False
         earned, rows = self.earned(cutoff), len(self.coded)
         free[self.row[earned.span[earned.topic == topic]]] = False
-        has_topic = np.bincount(self.row[earned.span], minlength=rows) > 0
         found = (fit > 0) & free[self.row]
         if rule.reach == "uncertain":
-            found &= ~has_topic[self.row]
+            found &= ~self._has_topic(earned)[self.row]
         elif rule.reach == "closer":
             whole = self.coded.whole
             own = fit_to(whole.vectors, self._centres, strongest(whole.codes))
             np.maximum.at(own, self.row[self.given.span], self.given.strength)
             found[rows:] = False
-            found[:rows] &= (fit[:rows] > own) | ~has_topic
+            found[:rows] &= (fit[:rows] > own) | ~self._has_topic(earned)
             self.withdraw(np.flatnonzero(found), None)
         self.given.add(np.flatnonzero(found), topic, fit[found])
 
     def obey(self, topic: Topic, cutoff: float) -> None:
         """Give and take a topic by its keywords. Where a text holds both kinds, `never` wins."""
         if topic.always:
-            self.follow(rule := Rule(topic.always), self.fit_of(rule), topic.id, cutoff)
+            self.follow(Rule(topic.always), self._holding(topic.always), topic.id, cutoff)
         if topic.never:
-            rows = np.flatnonzero(self.fit_of(Rule(topic.never))[: len(self.coded)])
-            by_hand = self.by_hand.span[self.by_hand.topic == topic.id]
-            self.withdraw(rows := np.setdiff1d(rows, by_hand), topic.id)
+            self.withdraw(rows := self._barred(topic), topic.id)
             self.refused.add(rows, topic.id, 1)
+
+    def _holding(self, keywords: tuple[str, ...]) -> np.ndarray:
+        """For each span. A caller who gave no texts gets the model's codes, without keywords."""
+        if keywords and (self._cells is not None or Rule(keywords) in self._found):
+            return self.fit_of(Rule(keywords))
+        return np.zeros(len(self.row), np.float32)
+
+    def _barred(self, topic: Topic) -> np.ndarray:
+        rows = np.flatnonzero(self._holding(topic.never)[: len(self.coded)])
+        return np.setdiff1d(rows, self.by_hand.span[self.by_hand.topic == topic.id])
+
+    def _has_topic(self, earned: Mentions) -> np.ndarray:
+        """For each row, as it would stand once the keywords had had their way."""
+        row, has = self.row[earned.span], np.zeros(len(self.coded), bool)
+        stands = np.ones(len(row), bool)
+        for topic in (own for own in self.keyed if own.always or own.never):
+            barred, given = self._barred(topic), self._holding(topic.always)[: len(has)] > 0
+            stands &= ~((earned.topic == topic.id) & np.isin(row, barred))
+            given[barred] = given[self.refused.span[self.refused.topic == topic.id]] = False
+            has |= given
+        has[row[stands]] = True
+        return has
 
     def rows_of(self, texts: tuple[int, ...]) -> np.ndarray:
         chosen = np.isin(self.coded.hashes, np.array(texts, np.int64))
@@ -186,7 +206,7 @@ class Ledger:
 class Replayable(ChangesTopics, Protocol):
     def change_rows(self, ledger: Ledger, cutoff: float) -> None: ...
 
-    def bound(self) -> tuple[int, ...]: ...
+    def ends(self) -> tuple[int, ...]: ...
 
 
 def apply_codebook(
@@ -201,9 +221,10 @@ def apply_codebook(
     """
     outline, ledger = Outline(run), Ledger(coded, run, cells, found)
     for edit in edits:
-        for topic_id in edit.bound():
-            ledger.obey(outline.topic(topic_id), outline.cutoff)
+        for topic_id in edit.ends():
+            ledger.obey(replace(outline.topic(topic_id), never=()), outline.cutoff)
         outline.apply(edit)
+        ledger.keyed = outline.topics
         edit.change_rows(ledger, outline.cutoff)
     for topic in outline.topics:  # last, so that they hold whatever the order of the edits
         ledger.obey(topic, outline.cutoff)

@@ -118,14 +118,19 @@ class GeneralEncoder:
             yield np.asarray(self._model.encode(texts.tolist(), batch_size=len(texts)))
 
     def read(self, batches: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each batch's embeddings, and its tokens' states as bytes."""
+        """Each batch's embeddings, and its tokens' states as bytes.
+
+        A layer after the pooling takes the embedding out of the states' space. A text then has one.
+        """
+        plain = {"Transformer", "Pooling", "Normalize"}
+        pooled = all(type(module).__name__ in plain for module in self._model)
         for texts in batches:
             found = self._model.encode(texts.tolist(), batch_size=len(texts), output_value=None)
             vectors, states = (
                 torch.stack([own[name] for own in found])
                 for name in ("sentence_embedding", "token_embeddings")
             )
-            yield vectors.float().cpu().numpy(), _as_bytes(states)
+            yield vectors.float().cpu().numpy(), _as_bytes(states if pooled else vectors[:, None])
 
 
 def _as_bytes(states: torch.Tensor) -> np.ndarray:

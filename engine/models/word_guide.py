@@ -23,12 +23,14 @@ FURTHER = 0.76  # of the usual fit of a topic's words, for a further topic to co
 FURTHER_OF_WHOLE = 0.62  # the same beside a whole text's topic, before the reader adds KINSHIP
 OWN_FIT = 0.7  # the share of that usual fit which is the topic's own; the rest is all topics'
 MAIN, MAIN_OF_WHOLE = 0.3, 0.17  # the cosine that is enough for a text's first topic
+MAIN_OF_FIT = 0.5  # or this much of the usual fit, if that is less
 TWINS = 0.71  # the cosine between two topics' words from which they are one topic
 TWINS_NOISE = 1.6  # over the root of the texts: centres of few words look less alike than they are
 
 # Categories. A name lies further from its words than their own centre does.
 NAMED_CONTEXT, NAMED_ROUNDS = 0.28, 5
 ANCHOR = 0.3  # the weight that a category's own direction keeps
+ABSENT, PRESENT = 0.2, 0.3  # a name's cosine with its words, between which it starts to learn
 NAMED_FURTHER, NAMED_FIT = 0.07, 0.57  # a further topic needs the first, plus that of the usual fit
 NAMED_MAIN = 0.81  # of that, for a text's first topic
 HANDICAP = 0.12  # of a topic found beside categories, in the contest for a word
@@ -104,7 +106,9 @@ def from_clusters(
         while join_twins and len(fewer := _without_twins(sample, centres)) < len(centres):
             centres = sample.settled(fewer)
     fits = sample.usual_fits(centres)
-    main = MAIN_OF_WHOLE if whole else MAIN
+    # Few topics are broad, so no word is very near them. A single one has no direction at all.
+    main = min(MAIN_OF_WHOLE if whole else MAIN, MAIN_OF_FIT * float(fits.mean()))
+    main = main if len(centres) > 1 else -1.0
     further = ((FURTHER_OF_WHOLE if whole else FURTHER) * fits).clip(main)
     return WordGuide(dict(vars(projection)), centres, further, main, np.zeros(len(centres)), whole)
 
@@ -136,7 +140,8 @@ def from_categories(
 ) -> WordGuide:
     """Set out from the categories' directions, `named`, in the space of the embeddings.
 
-    A category learns from its words as far as they are near its name, so it cannot drift off.
+    A category learns from its words as far as they are near its name. One that nobody wrote about
+    keeps to its name, or it would drift to whatever is nearest.
     Columns of `similarity` beyond the categories are clusters of texts, and become further topics.
     """
     projection, count = projection.with_words(words, NAMED_CONTEXT), similarity.shape[1]
@@ -145,12 +150,13 @@ def from_categories(
     anchors[listed] = directions(named @ projection.meaning_axes)
     clusters = sample.centres(similarity.argmax(axis=1)[sample.rows], sample.salience, count)
     centres, handicaps = np.where(listed[:, None], anchors, clusters), HANDICAP * ~listed
+    learned = (1 - ANCHOR) * np.where(listed, _presence(sample, anchors), 1)[:, None]
     for _ in range(NAMED_ROUNDS):
         topic, fit = sample.nearest(centres, handicaps)
         nearness = (sample.vectors * anchors[topic]).sum(axis=1).clip(0)
         weights = np.where(listed[topic], sample.shares * nearness**3, sample.salience * fit**3)
         centres = directions(
-            ANCHOR * anchors + (1 - ANCHOR) * sample.centres(topic, weights, count)
+            (1 - learned) * anchors + learned * sample.centres(topic, weights, count)
         )
     fits = sample.usual_fits(centres, handicaps)
     least = NAMED_FURTHER + NAMED_FIT * float(np.median(fits[listed]))
@@ -158,6 +164,14 @@ def from_categories(
     return WordGuide(
         dict(vars(projection)), centres, further, NAMED_MAIN * least, handicaps, whole=False
     )
+
+
+def _presence(sample: _Sample, anchors: np.ndarray) -> np.ndarray:
+    """From 0 to 1: whether the words nearest to each anchor are near enough to be about it."""
+    topic, fit = sample.nearest(anchors)
+    weights = sample.shares * fit**3
+    sums, totals = (np.bincount(topic, w, len(anchors)) for w in (weights * fit, weights))
+    return np.interp(sums / (totals + 1e-12), (ABSENT, PRESENT), (0, 1)).astype(np.float32)
 
 
 def best_words(guide: WordGuide, corpus: Corpus, words: Words) -> np.ndarray:

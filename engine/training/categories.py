@@ -44,7 +44,7 @@ def from_rows(
             before.name,
             before.keywords + _entries(cells, "keywords", _KEYWORD_GAP),
             before.examples + _entries(cells, "examples", _EXAMPLE_GAP),
-            before.description or " ".join(_entries(cells, "description", _LINE_END)),
+            _joined(before.description, " ".join(_entries(cells, "description", _LINE_END))),
         )
     if not found:
         raise InputError("The list of categories is empty. Give one name a line.")
@@ -81,6 +81,11 @@ def mentions(categories: Sequence[Category], texts: Sequence[str]) -> np.ndarray
             if phrases:
                 found[holding(phrases, cells), column] = weight
     return found
+
+
+def _joined(description: str, more: str) -> str:
+    """A table with one example a row may repeat the description in each."""
+    return description if more in description else f"{description} {more}".strip()
 
 
 def _role(header: str) -> str:

@@ -46,6 +46,8 @@ def fit(cells: Sequence[str], recipe: Recipe, progress: Progress = SILENT) -> Co
 
 
 def learn(training: TrainingSet, recipe: Recipe, device: str, progress: Progress) -> Run:
+    if recipe.reads == "counts":  # it may have been prepared for another recipe
+        training = replace(training, corpus=replace(training.corpus, words=None))
     training, topics, guide, word_guide = plan(training, recipe, device, progress)
     trained = train(
         recipe.model,

@@ -1,6 +1,6 @@
 """What is asked of training: every choice that goes into a run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
@@ -36,6 +36,12 @@ class Category:
     def phrase(self) -> str:
         """The name as it would be written in a text: `card_arrival` is "card arrival"."""
         return " ".join(self.name.replace("_", " ").split())
+
+
+def check_keywords(keywords: Iterable[str]) -> None:
+    for keyword in keywords:
+        if not all(term.strip("* ") for term in keyword.split(" + ")):
+            raise InputError(f"The keyword {keyword!r} needs a letter or a sign beside its stars.")
 
 
 @dataclass(frozen=True)
@@ -127,6 +133,7 @@ class Recipe:
 
     def _check_categories(self) -> None:
         count = len(self.categories)
+        check_keywords(keyword for own in self.categories for keyword in own.keywords)
         if count > MAX_TOPICS:
             raise InputError(f"Give at most {MAX_TOPICS} categories, not {count:,}.")
         if self.topics and (self.topics < count or (self.keep_to_list and self.topics > count)):

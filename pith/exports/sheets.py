@@ -66,9 +66,11 @@ def codebook(view: View) -> Sheet:
         texts = view.texts(typical_rows(view.coded, view.coding, column, QUOTES))
         quotes = [_shortened(text) for text in texts] + [""] * (QUOTES - len(texts))
         top = ", ".join(word.text for word in words[:10] if word.weight)
-        rows.append((topic.id, topic.name, topic.theme, topic.description, top, *quotes))
+        keywords = map(", ".join, (topic.always, topic.never))
+        rows.append((topic.id, topic.name, topic.theme, topic.description, top, *quotes, *keywords))
     names = ["topic", "name", "theme", "description", "top words"]
-    return _sheet("Codebook", [*names, *(f"quote {n + 1}" for n in range(QUOTES))], rows)
+    names += [*(f"quote {n + 1}" for n in range(QUOTES)), "always", "never"]
+    return _sheet("Codebook", names, rows)
 
 
 def beside(original: list[str], added: list[str]) -> list[str]:

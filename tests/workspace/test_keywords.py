@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from pith.engine.codebook import edits as e
+from pith.engine.codebook.replay import apply_codebook
 from pith.engine.errors import InputError
 from pith.engine.training import categories
-from pith.engine.training.recipe import Category
+from pith.engine.training.recipe import Category, Recipe
 from pith.workspace import codebooks
 from tests.generated import apply, fit
 from tests.probing import BRIEF
@@ -22,6 +23,7 @@ def test_a_categorys_keyword_gives_its_topic_in_any_file(exported, tmp_path):
     listed = (Category("Fruit"), Category("Money", ("price*", "melon")), Category("Delivery"))
     view = fit(exported[0], topics=None, categories=listed, keep_to_list=True, settings=BRIEF)
     assert holding(view, "melon") <= rows_by_id(view.coding)[2]
+    assert not holding(view, "melon") <= rows_by_id(apply_codebook(view.run, view.coded))[2]
     wave = tmp_path / "wave.csv"
     wave.write_text("id,text\n1,T-Mobile offers competitive price.\n2,PRICES\n3,ripe grapes\n")
     imported = codebooks.from_file(codebooks.to_file(view.codebook))
@@ -59,17 +61,35 @@ def test_a_code_given_by_hand_goes_before_both(view, order):
     assert melon not in rows and voucher in rows
 
 
-def test_a_merge_and_a_split_keep_what_keywords_gave(view):
+def test_after_a_merge_the_keywords_on_show_are_all_that_hold(view):
     price, app = topic_of(view, "price"), topic_of(view, "app")
+    keywords, merge = e.Keywords(price, ("melon",), ("voucher",)), e.Merge(app, (price,), "both")
+    plain = rows_by_id(view.after(merge))
+    assert rows_by_id(view.after(keywords, merge))[app] == plain[app] | holding(view, "melon")
+    assert rows_by_id(view.after(keywords, merge, e.Keywords(app, ()))) == plain
+
+
+def test_a_rule_for_uncertain_texts_heeds_the_keywords(view):
+    price, fruit = topic_of(view, "price"), topic_of(view, "fruit")
+    keywords = [e.Keywords(fruit, (), ("melon",)), e.Keywords(price, ("grapes",))]
+    rule = e.Rule(("melon",), reach="uncertain")
+    added = e.Add("Melons", tuple(view.coded.whole.vectors[3].tolist()), rule, 6)
+    taken = rows_by_id(view.after(*keywords, added))[6]
+    assert taken and taken == holding(view, "melon") - holding(view, "grapes")
+
+
+def test_a_split_keeps_what_keywords_gave(view):
+    price = topic_of(view, "price")
     keywords = e.Keywords(price, ("melon",), ("voucher",))
     rows = rows_by_id(view.after(keywords))
-    merged = view.after(keywords, e.Merge(app, (price,), "both"))
-    assert rows_by_id(merged)[app] == rows[app] | rows[price]
     centres = tuple(tuple(view.coded.whole.vectors[row].tolist()) for row in (1, 6))
     split = rows_by_id(view.after(keywords, e.Split(price, ("a", "b"), centres, 6)))
     assert split[6] | split[7] == rows[price]
 
 
-def test_a_keyword_of_stars_alone_is_refused(view):
+@pytest.mark.parametrize("keyword", ["*", "late + *"])
+def test_a_keyword_of_stars_alone_is_refused(view, keyword):
     with pytest.raises(InputError, match="needs a letter"):
-        view.after(e.Keywords(1, ("*",)))
+        view.after(e.Keywords(1, (keyword,)))
+    with pytest.raises(InputError, match="needs a letter"):
+        Recipe(categories=(Category("All", (keyword,)),)).check()

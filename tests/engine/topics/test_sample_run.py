@@ -11,7 +11,7 @@ from pith.engine.encoders.files import DownloadError
 from pith.engine.topics import maps
 from pith.engine.topics.words import coding_words
 from pith.engine.training.fitting import fit
-from pith.engine.training.recipe import Recipe
+from pith.engine.training.recipe import Category, Recipe
 from pith.engine.vectors import unit
 
 
@@ -54,3 +54,16 @@ def test_centroids_lie_among_their_words_in_the_model_and_on_the_map(coder, cell
     assert among_two_nearest(unit(run.topics.word_space[drawn]), centroids) >= 0.8
     chosen, points, places = maps.lay_out_topics(run.topics, words, maps.quick_plane)
     assert among_two_nearest(points[np.searchsorted(chosen, drawn)], places) >= 0.8
+
+
+def test_a_category_that_nobody_wrote_about_stays_nearly_empty(coder, cells):
+    listed = ["late delivery", "prices", "refund", "the app", "horse racing", "volcano eruptions"]
+    named = fit(cells, Recipe(categories=tuple(map(Category, listed)), keep_to_list=True))
+    sizes = apply_codebook(named.run, named.code(cells)).sizes
+    assert sizes[:4].min() > 30 and sizes[4:].max() < 0.01 * len(cells)
+
+
+def test_a_single_topic_takes_every_answer(coder, cells):
+    single = fit(cells[:100], Recipe(topics=1))
+    coding = apply_codebook(single.run, single.code(cells[:100]))
+    assert coding.sizes.tolist() == [coding.base]

@@ -7,15 +7,19 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from pith.engine.coding.coder import Coder
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
+from pith.engine.progress import SILENT
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
+from pith.engine.training.training_set import bags_of_words, embedded
 from pith.jobs import queue
 from pith.workspace import datasets
 from tests import generated
 from tests.engine.tables.reading import as_csv
+from tests.generated import answers
 
 TEXTS = list(dict.fromkeys(text for _, text in generated.answers(90)))
 ESSAY = " ".join(f"{text}." for text in TEXTS * 100)
@@ -179,3 +183,13 @@ def test_the_check_before_a_job_counts_list_answers_as_the_job_does(topics):
     else:
         assert queue.get(queue.start_training(dataset, 1, recipe)).is_active
         assert fitting.fit(lists, recipe).run.info.topics == topics
+
+
+@pytest.mark.parametrize(
+    "other", [Recipe("lda", 5), Recipe(topics=5, settings={"preset": "paper", "epochs": 1})]
+)
+def test_a_training_set_with_word_states_serves_a_model_without(other):
+    texts = [text for _, text in answers(100)]
+    training = embedded(bags_of_words(texts, Recipe(encoder="corpus")), None, 0)
+    run = fitting.learn(training, other, "cpu", SILENT)
+    assert Coder(run, None).code(texts).whole.codes.shape == (100, 5)
