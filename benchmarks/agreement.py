@@ -1,6 +1,6 @@
 """Agreement with the codes that people gave: `pith fit --out`, scored by DATA/tools/agree.py.
 
-    python -m benchmarks.agreement DATA OUT default|models|ablations
+    python -m benchmarks.agreement DATA OUT default|models|ablations|aside
 
 Each cell is F1 / macro F1. Pith is given the text column alone. Runs and embeddings go to
 PITH_HOME, so point that at a scratch folder; each corpus is then embedded once.
@@ -39,7 +39,8 @@ class Tables:
 
     def _measure(self, name: str, options: tuple[str, ...], named: bool) -> Figures:
         scorer = runpy.run_path(str(self.data / "tools/agree.py"))
-        corpus, folder = self.data / "coded" / f"{name}.csv", self.out / "latest"
+        corpus = self.data / "coded" / f"{name}.csv" if name in CORPORA else self._konstanz()
+        folder = self.out / "latest"
         table: pd.DataFrame = scorer["read"](corpus)
         texts, listed = self.out / f"{name}.csv", self.out / "categories.txt"
         table[["text"]].to_csv(texts, index=False)
@@ -70,10 +71,28 @@ class Tables:
             runs = (self.run(name, f"--topics={k}", *options) for name, k in counts.items())
             print_row(title, *(cell(run, SCORES) for run in runs))
 
+    def aside(self) -> None:
+        """German reports with one of the city's categories each. No default was tuned on them."""
+        for title, options in list(ABLATIONS.items())[:3]:
+            print_row(title, cell(self.run("konstanz", "--seed=0", *options), SCORES))
+
+    def _konstanz(self) -> Path:
+        """Like the other corpora, without its catch-all and the codes on under 1% of the rows."""
+        table = pd.read_csv(self.data / "field/konstanz-complaints.csv", sep=None, engine="python")
+        codes = table["Kategorie"]
+        common = codes.map(codes.value_counts(normalize=True)) >= 0.01
+        coded = {
+            "text": table["Text"],
+            "codes": codes.where(common & ~codes.str.startswith("Hinweise"), ""),
+            "split": ["test" if row % 2 else "train" for row in range(len(table))],
+        }
+        pd.DataFrame(coded).to_csv(path := self.out / "konstanz-coded.csv", index=False)
+        return path
+
     def _row(self, title: str, *options: str) -> None:
         print_row(title, *(cell(self.run(c, "--seed=0", *options), SCORES) for c in CORPORA))
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, ("default", "models", "ablations"))
+    given = arguments(__doc__, ("default", "models", "ablations", "aside"))
     getattr(Tables(given.data, given.out, Results(given.out / "agreement.jsonl")), given.part)()

@@ -22,8 +22,9 @@ ROUNDS = 3
 FURTHER = 0.76  # of the usual fit of a topic's words, for a further topic to count
 FURTHER_OF_WHOLE = 0.62  # the same beside a whole text's topic, before the reader adds KINSHIP
 OWN_FIT = 0.7  # the share of that usual fit which is the topic's own; the rest is all topics'
-MAIN, MAIN_OF_WHOLE = 0.3, 0.17  # the cosine that is enough for a text's first topic
+MAIN = 0.3  # the cosine that is enough for a text's first topic
 MAIN_OF_FIT = 0.5  # or this much of the usual fit, if that is less
+DOUBTED, MAIN_OF_WHOLE = 0.03, (0.17, 0.55)  # among whole texts: what this share misses, in bounds
 TWINS = 0.71  # the cosine between two topics' words from which they are one topic
 TWINS_NOISE = 1.6  # over the root of the texts: centres of few words look less alike than they are
 
@@ -106,11 +107,22 @@ def from_clusters(
         while join_twins and len(fewer := _without_twins(sample, centres)) < len(centres):
             centres = sample.settled(fewer)
     fits = sample.usual_fits(centres)
-    # Few topics are broad, so no word is very near them. A single one has no direction at all.
-    main = min(MAIN_OF_WHOLE if whole else MAIN, MAIN_OF_FIT * float(fits.mean()))
-    main = main if len(centres) > 1 else -1.0
+    main = _first_threshold(sample, centres, fits, similarity.argmax(axis=1) if whole else None)
     further = ((FURTHER_OF_WHOLE if whole else FURTHER) * fits).clip(main)
     return WordGuide(dict(vars(projection)), centres, further, main, np.zeros(len(centres)), whole)
+
+
+def _first_threshold(
+    sample: _Sample, centres: np.ndarray, fits: np.ndarray, clusters: np.ndarray | None
+) -> float:
+    """What a text's best word must reach for its first topic. Whole texts have their `clusters`."""
+    if len(centres) == 1:  # it has no direction, and nothing to be told from
+        return -1.0
+    if clusters is None:  # few topics are broad, so no word is very near them
+        return min(MAIN, MAIN_OF_FIT * float(fits.mean()))
+    own = (sample.vectors * centres[clusters[sample.rows]]).sum(axis=1)
+    best = np.maximum.reduceat(own, np.unique(sample.rows, return_index=True)[1])
+    return float(np.clip(np.quantile(best, DOUBTED), *MAIN_OF_WHOLE))
 
 
 def _without_twins(sample: _Sample, centres: np.ndarray) -> np.ndarray:

@@ -104,6 +104,17 @@ def test_token_states_agree_with_sentence_transformers(folder, precision):
     assert np.array_equal(vectors, encoder.embed(TEXTS))
 
 
+def test_behind_a_further_layer_each_token_says_what_its_text_says(folder, tmp_path):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Dense
+
+    layered = SentenceTransformer(str(folder), device="cpu")
+    layered.append(Dense(64, 64))
+    layered.save(str(tmp_path / "layered"))
+    vectors, tokens = SentenceEncoder(tmp_path / "layered").read(TEXTS[:9])
+    assert cosines(unit(tokens.states), np.repeat(vectors, tokens.lengths, axis=0)).min() > 0.999
+
+
 def test_token_states_come_back_from_the_cache_until_they_are_forgotten(folder, tmp_path):
     def read():
         encoder, seen = SentenceEncoder(folder, cache=tmp_path), []

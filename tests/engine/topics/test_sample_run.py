@@ -13,6 +13,7 @@ from pith.engine.topics.words import coding_words
 from pith.engine.training.fitting import fit
 from pith.engine.training.recipe import Category, Recipe
 from pith.engine.vectors import unit
+from tests.generated import answers
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +62,14 @@ def test_a_category_that_nobody_wrote_about_stays_nearly_empty(coder, cells):
     named = fit(cells, Recipe(categories=tuple(map(Category, listed)), keep_to_list=True))
     sizes = apply_codebook(named.run, named.code(cells)).sizes
     assert sizes[:4].min() > 30 and sizes[4:].max() < 0.01 * len(cells)
+
+
+def test_among_whole_texts_one_on_another_subject_is_uncertain(coder):
+    texts = [text for _, text in answers(300)]
+    whole = fit(texts, Recipe(topics=5, settings={"topics_of": "texts"}))
+    other = ["How do I merge two git branches?", "My knee hurts after surgery", "Taxes and the war"]
+    counted = apply_codebook(whole.run, whole.code(other + texts)).members.sum(axis=1) > 0
+    assert not counted[:3].any() and counted[3:].mean() > 0.95
 
 
 def test_a_single_topic_takes_every_answer(coder, cells):
