@@ -24,7 +24,7 @@ FURTHER_OF_WHOLE = 0.62  # the same beside a whole text's topic, before the read
 OWN_FIT = 0.7  # the share of that usual fit which is the topic's own; the rest is all topics'
 MAIN = 0.3  # the cosine that is enough for a text's first topic
 MAIN_OF_FIT = 0.5  # or this much of the usual fit, if that is less
-DOUBTED, MAIN_OF_WHOLE = 0.03, (0.17, 0.55)  # among whole texts: what this share misses, in bounds
+DOUBTED, MAIN_OF_WHOLE = 0.01, (0.17, 0.55)  # among whole texts: what this share misses, in bounds
 TWINS = 0.71  # the cosine between two topics' words from which they are one topic
 TWINS_NOISE = 1.6  # over the root of the texts: centres of few words look less alike than they are
 
