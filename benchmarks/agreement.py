@@ -72,9 +72,9 @@ class Tables:
             print_row(title, *(cell(run, SCORES) for run in runs))
 
     def aside(self) -> None:
-        """German reports with one of the city's categories each. No default was tuned on them."""
-        for title, options in list(ABLATIONS.items())[:3]:
-            print_row(title, cell(self.run("konstanz", "--seed=0", *options), SCORES))
+        """German reports with one of the city's categories each: long, and on one subject."""
+        for options in ((), ("--set=topics_of=words",), ("--set=word_states=false",)):
+            print_row(*options, cell(self.run("konstanz", "--seed=0", *options), SCORES))
 
     def _konstanz(self) -> Path:
         """Like the other corpora, without its catch-all and the codes on under 1% of the rows."""

@@ -139,7 +139,7 @@ class Tables:
             )
 
     def aside(self) -> None:
-        """Files that no default was tuned on: the default, then plain clusters of embeddings."""
+        """Other files: the default, then plain clusters of embeddings."""
         for file, topics in self._other_files():
             runs = [self.run(file, topics, DEFAULT_MODEL, 0, *given) for given in ((), PLAIN)]
             sizes = np.bincount(self._main_topics(file.stem, 0), minlength=topics + 1)[1:]

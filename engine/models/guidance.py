@@ -47,8 +47,6 @@ TEXTS_A_WORD_TOPIC, MOST_WIDENED = 26, 80
 
 # Whether texts fall into groups whole
 NEIGHBOURS_ASKED, TEXTS_ASKED = 5, 2000
-WHOLE = 0.8  # of a text's nearest neighbours are in its own cluster
-WHOLE_FOR_CATEGORIES = 0.88  # words find a named category well, unless many categories share them
 
 # Consolidation
 SURPLUS = 1.75
@@ -117,15 +115,15 @@ def _seeds(texts: int, seed: int) -> range:
     return range(seed, seed + (SAMPLES if texts > SAMPLE else 1))
 
 
-def fall_whole(meaning: np.ndarray, clusters: np.ndarray, least: float = WHOLE) -> bool:
-    """Whether texts have one theme each. One with several has neighbours in several clusters."""
+def purity(meaning: np.ndarray, clusters: np.ndarray) -> float:
+    """The share of texts' neighbours in their own cluster. Several themes in a text lower it."""
     asked = evenly(np.arange(len(meaning)), TEXTS_ASKED)
     count, shares = min(NEIGHBOURS_ASKED, len(meaning) - 1), []
     for rows in np.array_split(asked, 1 + len(asked) // 200):
         cosines = torch.from_numpy(meaning[rows] @ meaning.T)
         cosines[np.arange(len(rows)), rows] = -torch.inf
         shares.append(clusters[cosines.topk(count).indices.numpy()] == clusters[rows, None])
-    return bool(np.concatenate(shares).mean() >= least)
+    return float(np.concatenate(shares).mean())
 
 
 def clarity(corpus: Corpus, count: int, seed: int) -> float:

@@ -16,6 +16,8 @@ from pith.engine.vectors import BLOCK, evenly
 
 SAMPLE = 60_000  # words that the directions are found from
 
+LONG, ECHO = 7, 0.35  # content words in the usual text, and the mean cosine between two of them
+
 # Topics that Pith finds
 CONTEXT, CONTEXT_OF_WHOLE = 0.6, 0.7  # the weight of its text's meaning in a word's
 ROUNDS = 3
@@ -24,7 +26,7 @@ FURTHER_OF_WHOLE = 0.62  # the same beside a whole text's topic, before the read
 OWN_FIT = 0.7  # the share of that usual fit which is the topic's own; the rest is all topics'
 MAIN = 0.3  # the cosine that is enough for a text's first topic
 MAIN_OF_FIT = 0.5  # or this much of the usual fit, if that is less
-DOUBTED, MAIN_OF_WHOLE = 0.01, (0.17, 0.55)  # among whole texts: what this share misses, in bounds
+DOUBTED, LEAST_MAIN = 0.01, 0.17  # among whole texts: what this share misses, and at least that
 TWINS = 0.71  # the cosine between two topics' words from which they are one topic
 TWINS_NOISE = 1.6  # over the root of the texts: centres of few words look less alike than they are
 
@@ -112,6 +114,31 @@ def from_clusters(
     return WordGuide(dict(vars(projection)), centres, further, main, np.zeros(len(centres)), whole)
 
 
+def words_echo(corpus: Corpus, words: Words, projection: Projection) -> bool:
+    """Whether the texts are long and yet all their words say the same, as in reports of one fault.
+
+    Topics among such words would sort a subject by its wording: the lamp, the street, "broken".
+    """
+    if np.median(np.diff(words.starts)) < LONG:
+        return False
+    sample = _Sample.of(corpus, words, projection.with_words(words, CONTEXT))
+    _, starts, lengths = np.unique(sample.rows, return_index=True, return_counts=True)
+    sums, several = np.add.reduceat(directions(sample.alone), starts), lengths > 1
+    pairs = ((sums**2).sum(axis=1) - lengths)[several] / (lengths * (lengths - 1))[several]
+    return bool(len(pairs) and pairs.mean() >= ECHO)
+
+
+def usual_fit(
+    corpus: Corpus, words: Words, projection: Projection, similarity: np.ndarray
+) -> float:
+    """How near words would lie to topics that were found among them, from these clusters."""
+    sample = _Sample.of(corpus, words, projection.with_words(words, CONTEXT))
+    centres = sample.centres(
+        similarity.argmax(axis=1)[sample.rows], sample.salience, similarity.shape[1]
+    )
+    return float(sample.usual_fits(sample.settled(centres)).mean())
+
+
 def _first_threshold(
     sample: _Sample, centres: np.ndarray, fits: np.ndarray, clusters: np.ndarray | None
 ) -> float:
@@ -122,7 +149,8 @@ def _first_threshold(
         return min(MAIN, MAIN_OF_FIT * float(fits.mean()))
     own = (sample.vectors * centres[clusters[sample.rows]]).sum(axis=1)
     best = np.maximum.reduceat(own, np.unique(sample.rows, return_index=True)[1])
-    return float(np.clip(np.quantile(best, DOUBTED), *MAIN_OF_WHOLE))
+    # No more than a further topic needs: a word beside another theme's fits less well.
+    return float(np.clip(np.quantile(best, DOUBTED), LEAST_MAIN, FURTHER_OF_WHOLE * fits.min()))
 
 
 def _without_twins(sample: _Sample, centres: np.ndarray) -> np.ndarray:

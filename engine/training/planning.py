@@ -15,6 +15,11 @@ from pith.engine.training import categories
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import TrainingSet
 
+# The purity from which texts have one theme each, and topics are found among whole texts.
+WHOLE = 0.8
+WHOLE_FOR_CATEGORIES = 0.88  # words find a named category well, unless many categories share them
+WHOLE_LEAD = 0.17  # or this far above the words' usual fit: "sport" is no word of a headline
+
 
 class Plan(NamedTuple):
     training: TrainingSet  # kept to a list, perhaps without the texts that fit no category
@@ -25,20 +30,22 @@ class Plan(NamedTuple):
 
 def plan(training: TrainingSet, recipe: Recipe, device: str, progress: Progress) -> Plan:
     corpus, settings = training.corpus, resolve_settings(recipe.model, recipe.settings)
-    topics = recipe.topics or _topic_count(training, recipe)
-    task = Task(corpus, training.model_vectors, topics, settings, recipe.seed, device, progress)
+    task = Task(corpus, training.model_vectors, 1, settings, recipe.seed, device, progress)
     if corpus.words:
         return _among_words(training, recipe, task, corpus.words)
+    topics = recipe.topics or _topic_count(training, recipe, finer=False)
     if recipe.categories:
         training, similarity = _from_categories(training, recipe, topics)
         return Plan(training, similarity.shape[1], similarity)
-    return Plan(training, topics, None if recipe.topics else guidance.consolidated_guide(task))
+    guide = None if recipe.topics else guidance.consolidated_guide(replace(task, topics=topics))
+    return Plan(training, topics, guide)
 
 
-def _topic_count(training: TrainingSet, recipe: Recipe) -> int:
+def _topic_count(training: TrainingSet, recipe: Recipe, *, finer: bool) -> int:
+    """`finer` says that words will tell more topics apart than the texts have groups."""
     corpus, lexical = training.corpus, not training.encoder
     count = guidance.suggest_topic_count(corpus, recipe.seed, lexical=lexical)
-    if corpus.words and not lexical and not recipe.categories:
+    if finer and not lexical:
         count = guidance.count_for_words(corpus, count, recipe.seed)
     return guidance.scaled_count(count, recipe.granularity, len(corpus))
 
@@ -47,14 +54,16 @@ def _among_words(training: TrainingSet, recipe: Recipe, task: Task, words: Words
     task.progress.stage("Finding neighbours")
     corpus, listed = task.corpus, len(recipe.categories)
     projection = Projection.with_context(corpus, recipe.seed)
-    count = task.topics
+    undecided = task.settings["topics_of"] == "auto" and not listed
+    echoes = undecided and word_guide.words_echo(corpus, words, projection)
+    count = recipe.topics or _topic_count(training, recipe, finer=not (listed or echoes))
+    task = replace(task, topics=count)
     if listed and not recipe.topics and training.encoder:  # as many as it would find unaided
         count = max(listed, guidance.count_for_words(corpus, count, recipe.seed))
-    similarity = guidance.clustered(replace(task, topics=min(count, len(corpus))), projection)
-    whole = task.settings["topics_of"] == "texts"
-    if task.settings["topics_of"] == "auto":
-        least = guidance.WHOLE_FOR_CATEGORIES if listed else guidance.WHOLE
-        whole = guidance.fall_whole(projection.meaning(corpus), similarity.argmax(axis=1), least)
+    similarity = guidance.consolidated_guide(task) if echoes and not recipe.topics else None
+    if similarity is None:
+        similarity = guidance.clustered(replace(task, topics=min(count, len(corpus))), projection)
+    whole = echoes or _fall_whole(task, words, projection, similarity, listed=bool(listed))
     if listed and not whole:
         named = categories.describe(recipe.categories, training.embed)
         similarity = np.zeros((len(corpus), listed))
@@ -77,6 +86,19 @@ def _among_words(training: TrainingSet, recipe: Recipe, task: Task, words: Words
     if not whole:
         similarity = word_guide.best_words(guide, corpus, words)
     return Plan(training, len(guide.centres), similarity, guide)
+
+
+def _fall_whole(
+    task: Task, words: Words, projection: Projection, similarity: np.ndarray, *, listed: bool
+) -> bool:
+    if task.settings["topics_of"] != "auto":
+        return task.settings["topics_of"] == "texts"
+    purity = guidance.purity(projection.meaning(task.corpus), similarity.argmax(axis=1))
+    if listed:
+        return purity >= WHOLE_FOR_CATEGORIES
+    return purity >= WHOLE or purity >= WHOLE_LEAD + word_guide.usual_fit(
+        task.corpus, words, projection, similarity
+    )
 
 
 def _category_guide(training: TrainingSet, recipe: Recipe, topics: int) -> guidance.Guide:
