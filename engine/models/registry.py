@@ -212,12 +212,14 @@ _SPECS = (
     ModelSpec(
         "crntm-gmd",
         "CRNTM-GMD",
-        "For broad topics that each span several groups of words; slower.",
+        "Codes like CRNTM-GD, and shows a broad topic's several groups of words; slower.",
         (*CRNTM, COMPONENTS),
         "crntm",
         has_controller=True,
     ),
-    ModelSpec("nstc", "NSTC", "To see which topic each word of a text was given.", NSTC, "nstc"),
+    ModelSpec(
+        "nstc", "NSTC", "Gives the same topics, with a sparse code for each word.", NSTC, "nstc"
+    ),
     ModelSpec(
         "nstce",
         "NSTCE",
