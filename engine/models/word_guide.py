@@ -62,6 +62,11 @@ class _Sample:
     def centres(self, topic: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
         return directions(_sums(self.vectors, topic, weights, count))
 
+    def cluster_centres(self, similarity: np.ndarray) -> np.ndarray:
+        """Of the words of each cluster's texts. `similarity` is texts x clusters."""
+        clusters = similarity.argmax(axis=1)[self.rows]
+        return self.centres(clusters, self.salience, similarity.shape[1])
+
     def nearest(
         self, centres: np.ndarray, handicaps: np.ndarray | float = 0
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -102,8 +107,8 @@ def from_clusters(
 ) -> WordGuide:
     """Set out from the texts' `similarity` to their clusters. With `whole`, stay there."""
     projection = projection.with_words(words, CONTEXT_OF_WHOLE if whole else CONTEXT)
-    sample, count = _Sample.of(corpus, words, projection), similarity.shape[1]
-    centres = sample.centres(similarity.argmax(axis=1)[sample.rows], sample.salience, count)
+    sample = _Sample.of(corpus, words, projection)
+    centres = sample.cluster_centres(similarity)
     if not whole:
         centres = sample.settled(centres)
         while join_twins and len(fewer := _without_twins(sample, centres)) < len(centres):
@@ -133,10 +138,7 @@ def usual_fit(
 ) -> float:
     """How near words would lie to topics that were found among them, from these clusters."""
     sample = _Sample.of(corpus, words, projection.with_words(words, CONTEXT))
-    centres = sample.centres(
-        similarity.argmax(axis=1)[sample.rows], sample.salience, similarity.shape[1]
-    )
-    return float(sample.usual_fits(sample.settled(centres)).mean())
+    return float(sample.usual_fits(sample.settled(sample.cluster_centres(similarity))).mean())
 
 
 def _first_threshold(
@@ -188,7 +190,7 @@ def from_categories(
     sample, listed = _Sample.of(corpus, words, projection), np.arange(count) < len(named)
     anchors = np.zeros((count, projection.meaning_axes.shape[1]), np.float32)
     anchors[listed] = directions(named @ projection.meaning_axes)
-    clusters = sample.centres(similarity.argmax(axis=1)[sample.rows], sample.salience, count)
+    clusters = sample.cluster_centres(similarity)
     centres, handicaps = np.where(listed[:, None], anchors, clusters), HANDICAP * ~listed
     learned = (1 - ANCHOR) * np.where(listed, _presence(sample, anchors), 1)[:, None]
     for _ in range(NAMED_ROUNDS):

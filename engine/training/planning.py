@@ -17,8 +17,8 @@ from pith.engine.training.training_set import TrainingSet
 
 # The purity from which texts have one theme each, and topics are found among whole texts.
 WHOLE = 0.8
-WHOLE_FOR_CATEGORIES = 0.88  # words find a named category well, unless many categories share them
 WHOLE_LEAD = 0.17  # or this far above the words' usual fit: "sport" is no word of a headline
+WHOLE_FOR_CATEGORIES = 0.88  # words find a named category well, unless many categories share them
 
 
 class Plan(NamedTuple):
