@@ -14,6 +14,7 @@ TRAINING_STAGES = {
     "Saving": 1,
 }
 CODING_STAGES = {"Reading": 5, "Coding": 94, "Saving": 1}
+LEARNING_STAGES = {"Reading": 5, "Learning": 15, "Coding": 80}
 SETTLED_SECONDS = 1.5  # a stage's speed means little before this
 
 

@@ -1,6 +1,6 @@
 """Queries on codings and their chunks."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import delete, select
@@ -11,7 +11,8 @@ from pith.storage import datasets
 from pith.storage.database import STREAM, Database
 from pith.storage.tables import Codebook, Coding, CodingChunk
 
-CODES, MAP = "codes", "map"
+CODES, MAP = "codes", "map"  # kinds of chunks. Codes, the model's or learned, are Parquet
+LEARNED = "learned-"  # and a learning's key
 # Called with a coding's id in the transaction that saves a job's result; raising undoes the save.
 OnSaved = Callable[[Session, int], None]
 
@@ -78,3 +79,26 @@ def _require(session: Session, coding_id: int) -> Coding:
 
 def put_map(session: Session, coding_id: int, data: bytes) -> None:
     session.merge(CodingChunk(coding_id=coding_id, kind=MAP, position=0, data=data))
+
+
+def learned_chunk(db: Database, coding_id: int, key: str, position: int) -> bytes | None:
+    place = {"coding_id": coding_id, "kind": LEARNED + key, "position": position}
+    with db.read() as session:
+        return session.scalar(select(CodingChunk.data).filter_by(**place))
+
+
+def put_learned_chunk(db: Database, coding_id: int, key: str, position: int, data: bytes) -> None:
+    db.require_room(len(data))
+    with db.write() as session:
+        _require(session, coding_id)
+        place = {"coding_id": coding_id, "kind": LEARNED + key, "position": position}
+        session.merge(CodingChunk(**place, data=data))
+
+
+def keep_learned(db: Database, run_id: int, keys: Collection[str]) -> None:
+    """Remove what a run's other learnings gave."""
+    codings = select(Coding.id).join(Codebook).where(Codebook.run_id == run_id)
+    kind, kept = CodingChunk.kind, [LEARNED + key for key in keys]
+    others = (CodingChunk.coding_id.in_(codings), kind.startswith(LEARNED), kind.not_in(kept))
+    with db.write() as session:
+        session.execute(delete(CodingChunk).where(*others))

@@ -66,9 +66,15 @@ def remove(db: Database, run_id: int) -> None:
         outdate_caches(session)
 
 
-def contents(session: Session, codebook: Codebook) -> list[Json]:
-    """The edits in force, in order."""
+def contents(session: Session, codebook: Codebook, start: int = 0) -> list[Json]:
+    """The edits in force, in order, from a position on."""
     query = select(Edit.content).filter_by(codebook_id=codebook.id, undone=False)
+    return list(session.scalars(query.where(Edit.position >= start).order_by(Edit.position)))
+
+
+def ids(session: Session, codebook: Codebook) -> list[int]:
+    """Of the edits in force, in order."""
+    query = select(Edit.id).filter_by(codebook_id=codebook.id, undone=False)
     return list(session.scalars(query.order_by(Edit.position)))
 
 

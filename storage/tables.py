@@ -133,7 +133,7 @@ class CodingChunk(Base):
     coding_id: Mapped[int] = mapped_column(
         ForeignKey("codings.id", ondelete="CASCADE"), primary_key=True
     )
-    kind: Mapped[str] = mapped_column(primary_key=True)  # "codes" as Parquet, or "map"
+    kind: Mapped[str] = mapped_column(primary_key=True)  # see storage/codings.py
     position: Mapped[int] = mapped_column(primary_key=True)
     data: Mapped[bytes]
 

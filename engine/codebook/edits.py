@@ -5,9 +5,13 @@ a text by its hash and a meaning by its vector; it never holds a copy of a row. 
 its stored kind.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
+from itertools import chain, groupby
+from secrets import token_hex
 from typing import Any, Literal
 
 import numpy as np
@@ -15,12 +19,14 @@ import numpy as np
 from pith.engine.codebook.replay import NO_ID, Ledger, Outline
 from pith.engine.codebook.rules import Rule as Rule
 from pith.engine.codebook.rules import Vector as Vector
+from pith.engine.coding.heads import EVEN, Heads
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.training.recipe import check_keywords
 from pith.engine.vectors import exact_cosines, unit
 
 Subjects = set[tuple[str, int]]
+MOST_HEAD_BYTES = 2**28  # far more than 500 topics need; a stranger's file might unpack without end
 
 
 class _Edit:
@@ -178,6 +184,7 @@ class Merge(_Edit):
             name=outline.free_name(self.name, self.topic),
             centre=unit(np.sum([topic.centre for topic in joined], axis=0)),
             sources=tuple(sorted({source for topic in joined for source in topic.sources})),
+            heads=tuple(sorted({head for topic in joined for head in topic.heads})),
             description="\n".join(topic.description for topic in joined if topic.description),
             pinned=tuple(dict.fromkeys(text for topic in joined for text in topic.pinned)),
             always=tuple(dict.fromkeys(word for topic in joined for word in topic.always)),
@@ -334,6 +341,108 @@ class Extend(_Edit):
         return f"Brought texts like your corrections to {_named(before, self.topic)}"
 
 
+@dataclass(frozen=True)
+class Create(_Edit):
+    """A topic without a rule, for reviews to fill and learning to extend."""
+
+    name: str
+    centre: Vector
+    first_id: int = 0
+
+    def change_topics(self, outline: Outline) -> None:
+        outline.topics.append(outline.new_topic(self.first_id, self.name, self.centre))
+
+    def new_ids(self) -> range:
+        return range(self.first_id, self.first_id + 1)
+
+    def summary(self, before: Outline) -> str:
+        return f"Added {_quoted([self.name])}"
+
+
+@dataclass(frozen=True)
+class Review(_Edit):
+    """Texts that a person has read, each with all of its topics, which may be none."""
+
+    texts: tuple[int, ...]
+    topics: tuple[tuple[int, ...], ...]
+
+    def change_topics(self, outline: Outline) -> None:
+        _check_hashes(self.texts)
+        if len(self.texts) != len(self.topics):
+            raise InputError("A review needs one list of topics for each of its texts.")
+        for topic_id in set(chain.from_iterable(self.topics)):
+            outline.topic(topic_id)
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        ledger.review(self.texts, self.topics)
+
+    def subjects(self) -> Subjects:
+        return {("text", text) for text in self.texts}
+
+    def summary(self, before: Outline) -> str:
+        if len(self.texts) != 1:
+            return f"Reviewed {_texts(self.texts)}"
+        return f"Reviewed 1 text: {_named(before, *self.topics[0]) or 'no topic fits'}"
+
+
+@dataclass(frozen=True)
+class Learn(_Edit):
+    """Heads for all the topics as they then stood, taught by the manual codes until then.
+
+    The latest takes the place of the model's codes, and of rules from examples. What it gives for
+    a file is worked out once, and stored under its `key`.
+    """
+
+    key: str
+    packed: str = field(repr=False)  # the heads, compressed and in Base64
+    taught: int  # by how many texts
+    # What it did to the file on show: the rows that it changed, and a topic's id, gains and losses.
+    changed: int = 0
+    moves: tuple[tuple[int, int, int], ...] = ()
+
+    @classmethod
+    def of(cls, heads: Heads, taught: int) -> "Learn":
+        return cls(token_hex(8), b64encode(zlib.compress(heads.to_bytes(), 1)).decode(), taught)
+
+    @property
+    def heads(self) -> Heads:
+        unpacked = zlib.decompressobj().decompress(b64decode(self.packed), MOST_HEAD_BYTES)
+        return Heads.from_bytes(unpacked)
+
+    def change_topics(self, outline: Outline) -> None:
+        outline.topics = [replace(own, heads=(k,)) for k, own in enumerate(outline.topics)]
+        outline.cutoff = EVEN
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        if ledger.coded.learned == self.key:
+            ledger.take_up_learning()
+
+    def summary(self, before: Outline) -> str:
+        taught = f"Learned from {self.taught:,} reviewed text{'s' * (self.taught != 1)}"
+        if not self.changed:
+            return f"{taught}; no other row changed"
+        most = ", ".join(f"{_named(before, k)} +{up:,} −{down:,}" for k, up, down in self.moves)
+        return f"{taught}, and recoded {self.changed:,} of the other rows, most in {most}"
+
+
+@dataclass(frozen=True)
+class Draw(_Edit):
+    """Rows drawn at random from one file, to check its coding as it stood after `since` edits."""
+
+    file: int  # see `file_hash`
+    since: int
+    texts: tuple[int, ...]  # in the order drawn; a text comes once for each of its rows
+
+    def change_topics(self, outline: Outline) -> None:
+        _check_hashes(self.texts)
+
+    def subjects(self) -> Subjects:
+        return {("draw", self.file)}
+
+    def summary(self, before: Outline) -> str:
+        return f"Drew {_texts(tuple(set(self.texts)))} at random, to check the coding"
+
+
 Edit = (
     Rename
     | Describe
@@ -348,8 +457,46 @@ Edit = (
     | Dismiss
     | Add
     | Extend
+    | Create
+    | Review
+    | Learn
+    | Draw
 )
+Manual = Assign | Dismiss | Review
+Labelling = Rename | Describe | Group | Pin
 _KINDS: dict[str, type[Edit]] = {kind.__name__.lower(): kind for kind in Edit.__args__}
+
+
+def latest_learning(edits: Sequence[Edit]) -> tuple[Learn, tuple[Edit, ...]] | None:
+    """The learning in force, and the edits that make the draft which it builds on."""
+    for position in reversed(range(len(edits))):
+        if isinstance(learn := edits[position], Learn):
+            return learn, drafting(edits[:position])
+    return None
+
+
+def drafting(edits: Iterable[Edit]) -> tuple[Edit, ...]:
+    """Those that shape the topics and their rules, with no topic hidden."""
+    return tuple(edit for edit in edits if not isinstance(edit, Manual | Learn | Draw | Hide))
+
+
+def condensed(edits: Iterable[Edit]) -> list[Edit]:
+    """Fewer edits with the same effect: each pass over the rows costs the same for one text as
+    for many, and a review makes an edit of every key.
+    """
+
+    def kind(edit: Edit) -> object:
+        return (edit.topic, edit.how) if isinstance(edit, Assign) else isinstance(edit, Review)
+
+    fewer: list[Edit] = []
+    for alike, group in groupby(edits, kind):
+        run: list[Any] = list(group)
+        if alike:
+            names = ("texts", "topics") if alike is True else ("texts",)
+            joined = {name: tuple(chain(*(getattr(own, name) for own in run))) for name in names}
+            run = [replace(run[0], **joined)]
+        fewer += run
+    return fewer
 
 
 def to_json(edit: Edit) -> dict[str, Any]:

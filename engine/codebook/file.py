@@ -6,6 +6,7 @@ checked in full before anything is stored.
 
 import hashlib
 import json
+import zlib
 from dataclasses import asdict, dataclass, replace
 from pathlib import PureWindowsPath
 from typing import Any
@@ -105,7 +106,7 @@ def from_bytes(data: bytes) -> Portable:
     except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise _damaged("its content is not that of a codebook") from error
     _check_info(run)
-    if not Outline(run, edits).last_id < manifest.next_topic_id < 2**31:
+    if not _checked_outline(run, edits).last_id < manifest.next_topic_id < 2**31:
         raise _damaged("its topic ids do not add up")
     if not all(0 < position < len(edits) for position in manifest.joined):
         raise _damaged("its history does not add up")
@@ -144,6 +145,21 @@ def _check_arrays(run: Run) -> None:
     arrays = (run.centres, run.word_vectors, *vars(run.topics).values(), *run.weights.values())
     if not run.weights or not all(np.isfinite(a).all() for a in arrays if a is not None):
         raise _damaged("its weights are missing or are not numbers")
+
+
+def _checked_outline(run: Run, edits: tuple[e.Edit, ...]) -> Outline:
+    outline = Outline(run)
+    for position, edit in enumerate(edits):
+        outline.apply(edit)
+        if isinstance(edit, e.Draw) and not 0 <= edit.since <= position:
+            raise _damaged("its history does not add up")
+        try:
+            misfit = isinstance(edit, e.Learn) and not outline.fits(edit.heads)
+        except (SafetensorError, zlib.error, KeyError, TypeError, ValueError):
+            misfit = True
+        if misfit:
+            raise _damaged("what it has learned does not fit its topics")
+    return outline
 
 
 def _check_info(run: Run) -> None:

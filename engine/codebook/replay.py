@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import sparse
 
 from pith.engine.codebook.rules import Rule, Vector, rule_fit
 from pith.engine.coding import Coding, Topic, comma_rules
+from pith.engine.coding.heads import Heads
 from pith.engine.coding.mentions import Mentions, predicted
 from pith.engine.coding.predictions import Coded, Status
 from pith.engine.errors import InputError
@@ -18,6 +20,7 @@ from pith.engine.training.run import Run
 from pith.engine.vectors import NONE, exact_cosines, fit_to, one_hot, strongest, to_bytes, unit
 
 NO_ID = 0
+_IDS = np.int64(2**31)  # more than any topic's id
 
 
 class ChangesTopics(Protocol):
@@ -34,7 +37,7 @@ class Outline:
         self.hidden: set[int] = set()
         self.cutoff = run.info.cutoff
         self.last_id = len(self.topics)
-        self._dimensions = run.centres.shape[1]
+        self._dimensions, self._words = run.centres.shape[1], len(run.words)
         for edit in edits:
             self.apply(edit)
 
@@ -81,6 +84,9 @@ class Outline:
             raise InputError("This edit was made for another encoder, and does not fit this run.")
         return np.array(vector, np.float32)
 
+    def fits(self, heads: Heads) -> bool:
+        return heads.fits(len(self.topics), self._dimensions, self._words)
+
 
 class Ledger:
     """Every row's mentions while the edits are replayed. Topics are known by their ids."""
@@ -100,25 +106,71 @@ class Ledger:
         self.manual = np.zeros(len(coded), bool)  # rows that no rule may change
         self._centres = run.centres
         # These two count if they are sure enough. The guesses start with each row's main topic.
-        if coded.mentions is None:
-            self.guesses = comma_rules.guessed(coded, run)
-            self.key_words = comma_rules.of_key_words(coded, run)
-        else:
-            self.guesses, self.key_words = predicted(coded, coded.mentions), Mentions.none()
+        self.guesses, self.key_words, self.code = (Mentions.none() for _ in range(3))
         self.given = Mentions.none()  # by the analyst or a rule: these count whatever the cut-off
         self.refused = Mentions.none()  # by the analyst: no rule may give these again
         self.by_hand = Mentions.none()  # by the analyst: no keyword may take these away
+        self._stretches = Mentions.none()  # the model's, which a person's codes do not withdraw
         self.keyed: Sequence[Topic] = ()  # the topics as they stand, for their keywords
-        code = coded.whole.codes.tocoo()
-        self.code = Mentions(code.row.astype(np.int64), code.col + np.int64(1), code.data)
-        self.every = (
-            self.guesses,
-            self.key_words,
-            self.given,
-            self.refused,
-            self.by_hand,
-            self.code,
+        # Rows that a learning has recoded have no guesses until its turn comes.
+        self._awaits_learning = bool(coded.learned)
+        if coded.learned:
+            self.guesses.add(np.arange(len(coded)), NO_ID, 0)
+        elif coded.mentions is None:
+            self.guesses = comma_rules.guessed(coded, run)
+            self.key_words, self.code = comma_rules.of_key_words(coded, run), _code_of(coded)
+        else:
+            self._predict(np.arange(len(run.names) + 1))
+
+    @property
+    def every(self) -> tuple[Mentions, ...]:
+        own = self.guesses, self.key_words, self._stretches, self.code
+        return *own, self.given, self.refused, self.by_hand
+
+    def _predict(self, ids: np.ndarray) -> None:
+        """`ids` are NO_ID, and then those of the topics that the rows were coded by."""
+        assert self.coded.mentions is not None
+        self.guesses, self.code = predicted(self.coded, self.coded.mentions), _code_of(self.coded)
+        for mentions in (self.guesses, self.code):
+            mentions.topic = ids[mentions.topic]
+        self._stretches = self.guesses.take(self.guesses.span >= len(self.coded))
+
+    def take_up_learning(self) -> None:
+        """The learned mentions become the guesses, wherever nobody has decided otherwise."""
+        self._predict(np.array([NO_ID, *(topic.id for topic in self.keyed)]))
+        refused = self._pairs(self.refused)
+
+        def overruled(own: Mentions) -> np.ndarray:
+            return np.asarray(self.manual[self.row[own.span]] | np.isin(self._pairs(own), refused))
+
+        self.guesses.topic[overruled(self.guesses)] = NO_ID
+        self.code.keep(~overruled(self.code))
+        self._centres = np.stack([topic.centre for topic in self.keyed])
+        self._awaits_learning = False
+
+    def review(self, texts: Sequence[int], topics: Sequence[Sequence[int]]) -> None:
+        """Give each text just its own topics. Of a text's several reviews, the last counts."""
+        own = dict(zip(texts, topics, strict=True))
+        rows = self.rows_of(tuple(own))
+        chosen = [own[text] for text in self.coded.hashes[rows].tolist()]
+        sizes = np.array(list(map(len, chosen)), np.int64)
+        ids = np.fromiter(chain.from_iterable(chosen), np.int64)
+        said = Mentions(np.repeat(rows, sizes), ids, np.ones(len(ids), np.float32))
+        self.withdraw(rows, None)
+        self.status[rows] = np.where(sizes > 0, Status.CODED, self.coded.status[rows])
+        self.manual[rows] = True
+        self.given, self.by_hand = (
+            Mentions.stack([own, said]) for own in (self.given, self.by_hand)
         )
+
+    def confirmed(self) -> Mentions:
+        """The model's stretches for topics that a person has given to the same row."""
+        own = self._stretches.take(self.manual[self.row[self._stretches.span]])
+        return own.take(np.isin(self._pairs(own), self._pairs(self.by_hand)))
+
+    def _pairs(self, mentions: Mentions) -> np.ndarray:
+        """One number for each mention's row and topic."""
+        return np.asarray(self.row[mentions.span] * _IDS + mentions.topic)
 
     def earned(self, cutoff: float) -> Mentions:
         """Every span that counts under a topic."""
@@ -136,6 +188,10 @@ class Ledger:
 
     def follow(self, rule: Rule, fit: np.ndarray, topic: int, cutoff: float) -> None:
         """Give `topic` to the spans that a rule found (`fit` > 0), within the rule's reach."""
+        if self._awaits_learning:  # which has taken over from examples, but not from keywords
+            if not rule.keywords:
+                return
+            rule, fit = replace(rule, reach="all"), self._holding(rule.keywords)
         free = ~self.manual & ~np.isin(self.coded.hashes, np.array(rule.unticked, np.int64))
         free[self.refused.span[self.refused.topic == topic]] = False
         earned, rows = self.earned(cutoff), len(self.coded)
@@ -203,6 +259,11 @@ class Ledger:
             mentions.keep(~hit(mentions))
 
 
+def _code_of(coded: Coded) -> Mentions:
+    code = coded.whole.codes.tocoo()
+    return Mentions(code.row.astype(np.int64), code.col + np.int64(1), code.data)
+
+
 class Replayable(ChangesTopics, Protocol):
     def change_rows(self, ledger: Ledger, cutoff: float) -> None: ...
 
@@ -226,15 +287,16 @@ def apply_codebook(
         outline.apply(edit)
         ledger.keyed = outline.topics
         edit.change_rows(ledger, outline.cutoff)
+    judged = Mentions.stack([ledger.by_hand, ledger.refused])  # before keywords refuse any more
     for topic in outline.topics:  # last, so that they hold whatever the order of the edits
         ledger.obey(topic, outline.cutoff)
-    return _settle(outline, ledger)
+    return _settle(outline, ledger, judged)
 
 
-def _settle(outline: Outline, ledger: Ledger) -> Coding:
+def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
     topics, rows = outline.shown, len(ledger.coded)
     shape = (rows, len(topics))
-    earned = ledger.earned(outline.cutoff)
+    earned = Mentions.stack([ledger.confirmed(), ledger.earned(outline.cutoff)])
     had_topic = np.bincount(ledger.row[earned.span], minlength=rows) > 0
     earned.topic = _columns(earned.topic, topics)
     earned.keep(earned.topic != NONE)
@@ -257,7 +319,20 @@ def _settle(outline: Outline, ledger: Ledger) -> Coding:
         hidden=[topic for topic in outline.topics if topic.id in outline.hidden],
         set_aside=had_topic & ~counted,
         mentions=earned,
+        read=ledger.manual,
+        judged=one_hot(ledger.row[judged.span], _columns(judged.topic, topics), shape),
+        chances=_chances(ledger, topics),
     )
+
+
+def _chances(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:
+    own = Mentions.stack([ledger.guesses, ledger.key_words, ledger.given])
+    own.topic = _columns(own.topic, topics)
+    own.keep(own.topic != NONE)
+    places = (ledger.row[own.span], own.topic)
+    chances = sparse.csr_array((own.strength, places), (len(ledger.coded), len(topics)))
+    chances.data = chances.data.clip(max=1)  # a topic's several mentions have been summed
+    return chances
 
 
 def _columns(ids: np.ndarray, topics: list[Topic]) -> np.ndarray:

@@ -86,8 +86,8 @@ def uncertain_groups(coded: Coded, coding: Coding, most: int) -> list[Cluster]:
 
 
 def for_review(coding: Coding) -> np.ndarray:
-    """The uncertain rows, nearest misses first, without those of hidden topics."""
-    rows = np.flatnonzero((coding.status == Status.UNCERTAIN) & ~coding.set_aside)
+    """The uncertain rows, nearest misses first, but for the reviewed and those of hidden topics."""
+    rows = np.flatnonzero((coding.status == Status.UNCERTAIN) & ~coding.set_aside & ~coding.read)
     return np.asarray(rows[np.argsort(-coding.confidence[rows], kind="stable")])
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +13,8 @@ from pith.engine.coding.predictions import Coded, Status
 from pith.engine.statistics.tally import Tally
 from pith.engine.vectors import one_hot
 
-_BY_ROW = ("main", "confidence", "status", "part_topic", "set_aside")
+_BY_ROW = ("main", "confidence", "status", "part_topic", "set_aside", "read")
+_MATRICES = ("weights", "members", "chances", "judged")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class Topic:
     pinned: tuple[int, ...] = ()  # hashes of the texts to quote first
     always: tuple[str, ...] = ()  # keywords: a text with one of these counts under the topic
     never: tuple[str, ...] = ()  # and one with any of these does not
+    heads: tuple[int, ...] = ()  # like `sources`, among the topics of the latest learning
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,11 @@ class Coding:
     # Rows that are uncertain only because their topics are hidden.
     set_aside: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     mentions: Mentions = field(default_factory=Mentions.none)  # of which `members` are made
+    # Rows whose every topic a person has decided on, and rows x topics that were decided singly.
+    read: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    judged: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
+    # Rows x topics: the strength of each mention, also of those under the cut-off.
+    chances: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
 
     @cached_property
     def ids(self) -> np.ndarray:
@@ -143,13 +151,15 @@ class Totals:
 def join_codings(chunks: Iterable[Coding]) -> Coding:
     """What the same codebook gives for all the rows at once."""
     codings = list(chunks)
-    arrays = {name: np.concatenate([getattr(c, name) for c in codings]) for name in _BY_ROW}
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(c, name) for c in codings]) for name in _BY_ROW
+    }
+    for name in _MATRICES:
+        arrays[name] = sparse.vstack([getattr(c, name) for c in codings], format="csr")
     return replace(
         codings[0],
-        weights=sparse.vstack([coding.weights for coding in codings], format="csr"),
-        members=sparse.vstack([coding.members for coding in codings], format="csr"),
         mentions=Mentions.join([(c.mentions, len(c.main), len(c.part_topic)) for c in codings]),
-        **arrays,  # type: ignore[arg-type]
+        **arrays,
     )
 
 

@@ -1,6 +1,6 @@
 """Code texts with a finished run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -114,33 +114,60 @@ class Coder:
         return count_words(map(self.run.info.preprocessing.words, texts), self.run.words)
 
     def _code_texts(self, texts: list[str], progress: Progress) -> Coded:
-        numbers = {"": 0}  # stands for every text with nothing to code
-        which = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
-        distinct, blocks = list(numbers), []
-        reader = self._reader
-        for corpus in (
-            reader.blocks(distinct, progress) if reader else [self._whole(distinct, progress)]
-        ):
-            blocks.append(self._code_block(distinct[: len(corpus)], corpus))
-            distinct = distinct[len(corpus) :]
-        return Coded.join(blocks).take(which)
+        def blocks(distinct: list[str]) -> Iterable[Corpus]:
+            if self._reader:
+                return self._reader.blocks(distinct, progress)
+            return [self._whole(distinct, progress)]
+
+        return code_once_each(texts, blocks, self._code_block)
 
     def _code_block(self, texts: list[str], corpus: Corpus) -> Coded:
-        """Without hashes and statuses."""
-        codes, lengths = self.model.code(corpus), np.array(list(map(len, texts)), np.int32)
-        filled, rows = (lengths > 0)[:, None], np.arange(len(texts), dtype=np.int32)
-        weights, vectors = codes.weights * filled, to_bytes(corpus.embeddings) * filled
-        whole = Spans(rows, 0 * rows, lengths, sparse.csr_array(weights), corpus.counts, vectors)
-        is_main = np.arange(weights.shape[1]) == weights.argmax(axis=1)[:, None]
-        if corpus.words and codes.mentions is not None and codes.word_mentions is not None:
-            chances = (codes.mentions * filled).round(3)
-            counted = sparse.csr_array(chances * (chances >= self.run.info.cutoff))
-            parts = parts_of(texts, corpus, corpus.words, counted, codes.word_mentions)
-            kept = chances * (is_main | (chances >= LEAST_CHANCE))
-        else:  # a model without word states has only its code, and the text's fit to each topic
-            fits = exact_cosines(vectors, to_bytes(self.run.centres)).clip(0, 1).round(3)
-            kept, parts = fits * (is_main | (weights >= FURTHER_SHARE)), whole.take(rows[:0])
-        return Coded(rows, rows, whole, parts, sparse.csr_array(kept))
+        codes = self.model.code(corpus)
+        if corpus.words and codes.mentions is not None:
+            return with_mentions(texts, corpus, codes, self.run.info.cutoff)
+        # A model without word states has only its code, and the text's fit to each topic.
+        whole = _whole_spans(texts, corpus, codes)
+        weights, rows = whole.codes.toarray(), whole.row
+        fits = exact_cosines(whole.vectors, to_bytes(self.run.centres)).clip(0, 1).round(3)
+        kept = fits * (_is_main(weights) | (weights >= FURTHER_SHARE))
+        return Coded(rows, rows, whole, whole.take(rows[:0]), sparse.csr_array(kept))
+
+
+def code_once_each(
+    texts: Sequence[str],
+    blocks: Callable[[list[str]], Iterable[Corpus]],
+    code: Callable[[list[str], Corpus], Coded],
+) -> Coded:
+    """Read and code each distinct text once, a block at a time. Gives no hashes and statuses."""
+    numbers = {"": 0}  # stands for every text with nothing to code
+    which = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
+    distinct, coded = list(numbers), []
+    for corpus in blocks(distinct):
+        coded.append(code(distinct[: len(corpus)], corpus))
+        distinct = distinct[len(corpus) :]
+    return Coded.join(coded).take(which)
+
+
+def with_mentions(texts: list[str], corpus: Corpus, codes: Codes, cutoff: float) -> Coded:
+    """From the chances of texts and of their words to stretches. Gives no hashes and statuses."""
+    assert corpus.words and codes.mentions is not None and codes.word_mentions is not None
+    whole = _whole_spans(texts, corpus, codes)
+    chances = (codes.mentions * (whole.end > 0)[:, None]).round(3)
+    counted = sparse.csr_array(chances * (chances >= cutoff))
+    parts = parts_of(texts, corpus, corpus.words, counted, codes.word_mentions)
+    kept = chances * (_is_main(codes.weights) | (chances >= LEAST_CHANCE))
+    return Coded(whole.row, whole.row, whole, parts, sparse.csr_array(kept))
+
+
+def _whole_spans(texts: list[str], corpus: Corpus, codes: Codes) -> Spans:
+    lengths = np.array(list(map(len, texts)), np.int32)
+    filled, rows = (lengths > 0)[:, None], np.arange(len(texts), dtype=np.int32)
+    weights, vectors = codes.weights * filled, to_bytes(corpus.embeddings) * filled
+    return Spans(rows, 0 * rows, lengths, sparse.csr_array(weights), corpus.counts, vectors)
+
+
+def _is_main(weights: np.ndarray) -> np.ndarray:
+    return np.asarray(np.arange(weights.shape[1]) == weights.argmax(axis=1)[:, None])
 
 
 class Chunk(NamedTuple):

@@ -53,6 +53,9 @@ class Coded:
     # Rows x the run's topics: the model's confidence in each mention. A part's code is then its one
     # topic, with that confidence. Runs that code by the comma rules have none.
     mentions: sparse.csr_array | None = None
+    # The key of the learning that gave the codes, parts and mentions in place of the run's model.
+    # Their columns are then that learning's topics.
+    learned: str = ""
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -63,6 +66,11 @@ class Coded:
         vectors = self.whole.vectors[np.where(is_part, 0, spans)]
         vectors[is_part] = self.parts.vectors[spans[is_part] - len(self)]
         return np.asarray(vectors)
+
+    def recoded(self, own: "Coded", key: str) -> "Coded":
+        """These rows with what a learning made of them, which need not repeat their vectors."""
+        whole = replace(self.whole, codes=own.whole.codes)
+        return replace(self, whole=whole, parts=own.parts, mentions=own.mentions, learned=key)
 
     def to_parquet(self) -> bytes:
         spans = _stack([self.whole, self.parts], [0, 0])
@@ -127,6 +135,7 @@ class Coded:
             replace(self.whole.take(rows), row=numbers),
             replace(parts, row=np.repeat(numbers, lengths)),
             None if self.mentions is None else self.mentions[rows],
+            self.learned,
         )
 
     @classmethod
@@ -139,6 +148,7 @@ class Coded:
             whole=_stack([chunk.whole for chunk in chunks], first_rows),
             parts=_stack([chunk.parts for chunk in chunks], first_rows),
             mentions=sparse.vstack(mentions, format="csr") if mentions else None,
+            learned=chunks[0].learned,
         )
 
 

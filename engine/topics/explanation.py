@@ -1,7 +1,8 @@
 """Why a text got its topics: which of its parts earned each, and which words pulled towards it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,17 +45,32 @@ def explain(
     columns = {main, *counted, *np.flatnonzero(code).tolist()} - {NONE}
     weights = {k: float(code[k]) for k in sorted(columns, key=lambda k: (k != main, -code[k], k))}
     parts = coding.mentions.within(coded, row)
-    words = _word_marks(run, coding, text, list(weights), parts, detail) if weights else []
+    if not weights:
+        words = []
+    elif coded.learned or run.info.reads_words:
+        (words,) = _words_that_gave(run, coded, coding, [list(weights)], *detail([text]))
+    else:
+        words = _word_marks(run, coding, text, list(weights), parts, detail)
     status, confidence = Status(coding.status[row]), float(coding.confidence[row])
     return Explanation(text, status, confidence, main, weights, counted, parts, words)
+
+
+def earning_words(
+    run: Run, coded: Coded, coding: Coding, rows: np.ndarray, cells: list[str], detail: Detail
+) -> list[list[Mention]]:
+    """For each of some rows, the words of its cleaned text that earned the topics it has."""
+    if coded.learned or run.info.reads_words:
+        columns = [coding.members[[row]].indices.tolist() for row in rows]
+        texts = list(map(run.info.preprocessing.clean, cells))
+        return list(_words_that_gave(run, coded, coding, columns, *detail(texts)))
+    found = (explain(run, coded, coding, *own, detail) for own in zip(rows, cells, strict=True))
+    return [[word for word in own.words if word.column in own.counted] for own in found]
 
 
 def _word_marks(
     run: Run, coding: Coding, text: str, columns: list[int], parts: list[Mention], detail: Detail
 ) -> list[Mention]:
     """A word in a part that earned a topic is read in that part; any other in the whole text."""
-    if run.info.reads_words:
-        return _words_that_gave(run, coding, columns, *detail([text]))
     corpus, codes = detail([text, *(text[part.start : part.end] for part in parts)])
     pulls = _pulls(run, coding, columns, corpus, codes)
     span_of = np.repeat(np.arange(len(corpus)), np.diff(corpus.counts.indptr)).tolist()
@@ -70,17 +86,20 @@ def _word_marks(
 
 
 def _words_that_gave(
-    run: Run, coding: Coding, columns: list[int], corpus: Corpus, codes: Codes
-) -> list[Mention]:
-    """The model's own chance that each word gives its text a topic."""
+    run: Run, coded: Coded, coding: Coding, columns: list[list[int]], corpus: Corpus, codes: Codes
+) -> Iterator[list[Mention]]:
+    """For each text, the chance that a word gives it one of its `columns`."""
     assert corpus.words and codes.word_mentions is not None
     words, chances = corpus.words, codes.word_mentions.toarray()
     vectors = unit(run.word_vectors[words.columns]) * (words.columns != NONE)[:, None]
-    pulls = _by_column(coding, columns, chances, vectors)
-    marks = zip(
-        words.places.tolist(), pulls.argmax(axis=1), pulls.max(axis=1).clip(max=1), strict=True
-    )
-    return [Mention(a, b, columns[k], float(pull)) for (a, b), k, pull in marks if pull >= GIVEN]
+    for own, (first, last) in zip(columns, pairwise(words.starts), strict=True):
+        pulls = _by_column(coding, own, chances[first:last], vectors[first:last], coded.learned)
+        marks = zip(words.places[first:last].tolist(), pulls.clip(max=1), strict=True)
+        yield [
+            Mention(start, end, own[pull.argmax()], float(pull.max()))
+            for (start, end), pull in marks
+            if pull.max(initial=0) >= GIVEN
+        ]
 
 
 def _span(place: Place, parts: list[Mention]) -> int:
@@ -105,14 +124,19 @@ def _pulls(
 
 
 def _by_column(
-    coding: Coding, columns: list[int], by_source: np.ndarray, vectors: np.ndarray
+    coding: Coding,
+    columns: list[int],
+    by_source: np.ndarray,
+    vectors: np.ndarray,
+    learned: str = "",
 ) -> np.ndarray:
-    """From words x the run's topics to words x `columns`, given the words' vectors."""
+    """From words x the run's topics, or those `learned`, to words x `columns`."""
     pulls = np.zeros((len(vectors), len(columns)))
     for index, topic in enumerate(coding.topics[column] for column in columns):
         cosines = vectors @ topic.centre
-        if topic.sources:  # the halves of a split share theirs, and nearness breaks the tie
-            pulls[:, index] = by_source[:, list(topic.sources)].sum(axis=1) * (1 + cosines / 1000)
+        # The halves of a split share their sources, and nearness breaks the tie.
+        if sources := topic.heads if learned else topic.sources:
+            pulls[:, index] = by_source[:, list(sources)].sum(axis=1) * (1 + cosines / 1000)
         else:  # the model has never seen it, so only nearness in meaning can speak for it
             pulls[:, index] = (cosines - UNRELATED).clip(0) / (DECISIVE - UNRELATED)
     return pulls

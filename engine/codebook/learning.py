@@ -1,0 +1,207 @@
+"""Learn heads from the manual codes, and recode rows with them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from pith.engine.codebook import edits as e
+from pith.engine.codebook.replay import Outline, apply_codebook
+from pith.engine.coding import Topic
+from pith.engine.coding.coder import Coder, code_once_each, with_mentions
+from pith.engine.coding.heads import BUCKETS, EVEN, Heads, lexicon_rows, spelled, weighted
+from pith.engine.coding.predictions import Coded, Status
+from pith.engine.coding.reading import TextReader
+from pith.engine.errors import InputError
+from pith.engine.models.result import Codes, Corpus, device_of
+from pith.engine.progress import SILENT, Progress
+from pith.engine.training.recipe import Category
+from pith.engine.training.run import Run
+from pith.engine.vectors import NONE, evenly, one_hot, to_bytes, unit
+
+MOST_LESSONS = 5000  # the latest; by then more add little
+BACKGROUND = 500  # texts that give the mean state, and how rare a spelling is
+FIRST_LENGTH = 13.0  # of a word head's direction
+UNJUDGED_WEIGHT = 0.25  # of the draft's verdict, for a topic that a person passed over
+# The draft's logit. It fades as lessons add up, and for a topic as the draft is proved wrong.
+TRUST, TRUSTED_LESSONS = 4.0, 30
+RIDGE, BIAS_FEATURE = 0.5, 0.55
+LEAST_DRAFT_SHARE = 0.2  # of the text head's score
+TEXT_SLOPE, TEXT_MIDDLE = 10.0, 0.35  # from its score to a logit
+WORD_WEIGHT = 0.7
+FIRST_LIFT = 1.4  # most answers have a topic, so the likeliest counts from a chance of a fifth
+
+Rows = tuple[Coded, pa.ChunkedArray]  # as the run's model coded them, and their cells
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Distinct texts with manual codes. Matrices are texts x topics, hidden ones included."""
+
+    topics: list[Topic]
+    texts: list[str]
+    wanted: np.ndarray
+    judged: np.ndarray  # where a person decided; elsewhere `wanted` is the draft
+    draft: np.ndarray
+    background: list[str]
+    former: e.Learn | None = None  # to build on, if texts that taught it are no longer at hand
+
+
+def taught_texts(edits: Iterable[e.Edit]) -> list[int]:
+    """The hashes of the texts with a manual code, the latest first."""
+    texts = [text for edit in edits if isinstance(edit, e.Assign | e.Review) for text in edit.texts]
+    return list(dict.fromkeys(reversed(texts)))
+
+
+def gather(run: Run, edits: Sequence[e.Edit], chunks: Iterable[Rows]) -> Lessons:
+    """From every file that the codebook has coded. The first gives the background."""
+    clean, background = run.info.preprocessing.clean, list[str]()
+    missing, found, cells = np.array(taught_texts(edits)[:MOST_LESSONS], np.int64), [], []
+    for coded, column in chunks:
+        if not background:
+            answers = evenly(np.flatnonzero(coded.status == Status.CODED), BACKGROUND)
+            background = list(dict.fromkeys(map(clean, column.take(answers).to_pylist())))
+        _, rows, at = np.intersect1d(coded.hashes, missing, return_indices=True)
+        found.append(coded.take(rows))
+        cells += column.take(rows).to_pylist()
+        if not len(missing := np.delete(missing, at)):
+            break
+    coded, column = Coded.join(found), pa.chunked_array([cells], pa.string())
+    kept = [edit for edit in edits if not isinstance(edit, e.Learn | e.Hide)]
+    coding = apply_codebook(run, coded, e.condensed(kept), column)
+    # No head codes a non-answer, so it learns from none.
+    rows = np.flatnonzero((coded.status == Status.CODED) & coding.answered)
+    if not len(rows):
+        raise InputError("There is nothing to learn from yet. Review a few answers first.")
+    learned = e.latest_learning(edits)
+    return Lessons(
+        Outline(run, edits).topics,
+        [clean(cells[row]) for row in rows],
+        coding.members[rows].toarray(),
+        coding.read[rows, None] | (coding.judged[rows].toarray() > 0),
+        _draft(run, e.drafting(edits), (coded, column))[rows].toarray(),
+        background,
+        learned[0] if learned and len(missing) else None,
+    )
+
+
+def learn(coder: Coder, lessons: Lessons) -> e.Learn:
+    from pith.engine.models import word_head  # loads torch
+
+    # Each topic's name is a lesson too, and a hint for one that no reviewed text has.
+    names = [Category(topic.name).phrase or topic.name for topic in lessons.topics]
+    texts, own = [*lessons.texts, *names], np.eye(len(names), dtype=np.float32)
+    corpus, usual = _reader(coder).read(texts), _reader(coder).read(lessons.background or texts)
+    assert corpus.words and usual.words
+    wanted, draft = (np.vstack([a, own], dtype=np.float32) for a in (lessons.wanted, lessons.draft))
+    trust, mean = _trust(lessons), unit(usual.words.states).mean(axis=0)
+    states, met = unit(corpus.words.states) - mean, np.setdiff1d(corpus.words.columns, [NONE])
+    weights = np.where(lessons.judged, 1, UNJUDGED_WEIGHT)
+    examples = word_head.Examples(
+        states,
+        lexicon_rows(met, corpus.words.columns),
+        corpus.words.rows,
+        wanted,
+        np.vstack([weights, np.ones_like(own)], dtype=np.float32),
+        trust * (2 * draft - 1),
+    )
+    named = np.add.reduceat(states, corpus.words.starts[len(lessons.texts) : -1])
+    start = _first_directions(lessons, named, usual.embeddings.mean(axis=0))
+    words = word_head.train(examples, start, device_of(coder.model) or "cpu")
+    directions, lengths = to_bytes(words.directions.T), np.linalg.norm(words.directions, axis=0)
+    of_words = words.biases - trust - unit(directions) @ mean * lengths
+
+    holding = spelled(lessons.background or texts, usual.words).sum(axis=0)
+    rarity = (np.log((1 + len(usual)) / (1 + holding)) + 1).astype(np.float16)
+    grams = weighted(spelled(texts, corpus.words), rarity)
+    share = LEAST_DRAFT_SHARE + (1 - LEAST_DRAFT_SHARE) * trust / TRUST
+    meaning, spelling, of_texts = _text_head(corpus, usual, grams, wanted - share * draft)
+    slope = (1 - WORD_WEIGHT) * TEXT_SLOPE
+    heads = Heads(
+        directions=directions.T,
+        lengths=lengths,
+        met=met.astype(np.int32),
+        lexicon=words.lexicon.astype(np.float16),
+        meaning=(slope * meaning).astype(np.float16),
+        spelling=(slope * spelling).astype(np.float16),
+        rarity=rarity,
+        trust=2 * WORD_WEIGHT * trust + slope * share,
+        biases=WORD_WEIGHT * of_words + slope * (of_texts - TEXT_MIDDLE),
+        mixture=np.array([WORD_WEIGHT, FIRST_LIFT], np.float32),
+    )
+    return e.Learn.of(heads, len(lessons.texts))
+
+
+def recode(
+    coder: Coder,
+    learned: e.Learn,
+    before: Sequence[e.Edit],
+    rows: Rows,
+    progress: Progress = SILENT,
+) -> Coded:
+    """What a learning makes of some rows, for `Coded.recoded`. `before` are its draft's edits."""
+    (coded, cells), heads, clean = rows, learned.heads, coder.run.info.preprocessing.clean
+    answers = zip(cells.to_pylist(), coded.status == Status.CODED, strict=True)
+    texts = [clean(cell) if is_answer else "" for cell, is_answer in answers]
+    draft, row_of = _draft(coder.run, before, rows), {text: row for row, text in enumerate(texts)}
+
+    def code(distinct: list[str], corpus: Corpus) -> Coded:
+        own = draft[[row_of.get(text, 0) for text in distinct]].toarray()
+        return with_mentions(distinct, corpus, heads.code(distinct, corpus, own), EVEN)
+
+    found = code_once_each(texts, lambda distinct: _reader(coder).blocks(distinct, progress), code)
+    # The texts' counts and vectors are stored once, with the model's codes.
+    counts = one_hot(found.whole.row, np.full(len(found), NONE), found.whole.counts.shape)
+    return replace(
+        found, whole=replace(found.whole, counts=counts, vectors=0 * found.whole.vectors)
+    )
+
+
+def detail(coder: Coder, learned: e.Learn, texts: Sequence[str]) -> tuple[Corpus, Codes]:
+    """How much each word of some cleaned texts speaks for each learned topic."""
+    corpus = _reader(coder).read(texts)
+    return corpus, learned.heads.code(texts, corpus)
+
+
+def _reader(coder: Coder) -> TextReader:
+    """Of every word, whatever the run's own model reads."""
+    run = coder.run
+    return TextReader(run.info.preprocessing, run.words, coder.encoder, run.word_vectors, True)
+
+
+def _draft(run: Run, edits: Sequence[e.Edit], rows: Rows) -> sparse.csr_array:
+    return apply_codebook(run, rows[0], edits, rows[1]).members
+
+
+def _trust(lessons: Lessons) -> np.ndarray:
+    errors = ((lessons.wanted != lessons.draft) & lessons.judged).sum(axis=0)
+    count = len(lessons.texts) + (lessons.former.taught if lessons.former else 0)
+    return np.asarray(TRUST / (1 + errors) / (1 + count / TRUSTED_LESSONS), np.float32)
+
+
+def _first_directions(lessons: Lessons, named: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """Dimensions x topics: between each one's name and its centre, or as formerly learned."""
+    centres = np.stack([topic.centre for topic in lessons.topics]) - mean
+    start = FIRST_LENGTH * unit(unit(named) + unit(centres))
+    if lessons.former:
+        heads = lessons.former.heads
+        learned = unit(heads.directions.T) * heads.lengths[:, None]
+        for k, topic in enumerate(lessons.topics):
+            if topic.heads:
+                start[k] = learned[list(topic.heads)].mean(axis=0)
+    return np.ascontiguousarray(start.T)
+
+
+def _text_head(
+    corpus: Corpus, usual: Corpus, grams: sparse.csr_array, wanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Ridge regression: the weights of the embedding and of the spelling, and the biases."""
+    from sklearn.linear_model import ridge_regression  # slow to import
+
+    mean, constant = usual.embeddings.mean(axis=0), np.full((len(corpus), 1), BIAS_FEATURE)
+    features = np.hstack([corpus.embeddings - mean, grams.toarray(), constant])
+    weights = ridge_regression(features, wanted, RIDGE, solver="cholesky")
+    meaning, spelling, biases = np.split(np.atleast_2d(weights).T, [len(mean), len(mean) + BUCKETS])
+    return meaning, spelling, BIAS_FEATURE * biases[0] - mean @ meaning
