@@ -100,7 +100,8 @@ def _topics(view: View) -> None:
                 width=130,
                 color="gray",
                 help="How well the topic recurs when a resample of the texts is grouped afresh "
-                "(mean Jaccard overlap). Below 0.45, consider a merge or a split.",
+                "(mean Jaccard overlap). Below 0.45, consider a merge or a split. It is no "
+                "measure of accuracy: for that, check the coding under Review.",
             ),
             "Broader theme": st.column_config.TextColumn(width=170),
             "Description": st.column_config.TextColumn(width=300),
@@ -132,7 +133,7 @@ def _uncertain(view: View) -> None:
         key=slider,
         help="Confidence is the model's chance that a text counts under a topic. A lower cut-off "
         "also gives more texts a further topic."
-        if view.run.info.reads_words
+        if view.run.info.reads_words or view.coded.learned
         else "Confidence is the cosine between a text's meaning and the centre of its topic.",
     )
     if value != coding.cutoff:

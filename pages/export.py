@@ -16,7 +16,7 @@ _MAIN = {
     "codes.csv": ("Your file with its codes", "Every row, its topics and their weights.", "CSV"),
     "codes.xlsx": (
         "Excel workbook",
-        "A 0/1 column per topic, a summary and the codebook.",
+        "A 0/1 column per topic, a summary, the codebook and the accuracy.",
         "Excel",
     ),
     "report.html": (

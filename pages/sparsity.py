@@ -49,7 +49,12 @@ def _figures(view: View) -> None:
     )
     about = "The mean number of topics that a text counts under, in shares and trends."
     counted.metric("Topics it counts under", f"{under:.1f}", help=about, border=True)
-    if info.reads_words:
+    if view.coded.learned:
+        st.caption(
+            "The ratios are those of the model's own codes. Since Pith has learned from reviews, a "
+            "text's code holds just the topics that it counts under."
+        )
+    elif info.reads_words:
         st.caption(
             "The code is the model's own, with nothing cut for display. It holds the topics that a "
             "text counts under, and small weights for the few others that it is nearest to."

@@ -1,14 +1,20 @@
 """Texts: search and filter the rows, and see why one got its topics."""
 
+import secrets
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
+from pith.charts.shapes import topic_colour
+from pith.engine.codebook.choosing import distinct
+from pith.engine.coding import Coding
 from pith.engine.topics.search import as_keyword
 from pith.engine.vectors import NONE
 from pith.pages.parts import (
     behind,
+    cards,
     context,
     editing,
     explained,
@@ -16,12 +22,15 @@ from pith.pages.parts import (
     literal,
     navigation,
     style,
+    tab,
 )
 from pith.workspace import explorer
 from pith.workspace.views import View
 
 BY_WORDS, BY_MEANING = "By words", "By meaning"
 FILE_ORDER, BEST_FIRST, WORST_FIRST = "In the file's order", "Best fit first", "Worst fit first"
+RANDOM = "In random order"
+PAGE = 100  # different answers
 CLOSEST = 200  # every text is somewhat like a query, so a search by meaning needs an end
 
 
@@ -43,10 +52,10 @@ def main() -> None:
         )
         extra |= {column.label: view.cells.column(column.position) for column in columns}
         with st.container(horizontal=True, vertical_alignment="center"):
-            rows = _header(view, np.flatnonzero(kept), likeness, extra)
+            groups = _header(view, np.flatnonzero(kept), likeness, extra)
             if query:
                 _offer_topic(view, query, by_meaning)
-        _table(view, rows, behind.taken(extra, rows))
+        _answers(view, groups, extra)
     else:
         other = "other words" if by_meaning else "a search by meaning"
         st.info(f"No text matches. Loosen a filter{f', or try {other}' if query else ''}.")
@@ -79,8 +88,10 @@ def _search_box() -> tuple[str, bool]:
 
 def _header(
     view: View, rows: np.ndarray, likeness: np.ndarray | None, extra: dict[str, Any]
-) -> np.ndarray:
-    """The count, the order, the page and the download. Returns the rows of the chosen page."""
+) -> dict[int, int]:
+    """The count, the order, the page and the download. Returns the chosen page's different
+    answers: the first row of each, and how many rows it has.
+    """
     if likeness is None:
         everything = literal.counted(view.dataset.rows, "row")
         literal.heading(f"{len(rows):,} of {everything}", narrow=True)
@@ -88,9 +99,18 @@ def _header(
     else:
         rows = rows[np.argsort(-likeness[rows], kind="stable")[:CLOSEST]]
         literal.heading(f"The {len(rows):,} closest in meaning", narrow=True)
-    start = _first_of_page(len(rows))
+    firsts, counts = distinct(_likes(view, extra), rows)
+    page = slice(start := _first_of_page(len(firsts)), start + PAGE)
     behind.offer_rows(view, rows, "found", extra)
-    return rows[start : start + behind.MOST_ROWS]
+    return dict(zip(firsts[page].tolist(), counts[page].tolist(), strict=True))
+
+
+def _likes(view: View, extra: dict[str, Any]) -> np.ndarray:
+    """A number for each row, shared by those with the same text and values on show."""
+    likes = view.coded.hashes
+    for values in extra.values():
+        likes = pd.factorize(likes)[0] * len(likes) + pd.factorize(np.asarray(values))[0]
+    return likes
 
 
 def _offer_topic(view: View, query: str, by_meaning: bool) -> None:
@@ -100,39 +120,63 @@ def _offer_topic(view: View, query: str, by_meaning: bool) -> None:
 
 
 def _ordered(view: View, rows: np.ndarray) -> np.ndarray:
-    orders = [FILE_ORDER, BEST_FIRST, WORST_FIRST]
+    orders = [FILE_ORDER, RANDOM, BEST_FIRST, WORST_FIRST]
     order = st.selectbox(
         "Order", orders, key="order", bind="query-params", label_visibility="collapsed", width=180
     )
     if order == FILE_ORDER:
         return rows
+    if order == RANDOM:  # the same throughout a visit, so that pages neither skip nor repeat
+        seed = tab.this().forms.setdefault("shuffle", secrets.randbits(32))
+        places = np.random.default_rng(seed).permutation(view.dataset.rows)
+        return np.asarray(rows[np.argsort(places[rows])])
     fit = view.coding.confidence[rows] * (-1 if order == BEST_FIRST else 1)
     return np.asarray(rows[np.lexsort((fit, view.coding.main[rows] == NONE))])
 
 
 def _first_of_page(count: int) -> int:
-    if count <= behind.MOST_ROWS:
+    if count <= PAGE:
         return 0
     return st.selectbox(
         "Page",
-        range(0, count, behind.MOST_ROWS),
-        format_func=lambda start: f"{start + 1:,} to {min(start + behind.MOST_ROWS, count):,}",
+        range(0, count, PAGE),
+        format_func=lambda start: f"Answers {start + 1:,} to {min(start + PAGE, count):,}",
         label_visibility="collapsed",
-        width=180,
+        width=230,
     )
 
 
-def _table(view: View, rows: np.ndarray, extra: dict[str, Any]) -> None:
-    ticked, clicked = behind.grid(
-        view, rows, "texts", extra, selection_mode=["multi-row", "single-cell"]
-    )
-    if len(clicked):
-        with style.revealed("row", int(clicked[-1])):
-            explained.row(view, int(clicked[-1]))
+def _answers(view: View, groups: dict[int, int], extra: dict[str, Any]) -> None:
+    rows, turn = np.array(list(groups), np.int64), f"{view.id}-{tab.this().changes}"
+    values = behind.taken(extra, rows)
+    answers = [
+        {
+            "row": row,
+            "count": groups[row],
+            "text": text,
+            "about": " · ".join(f"{name}: {own[place]}" for name, own in values.items()),
+            "confidence": f"{view.coding.confidence[row]:.2f}"
+            * bool(view.coding.main[row] != NONE),
+            "topics": _chips(view.coding, row),
+        }
+        for place, (row, text) in enumerate(zip(groups, view.texts(rows), strict=True))
+    ]
+    data = {"turn": turn, "answers": answers}
+    chosen = cards.mount("list", "texts", data, on_chosen_change=lambda: None).get("chosen") or {}
+    chosen = chosen if chosen.get("turn") == turn else {}
+    if (opened := chosen.get("opened")) in groups:
+        with style.revealed("row", opened):
+            explained.row(view, opened)
     else:
         st.caption("Click a text to see why it got its topics. Tick rows to move, tag or pin them.")
-    if len(ticked):
+    if len(ticked := rows[np.isin(rows, chosen.get("ticked", []))]):
         editing.row_actions(view, ticked, "texts")
+
+
+def _chips(coding: Coding, row: int) -> list[dict[str, str]]:
+    topics = [coding.topics[column] for column in coding.members[[row]].indices]
+    chips = [{"name": topic.name, "colour": topic_colour(topic.id)} for topic in topics]
+    return chips or [{"name": behind.without_topic(coding, row)}]
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pith.charts.shapes import NEUTRAL, topic_colour
 from pith.engine.coding.predictions import Status
 from pith.engine.topics import themes
 from pith.jobs import maps
-from pith.pages.parts import behind, charts, context, explained, literal, navigation
+from pith.pages.parts import accuracy, behind, charts, context, explained, literal, navigation
 from pith.pages.parts.topic_detail import open_topic, topic_detail
 from pith.workspace.views import View
 
@@ -48,6 +48,7 @@ def _summary(view: View) -> None:
                 label = literal.counted(count, status.label)
                 label = f"{count:,} uncertain" if status == Status.UNCERTAIN else label
                 navigation.link("texts", label, **context.address(view), status=status.label)
+        accuracy.link(view)
     for note in view.record.info.notes if view.is_training else ():
         literal.note(note)
 

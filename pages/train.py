@@ -48,6 +48,8 @@ def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
 
     with st.expander("Start from my categories"):
         guided = starting.own_categories()
+    with st.expander("Learn from rows that I have coded"):
+        coded = starting.earlier_codes(dataset, text_column, Recipe(**guided))
     with st.expander("Language, stop words and non-answers"):
         preprocessing = starting.choose_words(dataset, text_column, ignored)
     with st.expander("Advanced settings"):
@@ -69,7 +71,12 @@ def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
         date_column = datasets.default_date_column(dataset.columns)
         try:
             job_id = start_training(
-                dataset, text_column, recipe, date_column=date_column, label_column=label_column
+                dataset,
+                text_column,
+                recipe,
+                date_column=date_column,
+                label_column=label_column,
+                coded_columns=coded,
             )
             tab.this().watched.add(job_id)
         except InputError as error:

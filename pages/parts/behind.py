@@ -29,7 +29,7 @@ def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> d
     members = coding.members[rows]
     names = [
         " | ".join(coding.topics[k].name for k in members.indices[start:end])
-        or _without_topic(coding, row)
+        or without_topic(coding, row)
         for start, end, row in zip(members.indptr[:-1], members.indptr[1:], rows, strict=True)
     ]
     confidence = np.where(coding.main[rows] == NONE, np.nan, coding.confidence[rows])
@@ -119,8 +119,10 @@ def fingerprint(view: View, rows: np.ndarray) -> str:
     return f"{view.id}-{view.revision}-{crc32(rows.tobytes()):08x}"
 
 
-def _without_topic(coding: Coding, row: int) -> str:
+def without_topic(coding: Coding, row: int) -> str:
     label, guess = Status(coding.status[row]).label, coding.main[row]
+    if coding.read[row] and coding.answered[row]:
+        return "reviewed: no topic fits"
     return label if guess == NONE else f"{label}: {coding.topics[guess].name}?"
 
 

@@ -25,6 +25,7 @@ _SCREENS = {
         ("map", "Map", "scatter_plot"),
     ],
     "Finish": [
+        ("review", "Review", "fact_check"),
         ("codebook", "Codebook", "edit_note"),
         ("waves", "Next wave", "library_add"),
         ("export", "Export", "download"),

@@ -58,6 +58,7 @@ _CSS = """<style>
 [data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none }
 /* What is there only to keep a place, or to run a script, takes no room. */
 [data-testid="stLayoutWrapper"]:has(> .st-key-notices):not(:has([data-testid="stAlert"])),
+[data-testid="stLayoutWrapper"]:has(> .st-key-review-notices:empty),
 [data-testid="stElementContainer"]:has(> [data-testid="stHtml"] > script) { position: absolute }
 [class*="st-key-revealed-"] { scroll-margin: 4.5rem 0 1rem }
 body:has([data-testid="stBottom"]) [class*="st-key-revealed-"] { scroll-margin-bottom: 7rem }

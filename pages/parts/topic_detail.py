@@ -60,7 +60,7 @@ def _in_plain_words(stability: float) -> str:
     if np.isnan(stability):
         return "Too few texts to tell how stable this topic is."
     verdict = next(words for least, words in _STABILITY if stability >= least)
-    return f"{verdict} (overlap {stability:.0%})."
+    return f"{verdict} (overlap {stability:.0%}). That does not say that its texts are coded right."
 
 
 def _about(view: View, column: int) -> None:

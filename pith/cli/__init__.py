@@ -9,6 +9,7 @@ from pith import __version__
 from pith.cli.coding import apply, fit
 from pith.cli.inspecting import inspect
 from pith.cli.keeping import backup, codebook, doctor, export, models, password, restore, runs
+from pith.cli.reviewing import accuracy, review
 from pith.engine.errors import InputError, plain_words
 
 
@@ -46,7 +47,7 @@ def serve(port: int | None, host: str, no_browser: bool) -> None:
     startup.serve(host, port, browser=not no_browser)
 
 
-for _command in (inspect, fit, apply, export, runs, models, codebook):
+for _command in (inspect, fit, apply, review, accuracy, export, runs, models, codebook):
     cli.add_command(_command)
 for _command in (backup, restore, doctor, password):
     cli.add_command(_command)

@@ -38,6 +38,11 @@ SCHEDULER = click.option(
     help="Start from these: one name a line, or columns name, keywords and examples.",
 )
 @click.option("--keep-to-list", is_flag=True, help="Find no topics beyond the categories.")
+@click.option(
+    "--coded",
+    metavar="COLUMN",
+    help="Learn from the rows that have codes here: names joined by |, or - for none.",
+)
 @click.option("--seed", default=0, show_default=True)
 @terminal.DEVICE
 @click.option("--encoder", metavar="NAME|DIR|corpus", help="Default: one for the language.")
@@ -57,16 +62,21 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
     Example: pith fit tickets.csv --text subject --topics 30 --out results
     """
     with without_collecting(), nullcontext() if given["language"] else loading_the_detector():
-        from pith.engine.tables import doubt_about, find_column
+        from pith.engine.tables import doubt_about, find_column, guess_text_column
+        from pith.engine.tables.table import count
         from pith.engine.training import categories
         from pith.engine.training.recipe import Recipe
         from pith.jobs import training
         from pith.workspace import datasets
+        from pith.workspace.earlier_codes import EarlierCodes
         from pith.workspace.home import pinned_name
 
         upload = datasets.read_path(file, reading)
     names = upload.table.names
+    coded = [upload.columns[find_column(names, given["coded"])]] if given["coded"] else []
     text = find_column(names, given["text"]) if given["text"] else upload.text_column
+    if coded and not given["text"]:
+        text = guess_text_column(upload.table, [c for c in upload.columns if c not in coded])
     text = datasets.require_text_column(text)
     label = find_column(names, given["label"]) if given["label"] else None
     date = _date_column(upload, given["date"])
@@ -82,15 +92,21 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         categories=categories.read(listed, listed.name) if (listed := given["categories"]) else (),
         keep_to_list=given["keep_to_list"],
     )
-    recipe.check()
+    texts = training.Texts(upload, text, date)
+    earlier = EarlierCodes.read(coded, texts.column, text, recipe.categories) if coded else None
+    (earlier.added_to(recipe) if earlier else recipe).check()
     progress = _begin(upload, date, out, TRAINING_STAGES)
     if not given["text"] and (doubt := doubt_about(upload.columns[text])):
         progress.note(doubt)
     recipe = replace(recipe, preprocessing=_preprocessing(upload, text, given))
 
-    texts = training.Texts(upload, text, date)
     with _cluster(given) as cluster:
-        coding_id = training.train(texts, recipe, progress, label_column=label, cluster=cluster)
+        coding_id = training.train(
+            texts, recipe, progress, label_column=label, cluster=cluster, earlier=earlier
+        )
+    if earlier:
+        topics, rows = count(len(earlier.names), "topic"), count(len(earlier.said), "coded row")
+        progress.note(f"Learned {topics} from {rows}. `pith review --check` measures how well.")
     _end(coding_id, out, progress)
 
 

@@ -49,24 +49,15 @@ def runs(as_json: bool) -> None:
     show_default=True,
     help="html is a report in one file, readable offline.",
 )
-@click.option("--wave", type=click.IntRange(1), help="Which of the run's coded files, from 1.")
+@terminal.WAVE
 def export(run: str, out: Path, format: str, wave: int | None) -> None:
     """Write a run's codes, with the codebook as it now stands.
 
     Example: pith export 3 --out results --format xlsx
     """
     from pith import exports
-    from pith.workspace import views
 
-    run_id, coding_id = terminal.run_id(run), terminal.coding_id(run)
-    view, coded = views.of_run(run_id), views.listed(run_id)
-    if wave or coding_id:
-        found = coded[wave - 1 : wave] if wave else [own for own in coded if own.id == coding_id]
-        if not found:
-            raise InputError(
-                f"Run {run_id} does not have that coded file. Give --wave from 1 to {len(coded)}."
-            )
-        view = found[0]
+    view = terminal.coded_file(run, wave)
     exports.check_folder(out)
     for path in exports.to_folder(view.streaming(), out, format):
         click.echo(path)

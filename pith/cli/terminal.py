@@ -30,6 +30,9 @@ OUT = click.option(
 DEVICE = click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
 )
+WAVE = click.option(
+    "--wave", type=click.IntRange(1), help="Which of the run's coded files, from 1."
+)
 LANGUAGE = click.option("--language", metavar="CODE", help="Such as en or de. Default: detected.")
 
 _READING: dict[str, dict[str, Any]] = {
@@ -68,6 +71,21 @@ def run_id(given: str) -> int:
 def coding_id(given: str) -> int | None:
     """The coded file that a folder was written from. None for a run's number."""
     return None if given.isdecimal() else _written_in(given)[1]
+
+
+def coded_file(run: str, wave: int | None) -> "View":
+    """The run's first, its `wave`th, or the one that the folder RUN was written from."""
+    from pith.workspace import views
+
+    number, written = run_id(run), coding_id(run)
+    first, coded = views.of_run(number), views.listed(number)
+    if not (wave or written):
+        return first
+    if found := coded[wave - 1 : wave] if wave else [own for own in coded if own.id == written]:
+        return found[0]
+    raise InputError(
+        f"Run {number} does not have that coded file. Give --wave from 1 to {len(coded)}."
+    )
 
 
 def _written_in(given: str) -> tuple[int, int]:

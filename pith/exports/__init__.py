@@ -58,7 +58,8 @@ def _table(write: Callable[..., None], sheet: Callable[[View], Sheet]) -> Writer
 
 
 def _workbook(sink: IO[bytes], view: View) -> None:
-    write_workbook(sink, [sheets.flags(view), sheets.summary(view), sheets.codebook(view)])
+    makers = (sheets.flags, sheets.summary, sheets.codebook, sheets.accuracy)
+    write_workbook(sink, [make(view) for make in makers])
 
 
 def _run_json(sink: IO[bytes], view: View) -> None:

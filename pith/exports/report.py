@@ -19,7 +19,8 @@ from pith.engine.models.registry import MODELS
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
 from pith.engine.topics.examples import typical_rows
-from pith.workspace import comparisons, runs
+from pith.exports import sheets
+from pith.workspace import checks, comparisons, runs
 from pith.workspace.views import View
 
 QUOTES = 4
@@ -139,7 +140,7 @@ def write(sink: IO[bytes], view: View) -> None:
     )
     environment.filters |= {"figure": figure, "csv_address": _csv_address, "n": "{:,}".format}
     scripts = [get_plotlyjs(), (_FOLDER / "report.js").read_text(encoding="utf-8")]
-    trend, info = trend_section(view), view.record.info
+    trend, info, checked = trend_section(view), view.record.info, checks.measured(view)
     page = environment.get_template("report.html").render(
         policy=_policy(scripts),
         scripts=scripts,
@@ -147,6 +148,8 @@ def write(sink: IO[bytes], view: View) -> None:
         question=view.dataset.columns[view.text_column].label,
         unplaced=view.coding.base - np.count_nonzero(np.diff(view.coding.members.indptr)),
         shares=by_group.shares(view.coding, view.coding.ranking),
+        accuracy=checks.sentence(checked),
+        checked=list(zip(*sheets.checked_topics(view, checked).values(), strict=True)),
         trend=trend,
         nothing_found=over_time.nothing_found,
         groups=group_sections(view),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from pith.engine.coding.predictions import Status
 from pith.engine.tables import Sheet
 from pith.engine.topics.examples import typical_rows
 from pith.engine.vectors import NONE
-from pith.workspace import views
+from pith.workspace import checks, views
 from pith.workspace.views import View
 
 VERDICT = ["topic", "topic_name", "topic_ids", "confidence", "status"]
@@ -71,6 +72,34 @@ def codebook(view: View) -> Sheet:
     names = ["topic", "name", "theme", "description", "top words"]
     names += [*(f"quote {n + 1}" for n in range(QUOTES)), "always", "never"]
     return _sheet("Codebook", names, rows)
+
+
+def accuracy(view: View) -> Sheet:
+    """What a check has found for each topic, under one sentence on the whole."""
+    found = checks.measured(view)
+    columns = checked_topics(view, found)
+    rows = [(None, checks.sentence(found), *[None] * (len(columns) - 2))]
+    return _sheet("Accuracy", list(columns), [*rows, *zip(*columns.values(), strict=True)])
+
+
+def checked_topics(view: View, found: checks.Accuracy | None) -> dict[str, list[Any]]:
+    def rounded(value: float, digits: int) -> float | None:
+        return None if np.isnan(value) else round(value, digits)
+
+    topics = sorted(found.topics if found else (), key=lambda own: -own.share)
+    return {
+        "topic": [own.topic.id for own in topics],
+        "name": [own.topic.name for own in topics],
+        "in the sample": [own.right + own.missed for own in topics],
+        "precision": [rounded(own.precision, 2) for own in topics],
+        "recall": [rounded(own.recall, 2) for own in topics],
+        "percent as coded": [
+            _percent(view.coding, view.coding.column(t.topic.id) or 0) for t in topics
+        ],
+        "percent corrected": [rounded(100 * own.share, 1) for own in topics],
+        "low": [rounded(100 * own.low, 1) for own in topics],
+        "high": [rounded(100 * own.high, 1) for own in topics],
+    }
 
 
 def beside(original: list[str], added: list[str]) -> list[str]:

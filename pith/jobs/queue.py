@@ -1,7 +1,7 @@
 """Ask for background work, and follow it."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -14,10 +14,11 @@ from pith.engine.training.training_set import checked_vocabulary, training_texts
 from pith.storage import jobs as stored
 from pith.storage import tables
 from pith.workspace import datasets, runs
+from pith.workspace.earlier_codes import EarlierCodes
 from pith.workspace.home import database, require_offered, word_vector_names
 from pith.workspace.views import View
 
-TRAIN, APPLY, MAP = "train", "apply", "map"
+TRAIN, APPLY, LEARN, MAP = "train", "apply", "learn", "map"
 MAIN_QUEUE, MAP_QUEUE = "main", "maps"  # apart, so that a map never holds up a result
 DOWNLOAD_FAULT = "download"
 
@@ -54,23 +55,37 @@ def start_training(
     *,
     date_column: int | None = None,
     label_column: int | None = None,
+    coded_columns: Sequence[int] = (),
 ) -> int:
     """Queue a run, after refusing what could not be trained. Returns the job's id."""
-    recipe.check()
+    earlier = stored_codes(dataset, text_column, coded_columns, recipe)
+    (earlier.added_to(recipe) if earlier else recipe).check()
     require_offered(recipe.encoder, recipe.word_vectors)
     cells = datasets.cells(dataset.id).column(text_column).unique().to_pylist()
     preprocessing = recipe.preprocessing or datasets.stored_preprocessing(dataset, text_column)
     texts = training_texts(cells, preprocessing, recipe.seed, most=recipe.training_texts)
     checked_vocabulary([preprocessing.words(text) for text in texts], preprocessing, recipe.topics)
-    request = {
+    request: dict[str, Any] = {
         "recipe": recipe.to_json(),
         "text_column": text_column,
         "date_column": date_column,
         "label_column": label_column,
     }
     topics = f"{recipe.topics} topics" if recipe.topics else "automatic topics"
+    if earlier:
+        request["coded_columns"], topics = list(coded_columns), "your earlier codes"
     work = f"{MODELS[recipe.model].title}, {topics}"
     return enqueue(TRAIN, title_of(dataset, text_column, work), dataset.id, request)
+
+
+def stored_codes(
+    dataset: datasets.Dataset, text_column: int, positions: Sequence[int], recipe: Recipe
+) -> EarlierCodes | None:
+    if not (columns := [dataset.columns[position] for position in positions]):
+        return None
+    return EarlierCodes.read(
+        columns, datasets.cells(dataset.id).column, text_column, recipe.categories
+    )
 
 
 def title_of(dataset: datasets.Dataset, text_column: int, work: str) -> str:
@@ -144,6 +159,17 @@ def start_coding(run_id: int, dataset: datasets.Dataset, text_column: int) -> in
     return enqueue(APPLY, title, dataset.id, request)
 
 
+def start_learning(view: View) -> int:
+    title = title_of(
+        view.dataset, view.text_column, f"learning from the reviews of run {view.run_id}"
+    )
+    return enqueue(LEARN, title, view.dataset_id, {"run_id": view.run_id, "coding_id": view.id})
+
+
+def learning_jobs(run_id: int) -> list[Job]:
+    return [j for j in listed() if j.kind == LEARN and j.request["run_id"] == run_id]
+
+
 def coding_jobs(run_id: int) -> list[Job]:
     return [j for j in listed() if j.kind == APPLY and j.request["run_id"] == run_id]
 
@@ -182,7 +208,7 @@ def queue_variants(
     ]
     for recipe in recipes:
         recipe.check()
-    columns = {"date_column": view.date_column, "label_column": label_column}
+    columns: dict[str, Any] = {"date_column": view.date_column, "label_column": label_column}
     return [start_training(view.dataset, view.text_column, r, **columns) for r in recipes]
 
 

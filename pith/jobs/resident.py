@@ -8,9 +8,10 @@ import pickle
 import subprocess
 import threading
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import methodcaller
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,9 +21,12 @@ from pith.engine.errors import InputError, plain_words
 from pith.engine.models.result import Codes, Corpus
 from pith.jobs import processes
 from pith.jobs.processes import load_models
+from pith.storage import codings
 from pith.storage.database import Database
 from pith.workspace import runs
 from pith.workspace.home import cached, database, home
+
+Result = TypeVar("Result")
 
 
 class _Resident:
@@ -34,13 +38,13 @@ class _Resident:
         self._home: Path | None = None
         self._shut = False
 
-    def ask(self, method: str, run_id: int, texts: Sequence[str]) -> Any:
+    def ask(self, work: Callable[[Coder], Any], run_id: int, files: int = 0) -> Any:
         with self._lock:
             for _ in range(2):
                 if self._shut:
                     break
                 try:
-                    fault, result = self._exchange((method, run_id, list(texts)))
+                    fault, result = self._exchange((work, run_id, files))
                 except (OSError, EOFError, pickle.UnpicklingError):
                     self.stop()
                     continue
@@ -49,7 +53,7 @@ class _Resident:
                 return result
         raise InputError("The process that codes texts stopped. Close other programs and retry.")
 
-    def _exchange(self, request: tuple[str, int, list[str]]) -> Any:
+    def _exchange(self, request: tuple[object, int, int]) -> Any:
         if self._process is None or self._home != home():
             self.stop()
             self._process = processes.spawn("pith.jobs.resident", replies=True)
@@ -77,18 +81,27 @@ stop, shut = _resident.stop, _resident.shut
 
 def code(run_id: int, cells: Sequence[str]) -> Coded:
     """Codes just as a file's rows get them."""
-    coded: Coded = _resident.ask("code", run_id, cells)
+    coded: Coded = _resident.ask(methodcaller("code", list(cells)), run_id)
     return coded
 
 
 def embed(run_id: int, texts: Sequence[str]) -> np.ndarray:
-    return np.asarray(_resident.ask("embed", run_id, texts))
+    return np.asarray(_resident.ask(methodcaller("embed", list(texts)), run_id))
 
 
 def detail(run_id: int, cells: Sequence[str]) -> tuple[Corpus, Codes]:
     """The model's own codes, with the word codes or gates that it has."""
-    corpus, codes = _resident.ask("detail", run_id, cells)
+    corpus, codes = _resident.ask(methodcaller("detail", list(cells)), run_id)
     return corpus, codes
+
+
+def call(run_id: int, work: Callable[[Coder], Result], *, stored: bool = True) -> Result:
+    """Do some work with a run's coder. Only the texts of `stored` files may enter the cache, from
+    which deleting a file takes them again; typed ones could not be traced.
+    """
+    files = max((own.id for own, _ in codings.published(database(), run_id)), default=0)
+    result: Result = _resident.ask(work, run_id, files if stored else 0)
+    return result
 
 
 def warm_up(run_id: int) -> None:
@@ -101,9 +114,10 @@ def warm_up(run_id: int) -> None:
     threading.Thread(target=load, daemon=True).start()
 
 
-@cached(2)
-def _open_coder(_: Database, run_id: int) -> Coder:
-    return runs.open_coder(run_id)
+@cached(3)
+def _open_coder(_: Database, run_id: int, files: int) -> Coder:
+    """A cache knows what it held when it was opened, so a new file opens it again."""
+    return runs.open_coder(run_id, cached=files > 0)
 
 
 def serve() -> None:
@@ -112,16 +126,16 @@ def serve() -> None:
     load_models()
     while True:
         try:
-            method, run_id, texts = pickle.load(requests)
+            request = pickle.load(requests)
         except EOFError:
             return
-        pickle.dump(_answer(method, run_id, texts), replies)
+        pickle.dump(_answer(*request), replies)
         replies.flush()
 
 
-def _answer(method: str, run_id: int, texts: list[str]) -> tuple[str | None, object]:
+def _answer(work: Callable[[Coder], object], run_id: int, files: int) -> tuple[str | None, object]:
     try:
-        return None, getattr(_open_coder(database(), run_id), method)(texts)
+        return None, work(_open_coder(database(), run_id, files))
     except Exception as error:
         if not isinstance(error, InputError):
             traceback.print_exc()

@@ -4,13 +4,16 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 from sqlalchemy.orm import Session
 
+from pith.engine.codebook.edits import Edit, latest_learning
+from pith.engine.codebook.learning import Rows
+from pith.engine.codebook.replay import Outline
 from pith.engine.coding.coder import Chunk, Coder, code_chunk
 from pith.engine.coding.predictions import Coded
 from pith.engine.encoders.sentence import open_encoder
@@ -20,16 +23,18 @@ from pith.engine.tables.table import Spool
 from pith.engine.training.metrics import label_metrics
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import bags_of_words, embedded
-from pith.jobs import forecasts
+from pith.jobs import forecasts, resident
 from pith.jobs.cluster import Cluster
 from pith.jobs.processes import load_models
 from pith.storage import codings, tables
 from pith.storage import datasets as stored_datasets
 from pith.storage import runs as stored_runs
 from pith.storage.codings import OnSaved
-from pith.workspace import datasets, runs
+from pith.workspace import codebooks, datasets, recoding, review_files, reviews, runs
+from pith.workspace.earlier_codes import EarlierCodes
 from pith.workspace.home import database, embeddings_folder, graphs_folder, resolve_name
 from pith.workspace.runs import open_coder
+from pith.workspace.views import View
 
 MAX_LABELLED_ROWS = 30_000
 
@@ -68,14 +73,21 @@ def train(
     label_column: int | None = None,
     cluster: Cluster | None = None,
     on_saved: OnSaved | None = None,
+    earlier: EarlierCodes | None = None,
 ) -> int:
-    """Train, code every row and save. Returns the id of the coding."""
+    """Train, code every row, learn from `earlier` codes, and save. Returns the coding's id."""
     column = texts.column(texts.text_column)
+    if earlier:
+        if known := [category.name for category in recipe.categories]:
+            review_files.note_new_topics(earlier.names, known, stages.note)
+        recipe = earlier.added_to(recipe)
     forecast = forecasts.of_training(column, recipe)
     if not cluster:
         stages.expect(forecast.stages, str(forecast))
-    coder = _fit(column.unique().to_pylist(), recipe, stages, cluster)
+    guided = earlier.as_examples(recipe) if earlier else recipe
+    coder = _fit(column.unique().to_pylist(), guided, stages, cluster)
     with _staged(texts, _coded_here(texts, coder, stages), stages, is_training=True) as coding_id:
+        edits = _learned_from(earlier, coder, coding_id, texts, stages) if earlier else []
         metrics = dict(coder.run.info.metrics)
         if label_column is not None:
             metrics |= _against_labels(coding_id, texts.column(label_column), recipe.seed)
@@ -91,6 +103,8 @@ def train(
         )
         with database().write() as session:
             codebook = stored_runs.add(session, row, coder.run.names)
+            for edit in edits:
+                codebooks.append(session, codebook, Outline(coder.run), [edit])
             _publish(session, coding_id, codebook.id, on_saved)
     if not cluster:
         _record_speed(forecast, coder, stages)
@@ -124,6 +138,22 @@ def _fit(cells: list[str], recipe: Recipe, stages: Stages, cluster: Cluster | No
     return Coder(run, encoder, run.info.device)
 
 
+def _learned_from(
+    earlier: EarlierCodes, coder: Coder, coding_id: int, texts: Texts, stages: Stages
+) -> list[Edit]:
+    stages.stage("Learning")
+    run, review, worker = coder.run, earlier.review(coder.run, stages.note), recoding.here(coder)
+    learned = reviews.taught(run, [review], _stored_rows(coding_id, texts), worker)
+    chunks = _stored_rows(coding_id, texts)
+    return [review, reviews.recode(run, coding_id, chunks, [review], learned, worker)]
+
+
+def _stored_rows(coding_id: int, texts: Texts) -> Iterator[Rows]:
+    stored = codings.chunks(database(), coding_id, codings.CODES)
+    for data, cells in zip(stored, texts.chunks(), strict=True):
+        yield Coded.from_parquet(data), pa.chunked_array([cells], pa.string())
+
+
 def _get_ready() -> None:
     """Work for one core, which would otherwise leave the rest idle."""
     load_models()
@@ -141,22 +171,37 @@ def apply(
 ) -> int:
     """Code a file with a run and save the codes, a chunk at a time. Returns the coding's id."""
 
-    def save(chunks: Iterable[Chunk]) -> int:
-        staged = _staged(texts, chunks, stages, is_training=False)
-        with staged as coding_id, database().write() as session:
-            _publish(session, coding_id, stored_runs.codebook_of(session, run_id).id, on_saved)
+    def save(chunks: Iterable[Chunk], worker: recoding.Worker) -> int:
+        with _staged(texts, chunks, stages, is_training=False) as coding_id:
+            if latest_learning(edits := codebooks.current(run_id).edits):
+                stages.stage("Applying what was learned")
+                for position, rows in enumerate(_stored_rows(coding_id, texts)):
+                    recoding.recoded(database(), coding_id, position, rows, edits, worker)
+                    stages.advance((position + 1) / texts.chunk_count)
+            with database().write() as session:
+                _publish(session, coding_id, stored_runs.codebook_of(session, run_id).id, on_saved)
         return coding_id
 
     if cluster:
-        return save(cluster.code(runs.load(run_id), texts.chunks()))
+        return save(cluster.code(runs.load(run_id), texts.chunks()), partial(resident.call, run_id))
     column = texts.source.columns[texts.text_column]
     forecast = forecasts.of_coding(texts.cells, column, runs.get(run_id).info, device)
     stages.expect(forecast.stages, str(forecast))
     load_models()
     coder = open_coder(run_id, device=choose_device(device), cached=True, progress=stages)
-    coding_id = save(_coded_here(texts, coder, stages))
+    coding_id = save(_coded_here(texts, coder, stages), recoding.here(coder))
     _record_speed(forecast, coder, stages)
     return coding_id
+
+
+def learn(
+    view: View, stages: Stages, *, device: str = "auto", on_saved: OnSaved | None = None
+) -> str:
+    """Learn from a codebook's manual codes in this process. Says what changed."""
+    stages.stage("Learning")
+    load_models()
+    coder = open_coder(view.run_id, device=choose_device(device), cached=True, progress=stages)
+    return reviews.learn(view, recoding.here(coder), stages, on_saved)
 
 
 @contextmanager

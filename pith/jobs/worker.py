@@ -12,14 +12,15 @@ from sqlalchemy.orm import Session
 
 from pith.engine.encoders.files import DownloadError
 from pith.engine.errors import InputError, plain_words
-from pith.engine.progress import CODING_STAGES, TRAINING_STAGES, Stages
+from pith.engine.progress import CODING_STAGES, LEARNING_STAGES, TRAINING_STAGES, Stages
 from pith.engine.training.recipe import Recipe
 from pith.jobs import processes, queue
 from pith.jobs.processes import without_collecting
 from pith.storage import jobs as stored
 from pith.storage import tables
 from pith.storage.jobs import DONE
-from pith.workspace import datasets
+from pith.workspace import datasets, views
+from pith.workspace.earlier_codes import EarlierCodes
 from pith.workspace.home import database
 
 if TYPE_CHECKING:
@@ -72,13 +73,16 @@ def _train(job: tables.Job) -> None:
     with without_collecting():
         from pith.jobs import training  # after the first report
 
-    request = job.request
+    request, texts, recipe = job.request, _texts(job), Recipe.from_json(job.request["recipe"])
+    coded = [texts.source.columns[position] for position in request.get("coded_columns", ())]
+    earlier = coded and EarlierCodes.read(coded, texts.column, texts.text_column, recipe.categories)
     training.train(
-        _texts(job),
-        Recipe.from_json(request["recipe"]),
+        texts,
+        recipe,
         progress,
         label_column=request["label_column"],
         on_saved=progress.finish,
+        earlier=earlier or None,
     )
 
 
@@ -89,6 +93,15 @@ def _apply(job: tables.Job) -> None:
         from pith.jobs import training
 
     training.apply(job.request["run_id"], _texts(job), progress, on_saved=progress.finish)
+
+
+def _learn(job: tables.Job) -> None:
+    progress = JobProgress(job, LEARNING_STAGES)
+    progress.stage("Reading")
+    with without_collecting():
+        from pith.jobs import training
+
+    training.learn(views.get(job.request["coding_id"]), progress, on_saved=progress.finish)
 
 
 def _map(job: tables.Job) -> None:
@@ -106,7 +119,7 @@ def _texts(job: tables.Job) -> "Texts":
     return Texts(datasets.get(job.dataset_id), request["text_column"], request["date_column"])
 
 
-KINDS = {queue.TRAIN: _train, queue.APPLY: _apply, queue.MAP: _map}
+KINDS = {queue.TRAIN: _train, queue.APPLY: _apply, queue.LEARN: _learn, queue.MAP: _map}
 
 
 def run(job_id: int, attempt: int) -> None:

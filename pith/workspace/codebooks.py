@@ -72,7 +72,10 @@ def edit(seen: Codebook, change: e.Edit) -> str:
 
 
 def commit(
-    seen: Codebook, edits: Sequence[e.Edit], check: Callable[[Codebook], None] | None = None
+    seen: Codebook,
+    edits: Sequence[e.Edit],
+    check: Callable[[Codebook], None] | None = None,
+    on_saved: Callable[[Session], None] | None = None,
 ) -> str:
     """Store one click's edits, chosen while looking at `seen`. Returns their line of history.
 
@@ -81,22 +84,38 @@ def commit(
     nobody's work is overwritten unseen. If there are any, `check` gets the codebook with them, and
     may refuse too.
     """
-    run, summaries = runs.load(seen.run_id), []
+    run = runs.load(seen.run_id)
     with database().write() as session:
         row = stored_runs.codebook_of(session, seen.run_id)
         now = seen if row.revision == seen.revision else _read(session, row)
-        outline = Outline(run, now.edits)
-        for place, one in enumerate(edits):
-            _refuse_clash(one, seen, now)
-            if isinstance(one, e.Split | e.Add):
-                one = replace(one, first_id=row.next_topic_id)
-                row.next_topic_id += len(one.new_ids())
-            summaries.append(one.summary(outline))
-            outline.apply(one)
-            stored.append(session, row, e.to_json(one), summaries[-1], joined=place > 0)
+        for one in edits:
+            _refuse_clash(one, seen, now, row.next_topic_id)
         if check and now.edits != seen.edits:
             check(now)
+        summary = append(session, row, Outline(run, e.condensed(now.edits)), edits)
+        if on_saved:
+            on_saved(session)
+    return summary
+
+
+def append(
+    session: Session, row: tables.Codebook, outline: Outline, edits: Sequence[e.Edit]
+) -> str:
+    """Add one change to a codebook that stands at `outline`."""
+    summaries = []
+    for place, one in enumerate(edits):
+        if isinstance(one, e.Split | e.Add | e.Create):
+            one = replace(one, first_id=row.next_topic_id)
+            row.next_topic_id += len(one.new_ids())
+        summaries.append(one.summary(outline))
+        outline.apply(one)
+        stored.append(session, row, e.to_json(one), summaries[-1], joined=place > 0)
     return ". ".join(summaries)
+
+
+def next_topic_id(run_id: int) -> int:
+    with database().read() as session:
+        return stored_runs.codebook_of(session, run_id).next_topic_id
 
 
 def undo(seen: Codebook) -> str:
@@ -116,20 +135,42 @@ def history(run_id: int) -> list[Step]:
     ]
 
 
+def latest_learning(codebook: Codebook) -> str:
+    """Its line of history, or nothing."""
+    places = [n for n, edit in enumerate(codebook.edits) if isinstance(edit, e.Learn)]
+    if not places:
+        return ""
+    before = Outline(runs.load(codebook.run_id), e.condensed(codebook.edits[: places[-1]]))
+    return codebook.edits[places[-1]].summary(before)
+
+
 def _in_words(rows: list[tables.Edit]) -> str:
     return ". ".join(row.summary for row in rows)
 
 
 def _read(session: Session, row: tables.Codebook) -> Codebook:
-    edits = tuple(map(e.from_json, stored.contents(session, row)))
+    """Only edits that are new here are parsed: a review reads the codebook after every key."""
+    parsed, ids = _parsed(database(), row.run_id), stored.ids(session, row)
+    start = sum(1 for _ in takewhile(parsed.__contains__, ids))
+    parsed |= zip(ids[start:], map(e.from_json, stored.contents(session, row, start)), strict=True)
+    edits = tuple(map(parsed.__getitem__, ids))
     return Codebook(row.run_id, row.revision, edits, frozenset(stored.joined(session, row)))
 
 
-def _refuse_clash(change: e.Edit, seen: Codebook, now: Codebook) -> None:
+@cached(8)
+def _parsed(db: Database, run_id: int) -> dict[int, e.Edit]:
+    """By the id of each edit's row."""
+    return {}
+
+
+def _refuse_clash(change: e.Edit, seen: Codebook, now: Codebook, next_id: int) -> None:
     pairs = zip(seen.edits, now.edits, strict=False)
     shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
     meanwhile = (*seen.edits[shared:], *now.edits[shared:])
-    if change in now.edits[shared:] or any(change.subjects() & m.subjects() for m in meanwhile):
+    own = change.subjects() if meanwhile else set()
+    # The reviews that come with a new topic know it by the id that was free.
+    is_overtaken = isinstance(change, e.Create) and change.first_id < next_id
+    if is_overtaken or change in now.edits[shared:] or any(own & m.subjects() for m in meanwhile):
         raise InputError(
             "That has just been changed in another tab, so your edit was not applied. "
             "Look at it as it is now, and make the edit again if you still want it."
@@ -152,14 +193,12 @@ def _step(seen: Codebook, *, back: bool) -> str:
 
 def to_file(codebook: Codebook) -> bytes:
     record = runs.get(codebook.run_id)
-    with database().read() as session:
-        next_id = stored_runs.codebook_of(session, record.id).next_topic_id
     book = file.Portable(
         runs.load(record.id),
         codebook.edits,
         record.source,
         record.question,
-        next_id,
+        next_topic_id(record.id),
         codebook.joined,
         record.recipe.categories,
         record.recipe.keep_to_list,

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pith.charts.shapes import NEUTRAL, topic_colour
+from pith.engine.codebook import learning
+from pith.engine.codebook.edits import latest_learning
 from pith.engine.coding import evidence
 from pith.engine.coding.mentions import Mention
 from pith.engine.errors import InputError
@@ -15,7 +17,7 @@ from pith.engine.models.registry import MODELS
 from pith.engine.models.result import Controller
 from pith.engine.tables import parse_dates, parse_numbers
 from pith.engine.topics import search
-from pith.engine.topics.explanation import Explanation, explain
+from pith.engine.topics.explanation import Detail, Explanation, earning_words, explain
 from pith.engine.topics.phrases import Passages, Phrase, rank_phrases
 from pith.engine.topics.words import DISTINCTIVENESS
 from pith.engine.vectors import evenly
@@ -78,15 +80,25 @@ def top_phrases(view: View, column: int, distinctiveness: float | None) -> list[
 @cached(32)
 def explain_row(view: View, row: int) -> Explanation:
     (cell,) = view.texts(np.array([row]))
-    return explain(
-        view.run, view.coded, view.coding, row, cell, partial(resident.detail, view.run_id)
-    )
+    return explain(view.run, view.coded, view.coding, row, cell, _detail(view))
 
 
 @cached(32)
 def explain_text(view: View, text: str) -> Explanation:
     coded, coding = views.code_texts(view, [text])
-    return explain(view.run, coded, coding, 0, text, partial(resident.detail, view.run_id))
+    return explain(view.run, coded, coding, 0, text, _detail(view))
+
+
+def marked_words(view: View, rows: np.ndarray) -> list[list[Mention]]:
+    """For each row, the words of its cleaned text that earned its topics."""
+    return earning_words(view.run, view.coded, view.coding, rows, view.texts(rows), _detail(view))
+
+
+def _detail(view: View) -> Detail:
+    if not (found := latest_learning(view.codebook.edits)):
+        return partial(resident.detail, view.run_id)
+    work = partial(learning.detail, learned=found[0])
+    return lambda texts: resident.call(view.run_id, partial(work, texts=texts), stored=False)
 
 
 @cached(16)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 
-from pith.engine.codebook.edits import Edit, Rule
+from pith.engine.codebook.edits import Edit, Rule, condensed, latest_learning
+from pith.engine.codebook.learning import Rows, recode
 from pith.engine.codebook.replay import apply_codebook
 from pith.engine.coding import Coding, Totals, join_codings, joined_topic_counts
 from pith.engine.coding.predictions import Coded
@@ -19,7 +20,7 @@ from pith.jobs import resident
 from pith.storage import codings as stored
 from pith.storage import tables
 from pith.storage.database import Database
-from pith.workspace import codebooks, datasets, runs
+from pith.workspace import codebooks, datasets, recoding, runs
 from pith.workspace.home import cached, database
 
 REMEMBERED_RULES = 200
@@ -72,7 +73,17 @@ class View:
 
     @property
     def coded(self) -> Coded:
-        return _coded(self.db, self.id)
+        """By the run's model, or by what the codebook has learned since."""
+        return self._coded_for(self._learning)
+
+    @cached_property
+    def _learning(self) -> tuple[Edit, ...]:
+        return _up_to_learning(self.codebook.edits)
+
+    def _coded_for(self, learning: tuple[Edit, ...]) -> Coded:
+        if not learning:
+            return _coded(self.db, self.id)
+        return _recoded(self.at(codebooks.Codebook(self.run_id, 0, ())), learning)
 
     @property
     def coding(self) -> Coding:
@@ -85,18 +96,23 @@ class View:
     @property
     def stability(self) -> np.ndarray:
         """For each topic, how well it recurs across resamples, from 0 to 1; NaN if too small."""
-        return stability(_regroupings(self.db, self.id, self.run_id), self.coding)
+        unedited = self.at(codebooks.Codebook(self.run_id, 0, ()))
+        return stability(_regroupings(unedited, self._learning), self.coding)
 
     def after(self, *edits: Edit) -> Coding:
         """The coding as it would be after further edits."""
-        every = (*self.codebook.edits, *edits)
-        if not every and not self.run.info.categories:
+        return self.under((*self.codebook.edits, *edits))
+
+    def under(self, edits: Sequence[Edit]) -> Coding:
+        """The coding with these edits in place of the codebook's."""
+        if not edits and not self.run.info.categories:
             return _unedited(self.db, self.id, self.run_id)
-        cells = self.cells.column(self.text_column)
-        found = _rules_found(self.db, self.id)
+        coded = self._coded_for(_up_to_learning(edits))
+        found = _rules_found(self.db, self.id, coded.learned)
         for rule in list(found)[:-REMEMBERED_RULES]:
             found.pop(rule, None)
-        return apply_codebook(self.run, self.coded, every, cells, found)
+        cells = self.cells.column(self.text_column)
+        return apply_codebook(self.run, coded, condensed(edits), cells, found)
 
     def span_texts(self, spans: np.ndarray) -> list[str]:
         """The cleaned text of some spans, counted through the whole texts and on through parts."""
@@ -123,9 +139,18 @@ class View:
 
     def chunks(self) -> Iterator[tuple[pa.Table, Coded, Coding]]:
         chunks = zip(datasets.batches(self.dataset_id), _chunks(self.db, self.id), strict=True)
-        for cells, coded in chunks:
+        edits = condensed(self.codebook.edits)
+        for position, (cells, coded) in enumerate(chunks):
             texts = cells.column(self.text_column)
-            yield cells, coded, apply_codebook(self.run, coded, self.codebook.edits, texts)
+            coded = recoding.recoded(self.db, self.id, position, (coded, texts), edits, self.worker)
+            yield cells, coded, apply_codebook(self.run, coded, edits, texts)
+
+    def unlearned_chunks(self) -> Iterator[Rows]:
+        return recoding.chunks(self.db, self.id, self.dataset_id, self.text_column)
+
+    @property
+    def worker(self) -> recoding.Worker:
+        return partial(resident.call, self.run_id)
 
 
 class StreamingView(View):
@@ -177,7 +202,10 @@ def code_texts(view: View, texts: Sequence[str]) -> tuple[Coded, Coding]:
     """Code typed texts just as rows of the view's file would be."""
     coded = resident.code(view.run_id, texts)
     cells = pa.chunked_array([texts], pa.string())
-    return coded, apply_codebook(view.run, coded, view.codebook.edits, cells)
+    if found := latest_learning(view.codebook.edits):
+        work = partial(recode, learned=found[0], before=found[1], rows=(coded, cells))
+        coded = coded.recoded(resident.call(view.run_id, work, stored=False), found[0].key)
+    return coded, apply_codebook(view.run, coded, condensed(view.codebook.edits), cells)
 
 
 def _view(coding: tables.Coding, codebook: tables.Codebook) -> View:
@@ -207,20 +235,35 @@ def _coded(db: Database, coding_id: int) -> Coded:
     return Coded.join(chunks)
 
 
+def _up_to_learning(edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    """All that the learned codes depend on; nothing if there are none."""
+    found = latest_learning(edits)
+    return (*found[1], found[0]) if found else ()
+
+
+@cached(3)
+def _recoded(view: View, learning: tuple[Edit, ...]) -> Coded:
+    chunks = enumerate(view.unlearned_chunks())
+    return Coded.join(
+        [recoding.recoded(view.db, view.id, *c, learning, view.worker) for c in chunks]
+    )
+
+
 @cached(8)
 def _coding(view: View) -> Coding:
     return view.after()
 
 
 @cached(4)
-def _rules_found(db: Database, coding_id: int) -> dict[Rule, np.ndarray]:
+def _rules_found(db: Database, coding_id: int, learned: str) -> dict[Rule, np.ndarray]:
     """What each rule finds in a coding's rows, so that an edit does not search for all again."""
     return {}
 
 
 @cached(8)
-def _regroupings(db: Database, coding_id: int, run_id: int) -> Regroupings:
-    return regroup(_coded(db, coding_id), _unedited(db, coding_id, run_id))
+def _regroupings(view: View, learning: tuple[Edit, ...]) -> Regroupings:
+    first = view.under(learning) if learning else _unedited(view.db, view.id, view.run_id)
+    return regroup(view._coded_for(learning), first)
 
 
 @cached(4)

@@ -19,8 +19,8 @@ def view(exported, monkeypatch):
     """That run's coding of the survey, in this test's own data folder, coded in this process."""
     survey, saved = exported
 
-    def ask(method, run_id, texts):
-        return getattr(runs.open_coder(run_id), method)(list(texts))
+    def ask(work, run_id, files=0):
+        return work(runs.open_coder(run_id))
 
     monkeypatch.setattr("pith.jobs.resident._resident.ask", ask)
     return apply(codebooks.from_file(saved), survey)

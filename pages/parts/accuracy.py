@@ -1,0 +1,89 @@
+"""What a check has found, in a line or in full, and the button that starts one."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from pith.exports import sheets
+from pith.pages.parts import behind, context, editing, literal, navigation
+from pith.workspace import checks
+from pith.workspace.views import View
+
+SIZES = (100, 200, 300, 500)
+
+
+def link(view: View) -> None:
+    """Where shares are shown, so is how far they can be trusted."""
+    label = "Accuracy unknown: check the coding"
+    if (found := checks.measured(view)) and found.f1.value >= 0:
+        label = f"F1 {found.f1.value:.2f} in a check of {found.checked:,}"
+        label += ", now stale" * found.is_stale
+    navigation.link("review", label, **context.address(view), task="Check the coding")
+
+
+def start(view: View) -> None:
+    def draw() -> str:
+        rows = checks.draw(view, st.session_state["check-size"])
+        return f"Drew {literal.counted(len(rows), 'answer')} at random"
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.segmented_control(
+            "Answers to check",
+            SIZES,
+            default=SIZES[0],
+            required=True,
+            key="check-size",
+            help="100 give the F1 to about ±0.07. Corrected shares want 300. You can stop early, "
+            "or add more later.",
+        )
+        editing.action_button("Draw them at random", "draw", draw, type="primary")
+
+
+def result(view: View, work_on: Callable[[View, int], None]) -> None:
+    if not (found := checks.measured(view)):
+        st.info(f"{checks.UNKNOWN} Confidence and stability do not tell it.")
+        return
+    with st.container(border=True):
+        literal.heading(found.verdict)
+        st.caption(
+            "F1 is the balance of precision (how many of Pith's codes are right) and recall (how "
+            "many of the right codes it gave). It is that of the rows which nobody had read."
+        )
+        if found.is_stale:
+            st.warning(f"{found.staleness} Check again to measure the coding as it is now.")
+    if found.to_work_on:
+        st.subheader("Work on these next")
+        with st.container(horizontal=True):
+            for own in found.to_work_on:
+                label = f"{own.topic.name}: {own.wrong} wrong, {own.missed} missed"
+                if st.button(literal.markdown(label), f"work-on-{own.topic.id}"):
+                    work_on(view, own.topic.id)
+    columns = sheets.checked_topics(view, found)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        literal.heading("By topic, with shares corrected for miscoding", narrow=True)
+        name = f"accuracy-{view.id}-{view.revision}"
+        behind.csv_button(lambda: columns, name, "accuracy-csv", "Download this table")
+    number = partial(st.column_config.NumberColumn, alignment="right")
+    st.dataframe(
+        columns,
+        hide_index=True,
+        placeholder="",
+        height="content" if len(found.topics) < 17 else 600,
+        column_config={
+            "topic": None,
+            "name": st.column_config.TextColumn("Topic", width=280),
+            "in the sample": number("In the sample", help="Rows that the reviewer gave the topic."),
+            "precision": number("Precision", format="%.2f"),
+            "recall": number("Recall", format="%.2f"),
+            "percent as coded": number("Share as coded", format="%.1f%%"),
+            "percent corrected": number("Corrected share", format="%.1f%%"),
+            "low": number("From", format="%.1f%%"),
+            "high": number("To", format="%.1f%%"),
+        },
+    )
+    st.caption(
+        "A corrected share is Pith's estimate less its mean error in the sample. The 95% intervals "
+        "allow for miscoding and for sampling. With under ten in the sample, a topic's precision "
+        "and recall are rough. The workbook and the report have this table."
+    )

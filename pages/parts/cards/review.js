@@ -1,0 +1,319 @@
+// A screen of answers to review. A key shows its effect at once, and is sent as a numbered step.
+// Every message carries all the steps that the server has not acknowledged, so none is lost when
+// Streamlit drops a rerun for a later one.
+
+const SUGGESTED = 3; // topics offered beside those that an answer has
+const FOUND = 8; // rows of the search
+const KEYS = [
+  ["Enter", "confirm"],
+  ["1–9", "remove or add a topic"],
+  ["A", "find or make a topic"],
+  ["0", "none fits"],
+  ["X", "not an answer"],
+  ["↑ ↓", "move"],
+];
+let lastStep = 0;
+
+const folded = (name) => name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
+const key = (name) => element("kbd", {}, name);
+
+class Screen {
+  steps = [];
+  at = 0;
+  search = null;
+
+  constructor(parent) {
+    const button = (label, keys, onclick, look = {}) =>
+      element("button", { onclick, ...look }, label, " ", key(keys));
+    this.status = element("span", { role: "status" });
+    this.progress = element("progress", { "aria-label": "Progress" });
+    this.undoButton = button("Undo", "Z", () => this.undo());
+    this.allButton = button("Confirm all", "Shift+Enter", () => this.confirmAll(), { class: "main" });
+    this.list = element("div", { class: "answers", role: "list" });
+    const standing = element("div", { class: "standing" }, this.status, this.progress);
+    const legend = KEYS.map(([name, effect]) => element("span", {}, key(name), ` ${effect}`));
+    const bar = element(
+      "div",
+      { class: "bar" },
+      element("div", { class: "tools" }, standing, this.undoButton, this.allButton),
+      element("div", { class: "keys aside" }, ...legend),
+    );
+    this.root = element("div", { class: "pith-cards pith-review" }, bar, this.list);
+    this.root.screen = this;
+    parent.append(this.root);
+    const listen = (event) =>
+      this.root.isConnected ? this.onKey(event) : document.removeEventListener("keydown", listen);
+    document.addEventListener("keydown", listen);
+  }
+
+  update(data, setStateValue) {
+    const isNew = data.screen !== this.data?.screen;
+    const isMoved = isNew || data.focus.turn !== this.data.focus.turn;
+    Object.assign(this, { data, setStateValue });
+    lastStep = Math.max(lastStep, data.acknowledged);
+    this.steps = this.steps.filter((step) => step.number > data.acknowledged);
+    if (isNew) {
+      this.list.replaceChildren();
+      this.offered = data.answers.map((own) => [
+        ...new Set([...[data.topic ?? []].flat(), ...own.topics, ...own.likely.filter((id) => !own.topics.includes(id)).slice(0, data.topic ? 0 : SUGGESTED)]),
+      ]);
+    }
+    if (isMoved) {
+      this.search = null;
+      this.at = Math.max(data.answers.findIndex((own) => own.row === data.focus.row), 0);
+    }
+    this.draw();
+    if (isMoved) this.reveal();
+  }
+
+  // A topic is known by its id, or by its name until the server has made it.
+  known(topic) {
+    const named = (own) => typeof topic === "string" && own.name.toLowerCase() === topic.toLowerCase();
+    return this.data.topics.find((own) => own.id === topic || named(own))?.id ?? topic;
+  }
+
+  topic(id) {
+    return typeof id === "string" ? { id, name: id, colour: "gray" } : this.data.topics.find((own) => own.id === id);
+  }
+
+  // As it will stand once the steps on their way have been taken.
+  answer(place) {
+    const answer = { ...this.data.answers[place] };
+    for (const step of this.steps) {
+      const at = step.rows?.indexOf(answer.row) ?? -1;
+      if (at < 0) continue;
+      const others = answer.topics.filter((id) => id !== this.known(step.topic));
+      const topics = { code: step.topics?.[at], tag: [...others, step.topic], untag: others };
+      answer.topics = (topics[step.kind] ?? []).map((topic) => this.known(topic));
+      answer.dismissed = step.kind === "dismiss";
+      answer.done ||= !step.topic || step.topic === this.data.topic;
+    }
+    return answer;
+  }
+
+  get answers() {
+    return this.data.answers.map((_, place) => this.answer(place));
+  }
+
+  get isWaiting() {
+    return this.steps.some((step) => !step.rows);
+  }
+
+  send(step) {
+    this.steps.push({ ...step, number: ++lastStep, screen: this.data.screen });
+    this.setStateValue("steps", [...this.steps]);
+    this.draw();
+  }
+
+  toggle(place, topic) {
+    const { row, topics } = this.answer(place);
+    const has = topics.includes(topic);
+    if (this.data.topic) return this.send({ kind: has ? "untag" : "tag", rows: [row], topic });
+    const now = has ? topics.filter((own) => own !== topic) : [...topics, topic];
+    this.send({ kind: "code", rows: [row], topics: [now] });
+  }
+
+  confirm(answers) {
+    const open = answers.filter((own) => !own.done);
+    const { topic } = this.data;
+    const rows = open.filter((own) => !topic || own.topics.includes(topic)).map(({ row }) => row);
+    if (!rows.length) return;
+    this.send(topic ? { kind: "tag", rows, topic } : { kind: "code", rows, topics: open.map((own) => own.topics) });
+  }
+
+  // To the next answer that is open, or else to the next screen.
+  onward() {
+    const { answers, data } = this;
+    const isOpen = (own) => !own.done && (!data.topic || own.topics.includes(data.topic));
+    const later = answers.findIndex((own, place) => place > this.at && isOpen(own));
+    const next = later < 0 ? answers.findIndex(isOpen) : later;
+    next < 0 ? this.send({ kind: "next" }) : this.move(next);
+  }
+
+  confirmOne(place) {
+    this.at = place;
+    this.confirm([this.answer(place)]);
+    this.onward();
+  }
+
+  confirmAll() {
+    if (this.isWaiting) return;
+    this.confirm(this.answers);
+    this.send({ kind: "next" });
+  }
+
+  undo() {
+    this.send({ kind: "undo" });
+  }
+
+  move(place) {
+    this.at = Math.min(Math.max(place, 0), this.data.answers.length - 1);
+    this.search = null;
+    this.draw();
+    this.reveal();
+  }
+
+  reveal() {
+    const card = this.list.children[this.at];
+    card?.focus({ preventScroll: true });
+    card?.scrollIntoView({ block: "nearest" });
+  }
+
+  onKey(event) {
+    const { target } = event;
+    const pressed = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    if (target.closest("input, textarea, [role=dialog], [role=listbox]") || event.altKey) return;
+    if ((event.ctrlKey || event.metaKey) && pressed !== "z") return;
+    if (pressed === "Enter" && !event.shiftKey && target.closest("button, a, summary")) return;
+    const rows = [this.data.answers[this.at]?.row];
+    const { topic } = this.data;
+    const settle = (step) => () => (this.send({ ...step, rows }), this.onward());
+    const actions = {
+      Enter: () => (event.shiftKey ? this.confirmAll() : this.confirmOne(this.at)),
+      ArrowDown: () => this.move(this.at + 1),
+      ArrowUp: () => this.move(this.at - 1),
+      a: () => this.openSearch(this.at),
+      0: settle(topic ? { kind: "untag", topic } : { kind: "code", topics: [[]] }),
+      x: settle({ kind: "dismiss" }),
+      z: () => this.undo(),
+    };
+    this.offered[this.at]?.slice(0, 9).forEach((own, n) => (actions[n + 1] = () => this.toggle(this.at, own)));
+    // By its place on the keyboard, a digit is found on layouts that need Shift for it too.
+    const action = actions[/^Digit(\d)$/.exec(event.code)?.[1] ?? pressed];
+    if (!action) return;
+    event.preventDefault();
+    const isHeld = event.repeat && !pressed.startsWith("Arrow"); // it would confirm unread answers
+    if (!isHeld && (pressed === "z" || (!this.isWaiting && this.data.answers.length))) action();
+  }
+
+  openSearch(place) {
+    this.move(place);
+    const input = element("input", {
+      role: "combobox",
+      "aria-label": "Find or make a topic",
+      "aria-expanded": true,
+      placeholder: "Type to find a topic, or to name a new one",
+      maxlength: this.data.longestName,
+      oninput: () => this.drawFound(0),
+      onkeydown: (event) => this.onSearchKey(event),
+    });
+    const options = element("div", { role: "listbox", "aria-label": "Topics" });
+    this.search = { input, options, box: element("div", { class: "search" }, input, options) };
+    this.draw();
+    this.drawFound(0);
+    this.search.box.scrollIntoView({ block: "nearest" });
+  }
+
+  drawFound(chosen) {
+    const { likely, topics } = this.answer(this.at);
+    const typed = this.search.input.value.trim().replace(/\s+/g, " ");
+    const words = folded(typed).split(" ");
+    const isMatch = (id) => words.every((word) => folded(this.topic(id).name).includes(word));
+    const found = likely.filter((id) => !topics.includes(id) && isMatch(id)).slice(0, FOUND);
+    const isNew = typed && this.known(typed) === typed;
+    const all = isNew ? [...found, typed] : found;
+    Object.assign(this.search, { found: all, chosen: (chosen + all.length) % all.length });
+    const option = (topic, n) =>
+      element(
+        "div",
+        { role: "option", "aria-selected": n === this.search.chosen, onclick: () => this.pick(topic) },
+        typeof topic === "string" ? `Make a new topic: “${topic}”` : this.topic(topic).name,
+      );
+    this.search.options.replaceChildren(...all.map(option));
+  }
+
+  onSearchKey(event) {
+    const { found, chosen } = this.search;
+    const action = {
+      ArrowDown: () => this.drawFound(chosen + 1),
+      ArrowUp: () => this.drawFound(chosen - 1),
+      Enter: () => this.pick(found[chosen]),
+      Escape: () => this.move(this.at),
+    }[event.key];
+    if (!action || event.isComposing) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action();
+  }
+
+  pick(topic) {
+    if (topic !== undefined) this.toggle(this.at, topic);
+    this.move(this.at);
+  }
+
+  draw() {
+    const { data, answers } = this;
+    const isLearning = data.learnsNext && this.steps.some((step) => step.kind === "next");
+    const ahead = answers.filter((own, place) => own.done && !data.answers[place].done).length;
+    this.status.textContent = isLearning ? "Learning from your reviews…" : data.status;
+    Object.assign(this.progress, { max: Math.max(data.goal, 1), value: data.done + ahead });
+    this.undoButton.disabled = !data.canUndo && !this.steps.length;
+    this.allButton.disabled = !answers.length;
+    this.root.setAttribute("aria-busy", this.isWaiting);
+    this.root.dataset.unsaved = this.steps.length;
+    answers.forEach((answer, place) => {
+      const offered = [...this.offered[place], ...answer.topics].map((own) => this.known(own));
+      this.offered[place] = [...new Set(offered)].filter((id) => this.topic(id));
+      // A card is replaced only if it differs, or a click that is half done would be lost.
+      const { topics, done, dismissed } = answer;
+      const look = JSON.stringify([topics, done, dismissed, this.offered[place].map((id) => this.topic(id))]);
+      let card = this.list.children[place];
+      if (card?.look !== look) {
+        const made = Object.assign(this.card(answer, place), { look });
+        const hadFocus = card?.contains(document.activeElement);
+        card ? card.replaceWith(made) : this.list.append(made);
+        if (hadFocus) made.focus({ preventScroll: true });
+        card = made;
+      }
+      card.setAttribute("aria-current", place === this.at);
+      const box = place === this.at ? this.search?.box : undefined;
+      const shown = card.querySelector(".search") ?? undefined;
+      if (shown === box) return;
+      shown?.remove();
+      if (box) card.append(box), this.search.input.focus();
+    });
+  }
+
+  card(answer, place) {
+    const click = (action) => (event) => {
+      event.stopPropagation();
+      this.move(place);
+      action();
+    };
+    const piece = ([text, id]) =>
+      answer.topics.includes(id) ? element("mark", { ...coloured(this.topic(id)), title: this.topic(id).name }, text) : text;
+    const chip = (id, n) => {
+      const [topic, has] = [this.topic(id), answer.topics.includes(id)];
+      const look = { class: has ? "chip on" : "chip", "aria-pressed": has, "aria-label": topic.name };
+      const onclick = click(() => this.toggle(place, id));
+      return element("button", { ...look, ...coloured(topic), onclick }, n < 9 && key(`${n + 1}`), topic.name);
+    };
+    const verdict = answer.dismissed ? "Not an answer" : answer.topics.length ? "" : "No topic";
+    const add = { class: "chip", "aria-label": "Add a topic", onclick: click(() => this.openSearch(place)) };
+    const tick = { class: "confirm", "aria-label": "Confirm", "aria-pressed": answer.done, title: "Confirm" };
+    const select = ({ target }) => place === this.at || !target.isConnected || this.move(place);
+    return element(
+      "div",
+      { class: answer.done ? "answer done" : "answer", role: "listitem", tabindex: -1, onclick: select },
+      element("p", { class: "text", dir: "auto" }, ...answer.pieces.map(piece)),
+      element(
+        "div",
+        { class: "chips" },
+        verdict && element("span", { class: "aside" }, verdict),
+        ...this.offered[place].map(chip),
+        element("button", add, "+ Add"),
+      ),
+      element(
+        "div",
+        { class: "side" },
+        answer.count > 1 && element("span", { class: "aside" }, counted(answer.count, "row")),
+        element("button", { ...tick, onclick: click(() => this.confirmOne(place)) }, "✓"),
+      ),
+    );
+  }
+}
+
+export default function ({ data, parentElement, setStateValue }) {
+  const screen = parentElement.querySelector(".pith-review")?.screen ?? new Screen(parentElement);
+  screen.update(data, setStateValue);
+}

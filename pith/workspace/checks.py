@@ -1,0 +1,242 @@
+"""Check a coding: draw answers at random, and compare what a person gave them with Pith's codes.
+
+The codes that are scored are those of the moment of the draw, so nothing that Pith learns from a
+drawn answer can flatter them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pith.engine.codebook import choosing
+from pith.engine.codebook import edits as e
+from pith.engine.coding import Coding, Topic
+from pith.engine.errors import InputError
+from pith.engine.statistics import accuracy
+from pith.engine.statistics.accuracy import Estimate
+from pith.engine.statistics.significance import proportion
+from pith.workspace import codebooks
+from pith.workspace.home import cached
+from pith.workspace.views import View
+
+UNKNOWN = "The accuracy of this coding is unknown: nobody has checked a random sample of it."
+MOST_TO_WORK_ON, FEWEST_MISTAKES = 3, 3
+_LABELS = e.Labelling | e.Create  # these change no row's topics
+_REGROUPINGS = e.Merge | e.Split | e.Hide
+
+
+@dataclass(frozen=True)
+class TopicAccuracy:
+    topic: Topic
+    right: int  # rows of the sample, as are the next two
+    wrong: int
+    missed: int
+    share: float  # corrected for miscoding, with the ends of its interval
+    low: float
+    high: float
+
+    @property
+    def precision(self) -> float:
+        return float(proportion(self.right, self.right + self.wrong))
+
+    @property
+    def recall(self) -> float:
+        return float(proportion(self.right, self.right + self.missed))
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    checked: int  # different answers
+    f1: Estimate
+    topics: list[TopicAccuracy]  # those that have not been merged, split or hidden since
+    changed: float = 0.0  # the share of the unread answers that have other topics by now
+
+    @property
+    def is_stale(self) -> bool:
+        return self.changed > 0
+
+    @property
+    def to_work_on(self) -> list[TopicAccuracy]:
+        """Those with the most mistakes."""
+        ranked = sorted(self.topics, key=lambda own: -own.wrong - own.missed)[:MOST_TO_WORK_ON]
+        return [own for own in ranked if own.wrong + own.missed >= FEWEST_MISTAKES]
+
+    @property
+    def verdict(self) -> str:
+        sample = f"{self.checked:,} answer{'s' * (self.checked != 1)} drawn at random"
+        if np.isnan(self.f1.value):
+            return f"In {sample}, neither Pith nor the reviewer found any topic."
+        return (
+            f"In {sample}, Pith's codes agreed with a reviewer's at an F1 of {self.f1.value:.2f} "
+            f"(95% interval {self.f1.low:.2f} to {self.f1.high:.2f}), where 1 is full agreement."
+        )
+
+    @property
+    def staleness(self) -> str:
+        share = f"{self.changed:.0%}" if self.changed >= 0.005 else "under 1%"
+        return (
+            f"That check is stale: edits or learning have since changed the topics of {share} of "
+            "the unreviewed answers."
+        ) * self.is_stale
+
+
+def sentence(found: Accuracy | None) -> str:
+    """For the report and the workbook."""
+    return f"{found.verdict} {found.staleness}".strip() if found else UNKNOWN
+
+
+def as_json(view: View) -> dict[str, Any]:
+    def number(value: Any) -> float | None:
+        return None if np.isnan(value) else round(float(value), 4)
+
+    found, names = measured(view), ("precision", "recall", "share", "low", "high")
+    by_id = {own.topic.id: own for own in found.topics} if found else {}
+    f1 = map(number, found.f1) if found else [None] * 3
+    return {
+        "checked": found.checked if found else 0,
+        **dict(zip(("f1", "f1_low", "f1_high"), f1, strict=True)),
+        "stale": bool(found and found.is_stale),
+        "sentence": sentence(found),
+        "topics": [
+            {"topic": topic.id, "name": topic.name}
+            | {name: number(getattr(by_id.get(topic.id), name, np.nan)) for name in names}
+            for topic in view.coding.topics
+        ],
+    }
+
+
+def draw(view: View, count: int) -> np.ndarray:
+    """The rows of `count` different answers to check. A check under way goes on, so that asking
+    twice loses nothing, unless the coding has changed since it began.
+    """
+    edits, hashes, file = view.codebook.edits, view.coded.hashes, _file_hash(view)
+    latest = next(iter(_draws(view)), None)
+    goes_on = latest and all(
+        isinstance(own, _LABELS | e.Draw) or (_coded_by(own) and _coded_by(own) <= {*latest.texts})
+        for own in edits[latest.since :]
+    )
+    since = latest.since if latest and goes_on else len(edits)
+    then, done = view.under(edits[:since]), _coded_by(*edits[since:])
+    unread = np.flatnonzero(then.answered & ~then.read)
+    drawn = choosing.drawn_rows(hashes, unread, count, done, [file, since])
+    rows = choosing.distinct(hashes, drawn[~np.isin(hashes[drawn], [*done])])[0]
+    if not len(rows):
+        raise InputError("Every answer has been reviewed, so there is none left to check.")
+    if not (latest and goes_on and len(latest.texts) >= len(drawn)):
+        texts = tuple(hashes[drawn].tolist())
+        codebooks.commit(view.codebook, [e.Draw(file, since, texts)], _refuse)
+    return rows
+
+
+def under_way(view: View) -> tuple[np.ndarray, int]:
+    """Of the latest draw: a row for each answer still to check, in order, and how many it had."""
+    if not (draws := _draws(view)):
+        return np.zeros(0, np.int64), 0
+    texts, done = dict.fromkeys(draws[0].texts), _coded_by(*view.codebook.edits[draws[0].since :])
+    return _rows_of(view, [text for text in texts if text not in done]), len(texts)
+
+
+@cached(8)
+def measured(view: View) -> Accuracy | None:
+    """By the latest check of this file in which any answer has been reviewed."""
+    edits = view.codebook.edits
+    for drawn in _draws(view):
+        if end := _end_of_check(drawn, edits):
+            unedited = view.at(codebooks.Codebook(view.run_id, 0, ()))
+            found, scored = score(unedited, drawn, edits[:end])
+            now = {topic.id: topic for topic in view.coding.topics}
+            grown = {own.topic for own in edits[end:] if isinstance(own, e.Merge)}
+            kept = [own for own in found.topics if own.topic.id in now.keys() - grown]
+            topics = [replace(own, topic=now[own.topic.id]) for own in kept]
+            return replace(found, topics=topics, changed=_changed(scored, view.coding))
+    return None
+
+
+@cached(4)
+def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accuracy, Coding]:
+    """Compare the drawn answers' codes after `edits` with those at the draw, which come second."""
+    later = edits[drawn.since :]
+    scored, reviewed = view.under([*edits[: drawn.since], *_same_topics(later)]), view.under(edits)
+    done = _coded_by(*later)
+    # A check that was cut short ends at its last answer: later draws would favour common texts.
+    due = next((text for text in reversed(dict.fromkeys(drawn.texts)) if text in done), None)
+    end = len(drawn.texts) if done >= {*drawn.texts} else drawn.texts.index(due) + 1
+    rows = _rows_of(view, [text for text in drawn.texts[:end] if text in done])
+    given, truth = (own.members[rows].toarray() > 0 for own in (scored, reviewed))
+
+    read, unread = (np.flatnonzero(scored.answered & own) for own in (scored.read, ~scored.read))
+    counts = scored.members[read].sum(axis=0)
+    copies = counts.sum() - scored.members[choosing.distinct(view.coded.hashes, read)[0]].sum()
+    chances, mean = scored.chances[rows].toarray(), scored.chances[unread].mean(axis=0)
+    shares = accuracy.corrected_shares(truth, chances, mean, len(unread), counts, scored.base)
+    tallies = (own.sum(axis=0).tolist() for own in (given & truth, given & ~truth, truth & ~given))
+    figures = zip(scored.topics, *tallies, *(own.tolist() for own in shares), strict=True)
+    topics = [TopicAccuracy(*own) for own in figures]
+    f1 = accuracy.f1(given, truth, copies / len(unread))
+    return Accuracy(len(np.unique(rows)), f1, topics), scored
+
+
+def _draws(view: View) -> list[e.Draw]:
+    """Those from this file, the latest first."""
+    draws = [edit for edit in reversed(view.codebook.edits) if isinstance(edit, e.Draw)]
+    file = _file_hash(view) if draws else 0
+    return [edit for edit in draws if edit.file == file]
+
+
+def _file_hash(view: View) -> int:
+    return choosing.file_hash(view.coded.hashes)
+
+
+def _coded_by(*edits: e.Edit) -> set[int]:
+    """The texts that these edits gave all their topics."""
+    whole = (own for own in edits if isinstance(own, e.Manual))
+    return {text for own in whole if getattr(own, "how", "move") == "move" for text in own.texts}
+
+
+def _end_of_check(drawn: e.Draw, edits: Sequence[e.Edit]) -> int:
+    """How many edits there were once the last drawn answer had been reviewed; 0 if none has."""
+    waiting, end = set(drawn.texts), 0
+    for position in range(drawn.since, len(edits)):
+        own = _coded_by(edits[position])
+        is_correction = position == end > 0 and (
+            own & {*drawn.texts} or isinstance(edits[end], e.Create)
+        )
+        if own & waiting or is_correction:
+            waiting, end = waiting - own, position + 1
+    return end
+
+
+def _same_topics(edits: Sequence[e.Edit]) -> list[e.Edit]:
+    """What gives a coding the topics that these edits do, without bettering it."""
+    return [
+        e.Create(own.name, own.centre, own.first_id) if isinstance(own, e.Add) else own
+        for own in edits
+        if isinstance(own, _LABELS | _REGROUPINGS | e.Add)
+    ]
+
+
+def _rows_of(view: View, texts: list[int]) -> np.ndarray:
+    known, first = _first_rows(view.at(codebooks.Codebook(view.run_id, 0, ())))
+    return np.asarray(first[np.searchsorted(known, np.array(texts, np.int64))])
+
+
+@cached(4)
+def _first_rows(view: View) -> tuple[np.ndarray, np.ndarray]:
+    return np.unique(view.coded.hashes, return_index=True)
+
+
+def _changed(then: Coding, now: Coding) -> float:
+    rows, width = np.flatnonzero(now.answered & ~now.read), max(*then.ids, *now.ids) + 1
+
+    def by_id(coding: Coding) -> sparse.csr_array:
+        own = coding.members[rows]
+        return sparse.csr_array((own.data, coding.ids[own.indices], own.indptr), (len(rows), width))
+
+    return np.count_nonzero(abs(by_id(then) - by_id(now)).sum(axis=1)) / max(len(rows), 1)
+
+
+def _refuse(_: codebooks.Codebook) -> None:
+    raise InputError("The codebook has just been changed in another tab. Start the check again.")

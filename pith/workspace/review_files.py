@@ -1,0 +1,138 @@
+"""Review files: answers for someone to code in a spreadsheet, and their way back."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+
+from pith.engine.codebook import code_cells
+from pith.engine.codebook.code_cells import Said
+from pith.engine.coding.predictions import Status
+from pith.engine.errors import InputError
+from pith.engine.tables import ReadOptions, read_table, write_csv
+from pith.engine.tables.table import count, listing
+from pith.storage import files
+from pith.workspace import codebooks, reviews
+from pith.workspace.views import View
+
+COLUMNS = ("row", "text", "suggested", "codes")
+
+
+def write(sink: IO[bytes], view: View, rows: np.ndarray) -> None:
+    topics, members = view.coding.topics, view.coding.members
+    suggested = [code_cells.to_cell(topics[k].name for k in members[[row]].indices) for row in rows]
+    columns = [rows + 1, view.texts(rows), suggested, [""] * len(rows)]
+    write_csv(sink, COLUMNS, [pa.table(columns, names=COLUMNS)])
+
+
+def save(view: View, rows: np.ndarray, target: Path) -> None:
+    with files.writing(target) as sink:
+        write(sink, view, rows)
+
+
+def refuse_to_overwrite(view: View, target: Path) -> None:
+    """A file that has been filled in may be replaced only once it has been taken back."""
+    try:
+        rows = list(_read(view, target, target.name, lambda note: None)) if target.is_file() else []
+    except InputError:  # it is no review file of this coding, or an empty one
+        return
+    if not view.coding.read[rows].all():
+        raise InputError(
+            f"{target} holds codes that Pith does not have yet. Take it back with --import, or "
+            "choose another name."
+        )
+
+
+def take_back(view: View, source: Path | bytes, name: str, note: Callable[[str], None]) -> str:
+    """Store a filled review file as one change, and return its line of history."""
+    said = _read(view, source, name, note)
+    verdicts = agreed(said, view.coded.hashes[list(said)], view.coded.status[list(said)], note)
+    summary = codebooks.commit(view.codebook, reviews.review(view, verdicts))
+    note_new_topics(code_cells.names_in(verdicts), _names(view), note)
+    return summary
+
+
+def _names(view: View) -> list[str]:
+    return [topic.name for topic in (*view.coding.topics, *view.coding.hidden)]
+
+
+def _read(view: View, source: Path | bytes, name: str, note: Callable[[str], None]) -> Said:
+    table = read_table(source, name, ReadOptions(header_rows=1))
+    found = dict(
+        zip((own.strip().casefold() for own in table.names), table.cells.columns, strict=True)
+    )
+    if missing := [own for own in ("row", "codes") if own not in found]:
+        raise InputError(
+            f"{name} has no column “{missing[0]}”. A review file has the columns "
+            f"{', '.join(COLUMNS)}, as `pith review --next` or `--check` writes them."
+        )
+    cells = found["codes"].to_pylist()
+    lines = [line for line, cell in enumerate(cells) if cell.strip()]
+    if not lines:
+        raise InputError(
+            f"The column “codes” of {name} is empty. Fill in each answer's topics, joined by |, "
+            "or - where none fits."
+        )
+    rows = _rows(view, found["row"].take(lines).to_pylist(), name)
+    if "text" in found:
+        _check_texts(view, rows, found["text"].take(lines).to_pylist(), name, note)
+    filled = zip(rows.tolist(), (cells[line] for line in lines), strict=True)
+    return code_cells.from_cells(filled, _names(view))
+
+
+def agreed(said: Said, hashes: np.ndarray, status: np.ndarray, note: Callable[[str], None]) -> Said:
+    """One verdict for each text. `hashes` and `status` are those of the rows in `said`."""
+    filled = {
+        row: text
+        for row, text, own in zip(said, hashes.tolist(), status, strict=True)
+        if own != Status.BLANK
+    }
+    if not filled:
+        raise InputError("No row that has codes has a text, so there is nothing to learn from.")
+    if blank := sum(bool(names) for row, names in said.items() if row not in filled):
+        note(f"The codes of {count(blank, 'row')} without a text were left out.")
+    verdicts, outvoted = code_cells.by_text(said, filled)
+    if outvoted:
+        note(
+            f"{count(outvoted, 'row')} had other codes than most rows with the same text, and got "
+            "theirs: identical answers always count alike."
+        )
+    return verdicts
+
+
+def note_new_topics(
+    names: Sequence[str], known: Sequence[str], note: Callable[[str], None]
+) -> None:
+    if new := [f"“{name}”" for name in names if name not in known]:
+        note(f"Made {count(len(new), 'new topic')} from the codes: {listing(new, len(new))}.")
+
+
+def _rows(view: View, cells: list[str], name: str) -> np.ndarray:
+    for cell in cells:
+        if not (cell.strip().isdecimal() and len(cell) < 18 and 0 < int(cell) <= view.dataset.rows):
+            raise InputError(
+                f"{name} has “{cell[:30]}” as a row, but {view.dataset.name} has the rows 1 to "
+                f"{view.dataset.rows:,}. Leave the column “row” as Pith wrote it."
+            )
+    return np.array(list(map(int, cells)), np.int64) - 1
+
+
+def _check_texts(
+    view: View, rows: np.ndarray, texts: list[str], name: str, note: Callable[[str], None]
+) -> None:
+    """A spreadsheet rewrites the odd text, as a date say. If most differ, the rows are others."""
+
+    def plain(text: str) -> list[str]:
+        return code_cells.unguarded(text).split()
+
+    pairs = zip(rows.tolist(), view.texts(rows), texts, strict=True)
+    others = [row + 1 for row, own, theirs in pairs if plain(own) != plain(theirs)]
+    if 2 * len(others) > len(rows):
+        raise InputError(
+            f"The texts of {name} are not those of these rows of {view.dataset.name}. Was it made "
+            "from another run or file, or was one column sorted without the others?"
+        )
+    if others:
+        note(f"The text differs from the file's in row {listing(others)}. The codes were taken.")

@@ -1,0 +1,167 @@
+"""Choose answers to review, store what a person made of them, and learn from it."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, takewhile
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from pith.engine.codebook import choosing, learning
+from pith.engine.codebook import edits as e
+from pith.engine.codebook.learning import Rows
+from pith.engine.codebook.replay import Outline, apply_codebook
+from pith.engine.codebook.suggestions import as_vector
+from pith.engine.errors import InputError
+from pith.engine.progress import SILENT, Progress
+from pith.engine.training.run import Run
+from pith.engine.vectors import unit
+from pith.storage.codings import OnSaved
+from pith.workspace import checks, codebooks, recoding, views
+from pith.workspace.home import database
+from pith.workspace.recoding import Worker
+from pith.workspace.views import View
+
+# Beyond either of these, learning is left to a job.
+MOST_ROWS_AT_ONCE, MOST_LESSONS_AT_ONCE = 10_000, 1500
+NAMED_MOVES = 3
+
+Verdicts = Mapping[int, Collection[int | str]]  # by row: its topics' ids, or new topics' names
+
+
+def next_rows(view: View, count: int, passed: Collection[int] = ()) -> np.ndarray:
+    """The unreviewed answers that would teach most, but for the texts of the rows `passed`."""
+    return choosing.teaching_rows(view.coded, view.coding, count, _offered(view, passed))
+
+
+def topic_rows(view: View, column: int, count: int, passed: Collection[int] = ()) -> np.ndarray:
+    return choosing.topic_rows(view.coded, view.coding, column, count, _offered(view, passed))
+
+
+def _offered(view: View, passed: Collection[int]) -> np.ndarray:
+    """An answer that waits in a check must be reviewed in its turn, or the sample is not random."""
+    hashes = view.coded.hashes
+    held = hashes[[*checks.under_way(view)[0], *passed]]
+    return np.asarray(~np.isin(hashes, held) & ~view.coding.set_aside)
+
+
+def reviewed_texts(view: View) -> int:
+    """How many different answers of this file have a manual code."""
+    judged = view.coding.read | (np.diff(view.coding.judged.indptr) > 0)
+    return len(np.unique(view.coded.hashes[judged]))
+
+
+def not_yet_learned(edits: Sequence[e.Edit]) -> int:
+    """How many texts have been given a manual code since the latest learning."""
+    since = takewhile(lambda edit: not isinstance(edit, e.Learn), reversed(edits))
+    return len(learning.taught_texts(since))
+
+
+def review(view: View, verdicts: Verdicts) -> list[e.Edit]:
+    """The edits that give some rows just these topics, and keep the hidden ones that they have."""
+    rows = np.array(list(verdicts), np.int64)
+    edits, chosen = with_new_topics(view, verdicts)
+    if hidden := [topic.id for topic in view.coding.hidden]:
+        whole = view.after(*(e.Hide(topic_id, hidden=False) for topic_id in hidden))
+        for own, row in zip(chosen, rows, strict=True):
+            own.update(np.intersect1d(whole.ids[whole.members[[row]].indices], hidden).tolist())
+    topics = tuple(tuple(sorted(own)) for own in chosen)
+    return [*edits, e.Review(tuple(view.coded.hashes[rows].tolist()), topics)]
+
+
+def with_new_topics(view: View, verdicts: Verdicts) -> tuple[list[e.Edit], list[set[int]]]:
+    """The edits that make a topic of each new name, and every row's topics by their ids."""
+    outline = Outline(view.run, e.condensed(view.codebook.edits))
+    ids, edits = {topic.name.casefold(): topic.id for topic in outline.topics}, list[e.Edit]()
+    for name in dict.fromkeys(chain.from_iterable(verdicts.values())):
+        if isinstance(name, str) and name.casefold() not in ids:
+            rows = [row for row, own in verdicts.items() if name in own]
+            centre = as_vector(unit(view.coded.whole.vectors[rows]).sum(axis=0))
+            ids[name.casefold()] = codebooks.next_topic_id(view.run_id) + len(edits)
+            edits.append(e.Create(name, centre, ids[name.casefold()]))
+    return edits, [
+        {ids[topic.casefold()] if isinstance(topic, str) else topic for topic in own}
+        for own in verdicts.values()
+    ]
+
+
+def takes_a_job(view: View) -> bool:
+    rows = sum(own.dataset.rows for own in views.listed(view.run_id))
+    lessons = len(learning.taught_texts(view.codebook.edits))
+    return rows > MOST_ROWS_AT_ONCE or lessons > MOST_LESSONS_AT_ONCE
+
+
+def learn(
+    view: View,
+    worker: Worker | None = None,
+    progress: Progress = SILENT,
+    on_saved: OnSaved | None = None,
+) -> str:
+    """Learn from every manual code and recode the run's files, as one change. Says what changed."""
+    edits, worker = view.codebook.edits, worker or view.worker
+    files = [view, *(own for own in views.listed(view.run_id) if own.id != view.id)]
+    chunks = chain.from_iterable(own.unlearned_chunks() for own in files)
+    learned = taught(view.run, edits, chunks, worker)
+    progress.stage("Coding")
+    done, total = 0, sum(own.dataset.rows for own in files)
+
+    def advance(rows: int) -> None:
+        nonlocal done
+        progress.advance((done := done + rows) / total)
+
+    told = [
+        recode(view.run, own.id, own.unlearned_chunks(), edits, learned, worker, advance)
+        for own in files
+    ]
+
+    def has_same_draft(now: codebooks.Codebook) -> None:
+        if _shaping(now.edits) != _shaping(edits):
+            raise InputError("The topics were edited while Pith was learning. Have it learn again.")
+
+    def saved(session: Session) -> None:
+        if on_saved:
+            on_saved(session, view.id)
+
+    said = codebooks.commit(view.codebook, told[:1], has_same_draft, saved)
+    recoding.prune(view.db, view.run_id, codebooks.current(view.run_id).edits)
+    return said
+
+
+def taught(run: Run, edits: Sequence[e.Edit], chunks: Iterable[Rows], worker: Worker) -> e.Learn:
+    learned: e.Learn = worker(partial(learning.learn, lessons=learning.gather(run, edits, chunks)))
+    return learned
+
+
+def recode(
+    run: Run,
+    coding_id: int,
+    chunks: Iterable[Rows],
+    edits: Sequence[e.Edit],
+    learned: e.Learn,
+    worker: Worker,
+    advance: Callable[[int], None] = lambda rows: None,
+) -> e.Learn:
+    """Store what a new learning makes of a file. Returns it with a record of what it changed."""
+    changed, moves, both = 0, np.zeros((2, 1), np.int64), (edits, [*edits, learned])
+    for position, rows in enumerate(chunks):
+        codes = (
+            recoding.recoded(database(), coding_id, position, rows, own, worker) for own in both
+        )
+        before, after = (
+            apply_codebook(run, coded, e.condensed(own), rows[1])
+            for coded, own in zip(codes, both, strict=True)
+        )
+        gains = after.members - before.members
+        changed += int(np.count_nonzero(abs(gains).sum(axis=1)))
+        moves = moves + np.stack([(gains > 0).sum(axis=0), (gains < 0).sum(axis=0)])
+        advance(len(rows[0]))
+    most = [k for k in np.argsort(-moves.sum(axis=0), kind="stable") if moves[:, k].any()]
+    listed = tuple(
+        (int(after.ids[k]), int(moves[0, k]), int(moves[1, k])) for k in most[:NAMED_MOVES]
+    )
+    return replace(learned, changed=changed, moves=listed)
+
+
+def _shaping(edits: Sequence[e.Edit]) -> list[e.Edit]:
+    return [edit for edit in e.drafting(edits) if not isinstance(edit, e.Labelling)]
