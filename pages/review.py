@@ -8,7 +8,7 @@ import streamlit as st
 from pith.engine.codebook import edits as e
 from pith.engine.errors import InputError
 from pith.jobs import queue
-from pith.pages.parts import accuracy, context, desk, editing, literal, navigation, style
+from pith.pages.parts import accuracy, context, desk, literal, navigation, style
 from pith.pages.parts.desk import Desk
 from pith.workspace import checks, codebooks, reviews, views
 from pith.workspace.views import View
@@ -143,7 +143,6 @@ def _check(here: Desk, view: View) -> None:
         here.task = None
         accuracy.result(view, _by_topic_link)
         accuracy.start(view)
-        editing.undo_button(view, "undo")
         return
     with st.container(), st.spinner("Choosing the answers"):
         screen = here.screen(view, task, lambda shown: np.asarray(due[:SCREEN]))

@@ -27,6 +27,11 @@ def start(view: View) -> None:
         rows = checks.draw(view, st.session_state["check-size"])
         return f"Drew {literal.counted(len(rows), 'answer')} at random"
 
+    st.subheader("Check again" if checks.measured(view) else "Check the coding")
+    st.caption(
+        "You code answers drawn at random, and Pith compares its own codes with yours. Do it last, "
+        "once the topics are settled: a later edit makes a check stale."
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.segmented_control(
             "Answers to check",
@@ -38,6 +43,7 @@ def start(view: View) -> None:
             "or add more later.",
         )
         editing.action_button("Draw them at random", "draw", draw, type="primary")
+        editing.undo_button(view, "undo")
 
 
 def result(view: View, work_on: Callable[[View, int], None]) -> None:

@@ -235,7 +235,8 @@ def _changed(then: Coding, now: Coding) -> float:
         own = coding.members[rows]
         return sparse.csr_array((own.data, coding.ids[own.indices], own.indptr), (len(rows), width))
 
-    return np.count_nonzero(abs(by_id(then) - by_id(now)).sum(axis=1)) / max(len(rows), 1)
+    differs = abs(by_id(then) - by_id(now)).sum(axis=1)
+    return int(np.count_nonzero(differs)) / max(len(rows), 1)
 
 
 def _refuse(_: codebooks.Codebook) -> None:

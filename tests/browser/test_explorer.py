@@ -107,7 +107,7 @@ def test_each_page_of_each_family(page, explored, view_of, model):
     page.get_by_role("link", name=f"All {size} texts").click()
     expect(heading(page)).to_have_text(f"{size} of 300 rows")
     settle(page)
-    page.get_by_test_id("stDataFrame").click(position={"x": 300, "y": 50})
+    page.locator(".pith-list .text").first.click()
     first = view.texts(coding.rows_of(column)[:1])[0]
     expect(page.locator(".st-key-explained-row .pith-explained")).to_have_text(first)
 

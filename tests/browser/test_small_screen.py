@@ -36,11 +36,9 @@ def test_texts_shows_a_clicks_result_and_back_finds_the_search(explored, view, p
     ratings = view.cells.column(3).to_pylist()
     assert [row["rating"] for row in listed] == [ratings[int(row["Row"]) - 1] for row in listed]
 
-    grid = page.get_by_test_id("stDataFrame")
-    grid.hover()
-    grid.click(position={"x": 15, "y": 50})
+    page.get_by_role("checkbox", name="Tick row").first.check()
     expect(page.get_by_role("button", name="Move here")).to_be_in_viewport(ratio=1)
-    grid.click(position={"x": 300, "y": 50})
+    page.locator(".pith-list .text").first.click()
     expect(page.locator(".pith-explained")).to_be_in_viewport(ratio=1)
 
     page.get_by_role("link", name="Make this a topic").click()

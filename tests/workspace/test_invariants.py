@@ -63,6 +63,7 @@ def draw_edits(data, view):
     for step in range(data.draw(st.integers(0, 6))):
         topic, name = st.sampled_from([t.id for t in outline.topics]), st.just(f"=Name {step}")
         pieces, first = st.just((f"a{step}", f"b{step}")), st.just(outline.last_id + 1)
+        chosen = st.lists(topic, max_size=2, unique=True).map(tuple)
         edit = data.draw(
             st.builds(e.Rename, topic, name)
             | st.builds(e.Hide, topic, st.booleans())
@@ -71,6 +72,8 @@ def draw_edits(data, view):
             | st.builds(e.Split, topic, pieces, st.tuples(vector, vector), first)
             | st.builds(e.Assign, topic, hashes, st.sampled_from(["move", "tag", "untag"]))
             | st.builds(e.Dismiss, hashes)
+            | st.builds(lambda texts, own: e.Review(texts, (own,) * len(texts)), hashes, chosen)
+            | st.builds(e.Create, name, vector, first)
             | st.builds(e.Add, name, vector, rule, first)
             | st.builds(e.Extend, topic, rule)
             | st.builds(e.Keywords, topic, *[st.tuples(st.sampled_from(WORDS))] * 2)
@@ -147,7 +150,7 @@ def test_codes_are_consistent_and_untouched_topics_keep_their_rows(view, data):
     assert ((coding.confidence >= 0) & (coding.confidence <= 1)).all()
 
     takes_rows = isinstance(last, e.Add | e.Extend) and last.rule.reach == "closer"
-    if not (takes_rows or isinstance(last, e.Cutoff | e.Assign | e.Dismiss)):
+    if not (takes_rows or isinstance(last, e.Cutoff | e.Manual)):
         old, new = rows_by_id(before), rows_by_id(coding)
         untouched = (set(old) & set(new)) - {getattr(last, "topic", None)}
         assert all(old[topic] == new[topic] for topic in untouched)

@@ -4,11 +4,11 @@
 
 const SUGGESTED = 3; // topics offered beside those that an answer has
 const FOUND = 8; // rows of the search
-const KEYS = [
+const keys = (isByTopic) => [
   ["Enter", "confirm"],
   ["1–9", "remove or add a topic"],
   ["A", "find or make a topic"],
-  ["0", "none fits"],
+  ["0", isByTopic ? "not this topic" : "none fits"],
   ["X", "not an answer"],
   ["↑ ↓", "move"],
 ];
@@ -23,20 +23,20 @@ class Screen {
   search = null;
 
   constructor(parent) {
-    const button = (label, keys, onclick, look = {}) =>
-      element("button", { onclick, ...look }, label, " ", key(keys));
+    const button = (label, shortcut, onclick, look = {}) =>
+      element("button", { onclick, ...look }, label, " ", key(shortcut));
     this.status = element("span", { role: "status" });
     this.progress = element("progress", { "aria-label": "Progress" });
     this.undoButton = button("Undo", "Z", () => this.undo());
     this.allButton = button("Confirm all", "Shift+Enter", () => this.confirmAll(), { class: "main" });
     this.list = element("div", { class: "answers", role: "list" });
     const standing = element("div", { class: "standing" }, this.status, this.progress);
-    const legend = KEYS.map(([name, effect]) => element("span", {}, key(name), ` ${effect}`));
+    this.legend = element("div", { class: "keys aside" });
     const bar = element(
       "div",
       { class: "bar" },
       element("div", { class: "tools" }, standing, this.undoButton, this.allButton),
-      element("div", { class: "keys aside" }, ...legend),
+      this.legend,
     );
     this.root = element("div", { class: "pith-cards pith-review" }, bar, this.list);
     this.root.screen = this;
@@ -54,9 +54,13 @@ class Screen {
     this.steps = this.steps.filter((step) => step.number > data.acknowledged);
     if (isNew) {
       this.list.replaceChildren();
-      this.offered = data.answers.map((own) => [
-        ...new Set([...[data.topic ?? []].flat(), ...own.topics, ...own.likely.filter((id) => !own.topics.includes(id)).slice(0, data.topic ? 0 : SUGGESTED)]),
-      ]);
+      const entry = ([name, effect]) => element("span", {}, key(name), ` ${effect}`);
+      this.legend.replaceChildren(...keys(data.topic).map(entry));
+      // An answer's chips keep their order, so that a number always means the same topic.
+      this.offered = data.answers.map(({ topics, likely }) => {
+        const others = likely.filter((id) => !topics.includes(id)).slice(0, SUGGESTED);
+        return data.topic ? [data.topic, ...topics] : [...topics, ...others];
+      });
     }
     if (isMoved) {
       this.search = null;
