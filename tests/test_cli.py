@@ -4,6 +4,7 @@ import json
 import sqlite3
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,7 +12,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from pith.cli import main
 from pith.engine.codebook import edits
-from pith.workspace import codebooks
+from pith.workspace import codebooks, runs, views
 from tests.generated import TEXT_COLUMN, write_survey
 
 QUICK = ("--topics", "5", "--encoder", "corpus")
@@ -117,3 +118,59 @@ def test_a_fault_is_named_and_leaves_the_database_as_it_was(
 
 def test_an_unknown_run_is_named(pith):
     assert "no run 7" in pith("export", 7, "--out", "out", status=2).err
+
+
+def test_earlier_codes_become_topics_and_teach_the_other_rows(pith):
+    table = read("survey.csv")
+    # The analyst's own grouping, which no clustering would find.
+    wanted = table["theme"].map({"delivery": "A|B", "price": "B", "app": "C", "fruit": "C"})
+    wanted = wanted.fillna("-")[:297]
+    table.assign(mine=wanted[:100]).to_csv("coded.csv", index=False)
+    printed = pith("fit", "coded.csv", "--coded", "mine", "--encoder", "corpus", "--out", "out")
+    assert "Learned 3 topics from 100 coded rows" in printed.err
+    assert read("out/topics.csv")["name"].unique().tolist() == ["A", "B", "C"]
+    found = read("out/codes.csv")["topic_ids"][:297].str.translate(str.maketrans("123", "ABC"))
+    right = found.replace("", "-") == wanted
+    assert right[:100].all()
+    assert right[100:].mean() > 0.95
+    assert not any(own.examples for own in runs.get(1).recipe.categories)
+
+    Path("list.txt").write_text("c\nUnused\n")
+    options = ("--categories", "list.txt", "--keep-to-list", "--encoder", "corpus")
+    printed = pith("fit", "coded.csv", "--coded", "mine", *options)
+    assert "Made 2 new topics from the codes: “A”, “B”" in printed.err
+    assert runs.load(2).names == ["c", "Unused", "A", "B"]
+    refused = pith("fit", "coded.csv", "--text", "mine", "--coded", "mine", status=2)
+    assert "their own codes" in refused.err
+
+
+def test_review_files_go_out_and_come_back_from_a_spreadsheet(pith, trained):
+    assert json.loads(pith("accuracy", 1, "--json").out)["checked"] == 0
+    assert "unknown" in pith("accuracy", 1).out
+    assert "--out" in pith("review", 1, "--next", 5, status=2).err
+    pith("review", 1, "--next", 20, "--out", "next.csv")
+    batch = read("next.csv")
+    assert (list(batch), len(batch)) == (["row", "text", "suggested", "codes"], 20)
+    assert batch["text"].tolist() == views.get(1).texts(batch["row"].astype(int).to_numpy() - 1)
+    assert "is empty" in pith("review", 1, "--import", "next.csv", status=2).err
+
+    batch.loc[:14, "codes"] = ["Café", "-", *batch["suggested"][2:15].str.upper()]
+    batch.assign(row=batch["row"][::-1].tolist()).to_csv("mixed.csv", index=False)
+    assert "sorted without" in pith("review", 1, "--import", "mixed.csv", status=2).err
+    batch[::-1].to_csv("next.csv", index=False, sep=";", encoding="cp1252")
+    assert "does not have yet" in pith("review", 1, "--next", 5, "--out", "next.csv", status=2).err
+    printed = pith("review", 1, "--import", "next.csv")
+    assert "Made 1 new topic from the codes: “Café”" in printed.err
+    assert "Learned from 15 reviewed texts" in printed.out
+
+    pith("review", 1, "--check", 40, "--out", "next.csv")
+    check = read("next.csv")
+    assert not set(check["row"]) & set(batch["row"][:15])
+    check.assign(codes=["-"] * 8 + check["suggested"][8:].tolist()).to_excel("c.xlsx", index=False)
+    assert "In 40 answers drawn at random" in pith("review", 1, "--import", "c.xlsx").out
+    figures = json.loads(pith("accuracy", 1, "--json").out)
+    assert figures["checked"] == 40
+    assert figures["f1_low"] < figures["f1"] < figures["f1_high"]
+    assert figures["f1"] == pytest.approx(2 * 32 / 72, abs=0.03)
+    assert {own["recall"] for own in figures["topics"]} <= {1, None}
+    assert "corrected share" in pith("accuracy", 1).out

@@ -15,7 +15,7 @@ from pith.engine.encoders.files import DownloadError, locate_encoder
 from pith.engine.training.recipe import Category, Recipe
 from pith.jobs import queue, resident
 from pith.server import backups
-from pith.workspace import codebooks, runs, views
+from pith.workspace import codebooks, reviews, runs, views
 from tests.fixtures import keep_release
 from tests.fixtures.keep_files import REAL_TEXTS
 from tests.fixtures.keep_release import NEW_TEXTS, codes, described
@@ -51,6 +51,10 @@ def test_a_kept_database_means_what_it_meant(release, home, request):
     assert all(exports.to_bytes(views.get(1), name) for name in exports.FILES)
     codebooks.redo(codebooks.current(1))
     assert codebooks.current(1).edits[-1] == e.Rename(2, "Undone")
+    view = views.get(1)
+    codebooks.commit(view.codebook, reviews.review(view, dict.fromkeys(range(30), ("Taught",))))
+    assert "most in “Taught” +" in reviews.learn(views.get(1))
+    assert all(exports.to_bytes(views.get(1), name) for name in exports.FILES)
     assert_sound(home)
 
 

@@ -7,9 +7,11 @@ import pytest
 import torch
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
+from pith.engine.models import word_head
 from pith.engine.models.context import nearest
 from pith.engine.models.registry import DEFAULT_MODEL, load_model
 from tests.engine.models.planted import NEURAL, Notes, plant, plant_words
+from tests.engine.models.test_word_head import examples
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -78,3 +80,8 @@ def test_a_full_gpu_hands_over_to_the_cpu():
     assert "on the CPU" in notes.said[-1]
     assert model.device == "cpu"
     assert nmi(planted.labels, model.code(planted.corpus).weights.argmax(axis=1)) > 0.9
+
+
+def test_the_word_head_learns_the_same_on_the_gpu():
+    on_gpu, on_cpu = (word_head.train(*examples(), device) for device in ("cuda", "cpu"))
+    assert np.vstack(on_gpu) == pytest.approx(np.vstack(on_cpu), abs=0.02)

@@ -1,0 +1,134 @@
+"""From a draft to a measured coding, on the keyboard."""
+
+import io
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from pith.engine.codebook import edits as e
+from pith.workspace import checks, codebooks, reviews, views
+from tests.browser.driving import download, open_page, press, select, visit
+from tests.browser.test_two_tabs import view as view
+from tests.generated import AWKWARD, THEMES, without_a_map_job
+from tests.workspace.reading import rows_by_id
+
+NEW = "<b>Fresh</b> **x**"
+
+
+def saved(page):
+    expect(page.locator(".pith-review")).to_have_attribute("data-unsaved", "0", timeout=90_000)
+
+
+def texts(page):
+    saved(page)
+    return page.locator(".pith-review .text").all_text_contents()
+
+
+def keys(page, *names):
+    for name in names:
+        page.keyboard.press(name)
+
+
+def add(page, name):
+    keys(page, "a")
+    page.keyboard.type(name)
+    keys(page, "Enter")
+
+
+def is_fruit(text):
+    return bool(set(text.split()) & set(THEMES["fruit"].split()))
+
+
+def code_screen(page):
+    """As a reviewer who wants a topic of their own on every answer about fruit."""
+    cards = page.locator(".pith-review .answer")
+    for place, text in enumerate(texts(page)):
+        has = cards.nth(place).get_by_role("button", name=NEW, pressed=True).count()
+        if is_fruit(text) and not has:
+            add(page, NEW)
+        keys(page, "ArrowDown")
+    keys(page, "Shift+Enter")
+    saved(page)
+
+
+def test_review_learn_check_and_export(explored, view, page):
+    without_a_map_job(view.run_id)
+    outside = []
+    page.on("request", lambda r: outside.append(r.url) if explored.url not in r.url else None)
+    visit(page, f"{explored.url}/topics?run={view.run_id}")
+    page.get_by_role("link", name="Accuracy unknown").click()
+    expect(page.get_by_text(checks.UNKNOWN)).to_be_visible()
+    page.get_by_text("Teach Pith").click()
+    status = page.locator(".pith-review [role=status]")
+    expect(status).to_contain_text("0 answers reviewed", timeout=90_000)
+    first = texts(page)
+    assert len(set(first)) == 10
+    assert any(AWKWARD[2] in text for text in first)
+    expect(page.locator(".pith-review mark").first).to_be_visible()
+
+    keys(page, "Enter", "1", "Enter", "0", "x")  # faster than any rerun
+    expect(status).to_contain_text("4 answers reviewed")
+    confirmed, removed, none, dismissed = codebooks.current(view.run_id).edits
+    assert [len(own.topics[0]) for own in (confirmed, none)] == [1, 0]
+    assert (type(removed), type(dismissed)) == (e.Review, e.Dismiss)
+    keys(page, "Shift+Enter")
+    assert not set(texts(page)) & set(first)
+    keys(page, *"zzzzz")
+    assert texts(page) == first
+    assert not codebooks.current(view.run_id).edits
+
+    code_screen(page)
+    code_screen(page)
+    expect(page.get_by_text(re.compile("Learned from 20 reviewed texts.*Fresh"))).to_be_visible()
+    fruit = {row for row, text in enumerate(view.texts(range(297))) if is_fruit(text)}
+    found = rows_by_id(views.get(view.id).coding)[6]
+    assert len(found & fruit) > 0.8 * len(found | fruit)
+
+    page.get_by_text("By topic").click()
+    select(page, "Topic", NEW)
+    expect(page.locator(".pith-heading")).to_have_text(f"Are these 20 all about “{NEW}”?")
+    page.locator(".pith-review").get_by_role("button", name=NEW).first.click()
+    expect(status).to_contain_text("21 answers reviewed")
+    assert codebooks.current(view.run_id).edits[-1].how == "untag"
+
+    page.get_by_text("Check the coding").click()
+    press(page, "Draw them at random")
+    for done in (0, 10):
+        expect(status).to_have_text(f"{done} of 100 checked")
+        code_screen(page)
+    page.get_by_text("Show the result so far").click()
+    verdict = checks.measured(views.get(view.id)).verdict
+    assert verdict.startswith("In 20 answers drawn at random")
+    expect(page.locator(".pith-heading").first).to_have_text(verdict)
+    open_page(page, "Export")
+    assert (
+        pd.read_excel(io.BytesIO(download(page, "Download Excel")), "Accuracy")["name"][0]
+        == verdict
+    )
+    assert not outside
+
+
+def test_a_review_does_not_overwrite_another_tabs(explored, view, page):
+    visit(page, f"{explored.url}/review?run={view.run_id}")
+    texts(page)
+    codebooks.commit(view.codebook, reviews.review(view, {int(reviews.next_rows(view, 1)[0]): []}))
+    keys(page, "Shift+Enter")
+    expect(page.get_by_text("changed in another tab")).to_be_visible()
+    expect(page.locator(".pith-review .answer").first).to_contain_text("No topic")
+    page.get_by_role("button", name="Confirm all").click()
+    expect(page.get_by_text("10 answers reviewed")).to_be_visible()
+
+
+def test_texts_are_whole_once_each_and_can_be_shuffled(explored, view, page):
+    visit(page, f"{explored.url}/texts?run={view.run_id}")
+    listed = page.locator(".pith-list .text")
+    expect(listed).to_have_count(100)
+    in_order = listed.all_text_contents()
+    assert in_order == list(dict.fromkeys(view.texts(range(300))))[:100]
+    select(page, "Order", "In random order")
+    expect(listed).not_to_have_text(in_order)
+    page.get_by_role("checkbox", name="Tick row").first.check()
+    press(page, "No answer")
+    expect(page.locator(".pith-list .answer").nth(1)).to_contain_text("non-answer")
+    expect(page.get_by_role("checkbox", name="Tick row").first).not_to_be_checked()

@@ -1,0 +1,90 @@
+"""A check scores the coding as it stood at the draw, and says when that no longer holds."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score, precision_score, recall_score
+
+from pith import exports
+from pith.engine.codebook import edits as e
+from pith.engine.errors import InputError
+from pith.workspace import checks, reviews, views
+from tests.generated import apply, write_survey
+from tests.workspace.test_learning import commit, learn, review, with_bananas
+
+
+def drawn(view, count):
+    rows = checks.draw(view, count)
+    return views.get(view.id), rows.tolist()
+
+
+def test_accuracy_is_unknown_until_drawn_answers_are_reviewed(view):
+    view, _ = drawn(review(view, range(50)), 30)
+    figures = checks.as_json(view)
+    assert [figures[name] for name in ("checked", "f1", "f1_low", "f1_high")] == [0, *[None] * 3]
+    assert {own["precision"] for own in figures["topics"]} == {None}
+    assert checks.UNKNOWN.encode() in exports.to_bytes(view, "report.html")
+
+
+def test_the_figures_are_those_of_the_codes_before_any_learning_from_the_sample(view):
+    view, rows = drawn(view, 120)
+    before = np.pad(view.coding.members[rows].toarray(), ((0, 0), (0, 1)))
+    view = review(learn(review(view, rows[:60])), rows[60:])  # it learns in the middle of the check
+    truth, found = view.coding.members[rows].toarray(), checks.measured(view)
+    assert found.checked == 120
+    assert float(found.f1.value) == pytest.approx(
+        f1_score(truth, before, average="micro"), abs=0.005
+    )
+    assert found.f1.low < found.f1.value < found.f1.high < 1
+    for name, score in (("precision", precision_score), ("recall", recall_score)):
+        expected = score(truth, before, average=None, zero_division=np.nan)
+        assert [getattr(own, name) for own in found.topics] == pytest.approx(expected, nan_ok=True)
+    assert [own.topic.name for own in found.to_work_on] == ["Bananas"]
+    assert found.topics[5].low < len(with_bananas(view)) / view.coding.base < found.topics[5].high
+
+    book = pd.read_excel(io.BytesIO(exports.to_bytes(view, "codes.xlsx")), "Accuracy")
+    assert book["name"][0] == checks.sentence(found)
+    assert book.set_index("name")["recall"]["Bananas"] == 0
+    assert f"F1 of {found.f1.value:.2f}".encode() in exports.to_bytes(view, "report.html")
+
+
+def test_only_a_change_of_codes_makes_a_check_stale(view, tmp_path):
+    view = review(*drawn(view, 120))
+    found = checks.measured(view)
+    view = review(commit(view, e.Rename(1, "New name")), reviews.next_rows(view, 3).tolist())
+    assert not checks.measured(view).is_stale
+    assert checks.measured(view).topics[0].topic.name == "New name"
+
+    stale = checks.measured(view := learn(view))
+    assert (stale.is_stale, stale.verdict) == (True, found.verdict)
+    assert "stale" in checks.sentence(stale)
+    merged = checks.measured(commit(view, e.Merge(1, (2,), "Both")))
+    assert [own.topic.id for own in merged.topics] == [3, 4, 5, 6]
+    wave = apply(view.run_id, write_survey(tmp_path / "later.csv", seed=5))
+    assert checks.measured(wave) is None
+
+
+def test_a_draw_is_of_unread_answers_and_goes_on_until_the_coding_changes(view):
+    view, rows = drawn(review(view, range(100)), 40)
+    assert len(set(view.coded.hashes[rows])) == 40
+    assert not view.coding.read[rows].any()
+    assert view.coding.answered[rows].all()
+    assert not set(rows) & set(reviews.next_rows(view, 300))
+
+    view, again = drawn(review(view, rows[:10]), 50)
+    assert again[:30] == rows[10:] == checks.under_way(view)[0][:30].tolist()
+    view = review(view, again)
+    assert checks.measured(view).checked == 60
+
+    view, fresh = drawn(learn(view), 20)
+    assert checks.measured(view).checked == 60
+    assert checks.measured(review(view, fresh)).checked == 20
+
+
+def test_a_check_of_every_answer_gives_the_reviewers_shares(view):
+    view = review(*drawn(view, 1000))
+    assert [own.share for own in checks.measured(view).topics] == pytest.approx(view.coding.shares)
+    with pytest.raises(InputError, match="none left"):
+        checks.draw(view, 10)
