@@ -167,7 +167,7 @@ def test_review_files_go_out_and_come_back_from_a_spreadsheet(pith, trained):
     check = read("next.csv")
     assert not set(check["row"]) & set(batch["row"][:15])
     check.assign(codes=["-"] * 8 + check["suggested"][8:].tolist()).to_excel("c.xlsx", index=False)
-    assert "In 40 answers drawn at random" in pith("review", 1, "--import", "c.xlsx").out
+    assert "check of 40 answers drawn at random" in pith("review", 1, "--import", "c.xlsx").out
     figures = json.loads(pith("accuracy", 1, "--json").out)
     assert figures["checked"] == 40
     assert figures["f1_low"] < figures["f1"] < figures["f1_high"]

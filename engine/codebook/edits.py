@@ -9,7 +9,7 @@ import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache
+from functools import cache, reduce
 from itertools import chain, groupby
 from secrets import token_hex
 from typing import Any, Literal
@@ -192,6 +192,11 @@ class Merge(_Edit):
         )
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        # A text that was taken out of only some of them may rightly count under the whole.
+        joined, untagged = {self.topic, *self.others}, ledger.untagged
+        rows = (untagged.span[untagged.topic == topic] for topic in joined)
+        out_of_all = np.isin(untagged.span, reduce(np.intersect1d, rows))
+        untagged.keep(out_of_all | ~np.isin(untagged.topic, list(joined)))
         for mentions in ledger.every:
             mentions.topic[np.isin(mentions.topic, self.others)] = self.topic
 
@@ -230,6 +235,9 @@ class Split(_Edit):
             cosines = exact_cosines(ledger.vectors(spans), np.array(self.centres, np.int8))
             return np.asarray(self.first_id + cosines.argmax(axis=1))
 
+        untagged = ledger.untagged.span[ledger.untagged.topic == self.topic]
+        for topic_id in self.new_ids():
+            ledger.untagged.add(untagged, topic_id, 1)
         held = np.flatnonzero(ledger.guesses.topic[: len(ledger.coded)] == self.topic)
         piece = np.full(len(ledger.coded), NO_ID)
         piece[held] = nearest(held)
@@ -267,6 +275,7 @@ class Assign(_Edit):
         ledger.withdraw(rows, None if self.how == "move" else self.topic)
         if self.how == "untag":
             ledger.refused.add(rows, self.topic, 1)
+            ledger.untagged.add(rows, self.topic, 1)
             return
         ledger.status[rows] = Status.CODED
         ledger.manual[rows] |= self.how == "move"
@@ -396,6 +405,7 @@ class Learn(_Edit):
     key: str
     packed: str = field(repr=False)  # the heads, compressed and in Base64
     taught: int  # by how many texts
+    seen: int = 0  # edits; any others before it were made while it was learning
     # What it did to the file on show: the rows that it changed, and a topic's id, gains and losses.
     changed: int = 0
     moves: tuple[tuple[int, int, int], ...] = ()
@@ -411,7 +421,8 @@ class Learn(_Edit):
 
     def change_topics(self, outline: Outline) -> None:
         outline.topics = [replace(own, heads=(k,)) for k, own in enumerate(outline.topics)]
-        outline.cutoff = EVEN
+        if not outline.gives_chances:
+            outline.cutoff, outline.gives_chances = EVEN, True
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         if ledger.coded.learned == self.key:
@@ -477,7 +488,13 @@ def latest_learning(edits: Sequence[Edit]) -> tuple[Learn, tuple[Edit, ...]] | N
 
 def drafting(edits: Iterable[Edit]) -> tuple[Edit, ...]:
     """Those that shape the topics and their rules, with no topic hidden."""
-    return tuple(edit for edit in edits if not isinstance(edit, Manual | Learn | Draw | Hide))
+    kept, has_learned = [], False
+    for edit in edits:
+        has_learned |= isinstance(edit, Learn)
+        is_of_heads = has_learned and isinstance(edit, Cutoff)
+        if not (is_of_heads or isinstance(edit, Manual | Learn | Draw | Hide)):
+            kept.append(edit)
+    return tuple(kept)
 
 
 def condensed(edits: Iterable[Edit]) -> list[Edit]:

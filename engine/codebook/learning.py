@@ -8,8 +8,9 @@ import pyarrow as pa
 from scipy import sparse
 
 from pith.engine.codebook import edits as e
+from pith.engine.codebook.choosing import distinct
 from pith.engine.codebook.replay import Outline, apply_codebook
-from pith.engine.coding import Topic
+from pith.engine.coding import Coding, Topic
 from pith.engine.coding.coder import Coder, code_once_each, with_mentions
 from pith.engine.coding.heads import BUCKETS, EVEN, Heads, lexicon_rows, spelled, weighted
 from pith.engine.coding.predictions import Coded, Status
@@ -23,6 +24,9 @@ from pith.engine.vectors import NONE, evenly, one_hot, to_bytes, unit
 
 MOST_LESSONS = 5000  # the latest; by then more add little
 BACKGROUND = 500  # texts that give the mean state, and how rare a spelling is
+# Where the texts that taught the last heads are gone, each is made up for by so many others, with
+# the codes that those heads gave them.
+STAND_INS, MOST_STAND_INS = 3, 1500
 FIRST_LENGTH = 13.0  # of a word head's direction
 UNJUDGED_WEIGHT = 0.25  # of the draft's verdict, for a topic that a person passed over
 # The draft's logit. It fades as lessons add up, and for a topic as the draft is proved wrong.
@@ -46,7 +50,8 @@ class Lessons:
     judged: np.ndarray  # where a person decided; elsewhere `wanted` is the draft
     draft: np.ndarray
     background: list[str]
-    former: e.Learn | None = None  # to build on, if texts that taught it are no longer at hand
+    taught: int  # how many of the texts are no stand-ins
+    former: e.Learn | None  # to build on, if texts that taught it are no longer at hand
 
 
 def taught_texts(edits: Iterable[e.Edit]) -> list[int]:
@@ -55,11 +60,18 @@ def taught_texts(edits: Iterable[e.Edit]) -> list[int]:
     return list(dict.fromkeys(reversed(texts)))
 
 
-def gather(run: Run, edits: Sequence[e.Edit], chunks: Iterable[Rows]) -> Lessons:
-    """From every file that the codebook has coded. The first gives the background."""
+def gather(
+    run: Run, edits: Sequence[e.Edit], chunks: Iterable[Rows], current: Rows | None = None
+) -> Lessons:
+    """From every file that the codebook has coded. The first gives the background.
+
+    `current` is the first chunk as the latest learning has recoded it, if there has been one.
+    """
     clean, background = run.info.preprocessing.clean, list[str]()
     missing, found, cells = np.array(taught_texts(edits)[:MOST_LESSONS], np.int64), [], []
+    first: Rows | None = None
     for coded, column in chunks:
+        first = first or (coded, column)
         if not background:
             answers = evenly(np.flatnonzero(coded.status == Status.CODED), BACKGROUND)
             background = list(dict.fromkeys(map(clean, column.take(answers).to_pylist())))
@@ -68,22 +80,26 @@ def gather(run: Run, edits: Sequence[e.Edit], chunks: Iterable[Rows]) -> Lessons
         cells += column.take(rows).to_pylist()
         if not len(missing := np.delete(missing, at)):
             break
-    coded, column = Coded.join(found), pa.chunked_array([cells], pa.string())
-    kept = [edit for edit in edits if not isinstance(edit, e.Learn | e.Hide)]
-    coding = apply_codebook(run, coded, e.condensed(kept), column)
+    manual = Coded.join(found), pa.chunked_array([cells], pa.string())
+    coding = _shown_whole(run, [edit for edit in edits if not isinstance(edit, e.Learn)], manual)
     # No head codes a non-answer, so it learns from none.
-    rows = np.flatnonzero((coded.status == Status.CODED) & coding.answered)
+    rows = np.flatnonzero((manual[0].status == Status.CODED) & coding.answered)
     if not len(rows):
         raise InputError("There is nothing to learn from yet. Review a few answers first.")
-    learned = e.latest_learning(edits)
+    texts, wanted = [cells[row] for row in rows], coding.members[rows].toarray()
+    judged = coding.read[rows, None] | (coding.judged[rows].toarray() > 0)
+    draft, former = _draft(run, e.drafting(edits), manual)[rows].toarray(), None
+    if len(missing) and current and first and (learned := e.latest_learning(edits)):
+        coding, former = _shown_whole(run, edits, current), learned[0]
+        unread = distinct(current[0].hashes, np.flatnonzero(coding.answered & ~coding.read))[0]
+        others = evenly(unread, min(STAND_INS * len(missing), MOST_STAND_INS))
+        texts += current[1].take(others).to_pylist()
+        wanted = np.vstack([wanted, coding.members[others].toarray()])
+        judged = np.pad(judged, ((0, len(others)), (0, 0)), constant_values=True)
+        draft = np.vstack([draft, _draft(run, e.drafting(edits), first)[others].toarray()])
+    topics = Outline(run, edits).topics
     return Lessons(
-        Outline(run, edits).topics,
-        [clean(cells[row]) for row in rows],
-        coding.members[rows].toarray(),
-        coding.read[rows, None] | (coding.judged[rows].toarray() > 0),
-        _draft(run, e.drafting(edits), (coded, column))[rows].toarray(),
-        background,
-        learned[0] if learned and len(missing) else None,
+        topics, list(map(clean, texts)), wanted, judged, draft, background, len(rows), former
     )
 
 
@@ -131,7 +147,7 @@ def learn(coder: Coder, lessons: Lessons) -> e.Learn:
         biases=WORD_WEIGHT * of_words + slope * (of_texts - TEXT_MIDDLE),
         mixture=np.array([WORD_WEIGHT, FIRST_LIFT], np.float32),
     )
-    return e.Learn.of(heads, len(lessons.texts))
+    return e.Learn.of(heads, lessons.taught)
 
 
 def recode(
@@ -171,14 +187,18 @@ def _reader(coder: Coder) -> TextReader:
     return TextReader(run.info.preprocessing, run.words, coder.encoder, run.word_vectors, True)
 
 
+def _shown_whole(run: Run, edits: Sequence[e.Edit], rows: Rows) -> Coding:
+    kept = e.condensed(edit for edit in edits if not isinstance(edit, e.Hide))
+    return apply_codebook(run, rows[0], kept, rows[1])
+
+
 def _draft(run: Run, edits: Sequence[e.Edit], rows: Rows) -> sparse.csr_array:
     return apply_codebook(run, rows[0], edits, rows[1]).members
 
 
 def _trust(lessons: Lessons) -> np.ndarray:
     errors = ((lessons.wanted != lessons.draft) & lessons.judged).sum(axis=0)
-    count = len(lessons.texts) + (lessons.former.taught if lessons.former else 0)
-    return np.asarray(TRUST / (1 + errors) / (1 + count / TRUSTED_LESSONS), np.float32)
+    return np.asarray(TRUST / (1 + errors) / (1 + len(lessons.texts) / TRUSTED_LESSONS), np.float32)
 
 
 def _first_directions(lessons: Lessons, named: np.ndarray, mean: np.ndarray) -> np.ndarray:

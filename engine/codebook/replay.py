@@ -36,6 +36,7 @@ class Outline:
             )
         self.hidden: set[int] = set()
         self.cutoff = run.info.cutoff
+        self.gives_chances = run.info.reads_words  # or else the cut-off is one of cosines
         self.last_id = len(self.topics)
         self._dimensions, self._words = run.centres.shape[1], len(run.words)
         for edit in edits:
@@ -109,6 +110,7 @@ class Ledger:
         self.guesses, self.key_words, self.code = (Mentions.none() for _ in range(3))
         self.given = Mentions.none()  # by the analyst or a rule: these count whatever the cut-off
         self.refused = Mentions.none()  # by the analyst: no rule may give these again
+        self.untagged = Mentions.none()  # those of them that learning may not give either
         self.by_hand = Mentions.none()  # by the analyst: no keyword may take these away
         self._stretches = Mentions.none()  # the model's, which a person's codes do not withdraw
         self.keyed: Sequence[Topic] = ()  # the topics as they stand, for their keywords
@@ -125,7 +127,7 @@ class Ledger:
     @property
     def every(self) -> tuple[Mentions, ...]:
         own = self.guesses, self.key_words, self._stretches, self.code
-        return *own, self.given, self.refused, self.by_hand
+        return *own, self.given, self.refused, self.untagged, self.by_hand
 
     def _predict(self, ids: np.ndarray) -> None:
         """`ids` are NO_ID, and then those of the topics that the rows were coded by."""
@@ -138,7 +140,7 @@ class Ledger:
     def take_up_learning(self) -> None:
         """The learned mentions become the guesses, wherever nobody has decided otherwise."""
         self._predict(np.array([NO_ID, *(topic.id for topic in self.keyed)]))
-        refused = self._pairs(self.refused)
+        refused = self._pairs(self.untagged)
 
         def overruled(own: Mentions) -> np.ndarray:
             return np.asarray(self.manual[self.row[own.span]] | np.isin(self._pairs(own), refused))
@@ -188,10 +190,10 @@ class Ledger:
 
     def follow(self, rule: Rule, fit: np.ndarray, topic: int, cutoff: float) -> None:
         """Give `topic` to the spans that a rule found (`fit` > 0), within the rule's reach."""
-        if self._awaits_learning:  # which has taken over from examples, but not from keywords
-            if not rule.keywords:
+        if self._awaits_learning:  # which takes over from every rule but plain keywords
+            if not rule.keywords or rule.reach != "all":
                 return
-            rule, fit = replace(rule, reach="all"), self._holding(rule.keywords)
+            fit = self._holding(rule.keywords)
         free = ~self.manual & ~np.isin(self.coded.hashes, np.array(rule.unticked, np.int64))
         free[self.refused.span[self.refused.topic == topic]] = False
         earned, rows = self.earned(cutoff), len(self.coded)
@@ -278,7 +280,8 @@ def apply_codebook(
     found: dict[Rule, np.ndarray] | None = None,
 ) -> Coding:
     """`cells` are the rows' texts, which only keywords need. `found` remembers what rules found
-    in these same rows, and is filled as they are met.
+    in these same rows, and is filled as they are met. A learning among the edits takes effect
+    only on rows that it has recoded, as those of a `View` are.
     """
     outline, ledger = Outline(run), Ledger(coded, run, cells, found)
     for edit in edits:
@@ -326,13 +329,14 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
 
 
 def _chances(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:
+    """Each row's strongest mention of each topic."""
     own = Mentions.stack([ledger.guesses, ledger.key_words, ledger.given])
     own.topic = _columns(own.topic, topics)
     own.keep(own.topic != NONE)
+    own.keep(np.argsort(-own.strength, kind="stable"))
+    own.keep(np.unique(ledger.row[own.span] * _IDS + own.topic, return_index=True)[1])
     places = (ledger.row[own.span], own.topic)
-    chances = sparse.csr_array((own.strength, places), (len(ledger.coded), len(topics)))
-    chances.data = chances.data.clip(max=1)  # a topic's several mentions have been summed
-    return chances
+    return sparse.csr_array((own.strength, places), (len(ledger.coded), len(topics)))
 
 
 def _columns(ids: np.ndarray, topics: list[Topic]) -> np.ndarray:

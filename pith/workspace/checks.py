@@ -23,6 +23,7 @@ from pith.workspace.home import cached
 from pith.workspace.views import View
 
 UNKNOWN = "The accuracy of this coding is unknown: nobody has checked a random sample of it."
+ENOUGH = 50  # answers of an unfinished check, for it to take an earlier one's place
 MOST_TO_WORK_ON, FEWEST_MISTAKES = 3, 3
 _LABELS = e.Labelling | e.Create  # these change no row's topics
 _REGROUPINGS = e.Merge | e.Split | e.Hide
@@ -51,6 +52,7 @@ class TopicAccuracy:
 class Accuracy:
     checked: int  # different answers
     f1: Estimate
+    f1_of_sample: float  # lower, where rows that repeat a reviewed answer have lifted `f1`
     topics: list[TopicAccuracy]  # those that have not been merged, split or hidden since
     changed: float = 0.0  # the share of the unread answers that have other topics by now
 
@@ -69,9 +71,13 @@ class Accuracy:
         sample = f"{self.checked:,} answer{'s' * (self.checked != 1)} drawn at random"
         if np.isnan(self.f1.value):
             return f"In {sample}, neither Pith nor the reviewer found any topic."
+        figure = f"{self.f1.value:.2f} (95% interval {self.f1.low:.2f} to {self.f1.high:.2f})"
+        verdict = f"By a check of {sample}, the codes agree with a reviewer's at an F1 of {figure}"
+        if self.f1.value - self.f1_of_sample < 0.01:
+            return f"{verdict}, where 1 is full agreement."
         return (
-            f"In {sample}, Pith's codes agreed with a reviewer's at an F1 of {self.f1.value:.2f} "
-            f"(95% interval {self.f1.low:.2f} to {self.f1.high:.2f}), where 1 is full agreement."
+            f"{verdict}, where 1 is full agreement; that counts repeats of reviewed answers as "
+            f"right, and is {self.f1_of_sample:.2f} without them."
         )
 
     @property
@@ -141,18 +147,25 @@ def under_way(view: View) -> tuple[np.ndarray, int]:
 
 @cached(8)
 def measured(view: View) -> Accuracy | None:
-    """By the latest check of this file in which any answer has been reviewed."""
+    """By this file's latest check that has come far enough, or else by its largest."""
     edits = view.codebook.edits
-    for drawn in _draws(view):
-        if end := _end_of_check(drawn, edits):
-            unedited = view.at(codebooks.Codebook(view.run_id, 0, ()))
-            found, scored = score(unedited, drawn, edits[:end])
-            now = {topic.id: topic for topic in view.coding.topics}
-            grown = {own.topic for own in edits[end:] if isinstance(own, e.Merge)}
-            kept = [own for own in found.topics if own.topic.id in now.keys() - grown]
-            topics = [replace(own, topic=now[own.topic.id]) for own in kept]
-            return replace(found, topics=topics, changed=_changed(scored, view.coding))
-    return None
+    sizes = {own: len(_coded_by(*edits[own.since :]) & {*own.texts}) for own in _draws(view)}
+    enough = (own for own, size in sizes.items() if size >= min(len({*own.texts}), ENOUGH))
+    drawn = next(enough, None) or max(sizes, key=sizes.__getitem__, default=None)
+    if not (drawn and sizes[drawn]):
+        return None
+    texts = set(drawn.texts)
+    verdicts = [n for n in range(drawn.since, len(edits)) if _coded_by(edits[n]) & texts]
+    unedited, end = view.at(codebooks.Codebook(view.run_id, 0, ())), verdicts[-1] + 1
+    found, scored = score(unedited, drawn, edits[:end])
+    # The reviewer was not asked about a topic that was made elsewhere once the check had begun.
+    unasked = {
+        k for n in range(verdicts[0], end) if n + 1 not in verdicts for k in edits[n].new_ids()
+    }
+    grown = {own.topic for own in edits[end:] if isinstance(own, e.Merge)}
+    now = {t.id: t for t in view.coding.topics if t.id not in unasked | grown}
+    topics = [replace(own, topic=now[own.topic.id]) for own in found.topics if own.topic.id in now]
+    return replace(found, topics=topics, changed=_changed(scored, view.coding))
 
 
 @cached(4)
@@ -176,7 +189,9 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     figures = zip(scored.topics, *tallies, *(own.tolist() for own in shares), strict=True)
     topics = [TopicAccuracy(*own) for own in figures]
     f1 = accuracy.f1(given, truth, copies / len(unread))
-    return Accuracy(len(np.unique(rows)), f1, topics), scored
+    return Accuracy(
+        len(np.unique(rows)), f1, float(accuracy.f1(given, truth).value), topics
+    ), scored
 
 
 def _draws(view: View) -> list[e.Draw]:
@@ -194,19 +209,6 @@ def _coded_by(*edits: e.Edit) -> set[int]:
     """The texts that these edits gave all their topics."""
     whole = (own for own in edits if isinstance(own, e.Manual))
     return {text for own in whole if getattr(own, "how", "move") == "move" for text in own.texts}
-
-
-def _end_of_check(drawn: e.Draw, edits: Sequence[e.Edit]) -> int:
-    """How many edits there were once the last drawn answer had been reviewed; 0 if none has."""
-    waiting, end = set(drawn.texts), 0
-    for position in range(drawn.since, len(edits)):
-        own = _coded_by(edits[position])
-        is_correction = position == end > 0 and (
-            own & {*drawn.texts} or isinstance(edits[end], e.Create)
-        )
-        if own & waiting or is_correction:
-            waiting, end = waiting - own, position + 1
-    return end
 
 
 def _same_topics(edits: Sequence[e.Edit]) -> list[e.Edit]:

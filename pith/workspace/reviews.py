@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, takewhile
+from itertools import chain
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -53,9 +53,9 @@ def reviewed_texts(view: View) -> int:
 
 
 def not_yet_learned(edits: Sequence[e.Edit]) -> int:
-    """How many texts have been given a manual code since the latest learning."""
-    since = takewhile(lambda edit: not isinstance(edit, e.Learn), reversed(edits))
-    return len(learning.taught_texts(since))
+    """How many texts have been given a manual code that no learning has seen."""
+    seen = next((edit.seen for edit in reversed(edits) if isinstance(edit, e.Learn)), 0)
+    return len(learning.taught_texts(edits[seen:]))
 
 
 def review(view: View, verdicts: Verdicts) -> list[e.Edit]:
@@ -71,14 +71,17 @@ def review(view: View, verdicts: Verdicts) -> list[e.Edit]:
 
 
 def with_new_topics(view: View, verdicts: Verdicts) -> tuple[list[e.Edit], list[set[int]]]:
-    """The edits that make a topic of each new name, and every row's topics by their ids."""
+    """The edits that give each name a topic on show, and every row's topics by their ids."""
     outline = Outline(view.run, e.condensed(view.codebook.edits))
     ids, edits = {topic.name.casefold(): topic.id for topic in outline.topics}, list[e.Edit]()
+    next_id = codebooks.next_topic_id(view.run_id)
     for name in dict.fromkeys(chain.from_iterable(verdicts.values())):
-        if isinstance(name, str) and name.casefold() not in ids:
+        if isinstance(name, str) and ids.get(name.casefold()) in outline.hidden:
+            edits.append(e.Hide(ids[name.casefold()], hidden=False))
+        elif isinstance(name, str) and name.casefold() not in ids:
             rows = [row for row, own in verdicts.items() if name in own]
             centre = as_vector(unit(view.coded.whole.vectors[rows]).sum(axis=0))
-            ids[name.casefold()] = codebooks.next_topic_id(view.run_id) + len(edits)
+            ids[name.casefold()], next_id = next_id, next_id + 1
             edits.append(e.Create(name, centre, ids[name.casefold()]))
     return edits, [
         {ids[topic.casefold()] if isinstance(topic, str) else topic for topic in own}
@@ -102,7 +105,9 @@ def learn(
     edits, worker = view.codebook.edits, worker or view.worker
     files = [view, *(own for own in views.listed(view.run_id) if own.id != view.id)]
     chunks = chain.from_iterable(own.unlearned_chunks() for own in files)
-    learned = taught(view.run, edits, chunks, worker)
+    first = next(chunks)
+    current = recoding.recoded(view.db, view.id, 0, first, edits, worker), first[1]
+    learned = taught(view.run, edits, chain([first], chunks), worker, current)
     progress.stage("Coding")
     done, total = 0, sum(own.dataset.rows for own in files)
 
@@ -116,8 +121,10 @@ def learn(
     ]
 
     def has_same_draft(now: codebooks.Codebook) -> None:
-        if _shaping(now.edits) != _shaping(edits):
-            raise InputError("The topics were edited while Pith was learning. Have it learn again.")
+        if now.edits[: len(edits)] != edits or _shaping(now.edits) != _shaping(edits):
+            raise InputError(
+                "The codebook was edited while Pith was learning. Have it learn again."
+            )
 
     def saved(session: Session) -> None:
         if on_saved:
@@ -128,9 +135,16 @@ def learn(
     return said
 
 
-def taught(run: Run, edits: Sequence[e.Edit], chunks: Iterable[Rows], worker: Worker) -> e.Learn:
-    learned: e.Learn = worker(partial(learning.learn, lessons=learning.gather(run, edits, chunks)))
-    return learned
+def taught(
+    run: Run,
+    edits: Sequence[e.Edit],
+    chunks: Iterable[Rows],
+    worker: Worker,
+    current: Rows | None = None,
+) -> e.Learn:
+    lessons = learning.gather(run, edits, chunks, current)
+    learned: e.Learn = worker(partial(learning.learn, lessons=lessons))
+    return replace(learned, seen=len(edits))
 
 
 def recode(

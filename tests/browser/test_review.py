@@ -99,13 +99,11 @@ def test_review_learn_check_and_export(explored, view, page):
         code_screen(page)
     page.get_by_text("Show the result so far").click()
     verdict = checks.measured(views.get(view.id)).verdict
-    assert verdict.startswith("In 20 answers drawn at random")
+    assert verdict.startswith("By a check of 20 answers drawn at random")
     expect(page.locator(".pith-heading").first).to_have_text(verdict)
     open_page(page, "Export")
-    assert (
-        pd.read_excel(io.BytesIO(download(page, "Download Excel")), "Accuracy")["name"][0]
-        == verdict
-    )
+    book = io.BytesIO(download(page, "Download Excel"))
+    assert pd.read_excel(book, "Accuracy", engine="calamine")["name"][0] == verdict
     assert not outside
 
 

@@ -14,10 +14,11 @@ from pith.engine.errors import InputError
 from pith.engine.training.recipe import Recipe
 from pith.jobs import maps, queue
 from pith.storage.jobs import DONE, FAILED, RUNNING
-from pith.workspace import datasets, runs, views
+from pith.workspace import codebooks, datasets, reviews, runs, views
 from pith.workspace.home import cache_folder, database, embeddings_folder
 from tests.browser.driving import Server
 from tests.engine.encoders.hub import Hub
+from tests.generated import answers
 from tests.probing import (
     BRIEF,
     ENDLESS,
@@ -78,6 +79,23 @@ def worker_in(app, job_id, stage):
 
 def shown(dataset):
     return [view for view in views.listed() if view.dataset_id == dataset.id]
+
+
+def test_jobs_learn_from_flag_columns_and_from_later_reviews(app):
+    rows = answers(200)
+    lines = [f"{text},{int(theme == 'app')},{int(theme == 'fruit')}" for theme, text in rows[:80]]
+    lines += [f"{text},," for _, text in rows[80:]]
+    dataset = datasets.add(datasets.read("\n".join(["Why,App,Fruit", *lines]).encode(), "a.csv"))
+    recipe = Recipe(settings=BRIEF, encoder="corpus")
+    job = ended(queue.start_training(dataset, 0, recipe, coded_columns=[1, 2]), DONE)
+    view = views.get(job.coding_id)
+    assert [topic.name for topic in view.coding.topics] == ["App", "Fruit"]
+    assert view.coding.sizes.tolist() == [40, 40]
+
+    staff = {row: ["Staff"] for row in range(4, 140, 5)}
+    codebooks.commit(view.codebook, reviews.review(view, staff))
+    ended(queue.start_learning(view), DONE)
+    assert views.get(view.id).coding.sizes.tolist() == [40, 40, 40]
 
 
 def test_jobs_take_turns_in_order_and_a_cancelled_one_stops_within_two_seconds(app, new_file):

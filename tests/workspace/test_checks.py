@@ -44,7 +44,9 @@ def test_the_figures_are_those_of_the_codes_before_any_learning_from_the_sample(
     assert [own.topic.name for own in found.to_work_on] == ["Bananas"]
     assert found.topics[5].low < len(with_bananas(view)) / view.coding.base < found.topics[5].high
 
-    book = pd.read_excel(io.BytesIO(exports.to_bytes(view, "codes.xlsx")), "Accuracy")
+    book = pd.read_excel(
+        io.BytesIO(exports.to_bytes(view, "codes.xlsx")), "Accuracy", engine="calamine"
+    )
     assert book["name"][0] == checks.sentence(found)
     assert book.set_index("name")["recall"]["Bananas"] == 0
     assert f"F1 of {found.f1.value:.2f}".encode() in exports.to_bytes(view, "report.html")
@@ -79,8 +81,9 @@ def test_a_draw_is_of_unread_answers_and_goes_on_until_the_coding_changes(view):
     assert checks.measured(view).checked == 60
 
     view, fresh = drawn(learn(view), 20)
+    view = review(view, fresh[:1])
     assert checks.measured(view).checked == 60
-    assert checks.measured(review(view, fresh)).checked == 20
+    assert checks.measured(review(view, fresh[1:])).checked == 20
 
 
 def test_a_check_of_every_answer_gives_the_reviewers_shares(view):
@@ -88,3 +91,22 @@ def test_a_check_of_every_answer_gives_the_reviewers_shares(view):
     assert [own.share for own in checks.measured(view).topics] == pytest.approx(view.coding.shares)
     with pytest.raises(InputError, match="none left"):
         checks.draw(view, 10)
+
+
+def test_a_corrected_verdict_counts_and_a_later_topic_gets_no_share(view):
+    view, rows = drawn(view, 40)
+    right = {row: view.coding.ids[view.coding.members[[row]].indices].tolist() for row in rows}
+    view = learn(commit(view, *reviews.review(view, right | {rows[0]: []})))
+    assert checks.measured(view).f1.value < 1
+    view = commit(view, *reviews.review(view, {int(reviews.next_rows(view, 1)[0]): ["Later"]}))
+    found = checks.measured(commit(view, *reviews.review(view, right)))
+    assert (found.f1.value, len(found.topics)) == (1, 5)
+
+
+def test_repeats_of_reviewed_answers_are_named_where_they_lift_the_figure(view, tmp_path):
+    path = write_survey(tmp_path / "copies.csv", 60)
+    path.write_bytes(path.read_bytes() + b"1,2024-01-01,North,1,price,price cost\r\n" * 200)
+    view, rows = drawn(review(apply(view.run_id, path), [100]), 20)
+    found = checks.measured(commit(view, *reviews.review(view, dict.fromkeys(rows, ()))))
+    assert found.f1.value > 0.5
+    assert "is 0.00 without them" in found.verdict

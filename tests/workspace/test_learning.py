@@ -120,6 +120,7 @@ def test_it_travels_to_the_next_wave_and_in_the_codebook_file(taught, exported, 
     # The rows that taught it are not there, and five new reviews must not make it forget them.
     relearned = learn(review(elsewhere, [0, 1, 2, 4, 5]))
     assert overlap(rows_by_id(relearned.coding)[BANANAS], with_bananas(wave)) > 0.9
+    assert relearned.codebook.edits[-1].changed <= 3
 
 
 def test_a_learned_code_depends_on_the_text_alone_and_shows_its_words(taught):
@@ -166,6 +167,7 @@ def test_learning_gives_way_to_new_topics_but_not_to_further_reviews(view):
     seen = review(view, range(60))
     review(seen, [70])
     assert learn(seen).coding.read[70]
+    assert reviews.not_yet_learned(codebooks.current(view.run_id).edits) == 1
     seen = review(views.get(view.id), [71])
     commit(seen, e.Merge(1, (2,), "Both"))
     with pytest.raises(InputError, match="edited while"):
@@ -230,3 +232,17 @@ def test_damaged_heads_in_a_file_are_refused(taught, damage):
     broken = short if damage == "shape" else replace(learned, packed=learned.packed[:400])
     with pytest.raises(InputError, match="what it has learned"):
         codebooks.from_file(file.to_bytes(replace(book, edits=(*book.edits[:-1], broken))))
+
+
+def test_learning_keeps_the_cut_off_and_a_topic_that_a_merge_left_to_a_row(view):
+    listed = 299
+    one, other = view.coding.ids[view.coding.members[[listed]].indices].tolist()
+    view = commit(view, e.Assign(other, proposals.hashes(view, np.array([listed])), "untag"))
+    view = learn(commit(view, e.Merge(one, (other,), "Both"), e.Cutoff(0.6)))
+    assert listed in rows_by_id(view.coding)[one]
+    assert view.coding.cutoff == 0.6
+
+
+def test_naming_a_hidden_topic_brings_it_back(view):
+    view, name = commit(view, e.Hide(2)), view.coding.topics[1].name
+    assert 0 in rows_by_id(commit(view, *reviews.review(view, {0: [name]})).coding)[2]
