@@ -70,6 +70,7 @@ def _learn(here: Desk, view: View) -> View:
             with st.spinner("Learning from your reviews"), here.lock:
                 if _waiting(view := views.get(view.id)):
                     reviews.learn(view)
+                    here.seen = views.get(view.id)
         elif not any(job.is_active for job in queue.learning_jobs(view.run_id)):
             queue.start_learning(view)
     except InputError as error:
@@ -101,7 +102,9 @@ def _follow(job_id: int) -> None:
 def _show(here: Desk, view: View, screen: desk.Screen, topic: int | None = None) -> None:
     waiting, reviewed = _waiting(view), reviews.reviewed_texts(view)
     status = f"{literal.counted(reviewed, 'answer')} reviewed"
-    status += f" · Pith learns after {BATCH - waiting} more" if waiting < BATCH else ""
+    status += (
+        f" · Pith learns after {f'{BATCH - waiting} more' if waiting < BATCH else 'this screen'}"
+    )
     learns = waiting + len(screen.rows) >= BATCH and not reviews.takes_a_job(view)
     desk.show(here, view, screen, topic, status=status, done=waiting, goal=BATCH, learnsNext=learns)
 

@@ -140,6 +140,11 @@ def test_earlier_codes_become_topics_and_teach_the_other_rows(pith):
     printed = pith("fit", "coded.csv", "--coded", "mine", *options)
     assert "Made 2 new topics from the codes: “A”, “B”" in printed.err
     assert runs.load(2).names == ["c", "Unused", "A", "B"]
+    table.loc[[0, 5, 200], TEXT_COLUMN] = ["No idea", "no idea", "Sorry, no idea!"]
+    table.assign(mine=["Unsure", *wanted[1:5], "Unsure", *[""] * 294]).to_csv("unsure.csv")
+    printed = pith("fit", "unsure.csv", "--coded", "mine", "--encoder", "corpus", "--out", "out")
+    assert 'count as answers: "no idea"' in printed.err
+    assert read("out/codes.csv")["status"][[200, 298]].tolist() == ["coded", "non-answer"]
     refused = pith("fit", "coded.csv", "--text", "mine", "--coded", "mine", status=2)
     assert "their own codes" in refused.err
 
@@ -164,7 +169,9 @@ def test_review_files_go_out_and_come_back_from_a_spreadsheet(pith, trained):
     assert "Learned from 15 reviewed texts" in printed.out
 
     pith("review", 1, "--check", 40, "--out", "next.csv")
-    check = read("next.csv")
+    pith("review", 1, "--check", 40, "--out", "c.xlsx")
+    check = pd.read_excel("c.xlsx", dtype=str, engine="calamine")
+    assert check["row"].tolist() == read("next.csv")["row"].tolist()
     assert not set(check["row"]) & set(batch["row"][:15])
     check.assign(codes=["-"] * 8 + check["suggested"][8:].tolist()).to_excel("c.xlsx", index=False)
     assert "check of 40 answers drawn at random" in pith("review", 1, "--import", "c.xlsx").out

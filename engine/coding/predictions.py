@@ -100,7 +100,7 @@ class Coded:
 
     @classmethod
     def from_parquet(cls, data: bytes) -> "Coded":
-        table = pq.ParquetFile(pa.BufferReader(data)).read()
+        table = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False).read()
         sizes = {name.decode(): int(size) for name, size in table.schema.metadata.items()}
         column = {name: table[name].combine_chunks() for name in table.column_names}
         width = column["vector"].type.byte_width

@@ -13,6 +13,7 @@ from pith.engine.statistics.significance import ALPHA, proportion, proportion_in
 # A topic without a mistake in the sample still has some in the file. Like Agresti and Coull's
 # interval, its variance counts this many rows more as miscoded.
 UNSEEN_MISTAKES = 2.0
+SLOPE_PULL = 2.0  # about as much as two rows tell
 
 
 class Estimate(NamedTuple):
@@ -40,24 +41,29 @@ def f1(given: np.ndarray, truth: np.ndarray, sure: float = 0) -> Estimate:
 
 def corrected_shares(
     truth: np.ndarray,
-    chances: np.ndarray,
-    mean: np.ndarray,
+    predicted: np.ndarray,
+    means: np.ndarray,
     unread: int,
     counts: np.ndarray,
     base: int,
 ) -> Estimate:
     """Prediction-powered shares of a `base` of rows, with intervals for miscoding and sampling.
 
-    `mean` is each topic's mean chance among the `unread` rows, which the sample's errors correct.
-    `counts` are of the rows that were read. Where chances say little, the sample counts for more.
+    The coded `counts` are corrected by the mean error of the `unread` rows, which is estimated by
+    regression on what was `predicted`. That has a last axis of two, the code and its chance;
+    `means` are theirs over all unread rows.
     """
-    size = len(truth)
-    spread, wanted = chances - chances.mean(axis=0), truth - truth.mean(axis=0)
-    # A slope from a few rows is noisy, so it is drawn towards one.
-    slope = ((spread * wanted).sum(axis=0) + 1) / (np.square(spread).sum(axis=0) + 1)
-    of_unread = (truth.mean(axis=0) + slope * (mean - chances.mean(axis=0))).clip(0, 1)
-    share = (counts + unread * of_unread) / base
-    mistakes = np.square(wanted - slope * spread).sum(axis=0) + UNSEEN_MISTAKES
+    size, errors = len(truth), truth - predicted[..., 0]
+    spread, centred = predicted - predicted.mean(axis=0), errors - errors.mean(axis=0)
+    squares = np.einsum("rti,rtj->tij", spread, spread)
+    products = np.einsum("rti,rt->ti", spread, centred)[..., None]
+    # Slopes from a few rows are noisy, so each topic's are drawn towards those of all together.
+    pull = SLOPE_PULL * np.eye(predicted.shape[-1])
+    pooled = np.linalg.solve(squares.sum(axis=0) + pull, products.sum(axis=0))
+    slopes = np.linalg.solve(squares + pull, products + pull @ pooled)[..., 0]
+    error = errors.mean(axis=0) + (slopes * (means - predicted.mean(axis=0))).sum(axis=1)
+    share = ((counts + unread * error) / base).clip(0, 1)
+    mistakes = np.square(centred - (slopes * spread).sum(axis=2)).sum(axis=0) + UNSEEN_MISTAKES
     miscoding = (unread / base) ** 2 * (1 - size / unread) * mistakes / size**2
     low, high = proportion_interval(share * base, base)
     squared = ndtri(1 - ALPHA / 2) ** 2 * miscoding

@@ -94,6 +94,8 @@ def _words_that_gave(
     vectors = unit(run.word_vectors[words.columns]) * (words.columns != NONE)[:, None]
     for own, (first, last) in zip(columns, pairwise(words.starts), strict=True):
         pulls = _by_column(coding, own, chances[first:last], vectors[first:last], coded.learned)
+        if coded.learned:  # heads read stop words too, which catch the sense of their neighbours
+            pulls *= (words.columns[first:last, None] != NONE) | (pulls == pulls.max(axis=0))
         marks = zip(words.places[first:last].tolist(), pulls.clip(max=1), strict=True)
         yield [
             Mention(start, end, own[pull.argmax()], float(pull.max()))

@@ -48,16 +48,18 @@ def start(view: View) -> None:
 
 def result(view: View, work_on: Callable[[View, int], None]) -> None:
     if not (found := checks.measured(view)):
-        st.info(f"{checks.UNKNOWN} Confidence and stability do not tell it.")
+        st.info(f"{checks.UNKNOWN} A confident or stable topic can still be wrong.")
         return
     with st.container(border=True):
         literal.heading(found.verdict)
         st.caption(
             "F1 is the balance of precision (how many of Pith's codes are right) and recall (how "
-            "many of the right codes it gave). It is that of the rows which nobody had read."
+            "many of the right codes it gave). Answers that you had reviewed are left out."
         )
         if found.is_stale:
             st.warning(f"{found.staleness} Check again to measure the coding as it is now.")
+        elif found.changed:
+            st.caption(found.staleness)
     if found.to_work_on:
         st.subheader("Work on these next")
         with st.container(horizontal=True):
@@ -89,7 +91,7 @@ def result(view: View, work_on: Callable[[View, int], None]) -> None:
         },
     )
     st.caption(
-        "A corrected share is Pith's estimate less its mean error in the sample. The 95% intervals "
-        "allow for miscoding and for sampling. With under ten in the sample, a topic's precision "
-        "and recall are rough. The workbook and the report have this table."
+        "A corrected share makes up for the wrong and missed codes in the sample. The 95% "
+        "intervals allow for miscoding and for sampling. With under ten in the sample, a topic's "
+        "precision and recall are rough. The workbook and the report have this table."
     )

@@ -24,7 +24,7 @@ _COUNT, _FILE = click.IntRange(1), click.Path(path_type=Path, dir_okay=False)
     "--next", "teach", type=_COUNT, metavar="N", help="The answers that would teach most."
 )
 @click.option("--check", type=_COUNT, metavar="N", help="Answers drawn at random, for accuracy.")
-@click.option("--out", type=_FILE, metavar="FILE", help="The CSV file to write them to.")
+@click.option("--out", type=_FILE, metavar="FILE", help="The .csv or .xlsx file to write them to.")
 @click.option("--import", "filled", type=_FILE, metavar="FILE", help="Take one back, and learn.")
 @terminal.WAVE
 def review(
@@ -62,6 +62,9 @@ def _hand_out(view: "View", teach: int | None, check: int | None, out: Path) -> 
     review_files.save(view, rows, out)
     if len(rows) < (teach or check or 0):
         click.echo(f"Only {len(rows):,} different answers are left to review.", err=True)
+    click.echo(
+        f"Fill in its column `codes`. Then: pith review {view.run_id} --import FILE", err=True
+    )
     click.echo(out)
 
 
@@ -104,11 +107,12 @@ def accuracy(run: str, as_json: bool, wave: int | None) -> None:
     if not found:
         click.echo(f"To measure it: pith review {run} --check 300 --out check.csv")
         return
-    click.echo("topic  precision  recall  corrected share (95%)  name")
+    click.echo("topic  in the sample  precision  recall  corrected share (95%)  name")
     for own in found.topics:
         precision, recall = ("-" if isnan(x) else f"{x:.2f}" for x in (own.precision, own.recall))
         share = f"{own.share:.1%} ({own.low:.1%} to {own.high:.1%})"
         name = one_line(own.topic.name, 60)
-        click.echo(f"{own.topic.id:>5} {precision:>10} {recall:>7} {share:>22}  {name}")
+        seen = own.right + own.missed
+        click.echo(f"{own.topic.id:>5} {seen:>14} {precision:>10} {recall:>7} {share:>22}  {name}")
     if weak := [one_line(own.topic.name, 60) for own in found.to_work_on]:
         click.echo(f"Work next on: {'; '.join(weak)}.")

@@ -80,7 +80,10 @@ def train(
     if earlier:
         if known := [category.name for category in recipe.categories]:
             review_files.note_new_topics(earlier.names, known, stages.note)
-        recipe = earlier.added_to(recipe)
+        usual = recipe.preprocessing or datasets.detect_preprocessing(column)
+        recipe = replace(
+            earlier.added_to(recipe), preprocessing=earlier.answering(usual, stages.note)
+        )
     forecast = forecasts.of_training(column, recipe)
     if not cluster:
         stages.expect(forecast.stages, str(forecast))

@@ -56,9 +56,11 @@ class Accuracy:
     topics: list[TopicAccuracy]  # those that have not been merged, split or hidden since
     changed: float = 0.0  # the share of the unread answers that have other topics by now
 
+    is_self_taught: bool = False  # whether only learning from the checked answers changed them
+
     @property
     def is_stale(self) -> bool:
-        return self.changed > 0
+        return self.changed > 0 and not self.is_self_taught
 
     @property
     def to_work_on(self) -> list[TopicAccuracy]:
@@ -83,10 +85,10 @@ class Accuracy:
     @property
     def staleness(self) -> str:
         share = f"{self.changed:.0%}" if self.changed >= 0.005 else "under 1%"
-        return (
-            f"That check is stale: edits or learning have since changed the topics of {share} of "
-            "the unreviewed answers."
-        ) * self.is_stale
+        change = f"changed the topics of {share} of the unreviewed answers."
+        if self.is_stale:
+            return f"That check is stale: later edits or learning have {change}"
+        return f"Pith has since learned from those answers too, which {change}" * bool(self.changed)
 
 
 def sentence(found: Accuracy | None) -> str:
@@ -120,10 +122,7 @@ def draw(view: View, count: int) -> np.ndarray:
     """
     edits, hashes, file = view.codebook.edits, view.coded.hashes, _file_hash(view)
     latest = next(iter(_draws(view)), None)
-    goes_on = latest and all(
-        isinstance(own, _LABELS | e.Draw) or (_coded_by(own) and _coded_by(own) <= {*latest.texts})
-        for own in edits[latest.since :]
-    )
+    goes_on = latest and _only_check(latest, edits[latest.since :])
     since = latest.since if latest and goes_on else len(edits)
     then, done = view.under(edits[:since]), _coded_by(*edits[since:])
     unread = np.flatnonzero(then.answered & ~then.read)
@@ -165,7 +164,9 @@ def measured(view: View) -> Accuracy | None:
     grown = {own.topic for own in edits[end:] if isinstance(own, e.Merge)}
     now = {t.id: t for t in view.coding.topics if t.id not in unasked | grown}
     topics = [replace(own, topic=now[own.topic.id]) for own in found.topics if own.topic.id in now]
-    return replace(found, topics=topics, changed=_changed(scored, view.coding))
+    others = [edit for edit in edits[drawn.since :] if not isinstance(edit, e.Learn)]
+    changed = _changed(scored, view.coding)
+    return replace(found, topics=topics, changed=changed, is_self_taught=_only_check(drawn, others))
 
 
 @cached(4)
@@ -181,10 +182,14 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     given, truth = (own.members[rows].toarray() > 0 for own in (scored, reviewed))
 
     read, unread = (np.flatnonzero(scored.answered & own) for own in (scored.read, ~scored.read))
-    counts = scored.members[read].sum(axis=0)
-    copies = counts.sum() - scored.members[choosing.distinct(view.coded.hashes, read)[0]].sum()
-    chances, mean = scored.chances[rows].toarray(), scored.chances[unread].mean(axis=0)
-    shares = accuracy.corrected_shares(truth, chances, mean, len(unread), counts, scored.base)
+    firsts = choosing.distinct(view.coded.hashes, read)[0]
+    copies = scored.members[read].sum() - scored.members[firsts].sum()
+    both = (scored.members, scored.chances)
+    predicted = np.stack([own[rows].toarray() for own in both], axis=-1, dtype=float)
+    means = np.stack([own[unread].mean(axis=0) for own in both], axis=-1)
+    shares = accuracy.corrected_shares(
+        truth, predicted, means, len(unread), scored.sizes, scored.base
+    )
     tallies = (own.sum(axis=0).tolist() for own in (given & truth, given & ~truth, truth & ~given))
     figures = zip(scored.topics, *tallies, *(own.tolist() for own in shares), strict=True)
     topics = [TopicAccuracy(*own) for own in figures]
@@ -209,6 +214,12 @@ def _coded_by(*edits: e.Edit) -> set[int]:
     """The texts that these edits gave all their topics."""
     whole = (own for own in edits if isinstance(own, e.Manual))
     return {text for own in whole if getattr(own, "how", "move") == "move" for text in own.texts}
+
+
+def _only_check(drawn: e.Draw, edits: Sequence[e.Edit]) -> bool:
+    """Whether these edits change the topics of no answer but the drawn ones."""
+    texts, changes = set(drawn.texts), (x for x in edits if not isinstance(x, _LABELS | e.Draw))
+    return all(set() < _coded_by(edit) <= texts for edit in changes)
 
 
 def _same_topics(edits: Sequence[e.Edit]) -> list[e.Edit]:

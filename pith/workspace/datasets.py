@@ -192,7 +192,7 @@ def delete(dataset_id: int) -> None:
 def batches(dataset_id: int) -> Iterator[pa.Table]:
     """The cells, CHUNK_ROWS at a time."""
     for data in stored.chunks(database(), dataset_id, stored.CELLS):
-        yield pq.ParquetFile(pa.BufferReader(data)).read()
+        yield pq.ParquetFile(pa.BufferReader(data), pre_buffer=False).read()
 
 
 def spooled(dataset_id: int) -> Spool:

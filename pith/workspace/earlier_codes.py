@@ -11,6 +11,8 @@ from pith.engine.codebook.code_cells import Said
 from pith.engine.coding.predictions import statuses
 from pith.engine.errors import InputError
 from pith.engine.tables import Column
+from pith.engine.tables.table import excerpt, listing
+from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training.recipe import MAX_TOPICS, Category, Recipe
 from pith.engine.training.run import Run
 from pith.engine.vectors import hash_texts
@@ -60,6 +62,25 @@ class EarlierCodes:
         listed = (*recipe.categories, *(Category(own) for own in self.names if own not in known))
         alone = recipe.keep_to_list or not (known or recipe.topics)
         return replace(recipe, categories=listed, keep_to_list=alone)
+
+    def answering(self, usual: Preprocessing, note: Callable[[str], None]) -> Preprocessing:
+        """A phrase to which the analyst has mostly given codes is no non-answer here."""
+        cleaned = {row: usual.clean(text) for row, text in self.texts.items()}
+        declined = {
+            row: text for row, text in cleaned.items() if text and usual.is_non_answer(text)
+        }
+
+        def is_coded(phrase: str) -> bool:
+            alone = replace(usual, non_answers=(phrase,))
+            own = [
+                bool(self.said[row]) for row, text in declined.items() if alone.is_non_answer(text)
+            ]
+            return 2 * sum(own) > len(own)
+
+        if coded := list(filter(is_coded, usual.non_answers if declined else ())):
+            phrases = listing(list(map(excerpt, coded)))
+            note(f"Since you coded them, these count as answers: {phrases}.")
+        return replace(usual, non_answers=tuple(p for p in usual.non_answers if p not in coded))
 
     def as_examples(self, recipe: Recipe) -> Recipe:
         """For training only. A stored recipe outlives its file, so it must not hold the rows."""

@@ -1,8 +1,8 @@
 """Review files: answers for someone to code in a spreadsheet, and their way back."""
 
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -11,25 +11,26 @@ from pith.engine.codebook import code_cells
 from pith.engine.codebook.code_cells import Said
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
-from pith.engine.tables import ReadOptions, read_table, write_csv
+from pith.engine.tables import ReadOptions, Sheet, read_table, write_csv, write_workbook
 from pith.engine.tables.table import count, listing
 from pith.storage import files
 from pith.workspace import codebooks, reviews
 from pith.workspace.views import View
 
 COLUMNS = ("row", "text", "suggested", "codes")
-
-
-def write(sink: IO[bytes], view: View, rows: np.ndarray) -> None:
-    topics, members = view.coding.topics, view.coding.members
-    suggested = [code_cells.to_cell(topics[k].name for k in members[[row]].indices) for row in rows]
-    columns = [rows + 1, view.texts(rows), suggested, [""] * len(rows)]
-    write_csv(sink, COLUMNS, [pa.table(columns, names=COLUMNS)])
+ALIKE = 0.8  # the share of letters that a mistyped name keeps
 
 
 def save(view: View, rows: np.ndarray, target: Path) -> None:
+    """As CSV, or as a workbook if the name asks for one."""
+    topics, members = view.coding.topics, view.coding.members
+    suggested = [code_cells.to_cell(topics[k].name for k in members[[row]].indices) for row in rows]
+    table = pa.table([rows + 1, view.texts(rows), suggested, [""] * len(rows)], names=COLUMNS)
     with files.writing(target) as sink:
-        write(sink, view, rows)
+        if target.suffix.lower() == ".xlsx":
+            write_workbook(sink, [Sheet("Review", list(COLUMNS), [table], len(rows))])
+        else:
+            write_csv(sink, COLUMNS, [table])
 
 
 def refuse_to_overwrite(view: View, target: Path) -> None:
@@ -105,7 +106,11 @@ def agreed(said: Said, hashes: np.ndarray, status: np.ndarray, note: Callable[[s
 def note_new_topics(
     names: Sequence[str], known: Sequence[str], note: Callable[[str], None]
 ) -> None:
-    if new := [f"“{name}”" for name in names if name not in known]:
+    def named(name: str) -> str:
+        like = get_close_matches(name, known, 1, ALIKE)
+        return f"“{name}”" + "".join(f" (a slip for “{own}”? Then merge the two)" for own in like)
+
+    if new := [named(name) for name in names if name not in known]:
         note(f"Made {count(len(new), 'new topic')} from the codes: {listing(new, len(new))}.")
 
 

@@ -72,8 +72,10 @@ def test_review_learn_check_and_export(explored, view, page):
     confirmed, removed, none, dismissed = codebooks.current(view.run_id).edits
     assert [len(own.topics[0]) for own in (confirmed, none)] == [1, 0]
     assert (type(removed), type(dismissed)) == (e.Review, e.Dismiss)
-    keys(page, "Shift+Enter")
+    keys(page, "Shift+Enter", *"ax0", "Enter")  # typed ahead, for answers not yet seen
     assert not set(texts(page)) & set(first)
+    page.wait_for_timeout(700)
+    assert len(codebooks.current(view.run_id).edits) == 5
     keys(page, *"zzzzz")
     assert texts(page) == first
     assert not codebooks.current(view.run_id).edits

@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score, precision_score, recall_score
 from pith import exports
 from pith.engine.codebook import edits as e
 from pith.engine.errors import InputError
-from pith.workspace import checks, reviews, views
+from pith.workspace import checks, codebooks, reviews, views
 from tests.generated import apply, write_survey
 from tests.workspace.test_learning import commit, learn, review, with_bananas
 
@@ -54,7 +54,11 @@ def test_the_figures_are_those_of_the_codes_before_any_learning_from_the_sample(
 
 def test_only_a_change_of_codes_makes_a_check_stale(view, tmp_path):
     view = review(*drawn(view, 120))
-    found = checks.measured(view)
+    found, taught = checks.measured(view), checks.measured(view := learn(view))
+    assert (taught.is_stale, taught.verdict) == (False, found.verdict)
+    assert "since learned from those answers too" in checks.sentence(taught)
+    codebooks.undo(view.codebook)
+    view = views.get(view.id)
     view = review(commit(view, e.Rename(1, "New name")), reviews.next_rows(view, 3).tolist())
     assert not checks.measured(view).is_stale
     assert checks.measured(view).topics[0].topic.name == "New name"

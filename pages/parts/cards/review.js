@@ -12,15 +12,24 @@ const keys = (isByTopic) => [
   ["X", "not an answer"],
   ["↑ ↓", "move"],
 ];
+const PAUSE = 600; // milliseconds without a key that end a burst of typing
 let lastStep = 0;
 
 const folded = (name) => name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
+// The same letters but for one, in any order: two swapped, one left out or one too many.
+function isSlip(typed, name) {
+  const left = [...name];
+  const extra = [...typed].filter((letter) => !left.includes(letter) || !left.splice(left.indexOf(letter), 1));
+  return typed.length > 4 && typed[0] === name[0] && extra.length + left.length <= 1;
+}
+
 const key = (name) => element("kbd", {}, name);
 
 class Screen {
   steps = [];
   at = 0;
   search = null;
+  mutedUntil = 0;
 
   constructor(parent) {
     const button = (label, shortcut, onclick, look = {}) =>
@@ -169,6 +178,11 @@ class Screen {
     if (target.closest("input, textarea, [role=dialog], [role=listbox]") || event.altKey) return;
     if ((event.ctrlKey || event.metaKey) && pressed !== "z") return;
     if (pressed === "Enter" && !event.shiftKey && target.closest("button, a, summary")) return;
+    // What is typed before a screen has come was meant for another, and so is the rest of the word.
+    const isUndoing = pressed === "z" && this.steps.every((step) => step.kind !== "next");
+    const isEarly = this.isWaiting || !this.data.answers.length;
+    const isMuted = (isEarly && !isUndoing) || event.timeStamp < this.mutedUntil;
+    if (isMuted && pressed !== "Shift") this.mutedUntil = event.timeStamp + PAUSE;
     const rows = [this.data.answers[this.at]?.row];
     const { topic } = this.data;
     const settle = (step) => () => (this.send({ ...step, rows }), this.onward());
@@ -186,8 +200,8 @@ class Screen {
     const action = actions[/^Digit(\d)$/.exec(event.code)?.[1] ?? pressed];
     if (!action) return;
     event.preventDefault();
-    const isHeld = event.repeat && !pressed.startsWith("Arrow"); // it would confirm unread answers
-    if (!isHeld && (pressed === "z" || (!this.isWaiting && this.data.answers.length))) action();
+    if (event.repeat && !pressed.startsWith("Arrow")) return; // it would confirm unread answers
+    if (!isMuted) action();
   }
 
   openSearch(place) {
@@ -212,16 +226,23 @@ class Screen {
     const { likely, topics } = this.answer(this.at);
     const typed = this.search.input.value.trim().replace(/\s+/g, " ");
     const words = folded(typed).split(" ");
-    const isMatch = (id) => words.every((word) => folded(this.topic(id).name).includes(word));
-    const found = likely.filter((id) => !topics.includes(id) && isMatch(id)).slice(0, FOUND);
-    const isNew = typed && this.known(typed) === typed;
+    const name = (id) => folded(this.topic(id).name);
+    const unsaved = this.answers.flatMap((own) => own.topics).filter((id) => typeof id === "string");
+    const others = [...new Set([...unsaved, ...likely])].filter((id) => !topics.includes(id) && this.topic(id));
+    const tiers = [
+      (id) => name(id) === folded(typed),
+      (id) => words.every((word) => name(id).includes(word)),
+      (id) => isSlip(folded(typed), name(id)),
+    ];
+    const found = [...new Set(tiers.flatMap((fits) => others.filter(fits)))].slice(0, FOUND);
+    const isNew = typed && this.known(typed) === typed && !unsaved.includes(typed);
     const all = isNew ? [...found, typed] : found;
     Object.assign(this.search, { found: all, chosen: (chosen + all.length) % all.length });
     const option = (topic, n) =>
       element(
         "div",
         { role: "option", "aria-selected": n === this.search.chosen, onclick: () => this.pick(topic) },
-        typeof topic === "string" ? `Make a new topic: “${topic}”` : this.topic(topic).name,
+        isNew && topic === typed ? `Make a new topic: “${topic}”` : this.topic(topic).name,
       );
     this.search.options.replaceChildren(...all.map(option));
   }

@@ -34,11 +34,12 @@ def test_full_agreement_still_has_an_interval_and_no_codes_have_no_f1():
 def test_intervals_cover_the_truth_and_correcting_beats_counting_and_the_sample(size):
     truth, chances = miscoded(20_000)
     given, shares, random = chances > 0.5, truth.mean(axis=0), np.random.default_rng(1)
-    whole, mean, found = f1_score(truth, given, average="micro"), chances.mean(axis=0), []
+    whole, both = f1_score(truth, given, average="micro"), np.stack([given, chances], axis=-1)
+    rest, found = (both.mean(axis=0), len(truth), given.sum(axis=0), len(truth)), []
     for _ in range(500):
         rows = random.choice(len(truth), size, replace=False)
         agreement = f1(given[rows], truth[rows])
-        own = corrected_shares(truth[rows], chances[rows], mean, len(truth), 0 * mean, len(truth))
+        own = corrected_shares(truth[rows], both[rows], *rest)
         misses = (np.abs(estimate - shares).mean() for estimate in (own.value, truth[rows].mean(0)))
         held = (own.low <= shares) & (shares <= own.high)
         found.append((*misses, agreement.low <= whole <= agreement.high, *held))
@@ -46,3 +47,11 @@ def test_intervals_cover_the_truth_and_correcting_beats_counting_and_the_sample(
     assert min(covered) >= 0.92
     assert covered[0] < 0.99
     assert corrected < min(0.8 * alone, np.abs(given.mean(axis=0) - shares).mean())
+
+
+def test_a_sample_without_a_mistake_leaves_the_shares_as_coded():
+    _, chances = miscoded(1000)
+    given = chances > 0.5
+    both, counts = np.stack([given, chances], axis=-1), given.sum(axis=0)
+    found = corrected_shares(given[:80], both[:80], both.mean(axis=0), 1000, counts, 1000)
+    assert found.value == pytest.approx(counts / 1000)
