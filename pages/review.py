@@ -8,7 +8,7 @@ import streamlit as st
 from pith.engine.codebook import edits as e
 from pith.engine.errors import InputError
 from pith.jobs import queue
-from pith.pages.parts import accuracy, context, desk, literal, navigation, style
+from pith.pages.parts import accuracy, context, desk, literal, navigation, style, tab
 from pith.pages.parts.desk import Desk
 from pith.workspace import checks, codebooks, reviews, views
 from pith.workspace.views import View
@@ -46,6 +46,9 @@ def main() -> None:
         _by_topic(here, view, column)
     else:
         _teach(here, view)
+    if view.id not in (warm := tab.this().forms.setdefault("warm", set())):
+        warm.add(view.id)
+        reviews.warm_up(view)
 
 
 def _waiting(view: View) -> int:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +16,7 @@ from pith.engine.coding import Coding, Topic
 from pith.engine.coding.coder import Coder, code_once_each, with_mentions
 from pith.engine.coding.heads import BUCKETS, EVEN, Heads, lexicon_rows, spelled, weighted
 from pith.engine.coding.predictions import Coded, Status
-from pith.engine.coding.reading import TextReader
+from pith.engine.coding.reading import BLOCK_CHARACTERS, TextReader
 from pith.engine.errors import InputError
 from pith.engine.models.result import Codes, Corpus, device_of
 from pith.engine.progress import SILENT, Progress
@@ -38,6 +40,7 @@ WORD_WEIGHT = 0.7
 FIRST_LIFT = 1.4  # most answers have a topic, so the likeliest counts from a chance of a fifth
 
 Rows = tuple[Coded, pa.ChunkedArray]  # as the run's model coded them, and their cells
+_last_read = WeakKeyDictionary[Coder, tuple[list[str], list[Corpus]]]()
 
 
 @dataclass(frozen=True)
@@ -158,16 +161,14 @@ def recode(
     progress: Progress = SILENT,
 ) -> Coded:
     """What a learning makes of some rows, for `Coded.recoded`. `before` are its draft's edits."""
-    (coded, cells), heads, clean = rows, learned.heads, coder.run.info.preprocessing.clean
-    answers = zip(cells.to_pylist(), coded.status == Status.CODED, strict=True)
-    texts = [clean(cell) if is_answer else "" for cell, is_answer in answers]
+    heads, texts = learned.heads, _answers(coder, rows)
     draft, row_of = _draft(coder.run, before, rows), {text: row for row, text in enumerate(texts)}
 
     def code(distinct: list[str], corpus: Corpus) -> Coded:
         own = draft[[row_of.get(text, 0) for text in distinct]].toarray()
         return with_mentions(distinct, corpus, heads.code(distinct, corpus, own), EVEN)
 
-    found = code_once_each(texts, lambda distinct: _reader(coder).blocks(distinct, progress), code)
+    found = code_once_each(texts, partial(_blocks, coder, progress=progress), code)
     # The texts' counts and vectors are stored once, with the model's codes.
     counts = one_hot(found.whole.row, np.full(len(found), NONE), found.whole.counts.shape)
     return replace(
@@ -179,6 +180,28 @@ def detail(coder: Coder, learned: e.Learn, texts: Sequence[str]) -> tuple[Corpus
     """How much each word of some cleaned texts speaks for each learned topic."""
     corpus = _reader(coder).read(texts)
     return corpus, learned.heads.code(texts, corpus)
+
+
+def prepare(coder: Coder, rows: Rows) -> None:
+    """Do beforehand what the first learning would have to wait for."""
+    import sklearn.linear_model  # noqa: F401
+
+    _blocks(coder, list(dict.fromkeys(["", *_answers(coder, rows)])))
+
+
+def _answers(coder: Coder, rows: Rows) -> list[str]:
+    """Cleaned, and empty where there is nothing to code."""
+    cells = zip(rows[1].to_pylist(), rows[0].status == Status.CODED, strict=True)
+    return [coder.run.info.preprocessing.clean(cell) if kept else "" for cell, kept in cells]
+
+
+def _blocks(coder: Coder, texts: list[str], progress: Progress = SILENT) -> Iterable[Corpus]:
+    """A file of one block is kept as read, since a review recodes it every few minutes."""
+    if sum(map(len, texts)) >= BLOCK_CHARACTERS:
+        return _reader(coder).blocks(texts, progress)
+    if _last_read.get(coder, ([], []))[0] != texts:
+        _last_read[coder] = texts, list(_reader(coder).blocks(texts, progress))
+    return _last_read[coder][1]
 
 
 def _reader(coder: Coder) -> TextReader:

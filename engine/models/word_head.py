@@ -15,7 +15,7 @@ FIRST_BIAS = -5.0
 DIRECTION_PENALTY, LEXICON_PENALTY, BIAS_PENALTY = 0.02, 0.15, 0.3
 POSITIVE_WEIGHT = 3.0
 BALANCE = 0.3  # the power of a topic's rarity by which its positives weigh more still
-LARGEST_LOGIT = 60.0  # its exponential, summed over a text, stays within float32
+LEAST_LOGIT, LARGEST_LOGIT = -20.0, 40.0  # beyond these, gradients leave float32's normal range
 
 
 class Examples(NamedTuple):
@@ -53,7 +53,7 @@ def _train(examples: Examples, start: np.ndarray, device: str) -> WordHead:
         for _ in range(STEPS):
             padded = torch.cat([first.new_zeros((1, first.shape[1])), lexicon])
             of_words = states @ (first + turns) + padded.index_select(0, entries + 1)
-            odds = of_words.clamp(-LARGEST_LOGIT, LARGEST_LOGIT).exp()
+            odds = of_words.clamp(LEAST_LOGIT, LARGEST_LOGIT).exp()
             logits = torch.zeros_like(wanted).index_add(0, rows, odds).log()
             loss = binary_cross_entropy_with_logits(
                 logits + FIRST_BIAS + shifts + offsets,

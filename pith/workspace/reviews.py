@@ -1,6 +1,8 @@
 """Choose answers to review, store what a person made of them, and learn from it."""
 
+import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -18,13 +20,13 @@ from pith.engine.progress import SILENT, Progress
 from pith.engine.training.run import Run
 from pith.engine.vectors import unit
 from pith.storage.codings import OnSaved
-from pith.workspace import checks, codebooks, recoding, views
+from pith.workspace import checks, codebooks, datasets, recoding, views
 from pith.workspace.home import database
 from pith.workspace.recoding import Worker
 from pith.workspace.views import View
 
 # Beyond either of these, learning is left to a job.
-MOST_ROWS_AT_ONCE, MOST_LESSONS_AT_ONCE = 10_000, 1500
+MOST_ROWS_AT_ONCE, MOST_LESSONS_AT_ONCE = datasets.CHUNK_ROWS, 1500
 NAMED_MOVES = 3
 
 Verdicts = Mapping[int, Collection[int | str]]  # by row: its topics' ids, or new topics' names
@@ -93,6 +95,18 @@ def takes_a_job(view: View) -> bool:
     rows = sum(own.dataset.rows for own in views.listed(view.run_id))
     lessons = len(learning.taught_texts(view.codebook.edits))
     return rows > MOST_ROWS_AT_ONCE or lessons > MOST_LESSONS_AT_ONCE
+
+
+def warm_up(view: View) -> None:
+    """Read a small file in the background, so that its first learning is as quick as the rest."""
+
+    def prepare() -> None:
+        with suppress(InputError):  # learning will show it
+            (rows,) = view.unlearned_chunks()
+            view.worker(partial(learning.prepare, rows=rows))
+
+    if not takes_a_job(view):
+        threading.Thread(target=prepare, daemon=True).start()
 
 
 def learn(
