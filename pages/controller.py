@@ -72,7 +72,7 @@ def _texts(view: View, sample: explorer.GateSample) -> None:
     texts, whole = view.texts(sample.rows), sample.controller
     shown, page = charts.page_of(range(len(texts)), TEXTS_A_PAGE, "Texts", "gates")
     places = sorted(shown, key=whole.gates.argmax(axis=1).__getitem__)
-    chart = of_runs.heatmap(sample, places, texts, names)
+    chart = of_runs.heatmap(sample, places, view.readable(sample.rows), names)
     cut = len(names) > of_runs.HEATMAP_TOPICS
     note = "The stronger the colour, the more open the gate. " + "The most open are drawn. " * cut
     point = charts.draw(chart, f"{view.id}-{page}", f"{note}Click a cell to see its text below.")

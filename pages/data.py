@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import Literal
 
+import pyarrow as pa
 import streamlit as st
 
 from pith.engine.errors import InputError
 from pith.engine.tables import Column, ReadOptions, doubt_about
+from pith.engine.text.markup import readable
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue
 from pith.pages.parts import literal, navigation, reading, starting, tab
@@ -92,8 +94,8 @@ def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
         text_column = starting.choose_text_column(dataset)
     with narrow:
         preprocessing = reading.choose_language(dataset, text_column)
-    ignored = tuple(starting.choose_boilerplate(dataset, text_column))
-    recipe = Recipe(preprocessing=replace(preprocessing, ignore=ignored))
+    cleaning = starting.choose_cleaning(dataset, text_column)
+    recipe = Recipe(preprocessing=replace(preprocessing, **cleaning))
     if text_column == dataset.text_column and (doubt := doubt_about(dataset.columns[text_column])):
         st.warning(literal.markdown(doubt))
     _ask_date_order(dataset, text_column)
@@ -106,6 +108,7 @@ def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
     with preview:
         _preview(dataset, text_column)
     with kinds:
+        reading.overrule_kind(dataset)
         described = ([c.label, c.kind, f"{c.filled:,}", reading.about(c)] for c in dataset.columns)
         literal.table(["Column", "Kind", "Filled", "About"], described)
     with reread:
@@ -143,6 +146,8 @@ def _preview(dataset: datasets.Dataset, text_column: int) -> None:
         )
         for c in shown
     }
+    texts = pa.array(map(readable, first.column(text_column).to_pylist()), pa.string())
+    first = first.set_column(text_column, str(text_column), texts)
     st.dataframe(first.select(list(headings)), hide_index=True, column_config=headings)
     st.caption(
         f"{len(first):,} of {literal.counted(dataset.rows, 'row')} and {len(shown):,} of "

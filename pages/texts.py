@@ -159,7 +159,7 @@ def _answers(view: View, groups: dict[int, int], extra: dict[str, Any]) -> None:
             * bool(view.coding.main[row] != NONE),
             "topics": _chips(view.coding, row),
         }
-        for place, (row, text) in enumerate(zip(groups, view.texts(rows), strict=True))
+        for place, (row, text) in enumerate(zip(groups, view.readable(rows), strict=True))
     ]
     data = {"turn": turn, "answers": answers}
     chosen = cards.mount("list", "texts", data, on_chosen_change=lambda: None).get("chosen") or {}

@@ -1,5 +1,7 @@
 """Train: choose what to train, and watch the jobs."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from pith.engine.errors import InputError
@@ -42,7 +44,7 @@ def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
         bind="query-params",
     )
     st.caption(MODELS[model].when)
-    ignored = starting.choose_boilerplate(dataset, text_column)
+    cleaning = starting.choose_cleaning(dataset, text_column)
     start = st.button("Find topics", type="primary", icon=":material/play_arrow:")
     outcome = st.container()
 
@@ -51,7 +53,8 @@ def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
     with st.expander("Learn from rows that I have coded"):
         coded = starting.earlier_codes(dataset, text_column, Recipe(**guided))
     with st.expander("Language, stop words and non-answers"):
-        preprocessing = starting.choose_words(dataset, text_column, ignored)
+        chosen = starting.choose_words(dataset, text_column, cleaning.pop("ignore"))
+        preprocessing = replace(chosen, **cleaning)
     with st.expander("Advanced settings"):
         label_column = starting.choose_column(
             "Labels to score against",

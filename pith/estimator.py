@@ -144,8 +144,13 @@ def _texts(given: Iterable[str]) -> list[str]:
         if table.shape[1] != 1:
             raise InputError(f"Give one column of texts, not {table.shape[1]}.")
         given = table[:, 0]
-    texts = list(given)
-    for position, text in enumerate(texts):
-        if not isinstance(text, str) and pd.isna(text) is not True:
-            raise InputError(f"Item {position} is a {type(text).__name__}, not a text.")
-    return [str(text) if isinstance(text, str) else "" for text in texts]
+    return [_text(position, item) for position, item in enumerate(given)]
+
+
+def _text(position: int, item: Any) -> str:
+    """A spreadsheet's reader makes a number or a date of an answer such as "10" or "24/7"."""
+    if not pd.api.types.is_scalar(item) or isinstance(item, bytes):
+        raise InputError(f"Item {position} is a {type(item).__name__}, not a text.")
+    if not isinstance(item, str) and pd.isna(item):
+        return ""
+    return str(item).removesuffix(".0") if isinstance(item, float | np.floating) else str(item)

@@ -113,7 +113,7 @@ MOVED = {
     "engine.tables.source": "engine.tables.table",
     "engine.tables.spool": "engine.tables.table",
     "engine.tables.surveys": "engine.tables.header",
-    "engine.tables.text_column": "engine.tables.columns",
+    "engine.tables.text_column": "engine.tables.guessing",
     "engine.tables.text_files": "engine.tables.read.text",
     "engine.tables.vocabulary": "engine.tables.columns",
     "engine.tables.workbook": "engine.tables.read.workbook",

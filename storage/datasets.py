@@ -160,3 +160,15 @@ def _purge(db: Database) -> None:
                 session.connection().execute(delete(table).where(rowid == one, owned))
     with db.write() as session:
         session.execute(delete(Dataset).filter_by(created=CONDEMNED))
+
+
+def update_columns(
+    db: Database, dataset_id: int, changed: Mapping[int, Json], *, in_use: bool
+) -> list[Json]:
+    """Returns all the columns. What has been worked out from those `in_use` is dropped."""
+    with db.write() as session:
+        dataset = require(session, dataset_id)
+        dataset.columns = [changed.get(n, own) for n, own in enumerate(dataset.columns)]
+        if in_use:
+            outdate_caches(session)
+        return dataset.columns

@@ -12,7 +12,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from pith.cli import main
 from pith.engine.codebook import edits
-from pith.workspace import codebooks, runs, views
+from pith.workspace import codebooks, datasets, runs, views
 from tests.generated import TEXT_COLUMN, write_survey
 
 QUICK = ("--topics", "5", "--encoder", "corpus")
@@ -181,3 +181,36 @@ def test_review_files_go_out_and_come_back_from_a_spreadsheet(pith, trained):
     assert figures["f1"] == pytest.approx(2 * 32 / 72, abs=0.03)
     assert {own["recall"] for own in figures["topics"]} <= {1, None}
     assert "corrected share" in pith("accuracy", 1).out
+
+
+def test_fit_says_what_it_left_out_and_exports_the_cells_as_they_were(pith):
+    table = read("survey.csv")[:120].assign(dob="1980-03-14", refund="-$5")
+    plain = table[TEXT_COLUMN].tolist()
+    table[TEXT_COLUMN] = [
+        f"<p>{text}</p><p>Kind regards,<br>Ann</p><p>Sent from my iPhone</p>" if row % 6 else "-99"
+        for row, text in enumerate(plain)
+    ]
+    table[["dob", *table.columns.drop("dob")]].to_csv("noisy.csv", index=False)
+    printed = pith("fit", "noisy.csv", *QUICK, "--kind", "rating=category", "--out", "out")
+    for said in ("Markup", "signatures (100 rows)", "“-99” (20 rows)", 'column 3, "date"'):
+        assert said in printed.err
+    codes, view = read("out/codes.csv"), views.get(1)
+    assert codes[table.columns].equals(table)
+    assert (codes["status"] == "non-answer").sum() == 20
+    assert view.readable(range(1, 6)) == plain[1:6]
+    assert not set(read("out/topics.csv")["word"]) & {"regards", "iphone", "ann", "br"}
+    assert view.dataset.columns[4].kind == "category"
+
+    pith("fit", "noisy.csv", *QUICK, "--keep-boilerplate", "--answer=-99", "--missing", plain[1])
+    kept = runs.get(2).info.preprocessing
+    assert "iPhone" in kept.clean(table[TEXT_COLUMN][1])
+    assert (kept.is_non_answer("-99"), kept.is_non_answer(plain[1])) == (False, True)
+
+
+def test_apply_profiles_only_the_columns_that_it_uses(pith, trained, monkeypatch):
+    profiled, profile = [], datasets.profile
+    monkeypatch.setattr(datasets, "profile", lambda *own: profiled.append(own[2]) or profile(*own))
+    pith("apply", 1, "survey.csv", "--out", "out")
+    assert sorted(profiled) == [TEXT_COLUMN, "date"]
+    kinds = [column.kind for column in views.get(2).dataset.columns]
+    assert kinds == [column.kind for column in views.get(1).dataset.columns]

@@ -7,7 +7,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from pith import InputError, TopicModel
+from pith import InputError, TopicModel, estimator
 from tests.generated import answers
 
 LABELS, TEXTS = map(list, zip(*answers(200), strict=True))
@@ -34,4 +34,15 @@ def test_misuse_is_named():
     with pytest.raises(InputError, match="list of texts"):
         TopicModel().fit("one text")
     with pytest.raises(InputError, match="Item 1"):
-        TopicModel().fit(["a text", 7])
+        TopicModel().fit(["a text", ["a list"]])
+
+
+def test_numbers_among_the_texts_are_texts():
+    assert estimator._texts(["a", 10, 10.0, 2.5, float("nan"), None]) == [
+        "a",
+        "10",
+        "10",
+        "2.5",
+        "",
+        "",
+    ]

@@ -1,14 +1,15 @@
 """Reading tables as people save them, and writing tables they can hand on."""
 
 from pith.engine.tables.columns import (
+    KINDS,
     Column,
-    doubt_about,
+    date_notes,
     find_column,
-    guess_text_column,
     profile_columns,
     sample_cells,
     unreadable_dates,
 )
+from pith.engine.tables.guessing import doubt_about, guess_text_column
 from pith.engine.tables.limits import LIMITS, Limits
 from pith.engine.tables.read import read_table
 from pith.engine.tables.table import FORMATS, SEPARATORS, ReadOptions, Table
@@ -23,6 +24,7 @@ from pith.engine.tables.write import (
 
 __all__ = [
     "FORMATS",
+    "KINDS",
     "LIMITS",
     "SEPARATORS",
     "Column",
@@ -31,6 +33,7 @@ __all__ = [
     "Sheet",
     "Table",
     "check_fits_excel",
+    "date_notes",
     "doubt_about",
     "find_column",
     "guess_text_column",

@@ -1,9 +1,10 @@
-"""What each column is, by its name and its cells, and which one holds the open text."""
+"""What each column is, by its name and its cells."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from statistics import fmean
 
 import numpy as np
@@ -21,6 +22,7 @@ from pith.engine.tables.values import (
     word_count,
 )
 from pith.engine.text.cleaning import normalize
+from pith.engine.text.missing import is_missing_code
 
 TEXT_WORDS = frozenset(
     """
@@ -64,14 +66,10 @@ _QUALIFIERS = frozenset(
 _HEADER_WORDS = TEXT_WORDS | ID_WORDS | PERSONAL_WORDS | DATE_WORDS | _OTHER_WORDS
 SAMPLE_CELLS = 1_000
 EXAMPLES = 5
-FEW_CHOICES = 10
-_LETTER = re.compile(r"[^\W\d_]")
-_MACHINE_TEXT = re.compile(r"Mozilla/\d|\{\s*[\"']|\[\s*[\"'{\d]")
-_STREET = re.compile(
-    r"^\d+\w? .{2,40}\b(st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|way|court|rue)\b"
-    r"|^\S*(straße|strasse|str\.|weg|platz|allee) \d+|\b[A-Z]{2} \d{5}$",
-    re.IGNORECASE,
-)
+KINDS = ("text", "category", "number", "date", "id")
+YEARS_AHEAD, BUDDHIST_ERA = 2, 543
+GLANCE = 30  # cells
+_DATE_LIKE = re.compile(r"(?:19|20|25)\d\d|\d[-/. ]+\w{1,12}[-/., ]+\d\d|[^\W\d]{3} \d\d?, \d\d")
 
 
 def name_words(name: str) -> list[str]:
@@ -122,7 +120,19 @@ class Column:
 
 def profile_columns(table: Table) -> list[Column]:
     labels = column_labels(table.names)
-    return [_profile(table, position, label) for position, label in enumerate(labels)]
+    return [profile(table, position, label) for position, label in enumerate(labels)]
+
+
+def may_hold_dates(table: Table) -> list[int]:
+    """The columns that a glance at a few cells cannot rule out."""
+
+    def is_candidate(position: int, name: str) -> bool:
+        pieces = (piece.filter(is_filled(piece)) for piece in table.spool.pieces(position))
+        cells = next(filter(len, pieces), pa.nulls(0))[:GLANCE].to_pylist()
+        dated = (cell for cell in cells if not cell.isdecimal() and _DATE_LIKE.search(cell[:100]))
+        return names_a_date(name) or any(dated)
+
+    return [position for position, name in enumerate(table.names) if is_candidate(position, name)]
 
 
 def column_labels(names: Sequence[str]) -> list[str]:
@@ -177,6 +187,23 @@ def unreadable_dates(column: Column) -> str | None:
     )
 
 
+def far_dates(column: Column) -> str | None:
+    """A note on a date column that reaches years ahead."""
+    latest = date.today().year + YEARS_AHEAD
+    if not (column.first and column.last) or int(column.last[:4]) <= latest:
+        return None
+    first, last = int(column.first[:4]), int(column.last[:4])
+    years = f"{first} to {last}" if first < last else last
+    note = f"{excerpt(column.label)} has dates far in the future: its years are {years}."
+    if latest - 100 < last - BUDDHIST_ERA <= latest:
+        return f"{note} They may be of the Buddhist era, which is {BUDDHIST_ERA} years ahead."
+    return f"{note} Check how the file writes them."
+
+
+def date_notes(column: Column) -> list[str]:
+    return [note for note in (unreadable_dates(column), far_dates(column)) if note]
+
+
 def sample_cells(cells: Spool, position: int) -> list[str]:
     """Filled cells from all over a column; the same ones each time."""
     rows = np.flatnonzero(cells.where(position, is_filled))
@@ -189,15 +216,23 @@ def _folded(name: str) -> str:
     return " ".join(normalize("NFKC", name).casefold().replace("’", "'").split())
 
 
-def _profile(table: Table, position: int, label: str) -> Column:
+def profile(table: Table, position: int, label: str, kind: str | None = None) -> Column:
+    """A `kind` overrules the one that the cells suggest, if any of them can be read so."""
+    if kind is not None and kind not in KINDS:
+        raise InputError(f"A column's kind is one of {', '.join(KINDS)}, not {excerpt(kind)}.")
     cells, name = table.spool, table.names[position]
     filled = int(cells.where(position, is_filled).sum())
     distinct = _count_distinct(cells.pieces(position))
-    kind = _kind(name, sample_cells(cells, position), filled, distinct) if filled else "empty"
-    column = Column(position, name, label, kind, filled, distinct)
-    if kind != "date":
-        return column
-    return _with_dates(column, cells.column(position), table.options.date_order)
+    sample = sample_cells(cells, position)
+    found = kind or (_kind(name, sample, filled, distinct) if filled else "empty")
+    column = Column(position, name, label, found, filled, distinct)
+    if found == "date":
+        column = _with_dates(column, cells.column(position), table.options.date_order)
+    no_numbers = kind == "number" and np.isnan(parse_numbers(cells.column(position))).all()
+    if no_numbers or (kind == "date" and column.unreadable == filled):
+        example = f", such as {excerpt(sample[0])}," if sample else ""
+        raise InputError(f"No cell of {excerpt(label)}{example} can be read as a {kind}.")
+    return column
 
 
 def _count_distinct(pieces: Iterable[pa.Array]) -> int:
@@ -210,8 +245,14 @@ def _count_distinct(pieces: Iterable[pa.Array]) -> int:
     return int(len(ordered) - (ordered[1:] == ordered[:-1]).sum())
 
 
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING or is_missing_code(cell)
+
+
 def _kind(name: str, sample: list[str], filled: int, distinct: int) -> str:
-    present = [cell for cell in sample if cell.lower() not in MISSING] or sample
+    present = [cell for cell in sample if not is_missing(cell)] or sample
+    filled = round(filled * len(present) / len(sample))
+    distinct -= len(set(sample) - set(present))
     cells = pa.chunked_array([present], pa.string())
     words = name_words(name)
     is_unique = distinct >= 0.9 * filled
@@ -277,64 +318,3 @@ def _with_dates(column: Column, cells: pa.ChunkedArray, order: str | None) -> Co
         unreadable=len(unreadable),
         unreadable_examples=[cell[:100] for cell in pc.unique(unreadable)[:EXAMPLES].to_pylist()],
     )
-
-
-def guess_text_column(table: Table, columns: Sequence[Column]) -> int | None:
-    """The column with the most writing in people's own words; None if no column has words."""
-    scores = {
-        column.position: _score(column, sample_cells(table.spool, column.position))
-        for column in columns
-        if column.kind in ("text", "category")
-    }
-    best = max(scores, key=scores.__getitem__, default=None)
-    return best if best is not None and scores[best] > 0 else None
-
-
-def doubt_about(column: Column) -> str | None:
-    """A warning for a guessed column that only looks best for want of open text."""
-    if column.kind == "text":
-        return None
-    return (
-        f"No column looks like open text: {excerpt(column.label)} has only "
-        f"{count(column.distinct, 'different value')}. Check that it is the one you mean."
-    )
-
-
-def _score(column: Column, sample: list[str]) -> float:
-    texts = [cell for cell in sample if _has_words(cell)]
-    if not texts:
-        return 0
-    length = fmean(min(word_count(text), 30) for text in set(texts))
-    amount = column.filled * len(texts) / len(sample)
-    score = amount**0.7 * length * _variety(texts) * _weight_of_name(column.name)
-    if fmean(bool(_STREET.search(text[:200])) and len(text) < 100 for text in texts) > 0.5:
-        score *= 0.02
-    if fmean(text.istitle() and 2 <= len(text.split()) <= 4 for text in texts) > 0.8:
-        score *= 0.2  # names of people and places
-    return float(score)
-
-
-def _has_words(cell: str) -> bool:
-    if cell.lower() in MISSING or value_kind(cell) or _MACHINE_TEXT.match(cell):
-        return False
-    return bool(_LETTER.search(cell)) or not cell.isascii()  # emoji say something too
-
-
-def _variety(texts: list[str]) -> float:
-    """Low for multiple choice, also where several choices are ticked and no two rows agree."""
-    parts = [part.strip() for text in texts for part in re.split(r"[,;|]", text[:1000])]
-    different = len(set(parts))
-    if different <= FEW_CHOICES and different <= len(parts) / 3:
-        return 0.01
-    return max(min(different / len(parts), len(set(texts)) / len(texts)), 0.03)
-
-
-def _weight_of_name(name: str) -> float:
-    words = name_words(name)
-    if not words:
-        return 1
-    if len(words) <= 4 and words[-1] in PERSONAL_WORDS | ID_WORDS:
-        return 0.05
-    if len(words) <= 3 and words[-1] in TEXT_WORDS:
-        return 4
-    return 1.5 if TEXT_WORDS & set(words) else 1

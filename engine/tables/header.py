@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import median
 
-from pith.engine.tables.columns import is_usual_name
+from pith.engine.tables.columns import TEXT_WORDS, is_usual_name, name_words
 from pith.engine.tables.table import ReadOptions, count, excerpt
 from pith.engine.tables.values import (
     MISSING,
@@ -22,6 +22,7 @@ from pith.engine.tables.values import (
 )
 
 MAX_TITLE_ROWS = 30
+NEW_CHOICE = 0.15  # the chance of a value not yet seen, by Good and Turing's estimate
 _TITLE = re.compile(r"^#|\b(survey|export(ed)?|report|results|umfrage|20\d\d)\b", re.IGNORECASE)
 _SNAKE_CASE = re.compile(r"[^\W\d][^\W_]*_\w+")
 _ADDRESSING = re.compile(r"^(what|why|how)\b.*\b(your?|we|our)\b", re.IGNORECASE)
@@ -29,6 +30,8 @@ _IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']""")
 _QUESTION_CODE = re.compile(r"(Q|QID|V)\d+([_.#][\w.#]+)?", re.IGNORECASE)
 _PROMPT = re.compile(
     r"(please )?(describe|tell us|share|explain|rate|list)\b"
+    r"|(is there )?anything (else )?(that )?(you|we)\b|any (other|further|additional|final) \w+"
+    r"|(use this (space|box)|let us know|in your own words|reasons? for (your|the) )"
     r"|(what|why|how|which) (is|are|was|do|did|would|could|can|likely|satisfied)\b.*\b(your?|we)\b",
     re.IGNORECASE,
 )
@@ -66,12 +69,19 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, notes: list[str]) -> 
         )
     elif header_rows > 1:
         notes.append(f"The first {header_rows} rows were read as the header.")
-    elif header_rows == 1 and not any(_votes(table)[:2]):
+    elif header_rows == 1 and not _is_plainly_a_header(table):
         notes.append(
             f"The first row ({excerpt(first[0])}) was read as the header. "
             "If it is data, set the header rows to 0."
         )
     return Layout(skip, header_rows)
+
+
+def _is_plainly_a_header(rows: Sequence[Row]) -> bool:
+    """A usual name may be an answer too: "Product value", or "Customer feedback"."""
+    named, unlike, like = _votes(rows)
+    above_values = (Pattern.of(column_of(rows[1:], i)).kind for i in range(len(rows[0])))
+    return not like and (named > 1 or (named + unlike > 0 and any(above_values)))
 
 
 def _extent(row: Row) -> int:
@@ -210,11 +220,19 @@ def _names_columns(rows: Sequence[Row]) -> bool:
         return 3 * named + unlike >= like and (named > 0 or unlike > like or _are_labels(rows))
     if named or unlike or len(rows) == 1:
         return True
+    columns = [(cell, column_of(rows[1:], i)) for i, cell in enumerate(rows[0]) if cell.strip()]
+    if any(_is_no_choice(below) for _, below in columns) and not any(map(is_first_person, cells)):
+        return True
     if not all(is_question(cell) or word_count(cell) <= 4 for cell in cells):
         return False
-    columns = [(cell, column_of(rows[1:], i)) for i, cell in enumerate(rows[0]) if cell.strip()]
     has_choices = any(Pattern.of(below).choices for _, below in columns)
     return has_choices or all(_is_survey_question(*c) for c in columns if is_question(c[0]))
+
+
+def _is_no_choice(below: Sequence[str]) -> bool:
+    """Whether a column repeats its few values so often that a new one above them is its name."""
+    once = sum(times == 1 for times in Counter(below).values())
+    return bool(Pattern.of(below).choices) and (once + 1) / len(below) <= NEW_CHOICE
 
 
 def _share(cells: Sequence[str], test: Callable[[str], object]) -> float:
@@ -233,6 +251,10 @@ def _names_one_column(cells: Sequence[str], *, plain_lines: bool) -> bool:
     """In doubt the row is kept: a header read as a text shows, and a lost text does not."""
     first, below = cells[0], cells[1:]
     if is_usual_name(first):
+        # A list of texts is headed "Comments" or "Q5". "Product value" is one of them.
+        named = name_words(first)
+        if plain_lines and len(named) > 1 and not TEXT_WORDS.intersection(named):
+            return False
         return below.count(first) < 2 and _share(below, is_usual_name) <= 0.5
     if plain_lines or not below or first in below or first.lower() in MISSING:
         return False

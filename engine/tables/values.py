@@ -17,10 +17,12 @@ from pith.engine.tables.table import check_date_order, excerpt
 Row = list[str]
 
 _PATTERNS = {
-    "number": r"[-+]?[$€£]?\d[\d.,]*(?:[eE][-+]?\d+)? ?[%€]?",
+    "number": r"(?:[-+−]?[$€£¥]?|[$€£¥]-)\d[\d.,]*(?:[eE][-+]?\d+)? ?[%€]?",
     "date": r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T,]+\d[\d:.]* ?[\w:+\- ]{0,12})?"
     r"|(?:[A-Za-z]{3,9},? )?(?:\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?)"
-    r",?[ -]\d[\w:+\- ,]{1,24}",
+    r",?[ -]\d[\w:+\- ,]{1,24}"
+    r"|[\w-]{3,13},? (?:\d\d?\.? (?:de )?\w{3,12}|\w{3,12} \d\d?,) (?:de )?\d{4}\D{1,10}"
+    r"\d\d?:[\d:]{2,5}\D{0,50}",
     "address": r"[^\s@]+@[^\s@]+\.\w+|https?://\S+",
     "code": r"(?=[A-Za-z_#:.-]*\d)[A-Za-z0-9_#:.-]+|R_[A-Za-z0-9]{8,}",
 }
@@ -28,8 +30,10 @@ _VALUE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATT
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 MISSING = frozenset({"na", "n/a", "nan", "null", "none", "-", "--", ".", "?", "#n/a", "unknown"})
+_CODES = (66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999)
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_DECORATION = r"^[$€£¥] ?|[ \x{a0}]?[$€£¥%]$"
+_DECORATION = r"^([-+]?) ?[$€£¥] ?|[ \x{a0}]?[$€£¥%]$"
+_IN_THE_RED = r"^\(([$€£¥] ?[\d.,]+|[\d.,]+ ?[$€£¥]|[\d,]+\.\d\d)\)$"  # as accountants write it
 _WITH_POINT = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
 _WITH_COMMA = r"^[-+]?([1-9]\d{0,2}(\.\d{3})+(,\d+)?|\d+,\d+)$"
 _SPACED_GROUP = r"[ '’\x{a0}\x{202f}](\d{3})"
@@ -59,10 +63,16 @@ ZONES = {
 
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,]\d+)?)?)?"
-    r" ?(?:(?P<half>[ap])\.? ?m\.?|uhr)?"
+    r" ?(?:(?P<half>[ap])\.? ?m\.?|uhr|uur)?"
 )
 _ZONE = r" ?(?P<zone>[a-z]{1,4})? ?(?P<offset>[-+]\d\d?(?::?\d\d)?)?(?: utc| ?[(\[].*[)\]])?"
-_TIME = rf"(?:(?:t|,? (?:at |um |à |- )?|[,:]){_CLOCK}{_ZONE}|z)?"
+_AT = "at|um|à|às|a las|a la|alle|alle ore|om|kl\\.?|o|в|г\\. в|-"
+_TIME = rf"(?:(?:t|,? (?:(?:{_AT}) )?|[,:]){_CLOCK}{_ZONE}|z)?"
+# A zone that is spelled out, as in "09:05:00 Central European Standard Time", counts as local time.
+_ZONE_IN_WORDS = (
+    r"(\d:\d\d(?: [ap]\.? ?m\.?)?),? "
+    r"(?:[^\d\s()]{5,}(?: [^\d\s]+){0,6}|[^\d\s()]+(?: [^\d\s]+){2,6})$"
+)
 _LETTER = "[a-zà-žа-я]"  # the class of all letters takes a hundred times as long to compile
 _WEEKDAY = rf"(?:{_LETTER}+(?:-feira)?\.?,? )?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
@@ -180,11 +190,23 @@ def parse_numbers(cells: pa.ChunkedArray) -> NDArray[np.float64]:
     return np.array(numbers.take(pc.index_in(cells, distinct)), dtype=np.float64)
 
 
+def without_missing_codes(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    """NaN for a value such as -99 or 999 that lies far outside the range of all the others."""
+    is_code = np.isin(np.abs(numbers), _CODES) | np.isin(numbers, (-7, -8, -9))
+    others = numbers[~is_code & np.isfinite(numbers)]
+    if not len(others):
+        return numbers
+    low, high = others.min(), others.max()
+    is_far = (numbers > high + 2 * (high - low)) | (numbers < min(3 * low, 0))
+    return np.where(is_code & is_far, np.nan, numbers)
+
+
 def _plain(text: pa.Array) -> pa.Array:
     # Normalising takes quadratic time on a run of marks, which no number has.
     text = pc.if_else(pc.match_substring_regex(text, r"[\pM\x{ff9e}\x{ff9f}]"), "", text)
     text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
-    text = pc.replace_substring_regex(text, _DECORATION, "")
+    text = pc.replace_substring_regex(text, _IN_THE_RED, r"-\1")
+    text = pc.replace_substring_regex(text, _DECORATION, r"\1")
     text = pc.replace_substring_regex(text, _SPACED_GROUP, r"\1")
     grouped = pc.match_substring_regex(text, _WITH_POINT)
     as_point = pc.or_(grouped, pc.match_substring_regex(text, _PLAIN))
@@ -283,7 +305,7 @@ def _tidied(cells: pa.Array) -> pa.Array:
         for half, words in HALVES.items():
             text = pc.replace_substring_regex(text, f" ?(?:{words}) ?([0-9:]+)", rf" \1 {half}")
             text = pc.replace_substring_regex(text, words, half)
-    return pc.replace_substring(text, "  ", " ")
+    return pc.replace_substring_regex(pc.replace_substring(text, "  ", " "), _ZONE_IN_WORDS, r"\1")
 
 
 def _assembled(parts: pa.StructArray, day_part: str, month_part: str) -> Dates:

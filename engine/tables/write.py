@@ -21,7 +21,7 @@ from pith.engine.tables.table import excerpt
 CELLS_AT_ONCE = 1_000_000
 # Spreadsheets skip white space before they look for a formula.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
-_PLAIN_NUMBER = r"^[-+]?(\d+([.,]\d+)*\.?|\.\d+)([eE][-+]?\d+)?%?$"
+_PLAIN_NUMBER = r"^[-+]?[$€£¥]?(\d+([.,]\d+)*\.?|\.\d+)([eE][-+]?\d+)?(%| ?[$€£¥])?$"
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 EXCEL_CELL_LENGTH = 32_767

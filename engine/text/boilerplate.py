@@ -1,4 +1,4 @@
-"""Find what a form, a device or a habit adds to many texts, so that it can be offered to ignore.
+"""Find what a form, a device or a habit adds to many texts, so that it can be ignored.
 
 Being frequent is not enough, or "How do I" would qualify. Boilerplate is also set apart from the
 rest of its text, and is seldom the whole of one.
@@ -7,7 +7,8 @@ rest of its text, and is seldom the whole of one.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import accumulate, pairwise
 
 import regex
@@ -25,6 +26,8 @@ UNMARKED_SHARE = 0.05
 ALONE_SHARE = 0.1
 # "Nearly always", in the two checks below.
 MOSTLY = 0.8
+ALWAYS = 0.95
+NOTICE_WORDS = 14
 # Of a long text, only this many characters at either end are read.
 EDGE = 1_000
 
@@ -34,6 +37,13 @@ Found = dict[int, slice]
 LONGEST_PASSAGE = 8  # lines or sentences
 LONGEST_NAME = 3  # words
 
+_DEVICE = re.compile(
+    r"\b(sent (from|via|with)|get outlook|von meinem|gesendet (von|mit)|envoyé (de|depuis)"
+    r"|enviado (desde|do)"
+    r"|inviato da|(verzonden|verstuurd) vanaf|submitted (by|via|from)|translated by|confidential"
+    r"|unsubscribe)\b",
+    re.IGNORECASE,
+)
 _BRACKETED = re.compile(r"\([^()\n]{1,200}\)|\[[^\[\]\n]{1,200}\]|（[^（）\n]+）|【[^【】\n]+】")
 _LABEL = r"[^\W\d][^:：\n.!?|;,()\[\]]{1,50}(?::(?!//|\d\d)|：)"
 _BRACKETED_LABEL = re.compile(rf".\s*{_LABEL}")
@@ -62,10 +72,24 @@ class Boilerplate:
     pattern: str
     rows: int
     example: str
+    by_default: bool = False  # a footer or a disclaimer. A label or a tag may say something
 
 
-def find_boilerplate(texts: Sequence[str]) -> list[Boilerplate]:
-    """Spans that repeat around texts that differ, the most frequent first."""
+def find_footers(texts: Sequence[str]) -> list[str]:
+    """The patterns that are ignored by default. Most files have none, which a glance can tell."""
+    sample = sample_texts(texts, SAMPLE_TEXTS)
+    words = [_edges(text).split() for text in sample]
+    runs = Counter(
+        run for own in words for run in set(zip(*(own[n:] for n in range(6)), strict=False))
+    )
+    signs = sum("\n" in text or bool(_DEVICE.search(text)) for text in sample)
+    if max([signs, *runs.values()]) < max(FEWEST_TEXTS, MARKED_SHARE * len(sample)):
+        return []
+    return [found.pattern for found in find_boilerplate(sample) if found.by_default]
+
+
+def find_boilerplate(texts: Sequence[str], known: Sequence[str] = ()) -> list[Boilerplate]:
+    """Spans that repeat around texts that differ, with those `known`; the most frequent first."""
     drawn = [_edges(text) for text in sample_texts(texts, SAMPLE_TEXTS)]
     masked = [as_pattern(text) for text in drawn]
     # Texts that differ only in a number count once, like those that are identical.
@@ -73,8 +97,32 @@ def find_boilerplate(texts: Sequence[str]) -> list[Boilerplate]:
     candidates = _frequent(marked_spans, sample, MARKED_SHARE)
     candidates |= _frequent(outer_passages, sample, UNMARKED_SHARE)
     patterns = _without_answers(candidates, masked)
-    offers = _count_rows(_best_patterns(patterns, sample), texts)
+    best = _best_patterns(patterns, sample, known)
+    footers = _footers(best, sample)
+    offers = _count_rows(best, texts)
+    offers = [replace(offer, by_default=offer.pattern in footers) for offer in offers]
     return sorted(offers, key=lambda offer: (-offer.rows, offer.pattern))
+
+
+def _footers(patterns: list[str], sample: list[str]) -> set[str]:
+    """Those that nobody typed: a notice as long as a disclaimer, what a device adds, or a line that
+    always comes last.
+    """
+    footers = set()
+    for pattern in patterns:
+        found, words = _find(pattern, sample), len(plain_words(pattern))
+        others = [span_finder(other) for other in patterns if other != pattern]
+        last_lines = sum(
+            sample[index][: span.start].rstrip(" ").endswith("\n")
+            and not plain_words(
+                reduce(lambda rest, own: own.sub("", rest), others, sample[index][span.stop :])
+            )
+            for index, span in found.items()
+        )
+        is_last = words > 1 and last_lines >= ALWAYS * len(found) and pattern[0] not in "([（【"
+        if words >= NOTICE_WORDS or _DEVICE.search(pattern) or is_last:
+            footers.add(pattern)
+    return footers
 
 
 def _edges(text: str) -> str:
@@ -115,12 +163,12 @@ def _without_answers(candidates: dict[str, int], masked: list[str]) -> list[str]
     )
 
 
-def _best_patterns(patterns: list[str], sample: list[str]) -> list[str]:
+def _best_patterns(patterns: list[str], sample: list[str], known: Sequence[str]) -> list[str]:
     """One pattern for each piece of boilerplate: a footer whole, not each of its sentences."""
-    found = {pattern: _find(pattern, sample) for pattern in patterns}
-    kept: list[str] = []
+    found = {pattern: _find(pattern, sample) for pattern in (*known, *patterns)}
+    kept = list(known)
     for pattern in sorted(found, key=lambda pattern: -_characters(found[pattern])):
-        if _swallows_content(pattern, found[pattern], sample):
+        if pattern in known or _swallows_content(pattern, found[pattern], sample):
             continue
         if not _repeats(found[pattern], [found[other] for other in kept]):
             kept.append(pattern)

@@ -1,16 +1,29 @@
 """How a run reads a cell: what it ignores, what counts as an answer, and which words it sees."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple, Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Self
 
 from pith.engine.errors import InputError
+from pith.engine.text.boilerplate import Boilerplate, find_boilerplate, find_footers
 from pith.engine.text.cleaning import normalize, span_finder
-from pith.engine.text.language import LANGUAGES, detect_languages, often_only_emoji
+from pith.engine.text.language import LANGUAGES, detect_languages, often_only_emoji, sample_texts
+from pith.engine.text.mail import without_mail
+from pith.engine.text.markup import readable
+from pith.engine.text.missing import LONGEST as LONGEST_CODE
+from pith.engine.text.missing import missing_codes
 from pith.engine.text.non_answers import NonAnswers, default_non_answers
-from pith.engine.text.words import lower_case, split_words, stop_words
+from pith.engine.text.words import (
+    lower_case,
+    other_spellings,
+    romanised_stop_words,
+    split_words,
+    stop_words,
+)
 
+EDITION = 2
+SAMPLE, FEWEST_MAILS, MAIL_SHARE = 1000, 3, 0.02
 MOST_MISSES = 500  # each costs a search to the end of the text
 
 
@@ -25,24 +38,51 @@ class Preprocessing:
     non_answers: tuple[str, ...] = field(default_factory=lambda: default_non_answers(["en"]))
     # Whether many texts are emoji alone. To the English encoder these are all one unknown sign.
     emoji: bool = False
+    # Runs of the first edition read markup as text, and know a stop word in one spelling only.
+    edition: int = 1
+    mail: bool = False  # whether quoted replies, greetings and signatures are left out
+    missing: tuple[str, ...] = ()  # cells that stand for no answer, in any case
 
     def __post_init__(self) -> None:
         # JSON gives lists back.
-        for name in ("other_languages", "extra_stop_words", "ignore", "non_answers"):
+        for name in ("other_languages", "extra_stop_words", "ignore", "non_answers", "missing"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
         for code in self.languages:
             if code not in LANGUAGES:
                 known = ", ".join(sorted(LANGUAGES))
                 raise InputError(f'Pith does not know the language "{code}". Use one of: {known}.')
+        if not 1 <= self.edition <= EDITION:
+            raise InputError("This run cleans its texts as only a newer Pith does. Upgrade Pith.")
         for pattern in self.ignore:
             span_finder(pattern)  # refuse a bad pattern now, not in the middle of a job
 
     @classmethod
-    def detect(cls, texts: Sequence[str], language: str | None = None) -> Self:
-        """The defaults for these texts' languages, or for `language` alone if it is given."""
-        main, *others = (language,) if language else detect_languages(texts)
-        non_answers = default_non_answers([main, *others])
-        return cls(main, tuple(others), non_answers=non_answers, emoji=often_only_emoji(texts))
+    def detect(
+        cls, texts: Sequence[str], language: str | None = None, *, keep_boilerplate: bool = False
+    ) -> Self:
+        """The defaults for some distinct cells: for their languages, or for `language` alone."""
+        found = cls(edition=EDITION)
+        if not keep_boilerplate:
+            sample = list(map(found.clean, sample_texts(texts, SAMPLE)))
+            mails = sum(without_mail(text) != text for text in sample)
+            found = replace(found, mail=mails >= max(FEWEST_MAILS, MAIL_SHARE * len(sample)))
+            found = replace(found, ignore=tuple(find_footers(_Cleaned(texts, found.clean))))
+        own = _Cleaned(texts, found.clean)
+        main, *others = (language,) if language else detect_languages(own)
+        short = (found.clean(text) for text in texts if len(text) <= 2 * LONGEST_CODE)
+        return replace(
+            found,
+            language=main,
+            other_languages=tuple(others),
+            extra_stop_words=romanised_stop_words(sample_texts(own, SAMPLE)),
+            non_answers=default_non_answers([main, *others]),
+            emoji=often_only_emoji(own),
+            missing=missing_codes(short),
+        )
+
+    def offers(self, cells: Sequence[str]) -> list[Boilerplate]:
+        """What repeats in the cells once markup and mail are gone, with all that is ignored."""
+        return find_boilerplate(_Cleaned(cells, replace(self, ignore=()).clean), self.ignore)
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -55,14 +95,20 @@ class Preprocessing:
 
     def clean(self, cell: str) -> str:
         """The text that is coded. Empty for a blank cell, or one that is all boilerplate."""
-        text = "\n".join(normalize("NFC", cell).strip().splitlines())
+        text = readable(cell) if self.edition > 1 else cell
+        text = "\n".join(normalize("NFC", text).strip().splitlines())
+        text = without_mail(text) if self.mail else text
         for pattern in self.ignore:
             text = span_finder(pattern).sub(" ", text).strip()
         return text
 
     def is_non_answer(self, text: str) -> bool:
         """Whether a cleaned text declines to answer."""
-        return self._non_answers.matches(text)
+        return self.is_missing(text) or self._non_answers.matches(text)
+
+    def is_missing(self, text: str) -> bool:
+        """Whether a cleaned text is a program's code for no answer."""
+        return bool(self.missing) and text.casefold() in self._missing
 
     def words(self, text: str) -> list[str]:
         """Every word of a cleaned text, in order, stop words included."""
@@ -72,11 +118,29 @@ class Preprocessing:
         """Those of every language, and the analyst's. Each word of an added phrase is one."""
         whole = [lower_case(entry, self.language).strip() for entry in self.extra_stop_words]
         split = map(self.words, self.extra_stop_words)
-        return frozenset(whole).union(*split, *map(stop_words, self.languages))
+        listed = frozenset(whole).union(*split, *map(stop_words, self.languages))
+        return listed | other_spellings(listed) if self.edition > 1 else listed
+
+    @cached_property
+    def _missing(self) -> frozenset[str]:
+        return frozenset(code.strip().casefold() for code in self.missing)
 
     @cached_property
     def _non_answers(self) -> NonAnswers:
         return NonAnswers(self.non_answers, self.languages)
+
+
+class _Cleaned(Sequence[str]):
+    """Texts that are cleaned as they are asked for, since most callers read only a sample."""
+
+    def __init__(self, cells: Sequence[str], clean: Callable[[str], str]) -> None:
+        self._cells, self._clean = cells, lru_cache(2**13)(clean)
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._clean(self._cells[row])
 
 
 class Place(NamedTuple):

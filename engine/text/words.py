@@ -29,6 +29,7 @@ from pith.engine.text.cleaning import (
 MAX_WORDS = 10_000
 # Below this many texts, a word used once may be all there is to describe a topic.
 FEW_TEXTS = 300
+ROMANISED_SHARE = 0.05
 
 _ASCII_WORD = re.compile(r"\w+(?:\+\+|#(?!\w))?", re.ASCII)
 # An apostrophe ends a word (l'eau, don't), except where it is part of the spelling: Ukrainian
@@ -116,6 +117,8 @@ yours yourself yourselves
 _STRAY_ENGLISH = frozenset({"the", "and", "of", "to", "for", "with", "this", "that", "you", "is"})
 
 _ARABIC_VOWELS = regex.compile(r"[\u064b-\u0652]")
+_PLAIN_ALEF = str.maketrans("\u0622\u0623\u0625", "\u0627" * 3)
+_TANWIN = ("\u0627\u064b", "\u064b\u0627")
 _ROMANIAN_COMMAS = str.maketrans("şţ", "șț")
 
 
@@ -281,6 +284,22 @@ def stop_words(language: str) -> frozenset[str]:
     listed = stop_words(corrections["like"]) if "like" in corrections else _listed(language)
     keep, add = (lower_case(corrections.get(kind, "")).split() for kind in ("keep", "add"))
     return listed.difference(keep).union(add, _STRAY_ENGLISH)
+
+
+def romanised_stop_words(texts: Sequence[str]) -> tuple[str, ...]:
+    """Those of Hindi in Latin letters, if many of a sample of texts hold two of them."""
+    listed = _corrections()["hi-Latn"]["add"].split()
+    sure = {word for word in listed if len(word) > 2} - {"main", "mein", "par", "hum", "hun"}
+    holding = sum(len(sure.intersection(text.lower().split())) > 1 for text in texts)
+    return tuple(listed) if holding >= max(3, ROMANISED_SHARE * len(texts)) else ()
+
+
+def other_spellings(words: frozenset[str]) -> frozenset[str]:
+    """Arabic is typed with or without its hamza, and an adverb with or without tanwin."""
+    arabic = {word for word in words if "\u0621" <= word[:1] <= "\u064a"}
+    arabic |= {word.translate(_PLAIN_ALEF) for word in arabic}
+    stems = [word[:-1] for word in arabic if word.endswith("\u0627")]
+    return frozenset(arabic).union(stem + ending for stem in stems for ending in _TANWIN)
 
 
 def _listed(language: str) -> frozenset[str]:

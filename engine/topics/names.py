@@ -12,10 +12,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.topics.phrases import Passages, Phrase, families_of
-from pith.engine.topics.words import DISTINCTIVENESS
+from pith.engine.topics.words import DISTINCTIVENESS, everywhere
 from pith.engine.vectors import evenly
 
 Embed = Callable[[Sequence[str]], np.ndarray]
@@ -77,14 +78,17 @@ def name_topics(
 def _keyword_weights(groups: list[Passages], family: Mapping[str, int]) -> list[dict[int, float]]:
     """Each topic's best word families: frequent in it, and rare in the others."""
     rates: list[dict[int, float]] = [{} for _ in groups]
-    overall = np.zeros(len(family))
-    for group, rate in zip(groups, rates, strict=True):
+    held = np.zeros((len(groups), len(family)))
+    for group, rate, row in zip(groups, rates, held, strict=True):
         for word, texts in group.keywords.items():
             share = texts / len(group) * (1 if len(word) > 1 else 0.5)  # see FRAGMENT
             rate[family[word]] = rate.get(family[word], 0) + share
-        overall[list(rate)] += list(rate.values())
+        row[list(rate)] = list(rate.values())
+    overall = held.sum(axis=0)
+    common = everywhere(sparse.csr_array(held), held.any(axis=1).astype(int))
+    telling = [{f: r for f, r in own.items() if not common[f]} or own for own in rates]
     weights = [
-        {f: r * (r / overall[f]) ** DISTINCTIVENESS for f, r in own.items()} for own in rates
+        {f: r * (r / overall[f]) ** DISTINCTIVENESS for f, r in own.items()} for own in telling
     ]
     return [dict(sorted(own.items(), key=lambda pair: -pair[1])[:KEYWORDS]) for own in weights]
 

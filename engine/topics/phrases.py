@@ -3,13 +3,14 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
 import regex
 
-from pith.engine.text.cleaning import UNSPACED
+from pith.engine.text.cleaning import SOUTHEAST_ASIAN, UNSPACED
 from pith.engine.text.preprocessing import Place, Preprocessing, locate_words
 from pith.engine.text.words import can_name_a_topic, lower_case, word_families
 
@@ -18,6 +19,8 @@ MOST_WORDS, MOST_KEYWORDS, MOST_CHARACTERS = 4, 3, 40
 _GLUE = frozenset("'’-‐")
 _ITEM_END = regex.compile(r"[,;\n，、；]")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
+_SOUTHEAST_ASIAN = regex.compile(f"[{SOUTHEAST_ASIAN}]")
+BOUND = 0.8
 # Stop words that may open or close a phrase, since it means something else without them.
 _NEGATIONS = frozenset(
     {
@@ -120,12 +123,38 @@ class Passages:
     def _terms(self, text: str, places: Sequence[Place]) -> list["_Term"]:
         terms: list[_Term] = []
         for word, start, end in places:
-            keywords = (word,) if word in self.keywords else ()
+            keywords: tuple[str, ...] = (word,) if word in self.keywords else ()
+            opens = bool(keywords) or word in _NEGATIONS
             if terms and _glued(text, terms[-1].end, start, end):
-                terms[-1] = _Term("", terms[-1].start, end, terms[-1].keywords + keywords)
+                keywords = terms[-1].keywords + keywords
+                terms[-1] = _Term("", terms[-1].start, end, keywords, bool(keywords))
+            elif terms and terms[-1].end == start and (terms[-1].word, word) in self._compounds:
+                if len(terms) < 2 or (terms[-2].word, terms[-1].word) not in self._compounds:
+                    terms[-1] = terms[-1]._replace(opens=True)
+                terms.append(_Term(word, start, end, keywords, False))
             else:
-                terms.append(_Term(word, start, end, keywords))
+                terms.append(_Term(word, start, end, keywords, opens))
         return terms
+
+    @cached_property
+    def _compounds(self) -> set[tuple[str, str]]:
+        """Where no spaces show the words, a dictionary may cut one in two. A piece that nearly
+        always follows the same other is taken for the rest of a word, and opens no phrase.
+        """
+        places = [
+            own for own, text in zip(self._places, self._texts, strict=True) if not text.isascii()
+        ]
+        times = Counter(place.word for own in places for place in own)
+        pairs = Counter(
+            (first.word, second.word)
+            for own in places
+            for first, second in pairwise(own)
+            if first.end == second.start
+            and _UNSPACED.match(second.word)
+            # Thai makes words of what are stop words alone. In Chinese they are particles.
+            and (first.word in self.keywords or _SOUTHEAST_ASIAN.match(first.word))
+        )
+        return {pair for pair, n in pairs.items() if n > 1 and n >= BOUND * times[pair[1]]}
 
 
 class _Term(NamedTuple):
@@ -133,6 +162,7 @@ class _Term(NamedTuple):
     start: int
     end: int
     keywords: tuple[str, ...]
+    opens: bool  # whether a phrase may begin with it
 
 
 def _adjoin(text: str, end: int, start: int) -> bool:
@@ -156,7 +186,7 @@ def _opening(text: str) -> str:
 
 def _phrases_in(text: str, clause: list[_Term]) -> Iterator[Phrase]:
     for index, first in enumerate(clause):
-        if not first.keywords and first.word not in _NEGATIONS:
+        if not first.opens:
             continue
         keywords: tuple[str, ...] = ()
         before = first

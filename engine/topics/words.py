@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import entr
 
 from pith.engine.coding import Coding, Topic, topic_counts
 from pith.engine.coding.predictions import Coded
@@ -15,6 +16,7 @@ DISTINCTIVENESS = 0.7
 COHESION = 4.0
 REACH = 40.0
 CORE_WORDS = 10
+EVENNESS, FEWEST_TOPICS = 0.55, 1.9  # a share of the topics, and a number of them
 MOST_PAIRS = 5_000_000  # of words within texts; beyond that, evenly spaced texts stand for all
 MOST_MEMBERS = 2000  # of a topic's texts, likewise
 
@@ -37,10 +39,11 @@ def top_words(
     A word counts once in a text, so that one repetitive text cannot lift it. Among a topic's
     candidates, `cohesion` favours those that share texts with its leading words, and those that
     speak for texts which no better word does. Of words with the same number in `families`
-    ("card", "cards"), only the best is shown.
+    ("card", "cards"), only the best is shown. Words that are `everywhere` are left out.
     """
     present = counts.sign()
     totals = topic_word_counts(present, membership)
+    totals = sparse.csr_array(totals * ~everywhere(totals, membership.sum(axis=0)))
     pool = max(top, 4 * CORE_WORDS)
     ranked = rank_words(totals, distinctiveness=distinctiveness, top=pool, families=families)
     if cohesion and any(ranked):
@@ -54,6 +57,21 @@ def top_words(
                 weights = _spread(_cohere(weights, npmi(joint), cohesion), held)
                 ranked[topic] = _pairs(words, weights, np.argsort(-weights, kind="stable"))
     return [candidates[:top] for candidates in ranked]
+
+
+def everywhere(totals: sparse.csr_array, sizes: np.ndarray) -> np.ndarray:
+    """Which words stand in most topics alike, as a language's small words do.
+
+    `totals` is topics x words, and `sizes` are the topics' numbers of texts. A word's spread is the
+    effective number of topics (the exponential of the entropy) of its rates in them.
+    """
+    rates, topics = (
+        sparse.coo_array(totals / np.maximum(sizes, 1)[:, None]),
+        np.count_nonzero(sizes),
+    )
+    shares = rates.data / rates.sum(axis=0)[rates.col]
+    spread = np.exp(np.bincount(rates.col, entr(shares), totals.shape[1]))
+    return np.asarray(spread >= max(EVENNESS * topics, FEWEST_TOPICS))
 
 
 def topic_word_counts(counts: sparse.csr_array, membership: sparse.csr_array) -> sparse.csr_array:
@@ -159,23 +177,24 @@ def words_of_topics(
         top=TOP,
     )
     directions = unit(run.word_vectors)
+    common = everywhere(topic_word_counts(counts.sign(), membership), membership.sum(axis=0))
     return [
         [
             Word(run.words[word], weight, word)
-            for word, weight in _filled(words, directions, topic.centre, families)
+            for word, weight in _filled(words, directions @ topic.centre - 2 * common, families)
         ]
         for topic, words in zip(topics, ranked, strict=True)
     ]
 
 
 def _filled(
-    words: list[tuple[int, float]], directions: np.ndarray, centre: np.ndarray, families: np.ndarray
+    words: list[tuple[int, float]], nearness: np.ndarray, families: np.ndarray
 ) -> list[tuple[int, float]]:
     """Fill a short list with the words nearest in meaning, so that every topic has TOP."""
     if len(words) >= TOP:
         return words
     filled = {families[word]: (word, weight) for word, weight in words}
-    for word in np.argsort(-(directions @ centre), kind="stable"):
+    for word in np.argsort(-nearness, kind="stable"):
         if len(filled) == TOP:
             break
         filled.setdefault(families[word], (int(word), 0.0))

@@ -54,7 +54,7 @@ def grid(
     view: View, rows: np.ndarray, key: str, extra: Mapping[str, Any], **options: Any
 ) -> Selection:
     """List all of `rows`, with `extra` columns after the usual ones."""
-    columns = columns_of(view, rows, extra)
+    columns = columns_of(view, rows, extra) | {"Text": view.readable(rows)}
     if 4 * sum(len(text) > LONG_TEXT for text in columns["Text"]) > len(rows):
         options.setdefault("row_height", 62)  # Streamlit wraps only in rows of over 4 rem
     selectable = "selection_mode" in options

@@ -236,7 +236,9 @@ def _split(view: View, column: int) -> None:
         label = f"Piece {number}: {literal.counted(len(rows), 'text')}"
         names.append(named.text_input(label, name, key=f"piece-{topic.id}-{count}-{number}"))
         with quoted:
-            literal.quotes(view.texts(distinct_rows(view.coded, rows, 3)), topic_colour(topic.id))
+            literal.quotes(
+                view.readable(distinct_rows(view.coded, rows, 3)), topic_colour(topic.id)
+            )
     if st.button("Split it", type="primary"):
         finish(view, replace(edit, names=tuple(names)))
 

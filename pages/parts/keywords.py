@@ -49,4 +49,4 @@ def _changed(view: View, rows: np.ndarray, verb: str, colour: str) -> None:
         f"**{literal.counted(len(rows), 'text')}** would {verb}"
         + ", such as:" * (len(rows) > QUOTES)
     )
-    literal.quotes(view.texts(distinct_rows(view.coded, rows, QUOTES)), colour)
+    literal.quotes(view.readable(distinct_rows(view.coded, rows, QUOTES)), colour)

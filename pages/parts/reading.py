@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import streamlit as st
 
-from pith.engine.tables import SEPARATORS, Column, ReadOptions, unreadable_dates
+from pith.engine.errors import InputError
+from pith.engine.tables import KINDS, SEPARATORS, Column, ReadOptions, date_notes
 from pith.engine.text.language import LANGUAGES
 from pith.engine.text.preprocessing import Preprocessing
 from pith.pages.parts import literal
@@ -22,7 +24,7 @@ _SEPARATOR_NAMES = {character: name for name, character in SEPARATORS.items()}
 
 def detected(dataset: datasets.Dataset) -> list[str]:
     """A short phrase for each thing that was detected."""
-    options = dataset.options
+    options, date = dataset.options, datasets.default_date_column(dataset.columns)
     orders = sorted({column.date_order for column in dataset.columns if column.date_order})
     facts = [
         options.format and options.format.upper(),
@@ -32,6 +34,7 @@ def detected(dataset: datasets.Dataset) -> list[str]:
         options.skip_rows and f"{literal.counted(options.skip_rows, 'title row')} skipped",
         options.header_rows is not None and literal.counted(options.header_rows, "header row"),
         *(f"Dates: {DATE_ORDERS[order].lower()}" for order in orders),
+        date is not None and f"Trends by: {literal.shortened(dataset.columns[date].label, 40)}",
     ]
     return [fact for fact in facts if isinstance(fact, str)]
 
@@ -72,6 +75,21 @@ def _without_stale(chosen: ReadOptions, before: ReadOptions) -> ReadOptions:
     return chosen
 
 
+def overrule_kind(dataset: datasets.Dataset) -> None:
+    labels = {column.position: column.label for column in dataset.columns if column.filled}
+    with st.form(f"kind-{dataset.id}", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            position = st.selectbox("Treat the column", labels, format_func=labels.__getitem__)
+            kind = st.selectbox("As", KINDS, width=160)
+            is_asked = st.form_submit_button("Change its kind")
+        try:
+            if is_asked:
+                datasets.set_kinds(dataset.id, {position: kind})
+                st.rerun()
+        except InputError as error:
+            literal.error(error)
+
+
 def about(column: Column) -> str:
     """What is worth knowing of a column beyond its kind."""
     if not column.filled:
@@ -85,7 +103,7 @@ def about(column: Column) -> str:
 
 
 def show_notes(dataset: datasets.Dataset) -> None:
-    notes = [*dataset.notes, *filter(None, map(unreadable_dates, dataset.columns))]
+    notes = [*dataset.notes, *chain(*map(date_notes, dataset.columns))]
     if notes:
         st.info("  \n".join(map(literal.markdown, notes)), icon=":material/info:")
 

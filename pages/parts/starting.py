@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -68,14 +69,46 @@ def choose_topics() -> tuple[int | None, float]:
 
 
 def choose_boilerplate(dataset: datasets.Dataset, text_column: int) -> list[str]:
-    ignored = []
+    """Footers and disclaimers start ticked."""
+    ignored, usual = [], datasets.stored_preprocessing(dataset, text_column).ignore
     for number, found in enumerate(datasets.stored_boilerplate(dataset, text_column)):
-        key = f"ignore-{dataset.id}-{text_column}-{number}"
         label = f"Ignore “{shapes.shortened(found.pattern, 90)}”, repeated in {found.rows:,} rows"
-        explanation = "It is left out when finding topics. Your export keeps it."
-        if st.checkbox(literal.markdown(label), key=key, help=explanation, persist_state="session"):
+        if _leave_out(label, f"ignore-{dataset.id}-{text_column}-{number}", found.pattern in usual):
             ignored.append(found.pattern)
     return ignored
+
+
+def choose_cleaning(dataset: datasets.Dataset, text_column: int) -> dict[str, Any]:
+    """Say what will be left out of the texts, and let it be put back. For a `Preprocessing`."""
+    key, left = f"{dataset.id}-{text_column}", datasets.stored_leavings(dataset, text_column)
+    usual, rows = (
+        datasets.stored_preprocessing(dataset, text_column),
+        partial(literal.counted, noun="row"),
+    )
+    label = f"Ignore quoted replies, greetings and signatures, in {rows(left.mail)}"
+    mail = usual.mail and _leave_out(label, f"mail-{key}", True)
+    ignored = choose_boilerplate(dataset, text_column)
+    found = {code: f"{code} ({rows(count)})" for code, count in left.missing.most_common()}
+    taken = list(found) and st.multiselect(
+        "Taken as missing, and so in no base",
+        list(found),
+        list(found),
+        lambda code: found.get(code, code),
+        f"missing-{key}",
+        help="Take one away to have it coded like an answer, or type another.",
+        accept_new_options=True,
+        persist_state="session",
+    )
+    if left.markup:
+        st.caption(f"Markup is taken out of {rows(left.markup)}; exports keep it.")
+    seen = {code.casefold() for code in found}
+    others = (code for code in usual.missing if code.casefold() not in seen)
+    return {"mail": mail, "ignore": tuple(ignored), "missing": (*taken, *others)}
+
+
+def _leave_out(label: str, key: str, ticked: bool) -> bool:
+    explanation = "It is left out when finding topics. Your export keeps it."
+    return st.checkbox(literal.markdown(label), ticked, key, explanation, persist_state="session")
 
 
 def choose_words(dataset: datasets.Dataset, text_column: int, ignored: list[str]) -> Preprocessing:
@@ -96,7 +129,7 @@ def choose_words(dataset: datasets.Dataset, text_column: int, ignored: list[str]
     )
     return replace(
         base,
-        extra_stop_words=entries(stop, ","),
+        extra_stop_words=(*entries(stop, ","), *base.extra_stop_words),
         ignore=(*ignored, *entries(spans, "\n")),
         non_answers=entries(non_answers, "\n"),
     )

@@ -55,7 +55,7 @@ class Ticks:
             self._listed = {text: text not in self.off for text in texts}
             self._tables += 1
         st.data_editor(
-            {"Include": list(self._listed.values()), "Text": view.texts(shown)},
+            {"Include": list(self._listed.values()), "Text": view.readable(shown)},
             key=self._table,
             hide_index=True,
             disabled=["Text"],

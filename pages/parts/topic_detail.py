@@ -101,7 +101,7 @@ def _quotes(view: View, column: int) -> None:
         label = f"All {size:,} texts" if size > 1 else "The text"
         navigation.link("texts", label, **context.address(view), topic=topic.id)
     rows = _example_rows(view, column, kind)
-    literal.quotes(view.texts(rows), topic_colour(topic.id))
+    literal.quotes(view.readable(rows), topic_colour(topic.id))
     pinned = kind == TYPICAL and len(examples.pinned_rows(view.coded, view.coding, column))
     said = "Your pinned quotes, then the texts that fit best." if pinned else _KINDS[kind]
     st.caption(said if len(rows) else "No other text differs from those under the other tabs.")

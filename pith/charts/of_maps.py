@@ -185,7 +185,7 @@ def _hovers(view: View, row_bytes: bytes) -> np.ndarray:
     names = [hover(topic.name) for topic in view.coding.topics] + ["uncertain"]
     hovers = [
         f"<b>{names[column]}</b><br>{hover(shortened(text, HOVER_CHARACTERS))}"
-        for column, text in zip(topics_of(view, rows).tolist(), view.texts(rows), strict=True)
+        for column, text in zip(topics_of(view, rows).tolist(), view.readable(rows), strict=True)
     ]
     return np.array(hovers, object)
 

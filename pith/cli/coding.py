@@ -27,6 +27,7 @@ SCHEDULER = click.option(
 @click.command()
 @terminal.TEXT
 @terminal.DATE
+@terminal.KIND
 @click.option("--label", metavar="COLUMN", help="Score against these labels; never trained on.")
 @click.option("--model", metavar="NAME", help="See `pith models`.")
 @click.option("--topics", metavar="N|auto", default="auto", show_default=True)
@@ -51,8 +52,10 @@ SCHEDULER = click.option(
 @terminal.LANGUAGE
 @click.option("--stop-word", multiple=True, help="Keep a word out of the topics. Repeatable.")
 @click.option("--ignore", multiple=True, help="Boilerplate to leave out; * stands for anything.")
+@click.option("--keep-boilerplate", is_flag=True, help="Keep quoted replies, signatures, footers.")
+@click.option("--missing", multiple=True, help="Add a value to the missing-value codes.")
 @click.option("--non-answer", multiple=True, help="Add a phrase to the non-answers.")
-@click.option("--answer", multiple=True, help="Take a phrase off the non-answers.")
+@click.option("--answer", multiple=True, help="Take one off the non-answers or missing codes.")
 @SCHEDULER
 @terminal.OUT
 @terminal.takes_a_file
@@ -62,7 +65,8 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
     Example: pith fit tickets.csv --text subject --topics 30 --out results
     """
     with without_collecting(), nullcontext() if given["language"] else loading_the_detector():
-        from pith.engine.tables import doubt_about, find_column, guess_text_column
+        from pith.engine.tables import doubt_about, find_column
+        from pith.engine.tables.guessing import close_call, rank_text_columns
         from pith.engine.tables.table import count
         from pith.engine.training import categories
         from pith.engine.training.recipe import Recipe
@@ -71,13 +75,16 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         from pith.workspace.earlier_codes import EarlierCodes
         from pith.workspace.home import pinned_name
 
-        upload = datasets.read_path(file, reading)
+        upload = terminal.with_kinds(datasets.read_path(file, reading), given["kinds"])
     names = upload.table.names
     coded = [upload.columns[find_column(names, given["coded"])]] if given["coded"] else []
-    text = find_column(names, given["text"]) if given["text"] else upload.text_column
-    if coded and not given["text"]:
-        text = guess_text_column(upload.table, [c for c in upload.columns if c not in coded])
-    text = datasets.require_text_column(text)
+    ranked = [] if given["text"] else upload.likeliest_texts
+    if coded and ranked:
+        ranked = rank_text_columns(upload.table, [c for c in upload.columns if c not in coded])
+    guess = next((column.position for column in ranked), None)
+    text = datasets.require_text_column(
+        find_column(names, given["text"]) if given["text"] else guess
+    )
     label = find_column(names, given["label"]) if given["label"] else None
     date = _date_column(upload, given["date"])
     recipe = Recipe(
@@ -96,9 +103,9 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
     earlier = EarlierCodes.read(coded, texts.column, text, recipe.categories) if coded else None
     (earlier.added_to(recipe) if earlier else recipe).check()
     progress = _begin(upload, date, out, TRAINING_STAGES)
-    if not given["text"] and (doubt := doubt_about(upload.columns[text])):
+    if ranked and (doubt := doubt_about(ranked[0]) or close_call(ranked)):
         progress.note(doubt)
-    recipe = replace(recipe, preprocessing=_preprocessing(upload, text, given))
+    recipe = replace(recipe, preprocessing=(cleaning := _preprocessing(upload, text, given)))
 
     with _cluster(given) as cluster:
         coding_id = training.train(
@@ -107,6 +114,8 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
     if earlier:
         topics, rows = count(len(earlier.names), "topic"), count(len(earlier.said), "coded row")
         progress.note(f"Learned {topics} from {rows}. `pith review --check` measures how well.")
+    if cleaning.mail or set(cleaning.ignore) - set(given["ignore"]):
+        progress.note("To put the boilerplate back, give --keep-boilerplate.")
     _end(coding_id, out, progress)
 
 
@@ -114,6 +123,7 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
 @click.argument("run")
 @terminal.TEXT
 @terminal.DATE
+@terminal.KIND
 @terminal.DEVICE
 @SCHEDULER
 @terminal.OUT
@@ -129,11 +139,12 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
         from pith.workspace import datasets, runs
 
     record = runs.get(terminal.run_id(run))
-    upload = datasets.read_path(file, reading)
+    upload = terminal.with_kinds(datasets.read_path(file, reading), given["kinds"])
     if given["text"]:
         position = find_column(upload.table.names, given["text"])
     else:
-        position = datasets.matching_column(record.question, upload.columns, upload.text_column)
+        position = upload.asking(record.question)
+    upload = replace(upload, known_text_column=position)
     date_column = _date_column(upload, given["date"])
     progress = _begin(upload, date_column, out, CODING_STAGES)
     texts = training.Texts(upload, position, date_column)
@@ -152,14 +163,14 @@ def _begin(
     upload: "Upload", date: int | None, out: Path | None, shares: dict[str, int]
 ) -> TerminalProgress:
     from pith import exports
-    from pith.engine.tables import unreadable_dates
+    from pith.engine.tables import date_notes
 
     if out:
         exports.check_folder(out)
     progress = TerminalProgress(shares)
     progress.notes += upload.table.notes
-    if date is not None and (unreadable := unreadable_dates(upload.columns[date])):
-        progress.note(unreadable)
+    if date is not None:
+        progress.notes += date_notes(upload.column(date))
     progress.stage("Reading")
     return progress
 
@@ -177,13 +188,15 @@ def _end(coding_id: int, out: Path | None, progress: TerminalProgress) -> None:
 
 def _date_column(upload: "Upload", given: str | None) -> int | None:
     from pith.engine.tables import find_column
-    from pith.workspace import datasets
 
     if not given:
-        return datasets.default_date_column(upload.columns)
-    column = upload.columns[find_column(upload.table.names, given)]
+        return upload.date_column
+    column = upload.column(find_column(upload.table.names, given))
     if column.kind != "date":
-        raise InputError(f'The column "{column.label}" holds no dates. Choose another for --date.')
+        raise InputError(
+            f'The column "{column.label}" holds no dates. Choose another for --date, or, if only '
+            f"a few of its cells are dates, add --kind {column.position + 1}=date."
+        )
     if column.needs_date_order:
         raise InputError(
             f'In "{column.label}", day and month cannot be told apart. '
@@ -196,14 +209,21 @@ def _preprocessing(upload: "Upload", text: int, given: dict[str, Any]) -> "Prepr
     from pith.engine.text import language
     from pith.workspace import datasets
 
-    detected = datasets.detect_preprocessing(upload.table.spool.column(text), given["language"])
+    detected = datasets.detect_preprocessing(
+        upload.table.spool.column(text),
+        given["language"],
+        keep_boilerplate=given["keep_boilerplate"],
+    )
     language.release_detector()
     answers = {phrase.casefold() for phrase in given["answer"]}
     listed = (*detected.non_answers, *given["non_answer"])
     return replace(
         detected,
-        extra_stop_words=given["stop_word"],
-        ignore=given["ignore"],
+        extra_stop_words=(*given["stop_word"], *detected.extra_stop_words),
+        ignore=tuple(dict.fromkeys((*given["ignore"], *detected.ignore))),
+        missing=tuple(
+            c for c in (*given["missing"], *detected.missing) if c.casefold() not in answers
+        ),
         non_answers=tuple(phrase for phrase in listed if phrase.casefold() not in answers),
     )
 

@@ -3,6 +3,7 @@
 import json
 import sys
 from dataclasses import asdict, fields
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from pith.engine.errors import InputError
 
 if TYPE_CHECKING:
     from pith.engine.tables import Column, ReadOptions, Table
+    from pith.workspace.datasets import Upload
 
 LABEL_WIDTH = 70
 PRINTED_ROWS = 10_000  # at a time
@@ -23,6 +25,7 @@ PRINTED_ROWS = 10_000  # at a time
 @click.option("--json", "as_json", is_flag=True, help="Print what was detected, as JSON.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print the table as read, in plain UTF-8.")
 @terminal.TEXT
+@terminal.KIND
 @terminal.LANGUAGE
 @terminal.takes_a_file
 def inspect(
@@ -32,12 +35,13 @@ def inspect(
     as_csv: bool,
     text: str | None,
     language: str | None,
+    kinds: tuple[str, ...] = (),
 ) -> None:
     """Show how a file is read. Stores nothing.
 
     Example: pith inspect survey.xlsx
     """
-    from pith.engine.tables import profile_columns, read_table, write_csv
+    from pith.engine.tables import read_table, write_csv
 
     if as_json and as_csv:
         raise InputError("Choose --json or --csv, not both.")
@@ -48,26 +52,31 @@ def inspect(
         for note in table.notes:
             click.echo(note, err=True)
         return
-    columns = profile_columns(table)
-    facts = _facts(table, columns, text, language)
+    from pith.workspace.datasets import Upload
+
+    upload = terminal.with_kinds(Upload(file.name, file, table), kinds)
+    columns, facts = upload.columns, _facts(upload, text, language)
     if as_json:
         click.echo(json.dumps(facts, indent=2))
     else:
         _print(table, columns, facts)
 
 
-def _facts(
-    table: "Table", columns: list["Column"], text: str | None, language: str | None
-) -> dict[str, Any]:
-    from pith.engine.tables import doubt_about, find_column, guess_text_column
+def _facts(upload: "Upload", text: str | None, language: str | None) -> dict[str, Any]:
+    from pith.engine.tables import doubt_about, find_column
+    from pith.engine.tables.guessing import close_call
 
-    position = find_column(table.names, text) if text else guess_text_column(table, columns)
-    doubt = None if text or position is None else doubt_about(columns[position])
-    dated = [column for column in columns if column.kind == "date"]
+    table, ranked = upload.table, [] if text else upload.likeliest_texts
+    position = find_column(table.names, text) if text else upload.text_column
+    doubt = ranked and (doubt_about(ranked[0]) or close_call(ranked))
+    dated, date = [column for column in upload.columns if column.kind == "date"], upload.date_column
+    about, notes = _about_texts(table, position, language)
     return {
         "rows": table.spool.rows,
         "columns": table.names,
-        **_about_texts(table, position, language),
+        **about,
+        "date": None if date is None else table.names[date],
+        "date_position": None if date is None else date + 1,
         **asdict(table.options),
         "sheets": table.sheets,
         "dates": {
@@ -80,34 +89,42 @@ def _facts(
             }
             for column in dated
         },
-        "notes": [*table.notes, *filter(None, [doubt, *map(_date_note, dated)])],
+        "notes": [*table.notes, *filter(None, [doubt, *chain(*map(_date_notes, dated)), *notes])],
     }
 
 
-def _about_texts(table: "Table", position: int | None, language: str | None) -> dict[str, Any]:
+def _about_texts(
+    table: "Table", position: int | None, language: str | None
+) -> tuple[dict[str, Any], list[str]]:
+    """Facts, and notes on what `fit` would leave out."""
     from pith.workspace import datasets
 
     if position is None:
         unknown = dict.fromkeys(["text", "text_position", "language"])
-        return {**unknown, "other_languages": [], "boilerplate": []}
+        return {**unknown, "other_languages": [], "boilerplate": [], "missing": {}}, []
     cells = table.spool.column(position)
-    preprocessing = datasets.detect_preprocessing(cells, language)
-    return {
+    usual = datasets.detect_preprocessing(cells, language)
+    left, offers = datasets.leavings(cells, usual), datasets.boilerplate(cells, usual)
+    facts = {
         "text": table.names[position],
         "text_position": position + 1,
-        "language": preprocessing.language,
-        "other_languages": preprocessing.other_languages,
-        "boilerplate": [asdict(found) for found in datasets.boilerplate(cells)],
+        "language": usual.language,
+        "other_languages": usual.other_languages,
+        "boilerplate": [
+            asdict(own) | {"by_default": own.pattern in usual.ignore} for own in offers
+        ],
+        "missing": left.missing,
     }
+    return facts, left.notes
 
 
-def _date_note(column: "Column") -> str | None:
-    from pith.engine.tables import unreadable_dates
+def _date_notes(column: "Column") -> list[str]:
+    from pith.engine.tables import date_notes
 
     if column.needs_date_order:
         label = one_line(column.label, LABEL_WIDTH)
-        return f'In "{label}", day and month cannot be told apart. Give --date-order dmy or mdy.'
-    return unreadable_dates(column)
+        return [f'In "{label}", day and month cannot be told apart. Give --date-order dmy or mdy.']
+    return date_notes(column)
 
 
 def _print(table: "Table", columns: list["Column"], facts: dict[str, Any]) -> None:
@@ -126,13 +143,14 @@ def _print(table: "Table", columns: list["Column"], facts: dict[str, Any]) -> No
         if column.first:
             order = f", {column.date_order}" if column.date_order else ""
             about = f" ({column.first} to {column.last}{order})"
+        about += " (the dates for trends)" * (column.position + 1 == facts["date_position"])
         label = _both_ends(column.label)
         click.echo(f"{column.position + 1:>4} {column.kind:<9}{column.filled:>9,}  {label}{about}")
-    for found in facts["boilerplate"]:
+    for found in (own for own in facts["boilerplate"] if not own["by_default"]):
         pattern = one_line(found["pattern"], 500)
         click.echo(f'\n{found["rows"]:,} rows repeat a span. To leave it out: --ignore "{pattern}"')
     for note in facts["notes"]:
-        click.echo(f"\n{note}")
+        click.echo(f"\n{one_line(note, len(note))}")
 
 
 def _both_ends(label: str) -> str:

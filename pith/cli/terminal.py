@@ -4,6 +4,7 @@ import functools
 import json
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,13 @@ TEXT = click.option(
     help="The column with the texts: a name, a unique part of one, or a position from 1.",
 )
 DATE = click.option("--date", metavar="COLUMN", help="The column with the dates, for trends.")
+KIND = click.option(
+    "--kind",
+    "kinds",
+    metavar="COLUMN=KIND",
+    multiple=True,
+    help="Overrule a column's kind: text, category, number, date or id. Repeatable.",
+)
 OUT = click.option(
     "--out",
     type=click.Path(path_type=Path),
@@ -61,6 +69,21 @@ def takes_a_file(command: Command) -> Command:
     return FILE(gathering)
 
 
+def with_kinds(upload: "Upload", pairs: tuple[str, ...]) -> "Upload":
+    from pith.engine.tables import find_column
+
+    if faulty := [pair for pair in pairs if "=" not in pair]:
+        raise InputError(f"--kind takes COLUMN=KIND, such as store=category, not '{faulty[0]}'.")
+    parted = (pair.rpartition("=") for pair in pairs)
+    kinds = {
+        find_column(upload.table.names, name): kind.strip().lower() for name, _, kind in parted
+    }
+    upload = replace(upload, kinds=kinds)
+    for position in kinds:
+        upload.column(position)  # refuses now what cannot be read so
+    return upload
+
+
 def run_id(given: str) -> int:
     """RUN is a run's number, or a folder that `--out` wrote."""
     if given.isdecimal() and len(given) < 18:
@@ -99,6 +122,7 @@ def _written_in(given: str) -> tuple[int, int]:
 
 
 if TYPE_CHECKING:
+    from pith.workspace.datasets import Upload
     from pith.workspace.views import View
 
 SHOWN_TOPICS = 20
@@ -127,7 +151,7 @@ class TerminalProgress(Stages):
         if self._shown:
             click.echo(" " * 50 + "\r", err=True, nl=False)
         for note in self.notes:
-            click.echo(note, err=True)
+            click.echo(one_line(note, len(note)), err=True)
 
 
 def one_line(text: str, width: int) -> str:
@@ -143,6 +167,9 @@ def print_result(view: "View") -> None:
     column = one_line(view.dataset.columns[view.text_column].label, 60)
     where = f'column {view.text_column + 1}, "{column}"'
     click.echo(f"Run {view.run_id}: {len(topics)} topics in {where}. Rows: {counts}.")
+    if view.date_column is not None:
+        dates = one_line(view.dataset.columns[view.date_column].label, 60)
+        click.echo(f'Trends go by the dates in column {view.date_column + 1}, "{dates}".', err=True)
     for k in (-sizes).argsort(kind="stable")[:SHOWN_TOPICS]:
         name = one_line(topics[k].name, 60)
         click.echo(f"{topics[k].id:>5} {sizes[k]:>9,} {totals.shares[k]:>6.1%}  {name}")

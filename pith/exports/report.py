@@ -18,6 +18,7 @@ from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
+from pith.engine.tables.guessing import is_birthday
 from pith.engine.topics.examples import typical_rows
 from pith.exports import sheets
 from pith.workspace import checks, comparisons, runs
@@ -61,6 +62,8 @@ class Card:
 
 def trend_section(view: View) -> Trend | None:
     for column in comparisons.date_columns(view):
+        if is_birthday(column) and column.position != view.date_column:
+            continue
         with suppress(InputError):  # no usable dates in this column
             dates, coding = comparisons.dates(view, column.position), view.coding
             timeline = comparisons.timeline(view, column.position, units_for(dates.days)[1])
@@ -112,7 +115,7 @@ def topic_cards(view: View, over: Trend | None) -> list[Card]:
             topic_colour(coding.topics[k].id),
             by_group.share_in_words(coding.sizes[k], coding.base),
             [word.text for word in view.words()[k][:10] if word.weight],
-            view.texts(typical_rows(view.coded, coding, k, QUOTES)),
+            view.readable(typical_rows(view.coded, coding, k, QUOTES)),
             over_time.verdict_in_words(changes, k) if changes else "",
             over_time.one_topic(coding, over.timeline, k) if over else None,
             bool(changes and changes.notable[k]),

@@ -64,7 +64,7 @@ def summary(view: View) -> Sheet:
 def codebook(view: View) -> Sheet:
     rows = []
     for column, (topic, words) in enumerate(zip(view.coding.topics, view.words(), strict=True)):
-        texts = view.texts(typical_rows(view.coded, view.coding, column, QUOTES))
+        texts = view.readable(typical_rows(view.coded, view.coding, column, QUOTES))
         quotes = [_shortened(text) for text in texts] + [""] * (QUOTES - len(texts))
         top = ", ".join(word.text for word in words[:10] if word.weight)
         keywords = map(", ".join, (topic.always, topic.never))

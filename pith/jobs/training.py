@@ -19,6 +19,7 @@ from pith.engine.coding.predictions import Coded
 from pith.engine.encoders.sentence import open_encoder
 from pith.engine.hardware import INT8, choose_device
 from pith.engine.progress import Progress, Slice, Stages
+from pith.engine.tables import Column
 from pith.engine.tables.table import Spool
 from pith.engine.training.metrics import label_metrics
 from pith.engine.training.recipe import Recipe
@@ -50,6 +51,11 @@ class Texts:
     def column(self, position: int) -> pa.ChunkedArray:
         return self.cells.column(position)
 
+    def described(self, position: int) -> Column:
+        if isinstance(self.source, datasets.Upload):
+            return self.source.column(position)
+        return self.source.columns[position]
+
     @cached_property
     def cells(self) -> Spool:
         if isinstance(self.source, datasets.Upload):
@@ -77,10 +83,13 @@ def train(
 ) -> int:
     """Train, code every row, learn from `earlier` codes, and save. Returns the coding's id."""
     column = texts.column(texts.text_column)
+    usual = recipe.preprocessing or datasets.detect_preprocessing(column)
+    recipe = replace(recipe, preprocessing=usual)
+    for note in datasets.leavings(column, usual).notes:
+        stages.note(note)
     if earlier:
         if known := [category.name for category in recipe.categories]:
             review_files.note_new_topics(earlier.names, known, stages.note)
-        usual = recipe.preprocessing or datasets.detect_preprocessing(column)
         recipe = replace(
             earlier.added_to(recipe), preprocessing=earlier.answering(usual, stages.note)
         )
@@ -99,7 +108,7 @@ def train(
         )
         row = tables.Run(
             source=texts.source.name,
-            question=texts.source.columns[texts.text_column].name,
+            question=texts.described(texts.text_column).name,
             info=info.to_json(),
             recipe=recipe.to_json(),
             arrays=coder.run.arrays_to_bytes(),
@@ -187,7 +196,7 @@ def apply(
 
     if cluster:
         return save(cluster.code(runs.load(run_id), texts.chunks()), partial(resident.call, run_id))
-    column = texts.source.columns[texts.text_column]
+    column = texts.described(texts.text_column)
     forecast = forecasts.of_coding(texts.cells, column, runs.get(run_id).info, device)
     stages.expect(forecast.stages, str(forecast))
     load_models()

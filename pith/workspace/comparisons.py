@@ -11,6 +11,8 @@ from pith.engine.statistics.significance import (
 )
 from pith.engine.statistics.tally import Breakdown
 from pith.engine.tables import Column, parse_dates, parse_numbers
+from pith.engine.tables.guessing import rank_date_columns
+from pith.engine.tables.values import without_missing_codes
 from pith.engine.topics.stability import overlap, word_overlap
 from pith.workspace import runs, views
 from pith.workspace.home import cached
@@ -27,8 +29,8 @@ class Dates:
 
 def date_columns(view: View) -> list[Column]:
     """The column chosen when the file was coded comes first."""
-    dated = [c for c in view.dataset.columns if c.kind == "date" or c.position == view.date_column]
-    return sorted(dated, key=lambda column: (column.position != view.date_column, -column.filled))
+    dated = rank_date_columns(view.dataset.columns)
+    return sorted(dated, key=lambda column: column.position != view.date_column)
 
 
 def category_columns(view: View) -> list[Column]:
@@ -110,7 +112,8 @@ def by_category(view: View, position: int) -> Breakdown:
 @cached(8)
 def numbers(view: View, position: int) -> np.ndarray:
     """NaN for a row that is no answer, or has no number."""
-    return np.where(view.coding.answered, parse_numbers(view.cells.column(position)), np.nan)
+    found = without_missing_codes(parse_numbers(view.cells.column(position)))
+    return np.where(view.coding.answered, found, np.nan)
 
 
 @cached(16)

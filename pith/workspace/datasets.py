@@ -6,15 +6,17 @@ import json
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pith.engine.coding.comma_rules import find_parts
@@ -24,13 +26,19 @@ from pith.engine.tables import (
     Column,
     ReadOptions,
     Table,
-    guess_text_column,
-    profile_columns,
     read_table,
+)
+from pith.engine.tables.columns import column_labels, may_hold_dates, profile
+from pith.engine.tables.guessing import (
+    close_call,
+    is_birthday,
+    rank_date_columns,
+    rank_text_columns,
 )
 from pith.engine.tables.read.folder import read_folder
 from pith.engine.tables.table import Spool
-from pith.engine.text.boilerplate import Boilerplate, find_boilerplate
+from pith.engine.text.boilerplate import Boilerplate
+from pith.engine.text.leavings import Leavings
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import RunInfo
@@ -45,6 +53,7 @@ CHUNK_BYTES = 4 * 2**20
 SAMPLE = Path(__file__).parent.parent / "sample" / "comments.csv"
 SAMPLE_NAME = "Sample - grocery comments (synthetic).csv"
 
+UNKNOWN = ""  # the kind of a column that has not been profiled
 SAME_QUESTION = 0.8  # how alike two wordings of one question are, from 0 to 1
 CLEAR_LEAD = 0.05
 
@@ -59,14 +68,56 @@ class Upload:
     name: str
     source: Path | bytes | None  # None for a folder, which is kept as one Parquet file
     table: Table
+    kinds: Mapping[int, str] = field(default_factory=dict)  # the analyst's, by position
+    # Where this is known, the other columns are profiled only when they are asked for.
+    known_text_column: int | None = None
+    _profiled: dict[int, Column] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
+    def labels(self) -> list[str]:
+        return column_labels(self.table.names)
+
+    def column(self, position: int) -> Column:
+        if position not in self._profiled:
+            own = (position, self.labels[position], self.kinds.get(position))
+            self._profiled[position] = profile(self.table, *own)
+        return self._profiled[position]
+
+    @property
     def columns(self) -> list[Column]:
-        return profile_columns(self.table)
+        return list(map(self.column, range(len(self.labels))))
 
     @cached_property
+    def likeliest_texts(self) -> list[Column]:
+        return rank_text_columns(self.table, self.columns)
+
+    @property
     def text_column(self) -> int | None:
-        return guess_text_column(self.table, self.columns)
+        if self.known_text_column is not None:
+            return self.known_text_column
+        return next((column.position for column in self.likeliest_texts), None)
+
+    @property
+    def date_column(self) -> int | None:
+        """Only the columns that may hold dates are profiled for it."""
+        candidates = {*may_hold_dates(self.table), *self._profiled}
+        return default_date_column(list(map(self.column, sorted(candidates))))
+
+    def asking(self, question: str) -> int:
+        """As `matching_column`, without a look at any other column if one bears this very name."""
+        named = [n for n, name in enumerate(self.table.names) if _tidy(name) == _tidy(question)]
+        if len(named) == 1 and question.strip():
+            return named[0]
+        return matching_column(question, self.columns, self.text_column)
+
+    def described(self) -> list[dict[str, Any]]:
+        """For storing. A column that has not been profiled has its name and label alone."""
+        if self.known_text_column is None:
+            return list(map(asdict, self.columns))
+        self.column(self.known_text_column)
+        names = enumerate(zip(self.table.names, self.labels, strict=True))
+        bare = (Column(position, name, label, UNKNOWN, 0, 0) for position, (name, label) in names)
+        return [asdict(self._profiled.get(column.position, column)) for column in bare]
 
     def pieces(self) -> Iterator[bytes]:
         if self.source is None:
@@ -85,12 +136,28 @@ class Upload:
         return digest.hexdigest()
 
 
+@dataclass
+class _Pending(Sequence[Column]):
+    """A stored file's columns, of which some are profiled only once one of those is asked for."""
+
+    dataset_id: int
+    stored: list[Column]
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __getitem__(self, position: Any) -> Any:
+        if isinstance(position, slice) or self.stored[position].kind == UNKNOWN:
+            self.stored = _profile_stored(self.dataset_id, {})
+        return self.stored[position]
+
+
 @dataclass(frozen=True)
 class Dataset:
     id: int
     name: str
     rows: int
-    columns: list[Column]
+    columns: Sequence[Column]
     options: ReadOptions
     sheets: list[str]
     notes: list[str]
@@ -100,7 +167,8 @@ class Dataset:
 
     @property
     def names(self) -> list[str]:
-        return [column.name for column in self.columns]
+        columns = self.columns.stored if isinstance(self.columns, _Pending) else self.columns
+        return [column.name for column in columns]
 
     def of_kind(self, *kinds: str) -> list[Column]:
         return [column for column in self.columns if column.kind in kinds]
@@ -115,15 +183,18 @@ def stage(upload: Upload, *, synthetic: bool = False) -> tuple[int, bool]:
     sweep()
     digest = upload.digest()
     if known := stored.with_digest(database(), digest):
+        if upload.kinds:
+            set_kinds(known.id, upload.kinds)
         return known.id, False
     table = upload.table
+    close = upload.known_text_column is None and close_call(upload.likeliest_texts)
     row = tables.Dataset(
         name=upload.name,
         digest=digest,
         options=asdict(table.options),
-        columns=[asdict(column) for column in upload.columns],
+        columns=upload.described(),
         sheets=table.sheets,
-        notes=table.notes,
+        notes=[*table.notes, close] if close else table.notes,
         rows=table.spool.rows,
         text_column=upload.text_column,
         synthetic=synthetic,
@@ -150,6 +221,24 @@ def read_again(dataset: Dataset, options: ReadOptions) -> Dataset:
     if again.id != dataset.id and not stored.is_used(database(), dataset.id):
         delete(dataset.id)
     return again
+
+
+def set_kinds(dataset_id: int, kinds: Mapping[int, str]) -> None:
+    """Overrule what some columns were taken for, also in the runs that have coded the file."""
+    _profile_stored(dataset_id, kinds)
+
+
+def _profile_stored(dataset_id: int, kinds: Mapping[int, str]) -> list[Column]:
+    """Those with `kinds`, or without any those that are still unknown. Returns all."""
+    row = stored.get(database(), dataset_id)
+    columns = [Column(**own) for own in row.columns]
+    if due := [c for c in columns if c.position in kinds or (c.kind == UNKNOWN and not kinds)]:
+        table = Table([c.name for c in columns], spooled(dataset_id), ReadOptions(**row.options))
+        found = [profile(table, c.position, c.label, kinds.get(c.position)) for c in due]
+        changed = {column.position: asdict(column) for column in found}
+        described = stored.update_columns(database(), dataset_id, changed, in_use=bool(kinds))
+        return [Column(**own) for own in described]
+    return columns
 
 
 def require_text_column(guess: int | None) -> int:
@@ -231,11 +320,13 @@ def _as_one_file(table: Table) -> Iterator[bytes]:
 
 
 def _described(row: tables.Dataset) -> Dataset:
+    columns = [Column(**column) for column in row.columns]
+    is_whole = all(column.kind != UNKNOWN for column in columns)
     return Dataset(
         id=row.id,
         name=row.name,
         rows=row.rows,
-        columns=[Column(**column) for column in row.columns],
+        columns=columns if is_whole else _Pending(row.id, columns),
         options=ReadOptions(**row.options),
         sheets=row.sheets,
         notes=row.notes,
@@ -245,8 +336,11 @@ def _described(row: tables.Dataset) -> Dataset:
     )
 
 
-def detect_preprocessing(cells: pa.ChunkedArray, language: str | None = None) -> Preprocessing:
-    return Preprocessing.detect(sorted(cells.unique().to_pylist()), language)
+def detect_preprocessing(
+    cells: pa.ChunkedArray, language: str | None = None, *, keep_boilerplate: bool = False
+) -> Preprocessing:
+    distinct = sorted(cells.unique().to_pylist())
+    return Preprocessing.detect(distinct, language, keep_boilerplate=keep_boilerplate)
 
 
 def stored_preprocessing(
@@ -259,13 +353,24 @@ def stored_boilerplate(dataset: Dataset, column: int) -> list[Boilerplate]:
     return _boilerplate(database(), dataset.id, column)
 
 
-def boilerplate(cells: pa.ChunkedArray) -> list[Boilerplate]:
-    return find_boilerplate(cells.to_pylist())
+def stored_leavings(dataset: Dataset, column: int) -> Leavings:
+    """What the defaults would leave out."""
+    return _leavings(database(), dataset.id, column)
+
+
+def boilerplate(cells: pa.ChunkedArray, usual: Preprocessing | None = None) -> list[Boilerplate]:
+    return (usual or detect_preprocessing(cells, "en")).offers(cells.to_pylist())
+
+
+def leavings(cells: pa.ChunkedArray, preprocessing: Preprocessing) -> Leavings:
+    counted = pc.value_counts(cells)
+    texts, rows = (counted.field(name).to_pylist() for name in ("values", "counts"))
+    return Leavings.of(zip(texts, rows, strict=True), preprocessing)
 
 
 def default_date_column(columns: Sequence[Column]) -> int | None:
-    dated = [column for column in columns if column.kind == "date"]
-    return max(dated, key=lambda column: column.filled).position if dated else None
+    """When the answers were given. A date of birth never is."""
+    return next((c.position for c in rank_date_columns(columns) if not is_birthday(c)), None)
 
 
 def matching_column(question: str, columns: Sequence[Column], guess: int | None) -> int:
@@ -299,12 +404,22 @@ def _preprocessing(
 
 
 @cached(32)
-def _boilerplate(_: Database, dataset_id: int, column: int) -> list[Boilerplate]:
-    return boilerplate(cells(dataset_id).column(column))
+def _boilerplate(db: Database, dataset_id: int, column: int) -> list[Boilerplate]:
+    usual = _preprocessing(db, dataset_id, column, None)
+    return boilerplate(cells(dataset_id).column(column), usual)
+
+
+@cached(32)
+def _leavings(db: Database, dataset_id: int, column: int) -> Leavings:
+    return leavings(cells(dataset_id).column(column), _preprocessing(db, dataset_id, column, None))
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.casefold().split())
 
 
 def _likeness(one: str, other: str) -> float:
-    one, other = (" ".join(name.casefold().split()) for name in (one, other))
+    one, other = _tidy(one), _tidy(other)
     return SequenceMatcher(None, one, other, autojunk=False).ratio() if one and other else 0.0
 
 

@@ -6,6 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pith.charts.shapes import NEUTRAL, topic_colour
 from pith.engine.codebook import learning
@@ -23,6 +25,7 @@ from pith.engine.topics.words import DISTINCTIVENESS
 from pith.engine.vectors import evenly
 from pith.jobs import resident
 from pith.workspace import runs, views
+from pith.workspace.codebooks import Codebook
 from pith.workspace.home import cached
 from pith.workspace.views import View
 
@@ -64,10 +67,10 @@ def top_phrases(view: View, column: int, distinctiveness: float | None) -> list[
     if not len(rows):
         return []
     others = np.setdiff1d(np.flatnonzero(view.coding.answered), rows, assume_unique=True)
-    sample = view.texts(evenly(others, OTHER_TEXTS))
+    sample = view.readable(evenly(others, OTHER_TEXTS))
     scale = len(others) / max(len(sample), 1) * min(1, OWN_TEXTS / len(rows))
     power = DISTINCTIVENESS if distinctiveness is None else distinctiveness
-    cells = view.cells.column(view.text_column).take(rows)
+    cells = _searched(view).take(rows)
     (passages, found), preprocessing = _phrases(view, column), view.run.info.preprocessing
     ranked = rank_phrases(found, sample, scale, preprocessing, power, TERMS)
     terms = [
@@ -103,7 +106,21 @@ def _detail(view: View) -> Detail:
 
 @cached(16)
 def with_words(view: View, position: int, query: str) -> np.ndarray:
-    return search.with_words(view.cells.column(position), query)
+    cells = _searched(view) if position == view.text_column else view.cells.column(position)
+    return search.with_words(cells, query)
+
+
+def _searched(view: View) -> pa.ChunkedArray:
+    """The texts as pages show them."""
+    return _readable_column(view.at(Codebook(view.run_id, 0, ())))
+
+
+@cached(2)
+def _readable_column(view: View) -> pa.ChunkedArray:
+    cells = view.cells.column(view.text_column).combine_chunks()
+    is_shortened = np.asarray(pc.utf8_length(cells)) > view.coded.whole.end
+    readable = pa.array(view.readable(np.flatnonzero(is_shortened)), cells.type)
+    return pa.chunked_array([pc.replace_with_mask(cells, is_shortened, readable)])
 
 
 @cached(8)

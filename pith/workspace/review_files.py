@@ -25,7 +25,7 @@ def save(view: View, rows: np.ndarray, target: Path) -> None:
     """As CSV, or as a workbook if the name asks for one."""
     topics, members = view.coding.topics, view.coding.members
     suggested = [code_cells.to_cell(topics[k].name for k in members[[row]].indices) for row in rows]
-    table = pa.table([rows + 1, view.texts(rows), suggested, [""] * len(rows)], names=COLUMNS)
+    table = pa.table([rows + 1, view.readable(rows), suggested, [""] * len(rows)], names=COLUMNS)
     with files.writing(target) as sink:
         if target.suffix.lower() == ".xlsx":
             write_workbook(sink, [Sheet("Review", list(COLUMNS), [table], len(rows))])
@@ -132,7 +132,7 @@ def _check_texts(
     def plain(text: str) -> list[str]:
         return code_cells.unguarded(text).split()
 
-    pairs = zip(rows.tolist(), view.texts(rows), texts, strict=True)
+    pairs = zip(rows.tolist(), view.readable(rows), texts, strict=True)
     others = [row + 1 for row, own, theirs in pairs if plain(own) != plain(theirs)]
     if 2 * len(others) > len(rows):
         raise InputError(

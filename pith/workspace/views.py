@@ -13,6 +13,7 @@ from pith.engine.codebook.replay import apply_codebook
 from pith.engine.coding import Coding, Totals, join_codings, joined_topic_counts
 from pith.engine.coding.predictions import Coded
 from pith.engine.errors import InputError
+from pith.engine.text.markup import readable
 from pith.engine.topics.stability import Regroupings, regroup, stability
 from pith.engine.topics.words import Word, coding_words, words_of_topics
 from pith.engine.training.run import Run
@@ -128,6 +129,15 @@ class View:
         """The texts of some rows, as typed."""
         wanted = pa.array(rows, pa.int64())
         return list(self.cells.column(self.text_column).take(wanted).to_pylist())
+
+    def readable(self, rows: np.ndarray) -> list[str]:
+        """As pages and quotes show them: without what the run has left out, if any text remains."""
+        cleaning, texts = self.run.info.preprocessing, self.texts(rows)
+        return (
+            [cleaning.clean(text) or readable(text) for text in texts]
+            if cleaning.edition > 1
+            else texts
+        )
 
     def words(self, distinctiveness: float | None = None) -> list[list[Word]]:
         """The top words of each of the coding's topics."""

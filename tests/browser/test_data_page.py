@@ -2,8 +2,12 @@
 
 from playwright.sync_api import expect
 
+from pith.engine.training.recipe import Recipe
+from pith.jobs import queue
 from pith.workspace import datasets
 from tests.browser.driving import press, select, settle, upload, visit
+from tests.engine.text.test_boilerplate import TEXTS
+from tests.workspace.test_invariants import as_csv
 
 REPORTS = [
     "Die Straße am Bahnhof ist größtenteils beschädigt",
@@ -52,3 +56,26 @@ def test_a_german_spreadsheet_s_file_is_described_and_can_be_read_otherwise(page
     expect(page.get_by_role("checkbox", name="Quelle")).to_be_checked()
     page.get_by_text("Language, stop words and non-answers").click()
     expect(language).to_have_value("Dutch")
+
+
+def test_what_is_left_out_is_said_and_can_be_put_back(explored, page, tmp_path, monkeypatch):
+    monkeypatch.setenv("PITH_HOME", str(explored.home))
+    mails = [f"<p>{text}</p><p>Regards,<br>Ann</p><p>Sent from my iPhone</p>" for text in TEXTS]
+    rows = [["Store", "Text"], *([n % 3, text] for n, text in enumerate([*mails, "-99", "UNK"]))]
+    dataset = datasets.add(datasets.read(as_csv(rows), "mails.csv"))
+    visit(page, f"{explored.url}/?dataset={dataset.id}")
+    expect(page.get_by_text("Markup is taken out of 60 rows")).to_be_visible()
+    expect(page.get_by_role("checkbox", name="Sent from my iPhone")).to_be_checked()
+    page.get_by_text("Ignore quoted replies, greetings and signatures, in 60 rows").click()
+    settle(page)
+    page.get_by_role("button", name="Remove UNK").click()
+    settle(page)
+    page.get_by_role("tab", name="Columns").click()
+    select(page, "As", "category")
+    press(page, "Change its kind")
+    assert datasets.get(dataset.id).columns[0].kind == "category"
+    press(page, "Find topics")
+    asked = Recipe.from_json(queue.listed()[0].request["recipe"]).preprocessing
+    datasets.delete(dataset.id)
+    assert (asked.mail, asked.ignore) == (False, ("Sent from my iPhone",))
+    assert (asked.is_missing("-99"), asked.is_missing("UNK")) == (True, False)

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.topics.names import PHRASES, SINGLE_WORDS, name_topics
 from pith.engine.topics.phrases import Passages, locate_words, rank_phrases
+from pith.engine.topics.words import top_words
 from pith.engine.vectors import unit
 
 CARDS = [
@@ -147,3 +149,36 @@ def test_the_slider_trades_common_phrases_for_distinctive_ones():
 
     assert ranked(0) == ["bank account", "frozen cards"]
     assert ranked(1) == ["frozen cards", "bank account"]
+
+
+def test_a_word_that_stands_in_most_topics_alike_is_no_top_word_in_any_language():
+    # Columns: a filler, then one word for each of four topics; the first of those is in two.
+    topic = np.repeat(np.arange(4), 10)
+    counts = np.column_stack([np.ones(40), topic < 2, *(topic == k for k in range(1, 4))])
+    members = sparse.csr_array(np.eye(4)[topic])
+    ranked = top_words(sparse.csr_array(counts), members)
+    assert [sorted(word for word, _ in own) for own in ranked] == [[1], [1, 2], [3], [4]]
+
+    texts = [f"zibo {word}" for word in ("lumo", "vaka", "teri") for _ in range(5)]
+    names = name_topics(
+        texts,
+        np.repeat(np.arange(3), 5),
+        np.eye(3),
+        Preprocessing(),
+        lambda own: np.zeros((len(own), 3)),
+    )
+    assert names == ["lumo", "vaka", "teri"]
+
+
+def test_a_phrase_does_not_open_with_the_second_half_of_a_word():
+    damaged = ["พัสดุเสียหายตอนจัดส่ง", "กล่องเสียหายมาก", "สินค้าเสียหายตอนจัดส่ง"]
+    phrases = {phrase.text for phrase in Passages(damaged, Preprocessing("th")).phrases()}
+    assert "เสียหาย" in phrases
+    assert not any(phrase.startswith(("หาย", "ส่ง")) for phrase in phrases)
+
+
+def test_small_words_are_known_as_people_type_them():
+    assert {"جداً", "شكرًا", "الى"} <= Preprocessing.detect([], "ar").stop_words()
+    hindi = ["login nahi ho raha hai", "price bahut zyada hai", "mera parcel nahi aaya"]
+    assert {"hai", "ka", "raha"} <= Preprocessing.detect(hindi).stop_words()
+    assert "main" not in Preprocessing.detect(["the main thing", "par for it", "hai"]).stop_words()
