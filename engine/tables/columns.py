@@ -129,7 +129,9 @@ def may_hold_dates(table: Table) -> list[int]:
     def is_candidate(position: int, name: str) -> bool:
         pieces = (piece.filter(is_filled(piece)) for piece in table.spool.pieces(position))
         cells = next(filter(len, pieces), pa.nulls(0))[:GLANCE].to_pylist()
-        dated = (cell for cell in cells if not cell.isdecimal() and _DATE_LIKE.search(cell[:100]))
+        dated = (
+            cell for cell in cells if value_kind(cell) != "number" and _DATE_LIKE.search(cell[:100])
+        )
         return names_a_date(name) or any(dated)
 
     return [position for position, name in enumerate(table.names) if is_candidate(position, name)]

@@ -22,6 +22,7 @@ from pith.engine.tables.values import (
 )
 
 MAX_TITLE_ROWS = 30
+MOST_VOTERS = 60  # columns; a very wide table is plain long before its last
 NEW_CHOICE = 0.15  # the chance of a value not yet seen, by Good and Turing's estimate
 _TITLE = re.compile(r"^#|\b(survey|export(ed)?|report|results|umfrage|20\d\d)\b", re.IGNORECASE)
 _SNAKE_CASE = re.compile(r"[^\W\d][^\W_]*_\w+")
@@ -174,7 +175,8 @@ def _are_labels(rows: Sequence[Row]) -> bool:
 def _votes(rows: Sequence[Row]) -> tuple[int, int, int]:
     """How many cells of the first row are usual names, unlike those below, and like them."""
     first, body = rows[0], rows[1:]
-    votes = Counter(_vote(cell.strip(), column_of(body, i)) for i, cell in enumerate(first))
+    voters = [i for i, cell in enumerate(first) if cell.strip()][:MOST_VOTERS]
+    votes = Counter(_vote(first[i].strip(), column_of(body, i)) for i in voters)
     return votes["named"], votes["unlike"], votes["like"]
 
 
