@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from pith.engine.tables.columns import (
+    DATE_WORDS,
     ID_WORDS,
     PERSONAL_WORDS,
     TEXT_WORDS,
@@ -22,7 +23,10 @@ from pith.engine.text.markup import readable
 CLOSE = 0.5  # of the best column's score, from which another is worth naming
 COMPARED_TEXTS = 200  # for how much of their wording is new
 # The company's side of an exchange, by its column's name and by its manners.
-_REPLY = re.compile(r"\b(repl(y|ie)|resolution|canned|macro|template|antwort de[rs]?)\b")
+_REPLY = re.compile(
+    r"\b(repl(y|ie)|resolution|solution|canned|macro|template|antwort de[rs]?"
+    r"|(clos\w+|work|internal) (note|comment))\b"
+)
 _COMPANY = re.compile(
     r"\b(developer|dev|owner|company|busines|agent|staff|host|management|manager|seller|admin"
     r"|support|our|brand|merchant|vendor|hotel|official|händler|inhaber|propriétaire|propietario)\b"
@@ -37,18 +41,21 @@ _COURTESY = re.compile(
 )
 _FILLED_IN = re.compile(r"\S*\d\S*|\S+(?=[,!] )")  # a number, or whoever is being greeted
 _BIRTH = re.compile(
-    r"birth|\b(dob|d o b|born|bday|geb|ddn)\b|geburt|geboren|geboorte|naissance|nacimiento|nasci"
-    r"|urodz|födelse|fødsel|рожд|出生|生日|生年月日|생년월일"
+    r"birth(?!.*(survey|feedback|review))|\b(dob|d o b|born|bday|geb|ddn)\b|geburt|geboren|geboorte"
+    r"|naissance|nacimiento|nasci|urodz|födelse|fødsel|doğum|рожд|出生|生日|生年月日|생년월일"
 )
 _ANSWERED = re.compile(
-    r"submi|record|timestamp|creat|respon[sd]e|survey|review|feedback|comment|complet|posted|receiv"
+    r"submi|record|stamp|creat|respon[sd]e|survey|review|feedback|comment|complet|posted|publish"
+    r"|receiv"
     r"|opened|interview|\b(start|end)\b|zeitstempel|erstellt|eingang|gemeldet|horodat"
     r"|marca temporal"
 )
 _OTHERWISE = re.compile(
     r"\b(due|since|hired?|join(ed)?|regist\w+|sign ?up|expir\w+|renew\w*|next|deadline|updated?"
     r"|modified"
-    r"|closed|solved|resolved|repl(y|ied)|account|member\w*|contract|employ\w+|export\w*|fällig)\b"
+    r"|closed|solved|resolved|repl(y|ied)|account|member\w*|contract|employ\w+|export\w*|fällig"
+    r"|first|initial"
+    r"|last|developer|owner|(author|customer|user) created)\b"
 )
 FEW_CHOICES = 10
 _LETTER = re.compile(r"[^\W\d_]")
@@ -86,10 +93,11 @@ def rank_date_columns(columns: Sequence[Column]) -> list[Column]:
     def promise(column: Column) -> tuple[bool, bool, float]:
         name = " ".join(name_words(column.name))
         weight = 0.1 if _OTHERWISE.search(name) else 3 if _ANSWERED.search(name) else 1
+        weight *= 2 if name in DATE_WORDS else 1
         years = [int(day[:4]) for day in (column.first, column.last) if day]
         # Like birthdays or due dates, whatever their name.
         is_far = bool(years) and (years[1] - years[0] > 25 or years[1] > date.today().year + 1)
-        return not is_birthday(column), weight > 1 or not is_far, weight * column.filled
+        return not is_birthday(column), weight > 2 or not is_far, weight * column.filled
 
     return sorted(
         (column for column in columns if column.kind == "date"), key=promise, reverse=True
@@ -162,7 +170,7 @@ def _weight_of_name(name: str) -> float:
     if len(words) <= 5 and (
         _REPLY.search(name) or (_COMPANY.search(name) and _ANSWER.search(name))
     ):
-        return 0.2
+        return 0.1
     if len(words) <= 3 and words[-1] in TEXT_WORDS:
         return 4
     return 1.5 if TEXT_WORDS & set(words) else 1

@@ -82,7 +82,8 @@ def _is_plainly_a_header(rows: Sequence[Row]) -> bool:
     """A usual name may be an answer too: "Product value", or "Customer feedback"."""
     named, unlike, like = _votes(rows)
     above_values = (Pattern.of(column_of(rows[1:], i)).kind for i in range(len(rows[0])))
-    return not like and (named > 1 or (named + unlike > 0 and any(above_values)))
+    is_named = named > 0 and len(filled(rows[0])) > 1 and any(above_values)
+    return not like and (named > 1 or unlike > 1 or is_named)
 
 
 def _extent(row: Row) -> int:

@@ -38,10 +38,13 @@ LONGEST_PASSAGE = 8  # lines or sentences
 LONGEST_NAME = 3  # words
 
 _DEVICE = re.compile(
-    r"\b(sent (from|via|with)|get outlook|von meinem|gesendet (von|mit)|envoyé (de|depuis)"
-    r"|enviado (desde|do)"
-    r"|inviato da|(verzonden|verstuurd) vanaf|submitted (by|via|from)|translated by|confidential"
-    r"|unsubscribe)\b",
+    r"(?:^|[.!?] |\W )(?:sent (?:from|via|with) (?:my|the|…|\w* ?(?:mail|outlook|android))"
+    r"|get outlook"
+    r"|von meinem .{1,30} gesendet|gesendet (?:von|mit)|envoyé (?:de|depuis) mon"
+    r"|enviado (?:desde mi|do meu)"
+    r"|inviato da|(?:verzonden|verstuurd) vanaf|submitted (?:by|via|from)|\(?translated by)"
+    r"|(?-i:Sent from my)|this (?:e-?mail|message) .{0,60}(?:confidential|intended)"
+    r"|to unsubscribe,",
     re.IGNORECASE,
 )
 _BRACKETED = re.compile(r"\([^()\n]{1,200}\)|\[[^\[\]\n]{1,200}\]|（[^（）\n]+）|【[^【】\n]+】")
@@ -119,7 +122,11 @@ def _footers(patterns: list[str], sample: list[str]) -> set[str]:
             )
             for index, span in found.items()
         )
-        is_last = words > 1 and last_lines >= ALWAYS * len(found) and pattern[0] not in "([（【"
+        is_last = (
+            words > LONGEST_NAME
+            and last_lines >= ALWAYS * len(found)
+            and pattern[0] not in "([（【"
+        )
         if words >= NOTICE_WORDS or _DEVICE.search(pattern) or is_last:
             footers.add(pattern)
     return footers

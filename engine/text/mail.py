@@ -41,8 +41,14 @@ _WROTE = (
 )
 _FROM = "from|von|de|da|van|från|fra|od|от|发件人"
 _SENT = (
-    "sent|date|to|gesendet|datum|an|envoyé|à|enviado(?: el)?|enviada em|fecha|para|inviato|data"
-    "|verzonden|skickat|sendt|wysłano|отправлено|发送时间"
+    "sent|date|gesendet|datum|envoyé|enviad[oa](?: e[lm])?|fecha|inviato|data|verzonden|发送时间"
+)
+_TO = "to|cc|bcc|an|à|para|a|aan|till|收件人|importance"
+_SUBJECT = "subject|betreff|objet|asunto|assunto|oggetto|onderwerp|ämne|主题"
+_ADDRESSEES = (
+    "team|support|all|there|everyone|folks|guys|sirs?|madam|or|and|customer|service|und|zusammen"
+    "|geehrte"
+    "|et|heer|mevrouw"
 )
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _DATED = r"(?=[^\n]{0,120}(?:\d:\d\d|\d{4}))"
@@ -52,33 +58,62 @@ _ATTRIBUTION = re.compile(
     rf"(?:{_WROTE})[^\n:]{{0,100}}[:：][ \t]*$",
     _FLAGS,
 )
+_FORWARD = re.compile(
+    r"(?<!-)-{2,40} ?(?:forwarded|weitergeleitete|message transféré"
+    r"|mensaje reenviado)[^\n-]{0,30}-{2,}"
+    r"|^begin forwarded message:",
+    _FLAGS,
+)
 # The last two may stand in a cell that has lost its line breaks.
 _EARLIER_MESSAGE = re.compile(
-    r"-{2,} ?(?:original|forwarded|ursprüngliche|weitergeleitete|message|mensaje|messaggio|mensagem"
-    r"|oorspronkelijk)[^\n-]{0,30}-{2,}|^begin forwarded message:|#{1,2}- ?please (?:type|write"
-    r"|do not)"
-    rf"|(?:^_{{10,}}\s*)?(?:^|(?<=[.!?] ))(?:{_FROM}) ?[:：][^\n]{{1,200}}?\s(?:{_SENT}) ?[:：]"
+    r"(?<!-)-{2,40} ?(?:original|ursprüngliche|message|mensaje|messaggio|mensagem|oorspronkelijk)"
+    r"[^\n-]{0,30}-{2,}|#{1,2}- ?please (?:type|write|do not)"
+    rf"|(?:^_{{10,}}\s*)?(?:^|(?<=[.!?] ))(?:{_FROM}) ?[:：][^\n]{{1,200}}?\s"
+    rf"(?:(?:{_TO}) ?[:：][^\n]{{1,200}}\s)?(?:{_SENT}) ?[:：](?s:.{{0,400}}?)\s(?:{_TO}"
+    rf"|{_SUBJECT}) ?[:：]"
     rf"|(?<=[.!?] )(?-i:On|Am|Le|El|Il|Em|Op) {_DATED}[^\n]{{5,200}}?(?:{_WROTE})[^\n:]{{0,100}}:",
     _FLAGS,
 )
-_QUOTED = re.compile(r"^>.*\n?", re.MULTILINE)
-_GREETING = re.compile(
-    rf"\A(?:{_GREETINGS})\b(?: [^\s,!]+){{0,4}}(?:[,:!，]\s*\n|\s*\n\s*\n)", _FLAGS
+_ENVELOPE = re.compile(
+    rf"^(?:{_FROM}|{_SENT}|{_TO}) ?[:：].*\n|^(?:{_SUBJECT}) ?[:：] *(?:(?:re|fwd?|aw|wg): *)*",
+    _FLAGS,
 )
-_FORMULA = rf"(?:{_FORMULAS})\b(?! (?-i:[a-z]))"  # not "Regards to the driver"
-_CLOSING = re.compile(rf"(?:{_FORMULAS}|{_CLOSINGS})[ ,.!，]*|{_FORMULA}.{{0,60}}", _FLAGS)
-_RUN_ON_CLOSING = re.compile(rf"(?<=[.!?]) +(?=(?-i:[^\W\da-z])){_FORMULA}[^\n]*", _FLAGS)
-_DELIMITER = re.compile(r"^-- ?$", re.MULTILINE)
-_CONTACT = re.compile(r"\+?\d[\d ()/.-]{7,}\d|\w@\w|www\.\w")
-_SENTENCE = re.compile(r"(?:\S+ ){3}\S*[a-zà-ÿ]{3}[.!?]$|[?？。]$")
-MOST_SIGNATURE_LINES, MOST_SIGNATURE_WORDS = 20, 10  # and words in a line
+_STAMPS = re.compile(  # of ticket systems: who wrote a comment and when, and their references
+    r"^\d{4}-\d\d-\d\d [\d:]{5,8} - [^\n]{3,60} \([\w ]{5,30}\)$"
+    r"|^-{20,}\s+[^\n]{3,60}\d{4},? \d\d?:\d\d.{0,8}$"
+    r"|\bref:(?:MSG\d+|_\w+\._\w+:ref)|\[cid:[^\]\s]{1,100}\]",
+    _FLAGS,
+)
+_QUOTED = re.compile(r"^>(?! ?\d).*\n?", re.MULTILINE)  # "> 4 hours" is a comparison
+_GREETING = re.compile(
+    rf"\A(?:{_GREETINGS})\b(?: (?:(?-i:[^\W\da-zà-ÿ])[^\s,!]*|{_ADDRESSEES})){{0,5}}(?:[,:，]\s*\n"
+    rf"|[ \t]*\n\s*\n)"
+    r"|\A(?:hi|hello|hey|hallo|hola)!\s*\n",
+    _FLAGS,
+)
+_CLOSING = re.compile(
+    rf"(?:{_FORMULAS}|{_CLOSINGS})[ ,.!，]*|(?:{_FORMULAS}),? (?-i:[A-Z]\S* ?){{1,4}}|--", _FLAGS
+)
+_RUN_ON_CLOSING = re.compile(
+    rf"(?<=[.!?]) +(?=(?-i:[^\W\da-z]))(?:{_FORMULAS})(?:,.*|(?: (?-i:[A-Z])\S*){{0,4}}$)", _FLAGS
+)
+_CONTACT = re.compile(r"(?:\+\d|\b0|\(\d|\b\d{3}[-.])[\d ()/.-]{7,20}\d|\w@\w|www\.\w")
+_PLAIN_WORD = re.compile(r"(?<!\S)[a-zà-ÿ]{2,}[,.!?]?(?!\S)")
+MOST_SIGNATURE_LINES, MOST_PLAIN_WORDS = 20, 2  # the latter in a line, as in "Head of the Office"
 
 
 def without_mail(text: str) -> str:
-    """The writer's own words. A message that only forwards another keeps that one's."""
-    own = _without_quotes(text).strip() or re.sub(r"(?m)^[> ]+", "", text)
-    own = _without_signature(_GREETING.sub("", own).strip())
-    return own.strip()
+    """The writer's own words, and those of a message that is only passed on."""
+    own = _STAMPS.sub("", text).strip()
+    first = _EARLIER_MESSAGE.search(own)
+    passed_on = _FORWARD.search(own) or (first and not first.start() and first)
+    if passed_on and (not first or passed_on.start() <= first.start()):
+        envelope, gap, rest = (
+            _FORWARD.sub("", own[passed_on.start() :], 1).strip().partition("\n\n")
+        )
+        own = own[: passed_on.start()] + _ENVELOPE.sub("", envelope + gap) + rest
+    own = _without_quotes(own).strip() or re.sub(r"(?m)^[> ]+", "", own)
+    return _without_signature(_GREETING.sub("", own).strip()).strip()
 
 
 def _without_quotes(text: str) -> str:
@@ -92,8 +127,6 @@ def _without_quotes(text: str) -> str:
 
 
 def _without_signature(text: str) -> str:
-    if found := _DELIMITER.search(text, 1):
-        text = text[: found.start()]
     lines = _RUN_ON_CLOSING.sub("\nregards", text).strip().split("\n")
     for place, line in enumerate(lines):
         follows_gap = place > 1 and not lines[place - 1].strip()
@@ -112,10 +145,11 @@ def _without_signature(text: str) -> str:
 
 def _may_sign(line: str) -> bool:
     """A name, a title or an address, but no sentence: that may be a postscript."""
-    is_short = len(line.split()) <= MOST_SIGNATURE_WORDS or bool(
-        _CONTACT.search(line) and "|" in line
+    plain = len(_PLAIN_WORD.findall(line))
+    is_sentence = line.rstrip().endswith(("?", "？", "。", "!")) or (
+        plain > 0 and line.endswith(".")
     )
-    return is_short and not _SENTENCE.search(line.strip())
+    return plain <= MOST_PLAIN_WORDS and not is_sentence
 
 
 def _is_name(line: str) -> bool:

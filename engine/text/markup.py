@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from html.entities import html5
 from html.parser import HTMLParser
+from typing import Any
 
 _BLOCKS = frozenset(
     """
@@ -25,16 +26,16 @@ _INLINE = frozenset(
     meta nobr picture q s small source span strike strong sub sup td th time tt u wbr
     """.split()  # noqa: SIM905
 )
-_NAME = rf"(?:{'|'.join(sorted(_BLOCKS | _UNSEEN | _INLINE))}|o:p)"
-# An element that is closed, a tag that has been put to use, or a line break within words.
+_TAG = re.compile(r"<(/?)([a-z][a-z0-9:]*)[\s/>]", re.IGNORECASE)
+# Beside an element that is closed: a tag that has been put to use, or a line break within words.
 _HTML = re.compile(
-    rf"</{_NAME}>|<(?:a|img|span|font|div|p|table|td"
-    rf"|meta) [^<>]{{0,300}}=[^<>]{{0,2000}}>(?! [a-z])"
-    r"|<!doctype html|(?:^|\n)<!--|\S<(?:br|p|li) ?/?>|<(?:br|p|li) ?/?>[^\s?.,]"
-    r"|(?:<br ?/?>\s*){2}",
-    re.IGNORECASE | re.DOTALL,
+    r"<(?:a|img|span|font|div|p|table|td|meta) [^<>]{0,300}=[^<>]*+>(?! [a-z])|<!doctype html"
+    r"|^<!--|\S<(?:br|p|li) ?/?>|<(?:br|p|li) ?/?>[^\s?.,]|\w <br ?/> \w|(?:<br ?/?>\s*){2}",
+    re.IGNORECASE | re.MULTILINE,
 )
-_OPENING = re.compile(r"<(?:[a-z][a-z0-9:]*[\s/>]|!)", re.IGNORECASE)
+_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
+_NO_TAG = re.compile(r"<(?![^<>]*+>)")
+LONGEST_MARKDOWN = 20_000  # characters; far more than an encoder reads
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]\w{1,9});")
 _ESCAPED_CHARACTER = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 _ESCAPED_BREAK = re.compile(r"(?:\\r)?\\n|\\r")
@@ -44,7 +45,7 @@ _MARKDOWN = re.compile(
     r"|[-*] \[[ xX]\] )"
     r"|(?<![\w*])\*\*[^\s*][^*\n]{0,300}(?<=[^\s(,])\*\*(?![\w*])|~~\w[^~\n]{0,300}~~"
     r"|^\|? ?:?-{3,}:? ?\|"
-    r"|^_\w[^_\n]* [^_\n]*_$",
+    r"|^_[^\W_]{1,40} [^_\n]{1,300}_$",
     re.MULTILINE,
 )
 _TICK_BOX = re.compile(r"^\[[ xX]\] ", re.MULTILINE)
@@ -54,7 +55,8 @@ _BB_TAGS = "b|i|u|s|url|img|quote|code|color|size|list|spoiler|h[1-3]"
 _WIKI = re.compile(
     rf"\{{(?:{_MACROS})(?::[^{{}}\n]{{0,200}})?\}}|^(?:h[1-6]|bq)\. |{_ATTACHMENT}"
     rf"|\[[~^][^\]\n]{{1,200}}\]"
-    rf"|\[[^\[\]|\n]{{0,200}}\|(?:https?:|mailto:)|^\|\|.+\|\||^==+.+==+$|\'{{3}}\w"
+    rf"|\[[^\[\]|\n]{{0,200}}\|(?:https?:|mailto:)|^\|\|.+\|\||^={{2,6}}[^=\n]{{1,200}}={{2,6}}$"
+    rf"|\{{\{{\w+ [\w -]{{1,80}}\}}\}}|\'{{3}}\w"
     rf"|(?i:\[/(?:{_BB_TAGS})\])",
     re.MULTILINE,
 )
@@ -69,7 +71,7 @@ _WIKI_RULES = tuple(
         (r"\[([^\[\]|\n]{0,200})\|[^\[\]\n]{1,2000}\]", r"\1"),
         (r"\[(https?:[^\[\]\s]{1,2000})\]", r"\1"),
         (r"\{\{([^{}\n]{1,500})\}\}", r"\1"),
-        (r"^ ?(?:(?:h[1-6]|bq)\. |[*#-]{1,4} |-{4,}$)|^==+|==+$|\((?:[/x!?i]|on|off)\)", ""),
+        (r"^ ?(?:(?:h[1-6]|bq)\. |[*#-]{1,4} |-{4,}$)|^={2,6}|={2,6}$|\((?:[/x!?i]|on|off)\)", ""),
         (r"\|+", " "),
         (r"(?<!\w)([*_+^~-])(\w(?:(?!\1).){0,300})(?<!\s)\1(?!\w)", r"\2"),
     )
@@ -91,7 +93,8 @@ def readable(cell: str) -> str:
     if _WIKI.search(text):
         text = _from_wiki(text)
     if _MARKDOWN.search(text) and not text.lstrip().lower().startswith(("<p", "<div", "<html")):
-        text = _TICK_BOX.sub("", _from_html(_markdown_renderer(is_html)(text)))
+        start, rest = text[:LONGEST_MARKDOWN], text[LONGEST_MARKDOWN:]
+        text = _TICK_BOX.sub("", _from_html(_markdown_renderer(is_html)(start))) + rest
     else:
         text = _from_html(text) if is_html else _unescaped(text)
     if text == cell:
@@ -101,7 +104,13 @@ def readable(cell: str) -> str:
 
 
 def _is_html(text: str) -> bool:
-    return bool(_HTML.search(text) and _OPENING.search(text))
+    return bool(_closed(text) & (_BLOCKS | _UNSEEN | _INLINE | {"o:p"}) or _HTML.search(text))
+
+
+def _closed(text: str) -> set[str]:
+    """The elements that are both opened and closed."""
+    tags = {(slash, name.lower()) for slash, name in _TAG.findall(text)}
+    return {name for slash, name in tags if slash and ("", name) in tags}
 
 
 def _unescaped(text: str) -> str:
@@ -143,9 +152,11 @@ def _markdown_renderer(with_html: bool) -> Callable[[str], str]:
 
 
 def _from_html(text: str) -> str:
-    parser = _Text(keeps_lines=not re.search(r"<(?:br|p|div|td|li)\b", text, re.IGNORECASE))
-    # Outside a comment, browsers take "<![" for one. Python's parser may refuse it.
-    parser.feed(text.replace("<![", "<! ["))
+    keeps_lines = not re.search(r"<(?:br|p|div|td|li)\b", text, re.IGNORECASE)
+    parser = _Text(_UNSEEN & (_closed(text) | {"head"}), keeps_lines=keeps_lines)
+    # Python's parser takes quadratic time over what is never closed, and refuses an odd "<![".
+    text = _COMMENT.sub(lambda comment: "" if comment[1] else html.escape(comment[0]), text)
+    parser.feed(_NO_TAG.sub("&lt;", text).replace("<![", "<! ["))
     parser.close()
     return "".join(parser.pieces)
 
@@ -153,16 +164,21 @@ def _from_html(text: str) -> str:
 class _Text(HTMLParser):
     """Lines as a browser would show them. What is quoted gets a ">", as in a plain mail."""
 
-    def __init__(self, *, keeps_lines: bool) -> None:
+    def __init__(self, unseen: frozenset[str], *, keeps_lines: bool) -> None:
         super().__init__()
+        self._unseen = unseen  # a <script> that never ends is only being spoken of
         self.pieces: list[str] = []
         self._depth = dict.fromkeys([*_UNSEEN, "pre", "blockquote"], 0)
         self._keeps_lines, self._is_new_line = keeps_lines, True
 
+    def set_cdata_mode(self, elem: str, **how: Any) -> None:
+        if elem in self._unseen:
+            super().set_cdata_mode(elem, **how)
+
     def handle_starttag(self, tag: str, attrs: object) -> None:
         if tag == "body":  # the head need not have been closed
             self._depth["head"] = 0
-        if tag not in _BLOCKS | _UNSEEN | _INLINE and not re.fullmatch(r"\w{1,4}:\w+", tag):
+        if tag not in _BLOCKS | self._unseen | _INLINE and not re.fullmatch(r"\w{1,4}:\w+", tag):
             self.handle_data(self.get_starttag_text() or "")  # an address, or List<String>
         self._part(tag, 1)
 
@@ -173,7 +189,9 @@ class _Text(HTMLParser):
     def handle_data(self, data: str) -> None:
         if not (self._keeps_lines or self._depth["pre"]):
             data = data.replace("\r", " ").replace("\n", " ")
-        if any(self._depth[tag] for tag in _UNSEEN) or (self._is_new_line and not data.strip(" ")):
+        if any(self._depth[tag] for tag in self._unseen) or (
+            self._is_new_line and not data.strip(" ")
+        ):
             return
         self.pieces.append("> " * (self._is_new_line and self._depth["blockquote"] > 0) + data)
         self._is_new_line = False

@@ -21,44 +21,49 @@ USUAL = (
     ),
     *("#VALUE!", "#DIV/0!", "#ERROR!", "[deleted]", "[removed]", "(blank)", "undefined", "UNK"),
 )
-LONGEST = 60
+LONGEST = 80
+# These might be a complaint, so they count only in brackets, in capitals or beside a number.
 _WORDS = (
     "blank|empty|missing|deleted|removed|redacted|null|none|nil|n/?a|nan|nat|void|unknown|unset"
-    "|skipped"
-    "|refused|invalid|masked|leer|gelöscht|fehlend|vide|supprimé|vacío|en blanco|vuoto|vazio|leeg"
+    "|skipped|refused|invalid|masked|unavailable|not completed|media omitted|leer|gelöscht|fehlend"
+    "|no (?:data|value|text|entry|reply|content|answer|response|comment|subject)|vide|supprimé"
+    "|vacío|en blanco|vuoto|vazio|leeg|(?:deleted|removed) by .*"
 )
 _PHRASES = (
-    "(?:not|never) (?:set|answered|asked|provided|given|specified|stated|recorded|collected|shown"
-    "|displayed|reached|entered|ascertained)|did(?: not|n't) (?:answer|respond)|unanswered"
-    "|undefined"
-    "|no (?:data|value|text|entry|reply|content)|missing (?:data|value)|(?:system|user)[ -]missing"
-    "|sysmis"
-    "|(?:respondent skipped this question|question (?:skipped|not (?:shown|asked|answered)))"
-    "|no (?:comments?|description|answer|response|feedback|reason|review|details|text) (?:was )?"
-    "(?:provided|given|entered|left|available)|object object|no (?:negative|positive)"
-    "|(?:comment|message|review|post) (?:deleted|removed)(?: by \\w+)?|removed by \\w+"
+    "not (?:set|answered|asked|provided|given|specified|stated|recorded|shown|displayed|entered"
+    "|ascertained)|did(?: not|n't) answer|(?:seen but )?unanswered|undefined|missing (?:data|value)"
+    "|(?:system|user)[ -]missing|sysmis|respondent skipped this question|object object|dk/(?:ref"
+    "|na)"
+    "|question (?:skipped|not (?:shown|asked|answered))|no (?:negative|positive)"
+    "|(?:there are )?no (?:comments?|description|answer|response|feedback|reason|review|details"
+    "|text)"
+    " (?:was )?(?:provided|entered|left|available for this review)|no (?:comment|answer) given"
+    "|(?:this|the) (?:guest|user|customer|reviewer) (?:did not|didn.t) (?:leave|write) a .*"
+    "|(?:comment|message|review|post) (?:deleted|removed)(?: by \\w+)?"
     "|nicht (?:beantwortet|angegeben)|sans réponse|non renseigné|sin (?:respuesta|datos)"
 )
-_NUMBER = r"(?:-\d{1,4}|9+[5-9]|9{2,}0|8{2,}|7{2,}|6{3,})(?:[.,]0+)?"
+_ERRORS = (
+    "name|value|ref|div/0|null|num|error|spill|calc|wert|bezug|zahl|nom|valeur|nombre|valor|núm"
+    "|nulo"
+    "|nome|valore|rif|naam|waarde|verw|deel/0|nazwa|arg|adr|namn|värdefel|navn|имя|знач|ссылка"
+    "|дел/0"
+)
+_LABELS = "refus\\w+|don.?t know|inapplicable|not applicable|dk|rf"
 _CODE = re.compile(
-    rf"{_NUMBER}|(?:-\d{{1,4}}|9+[6-9])(?:\.|:| =| -|=)? ?(?:{_WORDS}|{_PHRASES}|refus\w+"
-    rf"|don.?t know"
-    r"|inapplicable|not applicable|no answer|dk|rf)"
-    rf"|[\[(<{{#*_-]+ ?(?:{_WORDS}|{_PHRASES}|no (?:answer|response|comment"
-    rf"|subject)) ?[\])>}}#*_-]+"
-    rf"|(?:{_PHRASES})\.?|#[¡¿]?[A-ZÀ-Я/0-9_]{{2,12}}[!?]|#(?:N/[AD]|NV|Н/Д)|Err:5\d\d|#{{3,}}|\\N"
-    rf"|NaT"
-    # HL7's flavours of null, and words that are a code only where a program has shouted them.
-    r"|(?-i:UNK|NASK|ASKU|NAVU|NAV|MSK|NI|INV|BLANK|EMPTY|MISSING|REFUSED|SKIPPED|DELETED"
-    r"|REDACTED)",
+    r"(?:-\d{1,4}|9+[5-9]|9{2,}0|8{2,}|7{2,}|6{3,})(?:[.,]0+)?"
+    rf"|(?:-\d{{1,4}}|9+[6-9])(?:\.|:| =| -|=)? ?(?:{_WORDS}|{_PHRASES}|{_LABELS})"
+    rf"|[\[(<{{#*_-]+ ?(?:{_WORDS}|{_PHRASES}) ?[\])>}}#*_-]+|(?:{_PHRASES})\.?"
+    rf"|#[¡¿]?(?:{_ERRORS})[!?]|#(?:N/[ADB]|NV|Н/Д)|Err:5\d\d|#{{3,}}|\\N|NA_\w+_|\.[a-z]"
+    # HL7's flavours of null come first.
+    r"|(?-i:UNK|NASK|ASKU|NAVU|NAV|MSK|NI|INV|NaT|BLANK|EMPTY|MISSING|REFUSED|SKIPPED|DELETED"
+    r"|NO DATA)",
     re.IGNORECASE,
 )
-_HASHTAG = re.compile(r"#.*[a-z].*[!?]")
 
 
 def is_missing_code(cell: str) -> bool:
     cell = cell.strip()
-    return len(cell) <= LONGEST and bool(_CODE.fullmatch(cell)) and not _HASHTAG.fullmatch(cell)
+    return len(cell) <= LONGEST and bool(_CODE.fullmatch(cell))
 
 
 def missing_codes(texts: Iterable[str]) -> tuple[str, ...]:

@@ -69,7 +69,7 @@ class Preprocessing:
             found = replace(found, ignore=tuple(find_footers(_Cleaned(texts, found.clean))))
         own = _Cleaned(texts, found.clean)
         main, *others = (language,) if language else detect_languages(own)
-        short = (found.clean(text) for text in texts if len(text) <= 2 * LONGEST_CODE)
+        short = (found.clean(text) for text in texts if len(text) <= LONGEST_CODE)
         return replace(
             found,
             language=main,

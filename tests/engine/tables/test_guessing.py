@@ -39,6 +39,7 @@ def test_a_timestamp_in_words_is_a_date(cell):
     ("name", "template"),
     [
         ("When", "keskiviikkona {n}. maaliskuuta 2024 klo 9.{n} Itä-Euroopan normaaliaika"),
+        ("Close notes", "Reset the token of {name} and closed it under case {n} after a call back"),
         ("Response", "Hi {name}, thank you for your review! We are sorry to hear that, ref {n}."),
         (
             "Developer response",
@@ -67,7 +68,9 @@ def test_a_mostly_missing_column_is_open_text():
     assert (found.columns[1].kind, found.text_column) == ("text", 1)
 
 
-@pytest.mark.parametrize("name", ["dob", "Date of Birth", "Geburtsdatum", "Date 1"])
+@pytest.mark.parametrize(
+    "name", ["dob", "Date of Birth", "Geburtsdatum", "Date 1", "First response time"]
+)
 def test_the_default_date_is_when_the_answer_was_given(name):
     found = upload({name: BORN, "Due": DAYS, "When": ["", *DAYS[1:]], "Text": TEXTS})
     assert found.date_column == datasets.default_date_column(found.columns) == 2

@@ -29,6 +29,8 @@ NOTICE = (
         "{}\nLe dim. 7 janv. 2024 à 10:06, Shop a écrit :\n> Merci",
         "{}\n\n-----Original Message-----\nWe have it.",
         "{}\n________________________________\nFrom: Shop\nSent: Sunday\nTo: Ann\n\nWe have it.",
+        "From: Ann\nSent: 7 January 2024\nTo: Shop\nSubject: RE: \n\n{}",
+        "2024-03-01 10:12:10 - Ann Lee (Additional comments)\n{}\nRef:MSG001000",
         "{}\n##- Please type your reply above this line -##\nYour request is open.",
     ],
 )
@@ -45,6 +47,13 @@ def test_only_the_message_is_left(template):
         "It was late. Regards to the driver, who ran all the way and was very kind about it.",
         "In 2023 I wrote: never again.",
         "> 5 hours in the queue",
+        "Waiting times:\n> 4 hours in A&E\n> 2 hours for a bed",
+        "Beste App aller Zeiten!\nNur zu teuer",
+        "Hello my order never arrived,\nplease help",
+        "Name: Ann\nFrom: a@example.com\nTo: support\nMessage: The van was late",
+        "It was cancelled.\nFrom: London To: Leeds\nI want a refund.",
+        "Cannot log in.\n\nOrder Details\nOrder 1234567890\nWrong size sent",
+        "The nurse was kind. Regards Dr Smith, he was rude and never explained the scan.",
         "Parking,\nFood,\nBest coffee in town",
         "It was late.\n\nPlease call 020 7946 0100\nafter five",
     ],
@@ -57,7 +66,11 @@ def test_a_postscript_and_a_bare_forward_stay():
     assert (
         without_mail("Late.\nThanks,\nAnn\nAnd the box was wet.") == "Late.\nAnd the box was wet."
     )
-    assert LATE in without_mail(f"---------- Forwarded message ---------\n> {LATE}")
+    assert without_mail("Good food\n--\nBad: the room was dirty.").endswith("dirty.")
+    envelope = "---------- Forwarded message ---------\nFrom: Ann\nDate: 7 Jan 2024\nTo: Shop"
+    assert (
+        without_mail(f"See below.\n\n{envelope}\n\n{LATE}").split() == f"See below. {LATE}".split()
+    )
 
 
 @pytest.mark.parametrize(
@@ -81,7 +94,14 @@ def test_what_repeats_is_left_out_by_default_and_can_be_kept(template):
 
 
 @pytest.mark.parametrize(
-    "template", ["[Billing] {text}", "Price: {text}", "{text}. Please fix it."]
+    "template",
+    [
+        "[Billing] {text}",
+        "Price: {text}",
+        "{text}. I want to unsubscribe.",
+        "{text}. The parcel was sent from China.",
+        "{text}\nParking too dear",
+    ],
 )
 def test_what_may_say_something_is_only_offered(template):
     usual = Preprocessing.detect(texts := half_with(template), "en")

@@ -22,6 +22,10 @@ LATE = "The van was late"
         ("<table><tr><td>Late</td><td>van</td></tr></table>", "Late van"),
         ("<p>Ask <ann@example.com> if 1 < 2 &lt;b&gt;</p>", "Ask <ann@example.com> if 1 < 2 <b>"),
         ("<p>&nbsp;</p>", ""),
+        (
+            "<p>The <script> tag <b>breaks</b> it <!-- really</p>",
+            "The <script> tag breaks it <!-- really</p>",
+        ),
         ("Fish &amp; chips aren&amp;#39;t hot", "Fish & chips aren't hot"),
         ("Late_x000D_\nRude_x000d__x000A_Dear", "Late\nRude\nDear"),
         ("Late.\\r\\nRude.\\nDear", "Late.\nRude.\nDear"),
@@ -46,7 +50,7 @@ def test_markup_is_no_text(cell, text):
     [
         "a < b and c > d",
         "How do I centre a <div> inside a <td>?",
-        "Why is </div> missing",
+        "The <script> tag breaks my page after </div> and I lose my work",
         "Replace <br> with a newline",
         'Style for <div class="a"> and its children',
         "The plugin ignores the <!--more--> tag",
