@@ -16,7 +16,7 @@ DISTINCTIVENESS = 0.7
 COHESION = 4.0
 REACH = 40.0
 CORE_WORDS = 10
-EVENNESS, FEWEST_TOPICS = 0.55, 1.9  # a share of the topics, and a number of them
+EVENNESS, FEWEST_TOPICS = 0.65, 1.9  # a share of the topics, and a number of them
 MOST_PAIRS = 5_000_000  # of words within texts; beyond that, evenly spaced texts stand for all
 MOST_MEMBERS = 2000  # of a topic's texts, likewise
 
