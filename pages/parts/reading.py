@@ -79,8 +79,8 @@ def overrule_kind(dataset: datasets.Dataset) -> None:
     labels = {column.position: column.label for column in dataset.columns if column.filled}
     with st.form(f"kind-{dataset.id}", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            position = st.selectbox("Treat the column", labels, format_func=labels.__getitem__)
-            kind = st.selectbox("As", KINDS, width=160)
+            position = st.selectbox("Column to overrule", labels, format_func=labels.__getitem__)
+            kind = st.selectbox("Treat it as", KINDS, width=160)
             is_asked = st.form_submit_button("Change its kind")
         try:
             if is_asked:

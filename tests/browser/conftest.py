@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import sync_playwright
 
+from pith.engine.text.preprocessing import Preprocessing
 from tests.browser.driving import LEAN, QUIET, Server, find_chromium
 from tests.generated import AWKWARD_COLUMN, fit, without_a_map_job, write_survey
 
@@ -50,7 +51,9 @@ def explored(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PITH_HOME", str(home))
         models = ("crntm-gd", "crntm-gmd", "nstcsg", "lda")
-        runs = {model: fit(survey, AWKWARD_COLUMN, model=model).run_id for model in models}
+        # This edition of the cleaning leaves markup in, which pages must then show as text.
+        raw = {"preprocessing": Preprocessing()}
+        runs = {model: fit(survey, AWKWARD_COLUMN, model=model, **raw).run_id for model in models}
         for run_id in runs.values():
             without_a_map_job(run_id)
     with Server(home) as running:

@@ -60,18 +60,19 @@ def test_a_german_spreadsheet_s_file_is_described_and_can_be_read_otherwise(page
 
 def test_what_is_left_out_is_said_and_can_be_put_back(explored, page, tmp_path, monkeypatch):
     monkeypatch.setenv("PITH_HOME", str(explored.home))
-    mails = [f"<p>{text}</p><p>Regards,<br>Ann</p><p>Sent from my iPhone</p>" for text in TEXTS]
+    endings = ("Regards,<br>Ann", "Sent from my iPhone")
+    mails = [f"<p>{text}</p><p>{endings[n % 2]}</p>" for n, text in enumerate(TEXTS)]
     rows = [["Store", "Text"], *([n % 3, text] for n, text in enumerate([*mails, "-99", "UNK"]))]
     dataset = datasets.add(datasets.read(as_csv(rows), "mails.csv"))
     visit(page, f"{explored.url}/?dataset={dataset.id}")
     expect(page.get_by_text("Markup is taken out of 60 rows")).to_be_visible()
     expect(page.get_by_role("checkbox", name="Sent from my iPhone")).to_be_checked()
-    page.get_by_text("Ignore quoted replies, greetings and signatures, in 60 rows").click()
+    page.get_by_text("Ignore quoted replies, greetings and signatures, in 30 rows").click()
     settle(page)
     page.get_by_role("button", name="Remove UNK").click()
     settle(page)
     page.get_by_role("tab", name="Columns").click()
-    select(page, "As", "category")
+    select(page, "Treat it as", "category")
     press(page, "Change its kind")
     assert datasets.get(dataset.id).columns[0].kind == "category"
     press(page, "Find topics")

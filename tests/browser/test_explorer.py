@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pith.engine.codebook import edits
+from pith.engine.text.preprocessing import Preprocessing
 from pith.jobs import maps, queue
 from pith.storage import jobs as stored_jobs
 from pith.storage.jobs import DONE
@@ -150,7 +151,9 @@ def test_one_topic_and_text_that_looks_like_markup(page, explored, view_of, tmp_
         csv.writer(file).writerows(
             [("id", "comment", TYPED), *zip(range(5), texts, ["**x**"] * 5, strict=True)]
         )
-    view = view_of(fit(path, "comment", model="lda", topics=1).run_id)
+    view = view_of(
+        fit(path, "comment", model="lda", topics=1, preprocessing=Preprocessing()).run_id
+    )
     for edit in (edits.Rename(1, TYPED), edits.Describe(1, TYPED), edits.Group((1,), TYPED)):
         codebooks.edit(views.get(view.id).codebook, edit)
     main = page.get_by_test_id("stMain")

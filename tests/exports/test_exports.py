@@ -104,7 +104,7 @@ def test_the_summary_counts_the_ones_of_each_topic_s_column(sheets):
     totals = {row[1]: row[2] for row in sheets["Summary"]}
     statuses = Counter(row[header.index("status")] for row in rows)
     assert totals["All rows"] == len(ROWS)
-    assert totals["Blank"] == statuses["blank"] == 1
+    assert totals["Blank"] == statuses["blank"] == 2  # the empty cell, and the escaped line break
     assert totals["Non-answers"] == statuses["non-answer"] == 2
 
 
