@@ -155,8 +155,7 @@ def test(args: list[str]) -> int:
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of many processes compiles Pith anew
-    # One worker more than cores, since those with a browser spend a third of their time waiting.
-    parallel = [f"--numprocesses={min((os.cpu_count() or 1) + 1, 4)}", "--dist=loadfile"]
+    parallel = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
     # In the folders' order, the slow browser tests start first and share one server.
     return run_module("pytest", *parallel, "--no-loadscope-reorder", *args)
 
