@@ -105,7 +105,7 @@ def test_the_summary_counts_the_ones_of_each_topic_s_column(sheets):
     statuses = Counter(row[header.index("status")] for row in rows)
     assert totals["All rows"] == len(ROWS)
     assert totals["Blank"] == statuses["blank"] == 2  # the empty cell, and the escaped line break
-    assert totals["Non-answers"] == statuses["non-answer"] == 2
+    assert totals["Non-answers"] == statuses["non-answer"] == 3  # NA, null, and the code -5
 
 
 def test_the_codebook_quotes_texts_of_its_own_topics(files, sheets):
