@@ -109,8 +109,10 @@ def add(draft: Path, targets: Iterable[Path]) -> Path | None:
 def _drafting(draft: Path, target: Path, private: bool) -> Iterator[IO[bytes]]:
     if target.is_dir():
         raise IsADirectoryError(errno.EISDIR, "a folder has that name")
-    if target.exists() and not os.access(target, os.W_OK):  # a rename would not ask
-        raise PermissionError
+    # A rename would not ask for permission. This asks in one call, since another writer may be
+    # swapping the file at this moment.
+    with suppress(FileNotFoundError):
+        os.close(os.open(target, os.O_WRONLY | getattr(os, "O_NONBLOCK", 0)))
     draft.touch(0o600 if private else 0o666)
     if target.exists() and not private:
         with suppress(OSError):  # not every disk knows permissions
