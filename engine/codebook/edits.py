@@ -311,8 +311,23 @@ class Dismiss(_Edit):
         return f"Marked {_texts(self.texts)} as no answer"
 
 
+class _NewTopic(_Edit):
+    name: str
+    centre: Vector
+    first_id: int
+
+    def change_topics(self, outline: Outline) -> None:
+        outline.topics.append(outline.new_topic(self.first_id, self.name, self.centre))
+
+    def new_ids(self) -> range:
+        return range(self.first_id, self.first_id + 1)
+
+    def summary(self, before: Outline) -> str:
+        return f"Added {_quoted([self.name])}"
+
+
 @dataclass(frozen=True)
-class Add(_Edit):
+class Add(_NewTopic):
     name: str
     centre: Vector
     rule: Rule
@@ -320,16 +335,10 @@ class Add(_Edit):
 
     def change_topics(self, outline: Outline) -> None:
         _check_rule(self.rule, outline)
-        outline.topics.append(outline.new_topic(self.first_id, self.name, self.centre))
+        super().change_topics(outline)
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         ledger.follow(self.rule, ledger.fit_of(self.rule), self.first_id, cutoff)
-
-    def new_ids(self) -> range:
-        return range(self.first_id, self.first_id + 1)
-
-    def summary(self, before: Outline) -> str:
-        return f"Added {_quoted([self.name])}"
 
 
 @dataclass(frozen=True)
@@ -351,21 +360,12 @@ class Extend(_Edit):
 
 
 @dataclass(frozen=True)
-class Create(_Edit):
+class Create(_NewTopic):
     """A topic without a rule, for reviews to fill and learning to extend."""
 
     name: str
     centre: Vector
     first_id: int = 0
-
-    def change_topics(self, outline: Outline) -> None:
-        outline.topics.append(outline.new_topic(self.first_id, self.name, self.centre))
-
-    def new_ids(self) -> range:
-        return range(self.first_id, self.first_id + 1)
-
-    def summary(self, before: Outline) -> str:
-        return f"Added {_quoted([self.name])}"
 
 
 @dataclass(frozen=True)

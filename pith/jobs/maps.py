@@ -16,7 +16,6 @@ from pith.jobs import queue
 from pith.storage import codings
 from pith.storage.codings import OnSaved
 from pith.workspace import views
-from pith.workspace.codebooks import Codebook
 from pith.workspace.home import cached
 from pith.workspace.views import View
 
@@ -40,9 +39,8 @@ def ensure(view: View) -> Layout | queue.Job:
 @cached(4)
 def quick(view: View) -> Layout:
     """A rougher layout that needs no job. Edits do not move its points either."""
-    unedited = view.at(Codebook(view.run_id, 0, ()))
-    if view != unedited:
-        return quick(unedited)
+    if view != view.unedited:
+        return quick(view.unedited)
     among_words = lay_out_topics(view.run.topics, view.words(), quick_plane)
     return Layout(*lay_out_texts(view.coded, quick_plane), *among_words)
 
@@ -63,7 +61,7 @@ def compute(coding_id: int, progress: Progress, on_saved: OnSaved) -> None:
 
 
 def lay_out(view: views.View, progress: Progress = SILENT) -> Layout:
-    topics, words = view.run.topics, view.at(Codebook(view.run_id, 0, ())).words()
+    topics, words = view.run.topics, view.unedited.words()
     progress.advance(0.1)
     among_words = lay_out_topics(topics, words, umap_plane)
     progress.advance(0.6)

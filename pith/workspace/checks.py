@@ -155,8 +155,8 @@ def measured(view: View) -> Accuracy | None:
         return None
     texts = set(drawn.texts)
     verdicts = [n for n in range(drawn.since, len(edits)) if _coded_by(edits[n]) & texts]
-    unedited, end = view.at(codebooks.Codebook(view.run_id, 0, ())), verdicts[-1] + 1
-    found, scored = score(unedited, drawn, edits[:end])
+    end = verdicts[-1] + 1
+    found, scored = score(view.unedited, drawn, edits[:end])
     # The reviewer was not asked about a topic that was made elsewhere once the check had begun.
     unasked = {
         k for n in range(verdicts[0], end) if n + 1 not in verdicts for k in edits[n].new_ids()
@@ -232,7 +232,7 @@ def _same_topics(edits: Sequence[e.Edit]) -> list[e.Edit]:
 
 
 def _rows_of(view: View, texts: list[int]) -> np.ndarray:
-    known, first = _first_rows(view.at(codebooks.Codebook(view.run_id, 0, ())))
+    known, first = _first_rows(view.unedited)
     return np.asarray(first[np.searchsorted(known, np.array(texts, np.int64))])
 
 

@@ -25,7 +25,6 @@ from pith.engine.topics.words import DISTINCTIVENESS
 from pith.engine.vectors import evenly
 from pith.jobs import resident
 from pith.workspace import runs, views
-from pith.workspace.codebooks import Codebook
 from pith.workspace.home import cached
 from pith.workspace.views import View
 
@@ -112,7 +111,7 @@ def with_words(view: View, position: int, query: str) -> np.ndarray:
 
 def _searched(view: View) -> pa.ChunkedArray:
     """The texts as pages show them."""
-    return _readable_column(view.at(Codebook(view.run_id, 0, ())))
+    return _readable_column(view.unedited)
 
 
 @cached(2)

@@ -1,6 +1,6 @@
 """What a learning makes of a coded file: worked out once for each chunk, and then stored."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,6 @@ from pith.engine.coding.coder import Coder
 from pith.engine.coding.predictions import Coded
 from pith.storage import codings
 from pith.storage.database import Database
-from pith.workspace import datasets
 
 Worker = Callable[[Callable[[Coder], Any]], Any]  # has a run's coder do something
 KEPT_FOR_UNDO = 3  # learnings; what an earlier one gave is worked out again if it is needed
@@ -19,13 +18,6 @@ KEPT_FOR_UNDO = 3  # learnings; what an earlier one gave is worked out again if 
 
 def here(coder: Coder) -> Worker:
     return lambda work: work(coder)
-
-
-def chunks(db: Database, coding_id: int, dataset_id: int, text_column: int) -> Iterator[Rows]:
-    """As the run's model coded them."""
-    stored = codings.chunks(db, coding_id, codings.CODES)
-    for data, cells in zip(stored, datasets.batches(dataset_id), strict=True):
-        yield Coded.from_parquet(data), cells.column(text_column)
 
 
 def recoded(

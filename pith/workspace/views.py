@@ -56,6 +56,11 @@ class View:
         """The same rows under another revision of the codebook."""
         return replace(self, revision=codebook.revision, codebook=codebook)
 
+    @property
+    def unedited(self) -> "View":
+        """The same rows before any edit. It is the key for whatever no edit changes."""
+        return self.at(codebooks.Codebook(self.run_id, 0, ()))
+
     @cached_property
     def record(self) -> runs.RunRecord:
         return runs.get(self.run_id)
@@ -84,7 +89,7 @@ class View:
     def _coded_for(self, learning: tuple[Edit, ...]) -> Coded:
         if not learning:
             return _coded(self.db, self.id)
-        return _recoded(self.at(codebooks.Codebook(self.run_id, 0, ())), learning)
+        return _recoded(self.unedited, learning)
 
     @property
     def coding(self) -> Coding:
@@ -97,8 +102,7 @@ class View:
     @property
     def stability(self) -> np.ndarray:
         """For each topic, how well it recurs across resamples, from 0 to 1; NaN if too small."""
-        unedited = self.at(codebooks.Codebook(self.run_id, 0, ()))
-        return stability(_regroupings(unedited, self._learning), self.coding)
+        return stability(_regroupings(self.unedited, self._learning), self.coding)
 
     def after(self, *edits: Edit) -> Coding:
         """The coding as it would be after further edits."""
@@ -148,15 +152,17 @@ class View:
         return ((cells, coding) for cells, _, coding in self.chunks())
 
     def chunks(self) -> Iterator[tuple[pa.Table, Coded, Coding]]:
-        chunks = zip(datasets.batches(self.dataset_id), _chunks(self.db, self.id), strict=True)
         edits = condensed(self.codebook.edits)
-        for position, (cells, coded) in enumerate(chunks):
+        for position, (cells, coded) in enumerate(self._stored_chunks()):
             texts = cells.column(self.text_column)
             coded = recoding.recoded(self.db, self.id, position, (coded, texts), edits, self.worker)
             yield cells, coded, apply_codebook(self.run, coded, edits, texts)
 
     def unlearned_chunks(self) -> Iterator[Rows]:
-        return recoding.chunks(self.db, self.id, self.dataset_id, self.text_column)
+        return ((coded, cells.column(self.text_column)) for cells, coded in self._stored_chunks())
+
+    def _stored_chunks(self) -> Iterator[tuple[pa.Table, Coded]]:
+        return zip(datasets.batches(self.dataset_id), _chunks(self.db, self.id), strict=True)
 
     @property
     def worker(self) -> recoding.Worker:
