@@ -82,7 +82,9 @@ def install() -> None:
         wanted = fingerprint()
         first_time = not STAMP.exists()
         say("Installing. The first time takes a few minutes." if first_time else "Updating .venv")
-        command = [str(PYTHON), "-m", "pip", "install", "-r", "requirements.txt", "-e", "."]
+        # Compiling every module takes longer than installing it, and few are ever imported.
+        command = [str(PYTHON), "-m", "pip", "install", "--no-compile"]
+        command += ["-r", "requirements.txt", "-e", "."]
         quiet = [] if first_time else ["--quiet"]
         # Standard output is left to the command that follows, which a script may be reading.
         if subprocess.call([*command, *quiet], cwd=ROOT, stdout=sys.stderr):
@@ -154,7 +156,6 @@ def test(args: list[str]) -> int:
     """A test process for each core. More than one thread in each would only fight for them."""
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of many processes compiles Pith anew
     parallel = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
     # In the folders' order, the slow browser tests start first and share one server.
     return run_module("pytest", *parallel, "--no-loadscope-reorder", *args)
@@ -175,6 +176,7 @@ def main(args: list[str]) -> int:
     if args in (["-h"], ["--help"]):
         print(__doc__)
         return 0
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start would compile torch anew
     install()
     if args[:1] == ["test"]:
         return test(args[1:])
