@@ -82,7 +82,7 @@ def install() -> None:
         wanted = fingerprint()
         first_time = not STAMP.exists()
         say("Installing. The first time takes a few minutes." if first_time else "Updating .venv")
-        # Compiling every module takes longer than installing it, and few are ever imported.
+        # Compiling every module would double the wait, and few are ever imported.
         command = [str(PYTHON), "-m", "pip", "install", "--no-compile"]
         command += ["-r", "requirements.txt", "-e", "."]
         quiet = [] if first_time else ["--quiet"]
