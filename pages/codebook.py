@@ -19,7 +19,7 @@ SUGGESTED_MERGES = 5
 
 def main() -> None:
     st.title("Codebook")
-    view = context.current_view()
+    view = context.current_view(shares=True)
     resident.warm_up(view.run_id)
     coding, steps = view.coding, codebooks.history(view.run_id)
     sections: dict[str, Callable[[View], None]] = {
@@ -44,9 +44,10 @@ def main() -> None:
         st.space("medium")
         editing.undo_button(view, "undo")
         editing.redo_button(view, "redo", disabled=not any(step.undone for step in steps))
+    uncertain = coding.count(Status.UNCERTAIN)
     facts = (
         literal.counted(len(coding.topics), "topic"),
-        f"{coding.count(Status.UNCERTAIN):,} of {literal.counted(coding.base, 'answer')} uncertain",
+        f"{uncertain:,} of {literal.counted(coding.answers, 'answer')} uncertain",
         literal.counted(len(view.codebook.edits), "edit"),
     )
     st.caption(" · ".join(facts))

@@ -37,7 +37,7 @@ def main() -> None:
     )
     with st.spinner("Reading the gates. The first time, the model has to load."):
         sample = explorer.gate_sample(view)
-    size, base = len(sample.rows), view.coding.base
+    size, base = len(sample.rows), view.coding.answers
     drawn = f"A random {size:,} of {base:,} answers" if size < base else f"All {base:,} answers"
     own = ", with the topics as trained, before your edits" if view.revision else ""
     st.header("Gates over texts and topics")

@@ -1,6 +1,7 @@
 """Data: add a file, check how it was read, and keep or delete it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import pyarrow as pa
@@ -43,7 +44,7 @@ def _add_own() -> None:
     turn = st.session_state.setdefault("uploads", 0)
     from_file, pasted = st.tabs(["Upload a file", "Paste texts"])
     with from_file:
-        label = "CSV, Excel, OpenDocument, Parquet, JSON Lines, or one text a line"
+        label = "CSV, Excel, SPSS, OpenDocument, Parquet, JSON Lines, or one text a line"
         if upload := st.file_uploader(label, key=f"file-{turn}"):
             _add(upload.getvalue(), upload.name)
     with pasted, st.form(f"paste-{turn}", border=False):
@@ -73,19 +74,26 @@ def _keep(data: bytes, name: str, options: ReadOptions | None) -> None:
 
 def _offer_sample() -> None:
     st.subheader("No file at hand?")
-    st.caption(
-        "About 800 synthetic comments on a grocery service, with dates, regions and ratings."
-    )
+    st.caption("About 800 synthetic comments on a grocery service, with dates, regions and scores.")
     if st.button("Try the sample", icon=":material/science:"):
         sample = datasets.add_sample()
-        _train(sample, datasets.require_text_column(sample.text_column), Recipe())
+        _train(sample, [datasets.require_text_column(sample.text_column)], Recipe())
 
 
-def _train(dataset: datasets.Dataset, text_column: int, recipe: Recipe) -> None:
-    date_column = datasets.default_date_column(dataset.columns)
-    job_id = queue.start_training(dataset, text_column, recipe, date_column=date_column)
-    tab.this().watched.add(job_id)
-    navigation.go("train", dataset=dataset.id, column=text_column + 1)
+def _train(
+    dataset: datasets.Dataset, columns: list[int], recipe: Recipe, *, one_codebook: bool = False
+) -> None:
+    """`recipe` was chosen for the first column. Others with a run of their own get the defaults."""
+    date_column, (first, *others) = datasets.default_date_column(dataset.columns), columns
+    start = partial(queue.start_training, dataset, date_column=date_column)
+    watched = tab.this().watched
+    watched.add(start(first, recipe, further_columns=others if one_codebook else ()))
+    for position in () if one_codebook else others:
+        try:
+            watched.add(start(position, Recipe()))
+        except InputError as error:
+            tab.this().outcome = InputError(f"“{dataset.columns[position].label}”: {error}")
+    navigation.go("train", dataset=dataset.id, column=first + 1)
 
 
 def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
@@ -109,7 +117,7 @@ def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
         _preview(dataset, text_column)
     with kinds:
         reading.overrule_kind(dataset)
-        described = ([c.label, c.kind, f"{c.filled:,}", reading.about(c)] for c in dataset.columns)
+        described = ([c.title, c.kind, f"{c.filled:,}", reading.about(c)] for c in dataset.columns)
         literal.table(["Column", "Kind", "Filled", "About"], described)
     with reread:
         st.caption("This replaces the entry. If a run has coded it, that entry stays too.")
@@ -120,6 +128,7 @@ def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
 def _offer_actions(
     dataset: datasets.Dataset, text_column: int, recipe: Recipe, is_stand_in: bool
 ) -> None:
+    others, one_codebook = starting.further_questions(dataset, text_column)
     with st.container(horizontal=True):
         start = st.button("Find topics", type="primary", icon=":material/play_arrow:")
         if st.button("Choose settings first"):
@@ -128,7 +137,7 @@ def _offer_actions(
             _confirm_delete(dataset)
     if start and not is_stand_in:
         try:
-            _train(dataset, text_column, recipe)
+            _train(dataset, [text_column, *others], recipe, one_codebook=one_codebook)
         except InputError as error:
             literal.error(error)
 

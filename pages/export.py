@@ -1,5 +1,7 @@
 """Export: leave with your own file, plus codes."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
@@ -7,24 +9,20 @@ import streamlit as st
 from pith import exports
 from pith.engine.errors import InputError
 from pith.exports import sheets
-from pith.pages.parts import context, literal
-from pith.workspace import views
+from pith.pages.parts import context, counting, literal
+from pith.workspace import comparisons, drivers, views
+from pith.workspace.setups import SECTIONS
 from pith.workspace.views import View
 
 PREVIEW_ROWS = 100
 _MAIN = {
-    "codes.csv": ("Your file with its codes", "Every row, its topics and their weights.", "CSV"),
-    "codes.xlsx": (
-        "Excel workbook",
-        "A 0/1 column per topic, a summary, the codebook and the accuracy.",
-        "Excel",
-    ),
-    "report.html": (
-        "Report",
-        "Topics, quotes and trends in one file that opens offline, without Pith.",
-        "report",
-    ),
+    "codes.csv": ("CSV", "Every row, its topics and their weights."),
+    "codes.xlsx": ("Excel", "A 0/1 column per topic, a summary, the codebook and the accuracy."),
+    "codes.sav": ("SPSS", "Your variables and their labels, and a 0/1 variable per topic."),
 }
+_SECTIONS = dict(
+    zip(SECTIONS, ("Shares", "Trends", "Tables", "Drivers", "Quotes", "Method"), strict=True)
+)
 _MORE = {
     "topics.csv": "Topic words (CSV)",
     "codes.parquet": "Codes (Parquet)",
@@ -40,33 +38,77 @@ _READING_THE_FILE = """
 
 def main() -> None:
     st.title("Export")
-    view = context.current_view()
-    for place, (name, (title, about, kind)) in zip(
-        st.columns(len(_MAIN)), _MAIN.items(), strict=True
-    ):
+    view = context.current_view(shares=True)
+    download = partial(_download, view, counting.choose_questions(view))
+    st.header("Your file with its codes")
+    for place, (name, (kind, about)) in zip(st.columns(len(_MAIN)), _MAIN.items(), strict=True):
         with place, st.container(border=True, height="stretch"):
-            st.subheader(title)
             st.caption(about)
             st.space("stretch")
-            _download(view, name, f"Download {kind}", primary=name == "codes.csv")
+            download(name, f"Download {kind}", primary=True)
     with st.container(horizontal=True):
         for name, label in _MORE.items():
-            _download(view, name, label)
-    st.markdown(_READING_THE_FILE)
-    st.header("Preview")
-    _preview(view)
+            download(name, label)
+    with st.expander("How to read it, and a preview"):
+        st.markdown(_READING_THE_FILE)
+        _preview(view)
+    st.header("Report and slides")
+    _choose_contents(view)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("report.html", "Download report", primary=True)
+        download("report.pptx", "Download slides", primary=True)
+        st.caption("One page that opens offline, or PowerPoint with charts that you can edit.")
 
 
-def _download(view: View, name: str, label: str, *, primary: bool = False) -> None:
+def _choose_contents(view: View) -> None:
+    setup = view.setup
+    counting.kept(view, "title", setup.title, st.text_input, "Title", placeholder="Topics in …")
+    has = {
+        "trends": comparisons.date_columns(view),
+        "tables": comparisons.category_columns(view),
+        "drivers": drivers.score_columns(view),
+    }
+    offered = [section for section in SECTIONS if has.get(section, True)]
+    chosen = [section for section in offered if section in setup.sections]
+    details = {"selection_mode": "multi", "format_func": _SECTIONS.get}
+    counting.kept(view, "sections", chosen, st.pills, "Sections", offered, **details)
+    if "tables" in chosen:
+        about = "With the significance and the combined values that are set under Tables."
+        counting.kept_groups(view, "groups", "Variables for the tables", help=about)
+    if "drivers" in chosen:
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+            counting.choose_score(view, placeholder="None: no drivers", width=340)
+    if "quotes" in chosen:
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+            if has["tables"]:
+                counting.kept_groups(
+                    view, "beside_quotes", "Beside each quote", placeholder="Nothing"
+                )
+            label = "Mask e-mail addresses, phone numbers and long numbers"
+            about = "Names are not masked. Read the quotes before you pass them on."
+            counting.kept(view, "masked", setup.masked, st.toggle, label, help=about)
+
+
+def _download(
+    shown: View, questions: list[View], name: str, label: str, *, primary: bool = False
+) -> None:
+    def content() -> bytes:
+        # With any edit from another tab.
+        setup = replace(views.get(shown.id).setup, plain_numbers=True)
+        first, *others = (views.get(own.id).with_setup(setup) for own in questions)
+        return exports.to_bytes(first, name, others)
+
+    view = questions[0]
     try:
-        exports.check(view, name)
+        exports.check(view, name, questions[1:])
     except InputError as error:
         literal.note(str(error))
         return
+    about = f"-run{view.run_id}.{view.id}" * (len(questions) == 1)
     st.download_button(
         label,
-        lambda: exports.to_bytes(views.get(view.id), name),  # with any edit from another tab
-        f"{PurePath(view.dataset.name).stem[:80]}-run{view.run_id}.{view.id}-{name}",
+        content,
+        f"{PurePath(view.dataset.name).stem[:80]}{about}-{name}",
         on_click="ignore",
         type="primary" if primary else "secondary",
         icon=":material/download:",
@@ -74,7 +116,7 @@ def _download(view: View, name: str, label: str, *, primary: bool = False) -> No
 
 
 def _preview(view: View) -> None:
-    sheet = sheets.codes(view)
+    sheet = sheets.codes(view.set_up(pooled=False))
     first = next(iter(sheet.batches)).slice(0, PREVIEW_ROWS)
     own = len(view.dataset.columns)
     shown = [view.text_column, *range(own, own + len(sheets.VERDICT))]

@@ -29,7 +29,7 @@ _TOOLS = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "autoScal
 def main() -> None:
     st.title("Map")
     view = context.current_view()
-    if not view.coding.base:
+    if not view.coding.answers:
         st.info("This file holds no answers, so there is nothing to map. Choose another file.")
         return
     layout = maps.ensure(view)
@@ -144,8 +144,8 @@ def _texts_map(
     chosen = _selected(figure.update_layout(dragmode="lasso"), "map-of-texts", ["points", "lasso"])
     with st.container(horizontal=True, wrap=False):
         shown = f"All {len(rows):,} answers"
-        if len(rows) < coding.base:
-            shown = f"A random sample of {len(rows):,} of the {coding.base:,} answers"
+        if len(rows) < coding.answers:
+            shown = f"A random sample of {len(rows):,} of the {coding.answers:,} answers"
         st.caption(
             f"{shown}, {_method(is_quick)}. Click a point, or draw around some, for the texts."
         )

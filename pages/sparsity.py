@@ -40,7 +40,7 @@ def _figures(view: View) -> None:
     for place, score in zip(ratios, _SCORES, strict=True):
         place.metric(score.label, score.of(info), help=score.help, border=True)
     in_code, under = (
-        np.diff(matrix.indptr)[coding.answered].sum() / max(coding.base, 1)
+        np.diff(matrix.indptr)[coding.answered].sum() / max(coding.answers, 1)
         for matrix in (coding.weights, coding.members)
     )
     about = "The mean number of topics whose weight in a text's code is not zero."

@@ -1,14 +1,31 @@
 """Topics: how large each is, the broader themes they form, and one of them in detail."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 import streamlit as st
 
+from pith.charts import by_group
 from pith.charts.shapes import NEUTRAL, topic_colour
+from pith.engine.coding.lines import NET, NO_REASON, TOPIC
 from pith.engine.coding.predictions import Status
+from pith.engine.statistics.tally import Tally
 from pith.engine.topics import themes
 from pith.jobs import maps
-from pith.pages.parts import accuracy, behind, charts, context, explained, literal, navigation
+from pith.pages.parts import (
+    accuracy,
+    behind,
+    charts,
+    context,
+    counting,
+    explained,
+    literal,
+    navigation,
+)
 from pith.pages.parts.topic_detail import open_topic, topic_detail
+from pith.workspace import crosstabs
 from pith.workspace.views import View
 
 BY_SIZE, BY_THEME = "By size", "By theme"
@@ -18,8 +35,9 @@ FEWEST_FOR_A_TREE = 4
 
 def main() -> None:
     st.title("Topics")
-    view = context.current_view()
+    view = context.current_view(shares=True)
     _summary(view)
+    counting.ask_for_base(view)
     explained.try_a_sentence(view)
     overview, detail = st.columns([5, 9], gap="medium")
     with overview:
@@ -27,7 +45,7 @@ def main() -> None:
         theme = _overview(view, column)
     with detail:
         if theme:
-            behind.texts(view, themes.rows_under(view.coding, theme.columns), theme.name, "theme")
+            behind.texts(view, theme.rows(), theme.name, "theme")
         else:
             topic_detail(view, column)
     maps.ensure(view)
@@ -37,12 +55,9 @@ def _summary(view: View) -> None:
     coding = view.coding
     several = int((coding.members.sum(axis=1) > 1).sum())
     summary = f"{literal.counted(len(coding.topics), 'topic')} in "
-    summary += literal.counted(coding.base, "answer")
+    summary += literal.counted(coding.answers, "answer")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            summary + f"; {several:,} count under more than one" * bool(several),
-            help="Shares are of these answers. Blanks and non-answers (“n/a”) are left out.",
-        )
+        st.caption(summary + f"; {several:,} count under more than one" * bool(several))
         for status in (Status.UNCERTAIN, Status.NON_ANSWER, Status.BLANK):
             if count := coding.count(status):
                 label = literal.counted(count, status.label)
@@ -53,88 +68,110 @@ def _summary(view: View) -> None:
         literal.note(note)
 
 
-def _overview(view: View, column: int) -> themes.Theme | None:
-    """Returns the broader theme that has just been clicked, if one has."""
-    coding = view.coding
-    has_tree = len(coding.topics) >= FEWEST_FOR_A_TREE or any(t.theme for t in coding.topics)
+class _Row(NamedTuple):
+    """A bar: of a topic, which has a `column`, or of some other rows."""
+
+    name: str
+    tally: Tally
+    rows: Callable[[], np.ndarray]
+    colour: str = NEUTRAL
+    column: int | None = None
+    parent: int | None = None  # the position of the bar that it hangs from
+
+
+def _overview(view: View, column: int) -> _Row | None:
+    """Returns the net, theme or kind of non-answer that has just been clicked, if one has."""
+    coding, has_nets = view.coding, bool(view.lines.of_kind(NET))
     header = st.container(
         horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
     )
-    order = has_tree and header.segmented_control(
+    order = (has_nets or len(coding.topics) >= FEWEST_FOR_A_TREE) and header.segmented_control(
         "Order",
         [BY_SIZE, BY_THEME],
-        default=BY_SIZE,
+        default=BY_THEME if has_nets else BY_SIZE,
         required=True,
-        key="topic-order",
+        key=f"topic-order-{has_nets}",
         label_visibility="collapsed",
     )
-    grouped = _themes(view) if order == BY_THEME else []
-    rows = _tree(grouped) if grouped else [(k, None) for k in coding.ranking]
+    # Themes are suggested only until the analyst has made one.
+    grouped = _themes(view) if order == BY_THEME and not has_nets else []
+    rows = _suggested(view, grouped) if grouped else _listed(view, as_tree=order == BY_THEME)
+    most = max(_bar(row).value for row in rows)  # or "Nothing" would dwarf every topic
+    rows += [_line(view, k) for k in view.lines.of_kind(NO_REASON) if view.lines.sizes[k]]
+    bars = [bar._replace(value=min(bar.value, most)) for bar in map(_bar, rows)]
     with header:
         _offer_data(view, grouped)
 
     def clicked(position: int) -> None:
-        if isinstance(row := rows[position][0], int):
-            open_topic(coding.topics[row].id)
+        if (own := rows[position].column) is not None:
+            open_topic(coding.topics[own].id)
 
-    chosen = [row for row, _ in rows].index(column)
+    chosen = [row.column for row in rows].index(column)
     height = MOST_VISIBLE * charts.ROW_PIXELS
     with st.container(height=height if len(rows) > MOST_VISIBLE else "content", border=False):
-        listed = [_bar(view, row, parent) for row, parent in rows]
-        position = charts.ranked_bars(listed, "overview", clicked, chosen=chosen)
-    row = None if position is None else rows[position][0]
-    return row if isinstance(row, themes.Theme) else None
+        position = charts.ranked_bars(bars, "overview", clicked, chosen=chosen, most=most)
+    literal.caption(crosstabs.crosstab(view.with_lines(pooled=False), by=()).base_note)
+    return None if position is None or rows[position].column is not None else rows[position]
+
+
+def _line(view: View, column: int, parent: int | None = None) -> _Row:
+    lines = view.lines
+    line, own = lines.topics[column], column if lines.about[column].kind == TOPIC else None
+    rows = partial(lines.rows_of, column)
+    return _Row(line.name, lines.tally.cell(column), rows, topic_colour(line.id), own, parent)
+
+
+def _listed(view: View, *, as_tree: bool) -> list[_Row]:
+    lines = view.lines
+    order = [
+        k
+        for k in (lines.order if as_tree else lines.ranking)
+        if lines.about[k].kind in (TOPIC, NET)
+    ]
+    places: dict[int | None, int] = {k: place for place, k in enumerate(order) if as_tree}
+    return [_line(view, k, places.get(lines.about[k].parent)) for k in order]
 
 
 def _themes(view: View) -> list[themes.Theme]:
-    free = len(themes.ungrouped(view.coding))
-    count = free
-    if free >= FEWEST_FOR_A_TREE:
-        count = st.slider(
-            "Broader themes",
-            2,
-            min(free - 1, 40),
-            round(free**0.5),
-            help="Topics close in meaning are grouped (Ward clustering of their centres). "
-            "Themes that you made yourself stay as they are.",
-        )
+    count = len(view.coding.topics)
+    count = st.slider(
+        "Suggested themes",
+        2,
+        min(count - 1, 40),
+        round(count**0.5),
+        help="Topics close in meaning are grouped (Ward clustering of their centres). Themes "
+        "that you make yourself, under Codebook, are nets, and take the place of these.",
+    )
     return themes.broader_themes(view.coding, view.words(), count)
 
 
-def _tree(grouped: list[themes.Theme]) -> list[tuple[themes.Theme | int, int | None]]:
-    """Each theme or topic's column, with the position of the theme that it hangs from."""
-    rows: list[tuple[themes.Theme | int, int | None]] = []
+def _suggested(view: View, grouped: list[themes.Theme]) -> list[_Row]:
+    coding, rows = view.coding, list[_Row]()
     for theme in grouped:
-        parent = len(rows) if theme.is_own or len(theme.columns) > 1 else None
+        parent = len(rows) if len(theme.columns) > 1 else None
         if parent is not None:
-            rows.append((theme, None))
-        rows += [(column, parent) for column in theme.columns]
+            under = partial(themes.rows_under, coding, theme.columns)
+            rows.append(_Row(theme.name, coding.net(theme.columns).cell(0), under))
+        rows += [_line(view, column, parent) for column in theme.columns]
     return rows
 
 
-def _bar(view: View, row: themes.Theme | int, parent: int | None) -> charts.Bar:
-    coding = view.coding
-    if isinstance(row, themes.Theme):
-        name, size, colour = row.name, row.size, NEUTRAL
-        share = float(np.nan_to_num(coding.net(row.columns).shares[0]))
-    else:
-        topic = coding.topics[row]
-        name, size, colour = topic.name, int(coding.sizes[row]), topic_colour(topic.id)
-        share = coding.shares[row]
-    return charts.Bar(name, share, colour, f"{share:.1%}", literal.counted(size, "text"), parent)
+def _bar(row: _Row) -> charts.Bar:
+    share, size = float(np.nan_to_num(row.tally.shares)), int(row.tally.counts)
+    note = literal.counted(size, "text")
+    return charts.Bar(row.name, share, row.colour, f"{share:.1%}", note, row.parent)
 
 
 def _offer_data(view: View, grouped: list[themes.Theme]) -> None:
-    coding = view.coding
+    lines = view.lines
     theme_of = {column: theme.name for theme in grouped for column in theme.columns}
-    order = list(theme_of) or coding.ranking
+    order = list(theme_of) or lines.ranking
     data = {
-        "topic": coding.ids[order].tolist(),
-        "name": [coding.topics[column].name for column in order],
-        "theme": [theme_of.get(column, coding.topics[column].theme) for column in order],
-        "texts": coding.sizes[order].tolist(),
-        "base": [coding.base] * len(order),
-        "share": coding.shares[order].round(4).tolist(),
+        **by_group.named([lines.topics[column] for column in order]),
+        "theme": [theme_of.get(column, lines.topics[column].theme) for column in order],
+        "texts": lines.sizes[order].tolist(),
+        "base": [lines.base] * len(order),
+        "share": lines.shares[order].round(4).tolist(),
     }
     charts.offer_data("topic-shares", data)
 

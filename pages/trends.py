@@ -13,7 +13,6 @@ from pith.workspace import comparisons
 from pith.workspace.views import View
 
 TOPICS_A_PAGE = 20
-GROUPS_A_PAGE = 12
 STACKED_TOPICS = 6
 MOST_STACKED_PERIODS = 160
 MOST_HEADLINES = 8
@@ -21,8 +20,8 @@ MOST_HEADLINES = 8
 
 def main() -> None:
     st.title("Trends and groups")
-    view = context.current_view()
-    if not (view.coding.base and view.coding.topics):
+    view = context.current_view(shares=True).with_lines(pooled=False)
+    if not (view.counted.base and view.counted.topics):
         st.info("No answer of this file has a topic, so there is nothing to break down.")
         return
     parts = {
@@ -45,7 +44,7 @@ def main() -> None:
 
 def _choose(view: View, label: str, columns: list[Column], name: str) -> Column:
     offered = {column.position + 1: column for column in columns}
-    labels = {number: column.label for number, column in offered.items()}
+    labels = {number: column.title for number, column in offered.items()}
     return offered[navigation.choose(label, labels, name, scope=view.dataset_id, width=340)]
 
 
@@ -72,12 +71,12 @@ def _over_time(view: View, columns: list[Column]) -> None:
         column = _choose_topic(view, changes)
         if changes:
             literal.caption(over_time.verdict_in_words(changes, column))
-        chart = over_time.one_topic(view.coding, timeline, column, as_share=as_share)
+        chart = over_time.one_topic(view.counted, timeline, column, as_share=as_share)
         charts.explore(view, chart, key, over_time.TOPIC_KEY)
     if changes:
         st.header("Every topic")
         _every_topic(view, changes, timeline)
-    if len(view.coding.topics) > 1:
+    if len(view.counted.topics) > 1:
         _largest(view, timeline, key, as_share)
 
 
@@ -86,7 +85,7 @@ def _headlines(view: View, changes: Changes | None) -> None:
         st.info(over_time.nothing_found(changes))
         return
     if notable := [k for k in changes.ranking if changes.notable[k]]:
-        topics = {k: view.coding.topics[k] for k in notable[:MOST_HEADLINES]}
+        topics = {k: view.counted.topics[k] for k in notable[:MOST_HEADLINES]}
         labels = [f"{topic.name} · {over_time.headline(changes, k)}" for k, topic in topics.items()]
         more = [f"and {len(notable) - len(topics)} more below"] * (len(notable) > len(topics))
         literal.chips([*labels, *more], [topic_colour(topic.id) for topic in topics.values()])
@@ -96,7 +95,7 @@ def _headlines(view: View, changes: Changes | None) -> None:
 
 
 def _choose_topic(view: View, changes: Changes | None) -> int:
-    coding = view.coding
+    coding = view.counted
     order = changes.ranking if changes else coding.ranking
     names = {coding.topics[k].id: coding.topics[k].name for k in order}
     return (
@@ -105,7 +104,7 @@ def _choose_topic(view: View, changes: Changes | None) -> int:
 
 
 def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
-    data, key = over_time.changes_data(view.coding, changes), f"changes-{view.id}"
+    data, key = over_time.changes_data(view.counted, changes), f"changes-{view.id}"
     readable = np.flatnonzero(timeline.table.bases)
     stretches = np.array_split(readable, min(len(readable), 48))
     tally = timeline.table.tally
@@ -113,8 +112,9 @@ def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
 
     def chosen() -> None:
         for row in st.session_state[key].selection.rows:
-            navigation.set_in_url("topic", data["topic"][row])
-            st.session_state["clicked-topic"] = data["topic"][row]
+            topic_id = view.counted.topics[changes.ranking[row]].id
+            navigation.set_in_url("topic", topic_id)
+            st.session_state["clicked-topic"] = topic_id
 
     percents = {name: 100 * data[name] for name in ("share_before", "share_now")}
     config = st.column_config
@@ -152,8 +152,8 @@ def _largest(view: View, timeline: Timeline, key: str, as_share: bool) -> None:
     if len(timeline.starts) > MOST_STACKED_PERIODS:
         st.caption(f"There are too many {timeline.unit}s to draw. Choose a longer period.")
         return
-    shown, page = charts.page_of(view.coding.ranking, STACKED_TOPICS, "Topics", "stacked")
-    chart = over_time.stacked(view.coding, timeline, shown, as_share=as_share)
+    shown, page = charts.page_of(view.counted.ranking, STACKED_TOPICS, "Topics", "stacked")
+    chart = over_time.stacked(view.counted, timeline, shown, as_share=as_share)
     note = over_time.STACKED_KEY if as_share else "A text counts under each of its topics."
     charts.explore(view, chart, f"{key}-{page}", note)
 
@@ -165,10 +165,11 @@ def _by_group(view: View, columns: list[Column]) -> None:
     found = literal.counted(real, "real difference")
     literal.caption(f"{found} · {comparisons.group_note(view, table)}")
     # Topics that differ come first, so that none hides on a later page.
-    order = sorted(view.coding.ranking, key=lambda k: not table.differences[k].any())
+    order = sorted(view.counted.ranking, key=lambda k: not table.differences[k].any())
     shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "group-topics")
-    groups, part = charts.page_of(range(len(table.labels)), GROUPS_A_PAGE, "Groups", "groups")
-    chart = by_group.heatmap(view.coding, table, column.label, shown, groups)
+    across = by_group.groups_across(table.labels)
+    groups, part = charts.page_of(range(len(table.labels)), across, "Groups", "groups")
+    chart = by_group.heatmap(view.counted, table, column.label, shown, groups)
     charts.explore(view, chart, f"{column.position}-{page}-{part}", by_group.GROUPS_KEY)
 
 
@@ -178,7 +179,7 @@ def _means(view: View, columns: list[Column]) -> None:
     literal.caption(comparisons.means_note(view, found))
     shown, page = charts.page_of(by_group.by_mean(found), TOPICS_A_PAGE, "Topics", "means")
     numbers = comparisons.numbers(view, column.position)
-    chart = by_group.means(view.coding, found, numbers, column.label, shown)
+    chart = by_group.means(view.counted, found, numbers, column.label, shown)
     charts.explore(view, chart, f"{column.position}-{page}", by_group.MEANS_KEY)
 
 

@@ -23,13 +23,13 @@ def main() -> None:
         navigation.link("data", "Add a file")
         _import()
         return
-    run = context.current_run()
-    coded = views.listed(run.id)
+    run, view = context.current()
+    every = views.listed(run.id)
+    coded = [own for own in every if own.columns[0].id == own.id]
     with st.expander("Code another file with this codebook", expanded=len(coded) < 2):
-        _start(run, coded)
-    pending = [job for job in queue.coding_jobs(run.id) if job.status != DONE]
-    if pending:
-        _follow(run.id, len(coded))
+        _start(run, view)
+    if _pending():
+        _follow(run.id, len(every))
     if len(coded) > 1:
         _new_themes(_compare(coded))
     elif coded and not coded[0].is_training:
@@ -40,7 +40,7 @@ def main() -> None:
         context.delete_run_button(run)
 
 
-def _start(run: runs.RunRecord, coded: list[View]) -> None:
+def _start(run: runs.RunRecord, view: View | None) -> None:
     turn = st.session_state.setdefault("waves-added", 0)
     if upload := st.file_uploader("Upload the next file", key=f"wave-{turn}"):
         try:
@@ -56,75 +56,93 @@ def _start(run: runs.RunRecord, coded: list[View]) -> None:
     chosen = navigation.pick("Or choose one of your files", labels, "file", placeholder="File")
     if chosen is None:
         return
-    dataset = listed[chosen]
-    try:
-        match = datasets.matching_column(run.question, dataset.columns, dataset.text_column)
-    except InputError:
-        match = None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    dataset, asked = listed[chosen], views.questions(view) if view else []
+    others = {own.run_id: own.record for own in asked if own.run_id != run.id}
+    columns = {
+        own.id: _choose_columns(own, dataset, is_first=own is run)
+        for own in (run, *others.values())
+    }
+    due = {run_id: own for run_id, own in columns.items() if own}
+    if st.button("Code this file", f"code-{run.id}", type="primary", disabled=not due):
+        for run_id, (first, *further) in due.items():
+            queue.start_coding(run_id, dataset, first, further)
+        navigation.go("waves", run=run.id)
+
+
+def _choose_columns(run: runs.RunRecord, dataset: datasets.Dataset, *, is_first: bool) -> list[int]:
+    """Those that a run is to code. None, if it has coded them."""
+    chosen = []
+    for number, name in enumerate(views.column_names(run)):
+        try:
+            # A file's only open question is no match for each of several.
+            guess = dataset.text_column if is_first and not number else None
+            match = datasets.matching_column(name, dataset.columns, guess)
+        except InputError:
+            match = None
         column = st.selectbox(
-            "Column with the texts",
+            literal.markdown(f"Column with the texts for “{literal.shortened(name, 150)}”"),
             range(len(dataset.columns)),
             match,
-            lambda position: dataset.columns[position].label,
-            key=f"wave-column-{run.id}-{dataset.id}",
+            lambda position: dataset.columns[position].title,
+            key=f"wave-column-{run.id}-{dataset.id}-{number}",
             placeholder="No column matches the question: choose one",
         )
-        done = any((view.dataset_id, view.text_column) == (chosen, column) for view in coded)
-        pressed = st.button(
-            "Code this file", f"code-{run.id}", type="primary", disabled=column is None or done
-        )
-    if pressed and column is not None:
-        queue.start_coding(run.id, dataset, column)
-        navigation.go("waves", run=run.id)
-    literal.caption(
-        "This column has been coded." if done else f"The codebook is for “{run.question}”."
-    )
+        chosen += [] if column is None or column in chosen else [column]
+    done = {own.text_column for own in views.listed(run.id) if own.dataset_id == dataset.id}
+    if chosen and done.issuperset(chosen):
+        st.caption("This column has been coded.")
+        return []
+    return chosen
 
 
 @st.fragment(run_every=job_cards.REFRESH_SECONDS)
 def _follow(run_id: int, known: int) -> None:
     if len(views.listed(run_id)) != known:
         st.rerun()
-    for job in queue.coding_jobs(run_id):
-        if job.status != DONE:
-            job_cards.card(job)
+    for job in _pending():
+        job_cards.card(job)
+
+
+def _pending() -> list[queue.Job]:
+    """Of every question, since one click codes them all."""
+    return [job for job in queue.listed() if job.kind == queue.APPLY and job.status != DONE]
 
 
 def _compare(coded: list[View]) -> View:
     """Returns the later wave."""
     st.header("What has changed")
     labels = [f"{number}. {view.dataset.name}" for number, view in enumerate(coded, 1)]
-    pair = []
+    pair, sides = [], st.columns(2)
     for side, title, default in zip(
-        st.columns(2), ("Earlier (grey)", "Later (in colour)"), (-2, -1), strict=True
+        sides, ("Earlier (grey)", "Later (in colour)"), (-2, -1), strict=True
     ):
         with side:
             places, key = range(len(coded)), f"{title}-{coded[-1].id}"
-            view = coded[st.selectbox(title, places, places[default], labels.__getitem__, key)]
-            doubted = view.coding.count(Status.UNCERTAIN)
-            st.caption(
-                f"Base: {literal.counted(view.coding.base, 'answer')}, {doubted:,} uncertain"
+            pair.append(
+                coded[st.selectbox(title, places, places[default], labels.__getitem__, key)]
             )
-        pair.append(view)
-    earlier, later = pair
+    earlier, later = pair = [own.set_up(base=pair[1].setup.base).with_lines() for own in pair]
+    for side, view in zip(sides, pair, strict=True):
+        with side:
+            doubted = view.coding.count(Status.UNCERTAIN)
+            literal.caption(f"{comparisons.base_note(view)}, {doubted:,} uncertain")
     found = comparisons.of_waves(earlier, later)
     if found.bases.min() < SMALL_BASE:
         st.warning(f"With fewer than {SMALL_BASE} answers in a wave, no change is tested.")
     elif not found.change.any():
         st.write("No topic has changed by more than chance would explain.")
-    ranking = sorted(later.coding.ranking, key=lambda column: not found.change[column])
+    ranking = sorted(later.lines.ranking, key=lambda column: not found.change[column])
     shown, page = charts.page_of(ranking, TOPICS_A_PAGE, "Topics", "waves")
     note = (
-        "Shares of answers, with 95% intervals. ▲ and ▼ mark changes that survive the correction "
+        "Shares, with 95% intervals. ▲ and ▼ mark changes that survive the correction "
         "for testing every topic. Click for the texts."
     )
-    key = f"{earlier.id}-{later.id}-{later.revision}-{page}"
+    key = f"{earlier.id}-{later.id}-{later.revision}-{later.setup.base}-{page}"
     if point := charts.draw(by_group.waves(later, found, shown), key, note):
         view, column = pair[point[0]], shown[point[1]]
-        title = f"{view.coding.topics[column].name} in {view.dataset.name}"
-        behind.texts(view, view.coding.rows_of(column), title)
-    return later
+        title = f"{view.lines.topics[column].name} in {view.dataset.name}"
+        behind.texts(view, view.lines.rows_of(column), title)
+    return views.get(later.id)
 
 
 def _new_themes(view: View) -> None:

@@ -14,6 +14,8 @@ from typing import Any
 # Within `pith`: an old module and the modules that hold its names now, or `module:name` for a name
 # that changed. A module that is listed and still exists keeps its own names, and gains these.
 MOVED = {
+    "cli.keeping": "",
+    "cli.keeping:export": "cli.results:export",
     "cli.options": "cli.terminal",
     "cli.sharing": "cli.keeping",
     "cli.upkeep": "cli.keeping",
@@ -173,11 +175,12 @@ MOVED = {
     "services.coder": "jobs.resident",
     "services.coder_process": "jobs.resident",
     "services.columns": (
+        "workspace.uploads "
         "workspace.datasets engine.text.language engine.text.boilerplate engine.text.preprocessing"
     ),
     "services.comparing": "workspace.comparisons jobs.queue",
     "services.comparing:match": "workspace.comparisons:of_runs",
-    "services.datasets": "workspace.datasets",
+    "services.datasets": "workspace.datasets workspace.uploads",
     "services.doctor": "server.doctor",
     "services.encoders": "workspace.home engine.encoders.files",
     "services.encoders:folder": "workspace.home:encoders_folder",
@@ -217,7 +220,9 @@ MOVED = {
     "services.report": "exports.report",
     "services.report.contents": "exports.report",
     "services.report.contents:cards": "exports.report:topic_cards",
-    "services.report.contents:groups": "exports.report:group_sections",
+    "services.report.contents:groups": "retired:group_sections",
+    "services.report.contents:GROUP_COLUMNS": "workspace.crosstabs:USUAL_COLUMNS",
+    "services.report.contents:MOST_GROUPS": "workspace.crosstabs:USUAL_VALUES",
     "services.report.contents:means": "exports.report:mean_sections",
     "services.report.contents:trend": "exports.report:trend_section",
     "services.runs": "workspace.runs engine.training.recipe engine.training.run",

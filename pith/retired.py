@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from pith.charts import by_group
 from pith.engine.codebook import edits as e
 from pith.engine.codebook import replay
 from pith.engine.codebook.replay import Outline
@@ -27,8 +28,9 @@ from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import Run
 from pith.engine.training.training_set import TrainingSet, bags_of_words, embedded
+from pith.exports.report import CHARTED_TOPICS, Section
 from pith.storage.database import Database
-from pith.workspace import views
+from pith.workspace import comparisons, crosstabs, views
 from pith.workspace.codebooks import Codebook
 
 ABANDONED_SECONDS = 24 * 3600
@@ -228,3 +230,13 @@ NOTICEABLE = 0.1
 def weighty_topics(coding: Coding) -> np.ndarray:
     """For each row, how many topics carry a noticeable part of its code."""
     return np.asarray((coding.weights >= NOTICEABLE).sum(axis=1))
+
+
+def group_sections(view: views.View) -> list[Section]:
+    sections, shown = [], view.coding.ranking[:CHARTED_TOPICS]
+    for column in crosstabs.usual_groups(view):
+        table = comparisons.by_category(view, column.position)
+        chart = by_group.heatmap(view.coding, table, column.label, shown, range(len(table.labels)))
+        note = comparisons.group_note(view, table)
+        sections.append(Section(column.label, chart, note, by_group.GROUPS_KEY))
+    return sections

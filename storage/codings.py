@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from pith.engine.errors import InputError
 from pith.storage import datasets
 from pith.storage.database import STREAM, Database
-from pith.storage.tables import Codebook, Coding, CodingChunk
+from pith.storage.tables import Codebook, Coding, CodingChunk, Json
 
 CODES, MAP = "codes", "map"  # kinds of chunks. Codes, the model's or learned, are Parquet
 LEARNED = "learned-"  # and a learning's key
@@ -39,10 +39,10 @@ def staged(db: Database, coding: Coding, pieces: Iterable[bytes]) -> Iterator[in
         raise
 
 
-def publish(session: Session, coding_id: int, codebook_id: int) -> None:
+def publish(session: Session, coding_id: int, codebook_id: int, setup: Json | None = None) -> None:
     """Show a coding, and with it its dataset."""
     coding = _require(session, coding_id)
-    coding.codebook_id = codebook_id
+    coding.codebook_id, coding.setup = codebook_id, setup
     datasets.publish(session, coding.dataset_id)
 
 
@@ -60,6 +60,13 @@ def get(db: Database, coding_id: int) -> tuple[Coding, Codebook] | None:
     with db.read() as session:
         found = session.execute(query).first()
     return (found[0], found[1]) if found else None
+
+
+def set_up(db: Database, dataset_id: int, changes: Json) -> None:
+    """Change part of the setup of every coding of a file."""
+    with db.write() as session:
+        for coding in session.scalars(select(Coding).filter_by(dataset_id=dataset_id)):
+            coding.setup = {**(coding.setup or {}), **changes}
 
 
 def chunks(db: Database, coding_id: int, kind: str) -> Iterator[bytes]:

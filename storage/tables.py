@@ -125,6 +125,7 @@ class Coding(Base):
     is_training: Mapped[bool]  # whether the run learned from these texts
     created: Mapped[float] = mapped_column(default=time.time)
     writer: Mapped[str | None]  # see `Database.writer`
+    setup: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))  # a `Setup`
 
 
 class CodingChunk(Base):

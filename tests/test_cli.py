@@ -12,7 +12,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from pith.cli import main
 from pith.engine.codebook import edits
-from pith.workspace import codebooks, datasets, runs, views
+from pith.workspace import codebooks, runs, uploads, views
 from tests.generated import TEXT_COLUMN, write_survey
 
 QUICK = ("--topics", "5", "--encoder", "corpus")
@@ -208,8 +208,8 @@ def test_fit_says_what_it_left_out_and_exports_the_cells_as_they_were(pith):
 
 
 def test_apply_profiles_only_the_columns_that_it_uses(pith, trained, monkeypatch):
-    profiled, profile = [], datasets.profile
-    monkeypatch.setattr(datasets, "profile", lambda *own: profiled.append(own[2]) or profile(*own))
+    profiled, profile = [], uploads.profile
+    monkeypatch.setattr(uploads, "profile", lambda *own: profiled.append(own[2]) or profile(*own))
     pith("apply", 1, "survey.csv", "--out", "out")
     assert sorted(profiled) == [TEXT_COLUMN, "date"]
     kinds = [column.kind for column in views.get(2).dataset.columns]

@@ -1,9 +1,13 @@
 """The sample holds what its README says. Keywords stand in for the themes, so no model runs."""
 
 from importlib.resources import files
+from pathlib import Path
 
 import pandas as pd
 import pytest
+
+from pith.engine.tables import ReadOptions
+from pith.workspace.uploads import read_path
 
 SAMPLE = files("pith") / "sample"
 
@@ -25,7 +29,13 @@ def test_it_is_marked_as_synthetic():
 
 
 def test_columns(sample):
-    assert list(sample.columns) == ["id", "date", "region", "rating", "comment"]
+    assert " ".join(sample.columns) == "id date region rating comment improve recommend weight"
+    assert [
+        column.name
+        for column in read_path(Path(SAMPLE / "comments.csv"), ReadOptions()).likeliest_texts
+    ] == ["comment"]
+    assert sample["recommend"].between(0, 10).all()
+    assert sample["weight"].mean() == pytest.approx(1, abs=0.001)
     assert list(sample["id"]) == list(range(1, 838))
     assert sample["date"].is_monotonic_increasing
     assert sample["date"].dt.to_period("M").nunique() == 24

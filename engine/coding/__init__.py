@@ -10,6 +10,7 @@ from scipy import sparse
 
 from pith.engine.coding.mentions import Mentions
 from pith.engine.coding.predictions import Coded, Status
+from pith.engine.statistics.basis import Basis
 from pith.engine.statistics.tally import Tally
 from pith.engine.vectors import one_hot
 
@@ -31,8 +32,66 @@ class Topic:
     heads: tuple[int, ...] = ()  # like `sources`, among the topics of the latest learning
 
 
+class Counted:
+    """Topics with the rows that count under them, and so with shares."""
+
+    topics: list[Topic]
+    members: sparse.csr_array
+    answered: np.ndarray
+    basis: Basis
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return np.array([topic.id for topic in self.topics], np.int64)
+
+    @cached_property
+    def in_base(self) -> np.ndarray:
+        return self.basis.among(self.answered)
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally.of(self.members, self.in_base, self.basis.weights)
+
+    def net(self, columns: Sequence[int]) -> Tally:
+        """The rows under any of some topics, each counted once."""
+        return Tally.of(self.under_any(columns), self.in_base, self.basis.weights)
+
+    def under_any(self, columns: Sequence[int]) -> sparse.csr_array:
+        """Rows x 1."""
+        return sparse.csr_array(self.members[:, list(columns)].sum(axis=1)[:, None] > 0)
+
+    @property
+    def base(self) -> int:
+        return int(self.tally.bases)
+
+    @property
+    def answers(self) -> int:
+        return int(self.answered.sum())
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.tally.counts
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        return np.asarray(np.nan_to_num(self.tally.shares))
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        """Columns from the largest topic to the smallest."""
+        return [int(column) for column in np.argsort(-self.shares, kind="stable")]
+
+    def column(self, topic_id: int) -> int | None:
+        found = np.flatnonzero(self.ids == topic_id)
+        return int(found[0]) if len(found) else None
+
+    def rows_of(self, column: int) -> np.ndarray:
+        """The rows that count under a topic."""
+        return np.asarray(self.members[:, [column]].nonzero()[0])
+
+
 @dataclass(frozen=True, eq=False)
-class Coding:
+class Coding(Counted):
     """Matrices have a column for each of `topics`, in that order; `main` holds such columns."""
 
     topics: list[Topic]
@@ -52,49 +111,12 @@ class Coding:
     judged: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
     # Rows x topics: the strength of each mention, also of those under the cut-off.
     chances: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
+    basis: Basis = field(default_factory=Basis)
 
     @cached_property
-    def ids(self) -> np.ndarray:
-        return np.array([topic.id for topic in self.topics], np.int64)
-
-    @cached_property
-    def answered(self) -> np.ndarray:
-        """The rows that are the base of every share: neither blank nor a non-answer."""
+    def answered(self) -> np.ndarray:  # type: ignore[override]
+        """The rows that gave a reason: neither blank nor a non-answer."""
         return np.asarray(self.status <= Status.UNCERTAIN)
-
-    @cached_property
-    def tally(self) -> Tally:
-        return Tally.of(self.members, self.answered)
-
-    def net(self, columns: Sequence[int]) -> Tally:
-        """The rows under any of some topics, each counted once."""
-        under = self.members[:, list(columns)].sum(axis=1) > 0
-        return Tally.of(sparse.csr_array(under[:, None]), self.answered)
-
-    @property
-    def base(self) -> int:
-        return int(self.tally.bases)
-
-    @property
-    def sizes(self) -> np.ndarray:
-        return self.tally.counts
-
-    @cached_property
-    def shares(self) -> np.ndarray:
-        return np.asarray(np.nan_to_num(self.tally.shares))
-
-    @cached_property
-    def ranking(self) -> list[int]:
-        """Columns from the largest topic to the smallest."""
-        return [int(column) for column in np.argsort(-self.sizes, kind="stable")]
-
-    def column(self, topic_id: int) -> int | None:
-        found = np.flatnonzero(self.ids == topic_id)
-        return int(found[0]) if len(found) else None
-
-    def rows_of(self, column: int) -> np.ndarray:
-        """The rows that count under a topic."""
-        return np.asarray(self.members[:, [column]].nonzero()[0])
 
     def count(self, status: Status) -> int:
         return int((self.status == status).sum())
@@ -131,21 +153,23 @@ class Totals:
     cutoff: float
     sizes: np.ndarray  # of the topics
     rows: dict[Status, int]
+    tally: Tally | None = None
 
     @classmethod
     def of(cls, chunks: Iterable[Coding]) -> "Totals":
-        sizes, rows = np.zeros(1, np.int64), np.zeros(len(Status), np.int64)
+        tally, rows = Tally.unweighted(0, 0), np.zeros(len(Status), np.int64)
         for coding in chunks:
-            sizes = sizes + coding.sizes
+            tally += coding.tally
             rows += np.bincount(coding.status, minlength=len(Status))
-        return cls(
-            coding.topics, coding.cutoff, sizes, dict(zip(Status, rows.tolist(), strict=True))
-        )
+        by_status = dict(zip(Status, rows.tolist(), strict=True))
+        return cls(coding.topics, coding.cutoff, tally.counts, by_status, tally)
 
     @property
     def shares(self) -> np.ndarray:
-        base = self.rows[Status.CODED] + self.rows[Status.UNCERTAIN]
-        return np.asarray(np.nan_to_num(Tally.unweighted(self.sizes, base).shares))
+        answers = self.rows[Status.CODED] + self.rows[Status.UNCERTAIN]
+        return np.asarray(
+            np.nan_to_num((self.tally or Tally.unweighted(self.sizes, answers)).shares)
+        )
 
 
 def join_codings(chunks: Iterable[Coding]) -> Coding:

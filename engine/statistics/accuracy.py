@@ -46,12 +46,14 @@ def corrected_shares(
     unread: int,
     counts: np.ndarray,
     base: int,
+    effective_base: float | None = None,
 ) -> Estimate:
     """Prediction-powered shares of a `base` of rows, with intervals for miscoding and sampling.
 
     The coded `counts` are corrected by the mean error of the `unread` rows, which is estimated by
     regression on what was `predicted`. That has a last axis of two, the code and its chance;
-    `means` are theirs over all unread rows.
+    `means` are theirs over all unread rows. With weights, which must average 1 in the base, each
+    row's figures come multiplied by its weight.
     """
     size, errors = len(truth), truth - predicted[..., 0]
     spread, centred = predicted - predicted.mean(axis=0), errors - errors.mean(axis=0)
@@ -65,7 +67,7 @@ def corrected_shares(
     share = ((counts + unread * error) / base).clip(0, 1)
     mistakes = np.square(centred - (slopes * spread).sum(axis=2)).sum(axis=0) + UNSEEN_MISTAKES
     miscoding = (unread / base) ** 2 * (1 - size / unread) * mistakes / size**2
-    low, high = proportion_interval(share * base, base)
+    low, high = proportion_interval(share * (trials := effective_base or base), trials)
     squared = ndtri(1 - ALPHA / 2) ** 2 * miscoding
     below, above = (np.sqrt(np.square(end - share) + squared) for end in (low, high))
     return Estimate(share, (share - below).clip(0), (share + above).clip(max=1))

@@ -17,6 +17,7 @@ MONTHS = (
 )  # fmt: skip
 MOST_PERIODS = 1500
 READABLE_PERIODS = 60
+LEAST_FILLED, FEWEST_PERIODS = 2 / 3, 3  # working days fill five in seven
 STRAY_GAP = np.timedelta64(5 * 365, "D")
 STRAY_SHARE = 0.02
 NO_DAY = np.datetime64("NaT", "D")
@@ -37,7 +38,9 @@ class Timeline:
         return shifted[: len(values)]
 
 
-def timeline(members: sparse.csr_array, days: np.ndarray, unit: str) -> Timeline:
+def timeline(
+    members: sparse.csr_array, days: np.ndarray, unit: str, weights: np.ndarray | None = None
+) -> Timeline:
     """`days` is NaT for the rows to leave out, and holds at least one date."""
     dated = ~np.isnat(days)
     numbers = period_numbers(days[dated], unit)
@@ -47,7 +50,7 @@ def timeline(members: sparse.csr_array, days: np.ndarray, unit: str) -> Timeline
     covered = np.diff(edges.clip(days[dated].min(), days[dated].max() + np.timedelta64(1, "D")))
     labels = [label(start, unit) for start in edges[:-1].tolist()]
     partial = covered / np.diff(edges) < 0.75
-    return Timeline(unit, edges[:-1], Breakdown(members, group, labels), partial)
+    return Timeline(unit, edges[:-1], Breakdown(members, group, labels, weights=weights), partial)
 
 
 def period_numbers(days: np.ndarray, unit: str) -> np.ndarray:
@@ -87,11 +90,22 @@ def units_for(days: np.ndarray) -> tuple[list[str], str]:
     ends = np.array([dated.min(), dated.max()])
     lengths = {unit: int(np.ptp(period_numbers(ends, unit))) + 1 for unit in PER_YEAR}
     offered = [unit for unit, n in lengths.items() if n <= MOST_PERIODS or unit == "year"]
+    usual = _readable_unit(lengths)
+    # A tracker asks in bursts: most of its days are empty, and none of its weeks.
+    for coarser in list(PER_YEAR)[list(PER_YEAR).index(usual) + 1 :]:
+        filled = len(np.unique(period_numbers(dated, usual))) / lengths[usual]
+        if filled >= LEAST_FILLED or lengths[coarser] < FEWEST_PERIODS:
+            break
+        usual = coarser
+    return offered, usual
+
+
+def _readable_unit(lengths: dict[str, int]) -> str:
     if lengths["quarter"] > READABLE_PERIODS:
-        return offered, "year"
+        return "year"
     if lengths["month"] >= 9:
-        return offered, "month" if lengths["month"] <= READABLE_PERIODS else "quarter"
-    return offered, "day" if lengths["day"] <= READABLE_PERIODS else "week"
+        return "month" if lengths["month"] <= READABLE_PERIODS else "quarter"
+    return "day" if lengths["day"] <= READABLE_PERIODS else "week"
 
 
 def strays(days: np.ndarray) -> np.ndarray:

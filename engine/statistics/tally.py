@@ -60,6 +60,14 @@ class Tally:
     def group(self, index: int | np.ndarray) -> "Tally":
         return self._each(lambda sums: sums[..., index])
 
+    def cell(self, *index: int) -> "Tally":
+        shape = self.counts.shape
+        return self._each(lambda sums: np.broadcast_to(sums, shape)[index])
+
+    def __add__(self, other: "Tally") -> "Tally":
+        """Of both sets of rows."""
+        return Tally(*(getattr(self, own.name) + getattr(other, own.name) for own in fields(self)))
+
     def pooled(self) -> "Tally":
         """All groups as one."""
         return self._each(lambda sums: sums.sum(axis=-1))
@@ -80,20 +88,20 @@ class Tally:
 
     @cached_property
     def intervals(self) -> tuple[np.ndarray, np.ndarray]:
-        return proportion_interval(self._effective_counts, self.effective_bases)
+        return proportion_interval(self.effective_counts, self.effective_bases)
 
     @cached_property
     def small(self) -> np.ndarray:
-        return np.asarray(self.effective_bases < SMALL_BASE)
+        return np.asarray(self.effective_bases.round(6) < SMALL_BASE)
 
     def p_values(self, other: "Tally") -> np.ndarray:
         """That each share equals the other's, in independent samples; NaN if a base is small."""
-        sizes = [n for one in (self, other) for n in (one._effective_counts, one.effective_bases)]
+        sizes = [n for one in (self, other) for n in (one.effective_counts, one.effective_bases)]
         tested = ~(self.small | other.small)
         return difference_p_value(*(np.rint(size) * tested for size in sizes))
 
     @cached_property
-    def _effective_counts(self) -> np.ndarray:
+    def effective_counts(self) -> np.ndarray:
         scale = np.nan_to_num(proportion(self.effective_bases, self.weighted_bases))
         return np.asarray(np.minimum(self.weighted_counts * scale, self.effective_bases))
 
@@ -109,10 +117,11 @@ class Breakdown:
     group: np.ndarray  # of each row; NONE for a row outside every base
     labels: list[str]
     blank: int | None = None  # the group of rows without a value: shown, but never compared
+    weights: np.ndarray | None = None
 
     @cached_property
     def tally(self) -> Tally:
-        return Tally.by_group(self.members, self.group, len(self.labels))
+        return Tally.by_group(self.members, self.group, len(self.labels), self.weights)
 
     @cached_property
     def rest(self) -> Tally:
@@ -159,6 +168,20 @@ class Breakdown:
         """1 where a share is really above that of the other groups, -1 below, and else 0."""
         gaps = np.sign(self.shares - self.rest.shares)
         return np.where(self.p_values < ALPHA, gaps, 0).astype(int)
+
+    def higher(self, alpha: float = ALPHA, *, correct: bool = True) -> np.ndarray:
+        """Topics x groups x groups: whether the first group's share is really above the second's.
+
+        The correction is over one topic's pairs, as the letters of one row are read together.
+        """
+        tested = np.flatnonzero(self._compared & ~self.small)
+        one, other = (tested[side] for side in np.triu_indices(len(tested), 1))
+        p_values = self.tally.group(one).p_values(self.tally.group(other))
+        real = (np.array(list(map(corrected, p_values))) if correct else p_values) < alpha
+        above = self.shares[:, one] > self.shares[:, other]
+        higher = np.zeros((*self.counts.shape, len(self.labels)), bool)
+        higher[:, one, other], higher[:, other, one] = real & above, real & ~above
+        return higher
 
     @property
     def _compared(self) -> np.ndarray:

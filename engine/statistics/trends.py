@@ -1,6 +1,6 @@
 """Which topics are growing, seasonal or had a peak. docs/trends.md explains the method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,7 @@ from pith.engine.statistics.significance import (
     is_real,
     proportion,
 )
-from pith.engine.statistics.tally import count_by
+from pith.engine.statistics.tally import Tally
 from pith.engine.vectors import NONE
 
 MONTHS_COMPARED = 36
@@ -125,25 +125,37 @@ class Changes:
         )
 
 
-def find_changes(members: sparse.csr_array, days: np.ndarray) -> Changes | None:
+def find_changes(
+    members: sparse.csr_array, days: np.ndarray, weights: np.ndarray | None = None
+) -> Changes | None:
     """`days` is NaT for rows to leave out. None if all the others share one date."""
     dated = np.flatnonzero(~np.isnat(days))
     members, days = members[dated], days[dated]
+    weights = None if weights is None else weights[dated]
     if not len(days) or days.min() == days.max():
         return None
     months = period_numbers(days, "month")
     matched = _same_months(months)
     design = matched or _halves(days)
-    cells, used = len(design.stratum), design.cell != NONE
-    bases = np.bincount(design.cell[used], minlength=cells)
-    shift = find_shift(count_by(members, design.cell, cells), bases, design.stratum, design.recent)
+    tally, used = (
+        Tally.by_group(members, design.cell, len(design.stratum), weights),
+        design.cell != NONE,
+    )
+    shift = find_shift(tally.effective_counts, tally.effective_bases, design.stratum, design.recent)
+    # The tests count a cell by its effective base, which is no measure of its size.
+    before, now = _shares(
+        tally.weighted_counts, tally.weighted_bases, design.stratum, design.recent
+    )
+    shift = replace(shift, before=before, now=now)
     recent, unit = design.recent[design.cell], "month" if matched else "day"
     earlier, later = (span(days[used & side], unit) for side in (~recent, recent))
-    seasons, peaks = find_seasons(members, months), _peaks(members, days)
+    seasons, peaks = find_seasons(members, months, weights), _peaks(members, days, weights)
     return Changes(shift, matched is not None, earlier, later, seasons, peaks)
 
 
-def _peaks(members: sparse.csr_array, days: np.ndarray) -> list[Peak | None]:
+def _peaks(
+    members: sparse.csr_array, days: np.ndarray, weights: np.ndarray | None
+) -> list[Peak | None]:
     """Each topic's period that stands out most clearly above the rest, if any does.
 
     A surge may be short or long, so two lengths of period are searched. Each spends half of
@@ -153,7 +165,7 @@ def _peaks(members: sparse.csr_array, days: np.ndarray) -> list[Peak | None]:
     finer = min(units.index(units_for(days)[1]), len(units) - 2)
     found: list[list[Peak]] = [[] for _ in range(members.shape[1])]
     for unit in units[finer : finer + 2]:
-        table = timeline(members, days, unit).table
+        table = timeline(members, days, unit, weights).table
         usual = table.rest.shares
         for cell in zip(*np.nonzero(table.differences > 0), strict=True):
             topic, period = cell
@@ -212,17 +224,26 @@ def find_shift(
     swings = proportion((squares - explained).clip(min=1e-12), freedom)
     steady = np.where(freedom > 1, fdtrc(1, freedom, proportion(explained, swings)), 0)
 
-    before = (hits - late_hits) @ (late_total / early_total) / late_total.sum()
-    now = late_hits.sum(axis=1) / late_total.sum()
-    return Shift(before, now, differs, np.maximum(differs, steady))
+    return Shift(*_shares(counts, bases, stratum, recent), differs, np.maximum(differs, steady))
 
 
-def find_seasons(members: sparse.csr_array, months: np.ndarray) -> list[str]:
+def _shares(
+    counts: np.ndarray, bases: np.ndarray, stratum: np.ndarray, recent: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """In the earlier cells, at the recent ones' mix of strata, and in the recent ones."""
+    late, early = (np.bincount(stratum, bases * side) for side in (recent, ~recent))
+    return counts @ (~recent * (late / early)[stratum]) / late.sum(), counts @ recent / late.sum()
+
+
+def find_seasons(
+    members: sparse.csr_array, months: np.ndarray, weights: np.ndarray | None = None
+) -> list[str]:
     """For each topic, the name of its highest month, or "". `months` has a number for each row."""
     present, cell = np.unique(months, return_inverse=True)
     if len(present) < SEASON_MONTHS:
         return [""] * members.shape[1]
-    counts, bases = count_by(members, cell, len(present)), np.bincount(cell)
+    tally = Tally.by_group(members, cell, len(present), weights)
+    counts, bases = tally.effective_counts, tally.effective_bases
     p_values, peaks = yearly_wave(counts, bases, present)
     return [
         MONTHS[peak] if real and _recurs(row, bases, present - peak) else ""
@@ -240,7 +261,7 @@ def _recurs(counts: np.ndarray, bases: np.ndarray, since_peak: np.ndarray) -> bo
     usual = counts[off].sum() / bases[off].sum() if off.any() else 1
     excess = (counts - usual * bases) * ~off
     rest = ~off & (year != np.bincount(year, excess).argmax())
-    sums = (figures[which].sum() for which in (rest, off) for figures in (counts, bases))
+    sums = (figures[which].sum().round() for which in (rest, off) for figures in (counts, bases))
     return bool(excess[rest].sum() > 0 and difference_p_value(*sums) < ALPHA)
 
 

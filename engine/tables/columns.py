@@ -68,6 +68,8 @@ SAMPLE_CELLS = 1_000
 EXAMPLES = 5
 KINDS = ("text", "category", "number", "date", "id")
 YEARS_AHEAD, BUDDHIST_ERA = 2, 543
+# Excel keeps 15 digits. A currency or a per cent sign would be lost; a scale's anchor may be.
+_PLAIN_CELL = re.compile(r"-?\d{1,15}|-?[\d.,]{1,12}[.,]\d+|-?\d\d?[ =:].*[^\W\d].*")
 GLANCE = 30  # cells
 _DATE_LIKE = re.compile(r"(?:19|20|25)\d\d|\d[-/. ]+\w{1,12}[-/., ]+\d\d|[^\W\d]{3} \d\d?, \d\d")
 
@@ -112,6 +114,13 @@ class Column:
     last: str | None = None
     unreadable: int = 0
     unreadable_examples: list[str] = field(default_factory=list)
+    variable: str = ""  # its name in an SPSS file
+    codes: dict[str, float] = field(default_factory=dict)  # of an SPSS file's value labels
+
+    @property
+    def title(self) -> str:
+        """For a list in which it may be looked for by either name."""
+        return self.label if self.variable in ("", self.name) else f"{self.variable} · {self.label}"
 
     @property
     def needs_date_order(self) -> bool:
@@ -153,10 +162,14 @@ def column_labels(names: Sequence[str]) -> list[str]:
     return labels
 
 
-def find_column(names: Sequence[str], spec: str) -> int:
-    """The position, from 0, of a column given by name, unique part of one, or position from 1."""
+def find_column(names: Sequence[str], spec: str, variables: Sequence[str] = ()) -> int:
+    """The position, from 0, of a column given by name, unique part of one, or position from 1.
+
+    `variables` are the columns' short names in an SPSS file.
+    """
     labels, wanted = column_labels(names), _folded(spec)
-    matches = [i for i, name in enumerate(names) if name == spec and wanted]
+    matches = [i for i, name in enumerate(variables) if _folded(name) == wanted and wanted]
+    matches = matches or [i for i, name in enumerate(names) if name == spec and wanted]
     matches = matches or [i for i, name in enumerate(names) if _folded(name) == wanted and wanted]
     matches = matches or [i for i, label in enumerate(labels) if _folded(label) == wanted]
     if not matches and wanted.isdecimal() and 1 <= int(wanted[:9]) <= len(names):
@@ -226,15 +239,48 @@ def profile(table: Table, position: int, label: str, kind: str | None = None) ->
     filled = int(cells.where(position, is_filled).sum())
     distinct = _count_distinct(cells.pieces(position))
     sample = sample_cells(cells, position)
+    variable, codes = table.variables[position] if table.variables else ("", {})
     found = kind or (_kind(name, sample, filled, distinct) if filled else "empty")
-    column = Column(position, name, label, found, filled, distinct)
+    if codes and not kind and found not in ("number", "empty"):
+        found = "category" if codes.keys() >= set(sample) else "number"
+    column = Column(position, name, label, found, filled, distinct, variable=variable, codes=codes)
     if found == "date":
         column = _with_dates(column, cells.column(position), table.options.date_order)
-    no_numbers = kind == "number" and np.isnan(parse_numbers(cells.column(position))).all()
+    no_numbers = kind == "number" and np.isnan(numbers_of(column, cells.column(position))).all()
     if no_numbers or (kind == "date" and column.unreadable == filled):
         example = f", such as {excerpt(sample[0])}," if sample else ""
         raise InputError(f"No cell of {excerpt(label)}{example} can be read as a {kind}.")
     return column
+
+
+def numbers_of(column: Column, cells: pa.ChunkedArray) -> np.ndarray:
+    """NaN where a cell has none. A value label counts as its code, unless the labels are numbers
+    themselves: some programs code a scale of 0 to 10 from 1 to 11.
+    """
+    numbers = parse_numbers(cells)
+    if not column.codes:
+        return numbers
+    place = pc.index_in(cells, pa.array(list(column.codes)))
+    codes = np.array(pa.array(list(column.codes.values())).take(place), np.float64)
+    labelled = np.isfinite(codes)
+    firsts = np.flatnonzero(labelled)[np.unique(codes[labelled], return_index=True)[1]]
+    if 2 * np.isfinite(numbers[firsts]).sum() > len(firsts):
+        return numbers
+    return np.where(labelled, codes, numbers)
+
+
+def plain_numbers(column: Column, cells: pa.ChunkedArray) -> dict[str, float]:
+    """The cells that lose nothing as numbers. An id has none, nor has a column with a 007."""
+    distinct = pc.unique(cells)
+    is_padded = pc.match_substring_regex(distinct, r"^\s*(0\d|\+\d{7})").true_count
+    if column.kind != "number" or is_padded or ID_WORDS & set(name_words(column.name)[-1:]):
+        return {}
+    numbers = parse_numbers(pa.chunked_array([distinct])).tolist()
+    return {
+        cell: number
+        for cell, number in zip(distinct.to_pylist(), numbers, strict=True)
+        if np.isfinite(number) and _PLAIN_CELL.fullmatch(cell.strip())
+    }
 
 
 def _count_distinct(pieces: Iterable[pa.Array]) -> int:

@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import IO, BinaryIO
+from typing import IO, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from pith.engine.errors import InputError
 
-FORMATS = ("csv", "lines", "xlsx", "xls", "ods", "parquet", "jsonl")
+FORMATS = ("csv", "lines", "xlsx", "xls", "ods", "parquet", "jsonl", "sav")
 ONE_COLUMN = "none"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "none": ONE_COLUMN}
 DATE_ORDERS = ("dmy", "mdy")
@@ -186,6 +186,13 @@ class Spool:
         return pa.ipc.open_stream(data).read_next_batch().column(0)
 
 
+class Variable(NamedTuple):
+    """What an SPSS file says of a column, beside its label."""
+
+    name: str
+    codes: dict[str, float]  # by each value's label
+
+
 @dataclass(frozen=True)
 class Table:
     """Every cell as the text it was. Columns are known by position: names may repeat."""
@@ -195,6 +202,7 @@ class Table:
     options: ReadOptions
     sheets: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    variables: list[Variable] = field(default_factory=list)  # for every column, or for none
 
     @cached_property
     def cells(self) -> pa.Table:

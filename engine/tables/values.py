@@ -37,6 +37,9 @@ _IN_THE_RED = r"^\(([$€£¥] ?[\d.,]+|[\d.,]+ ?[$€£¥]|[\d,]+\.\d\d)\)$"  #
 _WITH_POINT = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
 _WITH_COMMA = r"^[-+]?([1-9]\d{0,2}(\.\d{3})+(,\d+)?|\d+,\d+)$"
 _SPACED_GROUP = r"[ '’\x{a0}\x{202f}](\d{3})"
+_ANCHORED = r"^(-?\d{{1,2}}){}\(?\pL{{2}}\D*$"
+_PARTING = r"(?: [-–] | ?= ?|: )"
+MOST_POINTS = 24  # of a scale
 _MONTHS = (
     "january januar jänner janvier enero gennaio janeiro januari stycznia января",
     "february februar février febrero febbraio fevereiro februari lutego февраля",
@@ -184,7 +187,7 @@ def parse_numbers(cells: pa.ChunkedArray) -> NDArray[np.float64]:
     distinct = pc.unique(cells)
     text = pc.utf8_trim_whitespace(distinct)
     if not pc.all(pc.match_substring_regex(text, _PLAIN + "|^$")).as_py():
-        text = _plain(text)
+        text = _plain(_without_anchors(text))
     numbers = pc.if_else(pc.match_substring_regex(text, _PLAIN), text, None).cast(pa.float64())
     numbers = pc.if_else(pc.is_finite(numbers), numbers, None)
     return np.array(numbers.take(pc.index_in(cells, distinct)), dtype=np.float64)
@@ -199,6 +202,18 @@ def without_missing_codes(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     low, high = others.min(), others.max()
     is_far = (numbers > high + 2 * (high - low)) | (numbers < min(3 * low, 0))
     return np.where(is_code & is_far, np.nan, numbers)
+
+
+def _without_anchors(text: pa.Array) -> pa.Array:
+    """The points of a scale as bare numbers: "0 Not at all" among plain ones, or "5 - Good"."""
+    plain, anchored, parted = (
+        pc.match_substring_regex(text, pattern).true_count
+        for pattern in (r"^-?\d{1,2}$", _ANCHORED.format(" "), _ANCHORED.format(_PARTING))
+    )
+    joint = f"(?:{_PARTING}| )" if plain >= anchored else _PARTING
+    if plain + parted > MOST_POINTS or not (anchored or parted):
+        return text
+    return pc.replace_substring_regex(text, _ANCHORED.format(joint), r"\1")
 
 
 def _plain(text: pa.Array) -> pa.Array:

@@ -5,8 +5,8 @@ import math
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import IO, Any
 
@@ -130,6 +130,8 @@ class Sheet:
     names: Sequence[str]
     batches: Iterable[pa.Table]
     rows: int  # known ahead, so that too many are refused before any is written
+    # By a column's position: the texts that a workbook is to store as numbers.
+    numbers: Mapping[int, Mapping[str, float]] = field(default_factory=dict)
 
 
 def write_workbook(sink: IO[bytes], sheets: Sequence[Sheet]) -> None:
@@ -144,7 +146,7 @@ def write_workbook(sink: IO[bytes], sheets: Sequence[Sheet]) -> None:
         )
         bold = book.add_format({"bold": True})
         try:
-            for sheet, title in zip(sheets, _titles(sheets), strict=True):
+            for sheet, title in zip(sheets, sheet_titles(own.title for own in sheets), strict=True):
                 _write_sheet(book.add_worksheet(title), sheet, bold)
         except BaseException:
             for page in book.worksheets():
@@ -184,10 +186,11 @@ def _check_size(sheet: Sheet, rows: int) -> None:
         )
 
 
-def _titles(sheets: Sequence[Sheet]) -> list[str]:
+def sheet_titles(wanted: Iterable[str]) -> list[str]:
+    """As Excel allows them."""
     titles: list[str] = []
-    for number, sheet in enumerate(sheets, start=1):
-        title = re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", sheet.title)[:EXCEL_TITLE_LENGTH].strip("' ")
+    for number, title in enumerate(wanted, start=1):
+        title = re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", title)[:EXCEL_TITLE_LENGTH].strip("' ")
         while not title or title.lower() in (taken.lower() for taken in titles):
             title = f"{number} {title}"[:EXCEL_TITLE_LENGTH].strip("' ")
         titles.append(title)
@@ -204,6 +207,8 @@ def _write_sheet(page: Any, sheet: Sheet, bold: Any) -> None:
         _check_size(sheet, row + batch.num_rows)
         for start in range(0, batch.num_rows, ROWS_AT_ONCE):
             columns = [_values(column) for column in batch.slice(start, ROWS_AT_ONCE).columns]
+            for position, known in sheet.numbers.items():
+                columns[position] = list(map(known.get, columns[position], columns[position]))
             if row == 0:
                 widths = [max(w, _width(c)) for w, c in zip(widths, columns, strict=True)]
             for values in zip(*columns, strict=True):

@@ -3,7 +3,8 @@
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -23,12 +24,37 @@ _TOKEN = regex.compile(rf"{EMOJI}|[{UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPA
 _OFTEN_OMITTED = regex.compile(r"['’‘`´]|(?<=[\p{Latin}\p{Greek}\p{Arabic}])\p{M}+")
 
 
+class NoReason(IntEnum):
+    """What a row says that gives no reason, from the most telling to the least."""
+
+    NOTHING = 0
+    DONT_KNOW = 1
+    NO_REPLY = 2
+
+    @property
+    def label(self) -> str:
+        return ("Nothing", "Don't know", "No reply")[self]
+
+
 def default_non_answers(languages: Iterable[str]) -> tuple[str, ...]:
     """The usual phrases of these languages. People type "n/a" in any, so English is included."""
     phrases: dict[Tokens, str] = {}
-    for phrase in _listed("phrases", languages):
+    for phrase in _listed([kind.name.lower() for kind in NoReason], languages):
         phrases.setdefault(_tokens(phrase), phrase)
     return tuple(phrases.values())
+
+
+def no_reasons(texts: Iterable[str], languages: Sequence[str]) -> list[NoReason]:
+    """The kind of each non-answer. A phrase that is not listed, or a blank, is no reply."""
+    matchers, phrases = {}, list[str]()
+    # Each takes in those before it, so that "no, not sure" is matched, and as "don't know".
+    for kind in (NoReason.NO_REPLY, NoReason.NOTHING, NoReason.DONT_KNOW):
+        phrases += _listed([kind.name.lower()], languages)
+        matchers[kind] = NonAnswers(phrases, languages)
+    return [
+        next((kind for kind, own in matchers.items() if own.matches(text)), NoReason.NO_REPLY)
+        for text in texts
+    ]
 
 
 class NonAnswers:
@@ -36,7 +62,7 @@ class NonAnswers:
 
     def __init__(self, phrases: Iterable[str], languages: Iterable[str]) -> None:
         self._exact = {_tokens(phrase) for phrase in phrases if phrase.strip()}
-        padding = set(map(_tokens, _listed("padding", languages)))
+        padding = set(map(_tokens, _listed(["padding"], languages)))
         self._known = set(chain(*self._exact, *padding))
         self._phrases = _by_first_token(self._exact)
         self._padding = _by_first_token(padding)
@@ -76,9 +102,9 @@ def _by_first_token(phrases: Iterable[Tokens]) -> dict[str, list[Tokens]]:
     return dict(index)
 
 
-def _listed(kind: str, languages: Iterable[str]) -> list[str]:
-    tables = _tables()
-    lists = [tables[code][kind] for code in dict.fromkeys([*languages, "en"]) if code in tables]
+def _listed(kinds: Sequence[str], languages: Iterable[str]) -> list[str]:
+    tables = [_tables().get(code, {}) for code in dict.fromkeys([*languages, "en"])]
+    lists = [table[kind] for table in tables for kind in kinds if kind in table]
     return [" ".join(entry.split()) for entries in lists for entry in entries.split(",")]
 
 

@@ -8,16 +8,36 @@ from pith.engine.vectors import similarity, unit
 
 NEAR_COPY = 0.95  # the cosine above which a second example would add nothing
 CANDIDATES = 300
+_WORTH_BY_LENGTH = (0, 50, 250, 500), (0, 0.6, 0.6, 0.4)  # characters, and a bonus to the cosine
 
 
 def typical_rows(coded: Coded, coding: Coding, column: int, count: int) -> np.ndarray:
     """The quotes that the analyst pinned, then the rows that fit a topic best, none repeated."""
     rows = coding.rows_of(column)
+    return _best(coded, coding, column, count, rows, _fit(coded, coding, column, rows))
+
+
+def telling_rows(coded: Coded, coding: Coding, column: int, count: int) -> np.ndarray:
+    """Like the typical ones, but sentences: the text that fits "cost" best is "cost"."""
+    rows = coding.rows_of(column)
+    length = coded.whole.end[rows] - coded.whole.start[rows]
+    worth = np.interp(length, *_WORTH_BY_LENGTH)
+    return _best(coded, coding, column, count, rows, _fit(coded, coding, column, rows) + worth)
+
+
+def _fit(coded: Coded, coding: Coding, column: int, rows: np.ndarray) -> np.ndarray:
     # Not by confidence, which is 1 for any row that was coded by hand.
     fit = similarity(coded.whole.vectors[rows], coding.topics[column].centre[None])[:, 0]
-    fit -= coding.main[rows] != column
+    return np.asarray(fit - (coding.main[rows] != column))
+
+
+def _best(
+    coded: Coded, coding: Coding, column: int, count: int, rows: np.ndarray, merit: np.ndarray
+) -> np.ndarray:
     pinned = pinned_rows(coded, coding, column)[:count]
-    best = distinct_rows(coded, rows[np.argsort(-fit, kind="stable")], count - len(pinned), pinned)
+    best = distinct_rows(
+        coded, rows[np.argsort(-merit, kind="stable")], count - len(pinned), pinned
+    )
     return np.concatenate([pinned, best])
 
 

@@ -60,7 +60,11 @@ def draw(chart: Chart, key: str, note: str = "", *, clicks: bool = True) -> tupl
 @st.fragment
 def explore(view: View, chart: Chart, key: str = "", note: str = "") -> None:
     """Draw a chart and, after a click, the texts behind it. A click reruns nothing else."""
-    point = draw(chart, f"{view.id}.{view.revision}-{key}", f"{note} Click for the texts.")
+    point = draw(
+        chart,
+        f"{view.id}.{view.revision}.{view.setup.base}.{view.setup.weight}-{key}",
+        f"{note} Click for the texts.",
+    )
     if point and chart.behind:
         behind.texts(view, *chart.behind(*point), key=f"behind-{chart.name}")
 

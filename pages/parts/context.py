@@ -1,16 +1,20 @@
-"""Which run and file the explorer pages show, and the controls that save or delete that run."""
+"""Which file and question the explorer pages show, and the controls that save or delete a run."""
 
+from collections import Counter
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple, NoReturn
 
 import streamlit as st
 
 from pith.engine.codebook.file import SUFFIX
 from pith.engine.models.registry import MODELS
 from pith.jobs import queue
-from pith.pages.parts import literal, navigation, tab
+from pith.pages.parts import counting, literal, navigation, tab
 from pith.workspace import codebooks, runs, views
 from pith.workspace.views import View
+
+NO_FILE, NO_FILE_LABEL = 0, "Codebooks without a file"
+_FILE_BOX = "coded-file"
 
 
 def run_label(run: runs.RunRecord) -> str:
@@ -21,38 +25,104 @@ def run_label(run: runs.RunRecord) -> str:
     return " · ".join(filter(None, parts))
 
 
+class _Entry(NamedTuple):
+    run: runs.RunRecord
+    view: View | None  # None for a run that has no coded file
+
+    @property
+    def file(self) -> int:
+        return self.view.dataset_id if self.view else NO_FILE
+
+
 def current_run() -> runs.RunRecord:
     """The run chosen in the sidebar. Without any, says what to do next and ends the page."""
-    listed = {run.id: run for run in runs.listed()}
-    if not listed:
-        _nothing_yet()
-    labels = {run_id: run_label(run) for run_id, run in listed.items()}
-    if lost := navigation.lost(labels, "run"):
-        st.warning(f"Run {lost} no longer exists, so another is shown.")
-    with st.sidebar:
-        run = listed[navigation.choose("Run", labels, "run")]
-        # The box has room for the first words only.
-        literal.caption(f"{run.question} · Run {run.id} · {MODELS[run.info.model].title}")
-    return run
+    return current()[0]
 
 
-def current_view() -> View:
-    """The chosen run's coding of the chosen file."""
-    run = current_run()
-    listed = {view.id: view for view in views.listed(run.id)}
-    if not listed:
+def current_view(*, shares: bool = False) -> View:
+    """The chosen question of the chosen file. A page with `shares` also gets their base."""
+    run, view = current()
+    if not view:
         _nothing_coded(run)
-    view = next(iter(listed.values()))
-    with st.sidebar:
-        if len(listed) > 1:
-            labels = {key: f"{n}. {v.dataset.name}" for n, (key, v) in enumerate(listed.items(), 1)}
-            view = listed[navigation.choose("Coded file", labels, "coding", scope=run.id)]
-        if view.dataset.synthetic:
-            st.badge("Synthetic sample", color="orange")
     question, rows = view.dataset.columns[view.text_column].label, view.dataset.rows
-    literal.caption(f"“{question}” · {view.dataset.name} · {literal.counted(rows, 'row')}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        literal.caption(f"“{question}” · {view.dataset.name} · {literal.counted(rows, 'row')}")
+        if shares:
+            counting.base_switch(view)
+    if shares:
+        counting.weight_note(view)
     tab.this().opened.add(view.id)
     return view
+
+
+def current() -> _Entry:
+    """Draws the sidebar's boxes. The address names a `run`, and a `coding` if it has several."""
+    if not (entries := _entries()):
+        _nothing_yet()
+    here = tab.this()
+    before, before_run = here.chosen.get("question", (None, None))
+    asked = _asked(entries, before, before_run)
+    files = {e.file: e.view.dataset if e.view else None for e in entries.values()}
+    names = Counter(own.name for own in files.values() if own)
+    labels = {
+        file: f"{own.name}{f' · no. {file}' * (names[own.name] > 1)}" if own else NO_FILE_LABEL
+        for file, own in files.items()
+    }
+    asked_file, file_before = (entries[k].file if k in entries else None for k in (asked, before))
+    with st.sidebar:
+        wanted = asked_file, st.session_state.get(_FILE_BOX), file_before, *labels
+        file = navigation.box("File", labels, _FILE_BOX, wanted)
+        own = {key: entry for key, entry in entries.items() if entry.file == file}
+        box = f"question-{file}"
+        same_run = (key for key, entry in own.items() if entry.run.id == before_run)
+        wanted = asked, st.session_state.get(box), before, here.chosen.get(box), *same_run, *own
+        chosen = navigation.box("Question", _labels(own), box, wanted)
+        run, view = entry = entries[chosen]
+        # The box has room for the first words only.
+        synthetic = " · synthetic sample" * bool(view and view.dataset.synthetic)
+        literal.caption(f"Run {run.id} · {MODELS[run.info.model].title}{synthetic}")
+    if chosen != (asked or before or chosen):
+        here.asked.clear()  # the rest of the address was about another question
+    here.chosen[box], here.chosen["question"] = chosen, (chosen, run.id)
+    has_others = sum(other.run.id == run.id for other in entries.values()) > 1
+    navigation.show_in_url("run", run.id)
+    navigation.show_in_url("coding", chosen if has_others else None)
+    return entry
+
+
+def _entries() -> dict[int | None, _Entry]:
+    """By the id of each coding, or minus that of a run without any. The newest run comes first."""
+    coded, entries = views.listed(), dict[int | None, _Entry]()
+    for run in runs.listed():
+        own = [(view.id, _Entry(run, view)) for view in coded if view.run_id == run.id]
+        entries.update(own or [(-run.id, _Entry(run, None))])
+    return entries
+
+
+def _asked(
+    entries: dict[int | None, _Entry], before: int | None, shown_run: int | None
+) -> int | None:
+    """The entry that the address asks for. Warns if its run, or the one on show, has gone."""
+    run, coding = (navigation.take_number(name) for name in ("run", "coding"))
+    meant = run or (shown_run if _FILE_BOX in tab.this().delivered else None)
+    if meant and all(entry.run.id != meant for entry in entries.values()):
+        st.warning(f"Run {meant} no longer exists, so another is shown.")
+    own = [key for key, entry in entries.items() if run in (entry.run.id, None)]
+    wanted = (coding, before, *own) if run else (coding,)
+    return next((key for key in wanted if key in own), None)
+
+
+def _labels(entries: dict[int | None, _Entry]) -> dict[int | None, str]:
+    def label(run: runs.RunRecord, view: View | None) -> str:
+        if not view:
+            return run_label(run)
+        topics = literal.counted(codebooks.topic_count(run), "topic")
+        question = view.dataset.headings[view.text_column].label
+        return f"{question} · Run {run.id} · {topics} · {MODELS[run.info.model].title}"
+
+    found = {key: label(*entry) for key, entry in entries.items()}
+    times = Counter(found.values())  # `pith apply` can code one column twice
+    return {key: own + f" · no. {key}" * (times[own] > 1) for key, own in found.items()}
 
 
 def address(view: View) -> dict[str, int]:
@@ -94,11 +164,11 @@ def _note_lost_topic(view: View, labels: dict[int, str], unless: int | None = No
         st.toast(f"Topic {lost} is not among this run's topics as they now stand.")
 
 
-def _nothing_coded(run: runs.RunRecord) -> None:
+def _nothing_coded(run: runs.RunRecord) -> NoReturn:
     literal.caption(run_label(run))
     st.info(
         "This run has no coded file here: it was imported, or its file was deleted. "
-        "Code a file with it, or choose another run in the sidebar."
+        "Code a file with it, or choose another in the sidebar."
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         navigation.link("waves", "Code a file", run=run.id)

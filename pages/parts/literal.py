@@ -7,6 +7,7 @@ therefore goes through these functions, or into `st.text`, `st.dataframe` or a s
 import re
 from collections.abc import Iterable
 from html import escape
+from typing import Literal
 
 import streamlit as st
 
@@ -29,8 +30,8 @@ def note(message: str) -> None:
     st.info(markdown(message), icon=":material/info:")
 
 
-def caption(text: str) -> None:
-    st.html(f'<p class="pith-caption">{escape(text)}</p>')
+def caption(text: str, width: Literal["stretch", "content"] = "stretch") -> None:
+    st.html(f'<p class="pith-caption">{escape(text)}</p>', width=width)
 
 
 def question(text: str) -> None:

@@ -5,12 +5,15 @@ follows them: it trails the page by a round trip, so a quick click still brings 
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 import streamlit as st
 
+from pith.engine.errors import InputError
 from pith.pages.parts import internals, tab
+from pith.workspace import datasets
+from pith.workspace.uploads import UNKNOWN
 
 # Section, then each page's file (which is also its address), title and icon.
 _SCREENS = {
@@ -22,6 +25,8 @@ _SCREENS = {
         ("topics", "Topics", "topic"),
         ("texts", "Texts", "search"),
         ("trends", "Trends and groups", "trending_up"),
+        ("tables", "Tables", "table_chart"),
+        ("drivers", "Drivers", "swap_vert"),
         ("map", "Map", "scatter_plot"),
     ],
     "Finish": [
@@ -52,9 +57,20 @@ _ONE_STEP_A_CLICK = """<script>if (!history.pushEvery) {
 
 
 def pages() -> dict[str, list[st.Page]]:
+    """Tables and drivers are listed once a file has a column for them."""
+    kinds = set()
+    with suppress(InputError):  # a fault of the database, which the page will show
+        kinds = {column.kind for own in datasets.listed() for column in own.headings}
+    needs = {"tables": {"category", "number", UNKNOWN}, "drivers": {"number", UNKNOWN}}
     return {
         section: [
-            st.Page(path(name), title=title, icon=f":material/{icon}:", default=name == "data")
+            st.Page(
+                path(name),
+                title=title,
+                icon=f":material/{icon}:",
+                default=name == "data",
+                visibility="visible" if name not in needs or needs[name] & kinds else "hidden",
+            )
             for name, title, icon in screens
         ]
         for section, screens in _SCREENS.items()
@@ -104,6 +120,10 @@ def take(name: str) -> str | None:
     return asked
 
 
+def take_number(name: str) -> int | None:
+    return _number(take(name))
+
+
 def lost(options: Mapping[int, str], name: str, scope: int = 0) -> int | None:
     """What the address asks for or the box shows, if it is no longer among `options`.
 
@@ -131,13 +151,13 @@ def choose(
     """
     here, key = tab.this(), _key(name, scope)
     is_answered, before = name in here.answered, here.chosen.get(key)
-    asked = _number(take(name))
+    asked = take_number(name)
     wanted = (asked, st.session_state.get(key), before, default, *options)
     chosen: int = box(label, options, key, wanted, **details)
     if chosen != (before if is_answered else asked or chosen):
         here.asked.clear()  # the rest of the address was about another run or file
     here.chosen[key] = chosen
-    _show_in_url(name, chosen)
+    show_in_url(name, chosen)
     return chosen
 
 
@@ -154,7 +174,7 @@ def pick(
         asked = take(name)
         wanted = [option for option in options if str(option) == asked]
     chosen = here.chosen[key] = box(label, options, key, wanted, index=None, **details)
-    _show_in_url(name, chosen)
+    show_in_url(name, chosen)
     return chosen
 
 
@@ -183,10 +203,10 @@ def set_in_url(name: str, value: object) -> None:
     here.asked.pop(name, None)
     here.asked |= _as_text({name: value})
     here.answered.discard(name)
-    _show_in_url(name, value)
+    show_in_url(name, value)
 
 
-def _show_in_url(name: str, value: object) -> None:
+def show_in_url(name: str, value: object) -> None:
     if value is None:
         st.query_params.pop(name, None)
     elif st.query_params.get(name) != str(value):
@@ -198,7 +218,7 @@ def _key(name: str, scope: int, kind: str = "choice") -> str:
 
 
 def _number(text: str | None) -> int | None:
-    return int(text) if text and text.isdecimal() and len(text) < 18 else None
+    return int(text) if text and text.removeprefix("-").isdecimal() and len(text) < 18 else None
 
 
 def _as_text(parameters: dict[str, object]) -> dict[str, str]:

@@ -27,7 +27,7 @@ def detected(dataset: datasets.Dataset) -> list[str]:
     options, date = dataset.options, datasets.default_date_column(dataset.columns)
     orders = sorted({column.date_order for column in dataset.columns if column.date_order})
     facts = [
-        options.format and options.format.upper(),
+        options.format and options.format.upper().replace("SAV", "SPSS"),
         options.encoding and f"Encoding: {options.encoding}",
         options.separator and f"Separator: {_separator_name(options.separator)}",
         options.sheet and f"Sheet: {options.sheet}",

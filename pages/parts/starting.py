@@ -20,6 +20,7 @@ from pith.workspace import datasets
 from pith.workspace.home import encoder_names, word_vector_names
 
 GRANULARITY = {"Far fewer": 0.4, "Fewer": 0.65, "Suggested": 1.0, "More": 1.5, "Far more": 2.3}
+FEW_QUESTIONS = 4
 LONG_NAME = 45  # characters; a box may cut this off, so it is also written out below
 
 
@@ -42,12 +43,34 @@ def choose_text_column(dataset: datasets.Dataset) -> int:
     """Remembered for each file, from page to page. The address counts columns from 1."""
     # Open text first: a survey can have a hundred columns, and few of them worth choosing.
     offered = sorted(dataset.columns, key=lambda column: column.kind != "text")
-    labels = {column.position + 1: column.label for column in offered}
+    labels = {column.position + 1: column.title for column in offered}
     guess = (dataset.text_column or 0) + 1
     number = navigation.choose("Column with the texts", labels, "column", guess, scope=dataset.id)
     if len(labels[number]) > LONG_NAME:
         literal.caption(labels[number])
     return number - 1
+
+
+def further_questions(dataset: datasets.Dataset, text_column: int) -> tuple[list[int], bool]:
+    """The file's other open questions that are ticked, and whether all share one codebook."""
+    others = [column for column in dataset.of_kind("text") if column.position != text_column]
+    if not others:
+        return [], False
+    label = f"Also code: {literal.counted(len(others), 'more open question')} in this file"
+    with st.expander(label, expanded=len(others) <= FEW_QUESTIONS):
+        ticked = [
+            column.position
+            for column in others
+            if st.checkbox(
+                literal.markdown(shapes.shortened(column.title, 250)),
+                key=f"also-{dataset.id}-{column.position}",
+            )
+        ]
+        return ticked, bool(ticked) and st.toggle(
+            "One codebook for all",
+            help="For columns that answer one question, such as a first and a second mention. "
+            "Otherwise each gets topics of its own.",
+        )
 
 
 def choose_column(label: str, offered: list[Column], key: str, **details: Any) -> int | None:

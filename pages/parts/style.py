@@ -45,9 +45,16 @@ _CSS = """<style>
 /* An option's row has a fixed height, with room for two lines. Lists of questions are wide too. */
 [role="option"] > [data-item-hl] { white-space: normal; line-height: 1.12; height: 100% }
 [role="option"] > [data-item-hl] { overflow: hidden; align-items: safe center }
-[data-rac]:has(> [role="listbox"]:is([aria-label^="Run"], [aria-label^="Column with"])) {
+[data-rac]:has(> [role="listbox"]:is([aria-label^="Question"], [aria-label^="Column with"])) {
   min-width: min(60rem, 100vw - 22rem); max-width: none }
-[data-rac] > [role="listbox"]:is([aria-label^="Run"], [aria-label^="Column with"]) { width: 100% }
+[data-rac] > [role="listbox"]:is([aria-label^="Question"], [aria-label^="Column with"]) {
+  width: 100% }
+/* The file and the question stay in view below a long list of pages. */
+[data-testid="stSidebarUserContent"]:has([data-testid="stSelectbox"]) { position: sticky; bottom: 0;
+  padding-block: .5rem .7rem; backdrop-filter: blur(60px); z-index: 1 }
+[data-testid="stSidebarUserContent"] [data-testid="stVerticalBlock"] { gap: .35rem }
+[data-testid="stSidebarContent"] { scroll-padding-bottom: 14rem }
+.st-key-base-question { background: rgba(20, 163, 148, .08) }
 /* Plotly's labels are grey, and it fades all that is not selected. */
 [class*="st-key-bars-"] .textpoint text, [class*="st-key-map-"] .annotation-text {
   fill: currentColor !important; fill-opacity: 1 !important }

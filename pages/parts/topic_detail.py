@@ -69,7 +69,7 @@ def _about(view: View, column: int) -> None:
     facts = [
         f"Topic {topic.id}",
         literal.counted(int(coding.sizes[column]), "text"),
-        f"{coding.shares[column]:.1%} of {literal.counted(coding.base, 'answer')}",
+        f"{coding.shares[column]:.1%} of {literal.counted(coding.base, coding.basis.noun)}",
         topic.theme and f"under {topic.theme}",
     ]
     literal.caption(" · ".join(filter(None, facts)))

@@ -8,9 +8,9 @@ import numpy as np
 
 from pith.charts import shapes
 from pith.charts.shapes import (
-    LESS,
+    HIGHER,
+    LOWER,
     MARKS,
-    MORE,
     NEUTRAL,
     Behind,
     Chart,
@@ -20,7 +20,7 @@ from pith.charts.shapes import (
     tint,
     topic_colour,
 )
-from pith.engine.coding import Coding, Topic
+from pith.engine.coding import Counted, Topic
 from pith.engine.statistics.groups import Means
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.engine.statistics.tally import Breakdown, Tally
@@ -28,9 +28,10 @@ from pith.workspace.comparisons import Comparison
 from pith.workspace.views import View
 
 LETTER_PIXELS = 7
+HEADER_CHARACTERS = 108  # that fit over a heatmap
 _VERDICTS = {1: "higher", -1: "lower", 0: ""}
 GROUPS_KEY = (
-    "Each cell is the share of a group's answers that count under the topic. ▲ and ▼ mark a share "
+    "Each cell is the share of a group that counts under the topic. ▲ and ▼ mark a share "
     "that really differs from the other groups', after correcting for the number of cells. "
     f"Groups of under {SMALL_BASE} answers, and blanks, are grey and not tested."
 )
@@ -43,12 +44,11 @@ MEANS_KEY = (
 _CHANGES = {1: "rose", -1: "fell", 0: "no clear change"}
 
 
-def shares(coding: Coding, shown: Sequence[int]) -> Chart:
-    topics, sizes = [coding.topics[k] for k in shown], coding.sizes[shown]
+def shares(coding: Counted, shown: Sequence[int]) -> Chart:
+    topics, noun = [coding.topics[k] for k in shown], coding.basis.noun
     low, high = coding.tally.intervals
     hovers = (
-        hover(topic.name, share_in_words(size, coding.base))
-        for topic, size in zip(topics, sizes, strict=True)
+        hover(coding.topics[k].name, tally_in_words(coding.tally.cell(k), noun)) for k in shown
     )
     bars, layout, height = shapes.ranked(
         [t.name for t in topics], coding.shares[shown], [topic_colour(t.id) for t in topics], hovers
@@ -67,15 +67,20 @@ def shares(coding: Coding, shown: Sequence[int]) -> Chart:
 
 
 def share_in_words(count: int, base: int) -> str:
-    if not base:
-        return "No answers"
-    tally = Tally.unweighted(count, base)
-    low, high = tally.intervals
-    return f"{count:,} of {base:,} answers: {tally.shares:.1%} ({low:.1%} to {high:.1%})"
+    return tally_in_words(Tally.unweighted(count, base))
 
 
-def cell_in_words(table: Breakdown, topic: int, group: int) -> list[str]:
-    lines = [share_in_words(table.counts[topic, group], table.bases[group])]
+def tally_in_words(cell: Tally, noun: str = "answer") -> str:
+    if not cell.bases:
+        return f"No {noun}s"
+    low, high = cell.intervals
+    weighted = " weighted" * bool(cell.weighted_bases != cell.bases)
+    share = f"{cell.shares:.1%}{weighted} ({low:.1%} to {high:.1%})"
+    return f"{cell.counts:,} of {cell.bases:,} {noun}s: {share}"
+
+
+def cell_in_words(table: Breakdown, topic: int, group: int, noun: str = "answer") -> list[str]:
+    lines = [tally_in_words(table.tally.cell(topic, group), noun)]
     if difference := table.differences[topic, group]:
         rest = table.rest.shares[topic, group]
         lines.append(f"Really {_VERDICTS[difference]} than in the rest ({rest:.1%})")
@@ -86,13 +91,13 @@ def cell_in_words(table: Breakdown, topic: int, group: int) -> list[str]:
 
 def named(topics: Sequence[Topic], times: int = 1) -> dict[str, Any]:
     return {
-        "topic": np.repeat([topic.id for topic in topics], times),
+        "topic": [topic.id if topic.id > 0 else None for topic in topics for _ in range(times)],
         "name": [topic.name for topic in topics for _ in range(times)],
     }
 
 
 def table_data(
-    coding: Coding, table: Breakdown, heading: str, shown: Sequence[int]
+    coding: Counted, table: Breakdown, heading: str, shown: Sequence[int]
 ) -> dict[str, Any]:
     """A row for each of some topics in each group."""
     low, high = table.intervals
@@ -111,7 +116,7 @@ def table_data(
 
 
 def heatmap(
-    coding: Coding, table: Breakdown, column: str, shown: Sequence[int], groups: Sequence[int]
+    coding: Counted, table: Breakdown, column: str, shown: Sequence[int], groups: Sequence[int]
 ) -> Chart:
     cells = [(topic, group) for topic in shown for group in groups]
     overall = table.tally.pooled().shares
@@ -125,7 +130,7 @@ def heatmap(
             0.35 + 0.4 * abs(gap) if table.differences[topic, group] else 0.05 + 0.14 * abs(gap)
         )
         # One group with much of a topic leaves all others below; those must not drown it.
-        return tint(MORE, strength) if gap >= 0 else tint(LESS, 0.45 * strength)
+        return tint(HIGHER, strength) if gap >= 0 else tint(LOWER, 0.45 * strength)
 
     def title(topic: int, group: int) -> str:
         return f"{coding.topics[topic].name} · {column}: {table.labels[group]}"
@@ -134,29 +139,33 @@ def heatmap(
         topic, group = cells[cell]
         return table.rows(group, topic), title(topic, group)
 
-    traces, layout, height = shapes.grid(
+    traces, layout, _ = shapes.grid(
         [coding.topics[k].name for k in shown],
-        [_both_ends(table.labels[group]) for group in groups],
+        [table.labels[group] for group in groups],
         [colour(*cell) for cell in cells],
-        (hover(title(*cell), *cell_in_words(table, *cell)) for cell in cells),
+        (hover(title(*cell), *cell_in_words(table, *cell, coding.basis.noun)) for cell in cells),
         [percent(table.shares[cell]) + MARKS[table.differences[cell]] for cell in cells],
     )
-    axis = layout["xaxis"]
-    axis["ticktext"] = [
-        f"{text}<br>n = {table.bases[group]:,}"
-        for text, group in zip(axis["ticktext"], groups, strict=True)
-    ]
+    narrowest = _narrowest([table.labels[group] for group in groups])
+    room = max(narrowest, HEADER_CHARACTERS // len(groups) - 1)
+    headers = [[*shapes.wrapped(table.labels[g], room), f"n = {table.bases[g]:,}"] for g in groups]
+    layout["xaxis"] |= {"ticktext": list(map("<br>".join, headers)), "tickangle": 0}
     traces[0]["customdata"] = [coding.topics[topic].id for topic, _ in cells]
     data = partial(table_data, coding, table, "group", coding.ranking)
     names = max(map(len, layout["yaxis"]["ticktext"]))
-    heading = 0 if axis["tickangle"] else max(len(_both_ends(table.labels[g])) for g in groups)
-    width = LETTER_PIXELS * (names + len(groups) * max(heading + 1, len("100.0% ▲ ")))
-    return Chart("topics-by-group", traces, layout, height + 16, data, behind, width)
+    width = LETTER_PIXELS * (names + len(groups) * (room + 1))
+    height = 34 + 16 * max(map(len, headers)) + shapes.ROW_HEIGHT * max(len(shown), 2)
+    return Chart("topics-by-group", traces, layout, height, data, behind, width)
 
 
-def _both_ends(label: str) -> str:
-    """Long values, such as "Roads > Cycling > Potholes", often differ only at their end."""
-    return label if len(label) <= 36 else f"{label[:11]}…{label[-24:]}"
+def groups_across(labels: Sequence[str]) -> int:
+    """How many groups fit side by side, with their headers level and no word broken."""
+    return HEADER_CHARACTERS // (_narrowest(labels) + 1)
+
+
+def _narrowest(labels: Sequence[str]) -> int:
+    words = [len(word) for label in labels for word in label.split()]
+    return min(max(len("100.0% ▲"), *words, *(len(label) // 5 for label in labels)), 28)
 
 
 def by_mean(found: Means) -> list[int]:
@@ -165,7 +174,7 @@ def by_mean(found: Means) -> list[int]:
 
 
 def means(
-    coding: Coding, found: Means, numbers: np.ndarray, column: str, shown: Sequence[int]
+    coding: Counted, found: Means, numbers: np.ndarray, column: str, shown: Sequence[int]
 ) -> Chart:
     topics, values, margins = [coding.topics[k] for k in shown], found.means[shown], found.margins
     small, differences = found.bases < SMALL_BASE, found.differences
@@ -231,8 +240,8 @@ def number(value: float) -> str:
 
 def waves(later: View, found: Comparison, columns: Sequence[int]) -> Chart:
     """For some topics, a grey bar for the earlier wave over a coloured one for the later."""
-    topics = [later.coding.topics[column] for column in columns]
-    names = [topic.name for topic in topics]
+    topics = [later.counted.topics[column] for column in columns]
+    names, noun = [topic.name for topic in topics], later.basis.noun
     colours = ([tint(NEUTRAL, 0.45)] * len(topics), [topic_colour(t.id) for t in topics])
 
     def bars(wave: int) -> Json:
@@ -242,7 +251,7 @@ def waves(later: View, found: Comparison, columns: Sequence[int]) -> Chart:
         hovers = (
             shapes.hover(
                 name,
-                f"{count:,} of {found.bases[wave, 0]:,} answers: {shapes.percent(share)}",
+                f"{count:,} of {found.bases[wave, 0]:,} {noun}s: {shapes.percent(share)}",
                 f"Likely between {shapes.percent(least)} and {shapes.percent(most)}",
             )
             for name, count, share, least, most in zip(
@@ -262,10 +271,7 @@ def waves(later: View, found: Comparison, columns: Sequence[int]) -> Chart:
 
 
 def waves_data(later: View, found: Comparison) -> dict[str, Any]:
-    columns: dict[str, Any] = {
-        "topic": later.coding.ids,
-        "name": [topic.name for topic in later.coding.topics],
-    }
+    columns = named(later.counted.topics)
     for wave, name in enumerate(("earlier", "later")):
         columns |= {
             f"{name} count": found.counts[wave],

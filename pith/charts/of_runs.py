@@ -42,10 +42,10 @@ def topics_per_text(coding: Coding, topics: np.ndarray) -> Chart:
     labels = list(map(_topics, numbers.tolist()))
     bars = {
         "type": "bar",
-        "y": np.nan_to_num(Tally.unweighted(sizes[numbers], coding.base).shares).tolist(),
+        "y": np.nan_to_num(Tally.unweighted(sizes[numbers], coding.answers).shares).tolist(),
         "width": 0.6,
         "marker": {"color": MORE},
-        **shapes.hovering(by_group.share_in_words(n, coding.base) for n in sizes[numbers]),
+        **shapes.hovering(by_group.share_in_words(n, coding.answers) for n in sizes[numbers]),
     }
     layout = {"xaxis": shapes.named_axis(labels), "yaxis": {"tickformat": ".0%"}}
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pith.charts import by_group, shapes
 from pith.charts.shapes import NEUTRAL, Behind, Chart, Json, hover, percent, tint, topic_colour
-from pith.engine.coding import Coding
+from pith.engine.coding import Counted
 from pith.engine.statistics.periods import Timeline
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.engine.statistics.trends import Changes
@@ -32,7 +32,7 @@ VERDICTS_KEY = (
 )
 
 
-def one_topic(coding: Coding, timeline: Timeline, column: int, *, as_share: bool = True) -> Chart:
+def one_topic(coding: Counted, timeline: Timeline, column: int, *, as_share: bool = True) -> Chart:
     """A topic's bars, last year's line, and under them the base."""
     table, topic = timeline.table, coding.topics[column]
     values = np.where(table.bases, (table.shares if as_share else table.counts)[column], np.nan)
@@ -48,7 +48,8 @@ def one_topic(coding: Coding, timeline: Timeline, column: int, *, as_share: bool
         },
         "showlegend": False,
         **shapes.hovering(
-            hover(labels[p], *by_group.cell_in_words(table, column, p)) for p in range(len(labels))
+            hover(labels[p], *by_group.cell_in_words(table, column, p, coding.basis.noun))
+            for p in range(len(labels))
         ),
     }
     scale = 1 if as_share else table.bases
@@ -73,7 +74,7 @@ def one_topic(coding: Coding, timeline: Timeline, column: int, *, as_share: bool
         }
         return _data(coding, timeline, [column]) | earlier
 
-    layout = _layout(timeline, as_share)
+    layout = _layout(timeline, as_share, coding.basis.noun)
     layout["yaxis"]["domain"] = [0.22, 1]
     layout["yaxis2"] = {"domain": [0, 0.14], "nticks": 3, "title": {"text": "Base"}}
     layout["xaxis"]["anchor"] = "y2"
@@ -83,7 +84,7 @@ def one_topic(coding: Coding, timeline: Timeline, column: int, *, as_share: bool
 
 
 def stacked(
-    coding: Coding, timeline: Timeline, shown: Sequence[int], *, as_share: bool = True
+    coding: Counted, timeline: Timeline, shown: Sequence[int], *, as_share: bool = True
 ) -> Chart:
     """Counts are stacked. Shares are lines: they overlap, so their sum means nothing."""
     table, labels = timeline.table, _labels(timeline)
@@ -92,7 +93,7 @@ def stacked(
         topic = coding.topics[column]
         name, colour = hover(topic.name), topic_colour(topic.id)
         hovers = (
-            f"{name}<br>{label}: {count:,} of {base:,} answers ({percent(share)})"
+            f"{name}<br>{label}: {count:,} of {base:,} {coding.basis.noun}s ({percent(share)})"
             for label, count, base, share in zip(
                 labels, table.counts[column], table.bases, table.shares[column], strict=True
             )
@@ -114,7 +115,7 @@ def stacked(
         name = coding.topics[shown[trace]].name
         return table.rows(place, shown[trace]), f"{name} · {labels[place]}"
 
-    layout = {**_layout(timeline, as_share), "barmode": "stack"}
+    layout = {**_layout(timeline, as_share, coding.basis.noun), "barmode": "stack"}
     data = partial(_data, coding, timeline, coding.ranking)
     return Chart(f"topics-by-{timeline.unit}", list(map(trace, shown)), layout, 400, data, behind)
 
@@ -147,7 +148,7 @@ def _shift_in_words(changes: Changes, column: int) -> str:
     return f"{changes.verdicts[column]}: {before:.1%} before, {now:.1%} now"
 
 
-def changes_data(coding: Coding, changes: Changes) -> dict[str, Any]:
+def changes_data(coding: Counted, changes: Changes) -> dict[str, Any]:
     order = changes.ranking
     return {
         **by_group.named([coding.topics[k] for k in order]),
@@ -160,7 +161,7 @@ def changes_data(coding: Coding, changes: Changes) -> dict[str, Any]:
     }
 
 
-def _data(coding: Coding, timeline: Timeline, shown: Sequence[int]) -> dict[str, Any]:
+def _data(coding: Counted, timeline: Timeline, shown: Sequence[int]) -> dict[str, Any]:
     starts = timeline.starts.astype(str).tolist() * len(shown)
     return {"start": starts, **by_group.table_data(coding, timeline.table, "period", shown)}
 
@@ -199,12 +200,12 @@ def _base(timeline: Timeline, labels: list[str]) -> list[Json]:
     return [answers, empty]
 
 
-def _layout(timeline: Timeline, as_share: bool) -> Json:
+def _layout(timeline: Timeline, as_share: bool, noun: str) -> Json:
     labels = [label.removeprefix("Week of ") for label in timeline.table.labels]
     least = -(-len(labels) // MOST_TICKS)
     step = next((step for step in _STEPS[timeline.unit] if step >= least), least)
     ticks = {"tickvals": list(range(0, len(labels), step)), "ticktext": labels[::step]}
-    measure = {"title": {"text": "Share of answers" if as_share else "Texts"}}
+    measure = {"title": {"text": f"Share of {noun}s" if as_share else "Texts"}}
     return {
         "showlegend": True,
         "bargap": 0.2 if len(labels) < 150 else 0,

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pith.engine.coding.lines import is_net
 from pith.engine.tables import write_csv
 
 # Mid tones, which read on white and on near-black alike.
@@ -26,6 +27,9 @@ Json = dict[str, Any]
 Behind = tuple[np.ndarray, str]  # rows, and what they have in common
 
 MORE, LESS = "#14a394", "#e07b39"
+# Of shares. Neither says good or bad, since more of a complaint is not good.
+HIGHER, LOWER = "#4c78c9", "#a58bbf"
+NET_COLOUR = "#5f7391"
 ROW_HEIGHT = 28
 MARKS = {1: " ▲", -1: " ▼", 0: ""}
 
@@ -33,6 +37,8 @@ MARKS = {1: " ▲", -1: " ▼", 0: ""}
 @cache
 def topic_colour(topic_id: int) -> str:
     """Depends on the id alone, so that no edit recolours another topic."""
+    if topic_id < 0:
+        return NET_COLOUR if is_net(topic_id) else NEUTRAL
     if topic_id <= len(_FIRST):
         return _FIRST[topic_id - 1]
     # At one lightness, blue vanishes on black and yellow on white; so aim at a brightness.
@@ -87,6 +93,11 @@ def plain(text: str, width: int = 300) -> str:
 def hover(*lines: str) -> str:
     wrapped = (part for line in lines for part in textwrap.wrap(line, 64, max_lines=5))
     return "<br>".join(map(plain, wrapped))
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Whole, in lines that Plotly may be given."""
+    return [plain(line) for line in textwrap.wrap(text, width)] or [""]
 
 
 def hovering(texts: Iterable[str]) -> Json:

@@ -8,7 +8,8 @@ import click
 from pith import __version__
 from pith.cli.coding import apply, fit
 from pith.cli.inspecting import inspect
-from pith.cli.keeping import backup, codebook, doctor, export, models, password, restore, runs
+from pith.cli.keeping import backup, codebook, doctor, models, password, restore, runs
+from pith.cli.results import drivers, export, table
 from pith.cli.reviewing import accuracy, review
 from pith.engine.errors import InputError, plain_words
 
@@ -47,9 +48,9 @@ def serve(port: int | None, host: str, no_browser: bool) -> None:
     startup.serve(host, port, browser=not no_browser)
 
 
-for _command in (inspect, fit, apply, review, accuracy, export, runs, models, codebook):
+for _command in (inspect, fit, apply, review, accuracy, table, drivers, export, runs, models):
     cli.add_command(_command)
-for _command in (backup, restore, doctor, password):
+for _command in (codebook, backup, restore, doctor, password):
     cli.add_command(_command)
 
 

@@ -1,7 +1,8 @@
 """`pith fit` and `pith apply`."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from dataclasses import asdict, replace
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,16 +18,26 @@ if TYPE_CHECKING:
     from pith.engine.tables import ReadOptions
     from pith.engine.text.preprocessing import Preprocessing
     from pith.jobs.cluster import Cluster
+    from pith.jobs.training import Texts
     from pith.workspace.datasets import Upload
 
+TEXTS = click.option(
+    "--text",
+    metavar="COLUMN",
+    multiple=True,
+    help="A column with texts: a name, a unique part of one, or a position from 1. Repeatable.",
+)
 SCHEDULER = click.option(
     "--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."
 )
 
 
 @click.command()
-@terminal.TEXT
+@TEXTS
+@click.option("--one-codebook", is_flag=True, help="For several --text that answer one question.")
 @terminal.DATE
+@terminal.WEIGHT
+@terminal.SCORE
 @terminal.KIND
 @click.option("--label", metavar="COLUMN", help="Score against these labels; never trained on.")
 @click.option("--model", metavar="NAME", help="See `pith models`.")
@@ -65,27 +76,29 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
     Example: pith fit tickets.csv --text subject --topics 30 --out results
     """
     with without_collecting(), nullcontext() if given["language"] else loading_the_detector():
-        from pith.engine.tables import doubt_about, find_column
+        from pith.engine.tables import doubt_about
         from pith.engine.tables.guessing import close_call, rank_text_columns
         from pith.engine.tables.table import count
         from pith.engine.training import categories
         from pith.engine.training.recipe import Recipe
-        from pith.jobs import training
+        from pith.jobs import queue, training
         from pith.workspace import datasets
         from pith.workspace.earlier_codes import EarlierCodes
         from pith.workspace.home import pinned_name
+        from pith.workspace.setups import Setup
 
         upload = terminal.with_kinds(datasets.read_path(file, reading), given["kinds"])
-    names = upload.table.names
-    coded = [upload.columns[find_column(names, given["coded"])]] if given["coded"] else []
+    coded = [upload.columns[upload.find(given["coded"])]] if given["coded"] else []
     ranked = [] if given["text"] else upload.likeliest_texts
     if coded and ranked:
         ranked = rank_text_columns(upload.table, [c for c in upload.columns if c not in coded])
     guess = next((column.position for column in ranked), None)
-    text = datasets.require_text_column(
-        find_column(names, given["text"]) if given["text"] else guess
-    )
-    label = find_column(names, given["label"]) if given["label"] else None
+    chosen = list(dict.fromkeys(map(upload.find, given["text"])))
+    chosen = chosen or [datasets.require_text_column(guess)]
+    if coded and len(chosen) > 1:
+        raise InputError("--coded holds the codes of one column. Give one --text with it.")
+    label = upload.find(given["label"]) if given["label"] else None
+    setup, notes = _setup(upload, given)
     date = _date_column(upload, given["date"])
     recipe = Recipe(
         model=given["model"] or Recipe.model,
@@ -99,30 +112,43 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         categories=categories.read(listed, listed.name) if (listed := given["categories"]) else (),
         keep_to_list=given["keep_to_list"],
     )
-    texts = training.Texts(upload, text, date)
-    earlier = EarlierCodes.read(coded, texts.column, text, recipe.categories) if coded else None
+    questions = [
+        training.Texts(upload, first, date, asdict(Setup(**setup)), tuple(further))
+        for first, *further in ([chosen] if given["one_codebook"] else [[one] for one in chosen])
+    ]
+    cells_of = upload.table.spool.column
+    earlier = EarlierCodes.read(coded, cells_of, chosen[0], recipe.categories) if coded else None
     (earlier.added_to(recipe) if earlier else recipe).check()
-    progress = _begin(upload, date, out, TRAINING_STAGES)
     if ranked and (doubt := doubt_about(ranked[0]) or close_call(ranked)):
-        progress.note(doubt)
-    recipe = replace(recipe, preprocessing=(cleaning := _preprocessing(upload, text, given)))
+        notes.append(doubt)
+    for texts in questions[1:]:  # or their faults would show only once the first is stored
+        cells = texts.all_cells.unique().to_pylist()
+        try:
+            queue.check_trainable(cells, _preprocessing(texts, given), recipe)
+        except InputError as error:
+            raise InputError(f'"{upload.labels[texts.text_column]}": {error}') from error
 
-    with _cluster(given) as cluster:
-        coding_id = training.train(
-            texts, recipe, progress, label_column=label, cluster=cluster, earlier=earlier
-        )
-    if earlier:
-        topics, rows = count(len(earlier.names), "topic"), count(len(earlier.said), "coded row")
-        progress.note(f"Learned {topics} from {rows}. `pith review --check` measures how well.")
-    if cleaning.mail or set(cleaning.ignore) - set(given["ignore"]):
-        progress.note("To put the boilerplate back, give --keep-boilerplate.")
-    _end(coding_id, out, progress)
+    for texts, folder in zip(questions, _folders(out, len(questions)), strict=True):
+        progress = _begin(upload, date, folder, TRAINING_STAGES)
+        progress.notes += notes
+        own = replace(recipe, preprocessing=(cleaning := _preprocessing(texts, given)))
+        with _cluster(given) as cluster:
+            coding_id = training.train(
+                texts, own, progress, label_column=label, cluster=cluster, earlier=earlier
+            )
+        if earlier:
+            topics, rows = count(len(earlier.names), "topic"), count(len(earlier.said), "coded row")
+            progress.note(f"Learned {topics} from {rows}. `pith review --check` measures how well.")
+        if cleaning.mail or set(cleaning.ignore) - set(given["ignore"]):
+            progress.note("To put the boilerplate back, give --keep-boilerplate.")
+        _end(coding_id, folder, progress)
 
 
 @click.command()
 @click.argument("run")
-@terminal.TEXT
+@TEXTS
 @terminal.DATE
+@terminal.WEIGHT
 @terminal.KIND
 @terminal.DEVICE
 @SCHEDULER
@@ -134,23 +160,53 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
     Example: pith apply 3 next-wave.csv --out wave-2
     """
     with without_collecting():
-        from pith.engine.tables import find_column
         from pith.jobs import training
-        from pith.workspace import datasets, runs
+        from pith.workspace import datasets, runs, views
 
-    record = runs.get(terminal.run_id(run))
+    records = [runs.get(terminal.run_id(own)) for own in terminal.folders_in(run)]
     upload = terminal.with_kinds(datasets.read_path(file, reading), given["kinds"])
-    if given["text"]:
-        position = find_column(upload.table.names, given["text"])
+    chosen = list(dict.fromkeys(map(upload.find, given["text"])))
+    if chosen and len(records) > 1 and len(chosen) != len(records):
+        raise InputError(f"{run} holds {len(records)} questions. Give a --text for each, or none.")
+    if chosen:
+        columns = [chosen] if len(records) == 1 else [[one] for one in chosen]
     else:
-        position = upload.asking(record.question)
-    upload = replace(upload, known_text_column=position)
-    date_column = _date_column(upload, given["date"])
-    progress = _begin(upload, date_column, out, CODING_STAGES)
-    texts = training.Texts(upload, position, date_column)
-    with _cluster(given) as cluster:
-        coding = training.apply(record.id, texts, progress, device=given["device"], cluster=cluster)
-    _end(coding, out, progress)
+        columns = [list(map(upload.asking, views.column_names(record))) for record in records]
+        if len(found := [one for own in columns for one in own]) > len(set(found)):
+            raise InputError("The questions match one and the same column. Give a --text for each.")
+    upload = replace(upload, known_text_column=columns[0][0])
+    date_column, (setup, notes) = _date_column(upload, given["date"]), _setup(upload, given)
+    for record, (first, *further), folder in zip(
+        records, columns, _folders(out, len(records)), strict=True
+    ):
+        progress = _begin(upload, date_column, folder, CODING_STAGES)
+        progress.notes += notes
+        texts = training.Texts(upload, first, date_column, setup, tuple(further))
+        with _cluster(given) as cluster:
+            coding = training.apply(
+                record.id, texts, progress, device=given["device"], cluster=cluster
+            )
+        _end(coding, folder, progress)
+
+
+def _folders(out: Path | None, questions: int) -> list[Path | None]:
+    return [out and out / str(n + 1) for n in range(questions)] if questions > 1 else [out]
+
+
+def _setup(upload: "Upload", given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The weight and the score that were given, and notes on them."""
+    from pith.engine.statistics.basis import as_weights
+    from pith.engine.tables import numbers_of
+
+    setup, notes = {}, list[str]()
+    for name in filter(given.get, ("weight", "score")):
+        column = upload.column(position := upload.find(given[name]))
+        numbers, setup[name] = numbers_of(column, upload.table.spool.column(position)), position
+        if name == "weight":
+            notes += filter(None, [as_weights(numbers, column.label)[1]])
+        elif all(map(isnan, numbers)):
+            raise InputError(f'"{column.label}" holds no numbers, so it cannot be the score.')
+    return setup, notes
 
 
 def _cluster(given: dict[str, Any]) -> "AbstractContextManager[Cluster | None]":
@@ -183,15 +239,14 @@ def _end(coding_id: int, out: Path | None, progress: TerminalProgress) -> None:
     view = views.get(coding_id).streaming()
     if out:
         exports.to_folder(view, out)
-    print_result(view)
+    for column in view.columns:
+        print_result(column)
 
 
 def _date_column(upload: "Upload", given: str | None) -> int | None:
-    from pith.engine.tables import find_column
-
     if not given:
         return upload.date_column
-    column = upload.column(find_column(upload.table.names, given))
+    column = upload.column(upload.find(given))
     if column.kind != "date":
         raise InputError(
             f'The column "{column.label}" holds no dates. Choose another for --date, or, if only '
@@ -205,12 +260,12 @@ def _date_column(upload: "Upload", given: str | None) -> int | None:
     return column.position
 
 
-def _preprocessing(upload: "Upload", text: int, given: dict[str, Any]) -> "Preprocessing":
+def _preprocessing(texts: "Texts", given: dict[str, Any]) -> "Preprocessing":
     from pith.engine.text import language
     from pith.workspace import datasets
 
     detected = datasets.detect_preprocessing(
-        upload.table.spool.column(text),
+        texts.all_cells,
         given["language"],
         keep_boilerplate=given["keep_boilerplate"],
     )

@@ -63,17 +63,18 @@ def inspect(
 
 
 def _facts(upload: "Upload", text: str | None, language: str | None) -> dict[str, Any]:
-    from pith.engine.tables import doubt_about, find_column
+    from pith.engine.tables import doubt_about
     from pith.engine.tables.guessing import close_call
 
     table, ranked = upload.table, [] if text else upload.likeliest_texts
-    position = find_column(table.names, text) if text else upload.text_column
+    position = upload.find(text) if text else upload.text_column
     doubt = ranked and (doubt_about(ranked[0]) or close_call(ranked))
     dated, date = [column for column in upload.columns if column.kind == "date"], upload.date_column
     about, notes = _about_texts(table, position, language)
     return {
         "rows": table.spool.rows,
         "columns": table.names,
+        "variables": [variable.name for variable in table.variables],
         **about,
         "date": None if date is None else table.names[date],
         "date_position": None if date is None else date + 1,
@@ -144,7 +145,7 @@ def _print(table: "Table", columns: list["Column"], facts: dict[str, Any]) -> No
             order = f", {column.date_order}" if column.date_order else ""
             about = f" ({column.first} to {column.last}{order})"
         about += " (the dates for trends)" * (column.position + 1 == facts["date_position"])
-        label = _both_ends(column.label)
+        label = _both_ends(column.title)
         click.echo(f"{column.position + 1:>4} {column.kind:<9}{column.filled:>9,}  {label}{about}")
     for found in (own for own in facts["boilerplate"] if not own["by_default"]):
         pattern = one_line(found["pattern"], 500)

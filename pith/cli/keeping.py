@@ -40,30 +40,6 @@ def runs(as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("run")
-@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", required=True)
-@click.option(
-    "--format",
-    type=click.Choice(["csv", "xlsx", "parquet", "html"]),
-    default="csv",
-    show_default=True,
-    help="html is a report in one file, readable offline.",
-)
-@terminal.WAVE
-def export(run: str, out: Path, format: str, wave: int | None) -> None:
-    """Write a run's codes, with the codebook as it now stands.
-
-    Example: pith export 3 --out results --format xlsx
-    """
-    from pith import exports
-
-    view = terminal.coded_file(run, wave)
-    exports.check_folder(out)
-    for path in exports.to_folder(view.streaming(), out, format):
-        click.echo(path)
-
-
-@click.command()
 @click.argument("name", required=False)
 def models(name: str | None) -> None:
     """List the models, or the settings of one.

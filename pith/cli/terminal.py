@@ -1,9 +1,10 @@
 """What the commands share at a terminal: options in, and progress and results out."""
 
 import functools
+import itertools
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,10 +42,19 @@ DEVICE = click.option(
 WAVE = click.option(
     "--wave", type=click.IntRange(1), help="Which of the run's coded files, from 1."
 )
+WEIGHT = click.option("--weight", metavar="COLUMN", help="Weight every share, mean and test.")
+SCORE = click.option("--score", metavar="COLUMN", help="A number whose drivers are wanted.")
+NPS = click.option("--nps", is_flag=True, help="Read a score from 0 to 10 as NPS.")
+BY = click.option("--by", metavar="COLUMN", multiple=True, help="Across the tables. Repeatable.")
+BASE = click.option(
+    "--base",
+    type=click.Choice(["answers", "all"]),
+    help="Those who gave a reason (the default, unless changed in the app), or everyone asked.",
+)
 LANGUAGE = click.option("--language", metavar="CODE", help="Such as en or de. Default: detected.")
 
 _READING: dict[str, dict[str, Any]] = {
-    "file_format": {"help": "csv, lines, xlsx, xls, ods, parquet or jsonl."},
+    "file_format": {"help": "csv, lines, xlsx, xls, ods, parquet, jsonl or sav."},
     "encoding": {"help": "Such as utf-8 or cp1252."},
     "separator": {"help": "comma, semicolon, tab, pipe, none, or one character."},
     "skip_rows": {"type": int, "help": "Title lines above the header."},
@@ -70,14 +80,10 @@ def takes_a_file(command: Command) -> Command:
 
 
 def with_kinds(upload: "Upload", pairs: tuple[str, ...]) -> "Upload":
-    from pith.engine.tables import find_column
-
     if faulty := [pair for pair in pairs if "=" not in pair]:
         raise InputError(f"--kind takes COLUMN=KIND, such as store=category, not '{faulty[0]}'.")
     parted = (pair.rpartition("=") for pair in pairs)
-    kinds = {
-        find_column(upload.table.names, name): kind.strip().lower() for name, _, kind in parted
-    }
+    kinds = {upload.find(name): kind.strip().lower() for name, _, kind in parted}
     upload = replace(upload, kinds=kinds)
     for position in kinds:
         upload.column(position)  # refuses now what cannot be read so
@@ -109,6 +115,55 @@ def coded_file(run: str, wave: int | None) -> "View":
     raise InputError(
         f"Run {number} does not have that coded file. Give --wave from 1 to {len(coded)}."
     )
+
+
+def questions(runs: Sequence[str], wave: int | None) -> list["View"]:
+    """Of one file. A folder that `fit` wrote for several questions stands for them all."""
+    found = [coded_file(own, wave) for run in runs for own in folders_in(run)]
+    if len({view.dataset_id for view in found}) > 1:
+        files = "; ".join(f"run {v.run_id}: {v.dataset.name} (no. {v.dataset_id})" for v in found)
+        raise InputError(
+            f"These runs must have coded one file, and did not: {one_line(files, 300)}."
+        )
+    return list({view.columns[0].id: view for view in found}.values())
+
+
+def folders_in(run: str) -> list[str]:
+    if run.isdecimal() or (Path(run) / "run.json").exists():
+        return [run]
+    numbered = (Path(run) / str(number) for number in itertools.count(1))
+    return [str(own) for own in itertools.takewhile(Path.is_dir, numbered)] or [run]
+
+
+def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["View"]:
+    """With the flags that were given, for this command alone. All take the first's setup, or a
+    weight or a score that only another has.
+    """
+    from pith.workspace import drivers, setups
+
+    first, find = views[0], views[0].dataset.find
+    changes = {name: value for name, value in more.items() if value is not None}
+    for name in ("weight", "score"):
+        own = {getattr(view.setup, name) for view in views} - {None}
+        if len(own) > 1 and not given.get(name):
+            raise InputError(f"These runs differ in their {name}. Choose one with --{name}.")
+        changes[name] = find(given[name]) if given.get(name) else next(iter(own), None)
+    if given.get("base"):
+        changes["base"] = given["base"]
+    if given.get("by"):
+        changes["groups"] = tuple(dict.fromkeys(map(find, given["by"])))
+    if "nps" in given and (given["nps"] or given["score"]):
+        changes["as_nps"], score = given["nps"], changes["score"]
+        if given["nps"] and score is not None and not drivers.is_nps(first, score):
+            raise InputError("That score is no recommendation from 0 to 10. Leave out --nps.")
+    if (weight := changes["weight"]) is not None:
+        say(setups.weights(first.db, first.dataset_id, weight)[1])
+    return [view.with_setup(replace(first.setup, **changes)) for view in views]
+
+
+def say(note: str) -> None:
+    if note:
+        click.echo(one_line(note, len(note)), err=True)
 
 
 def _written_in(given: str) -> tuple[int, int]:
@@ -151,7 +206,7 @@ class TerminalProgress(Stages):
         if self._shown:
             click.echo(" " * 50 + "\r", err=True, nl=False)
         for note in self.notes:
-            click.echo(one_line(note, len(note)), err=True)
+            say(note)
 
 
 def one_line(text: str, width: int) -> str:
@@ -170,7 +225,11 @@ def print_result(view: "View") -> None:
     if view.date_column is not None:
         dates = one_line(view.dataset.columns[view.date_column].label, 60)
         click.echo(f'Trends go by the dates in column {view.date_column + 1}, "{dates}".', err=True)
-    for k in (-sizes).argsort(kind="stable")[:SHOWN_TOPICS]:
+    if view.setup.weight is not None or view.basis.everyone:
+        from pith.workspace.comparisons import base_note
+
+        say(f"{base_note(view, totals.tally)}.")
+    for k in (-totals.shares).argsort(kind="stable")[:SHOWN_TOPICS]:
         name = one_line(topics[k].name, 60)
         click.echo(f"{topics[k].id:>5} {sizes[k]:>9,} {totals.shares[k]:>6.1%}  {name}")
     if len(topics) > SHOWN_TOPICS:

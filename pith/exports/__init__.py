@@ -3,17 +3,19 @@
 import io
 import json
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from pith.engine.errors import InputError
 from pith.engine.tables import Sheet, check_fits_excel, write_csv, write_parquet, write_workbook
-from pith.exports import report, sheets
+from pith.exports import report, sheets, spss
 from pith.storage import files
+from pith.workspace import setups
 from pith.workspace.views import View
 
-Writer = Callable[[IO[bytes], View], None]
+Writer = Callable[..., None]  # takes a sink, a view, and the file's other questions
 
 
 def describe(view: View) -> dict[str, Any]:
@@ -46,52 +48,72 @@ def describe(view: View) -> dict[str, Any]:
         "preprocessing": info.to_json()["preprocessing"],
         "history": info.history,
         "notes": info.notes,
+        "base": view.setup.base or setups.ANSWERS,
+        "weight": None if (weight := view.setup.weight) is None else view.dataset.names[weight],
     }
 
 
-def _table(write: Callable[..., None], sheet: Callable[[View], Sheet]) -> Writer:
-    def writer(sink: IO[bytes], view: View) -> None:
-        content = sheet(view)
+def _table(write: Callable[..., None], sheet: Callable[..., Sheet]) -> Writer:
+    def writer(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
+        content = sheet(view, others)
         write(sink, content.names, content.batches)
 
     return writer
 
 
-def _workbook(sink: IO[bytes], view: View) -> None:
-    makers = (sheets.flags, sheets.summary, sheets.codebook, sheets.accuracy)
-    write_workbook(sink, [make(view) for make in makers])
+def _workbook(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
+    first, *rest = (own.with_lines() for own in (view, *others))
+    makers = (sheets.summary, sheets.codebook, sheets.accuracy)
+    about = (sheets.of_each(make, first, rest) for make in makers)
+    write_workbook(sink, [sheets.flags(view, others), *about])
 
 
-def _run_json(sink: IO[bytes], view: View) -> None:
-    sink.write(json.dumps(describe(view), indent=2, allow_nan=False).encode() + b"\n")
+def _run_json(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
+    content = describe(view) | (
+        {"further_questions": list(map(describe, others))} if others else {}
+    )
+    sink.write(json.dumps(content, indent=2, allow_nan=False).encode() + b"\n")
+
+
+def _slides(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
+    from pith.exports import slides  # slow to import
+
+    slides.write(sink, view, others)
 
 
 FILES: dict[str, Writer] = {
     "codes.csv": _table(write_csv, sheets.codes),
-    "topics.csv": _table(write_csv, sheets.topic_words),
+    "topics.csv": _table(write_csv, partial(sheets.of_each, sheets.topic_words)),
     "codes.parquet": _table(write_parquet, sheets.codes),
-    "topics.parquet": _table(write_parquet, sheets.topic_words),
+    "topics.parquet": _table(write_parquet, partial(sheets.of_each, sheets.topic_words)),
     "codes.xlsx": _workbook,
     "run.json": _run_json,
     "report.html": report.write,
+    "report.pptx": _slides,
+    "codes.sav": spss.write,
 }
 FORMATS = {
     "csv": ("codes.csv", "topics.csv", "run.json"),
     "xlsx": ("codes.xlsx", "run.json"),
     "parquet": ("codes.parquet", "topics.parquet", "run.json"),
     "html": ("report.html",),
+    "sav": ("codes.sav", "run.json"),
+    "pptx": ("report.pptx",),
 }
 
 
-def check(view: View, name: str) -> None:
+def check(view: View, name: str, others: Sequence[View] = ()) -> None:
     """Refuse now what would fail in the middle of a download."""
     if name == "codes.xlsx":
-        check_fits_excel(sheets.flags(view), view.cells)
+        check_fits_excel(sheets.flags(view.set_up(plain_numbers=False), others), view.cells)
+    elif name == "codes.sav":
+        spss.check(view)
 
 
-def to_bytes(view: View, name: str) -> bytes:
+def to_bytes(view: View, name: str, others: Sequence[View] = ()) -> bytes:
+    """`others` are further questions of the same file."""
     sink = io.BytesIO()
-    FILES[name](sink, view)
+    FILES[name](sink, view, others)
     return sink.getvalue()
 
 
@@ -106,10 +128,12 @@ def check_folder(folder: Path) -> None:
         ) from error
 
 
-def to_folder(view: View, folder: Path, format: str = "csv") -> list[Path]:
+def to_folder(
+    view: View, folder: Path, format: str = "csv", others: Sequence[View] = ()
+) -> list[Path]:
     """Write a format's files. They replace older ones together, once all are complete."""
     with files.FileSet(folder) as export:
         for name in FORMATS[format]:
             with export.writing(name) as sink:
-                FILES[name](sink, view)
+                FILES[name](sink, view, others)
     return [folder / name for name in FORMATS[format]]

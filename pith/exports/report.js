@@ -16,7 +16,8 @@ function draw(chart) {
   const frame = chart.parentElement;
   frame.classList.toggle("scrolls", frame.scrollWidth > frame.clientWidth);
   chart.on("plotly_click", ({ points }) => {
-    const card = document.getElementById(`topic-${points[0].customdata}`) ?? chart.closest("article");
+    const cards = chart.closest("[data-cards]")?.dataset.cards;
+    const card = document.getElementById(`${cards}${points[0].customdata}`) ?? chart.closest("article");
     if (!card) return;
     location.hash = card.id;
     card.scrollIntoView();

@@ -1,34 +1,34 @@
 """What goes into the report."""
 
 from base64 import b64encode
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import IO
-
-import numpy as np
+from typing import IO, Any
 
 from pith import __version__
-from pith.charts import by_group, over_time
-from pith.charts.shapes import Chart, to_csv, topic_colour
+from pith.charts import by_group, of_drivers, over_time
+from pith.charts.shapes import Chart, shortened, to_csv, topic_colour
 from pith.engine.coding import Topic
+from pith.engine.coding.lines import NO_REASON, TOPIC
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
 from pith.engine.tables.guessing import is_birthday
-from pith.engine.topics.examples import typical_rows
-from pith.exports import sheets
-from pith.workspace import checks, comparisons, runs
+from pith.exports import sheets, tables
+from pith.workspace import checks, comparisons, drivers, quotes, runs
+from pith.workspace.crosstabs import Crosstab, chosen_groups, crosstab
 from pith.workspace.views import View
 
 QUOTES = 4
 STACKED_TOPICS = 6
 CHARTED_TOPICS = 25
-MOST_GROUPS = 12  # a column with more values is left to the app, and its values stay private
-GROUP_COLUMNS, NUMBER_COLUMNS = 3, 2
+NUMBER_COLUMNS = 2
 
 _FOLDER = Path(__file__).parent
 
@@ -58,6 +58,116 @@ class Card:
     verdict: str
     chart: Chart | None
     notable: bool
+    speakers: Sequence[str] = ()  # of each quote
+
+
+@dataclass(frozen=True)
+class Question:
+    """All that the report and the slides may say of one. Each part is worked out when asked for."""
+
+    view: View  # with lines
+
+    def has(self, section: str) -> bool:
+        return section in self.view.setup.sections
+
+    @cached_property
+    def total(self) -> Crosstab:
+        return crosstab(self.view, by=())
+
+    @cached_property
+    def trend(self) -> Trend | None:
+        return trend_section(self.view) if self.has("trends") else None
+
+    @property
+    def findings(self) -> list[tuple[Topic, str]]:
+        """The lines that changed, have a season or had a peak."""
+        if not (changes := self.trend and self.trend.changes):
+            return []
+        lines = self.view.lines
+        notable = (k for k in lines.order if changes.notable[k])
+        return [(lines.topics[k], over_time.verdict_in_words(changes, k)) for k in notable]
+
+    @cached_property
+    def tables(self) -> list[Crosstab]:
+        chosen = chosen_groups(self.view) if self.has("tables") else ()
+        found = (crosstab(self.view, by=[position]) for position in chosen)
+        return [table for table in found if table.variables]
+
+    @cached_property
+    def means(self) -> list[Section]:
+        """A chosen score has its drivers instead."""
+        is_wanted = self.has("drivers") and self.view.setup.score is None
+        return mean_sections(self.view) if is_wanted else []
+
+    @cached_property
+    def cards(self) -> list[Card]:
+        return topic_cards(self.view, self.trend) if self.has("quotes") else []
+
+    @cached_property
+    def checked(self) -> checks.Accuracy | None:
+        return checks.measured(self.view)
+
+    @property
+    def accuracy(self) -> str:
+        return checks.sentence(self.checked)
+
+    @property
+    def unplaced(self) -> int:
+        lines = self.view.lines
+        return lines.answers - lines.under_any(lines.of_kind(TOPIC)).nnz
+
+    @property
+    def method(self) -> str:
+        view, info = self.view, self.view.record.info
+        edited = "The topics, their names and the codes are the model's own, unedited."
+        if view.revision:
+            edited = f"An analyst edited the codebook; this is revision {view.revision}."
+        elif info.categories:
+            edited = "It started from an analyst's categories and their keywords."
+        return (
+            f"The topic model {MODELS[info.model].title} found {info.topics} topics in "
+            f"{info.trained_on:,} distinct texts of {view.record.source}, and then coded every "
+            f"row. {edited} A text that fits its best topic with a confidence under "
+            f"{view.coding.cutoff:.2f} is uncertain: it stays in the base, under no topic."
+        )
+
+
+@dataclass(frozen=True)
+class Report:
+    questions: list[Question]
+    notes: list[str] = field(default_factory=list)  # on what had to be left out
+
+    @classmethod
+    def of(cls, *views: View) -> "Report":
+        return cls([Question(view.with_lines()) for view in views])
+
+    @property
+    def view(self) -> View:
+        return self.questions[0].view
+
+    @property
+    def title(self) -> str:
+        about = self.view.dataset.name if len(self.questions) > 1 else f"“{self.view.question}”"
+        return self.view.setup.title.strip() or f"Topics in {shortened(about, 200)}"
+
+    @cached_property
+    def drivers(self) -> drivers.Drivers | None:
+        setup = self.view.setup
+        if setup.score is None or "drivers" not in setup.sections:
+            return None
+        try:
+            return drivers.of(
+                [own.view for own in self.questions], setup.score, as_nps=setup.as_nps
+            )
+        except InputError as error:
+            self.notes.append(f"There are no drivers. {error}")
+            return None
+
+    @property
+    def about_quotes(self) -> str:
+        masks = " E-mail addresses, phone numbers and long numbers are masked."
+        said = "Quotes are sentences that fit a topic well, or that the analyst pinned."
+        return said + masks * self.view.setup.masked
 
 
 def trend_section(view: View) -> Trend | None:
@@ -65,28 +175,19 @@ def trend_section(view: View) -> Trend | None:
         if is_birthday(column) and column.position != view.date_column:
             continue
         with suppress(InputError):  # no usable dates in this column
-            dates, coding = comparisons.dates(view, column.position), view.coding
+            dates, coding = comparisons.dates(view, column.position), view.counted
             timeline = comparisons.timeline(view, column.position, units_for(dates.days)[1])
             changes = comparisons.changes(view, column.position)
-            chart = over_time.stacked(coding, timeline, coding.ranking[:STACKED_TOPICS])
+            chart = over_time.stacked(coding, timeline, leading(view, STACKED_TOPICS))
             key = f"By {timeline.unit}. {over_time.STACKED_KEY} {_largest(view, STACKED_TOPICS)}"
             return Trend(Section(column.label, chart, dates.note, key), timeline, changes)
     return None
 
 
-def group_sections(view: View) -> list[Section]:
-    columns = [c for c in view.dataset.of_kind("category") if 1 < c.distinct <= MOST_GROUPS]
-    columns = [column for column in columns if column.position != view.text_column]
-    shown = view.coding.ranking[:CHARTED_TOPICS]
-    sections: list[Section] = []
-    for column in columns:
-        table = comparisons.by_category(view, column.position)
-        if (~table.small).sum() > 1 and len(sections) < GROUP_COLUMNS:
-            every = range(len(table.labels))
-            chart = by_group.heatmap(view.coding, table, column.label, shown, every)
-            key = f"{by_group.GROUPS_KEY} {_largest(view, CHARTED_TOPICS)}"
-            sections.append(Section(column.label, chart, comparisons.group_note(view, table), key))
-    return sections
+def leading(view: View, count: int) -> list[int]:
+    """The largest topics and nets."""
+    without = view.lines.of_kind(NO_REASON)
+    return [k for k in view.counted.ranking if k not in without][:count]
 
 
 def mean_sections(view: View) -> list[Section]:
@@ -94,33 +195,34 @@ def mean_sections(view: View) -> list[Section]:
     scales = [
         c for c in comparisons.number_columns(view) if c.distinct <= comparisons.MOST_SCALE_POINTS
     ]
-    largest, sections = view.coding.ranking[:CHARTED_TOPICS], []
+    largest, sections = view.counted.ranking[:CHARTED_TOPICS], []
     for column in scales[:NUMBER_COLUMNS]:
         with suppress(InputError):  # no answer has a number
             found = comparisons.means(view, column.position)
             shown = [k for k in by_group.by_mean(found) if k in largest]
             numbers = comparisons.numbers(view, column.position)
-            chart = by_group.means(view.coding, found, numbers, column.label, shown)
+            chart = by_group.means(view.counted, found, numbers, column.label, shown)
             key = f"{by_group.MEANS_KEY} {_largest(view, CHARTED_TOPICS)}"
             sections.append(Section(column.label, chart, comparisons.means_note(view, found), key))
     return sections
 
 
 def topic_cards(view: View, over: Trend | None) -> list[Card]:
-    coding = view.coding
-    changes = over.changes if over else None
+    counted, changes = view.counted, over.changes if over else None
+    quoted = {k: quotes.of(view, k, QUOTES) for k in counted.ranking if counted.ids[k] > 0}
     return [
         Card(
-            coding.topics[k],
-            topic_colour(coding.topics[k].id),
-            by_group.share_in_words(coding.sizes[k], coding.base),
+            counted.topics[k],
+            topic_colour(counted.topics[k].id),
+            by_group.tally_in_words(counted.tally.cell(k), counted.basis.noun),
             [word.text for word in view.words()[k][:10] if word.weight],
-            view.readable(typical_rows(view.coded, coding, k, QUOTES)),
+            [quote.text for quote in own],
             over_time.verdict_in_words(changes, k) if changes else "",
-            over_time.one_topic(coding, over.timeline, k) if over else None,
+            over_time.one_topic(counted, over.timeline, k) if over else None,
             bool(changes and changes.notable[k]),
+            [quote.who for quote in own],
         )
-        for k in coding.ranking
+        for k, own in quoted.items()
     ]
 
 
@@ -129,7 +231,7 @@ def _largest(view: View, count: int) -> str:
     return f"The {count} largest topics are drawn; the CSV has all." if more else ""
 
 
-def write(sink: IO[bytes], view: View) -> None:
+def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
     import jinja2  # these are slow to import, and the other exports need none of them
     from plotly.io.json import to_json_plotly
     from plotly.offline import get_plotlyjs
@@ -142,27 +244,20 @@ def write(sink: IO[bytes], view: View) -> None:
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.filters |= {"figure": figure, "csv_address": _csv_address, "n": "{:,}".format}
+    environment.filters["file_name"] = lambda path: Path(path).name  # no folder of this machine
+    environment.globals["zip"] = zip
     scripts = [get_plotlyjs(), (_FOLDER / "report.js").read_text(encoding="utf-8")]
-    trend, info, checked = trend_section(view), view.record.info, checks.measured(view)
     page = environment.get_template("report.html").render(
         policy=_policy(scripts),
         scripts=scripts,
-        view=view,
-        question=view.dataset.columns[view.text_column].label,
-        unplaced=view.coding.base - np.count_nonzero(np.diff(view.coding.members.indptr)),
-        shares=by_group.shares(view.coding, view.coding.ranking),
-        accuracy=checks.sentence(checked),
-        checked=list(zip(*sheets.checked_topics(view, checked).values(), strict=True)),
-        trend=trend,
-        nothing_found=over_time.nothing_found,
-        groups=group_sections(view),
-        means=mean_sections(view),
-        cards=topic_cards(view, trend),
-        keys={"topic": over_time.TOPIC_KEY, "verdicts": over_time.VERDICTS_KEY},
-        model=MODELS[info.model].title,
-        info=info,
-        encoder=Path(info.encoder).name,  # never a folder of this machine
-        scores=runs.measured_scores(info),
+        report=Report.of(view, *others),
+        by_group=by_group,
+        over_time=over_time,
+        of_drivers=of_drivers,
+        tables=tables,
+        caution=drivers.CAUTION,
+        checked_topics=sheets.checked_topics,
+        scores=runs.measured_scores,
         version=__version__,
         today=date.today(),
     )
@@ -179,5 +274,5 @@ def _policy(scripts: list[str]) -> str:
     )
 
 
-def _csv_address(chart: Chart) -> str:
-    return f"data:text/csv;base64,{b64encode(to_csv(chart.data())).decode()}"
+def _csv_address(columns: Mapping[str, Any]) -> str:
+    return f"data:text/csv;base64,{b64encode(to_csv(columns)).decode()}"

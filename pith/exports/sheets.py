@@ -1,18 +1,21 @@
 """The tables that exports are made of."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from pith.engine.coding import Coding
+from pith.engine.coding import Coding, Counted
+from pith.engine.coding.lines import NO_REASON, TOPIC, net_name, nets
 from pith.engine.coding.predictions import Status
 from pith.engine.tables import Sheet
-from pith.engine.topics.examples import typical_rows
+from pith.engine.tables.columns import plain_numbers
 from pith.engine.vectors import NONE
-from pith.workspace import checks, views
+from pith.workspace import checks, comparisons, quotes, setups, views
 from pith.workspace.views import View
 
 VERDICT = ["topic", "topic_name", "topic_ids", "confidence", "status"]
@@ -20,16 +23,54 @@ QUOTES = 3
 QUOTE_CHARACTERS = 1000
 
 
-def codes(view: View) -> Sheet:
-    """The original columns, the verdict, and the document code."""
-    added = [*VERDICT, *(f"topic_{topic.id}" for topic in view.totals.topics)]
-    return _beside_the_cells(view, added, flags=False)
+def codes(view: View, others: Sequence[View] = ()) -> Sheet:
+    """The original columns, and for each question the verdict, the document code and the nets."""
+    return _beside_the_cells(text_columns(view, *others), flags=False)
 
 
-def flags(view: View) -> Sheet:
-    """The original columns, the verdict, and a named 0/1 column for each topic."""
-    added = [*VERDICT, *(f"{topic.id}: {topic.name}" for topic in view.coding.topics)]
-    return _beside_the_cells(view, added, flags=True)
+def flags(view: View, others: Sequence[View] = ()) -> Sheet:
+    """The original columns, and for each question the verdict and named 0/1 columns."""
+    sheet = _beside_the_cells(text_columns(view, *others), flags=True)
+    if not view.setup.plain_numbers:
+        return sheet
+    numbers = view.dataset.of_kind("number")
+    known = {c.position: plain_numbers(c, view.cells.column(c.position)) for c in numbers}
+    return replace(sheet, numbers=known)
+
+
+def text_columns(*questions: View) -> list[View]:
+    return [own for question in questions for own in question.columns]
+
+
+def stems(views: Sequence[View]) -> list[str]:
+    """For each, a short name to put before those of its columns: Q9, comment or q12."""
+
+    def stem(view: View) -> str:
+        column = view.dataset.headings[view.text_column]
+        name = column.variable or "_".join(column.name.split())
+        is_short = re.fullmatch(r"[^\W\d_][\w.]{0,23}", name)
+        return name if is_short else f"q{view.text_column + 1}"
+
+    found = list(map(stem, views))
+    return [
+        name if found.count(name) == 1 else f"{name}_{view.id}"
+        for name, view in zip(found, views, strict=True)
+    ]
+
+
+def of_each(make: Callable[[View], Sheet], view: View, others: Sequence[View] = ()) -> Sheet:
+    """One question's sheet, or those of several below each other."""
+    if not others:
+        return make(view)
+    questions = [view, *others]
+    sheets = list(map(make, questions))
+    batches = (
+        _positional([pa.repeat(own.question, len(batch)), *batch.columns])
+        for own, sheet in zip(questions, sheets, strict=True)
+        for batch in sheet.batches
+    )
+    rows = sum(sheet.rows for sheet in sheets)
+    return Sheet(sheets[0].title, ["question", *sheets[0].names], batches, rows)
 
 
 def topic_words(view: View) -> Sheet:
@@ -45,30 +86,44 @@ def topic_words(view: View) -> Sheet:
 
 
 def summary(view: View) -> Sheet:
-    coding = view.coding
-    rows: list[tuple[object, ...]] = [
-        (coding.topics[k].id, coding.topics[k].name, int(coding.sizes[k]), _percent(coding, k))
-        for k in coding.ranking
-    ]
+    """Its first four columns are the same whatever the base."""
+    view = view.with_lines()
+    given, asked = (view.set_up(base=base).lines for base in setups.BASES)
+
+    def shares(k: int) -> list[float | None]:
+        lines = (given, asked) if view.basis.everyone else (given,)
+        return [_percent(own, k) if k < len(own.topics) else None for own in lines]
+
+    rows: list[tuple[object, ...]] = []
+    for k in (k for k in asked.order if asked.about[k].kind != NO_REASON):
+        line = asked.topics[k]
+        rows.append((line.id if line.id > 0 else None, line.name, int(asked.sizes[k]), *shares(k)))
+    blank = np.all([own.coding.status == Status.BLANK for own in view.columns], axis=0)
+    placed = given.under_any(given.of_kind(TOPIC)).toarray()[:, 0]
     totals = {
-        "Uncertain (in the base, under no topic)": coding.count(Status.UNCERTAIN),
-        "Answers (the base)": coding.base,
-        "Non-answers": coding.count(Status.NON_ANSWER),
-        "Blank": coding.count(Status.BLANK),
-        "All rows": view.dataset.rows,
+        "Uncertain (in the base, under no topic)": given.in_base & ~placed,
+        "Answers" + " (the base)" * (not view.basis.everyone): given.in_base,
+        "Non-answers": ~given.answered & ~blank,
+        "Blank": blank,
+        "All rows": np.ones(len(blank), bool),
     }
-    rows += [(None, name, count, None) for name, count in totals.items()]
-    return _sheet("Summary", ["topic", "name", "count", "percent of answers"], rows)
+    empty = [None] * len(shares(0))
+    rows += [(None, name, int(which.sum()), *empty) for name, which in totals.items()]
+    for k in (k for k in asked.of_kind(NO_REASON) if asked.sizes[k]):
+        rows.append((None, asked.topics[k].name, int(asked.sizes[k]), *shares(k)))
+    rows.append((None, comparisons.base_note(view), None, *empty))
+    names = ["topic", "name", "count", "percent of answers", "percent of everyone asked"]
+    return _sheet("Summary", names[: 3 + len(empty)], rows)
 
 
 def codebook(view: View) -> Sheet:
-    rows = []
+    rows, view = [], view.with_lines()
     for column, (topic, words) in enumerate(zip(view.coding.topics, view.words(), strict=True)):
-        texts = view.readable(typical_rows(view.coded, view.coding, column, QUOTES))
-        quotes = [_shortened(text) for text in texts] + [""] * (QUOTES - len(texts))
+        texts = [_shortened(quote.text) for quote in quotes.of(view, column, QUOTES)]
+        texts += [""] * (QUOTES - len(texts))
         top = ", ".join(word.text for word in words[:10] if word.weight)
         keywords = map(", ".join, (topic.always, topic.never))
-        rows.append((topic.id, topic.name, topic.theme, topic.description, top, *quotes, *keywords))
+        rows.append((topic.id, topic.name, topic.theme, topic.description, top, *texts, *keywords))
     names = ["topic", "name", "theme", "description", "top words"]
     names += [*(f"quote {n + 1}" for n in range(QUOTES)), "always", "never"]
     return _sheet("Codebook", names, rows)
@@ -112,14 +167,26 @@ def beside(original: list[str], added: list[str]) -> list[str]:
     return names
 
 
-def _beside_the_cells(view: View, added: list[str], *, flags: bool) -> Sheet:
-    def batches() -> Iterator[pa.Table]:
-        for cells, coding in view.stream():
-            values = (coding.members.astype(np.int8) if flags else coding.weights).toarray()
-            columns = [*cells.columns, *_verdict(coding), *map(pa.array, values.T)]
-            yield _positional(columns)
+def _beside_the_cells(views: Sequence[View], *, flags: bool) -> Sheet:
+    def added(view: View) -> list[str]:
+        topics = view.totals.topics
+        each = (f"{topic.id}: {topic.name}" if flags else f"topic_{topic.id}" for topic in topics)
+        return [*VERDICT, *each, *map(net_name, nets(topics))]
 
-    return Sheet("Codes", beside(view.dataset.names, added), batches(), view.dataset.rows)
+    def columns(coding: Coding) -> list[pa.Array]:
+        values = (coding.members.astype(np.int8) if flags else coding.weights).toarray()
+        under = (coding.under_any(own).toarray()[:, 0] for own in nets(coding.topics).values())
+        return [*_verdict(coding), *map(pa.array, [*values.T, *(n.astype(np.int8) for n in under)])]
+
+    def batches() -> Iterator[pa.Table]:
+        for chunks in zip(*(view.stream() for view in views), strict=True):
+            own = (column for _, coding in chunks for column in columns(coding))
+            yield _positional([*chunks[0][0].columns, *own])
+
+    prefixes = [f"{stem}_" for stem in stems(views)] if len(views) > 1 else [""]
+    pairs, dataset = zip(prefixes, views, strict=True), views[0].dataset
+    names = beside(dataset.names, [prefix + name for prefix, view in pairs for name in added(view)])
+    return Sheet("Codes", names, batches(), dataset.rows)
 
 
 def _verdict(coding: Coding) -> list[pa.Array]:
@@ -145,7 +212,7 @@ def _positional(columns: list[pa.Array]) -> pa.Table:
     return pa.table(columns, names=[str(position) for position in range(len(columns))])
 
 
-def _percent(coding: Coding, column: int) -> float:
+def _percent(coding: Counted, column: int) -> float:
     return round(100 * float(coding.shares[column]), 1)
 
 

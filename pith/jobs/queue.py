@@ -9,6 +9,7 @@ from typing import Any
 from pith.engine.encoders.files import CORPUS
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS, check_guidable, resolve_settings
+from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import checked_vocabulary, training_texts
 from pith.storage import jobs as stored
@@ -56,26 +57,37 @@ def start_training(
     date_column: int | None = None,
     label_column: int | None = None,
     coded_columns: Sequence[int] = (),
+    further_columns: Sequence[int] = (),
 ) -> int:
     """Queue a run, after refusing what could not be trained. Returns the job's id."""
     earlier = stored_codes(dataset, text_column, coded_columns, recipe)
     (earlier.added_to(recipe) if earlier else recipe).check()
     require_offered(recipe.encoder, recipe.word_vectors)
-    cells = datasets.cells(dataset.id).column(text_column).unique().to_pylist()
+    columns = datasets.cells(dataset.id).select([text_column, *further_columns]).columns
+    cells = [cell for column in columns for cell in column.unique().to_pylist()]
     preprocessing = recipe.preprocessing or datasets.stored_preprocessing(dataset, text_column)
-    texts = training_texts(cells, preprocessing, recipe.seed, most=recipe.training_texts)
-    checked_vocabulary([preprocessing.words(text) for text in texts], preprocessing, recipe.topics)
+    check_trainable(cells, preprocessing, recipe)
     request: dict[str, Any] = {
         "recipe": recipe.to_json(),
         "text_column": text_column,
         "date_column": date_column,
         "label_column": label_column,
+        **_further(further_columns),
     }
     topics = f"{recipe.topics} topics" if recipe.topics else "automatic topics"
     if earlier:
         request["coded_columns"], topics = list(coded_columns), "your earlier codes"
     work = f"{MODELS[recipe.model].title}, {topics}"
     return enqueue(TRAIN, title_of(dataset, text_column, work), dataset.id, request)
+
+
+def check_trainable(cells: list[str], preprocessing: Preprocessing, recipe: Recipe) -> None:
+    texts = training_texts(cells, preprocessing, recipe.seed, most=recipe.training_texts)
+    checked_vocabulary([preprocessing.words(text) for text in texts], preprocessing, recipe.topics)
+
+
+def _further(columns: Sequence[int]) -> dict[str, list[int]]:
+    return {"further_columns": list(columns)} if columns else {}
 
 
 def stored_codes(
@@ -147,13 +159,16 @@ def _described(row: tables.Job) -> Job:
     )
 
 
-def start_coding(run_id: int, dataset: datasets.Dataset, text_column: int) -> int:
+def start_coding(
+    run_id: int, dataset: datasets.Dataset, text_column: int, further_columns: Sequence[int] = ()
+) -> int:
     """Queue the coding of a file. Returns the job's id."""
     runs.get(run_id)
     request = {
         "run_id": run_id,
         "text_column": text_column,
         "date_column": datasets.default_date_column(dataset.columns),
+        **_further(further_columns),
     }
     title = title_of(dataset, text_column, f"coded by run {run_id}")
     return enqueue(APPLY, title, dataset.id, request)
@@ -209,7 +224,8 @@ def queue_variants(
     for recipe in recipes:
         recipe.check()
     columns: dict[str, Any] = {"date_column": view.date_column, "label_column": label_column}
-    return [start_training(view.dataset, view.text_column, r, **columns) for r in recipes]
+    first, *columns["further_columns"] = (own.text_column for own in view.columns)
+    return [start_training(view.dataset, first, r, **columns) for r in recipes]
 
 
 def _settings(run: runs.RunRecord, model: str) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """Train a run or code a file, and save the result whole or not at all."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +32,7 @@ from pith.storage import codings, tables
 from pith.storage import datasets as stored_datasets
 from pith.storage import runs as stored_runs
 from pith.storage.codings import OnSaved
-from pith.workspace import codebooks, datasets, recoding, review_files, reviews, runs
+from pith.workspace import codebooks, datasets, recoding, review_files, reviews, runs, setups
 from pith.workspace.earlier_codes import EarlierCodes
 from pith.workspace.home import database, embeddings_folder, graphs_folder, resolve_name
 from pith.workspace.runs import open_coder
@@ -47,6 +48,8 @@ class Texts:
     source: datasets.Upload | datasets.Dataset
     text_column: int
     date_column: int | None = None
+    setup: Mapping[str, Any] = field(default_factory=dict)  # beyond what the coding inherits
+    further_columns: tuple[int, ...] = ()  # that answer the same question, for one codebook
 
     def column(self, position: int) -> pa.ChunkedArray:
         return self.cells.column(position)
@@ -61,6 +64,20 @@ class Texts:
         if isinstance(self.source, datasets.Upload):
             return self.source.table.spool
         return datasets.spooled(self.source.id)
+
+    @property
+    def each(self) -> list["Texts"]:
+        """One for each column, all with the same cells."""
+        others = [replace(self, text_column=position) for position in self.further_columns]
+        for other in others:
+            vars(other)["cells"] = self.cells
+        return [self, *others]
+
+    @property
+    def all_cells(self) -> pa.ChunkedArray:
+        """Of its columns, one below the other."""
+        columns = map(self.column, (self.text_column, *self.further_columns))
+        return pa.chunked_array([piece for own in columns for piece in own.chunks], pa.string())
 
     @property
     def chunk_count(self) -> int:
@@ -82,7 +99,7 @@ def train(
     earlier: EarlierCodes | None = None,
 ) -> int:
     """Train, code every row, learn from `earlier` codes, and save. Returns the coding's id."""
-    column = texts.column(texts.text_column)
+    column = texts.all_cells
     usual = recipe.preprocessing or datasets.detect_preprocessing(column)
     recipe = replace(recipe, preprocessing=usual)
     for note in datasets.leavings(column, usual).notes:
@@ -98,7 +115,9 @@ def train(
         stages.expect(forecast.stages, str(forecast))
     guided = earlier.as_examples(recipe) if earlier else recipe
     coder = _fit(column.unique().to_pylist(), guided, stages, cluster)
-    with _staged(texts, _coded_here(texts, coder, stages), stages, is_training=True) as coding_id:
+    coded = partial(_coded_here, coder=coder, progress=stages)
+    with _staged(texts, coded, stages, is_training=True) as (dataset_id, coding_ids):
+        coding_id = coding_ids[0]
         edits = _learned_from(earlier, coder, coding_id, texts, stages) if earlier else []
         metrics = dict(coder.run.info.metrics)
         if label_column is not None:
@@ -113,11 +132,12 @@ def train(
             recipe=recipe.to_json(),
             arrays=coder.run.arrays_to_bytes(),
         )
+        setup = _setup(texts, dataset_id, None, stages)
         with database().write() as session:
             codebook = stored_runs.add(session, row, coder.run.names)
             for edit in edits:
                 codebooks.append(session, codebook, Outline(coder.run), [edit])
-            _publish(session, coding_id, codebook.id, on_saved)
+            _publish(session, coding_ids, codebook.id, setup, on_saved)
     if not cluster:
         _record_speed(forecast, coder, stages)
     return coding_id
@@ -183,25 +203,29 @@ def apply(
 ) -> int:
     """Code a file with a run and save the codes, a chunk at a time. Returns the coding's id."""
 
-    def save(chunks: Iterable[Chunk], worker: recoding.Worker) -> int:
-        with _staged(texts, chunks, stages, is_training=False) as coding_id:
+    def save(coded: Callable[[Texts], Iterable[Chunk]], worker: recoding.Worker) -> int:
+        with _staged(texts, coded, stages, is_training=False) as (dataset_id, coding_ids):
             if latest_learning(edits := codebooks.current(run_id).edits):
                 stages.stage("Applying what was learned")
-                for position, rows in enumerate(_stored_rows(coding_id, texts)):
-                    recoding.recoded(database(), coding_id, position, rows, edits, worker)
-                    stages.advance((position + 1) / texts.chunk_count)
+                for coding_id, own in zip(coding_ids, texts.each, strict=True):
+                    for position, rows in enumerate(_stored_rows(coding_id, own)):
+                        recoding.recoded(database(), coding_id, position, rows, edits, worker)
+                        stages.advance((position + 1) / texts.chunk_count)
+            setup = _setup(texts, dataset_id, run_id, stages)
             with database().write() as session:
-                _publish(session, coding_id, stored_runs.codebook_of(session, run_id).id, on_saved)
-        return coding_id
+                codebook_id = stored_runs.codebook_of(session, run_id).id
+                _publish(session, coding_ids, codebook_id, setup, on_saved)
+        return coding_ids[0]
 
     if cluster:
-        return save(cluster.code(runs.load(run_id), texts.chunks()), partial(resident.call, run_id))
+        run = runs.load(run_id)
+        return save(lambda own: cluster.code(run, own.chunks()), partial(resident.call, run_id))
     column = texts.described(texts.text_column)
     forecast = forecasts.of_coding(texts.cells, column, runs.get(run_id).info, device)
     stages.expect(forecast.stages, str(forecast))
     load_models()
     coder = open_coder(run_id, device=choose_device(device), cached=True, progress=stages)
-    coding_id = save(_coded_here(texts, coder, stages), recoding.here(coder))
+    coding_id = save(partial(_coded_here, coder=coder, progress=stages), recoding.here(coder))
     _record_speed(forecast, coder, stages)
     return coding_id
 
@@ -218,26 +242,28 @@ def learn(
 
 @contextmanager
 def _staged(
-    texts: Texts, chunks: Iterable[Chunk], stages: Stages, *, is_training: bool
-) -> Iterator[int]:
-    """Write the file, if it is new, and its codes. Neither shows until the block publishes."""
+    texts: Texts, coded: Callable[[Texts], Iterable[Chunk]], stages: Stages, *, is_training: bool
+) -> Iterator[tuple[int, list[int]]]:
+    """Write the file, if it is new, and each column's codes, and give their ids. Nothing shows
+    until the block publishes.
+    """
     stages.stage("Coding")
     source = texts.source
     if isinstance(source, datasets.Dataset):
         dataset_id, is_new = source.id, False
     else:
         dataset_id, is_new = datasets.stage(source)
-    coding = tables.Coding(
-        dataset_id=dataset_id,
-        text_column=texts.text_column,
-        date_column=texts.date_column,
-        is_training=is_training,
-    )
+    place = {"dataset_id": dataset_id, "date_column": texts.date_column, "is_training": is_training}
     try:
-        pieces = _reported(chunks, texts.chunk_count, stages)
-        with codings.staged(database(), coding, pieces) as coding_id:
+        with ExitStack() as unpublished:
+            coding_ids = []
+            for own in texts.each:
+                coding = tables.Coding(text_column=own.text_column, **place)
+                pieces = _reported(coded(own), texts.chunk_count, stages)
+                staged = codings.staged(database(), coding, pieces)
+                coding_ids.append(unpublished.enter_context(staged))
             stages.stage("Saving")
-            yield coding_id
+            yield dataset_id, coding_ids
     except BaseException:
         if is_new:
             stored_datasets.remove(database(), dataset_id)
@@ -268,10 +294,22 @@ def _record_speed(forecast: forecasts.Forecast, coder: Coder, stages: Stages) ->
     forecast.record(seconds, *((encoder.seconds, encoder.cache_name) if encoder else (0.0, "")))
 
 
-def _publish(session: Session, coding_id: int, codebook_id: int, on_saved: OnSaved | None) -> None:
-    codings.publish(session, coding_id, codebook_id)
+def _setup(texts: Texts, dataset_id: int, run_id: int | None, stages: Stages) -> tables.Json:
+    given = {**texts.setup, "pooled": bool(texts.further_columns)}
+    return setups.for_new_coding(dataset_id, run_id, given, stages.note)
+
+
+def _publish(
+    session: Session,
+    coding_ids: list[int],
+    codebook_id: int,
+    setup: tables.Json,
+    on_saved: OnSaved | None,
+) -> None:
+    for coding_id in coding_ids:
+        codings.publish(session, coding_id, codebook_id, setup)
     if on_saved:
-        on_saved(session, coding_id)
+        on_saved(session, coding_ids[0])
 
 
 def _against_labels(coding_id: int, column: pa.ChunkedArray, seed: int) -> dict[str, float | None]:

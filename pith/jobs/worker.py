@@ -115,8 +115,9 @@ def _map(job: tables.Job) -> None:
 def _texts(job: tables.Job) -> "Texts":
     from pith.jobs.training import Texts
 
-    request = job.request
-    return Texts(datasets.get(job.dataset_id), request["text_column"], request["date_column"])
+    request, dataset = job.request, datasets.get(job.dataset_id)
+    further = tuple(request.get("further_columns", ()))
+    return Texts(dataset, request["text_column"], request["date_column"], further_columns=further)
 
 
 KINDS = {queue.TRAIN: _train, queue.APPLY: _apply, queue.LEARN: _learn, queue.MAP: _map}

@@ -156,7 +156,7 @@ def measured(view: View) -> Accuracy | None:
     texts = set(drawn.texts)
     verdicts = [n for n in range(drawn.since, len(edits)) if _coded_by(edits[n]) & texts]
     end = verdicts[-1] + 1
-    found, scored = score(view.unedited, drawn, edits[:end])
+    found, scored = score(replace(view.unedited, setup=view.setup.of_shares), drawn, edits[:end])
     # The reviewer was not asked about a topic that was made elsewhere once the check had begun.
     unasked = {
         k for n in range(verdicts[0], end) if n + 1 not in verdicts for k in edits[n].new_ids()
@@ -184,12 +184,7 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     read, unread = (np.flatnonzero(scored.answered & own) for own in (scored.read, ~scored.read))
     firsts = choosing.distinct(view.coded.hashes, read)[0]
     copies = scored.members[read].sum() - scored.members[firsts].sum()
-    both = (scored.members, scored.chances)
-    predicted = np.stack([own[rows].toarray() for own in both], axis=-1, dtype=float)
-    means = np.stack([own[unread].mean(axis=0) for own in both], axis=-1)
-    shares = accuracy.corrected_shares(
-        truth, predicted, means, len(unread), scored.sizes, scored.base
-    )
+    shares = _corrected_shares(view, replace(scored, basis=view.basis), rows, truth, unread)
     tallies = (own.sum(axis=0).tolist() for own in (given & truth, given & ~truth, truth & ~given))
     figures = zip(scored.topics, *tallies, *(own.tolist() for own in shares), strict=True)
     topics = [TopicAccuracy(*own) for own in figures]
@@ -197,6 +192,23 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     return Accuracy(
         len(np.unique(rows)), f1, float(accuracy.f1(given, truth).value), topics
     ), scored
+
+
+def _corrected_shares(
+    view: View, scored: Coding, rows: np.ndarray, truth: np.ndarray, unread: np.ndarray
+) -> accuracy.Estimate:
+    weights = np.ones(len(scored.main)) if scored.basis.weights is None else scored.basis.weights
+    weights = weights / weights[scored.in_base].mean()
+    # A draw names a text, which any of its rows may have brought in.
+    text = np.unique(view.coded.hashes, return_inverse=True)[1]
+    drawn = (np.bincount(text, weights) / np.bincount(text))[text[rows], None]
+    both = (scored.members, scored.chances)
+    predicted = np.stack([own[rows].toarray() * drawn for own in both], axis=-1)
+    means = np.stack([weights[unread] @ own[unread] / len(unread) for own in both], axis=-1)
+    counts, effective = scored.shares * scored.base, float(scored.tally.effective_bases)
+    return accuracy.corrected_shares(
+        truth * drawn, predicted, means, len(unread), counts, scored.base, effective
+    )
 
 
 def _draws(view: View) -> list[e.Draw]:

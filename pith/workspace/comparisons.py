@@ -9,8 +9,8 @@ from pith.engine.statistics import groups, periods, trends
 from pith.engine.statistics.significance import (
     is_real,
 )
-from pith.engine.statistics.tally import Breakdown
-from pith.engine.tables import Column, parse_dates, parse_numbers
+from pith.engine.statistics.tally import Breakdown, Tally
+from pith.engine.tables import Column, numbers_of, parse_dates
 from pith.engine.tables.guessing import rank_date_columns
 from pith.engine.tables.values import without_missing_codes
 from pith.engine.topics.stability import overlap, word_overlap
@@ -48,7 +48,10 @@ def category_columns(view: View) -> list[Column]:
 def number_columns(view: View) -> list[Column]:
     """Scales, such as ratings, first."""
     found = [column for column in view.dataset.of_kind("number") if column.distinct > 1]
-    return sorted(found, key=lambda column: column.distinct > MOST_SCALE_POINTS)
+    found = [column for column in found if column.position != view.setup.weight]
+    return sorted(
+        found, key=lambda c: (c.position != view.setup.score, c.distinct > MOST_SCALE_POINTS)
+    )
 
 
 @cached(8)
@@ -60,16 +63,17 @@ def dates(view: View, position: int) -> Dates:
             "on the Data page, and code the file again."
         )
     days = parse_dates(view.cells.column(position), column.date_order).astype("datetime64[D]")
-    days[~view.coding.answered] = periods.NO_DAY
+    counted = view.counted
+    days[~counted.in_base] = periods.NO_DAY
     stray = periods.strays(days)
     far = f"dated years from the rest ({periods.span(days[stray])})" if stray.any() else ""
-    undated = int((np.isnat(days) & view.coding.answered).sum())
+    undated = int((np.isnat(days) & counted.in_base).sum())
     days[stray] = periods.NO_DAY
     usable = days[~np.isnat(days)]
     if not len(usable):
         raise InputError(f"No answer has a date in “{column.label}”. Choose another column.")
     parts = [
-        f"Base: {len(usable):,} answers from {periods.span(usable)}",
+        f"Base: {len(usable):,} {counted.basis.noun}s from {periods.span(usable)}",
         f"{undated:,} without a date",
         far and f"{int(stray.sum()):,} {far}",
         _set_apart(view),
@@ -77,43 +81,71 @@ def dates(view: View, position: int) -> Dates:
     return Dates(days, " · ".join(filter(None, parts)))
 
 
+def base_note(view: View, tally: Tally | None = None) -> str:
+    """In words, what the shares of a view, or of a `tally` of some of its rows, are shares of."""
+    tally = tally or view.counted.tally
+    who = "everyone asked" if view.basis.everyone else "those who gave a reason"
+    note = f"Base: {who} ({int(tally.bases):,})"
+    if view.setup.weight is None:
+        return note
+    return f"{note}, {weighted_by(view)}, effective base {float(tally.effective_bases):,.0f}"
+
+
+def weighted_by(view: View) -> str:
+    position = view.setup.weight
+    return "" if position is None else f"weighted by “{view.dataset.headings[position].label}”"
+
+
 def group_note(view: View, table: Breakdown) -> str:
-    blank = 0 if table.blank is None else table.bases[table.blank]
-    return (
-        f"Base: {view.coding.base:,} answers, {blank:,} with this column blank · {_set_apart(view)}"
-    )
+    blank, counted = 0 if table.blank is None else table.bases[table.blank], view.counted
+    base = f"{counted.base:,} {counted.basis.noun}s"
+    return f"Base: {base}, {blank:,} with this column blank · {_set_apart(view)}"
 
 
 def means_note(view: View, found: groups.Means) -> str:
-    without = view.coding.base - found.base
-    return f"Base: {found.base:,} answers with a number · {without:,} without · {_set_apart(view)}"
+    noun, without = view.basis.noun, view.counted.base - found.base
+    return f"Base: {found.base:,} {noun}s with a number · {without:,} without · {_set_apart(view)}"
 
 
 def _set_apart(view: View) -> str:
-    return f"{view.dataset.rows - view.coding.base:,} blank texts and non-answers left out"
+    left_out = f"{view.dataset.rows - view.counted.answers:,} blank texts and non-answers left out"
+    who = "everyone asked" if view.basis.everyone else left_out
+    return " · ".join(filter(None, [who, weighted_by(view)]))
 
 
 @cached(16)
 def timeline(view: View, position: int, unit: str) -> periods.Timeline:
-    return periods.timeline(view.coding.members, dates(view, position).days, unit)
+    days = dates(view, position).days
+    return periods.timeline(view.counted.members, days, unit, view.basis.weights)
 
 
 @cached(8)
 def changes(view: View, position: int) -> trends.Changes | None:
-    return trends.find_changes(view.coding.members, dates(view, position).days)
+    return trends.find_changes(view.counted.members, dates(view, position).days, view.basis.weights)
 
 
 @cached(16)
 def by_category(view: View, position: int) -> Breakdown:
-    coding = view.coding
-    return groups.by_category(coding.members, coding.answered, view.cells.column(position))
+    return among(view, position, view.counted.in_base)
+
+
+def among(view: View, position: int, rows: np.ndarray) -> Breakdown:
+    """By category, in the rows for which `rows` is true."""
+    cells, codes = view.cells.column(position), view.dataset.headings[position].codes
+    return groups.by_category(view.counted.members, rows, cells, view.basis.weights, codes)
+
+
+@cached(8)
+def scores(view: View, position: int) -> np.ndarray:
+    """NaN for a row without a number."""
+    column = view.dataset.headings[position]
+    return without_missing_codes(numbers_of(column, view.cells.column(position)))
 
 
 @cached(8)
 def numbers(view: View, position: int) -> np.ndarray:
-    """NaN for a row that is no answer, or has no number."""
-    found = without_missing_codes(parse_numbers(view.cells.column(position)))
-    return np.where(view.coding.answered, found, np.nan)
+    """NaN for a row that is not in the base, or has no number."""
+    return np.where(view.counted.in_base, scores(view.unedited, position), np.nan)
 
 
 @cached(16)
@@ -121,7 +153,7 @@ def means(view: View, position: int) -> groups.Means:
     if np.isnan(numbers(view, position)).all():
         label = view.dataset.columns[position].label
         raise InputError(f"No answer has a number in “{label}”. Choose another column.")
-    return groups.topic_means(view.coding.members, numbers(view, position))
+    return groups.topic_means(view.counted.members, numbers(view, position), view.basis.weights)
 
 
 @dataclass(frozen=True)
@@ -137,8 +169,9 @@ class Comparison:
 
 
 def of_waves(earlier: View, later: View) -> Comparison:
-    """Two codings of one codebook, treated as independent samples."""
-    before, after = waves = earlier.coding.tally, later.coding.tally
+    """Two codings of one codebook, treated as independent samples, on the later one's base."""
+    earlier = earlier.set_up(base=later.setup.base)
+    before, after = waves = earlier.counted.tally, later.counted.tally
     real = is_real(before.p_values(after))
     change = np.where(real, np.sign(after.shares - before.shares), 0).astype(int)
     by_wave = ((own.counts, [own.bases], own.shares, *own.intervals) for own in waves)

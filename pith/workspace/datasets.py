@@ -1,16 +1,11 @@
-"""Read, keep and describe the analyst's files, and delete one with every trace of its texts."""
+"""Keep and describe the analyst's files, and delete one with every trace of its texts."""
 
-import hashlib
-import io
-import json
 import shutil
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import datetime
-from difflib import SequenceMatcher
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,17 +21,13 @@ from pith.engine.tables import (
     Column,
     ReadOptions,
     Table,
-    read_table,
+    find_column,
 )
-from pith.engine.tables.columns import column_labels, may_hold_dates, profile
+from pith.engine.tables.columns import profile
 from pith.engine.tables.guessing import (
     close_call,
-    is_birthday,
-    rank_date_columns,
-    rank_text_columns,
 )
-from pith.engine.tables.read.folder import read_folder
-from pith.engine.tables.table import Spool
+from pith.engine.tables.table import Spool, Variable
 from pith.engine.text.boilerplate import Boilerplate
 from pith.engine.text.leavings import Leavings
 from pith.engine.text.preprocessing import Preprocessing
@@ -47,93 +38,19 @@ from pith.storage import backups, tables
 from pith.storage import datasets as stored
 from pith.storage.database import Database
 from pith.workspace.home import cached, database, embeddings_folder, sweep
+from pith.workspace.uploads import UNKNOWN
+from pith.workspace.uploads import Upload as Upload
+from pith.workspace.uploads import default_date_column as default_date_column
+from pith.workspace.uploads import matching_column as matching_column
+from pith.workspace.uploads import read as read
+from pith.workspace.uploads import read_path as read_path
 
 CHUNK_ROWS = 10_000  # of cells and of codes alike, so that an export can pair their chunks
-CHUNK_BYTES = 4 * 2**20
 SAMPLE = Path(__file__).parent.parent / "sample" / "comments.csv"
 SAMPLE_NAME = "Sample - grocery comments (synthetic).csv"
 
-UNKNOWN = ""  # the kind of a column that has not been profiled
-SAME_QUESTION = 0.8  # how alike two wordings of one question are, from 0 to 1
-CLEAR_LEAD = 0.05
-
 MOST_TRACED_CELLS = 200_000  # beyond this the whole cache goes, as tracing would take minutes
 WORKER_SECONDS = 1.0  # by which a deleted job's process has been stopped
-
-
-@dataclass(frozen=True)
-class Upload:
-    """A file that has been read, but not stored."""
-
-    name: str
-    source: Path | bytes | None  # None for a folder, which is kept as one Parquet file
-    table: Table
-    kinds: Mapping[int, str] = field(default_factory=dict)  # the analyst's, by position
-    # Where this is known, the other columns are profiled only when they are asked for.
-    known_text_column: int | None = None
-    _profiled: dict[int, Column] = field(default_factory=dict, repr=False, compare=False)
-
-    @cached_property
-    def labels(self) -> list[str]:
-        return column_labels(self.table.names)
-
-    def column(self, position: int) -> Column:
-        if position not in self._profiled:
-            own = (position, self.labels[position], self.kinds.get(position))
-            self._profiled[position] = profile(self.table, *own)
-        return self._profiled[position]
-
-    @property
-    def columns(self) -> list[Column]:
-        return list(map(self.column, range(len(self.labels))))
-
-    @cached_property
-    def likeliest_texts(self) -> list[Column]:
-        return rank_text_columns(self.table, self.columns)
-
-    @property
-    def text_column(self) -> int | None:
-        if self.known_text_column is not None:
-            return self.known_text_column
-        return next((column.position for column in self.likeliest_texts), None)
-
-    @property
-    def date_column(self) -> int | None:
-        """Only the columns that may hold dates are profiled for it."""
-        candidates = {*may_hold_dates(self.table), *self._profiled}
-        return default_date_column(list(map(self.column, sorted(candidates))))
-
-    def asking(self, question: str) -> int:
-        """As `matching_column`, without a look at any other column if one bears this very name."""
-        named = [n for n, name in enumerate(self.table.names) if _tidy(name) == _tidy(question)]
-        if len(named) == 1 and question.strip():
-            return named[0]
-        return matching_column(question, self.columns, self.text_column)
-
-    def described(self) -> list[dict[str, Any]]:
-        """For storing. A column that has not been profiled has its name and label alone."""
-        if self.known_text_column is None:
-            return list(map(asdict, self.columns))
-        self.column(self.known_text_column)
-        names = enumerate(zip(self.table.names, self.labels, strict=True))
-        bare = (Column(position, name, label, UNKNOWN, 0, 0) for position, (name, label) in names)
-        return [asdict(self._profiled.get(column.position, column)) for column in bare]
-
-    def pieces(self) -> Iterator[bytes]:
-        if self.source is None:
-            yield from _as_one_file(self.table)
-        elif isinstance(self.source, bytes):
-            for start in range(0, len(self.source), CHUNK_BYTES):
-                yield self.source[start : start + CHUNK_BYTES]
-        else:
-            with self.source.open("rb") as file:
-                yield from iter(lambda: file.read(CHUNK_BYTES), b"")
-
-    def digest(self) -> str:
-        digest = hashlib.sha256(json.dumps([self.name, asdict(self.table.options)]).encode())
-        for piece in self.pieces():
-            digest.update(piece)
-        return digest.hexdigest()
 
 
 @dataclass
@@ -167,15 +84,18 @@ class Dataset:
 
     @property
     def names(self) -> list[str]:
-        columns = self.columns.stored if isinstance(self.columns, _Pending) else self.columns
-        return [column.name for column in columns]
+        return [column.name for column in self.headings]
+
+    @property
+    def headings(self) -> Sequence[Column]:
+        """The columns, for their names and labels: none is profiled for this."""
+        return self.columns.stored if isinstance(self.columns, _Pending) else self.columns
+
+    def find(self, spec: str) -> int:
+        return find_column(self.names, spec, [column.variable for column in self.headings])
 
     def of_kind(self, *kinds: str) -> list[Column]:
         return [column for column in self.columns if column.kind in kinds]
-
-
-def read(source: Path | bytes, name: str, options: ReadOptions | None = None) -> Upload:
-    return Upload(name, source, read_table(source, name, options or ReadOptions()))
 
 
 def stage(upload: Upload, *, synthetic: bool = False) -> tuple[int, bool]:
@@ -216,8 +136,7 @@ def add_sample() -> Dataset:
 
 def read_again(dataset: Dataset, options: ReadOptions) -> Dataset:
     """A new dataset from the same bytes. It replaces the old one, unless a run has coded that."""
-    data = b"".join(stored.chunks(database(), dataset.id, stored.FILE))
-    again = add(read(data, dataset.name, options), synthetic=dataset.synthetic)
+    again = add(read(original(dataset.id), dataset.name, options), synthetic=dataset.synthetic)
     if again.id != dataset.id and not stored.is_used(database(), dataset.id):
         delete(dataset.id)
     return again
@@ -233,7 +152,11 @@ def _profile_stored(dataset_id: int, kinds: Mapping[int, str]) -> list[Column]:
     row = stored.get(database(), dataset_id)
     columns = [Column(**own) for own in row.columns]
     if due := [c for c in columns if c.position in kinds or (c.kind == UNKNOWN and not kinds)]:
-        table = Table([c.name for c in columns], spooled(dataset_id), ReadOptions(**row.options))
+        names, variables = (
+            [c.name for c in columns],
+            [Variable(c.variable, c.codes) for c in columns],
+        )
+        table = Table(names, spooled(dataset_id), ReadOptions(**row.options), variables=variables)
         found = [profile(table, c.position, c.label, kinds.get(c.position)) for c in due]
         changed = {column.position: asdict(column) for column in found}
         described = stored.update_columns(database(), dataset_id, changed, in_use=bool(kinds))
@@ -284,6 +207,16 @@ def batches(dataset_id: int) -> Iterator[pa.Table]:
         yield pq.ParquetFile(pa.BufferReader(data), pre_buffer=False).read()
 
 
+def original(dataset_id: int) -> bytes:
+    """The file as it was uploaded."""
+    return b"".join(stored.chunks(database(), dataset_id, stored.FILE))
+
+
+def column_cells(dataset_id: int, position: int) -> pa.ChunkedArray:
+    """One column, without holding the others."""
+    return pa.chunked_array([batch[position].combine_chunks() for batch in batches(dataset_id)])
+
+
 def spooled(dataset_id: int) -> Spool:
     """The cells for long work, which must neither hold them all nor keep a transaction open."""
     spool = Spool()
@@ -306,17 +239,6 @@ def _parquet_chunks(table: Table) -> Iterator[bytes]:
         sink = pa.BufferOutputStream()
         pq.write_table(batch, sink, compression="zstd")
         yield bytes(sink.getvalue())
-
-
-def _as_one_file(table: Table) -> Iterator[bytes]:
-    """The bytes of a Parquet file, handed on as they are written."""
-    sink, schema = io.BytesIO(), pa.schema([(name, pa.string()) for name in table.names])
-    with pq.ParquetWriter(sink, schema, compression="zstd") as writer:
-        for columns in table.spool.blocks():
-            writer.write_table(pa.table(columns, schema=schema))
-            yield sink.getvalue()
-            sink.truncate(sink.seek(0))
-    yield sink.getvalue()
 
 
 def _described(row: tables.Dataset) -> Dataset:
@@ -368,34 +290,6 @@ def leavings(cells: pa.ChunkedArray, preprocessing: Preprocessing) -> Leavings:
     return Leavings.of(zip(texts, rows, strict=True), preprocessing)
 
 
-def default_date_column(columns: Sequence[Column]) -> int | None:
-    """When the answers were given. A date of birth never is."""
-    return next((c.position for c in rank_date_columns(columns) if not is_birthday(c)), None)
-
-
-def matching_column(question: str, columns: Sequence[Column], guess: int | None) -> int:
-    """The column of another file that asks a run's question, wherever it has moved."""
-    scored = [(_likeness(question, column.name), column) for column in columns]
-    best = max(score for score, _ in scored)
-    close = [
-        column
-        for score, column in scored
-        if score == best or (best < 1 and score > best - CLEAR_LEAD)
-    ]
-    if len(close) > 1:  # as when a question has a rating and a comment under one name
-        close = [column for column in close if column.kind == "text"]
-    if len({column.name for column in close}) == 1:  # asked twice, as in two waves side by side
-        close = [column for column in close if column.filled == max(c.filled for c in close)]
-    if best >= SAME_QUESTION and len(close) == 1:
-        return close[0].position
-    if guess is not None and sum(column.kind == "text" for column in columns) <= 1:
-        return guess
-    raise InputError(
-        f'No one column of this file matches "{" ".join(question.split())[:100]}". '
-        "Choose the column with the texts (--text)."
-    )
-
-
 @cached(32)
 def _preprocessing(
     _: Database, dataset_id: int, column: int, language: str | None
@@ -412,15 +306,6 @@ def _boilerplate(db: Database, dataset_id: int, column: int) -> list[Boilerplate
 @cached(32)
 def _leavings(db: Database, dataset_id: int, column: int) -> Leavings:
     return leavings(cells(dataset_id).column(column), _preprocessing(db, dataset_id, column, None))
-
-
-def _tidy(name: str) -> str:
-    return " ".join(name.casefold().split())
-
-
-def _likeness(one: str, other: str) -> float:
-    one, other = _tidy(one), _tidy(other)
-    return SequenceMatcher(None, one, other, autojunk=False).ratio() if one and other else 0.0
 
 
 Reading = tuple[int, Preprocessing | None]  # a column, and how it was cleaned if not by default
@@ -461,10 +346,3 @@ def _empty_log_when_free() -> None:
     db = database()
     while db.path.exists() and not db.empty_log():
         time.sleep(5)
-
-
-def read_path(path: Path, options: ReadOptions) -> Upload:
-    """A file, or a folder's files one below the other, in the order of their names."""
-    if not path.is_dir():
-        return read(path, path.name, options)
-    return Upload(f"{path.resolve().name}.parquet", None, read_folder(path, options))

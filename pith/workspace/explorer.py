@@ -17,7 +17,7 @@ from pith.engine.coding.mentions import Mention
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.models.result import Controller
-from pith.engine.tables import parse_dates, parse_numbers
+from pith.engine.tables import numbers_of, parse_dates
 from pith.engine.topics import search
 from pith.engine.topics.explanation import Detail, Explanation, earning_words, explain
 from pith.engine.topics.phrases import Passages, Phrase, rank_phrases
@@ -138,7 +138,7 @@ def scale(view: View, position: int) -> np.ndarray:
     column, cells = view.dataset.columns[position], view.cells.column(position)
     if column.kind == "date":
         return parse_dates(cells, column.date_order).astype("datetime64[D]")
-    return parse_numbers(cells)
+    return numbers_of(column, cells)
 
 
 @cached(16)

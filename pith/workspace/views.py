@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +11,13 @@ import pyarrow as pa
 from pith.engine.codebook.edits import Edit, Rule, condensed, latest_learning
 from pith.engine.codebook.learning import Rows, recode
 from pith.engine.codebook.replay import apply_codebook
-from pith.engine.coding import Coding, Totals, join_codings, joined_topic_counts
-from pith.engine.coding.predictions import Coded
+from pith.engine.coding import Coding, Counted, Totals, join_codings, joined_topic_counts
+from pith.engine.coding.lines import GAVE_A_REASON, Lines, lines_of
+from pith.engine.coding.predictions import Coded, Status
 from pith.engine.errors import InputError
+from pith.engine.statistics.basis import Basis
 from pith.engine.text.markup import readable
+from pith.engine.text.non_answers import NoReason, no_reasons
 from pith.engine.topics.stability import Regroupings, regroup, stability
 from pith.engine.topics.words import Word, coding_words, words_of_topics
 from pith.engine.training.run import Run
@@ -21,8 +25,9 @@ from pith.jobs import resident
 from pith.storage import codings as stored
 from pith.storage import tables
 from pith.storage.database import Database
-from pith.workspace import codebooks, datasets, recoding, runs
+from pith.workspace import codebooks, datasets, recoding, runs, setups
 from pith.workspace.home import cached, database
+from pith.workspace.setups import Setup
 
 REMEMBERED_RULES = 200
 
@@ -40,6 +45,8 @@ class View:
     date_column: int | None
     is_training: bool
     codebook: codebooks.Codebook = field(compare=False, repr=False)  # follows from the revision
+    setup: Setup = field(default_factory=Setup, kw_only=True)
+    lined: tuple[int, ...] = field(default=(), kw_only=True)  # see `with_lines`
 
     def streaming(self) -> "View":
         return StreamingView(**{own.name: getattr(self, own.name) for own in fields(self)})
@@ -59,7 +66,61 @@ class View:
     @property
     def unedited(self) -> "View":
         """The same rows before any edit. It is the key for whatever no edit changes."""
-        return self.at(codebooks.Codebook(self.run_id, 0, ()))
+        return self.bare.at(codebooks.Codebook(self.run_id, 0, ()))
+
+    @property
+    def bare(self) -> "View":
+        """The key for whatever no setup changes."""
+        return replace(self, setup=Setup(), lined=())
+
+    def set_up(self, **changes: Any) -> "View":
+        """With a change of setup that is not stored."""
+        return replace(self, setup=replace(self.setup, **changes))
+
+    def with_setup(self, setup: Setup) -> "View":
+        """Counted as another question of its file is."""
+        return replace(self, setup=replace(setup, pooled=self.setup.pooled))
+
+    def with_lines(self, *, pooled: bool = True) -> "View":
+        """A view whose comparisons have nets too. If `pooled`, it counts all of `columns`."""
+        return replace(self, lined=tuple(own.id for own in (self.columns if pooled else [self])))
+
+    @cached_property
+    def columns(self) -> list["View"]:
+        """Of the question's columns, such as a first and a second mention. Most have one."""
+        if not self.setup.pooled:
+            return [self]
+        own = (v for v in listed(self.run_id) if v.dataset_id == self.dataset_id and v.setup.pooled)
+        return [replace(self.beside(view), setup=self.setup) for view in own]
+
+    @property
+    def counted_columns(self) -> list["View"]:
+        return self.columns if len(self.lined) > 1 else [self]
+
+    @property
+    def question(self) -> str:
+        labels = (self.dataset.headings[own.text_column].label for own in self.counted_columns)
+        return " + ".join(labels)
+
+    @property
+    def basis(self) -> Basis:
+        weight = self.setup.weight
+        each = None if weight is None else setups.weights(self.db, self.dataset_id, weight)[0]
+        return Basis(self.setup.base == setups.EVERYONE, each)
+
+    @property
+    def lines(self) -> Lines:
+        return _lines(replace(self, setup=self.setup.of_shares, lined=self.lined or (self.id,)))
+
+    @property
+    def counted(self) -> Counted:
+        """What comparisons have a row for."""
+        return self.lines if self.lined else self.coding
+
+    @property
+    def no_reason(self) -> np.ndarray:
+        """For each row, a NoReason or GAVE_A_REASON."""
+        return _no_reason(self.bare)
 
     @cached_property
     def record(self) -> runs.RunRecord:
@@ -93,7 +154,7 @@ class View:
 
     @property
     def coding(self) -> Coding:
-        return _coding(self)
+        return _counted(replace(self.bare, setup=self.setup.of_shares))
 
     @cached_property
     def totals(self) -> Totals:
@@ -145,18 +206,19 @@ class View:
 
     def words(self, distinctiveness: float | None = None) -> list[list[Word]]:
         """The top words of each of the coding's topics."""
-        return _words(self, distinctiveness)
+        return _words(self.bare, distinctiveness)
 
     def stream(self) -> Iterator[tuple[pa.Table, Coding]]:
         """Cells and their coding, a chunk at a time."""
         return ((cells, coding) for cells, _, coding in self.chunks())
 
     def chunks(self) -> Iterator[tuple[pa.Table, Coded, Coding]]:
-        edits = condensed(self.codebook.edits)
+        edits, basis, start = condensed(self.codebook.edits), self.basis, 0
         for position, (cells, coded) in enumerate(self._stored_chunks()):
             texts = cells.column(self.text_column)
             coded = recoding.recoded(self.db, self.id, position, (coded, texts), edits, self.worker)
-            yield cells, coded, apply_codebook(self.run, coded, edits, texts)
+            own = basis.take(slice(start, start := start + len(coded)))
+            yield cells, coded, replace(apply_codebook(self.run, coded, edits, texts), basis=own)
 
     def unlearned_chunks(self) -> Iterator[Rows]:
         return ((coded, cells.column(self.text_column)) for cells, coded in self._stored_chunks())
@@ -180,7 +242,7 @@ class StreamingView(View):
 
     @cached_property
     def coding(self) -> Coding:
-        return join_codings(coding for _, coding in self.stream())
+        return replace(join_codings(coding for _, coding in self.stream()), basis=self.basis)
 
     @cached_property
     def totals(self) -> Totals:
@@ -214,6 +276,25 @@ def of_run(run_id: int) -> View:
     )
 
 
+def column_names(run: runs.RunRecord) -> list[str]:
+    """Those by which a run's question is found in another file."""
+    first = next(iter(listed(run.id)), None)
+    if not (first and first.setup.pooled):
+        return [run.question]
+    return [first.dataset.names[own.text_column] for own in first.columns]
+
+
+def questions(view: View) -> list[View]:
+    """One for each question of a view's file: this view for its own, and else the latest."""
+    latest = {own.text_column: own for own in listed() if own.dataset_id == view.dataset_id}
+    latest |= {own.text_column: own for own in view.columns}
+    found = {
+        (own.run_id, own.setup.pooled or -own.id): own.columns[0]
+        for _, own in sorted(latest.items())
+    }
+    return [own.with_setup(view.setup) for own in found.values()]
+
+
 def code_texts(view: View, texts: Sequence[str]) -> tuple[Coded, Coding]:
     """Code typed texts just as rows of the view's file would be."""
     coded = resident.code(view.run_id, texts)
@@ -236,6 +317,7 @@ def _view(coding: tables.Coding, codebook: tables.Codebook) -> View:
         date_column=coding.date_column,
         is_training=coding.is_training,
         codebook=edited,
+        setup=Setup.from_json(coding.setup),
     )
 
 
@@ -268,6 +350,33 @@ def _recoded(view: View, learning: tuple[Edit, ...]) -> Coded:
 @cached(8)
 def _coding(view: View) -> Coding:
     return view.after()
+
+
+@cached(8)
+def _counted(view: View) -> Coding:
+    coding = _coding(view.bare)
+    return coding if view.setup == Setup() else replace(coding, basis=view.basis)
+
+
+@cached(8)
+def _lines(view: View) -> Lines:
+    others = (replace(view.beside(get(own)), setup=view.setup) for own in {*view.lined} - {view.id})
+    views = [view, *others]
+    return lines_of([own.coding for own in views], [own.no_reason for own in views])
+
+
+@cached(8)
+def _no_reason(view: View) -> np.ndarray:
+    status, cleaning = view.coding.status, view.run.info.preprocessing
+    kinds = np.where(status == Status.BLANK, NoReason.NO_REPLY, GAVE_A_REASON)
+    rows = np.flatnonzero(status == Status.NON_ANSWER)
+    texts = view.texts(rows)
+    distinct = list(set(texts))
+    kind = dict(
+        zip(distinct, no_reasons(map(cleaning.clean, distinct), cleaning.languages), strict=True)
+    )
+    kinds[rows] = [kind[text] for text in texts]
+    return kinds
 
 
 @cached(4)

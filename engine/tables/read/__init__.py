@@ -7,6 +7,7 @@ from pathlib import Path
 from pith.engine.errors import InputError
 from pith.engine.tables.limits import check_file_size
 from pith.engine.tables.read.parquet import read_parquet
+from pith.engine.tables.read.spss import read_spss
 from pith.engine.tables.read.text import read_text_file
 from pith.engine.tables.read.workbook import read_workbook
 from pith.engine.tables.table import FORMATS, SAVE_AS_TABLE, ReadOptions, Source, Table, not_a_table
@@ -14,6 +15,7 @@ from pith.engine.tables.table import FORMATS, SAVE_AS_TABLE, ReadOptions, Source
 _DETECT_ALL = ReadOptions()
 _WORKBOOKS = ("xlsx", "xls", "ods")
 _ALIASES = {"tsv": "csv", "txt": "lines", "text": "lines", "json": "jsonl", "ndjson": "jsonl"}
+_ALIASES |= {"spss": "sav", "zsav": "sav"}
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _ARCHIVES = (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91AY")
@@ -26,8 +28,6 @@ _NOT_TABLES = {
     b"GIF89a": "an image",
     b"II*\x00": "an image",
     b"SQLite format 3\x00": "a database",
-    b"$FL2": "an SPSS file",
-    b"$FL3": "an SPSS file",
     b"\x7fELF": "a program",
 }
 
@@ -61,7 +61,7 @@ def _opened(content: Path | bytes, filename: str) -> Source:
 def _read(source: Source, options: ReadOptions) -> Table:
     wanted = named_format(options.format) if options.format else None
     found = binary_format(source)
-    if wanted and wanted != found and (found or wanted in (*_WORKBOOKS, "parquet")):
+    if wanted and wanted != found and (found or wanted in (*_WORKBOOKS, "parquet", "sav")):
         raise InputError(
             f"{source.name} is {found or 'plain text'}, not {wanted}. "
             "Leave the file format to be detected."
@@ -69,6 +69,8 @@ def _read(source: Source, options: ReadOptions) -> Table:
     options = replace(options, format=found or wanted)
     if found == "parquet":
         return read_parquet(source, options)
+    if found == "sav":
+        return read_spss(source, options)
     if found in _WORKBOOKS:
         return read_workbook(source, options)
     return read_text_file(source, options)
@@ -83,10 +85,12 @@ def named_format(name: str) -> str:
 
 
 def binary_format(source: Source) -> str | None:
-    """The format of a workbook or Parquet file; None for what may be text."""
+    """The format of a workbook, a Parquet or an SPSS file; None for what may be text."""
     head = source.head(64)
     if head.startswith(b"PAR1\x15"):
         return "parquet"
+    if head.startswith((b"$FL2", b"$FL3")):
+        return "sav"
     if head.startswith(_OLE):
         return "xls"
     if head.startswith(_ZIP):

@@ -5,7 +5,7 @@ decode to any size. Like a workbook, it is therefore read in a process of its ow
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 
@@ -37,19 +37,24 @@ def table_from_batches(
     read: Callable[[], Iterator[pa.RecordBatch]], size: int, options: ReadOptions, *, if_empty: str
 ) -> Table:
     """`size` is that of the files which `read` decodes."""
-    names, cells = [], Spool()
     with closing(confined(memory_to_read(size, size), read)) as batches:
-        for batch in batches:
-            names = batch.schema.names
-            check_shape(cells.rows + len(batch), len(names))
-            for column in batch.columns:
-                check_cell_lengths(column, cells.rows)
-            cells.append(batch.columns)
-            check_decoded_size(cells.nbytes, size)
+        names, cells = gather_batches(batches, size)
     if not cells.rows:
         raise InputError(if_empty)
     resolved = ReadOptions("parquet", skip_rows=0, header_rows=1, date_order=options.date_order)
     return Table(names, cells, resolved)
+
+
+def gather_batches(batches: Iterable[pa.RecordBatch], size: int) -> tuple[list[str], Spool]:
+    names, cells = [], Spool()
+    for batch in batches:
+        names = batch.schema.names
+        check_shape(cells.rows + len(batch), len(names))
+        for column in batch.columns:
+            check_cell_lengths(column, cells.rows)
+        cells.append(batch.columns)
+        check_decoded_size(cells.nbytes, size)
+    return names, cells
 
 
 def text_batches(source: Source) -> Iterator[pa.RecordBatch]:
@@ -68,7 +73,7 @@ def text_batches(source: Source) -> Iterator[pa.RecordBatch]:
                 table = pa.table(batch)
                 while any(map(pa.types.is_struct, table.schema.types)):
                     table = table.flatten()
-                columns = [_as_text(column.combine_chunks()) for column in table.columns]
+                columns = [as_text(column.combine_chunks()) for column in table.columns]
                 yield pa.record_batch(columns, table.column_names)
         except MemoryError:  # Arrow's own is an ArrowException too
             raise
@@ -78,7 +83,7 @@ def text_batches(source: Source) -> Iterator[pa.RecordBatch]:
             ) from error
 
 
-def _as_text(values: pa.Array) -> pa.Array:
+def as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     if pa.types.is_floating(values.type):

@@ -1,0 +1,120 @@
+"""The controls of a file's setup. Each stores its choice at once, for all questions and tabs."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from pith.engine.coding.predictions import Status
+from pith.engine.errors import InputError
+from pith.engine.tables import Column
+from pith.pages.parts import literal, tab
+from pith.workspace import comparisons, crosstabs, drivers, setups, views
+from pith.workspace.setups import ANSWERS, EVERYONE
+from pith.workspace.views import View
+
+BASES = {ANSWERS: "Those who gave a reason", EVERYONE: "Everyone asked"}
+MANY = 0.1  # of the rows; with so many saying "nothing" or "don't know", the base matters
+
+
+def kept(
+    view: View, name: str, value: Any, widget: Callable[..., Any], *own: Any, **more: Any
+) -> None:
+    """A widget for a field of the setup, which now has `value`."""
+    key, seen = f"setup-{name}-{view.dataset_id}", tab.this().forms
+
+    def changed() -> None:
+        try:
+            setups.change(view.dataset_id, **{name: st.session_state[key]})
+        except InputError as error:
+            tab.this().outcome = error
+            del st.session_state[key]
+
+    # The browser is told only of a change from elsewhere, or it would lose one on its way here.
+    if key not in st.session_state or value not in (seen.get(key), st.session_state[key]):
+        st.session_state[key] = value
+    seen[key] = value
+    widget(*own, key=key, on_change=changed, **more)
+
+
+def kept_column(view: View, name: str, label: str, columns: Sequence[Column], **more: Any) -> None:
+    chosen = getattr(view.setup, name)
+    titles = _titles(view, columns, [] if chosen is None else [chosen])
+    kept(view, name, chosen, st.selectbox, label, titles, None, titles.get, **more)
+
+
+def kept_groups(view: View, name: str, label: str, **more: Any) -> None:
+    chosen = list(crosstabs.chosen_groups(view) if name == "groups" else getattr(view.setup, name))
+    titles = _titles(view, comparisons.category_columns(view), chosen)
+    kept(view, name, chosen, st.multiselect, label, titles, format_func=titles.get, **more)
+
+
+def _titles(view: View, columns: Sequence[Column], chosen: Sequence[int]) -> dict[int, str]:
+    """The chosen stay on offer, though the command line or a change of kind may not fit."""
+    return {c.position: c.title for c in [*columns, *(view.dataset.headings[n] for n in chosen)]}
+
+
+def base_switch(view: View) -> None:
+    """Says what shares are of. It is there only if there is something to choose."""
+    numbers = [column for column in view.dataset.of_kind("number") if not column.codes]
+    is_weighted, base = view.setup.weight is not None, view.setup.base or ANSWERS
+    if view.coding.answered.all() and not (numbers or is_weighted):
+        return
+    label = f"Base: {BASES[base].lower()}{', weighted' * is_weighted}"
+    with st.popover(label, icon=":material/percent:", type="tertiary", key="base-switch"):
+        sizes = {ANSWERS: view.coding.answers, EVERYONE: view.dataset.rows}
+        captions = [literal.counted(sizes[own], "row") for own in BASES]
+        kept(view, "base", base, st.radio, "Shares are of", BASES, 0, BASES.get, captions=captions)
+        if numbers or is_weighted:
+            kept_column(view, "weight", "Weight", numbers, placeholder="None")
+        literal.caption(f"{comparisons.base_note(view)}.")
+        st.caption("This holds for every question of the file, on every page and in every export.")
+
+
+def weight_note(view: View) -> None:
+    weight = view.setup.weight
+    if note := weight is not None and setups.weights(view.db, view.dataset_id, weight)[1]:
+        literal.note(note)
+
+
+def ask_for_base(view: View) -> None:
+    """Once for each file, where the answer changes every share."""
+    lines, rows = view.lines, view.dataset.rows
+    if view.setup.base or not lines.answers or view.coding.count(Status.NON_ANSWER) < MANY * rows:
+        return
+    top = view.coding.ranking[0]
+    with st.container(border=True, key="base-question", gap="xsmall"):
+        literal.question(f"{rows - lines.answers:,} of {rows:,} gave no reason. Do they count?")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            literal.caption(f"“{view.coding.topics[top].name}” is raised by", width="content")
+            for base, who in BASES.items():
+                label = f"{view.set_up(base=base).coding.shares[top]:.1%} of {who.lower()}"
+                st.button(
+                    label, on_click=setups.change, args=[view.dataset_id], kwargs={"base": base}
+                )
+
+
+def choose_score(view: View, **more: Any) -> None:
+    """Within a horizontal container."""
+    kept_column(view, "score", "Score", drivers.score_columns(view), **more)
+    if view.setup.score is not None and drivers.is_nps(view, view.setup.score):
+        about = "9 and 10 count +100, 0 to 6 count −100."
+        kept(view, "as_nps", view.setup.as_nps, st.toggle, "Read as NPS", help=about)
+
+
+def choose_questions(view: View) -> list[View]:
+    """Of the view's file; all at first. There is no box for a single one."""
+    offered = {own.id: own.with_lines() for own in views.questions(view)}
+    if len(offered) == 1:
+        return list(offered.values())
+    chosen = st.multiselect(
+        "Questions",
+        offered,
+        offered,
+        lambda own: offered[own].question,
+        key=f"questions-{'-'.join(map(str, offered))}",
+        persist_state="session",
+    )
+    if not chosen:
+        raise InputError("Choose at least one question.")
+    return [offered[own] for own in chosen]

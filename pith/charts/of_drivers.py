@@ -1,0 +1,124 @@
+"""Charts of what drives a score."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pith.charts import shapes
+from pith.charts.shapes import HIGHER, LESS, NEUTRAL, Chart, Json, hover, tint
+from pith.workspace.drivers import FEW, Driver, Drivers
+
+NAMED = 16  # points; more names would cover each other
+MAP_KEY = "Further right is raised more often; further from the line goes with a larger difference."
+EFFECTS_KEY = (
+    f"Lines are 95% intervals. Grey effects may be chance, or rest on under {FEW} respondents."
+)
+
+
+def colour(driver: Driver) -> str:
+    return NEUTRAL if not driver.is_clear else HIGHER if driver.effect > 0 else LESS
+
+
+def name(found: Drivers, driver: Driver, width: int = 60) -> str:
+    """With its question, if there are several."""
+    if len({own.view.id for own in found.found}) == 1:
+        return driver.topic.name
+    return f"{shapes.shortened(driver.view.question, width // 3)}: {driver.topic.name}"
+
+
+def measured(found: Drivers) -> list[Driver]:
+    return [own for own in found.found if np.isfinite(own.effect)]
+
+
+def mapped(found: Drivers) -> tuple[list[Driver], list[Driver]]:
+    """Those with enough rows to draw, and those of them that are worth naming."""
+    drawn = [own for own in measured(found) if own.rows >= FEW] or measured(found)
+    return drawn, sorted(drawn, key=lambda own: (not own.is_clear, -own.share))[:NAMED]
+
+
+def label_places(drawn: Sequence[Driver], named: Sequence[Driver]) -> list[str]:
+    """For each name, the side of its point where it covers the least."""
+    points = np.array([(own.share, own.effect) for own in drawn])
+    scale = np.maximum(np.ptp(np.vstack([points, [0, 0]]), axis=0), 1e-9)
+    taken = [(*(point / scale), 0.012, 0.02) for point in points]  # centres and half sizes
+    places = []
+    for own in named:
+        x, y = own.share / scale[0], own.effect / scale[1]
+        half = 0.02 + 0.0045 * min(len(own.topic.name), 30)
+        sides = {
+            "middle right": (x + half + 0.013, y),
+            "top center": (x, y + 0.05),
+            "bottom center": (x, y - 0.05),
+            "middle left": (x - half - 0.013, y),
+        }
+        covered = {
+            side: sum(abs(a - u) < half + w and abs(b - v) < 0.022 + h for u, v, w, h in taken)
+            + (a < half)
+            for side, (a, b) in sides.items()
+        }
+        places.append(min(covered, key=covered.__getitem__))
+        taken.append((*sides[places[-1]], half, 0.022))
+    return places
+
+
+def how_often_and_how_much(found: Drivers) -> Chart:
+    drawn, named = mapped(found)
+    places = dict(zip(named, label_places(drawn, named), strict=True))
+    questions = list(dict.fromkeys(own.view.question for own in drawn))
+    traces = []
+    for number, question in enumerate(questions):
+        own = [driver for driver in drawn if driver.view.question == question]
+        symbol = ("circle", "diamond", "square", "triangle-up", "cross")[number % 5]
+        points = {
+            "type": "scatter",
+            "mode": "markers+text",
+            "x": [driver.share for driver in own],
+            "y": [driver.effect for driver in own],
+            "text": [shapes.plain(d.topic.name, 30) * (d in places) for d in own],
+            "textposition": [places.get(driver, "top center") for driver in own],
+            "marker": {"color": list(map(colour, own)), "size": 12, "symbol": symbol},
+            "cliponaxis": False,
+            "showlegend": False,
+            **shapes.hovering(_described(found, driver) for driver in own),
+        }
+        key: Json = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
+        key |= {"name": shapes.plain(question, 50), "marker": {"color": NEUTRAL, "symbol": symbol}}
+        traces += [points, key]
+    widest = max(driver.share for driver in drawn)
+    layout: Json = {
+        "showlegend": len(questions) > 1,
+        "xaxis": {"title": {"text": "How often"}, "tickformat": ".3~%", "range": [0, 1.2 * widest]},
+        "yaxis": {"title": {"text": f"Effect, in {found.unit}"}, "rangemode": "tozero"},
+    }
+    layout["yaxis"] |= {"zeroline": True, "zerolinecolor": tint(NEUTRAL, 0.9)}
+    return Chart("drivers", traces, layout, 460, found.as_rows)
+
+
+def effects(found: Drivers, shown: Sequence[Driver]) -> Chart:
+    values, low, high = np.array([(own.effect, own.low, own.high) for own in shown]).T
+    points = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": values.tolist(),
+        "y": list(range(len(shown))),
+        "marker": {"color": list(map(colour, shown)), "size": 12},
+        "error_x": shapes.whiskers(values, low, high),
+        **shapes.hovering(_described(found, own) for own in shown),
+    }
+    names = shapes.named_axis([name(found, own) for own in shown], 56, downwards=True)
+    names["ticktext"] = [
+        f"{text} ({own.share:.1%})" for text, own in zip(names["ticktext"], shown, strict=True)
+    ]
+    axis = {"side": "top", "showgrid": True, "title": {"text": f"Effect, in {found.unit}"}}
+    zero = {"zeroline": True, "zerolinecolor": tint(NEUTRAL, 0.9), "rangemode": "tozero"}
+    layout = {"xaxis": axis | zero, "yaxis": names}
+    return Chart("effects", [points], layout, 80 + shapes.ROW_HEIGHT * len(shown), found.as_rows)
+
+
+def _described(found: Drivers, own: Driver) -> str:
+    return hover(
+        name(found, own),
+        f"Raised by {own.share:.1%}, of whom {own.rows:,} have a score",
+        f"Effect: {own.effect:+.2f} {found.unit} ({own.low:+.2f} to {own.high:+.2f})",
+        f"Impact on the mean: {own.impact:+.2f}",
+    )

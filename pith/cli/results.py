@@ -1,0 +1,193 @@
+"""`pith table`, `pith drivers` and `pith export`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pith.cli import terminal
+from pith.cli.terminal import one_line
+from pith.engine.errors import InputError
+
+if TYPE_CHECKING:
+    from pith.workspace.crosstabs import Crosstab
+    from pith.workspace.views import View
+
+RUNS = click.argument("run", nargs=-1, required=True)
+CSV = click.option("--csv", "as_csv", is_flag=True, help="Print the figures as CSV.")
+LEVEL = click.option("--level", type=click.Choice([90, 95]), help="Of the letters. Default: 95.")
+CORRECTED = click.option(
+    "--corrected/--uncorrected", default=None, help="For multiple comparisons. Default: corrected."
+)
+SMALL = click.option(
+    "--combine-small", is_flag=True, default=None, help="Show values with a base under 30 as one."
+)
+
+
+@click.command()
+@click.argument("run")
+@terminal.BY
+@terminal.BASE
+@terminal.WEIGHT
+@click.option("--where", metavar="COLUMN=VALUE", multiple=True, help="A filter. Repeatable.")
+@LEVEL
+@CORRECTED
+@SMALL
+@CSV
+@click.option("--out", type=click.Path(path_type=Path, dir_okay=False), metavar="FILE.xlsx")
+@terminal.WAVE
+def table(run: str, as_csv: bool, out: Path | None, wave: int | None, **given: Any) -> None:
+    """Give each topic's share, in all rows and by group, with letters for real differences.
+
+    Example: pith table 3 --by brand --by age --base all --out tables.xlsx
+    """
+    from pith.exports import tables
+    from pith.workspace.crosstabs import crosstab
+
+    if out and (as_csv or out.suffix.lower() != ".xlsx"):
+        raise InputError("Give --csv, or --out with a file name that ends in .xlsx.")
+    views = terminal.set_up(terminal.questions([run], wave), given, **_testing(given))
+    only, by = _filter(views[0], given["where"]), views[0].setup.groups if given["by"] else ()
+    found = [crosstab(view, only, by) for view in views]
+    if out:
+        tables.save(found, out)
+        click.echo(out)
+    elif not as_csv:
+        for own in found:
+            _print_table(own)
+    elif len(found) > 1:
+        raise InputError(f"--csv is for one question. Give one of them, such as {Path(run, '1')}.")
+    else:
+        terminal.say(f"{found[0].base_note} {found[0].test_note}")
+        _print_csv(found[0].as_rows())
+
+
+@click.command()
+@RUNS
+@terminal.SCORE
+@terminal.NPS
+@terminal.BASE
+@terminal.WEIGHT
+@CSV
+@terminal.WAVE
+def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) -> None:
+    """Say how a score differs with each topic of some questions of one file.
+
+    Example: pith drivers 3 4 --score recommend
+    """
+    from pith.charts import of_drivers
+    from pith.workspace import drivers as regressions
+
+    views = terminal.set_up(terminal.questions(run, wave), given)
+    if (score := views[0].setup.score) is None:
+        raise InputError("No score has been chosen. Name its column with --score.")
+    found = regressions.of(views, score, as_nps=views[0].setup.as_nps)
+    terminal.say(f"{found.headline}. {found.note} {regressions.CAUTION}")
+    if as_csv:
+        _print_csv(found.as_rows())
+        return
+    click.echo("  share   effect      95% interval   impact  name")
+    for own in of_drivers.measured(found):
+        interval = f"{own.low:+.2f} to {own.high:+.2f}"
+        figures = f"{own.share:>7.1%} {own.effect:>+8.2f} {interval:>17} {own.impact:>+8.2f}"
+        click.echo(f"{figures}  {one_line(of_drivers.name(found, own), 70)}")
+
+
+@click.command()
+@RUNS
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", required=True)
+@click.option(
+    "--format",
+    type=click.Choice(["csv", "xlsx", "parquet", "sav", "html", "pptx"]),
+    default="csv",
+    show_default=True,
+    help="html is a report in one file, readable offline; pptx is the same as slides.",
+)
+@terminal.WAVE
+@terminal.BASE
+@terminal.WEIGHT
+@click.option("--numbers", is_flag=True, help="In a workbook, store plain numbers as numbers.")
+@click.option("--title", help="Of the report or the slides.")
+@click.option(
+    "--section",
+    type=click.Choice(["shares", "trends", "tables", "drivers", "quotes", "method"]),
+    multiple=True,
+    help="Keep to these. Repeatable.",
+)
+@terminal.BY
+@LEVEL
+@CORRECTED
+@SMALL
+@terminal.SCORE
+@terminal.NPS
+@click.option("--beside-quotes", metavar="COLUMN", multiple=True, help="Repeatable.")
+@click.option(
+    "--mask/--no-mask", default=None, help="Addresses and long numbers in quotes. Default: masked."
+)
+def export(
+    run: str | tuple[str, ...], out: Path, format: str, wave: int | None, **given: Any
+) -> None:
+    """Write the codes of one or more questions of a file, with the codebooks as they now stand.
+
+    Example: pith export 3 4 --out results --format sav
+    """
+    from pith import exports
+
+    views = terminal.questions([run] if isinstance(run, str) else run, wave)
+    first, *others = terminal.set_up(
+        [view.streaming() for view in views],
+        given,
+        **_testing(given),
+        plain_numbers=bool(given.get("numbers")),
+        title=given.get("title"),
+        sections=given.get("section") or None,
+        beside_quotes=tuple(map(views[0].dataset.find, given.get("beside_quotes", ()))) or None,
+        masked=given.get("mask"),
+    )
+    exports.check_folder(out)
+    for path in exports.to_folder(first, out, format, others):
+        click.echo(path)
+
+
+def _testing(given: dict[str, Any]) -> dict[str, Any]:
+    flags = {"level": "level", "corrected": "corrected", "small_as_one": "combine_small"}
+    return {name: given.get(flag) for name, flag in flags.items()}
+
+
+def _filter(view: "View", pairs: tuple[str, ...]) -> dict[int, list[str]]:
+    only: dict[int, list[str]] = {}
+    for pair in pairs:
+        name, is_pair, value = pair.partition("=")
+        if not is_pair:
+            raise InputError(f"--where takes COLUMN=VALUE, such as region=North, not '{pair}'.")
+        only.setdefault(view.dataset.find(name), []).append(value.strip())
+    return only
+
+
+def _print_csv(columns: dict[str, list[Any]]) -> None:
+    import pyarrow as pa
+
+    from pith.engine.tables import write_csv
+
+    write_csv(sys.stdout.buffer, list(columns), [pa.table(columns)], for_spreadsheets=False)
+
+
+def _print_table(found: "Crosstab") -> None:
+    from pith.exports import tables
+
+    lines = found.lines
+    click.echo(one_line(found.view.question, 200))
+    for values in found.variables or [[]]:
+        columns = [found.total, *values]
+        rows = [["", *(f"{one_line(own.value, 30)} {tables.letter(own)}" for own in columns)]]
+        for name, sizes in tables.bases(found, columns).items():
+            rows.append([name, *(f"{size:,.0f}" for size in sizes)])
+        for k in found.shown:
+            cells = (f"{tables.percent(own, k)} {' '.join(own.above[k])}" for own in columns)
+            rows.append(["  " * lines.depth(k) + one_line(lines.topics[k].name, 40), *cells])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        click.echo(f"\nBy {one_line(values[0].variable, 200)}" if values else "")
+        for row in rows:
+            click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    click.echo(f"\n{one_line(found.base_note, 2000)} {found.test_note}".rstrip())

@@ -1,0 +1,169 @@
+"""The report as slides."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import IO, TypeVar
+
+import numpy as np
+
+from pith.charts import of_drivers, over_time
+from pith.charts.shapes import HIGHER, NET_COLOUR, NEUTRAL, shortened, topic_colour
+from pith.engine.coding.lines import NET, NO_REASON, TOPIC
+from pith.exports import tables
+from pith.exports.deck import ACCENT, BODY, FAINT, INK, Deck, Point, Text
+from pith.exports.report import Question, Report, Trend, leading
+from pith.workspace import drivers, quotes
+from pith.workspace.crosstabs import Across, Crosstab
+from pith.workspace.views import View
+
+# What one slide has room for.
+BARS, TREND_LINES, TABLE_ROWS, TABLE_COLUMNS, QUOTED_TOPICS, QUOTES = 18, 5, 12, 8, 3, 3
+QUOTE_SLIDES, QUOTED_CHARACTERS = 2, 620
+Item = TypeVar("Item")
+_COLOURS = {TOPIC: HIGHER, NET: NET_COLOUR, NO_REASON: NEUTRAL}
+
+
+def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
+    report, dataset = Report.of(view, *others), view.dataset
+    about = f"{dataset.name}{' (synthetic)' * dataset.synthetic} · {dataset.rows:,} rows"
+    deck = Deck(report.title, f"{about}\n{date.today():%B %Y}")
+    for question in report.questions:
+        if question.has("shares"):
+            _shares(deck, question)
+        if question.trend:
+            _trend(deck, question, question.trend)
+        for table in question.tables:
+            _table(deck, table)
+        if question.has("quotes"):
+            _quotes(deck, question, report.about_quotes)
+    if report.drivers:
+        _drivers(deck, report.drivers)
+    if report.questions[0].has("method"):
+        for questions in _pages(report.questions, 3):
+            deck.slide(
+                "Method",
+                " ".join(report.notes),
+                "Shares allow for sampling, not for who chose to write.",
+            )
+            deck.text([text for own in questions for text in _method(own)], gap=6)
+    deck.save(sink)
+
+
+def _shares(deck: Deck, question: Question) -> None:
+    view, lines = question.view, question.view.lines
+    pages, (top,) = _pages(question.total.shown, BARS), leading(view, 1)
+    finding = f"Raised most: {lines.topics[top].name}, by {lines.shares[top]:.0%}"
+    for number, shown in enumerate(pages):
+        note = f"{question.total.base_note} An answer can count under several topics."
+        deck.slide(view.question, "Smaller topics" if number else finding, note)
+        names = [shortened(lines.topics[k].name, 60) for k in shown]
+        colours = [_COLOURS[lines.about[k].kind] for k in shown]
+        deck.bars(names, "Share", lines.shares[list(shown)], colours, "0.0%")
+
+
+def _trend(deck: Deck, question: Question, trend: Trend) -> None:
+    view, table = question.view, trend.timeline.table
+    if np.count_nonzero(table.bases) < 2:
+        return
+    finding = over_time.nothing_found(trend.changes)
+    if question.findings:
+        topic, verdict = question.findings[0]
+        finding = f"{topic.name}. {verdict}"
+    changed = [view.lines.topics.index(topic) for topic, _ in question.findings[:1]]
+    shown = list(dict.fromkeys([*changed, *leading(view, TREND_LINES)]))[:TREND_LINES]
+    least = table.bases[table.bases > 0].min()
+    note = f"{trend.section.base}. The smallest {trend.timeline.unit} has a base of {least:,}."
+    deck.slide(f"{view.question}, by {trend.timeline.unit}", finding, note)
+    series = {view.lines.topics[k].name: table.shares[k] for k in shown}
+    deck.lines(table.labels, series, [topic_colour(n + 1) for n in range(len(shown))])
+
+
+def _table(deck: Deck, table: Crosstab) -> None:
+    lines, (values,), bases = table.lines, table.variables, tables.bases(table)
+    largest = sorted(table.shown, key=lambda k: -lines.shares[k])[: TABLE_ROWS + 1 - len(bases)]
+    shown, pages = [k for k in table.shown if k in largest], _pages(values, TABLE_COLUMNS)
+    cut = f" The {len(shown)} largest rows are shown." * (len(shown) < len(table.shown))
+
+    def figure(column: Across, k: int) -> Text:
+        above = " ".join(column.above[k])
+        return Text(
+            f"{tables.percent(column, k)} {above}".strip(),
+            11 if len(above) < 8 else 8,
+            NEUTRAL if column.tally.small else INK,
+            lines.about[k].kind == NET,
+            "#dfe8f7" if above else "#ffffff",
+        )
+
+    for number, page in enumerate(pages, 1):
+        part = f" ({number} of {len(pages)})" * (len(pages) > 1)
+        note = f"{table.base_note}{cut} {table.test_note}"
+        deck.slide(table.view.question, f"By {values[0].variable}{part}", note)
+        columns = [table.total, *page]
+        headers = ["", *(f"{own.value}\n{tables.letter(own)}" for own in columns)]
+        rows = [[Text(header, 11, "#ffffff", True, ACCENT) for header in headers]]
+        for name, sizes in tables.bases(table, columns).items():
+            cells = [name, *(f"{size:,.0f}" for size in sizes)]
+            rows.append([Text(cell, 10, FAINT, fill="#f3f5f4") for cell in cells])
+        for k in shown:
+            name, is_net = shortened(lines.topics[k].name, 42), lines.about[k].kind == NET
+            heading = Text(name, 11, bold=is_net, indent=lines.depth(k))
+            rows.append([heading, *(figure(own, k) for own in columns)])
+        deck.table(rows)
+
+
+def _quotes(deck: Deck, question: Question, about: str) -> None:
+    view, lines = question.view, question.view.lines
+    topics = [k for k in lines.ranking if lines.about[k].kind == TOPIC and lines.sizes[k]]
+    width = BODY[2] / QUOTED_TOPICS
+    for page in _pages(topics[: QUOTE_SLIDES * QUOTED_TOPICS], QUOTED_TOPICS):
+        deck.slide(view.question, "In their own words", f"{question.total.base_note} {about}")
+        for place, k in enumerate(page):
+            texts = [Text(f"{lines.topics[k].name} ({lines.shares[k]:.0%})", 17, ACCENT, bold=True)]
+            room = QUOTED_CHARACTERS
+            for quote in quotes.of(view, k, QUOTES):
+                if len(texts) == 1 or len(quote.text) + len(quote.who) <= room:
+                    texts.append(Text(f"“{' '.join(shortened(quote.text, room).split())}”", 15))
+                    texts += [Text(quote.who, 11, FAINT)] * bool(quote.who)
+                    room -= len(quote.text) + len(quote.who) + 40
+            deck.text(texts, (BODY[0] + place * width, BODY[1] + 0.1, width - 0.2, BODY[3]), gap=7)
+
+
+def _drivers(deck: Deck, found: drivers.Drivers) -> None:
+    title, note = "What goes with the score", f"{drivers.CAUTION} {found.note}"
+    drawn, named = of_drivers.mapped(found)
+    sides = dict(zip(named, of_drivers.label_places(drawn, named), strict=True))
+    points = {
+        of_drivers.name(found, own): Point(
+            own.share,
+            own.effect,
+            of_drivers.colour(own),
+            shortened(of_drivers.name(found, own, 36), 40) * (own in sides),
+            sides.get(own, ""),
+        )
+        for own in drawn
+    }
+    deck.slide(title, found.headline, note)
+    deck.scatter(points, "How often it is raised", f"Effect, in {found.unit}")
+    largest = sorted(drawn, key=lambda own: -abs(own.impact))[:BARS]
+    shown = sorted(largest, key=lambda own: own.effect)
+    subtitle = f"Effect in {found.unit}, with its 95% interval. Grey effects may be chance."
+    deck.slide(title, subtitle, note)
+    digits = 0 if found.as_nps else 1
+    names = [
+        f"{shortened(of_drivers.name(found, own), 60)} "
+        f"({own.low:+.{digits}f} to {own.high:+.{digits}f})"
+        for own in shown
+    ]
+    values, colours = np.array([own.effect for own in shown]), list(map(of_drivers.colour, shown))
+    deck.bars(names, "Effect", values, colours, "+0;-0;0" if found.as_nps else "+0.0;-0.0;0")
+
+
+def _method(question: Question) -> list[Text]:
+    heading = Text(shortened(question.view.question, 200), 15, bold=True)
+    return [heading, Text(f"{question.method} {question.accuracy}", 13)]
+
+
+def _pages(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
+    """Of about equal size."""
+    size = -(-len(items) // (-(-len(items) // most) or 1)) or 1
+    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -1,0 +1,149 @@
+"""What goes with a higher or a lower score, among the topics of some questions of one file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from pith.engine.coding import Topic
+from pith.engine.coding.lines import NET, TOPIC
+from pith.engine.errors import InputError
+from pith.engine.statistics import drivers
+from pith.engine.tables import Column
+from pith.engine.tables.columns import name_words
+from pith.workspace import comparisons
+from pith.workspace.home import cached
+from pith.workspace.views import View
+
+FEW = 10  # rows; an effect that rests on fewer is shown, but never called clear
+CAUTION = (
+    "This is association, not cause: people who raise a topic may differ in other ways, and "
+    "mending it need not move the score by as much."
+)
+_RECOMMENDING = {"nps", "recommend", "recommendation", "ltr", "promoter", "weiterempfehlung"}
+
+
+class Driver(NamedTuple):
+    view: View
+    column: int  # among the view's lines
+    rows: int  # that raised it, and have a score
+    effect: float
+    low: float
+    high: float
+
+    @property
+    def topic(self) -> Topic:
+        return self.view.lines.topics[self.column]
+
+    @property
+    def kind(self) -> str:
+        return self.view.lines.about[self.column].kind
+
+    @property
+    def share(self) -> float:
+        return float(self.view.lines.shares[self.column])
+
+    @property
+    def impact(self) -> float:
+        """On the mean score of the base."""
+        return self.share * self.effect
+
+    @property
+    def is_clear(self) -> bool:
+        return self.rows >= FEW and (self.low > 0 or self.high < 0)
+
+
+@dataclass(frozen=True)
+class Drivers:
+    score: str
+    as_nps: bool
+    mean: float
+    found: list[Driver]  # from the most harmful impact to the most helpful
+    note: str
+
+    @property
+    def unit(self) -> str:
+        return "NPS points" if self.as_nps else "points"
+
+    @property
+    def headline(self) -> str:
+        mean = f"NPS {self.mean:+.0f}" if self.as_nps else f"mean {self.mean:,.2f}"
+        return f"{self.score}: {mean}"
+
+    def as_rows(self) -> dict[str, list[Any]]:
+        """A net has no topic id."""
+        figures = ("share", "effect", "low", "high", "impact")
+        return {
+            "question": [own.view.question for own in self.found],
+            "topic": [own.topic.id if own.kind == TOPIC else None for own in self.found],
+            "name": [own.topic.name for own in self.found],
+            **{name: [getattr(own, name) for own in self.found] for name in figures},
+        }
+
+
+def score_columns(view: View) -> list[Column]:
+    """Recommendations first, then other numbers, then an SPSS file's labelled scales."""
+    labelled = [c for c in view.dataset.of_kind("category") if len(c.codes) > 2]
+    numbers = comparisons.number_columns(view)
+    return [*sorted(numbers, key=lambda c: not _asks_to_recommend(c)), *labelled]
+
+
+def is_nps(view: View, position: int) -> bool:
+    """Whether a score can be read as one. A scale from 1 to 10 must say that it is."""
+    scores = comparisons.scores(view.unedited, position)
+    is_named = _asks_to_recommend(view.dataset.headings[position])
+    return drivers.is_zero_to_ten(scores) and (is_named or bool((scores == 0).any()))
+
+
+def of(views: Sequence[View], score: int, *, as_nps: bool = False) -> Drivers:
+    """The first view's base and weight hold for all."""
+    first = views[0].setup
+    same = (v.with_lines().set_up(base=first.base, weight=first.weight) for v in views)
+    return _of(views[0].unedited, tuple(same), score, as_nps)
+
+
+@cached(8)
+def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Drivers:
+    label, weights = file.dataset.headings[score].label, views[0].basis.weights
+    as_nps = as_nps and is_nps(file, score)  # the switch outlasts a change of score
+    scores = comparisons.scores(file, score)
+    scores = drivers.as_nps(scores) if as_nps else scores
+    scores = scores if weights is None else np.where(weights > 0, scores, np.nan)
+    known = np.isfinite(scores)
+    if len(np.unique(scores[known])) < 2:
+        raise InputError(f"“{label}” has no two different numbers. Choose another score.")
+
+    def regress(terms: list[tuple[View, int]]) -> tuple[list[Driver], drivers.Effects]:
+        members = sparse.hstack([view.lines.members[:, [k]] for view, k in terms], "csr")
+        fitted = drivers.effects(members, scores, weights)
+        figures = zip(terms, known @ members, fitted.value, fitted.low, fitted.high, strict=True)
+        return [Driver(*term, int(n), *map(float, own)) for term, n, *own in figures], fitted
+
+    found, fitted = regress([(view, k) for view in views for k in view.lines.of_kind(TOPIC)])
+    if any(view.lines.of_kind(NET) for view in views):
+        outermost = [
+            (v, k) for v in views for k in v.lines.of_kind(TOPIC, NET) if not v.lines.depth(k)
+        ]
+        found += [own for own in regress(outermost)[0] if own.kind == NET]
+    mean = np.average(scores[known], weights=None if weights is None else weights[known])
+    found.sort(key=lambda own: np.nan_to_num(own.impact, nan=np.inf))
+    return Drivers(label, as_nps, float(mean), found, _note(views[0], fitted, int(known.sum())))
+
+
+def _note(view: View, fitted: drivers.Effects, rows: int) -> str:
+    who = "all" if fitted.rows == rows else f"a random {fitted.rows:,} of the"
+    weighted = comparisons.weighted_by(view)
+    base = "everyone asked" if view.basis.everyone else "those who gave a reason"
+    relative = " Some topics follow from the others, so their effects are against their average."
+    return (
+        f"An effect is the difference in score that goes with raising a topic, all other topics "
+        f"being equal, from a regression on {who} {rows:,} respondents with a score"
+        f"{weighted and ', ' + weighted}.{relative * fitted.is_relative} Shares are of {base}; "
+        "impact is share times effect."
+    )
+
+
+def _asks_to_recommend(column: Column) -> bool:
+    return bool(_RECOMMENDING & {*name_words(column.name), column.name.lower()})

@@ -1,0 +1,116 @@
+"""How a file's codes are counted and handed on. Pages change it for all its questions at once."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pith.engine.errors import InputError
+from pith.engine.statistics.basis import as_weights
+from pith.engine.tables import numbers_of
+from pith.engine.tables.table import excerpt
+from pith.storage import codings
+from pith.storage.database import Database
+from pith.workspace import datasets
+from pith.workspace.home import cached, database
+
+ANSWERS, EVERYONE = BASES = "answers", "all"
+SECTIONS = ("shares", "trends", "tables", "drivers", "quotes", "method")
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """Columns are known by their positions. None is what the analyst has not decided."""
+
+    base: str | None = None
+    weight: int | None = None
+    score: int | None = None
+    as_nps: bool = False
+    pooled: bool = False  # this column is one of several that answer one question
+
+    groups: tuple[int, ...] | None = None  # across a table
+    combined: tuple[tuple[int, tuple[str, ...]], ...] = ()  # a column, and values to show as one
+    small_as_one: bool = False
+    level: int = 95
+    corrected: bool = True
+
+    title: str = ""
+    sections: tuple[str, ...] = SECTIONS
+    beside_quotes: tuple[int, ...] = ()
+    masked: bool = True
+    plain_numbers: bool = False  # in a workbook; or else every cell is text
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any] | None) -> "Setup":
+        return cls(**{name: _frozen(value) for name, value in (stored or {}).items()})
+
+    @property
+    def of_shares(self) -> "Setup":
+        """Only what a share depends on."""
+        return Setup(EVERYONE if self.base == EVERYONE else None, self.weight)
+
+
+def change(dataset_id: int, **changes: Any) -> None:
+    if changes.get("weight") is not None:
+        weights(database(), dataset_id, changes["weight"])
+    codings.set_up(database(), dataset_id, changes)
+
+
+@cached(4)
+def weights(db: Database, dataset_id: int, position: int) -> tuple[np.ndarray, str]:
+    """With a note on the rows that they leave out."""
+    column = datasets.get(dataset_id).headings[position]
+    return as_weights(numbers_of(column, datasets.column_cells(dataset_id, position)), column.label)
+
+
+def for_new_coding(
+    dataset_id: int, run_id: int | None, given: Mapping[str, Any], note: Callable[[str], None]
+) -> dict[str, Any]:
+    """What is `given`, over the setup of the file's other questions or of the run's last wave."""
+    known = [coding for coding, _ in codings.published(database())]
+    waves = [coding for coding, _ in codings.published(database(), run_id)] if run_id else []
+    setup = Setup()
+    if same := [coding for coding in known if coding.dataset_id == dataset_id]:
+        setup = Setup.from_json(same[-1].setup)
+    elif waves:
+        setup = Setup.from_json(waves[-1].setup)
+        setup = replace(setup, weight=None) if "weight" in given else setup
+        setup = _carried(setup, waves[-1].dataset_id, dataset_id, note)
+    return {**asdict(setup), **given}
+
+
+def _carried(setup: Setup, earlier_id: int, later_id: int, note: Callable[[str], None]) -> Setup:
+    """With each column found by its very name in a later file, or else dropped."""
+    earlier, later = (datasets.get(own).headings for own in (earlier_id, later_id))
+    places = {column.label: column.position for column in later}
+    moved: dict[int | None, int] = {
+        c.position: places[c.label] for c in earlier if c.label in places
+    }
+
+    def each(positions: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(moved[position] for position in positions if position in moved)
+
+    weight = moved.get(setup.weight)
+    if setup.weight is not None:
+        name = excerpt(earlier[setup.weight].label)
+        try:
+            if weight is None:
+                raise InputError(f"It has no column {name}, by which the last one was weighted.")
+            left_out = weights(database(), later_id, weight)[1]
+            note(f"This file is weighted by {name}, as the last one was. {left_out}".strip())
+        except InputError as error:
+            note(f"This file is not weighted. {error}")
+            weight = None
+    return replace(
+        setup,
+        weight=weight,
+        score=moved.get(setup.score),
+        groups=setup.groups and each(setup.groups),
+        combined=tuple((moved[place], own) for place, own in setup.combined if place in moved),
+        beside_quotes=each(setup.beside_quotes),
+    )
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
