@@ -1,6 +1,7 @@
 """Fixtures import what they need themselves: tests/cuda runs where there is little but torch."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,3 +71,25 @@ def new_file():
         return datasets.add(datasets.read(numbered(texts), f"texts-{seed}.csv"))
 
     return add
+
+
+@pytest.fixture
+def pith(monkeypatch, capsys, tmp_path):
+    """Runs a command in this process, in a folder that holds survey.csv."""
+    from pith.cli import main
+    from tests.generated import write_survey
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["pith", *map(str, arguments)])
+        try:
+            main()
+            code = 0
+        except SystemExit as stop:
+            code = stop.code
+        printed = capsys.readouterr()
+        assert code == status, printed.err
+        return printed
+
+    monkeypatch.chdir(tmp_path)
+    write_survey(tmp_path / "survey.csv")
+    return run

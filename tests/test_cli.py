@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -10,30 +9,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
-from pith.cli import main
 from pith.engine.codebook import edits
 from pith.workspace import codebooks, runs, uploads, views
-from tests.generated import TEXT_COLUMN, write_survey
+from tests.generated import TEXT_COLUMN
 
 QUICK = ("--topics", "5", "--encoder", "corpus")
-
-
-@pytest.fixture
-def pith(monkeypatch, capsys, tmp_path):
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["pith", *map(str, arguments)])
-        try:
-            main()
-            code = 0
-        except SystemExit as stop:
-            code = stop.code
-        printed = capsys.readouterr()
-        assert code == status, printed.err
-        return printed
-
-    monkeypatch.chdir(tmp_path)
-    write_survey(tmp_path / "survey.csv")
-    return run
 
 
 def read(path):

@@ -45,16 +45,22 @@ def default_non_answers(languages: Iterable[str]) -> tuple[str, ...]:
 
 
 def no_reasons(texts: Iterable[str], languages: Sequence[str]) -> list[NoReason]:
-    """The kind of each non-answer. A phrase that is not listed, or a blank, is no reply."""
-    matchers, phrases = {}, list[str]()
-    # Each takes in those before it, so that "no, not sure" is matched, and as "don't know".
-    for kind in (NoReason.NO_REPLY, NoReason.NOTHING, NoReason.DONT_KNOW):
-        phrases += _listed([kind.name.lower()], languages)
-        matchers[kind] = NonAnswers(phrases, languages)
-    return [
-        next((kind for kind, own in matchers.items() if own.matches(text)), NoReason.NO_REPLY)
-        for text in texts
-    ]
+    """The kind of each non-answer: that of the longest listed phrase whose words it has, in order.
+
+    So a text that the analyst set aside, such as "there is nothing I dislike", gets one too.
+    """
+    kinds = (NoReason.DONT_KNOW, NoReason.NO_REPLY, NoReason.NOTHING)  # as they win a tie
+    listed = [(_tokens(p), kind) for kind in kinds for p in _listed([kind.name.lower()], languages)]
+    listed.sort(key=lambda entry: -len(entry[0]))
+
+    def kind_of(tokens: Tokens) -> NoReason:
+        for phrase, kind in listed:
+            rest = iter(tokens)
+            if phrase and all(word in rest for word in phrase):
+                return kind
+        return NoReason.NO_REPLY
+
+    return [kind_of(_tokens(text)) for text in texts]
 
 
 class NonAnswers:

@@ -29,7 +29,6 @@ Behind = tuple[np.ndarray, str]  # rows, and what they have in common
 MORE, LESS = "#14a394", "#e07b39"
 # Of shares. Neither says good or bad, since more of a complaint is not good.
 HIGHER, LOWER = "#4c78c9", "#a58bbf"
-NET_COLOUR = "#5f7391"
 ROW_HEIGHT = 28
 MARKS = {1: " ▲", -1: " ▼", 0: ""}
 
@@ -37,8 +36,12 @@ MARKS = {1: " ▲", -1: " ▼", 0: ""}
 @cache
 def topic_colour(topic_id: int) -> str:
     """Depends on the id alone, so that no edit recolours another topic."""
-    if topic_id < 0:
-        return NET_COLOUR if is_net(topic_id) else NEUTRAL
+    if topic_id < 0 and not is_net(topic_id):
+        return NEUTRAL
+    if topic_id < 0:  # a deeper shade of its first topic's
+        return (
+            "#" + bytes(c * 3 // 4 for c in bytes.fromhex(topic_colour(-topic_id // 10)[1:])).hex()
+        )
     if topic_id <= len(_FIRST):
         return _FIRST[topic_id - 1]
     # At one lightness, blue vanishes on black and yellow on white; so aim at a brightness.

@@ -24,6 +24,8 @@ WIDTH, HEIGHT, MARGIN = 13.333, 7.5, 0.6  # inches
 BODY = (MARGIN, 1.5, WIDTH - 2 * MARGIN, 5.2)
 INK, FAINT, RULE, ACCENT = "#1c2524", "#63706d", "#dce2e0", "#0f766e"
 _TITLE_LAYOUT, _HEADING_LAYOUT = 0, 5  # of python-pptx's template
+SHAPES = "●◆■▲"
+_MARKERS = [XL_MARKER_STYLE[name] for name in ("CIRCLE", "DIAMOND", "SQUARE", "TRIANGLE")]
 _SIDES = {
     "middle right": XL_LABEL_POSITION.RIGHT,
     "top center": XL_LABEL_POSITION.ABOVE,
@@ -47,6 +49,7 @@ class Point(NamedTuple):
     colour: str
     label: str = ""
     side: str = "middle right"
+    shape: int = 0  # among SHAPES
 
 
 class Deck:
@@ -132,7 +135,7 @@ class Deck:
         chart = self._by_category(XL_CHART_TYPE.LINE_MARKERS, names, series, "0%", BODY[3])
         chart.has_legend = True
         chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
-        chart.value_axis.minimum_scale = 0
+        chart.value_axis.minimum_scale, chart.value_axis.tick_labels.number_format = 0, "0%"
         for own, colour in zip(chart.plots[0].series, colours, strict=True):
             own.smooth, own.format.line.width, own.format.line.color.rgb = (
                 False,
@@ -154,7 +157,7 @@ class Deck:
         chart.category_axis.tick_labels.number_format = "0%"
         chart.category_axis.minimum_scale = 0
         for own, point in zip(chart.plots[0].series, points.values(), strict=True):
-            _mark(own.marker, point.colour, 11)
+            _mark(own.marker, point.colour, 11, point.shape)
             if point.label:
                 label = own.points[0].data_label
                 _write(label.text_frame, [Text(point.label, 11)])
@@ -235,9 +238,9 @@ def _place(shape: Any, *inches: float) -> None:
     shape.left, shape.top, shape.width, shape.height = map(Inches, inches)
 
 
-def _mark(marker: Any, colour: str, size: int) -> None:
+def _mark(marker: Any, colour: str, size: int, shape: int = 0) -> None:
     marker.style, marker.size, marker.format.line.color.rgb = (
-        XL_MARKER_STYLE.CIRCLE,
+        _MARKERS[shape % len(_MARKERS)],
         size,
         _rgb(colour),
     )

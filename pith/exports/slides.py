@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import IO, TypeVar
+from typing import IO
 
 import numpy as np
 
 from pith.charts import of_drivers, over_time
-from pith.charts.shapes import HIGHER, NET_COLOUR, NEUTRAL, shortened, topic_colour
+from pith.charts.shapes import HIGHER, NEUTRAL, shortened, topic_colour
 from pith.engine.coding.lines import NET, NO_REASON, TOPIC
 from pith.exports import tables
-from pith.exports.deck import ACCENT, BODY, FAINT, INK, Deck, Point, Text
+from pith.exports.deck import ACCENT, BODY, FAINT, INK, SHAPES, Deck, Point, Text
 from pith.exports.report import Question, Report, Trend, leading
 from pith.workspace import drivers, quotes
 from pith.workspace.crosstabs import Across, Crosstab
@@ -19,8 +19,7 @@ from pith.workspace.views import View
 # What one slide has room for.
 BARS, TREND_LINES, TABLE_ROWS, TABLE_COLUMNS, QUOTED_TOPICS, QUOTES = 18, 5, 12, 8, 3, 3
 QUOTE_SLIDES, QUOTED_CHARACTERS = 2, 620
-Item = TypeVar("Item")
-_COLOURS = {TOPIC: HIGHER, NET: NET_COLOUR, NO_REASON: NEUTRAL}
+_COLOURS = {TOPIC: HIGHER, NET: "#27406e", NO_REASON: NEUTRAL}
 
 
 def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
@@ -39,7 +38,7 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
     if report.drivers:
         _drivers(deck, report.drivers)
     if report.questions[0].has("method"):
-        for questions in _pages(report.questions, 3):
+        for questions in tables.pages(report.questions, 3):
             deck.slide(
                 "Method",
                 " ".join(report.notes),
@@ -51,7 +50,7 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
 
 def _shares(deck: Deck, question: Question) -> None:
     view, lines = question.view, question.view.lines
-    pages, (top,) = _pages(question.total.shown, BARS), leading(view, 1)
+    pages, (top,) = tables.pages(question.total.shown, BARS), leading(view, 1)
     finding = f"Raised most: {lines.topics[top].name}, by {lines.shares[top]:.0%}"
     for number, shown in enumerate(pages):
         note = f"{question.total.base_note} An answer can count under several topics."
@@ -81,7 +80,7 @@ def _trend(deck: Deck, question: Question, trend: Trend) -> None:
 def _table(deck: Deck, table: Crosstab) -> None:
     lines, (values,), bases = table.lines, table.variables, tables.bases(table)
     largest = sorted(table.shown, key=lambda k: -lines.shares[k])[: TABLE_ROWS + 1 - len(bases)]
-    shown, pages = [k for k in table.shown if k in largest], _pages(values, TABLE_COLUMNS)
+    shown, pages = [k for k in table.shown if k in largest], tables.in_parts(table, TABLE_COLUMNS)
     cut = f" The {len(shown)} largest rows are shown." * (len(shown) < len(table.shown))
 
     def figure(column: Across, k: int) -> Text:
@@ -98,7 +97,7 @@ def _table(deck: Deck, table: Crosstab) -> None:
         part = f" ({number} of {len(pages)})" * (len(pages) > 1)
         note = f"{table.base_note}{cut} {table.test_note}"
         deck.slide(table.view.question, f"By {values[0].variable}{part}", note)
-        columns = [table.total, *page]
+        columns = page.columns
         headers = ["", *(f"{own.value}\n{tables.letter(own)}" for own in columns)]
         rows = [[Text(header, 11, "#ffffff", True, ACCENT) for header in headers]]
         for name, sizes in tables.bases(table, columns).items():
@@ -115,7 +114,7 @@ def _quotes(deck: Deck, question: Question, about: str) -> None:
     view, lines = question.view, question.view.lines
     topics = [k for k in lines.ranking if lines.about[k].kind == TOPIC and lines.sizes[k]]
     width = BODY[2] / QUOTED_TOPICS
-    for page in _pages(topics[: QUOTE_SLIDES * QUOTED_TOPICS], QUOTED_TOPICS):
+    for page in tables.pages(topics[: QUOTE_SLIDES * QUOTED_TOPICS], QUOTED_TOPICS):
         deck.slide(view.question, "In their own words", f"{question.total.base_note} {about}")
         for place, k in enumerate(page):
             texts = [Text(f"{lines.topics[k].name} ({lines.shares[k]:.0%})", 17, ACCENT, bold=True)]
@@ -132,17 +131,20 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
     title, note = "What goes with the score", f"{drivers.CAUTION} {found.note}"
     drawn, named = of_drivers.mapped(found)
     sides = dict(zip(named, of_drivers.label_places(drawn, named), strict=True))
+    questions = list(dict.fromkeys(own.view.question for own in drawn))
+    key = (f"{SHAPES[n % len(SHAPES)]} {shortened(own, 40)}" for n, own in enumerate(questions))
     points = {
         of_drivers.name(found, own): Point(
             own.share,
             own.effect,
             of_drivers.colour(own),
-            shortened(of_drivers.name(found, own, 36), 40) * (own in sides),
+            shortened(own.topic.name, 30) * (own in sides),
             sides.get(own, ""),
+            questions.index(own.view.question),
         )
         for own in drawn
     }
-    deck.slide(title, found.headline, note)
+    deck.slide(title, "     ".join([found.headline, *key]), note)
     deck.scatter(points, "How often it is raised", f"Effect, in {found.unit}")
     largest = sorted(drawn, key=lambda own: -abs(own.impact))[:BARS]
     shown = sorted(largest, key=lambda own: own.effect)
@@ -161,9 +163,3 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
 def _method(question: Question) -> list[Text]:
     heading = Text(shortened(question.view.question, 200), 15, bold=True)
     return [heading, Text(f"{question.method} {question.accuracy}", 13)]
-
-
-def _pages(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
-    """Of about equal size."""
-    size = -(-len(items) // (-(-len(items) // most) or 1)) or 1
-    return [items[start : start + size] for start in range(0, len(items), size)]

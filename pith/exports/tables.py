@@ -2,10 +2,11 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from html import escape
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from pith.engine.tables.write import EXCEL_COLUMNS, sheet_titles
 from pith.storage import files
 from pith.workspace.crosstabs import Across, Crosstab
 
+Item = TypeVar("Item")
 CSS = """
 .crosstab { overflow: auto; max-height: 78vh; font-size: .88rem }
 .crosstab table { border-collapse: separate; border-spacing: 0; width: auto; min-width: 50% }
@@ -54,6 +56,17 @@ def letter(column: Across) -> str:
 
 def percent(column: Across, line: int) -> str:
     return f"{column.tally.shares[line]:.1%}" if column.tally.counts[line] else "–"
+
+
+def pages(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
+    """Of about equal size."""
+    size = -(-len(items) // (-(-len(items) // most) or 1)) or 1
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def in_parts(table: Crosstab, most: int) -> list[Crosstab]:
+    """A table of one variable, for a page or a slide that takes only so many columns."""
+    return [replace(table, variables=[list(own)]) for own in pages(table.variables[0], most)]
 
 
 def as_html(table: Crosstab) -> str:

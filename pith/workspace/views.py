@@ -371,10 +371,9 @@ def _no_reason(view: View) -> np.ndarray:
     kinds = np.where(status == Status.BLANK, NoReason.NO_REPLY, GAVE_A_REASON)
     rows = np.flatnonzero(status == Status.NON_ANSWER)
     texts = view.texts(rows)
-    distinct = list(set(texts))
-    kind = dict(
-        zip(distinct, no_reasons(map(cleaning.clean, distinct), cleaning.languages), strict=True)
-    )
+    cleaned = {text: cleaning.clean(text) for text in set(texts)}
+    worded = ("" if cleaning.is_missing(text) else text for text in cleaned.values())
+    kind = dict(zip(cleaned, no_reasons(worded, cleaning.languages), strict=True))
     kinds[rows] = [kind[text] for text in texts]
     return kinds
 

@@ -74,7 +74,7 @@ def test_focus_works_under_a_columns_colours_and_stays_with_its_run(explored, vi
     select(page, "Colour by", "region")
     select(page, "Focus on", view.coding.topics[2].name)
     assert sum(map(bool, drawn(page, "map-of-texts", "[0].marker.color"))) == view.coding.sizes[2]
-    select(page, "Run", f"Run {explored.runs['lda']} ·")
+    select(page, "Question", f"Run {explored.runs['lda']} ·")
     expect(page.get_by_role("combobox", name="Focus on")).to_have_value("")
     expect(page).not_to_have_url(re.compile("topic="))
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from pith.engine.errors import InputError
@@ -111,3 +112,17 @@ def test_numbers(values, numbers):
 )
 def test_spellings_beyond_western_europe(spelling):
     assert parse_dates(cells(spelling), None)[0] == np.datetime64("2024-03-14T15:30")
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        ("0 Not at all likely|1|9|10 Extremely likely", [0, 1, 9, 10]),
+        ("1 - Poor|3 = Fair|5: Very good|10 (best)|2", [1, 3, 5, 10, 2]),
+        ("1 month|2 years|3 weeks", []),
+        ("18 to 24|25-34|7", [7]),
+    ],
+)
+def test_a_labelled_point_of_a_scale_is_its_number(cells, numbers):
+    found = parse_numbers(pa.chunked_array([cells.split("|")]))
+    assert found[np.isfinite(found)].tolist() == numbers

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from pith.engine.text.language import LANGUAGES
-from pith.engine.text.non_answers import NonAnswers, default_non_answers
+from pith.engine.text.non_answers import NonAnswers, NoReason, default_non_answers, no_reasons
 
 
 def flags(text, language="en"):
@@ -106,3 +106,18 @@ def test_real_questions_are_not_flagged(shared, corpus):
     non_answers = NonAnswers(default_non_answers(["en"]), ["en"])
     texts = [row["text"] for row in rows(shared / "corpora" / f"{corpus}.csv")]
     assert list(filter(non_answers.matches, texts)) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "texts"),
+    [
+        (
+            NoReason.NOTHING,
+            "Nothing really|none|No.|can't think of any|there is nothing I hate|nichts|没有",
+        ),
+        (NoReason.DONT_KNOW, "not really sure|no idea|No, I don't know|idk|keine Ahnung|不知道"),
+        (NoReason.NO_REPLY, "|n/a|no comment|...|prefer not to say|qwerty|k.A."),
+    ],
+)
+def test_nothing_and_not_knowing_and_no_reply_are_told_apart(kind, texts):
+    assert set(no_reasons(texts.split("|"), ["de", "zh"])) == {kind}

@@ -1,0 +1,57 @@
+"""A researcher's job: two questions of an SPSS file, a base, a weight, a table, drivers, slides."""
+
+import io
+
+import pyreadstat
+from playwright.sync_api import expect
+from pptx import Presentation
+
+from pith.jobs import queue
+from pith.workspace import views
+from tests.browser.driving import download, open_page, press, select, settle, upload, visit
+from tests.generated import fit, without_a_map_job
+from tests.surveys import write_tracker
+
+
+def test_from_a_tracker_to_its_slides(window, page, server, tmp_path):
+    path = write_tracker(tmp_path / "tracker.sav")
+    visit(page, server.url)
+    expect(page.get_by_role("link", name="Drivers")).to_have_count(0)
+    upload(page, path)
+    select(page, "Column with the texts", "Q9")
+    page.get_by_text("Q10 · Likes").click()
+    settle(page)
+    press(page, "Find topics")
+    expect(page.locator("h1").first).to_contain_text("Train")
+    assert sorted(job.request["text_column"] for job in queue.listed()) == [5, 6]
+    for job in queue.listed():  # other journeys wait for a worker
+        queue.cancel(job.id)
+    for question in ("Dislikes", "Likes"):
+        without_a_map_job(fit(path, question, model="lda", settings={"epochs": 2}).run_id)
+
+    open_page(page, "Topics")
+    select(page, "Question", "Dislikes")
+    expect(page.get_by_text("140 of 420 gave no reason")).to_be_visible()
+    other = window.new_page()
+    visit(other, f"{server.url}/tables")
+    press(page, "of everyone asked")
+    expect(page.get_by_text("Don't know", exact=True)).to_be_visible()
+    press(other, "Base:")
+    select(other, "Weight", "wt")
+    expect(other.get_by_role("button", name="Base: everyone asked, weighted")).to_be_visible()
+    assert {(own.setup.base, own.setup.weight) for own in views.listed()} == {("all", 7)}
+
+    open_page(page, "Tables")
+    for text in ("=Acme <b>", "Effective base", "Nothing"):
+        expect(page.locator(".crosstab").get_by_text(text)).to_be_visible()
+    open_page(page, "Drivers")
+    select(page, "Score", "Q8")
+    page.get_by_text("Read as NPS").click()
+    expect(page.get_by_text("Likelihood to recommend: NPS")).to_be_visible()
+    open_page(page, "Export")
+    slides = Presentation(io.BytesIO(download(page, "Download slides"))).slides
+    assert {"Dislikes", "Likes", "What goes with the score"} <= {
+        s.shapes.title.text for s in slides
+    }
+    values = pyreadstat.read_sav(io.BytesIO(download(page, "Download SPSS")))[0]
+    assert {"Q9", "Q9_topic_1", "Q10_topic_1"} <= set(values)

@@ -1,0 +1,310 @@
+"""A whole survey, from its SPSS file to tables, drivers and slides, against sums made here."""
+
+import io
+import shutil
+import zipfile
+from itertools import combinations
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyreadstat
+import pytest
+from pptx import Presentation
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
+
+from pith.engine.codebook import edits
+from pith.engine.errors import InputError
+from pith.engine.tables import read_table
+from pith.engine.tables.read import spss
+from pith.workspace import codebooks, comparisons, setups, views
+from pith.workspace.home import database
+from tests.generated import fit
+from tests.probing import BRIEF
+from tests.surveys import BRANDS, write_tracker
+
+QUICK = ("--topics", 5, "--encoder", "corpus", "--model", "lda", "--set", "epochs=2")
+NET = "=Net <i>"
+
+
+@pytest.fixture(scope="module")
+def _coded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tracker")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PITH_HOME", str(folder / "home"))
+        path = write_tracker(folder / "t.sav")
+        for question in ("Dislikes", "Likes"):
+            fit(path, question, settings=BRIEF)
+        first = views.get(1)
+        both = tuple(np.flatnonzero(first.coded.whole.end)[:40])
+        tagged = tuple(first.coded.hashes[list(both)].tolist())
+        changes = [edits.Assign(1, tagged, "tag"), edits.Group((1, 2), NET)]
+        codebooks.commit(first.codebook, changes)
+        assert database().empty_log()
+    return folder
+
+
+@pytest.fixture
+def cases(_coded, home):
+    """The file's values, in a data folder where runs 1 and 2 have coded it."""
+    shutil.copytree(_coded / "home", home, ignore=shutil.ignore_patterns("*-wal", "*-shm"))
+    return pyreadstat.read_sav(_coded / "t.sav")[0]
+
+
+def printed(result):
+    return pd.read_csv(io.StringIO(result.out)).fillna(
+        {"column": "", "value": "", "higher_than": ""}
+    )
+
+
+def flags(run):
+    """By the name of each topic and net."""
+    coding = views.of_run(run).coding
+    found = pd.DataFrame(coding.members.toarray(), columns=[topic.name for topic in coding.topics])
+    return found.assign(**{f"{NET} (net)": found.iloc[:, :2].max(axis=1)}) if run == 1 else found
+
+
+def test_an_spss_file_has_its_labels_and_missing_values(_coded, cases, monkeypatch):
+    view = views.get(1)
+    assert view.dataset.find("q9") == view.dataset.find("Dislikes") == 5
+    kinds = [column.kind for column in view.dataset.columns]
+    assert kinds == ["id", "date", "category", "category", "number", "text", "text", "number"]
+    assert set(view.cells[2].to_pylist()) == {"Young", "Old", ""}
+    assert "REFUSED" not in view.cells[5].to_pylist()
+    assert comparisons.scores(view, 4).tolist() == (cases["Q8"] - 1).tolist()
+    assert comparisons.by_category(view, 3).labels == list(BRANDS.values())
+
+    source = spss.Source(_coded / "t.sav", "t.sav")
+    monkeypatch.setattr(spss, "CELLS_AT_ONCE", 8 * 140)
+    assert [len(batch) for batch in list(spss._contents(source, None))[1:]] == [140] * 3
+    with pytest.raises(InputError, match="cannot be read as an SPSS file"):
+        read_table(source.head(3000), "cut.sav")
+
+
+@pytest.mark.parametrize(("base", "level", "correct"), [("answers", 95, True), ("all", 90, False)])
+def test_a_weighted_table_is_what_the_rows_add_up_to(cases, pith, base, level, correct):
+    options = ("--base", base, "--level", level, "--corrected" if correct else "--uncorrected")
+    table = printed(pith("table", 1, "--by", "Q7", "--weight", "wt", *options, "--csv"))
+    assert " ".join(table) == (
+        "topic name column value count base effective_base share low high higher_than"
+    )
+    said, lines = cases["Q9"].fillna("").str.lower(), flags(1)
+    silent = {"Nothing": said.str.match("nothing|none"), "Don't know": said == "don't know"}
+    silent["No reply"] = said == ""
+    kept = ~pd.DataFrame(silent).any(axis=1) | (base == "all")
+    lines = lines.assign(**silent) if base == "all" else lines
+    assert set(table["name"]) == set(lines)
+    brand = cases["Q7"].map(BRANDS)
+    for name, rows in table.groupby("name"):
+        sizes = {}
+        for row in rows.itertuples():
+            own = kept & ((brand == row.value) | (row.value == ""))
+            w, has = cases["wt"][own], lines[name][own]
+            n, share = w.sum() ** 2 / (w**2).sum(), (w * has).sum() / w.sum()
+            expected = (
+                has.sum(),
+                own.sum(),
+                n,
+                share,
+                *proportion_confint(share * n, n, method="wilson"),
+            )
+            assert row[5:11] == pytest.approx(expected, rel=1e-4, abs=1e-6)
+            if row.value and n >= 30:
+                sizes[row.value] = round(share * n), round(n) - round(share * n)
+        pairs = list(combinations(sizes, 2))
+        tails = [
+            {
+                side: stats.fisher_exact([sizes[a], sizes[b]], side)[1]
+                for side in ("less", "greater")
+            }
+            for a, b in pairs
+        ]
+        p_values = [min(2 * min(own.values()), 1) for own in tails]
+        p_values = multipletests(p_values, method="holm")[1] if correct else p_values
+        higher = {
+            pair if own["greater"] < own["less"] else pair[::-1]
+            for pair, own, p in zip(pairs, tails, p_values, strict=True)
+            if p < 1 - level / 100
+        }
+        found = {(r.value, v) for r in rows.itertuples() for v in r.higher_than.split("|") if v}
+        assert found == higher
+    assert "=Acme <b>|Mid" in set(table["higher_than"][table["value"] == "Zed"])
+    net = table[table["column"] == ""].set_index("name")["count"]
+    assert net[f"{NET} (net)"] < net[list(lines)[:2]].sum()
+
+
+def test_a_table_is_filtered_combined_and_saved(cases, pith):
+    options = (
+        "table",
+        1,
+        "--by",
+        "brand",
+        "--base",
+        "all",
+        "--where",
+        "Age=Old",
+        "--combine-small",
+    )
+    table, old = printed(pith(*options, "--csv")), cases[cases["Q2"] == 2]
+    bases = table.groupby("value")["base"].first()
+    assert (bases[""], bases["2 small groups"]) == (len(old), (old["Q7"] > 3).sum())
+    pith(*options, "--out", "t.xlsx")
+    page = openpyxl.load_workbook("t.xlsx").active
+    assert page["A2"].value == f"Base: everyone asked ({len(old)}). Only where Age is Old."
+    assert [cell.value for cell in page[5][1:]] == [
+        "Total",
+        *list(BRANDS.values())[:3],
+        "2 small groups",
+    ]
+    assert (page["B8"].value, page["B8"].number_format) == (
+        pytest.approx(table["share"][0], 1e-5),
+        "0.0%",
+    )
+    assert not any(cell.data_type == "f" for row in page for cell in row)
+    assert "No row passes" in pith("table", 1, "--where", "Age=Ancient", status=2).err
+
+
+@pytest.mark.parametrize("nps", [False, True])
+def test_drivers_are_one_weighted_regression_over_both_questions(cases, pith, nps):
+    options = ("--score", "Q8", "--weight", "wt", "--base", "all", *["--nps"] * nps)
+    result = pith("drivers", 1, 2, *options, "--csv")
+    found = printed(result).set_index(["question", "name"])
+    assert "association" in result.err
+    y, w = cases["Q8"].to_numpy() - 1, cases["wt"].to_numpy()
+    y = 100.0 * (y >= 9) - 100 * (y <= 6) if nps else y
+    every = pd.concat({"Dislikes": flags(1), "Likes": flags(2)}, axis=1)
+    net = ("Dislikes", f"{NET} (net)")
+    for terms, read in ((every.drop(columns=net), None), (every.iloc[:, 2:], [net])):
+        # Every row has one like, so one of those is left out, and only dislikes are compared.
+        terms = terms.iloc[:, :-1] if (flags(2).sum(axis=1) == 1).all() else terms
+        x = np.column_stack([np.ones(len(y)), terms]) * np.sqrt(w)[:, None]
+        solve = np.linalg.inv(x.T @ x) @ x.T
+        effect = solve @ (y * np.sqrt(w))
+        residual = (y * np.sqrt(w) - x @ effect) / (1 - np.diag(x @ solve))
+        margin = stats.t.ppf(0.975, len(y) - x.shape[1]) * np.sqrt(solve**2 @ residual**2)
+        for name in read or [own for own in terms if own[0] == "Dislikes"]:
+            k, share = 1 + list(terms).index(name), np.average(terms[name], weights=w)
+            expected = (
+                share,
+                effect[k],
+                effect[k] - margin[k],
+                effect[k] + margin[k],
+                share * effect[k],
+            )
+            assert tuple(found.loc[name])[1:] == pytest.approx(expected, rel=1e-3)
+    assert nps or found["effect"].iloc[0] == pytest.approx(-3, abs=0.7)
+
+
+def test_the_spss_export_is_the_same_file_with_labelled_flags(_coded, cases, pith):
+    pith("export", 1, 2, "--out", "out", "--format", "sav")
+    raw = {"user_missing": True, "disable_datetime_conversion": True}
+    (before, about), (after, now) = (
+        pyreadstat.read_sav(path, **raw) for path in (_coded / "t.sav", "out/codes.sav")
+    )
+    assert after[list(before)].equals(before)
+    kept = "column_names_to_labels variable_value_labels missing_ranges original_variable_types"
+    for name in (*kept.split(), "variable_measure", "variable_display_width"):
+        assert getattr(about, name).items() <= getattr(now, name).items(), name
+    assert (now.file_label, now.notes) == ("Tracker", ["Made up"])
+    by_label = after.rename(columns=now.column_names_to_labels)
+    for run, question in ((1, "Dislikes"), (2, "Likes")):
+        for name, values in flags(run).items():
+            assert by_label[f"{question}: {name}"].tolist() == values.tolist()
+    assert now.variable_value_labels["Q9_net_1"] == {0: "Not mentioned", 1: "Mentioned"}
+    assert after[["Q9_base", "Q9_nothing", "Q9_dont_know", "Q9_no_reply"]].sum(axis=1).eq(1).all()
+
+
+def test_any_file_leaves_with_its_numbers_as_numbers_and_its_ids_as_text(pith, tmp_path):
+    survey = pd.read_csv("survey.csv", dtype=str, keep_default_na=False).assign(
+        zip=["007", "12345"] * 150, customer_id=["7", "8"] * 150, spend=["1,5", "20,25", ""] * 100
+    )
+    survey.rename(columns={"theme": "all", "region": "1 é?"}).to_csv("survey.csv", index=False)
+    pith("fit", "survey.csv", *QUICK)
+    for options, rating, spend in (
+        ([], survey["rating"][0], "1,5"),
+        (["--numbers"], int(survey["rating"][0]), 1.5),
+    ):
+        pith("export", 1, "--out", "out", "--format", "xlsx", *options)
+        row = [cell.value for cell in openpyxl.load_workbook("out/codes.xlsx")["Codes"][2]]
+        assert [row[n] for n in (0, 3, 6, 7, 8)] == ["0000", rating, "007", "7", spend]
+    pith("export", 1, "--out", "out", "--format", "sav")
+    values, about = pyreadstat.read_sav("out/codes.sav")
+    assert about.column_labels[:9] == list(pd.read_csv("survey.csv"))
+    assert values.iloc[0, [0, 6, 8]].tolist() == ["0000", "007", 1.5]
+
+
+def test_the_report_and_the_slides_follow_one_choice(cases, pith, tmp_path):
+    setups.change(1, base="all", weight=7)
+    choice = ("--title", "Wave <1>", "--by", "Q7", "--score", "Q8", "--beside-quotes", "Age")
+    for kind in ("html", "pptx"):
+        pith("export", 1, 2, "--out", "out", "--format", kind, *choice)
+    slides = list(Presentation("out/report.pptx").slides)
+    shapes = [shape for slide in slides for shape in slide.shapes]
+    words = " ".join(shape.text_frame.text for shape in shapes if shape.has_text_frame)
+    page = (tmp_path / "out/report.html").read_text().partition("</main>")[0]
+    assert slides[0].shapes.title.text == "Wave <1>"
+    for text in (words, page):
+        for said in (
+            "everyone asked (420), weighted by “wt”",
+            "Brand",
+            "association",
+            "[number]",
+            "Young",
+        ):
+            assert said in text
+        assert "by “Age”" not in text and "By Age" not in text
+        assert "jo@" not in text and "7946" not in text
+    assert "<i>" not in page and "Wave &lt;1&gt;" in page
+    charts = [shape.chart for shape in shapes if shape.has_chart]
+    bars = dict(zip(charts[0].plots[0].categories, charts[0].series[0].values, strict=True))
+    for name, values in flags(1).items():
+        assert bars[name] == pytest.approx(np.average(values, weights=cases["wt"]))
+    for chart in charts:
+        with zipfile.ZipFile(io.BytesIO(chart.part.chart_workbook.xlsx_part.blob)) as book:
+            assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")
+
+    pith("export", 1, "--out", "out", "--format", "html", "--section", "quotes", "--no-mask")
+    page = (tmp_path / "out/report.html").read_text()
+    assert "jo@example.org" in page and "What people are saying" not in page
+
+
+def test_several_questions_are_coded_exported_and_carried_to_the_next_wave(pith, tmp_path):
+    for seed in (0, 1):
+        write_tracker(tmp_path / f"{seed}.sav", 150, seed)
+    both = ("--text", "Q9", "--text", "Q10")
+    assert "no number above zero" in pith("fit", "0.sav", *both, "--weight", "Q9", status=2).err
+    assert '"id"' in pith("fit", "0.sav", *both, "--text", "id", *QUICK, status=2).err
+    assert not views.listed()
+    pith("fit", "0.sav", *both, "--weight", "wt", *QUICK, "--out", "first")
+    assert "as the last one was" in pith("apply", "first", "1.sav", "--out", "next").err
+    assert [(v.run_id, v.text_column, v.setup.weight) for v in views.listed()[2:]] == [
+        (1, 5, 7),
+        (2, 6, 7),
+    ]
+    pith("export", "next", "--out", "all")
+    codes = pd.read_csv("all/codes.csv")
+    for stem, folder in (("Q9", 1), ("Q10", 2)):
+        assert codes[f"{stem}_topic_ids"].equals(
+            pd.read_csv(f"next/{folder}/codes.csv")["topic_ids"]
+        )
+    assert "one file" in pith("export", "first/1", "next/2", "--out", "all", status=2).err
+
+    pith("fit", "0.sav", *both, "--one-codebook", *QUICK)
+    first, second = (own.coding for own in views.listed(3))
+    assert views.of_run(3).setup.weight is None
+    table = printed(pith("table", 3, "--csv")).set_index("topic").sort_index()
+    either = (first.members + second.members).toarray() > 0
+    assert (table["count"].tolist(), set(table["base"])) == (either.sum(axis=0).tolist(), {150})
+    pith("apply", 3, "1.sav")
+    assert [own.text_column for own in views.listed(3)[-1].columns] == [5, 6]
+
+
+def test_the_real_tracker_says_nothing_more_often_than_anything(shared):
+    view = fit(
+        shared / "field" / "phone-tracker.sav", "Dislikes", model="lda", settings={"epochs": 2}
+    )
+    nothing, *others = view.lines.without_a_reason().values()
+    assert (nothing + sum(others), nothing > 520) == (539, True)
+    assert set(comparisons.scores(view, view.dataset.find("Q8"))) == set(range(11))
