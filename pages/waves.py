@@ -72,11 +72,11 @@ def _start(run: runs.RunRecord, view: View | None) -> None:
 def _choose_columns(run: runs.RunRecord, dataset: datasets.Dataset, *, is_first: bool) -> list[int]:
     """Those that a run is to code. None, if it has coded them."""
     chosen = []
-    for number, name in enumerate(views.column_names(run)):
+    for number, (name, variable) in enumerate(views.column_names(run)):
         try:
             # A file's only open question is no match for each of several.
             guess = dataset.text_column if is_first and not number else None
-            match = datasets.matching_column(name, dataset.columns, guess)
+            match = datasets.matching_column(name, dataset.columns, guess, variable)
         except InputError:
             match = None
         column = st.selectbox(
@@ -141,7 +141,8 @@ def _compare(coded: list[View]) -> View:
     if point := charts.draw(by_group.waves(later, found, shown), key, note):
         view, column = pair[point[0]], shown[point[1]]
         title = f"{view.lines.topics[column].name} in {view.dataset.name}"
-        behind.texts(view, view.lines.rows_of(column), title)
+        for number, own in enumerate(view.counted_columns):
+            behind.texts(own, own.lines.rows_of(column), title, f"behind-{number}")
     return views.get(later.id)
 
 

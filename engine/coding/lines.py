@@ -55,6 +55,7 @@ class Lines(Counted):
 
     def without_a_reason(self, kept: np.ndarray | bool = True) -> dict[NoReason, int]:
         """How many rows there are of each kind that occurs."""
+        kept = kept & replace(self.basis, everyone=True).among(self.answered)
         counts = {kind: int(((self.no_reason == kind) & kept).sum()) for kind in NoReason}
         return {kind: count for kind, count in counts.items() if count}
 

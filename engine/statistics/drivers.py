@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.errors import InputError
-from pith.engine.statistics.significance import ALPHA
+from pith.engine.statistics.significance import ALPHA, SMALL_BASE
 
 MOST_CELLS = 20_000_000  # of the design matrix, which is dense; beyond this, rows are sampled
 SPARE_ROWS = 10  # that a regression needs beyond its terms
@@ -38,7 +38,9 @@ def effects(
     each = np.ones(len(rows)) if weights is None else weights[rows]
     sizes = members[rows].sum(axis=0)
     used = np.flatnonzero((sizes > 1) & (sizes < len(rows) - 1))
-    if len(rows) < len(used) + SPARE_ROWS or not len(used):
+    if not len(used):
+        raise InputError("No topic was raised by some rows with a score and not by others.")
+    if len(rows) < len(used) + SPARE_ROWS:
         raise InputError(
             f"{len(rows):,} rows have a score, which is too few to tell "
             f"{members.shape[1]:,} topics apart. Merge topics, or choose fewer questions."
@@ -51,6 +53,15 @@ def effects(
         figures[used] = np.column_stack([fitted.params, fitted.conf_int(ALPHA)])[1:]
     value, low, high = np.where(np.isfinite(figures), figures, np.nan).T
     return Effects(value, low, high, len(rows), bool(fitted.model.rank < terms.shape[1]))
+
+
+def lone_baseline(members: sparse.csr_array, known: np.ndarray) -> np.ndarray:
+    """The rows without exactly one of a question's topics, if they are a mere handful.
+
+    Every effect would be measured against them alone, so they are better left out.
+    """
+    others = known & (members.sum(axis=1) != 1)
+    return np.asarray(others & (others.sum() < min(SMALL_BASE, known.sum() / 10)))
 
 
 def is_zero_to_ten(scores: np.ndarray) -> bool:

@@ -23,6 +23,7 @@ from pith.engine.tables.values import (
 )
 from pith.engine.text.cleaning import normalize
 from pith.engine.text.missing import is_missing_code
+from pith.engine.text.non_answers import declines
 
 TEXT_WORDS = frozenset(
     """
@@ -70,6 +71,7 @@ KINDS = ("text", "category", "number", "date", "id")
 YEARS_AHEAD, BUDDHIST_ERA = 2, 543
 # Excel keeps 15 digits. A currency or a per cent sign would be lost; a scale's anchor may be.
 _PLAIN_CELL = re.compile(r"-?\d{1,15}|-?[\d.,]{1,12}[.,]\d+|-?\d\d?[ =:].*[^\W\d].*")
+_POINT = re.compile(r"(-?\d+)(?:[ =:.(–-]\D*)?")  # a value label such as "10 Extremely likely"
 GLANCE = 30  # cells
 _DATE_LIKE = re.compile(r"(?:19|20|25)\d\d|\d[-/. ]+\w{1,12}[-/., ]+\d\d|[^\W\d]{3} \d\d?, \d\d")
 
@@ -260,13 +262,18 @@ def numbers_of(column: Column, cells: pa.ChunkedArray) -> np.ndarray:
     numbers = parse_numbers(cells)
     if not column.codes:
         return numbers
-    place = pc.index_in(cells, pa.array(list(column.codes)))
-    codes = np.array(pa.array(list(column.codes.values())).take(place), np.float64)
-    labelled = np.isfinite(codes)
-    firsts = np.flatnonzero(labelled)[np.unique(codes[labelled], return_index=True)[1]]
-    if 2 * np.isfinite(numbers[firsts]).sum() > len(firsts):
-        return numbers
-    return np.where(labelled, codes, numbers)
+    labels, codes = list(column.codes), np.array(list(column.codes.values()))
+    place = np.array(pc.index_in(cells, pa.array(labels)).fill_null(-1))
+    said = np.array([float(n[1]) if (n := _POINT.fullmatch(own)) else np.nan for own in labels])
+    declined = np.array(list(map(declines, labels)))
+    if 2 * np.isfinite(said).sum() > (~declined).sum():
+        codes, numbers = said, numbers + np.nanmedian(said - codes)
+    else:
+        # "Not sure" may be the middle of a scale; at an end, or beyond, it is no point of it.
+        points = np.unique([*codes[~declined], *numbers[place < 0]])
+        within = (codes > np.nanmin([*points, np.inf])) & (codes < np.nanmax([*points, -np.inf]))
+        codes = np.where(declined & ~within, np.nan, codes)
+    return np.where(place < 0, numbers, codes[place])
 
 
 def plain_numbers(column: Column, cells: pa.ChunkedArray) -> dict[str, float]:

@@ -47,7 +47,8 @@ def default_non_answers(languages: Iterable[str]) -> tuple[str, ...]:
 def no_reasons(texts: Iterable[str], languages: Sequence[str]) -> list[NoReason]:
     """The kind of each non-answer: that of the longest listed phrase whose words it has, in order.
 
-    So a text that the analyst set aside, such as "there is nothing I dislike", gets one too.
+    Of other texts that the analyst set aside, several words ("all good") say nothing, and a single
+    one ("qwerty") is no reply.
     """
     kinds = (NoReason.DONT_KNOW, NoReason.NO_REPLY, NoReason.NOTHING)  # as they win a tie
     listed = [(_tokens(p), kind) for kind in kinds for p in _listed([kind.name.lower()], languages)]
@@ -58,9 +59,19 @@ def no_reasons(texts: Iterable[str], languages: Sequence[str]) -> list[NoReason]
             rest = iter(tokens)
             if phrase and all(word in rest for word in phrase):
                 return kind
-        return NoReason.NO_REPLY
+        return NoReason.NOTHING if len(tokens) > 1 else NoReason.NO_REPLY
 
     return [kind_of(_tokens(text)) for text in texts]
+
+
+def declines(label: str) -> bool:
+    """Whether a value label is such as "Don't know" or "Refused", in any language."""
+    return _declining().matches(label)
+
+
+@cache
+def _declining() -> "NonAnswers":
+    return NonAnswers([*_listed(["dont_know", "no_reply"], _tables()), "refused"], _tables())
 
 
 class NonAnswers:

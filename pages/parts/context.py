@@ -80,7 +80,8 @@ def current() -> _Entry:
         run, view = entry = entries[chosen]
         # The box has room for the first words only.
         synthetic = " · synthetic sample" * bool(view and view.dataset.synthetic)
-        literal.caption(f"Run {run.id} · {MODELS[run.info.model].title}{synthetic}")
+        question = literal.shortened(view.question if view else run.question, 110)
+        literal.caption(f"{question} · Run {run.id} · {MODELS[run.info.model].title}{synthetic}")
     if chosen != (asked or before or chosen):
         here.asked.clear()  # the rest of the address was about another question
     here.chosen[box], here.chosen["question"] = chosen, (chosen, run.id)

@@ -62,8 +62,7 @@ def base_switch(view: View) -> None:
         return
     label = f"Base: {BASES[base].lower()}{', weighted' * is_weighted}"
     with st.popover(label, icon=":material/percent:", type="tertiary", key="base-switch"):
-        sizes = {ANSWERS: view.coding.answers, EVERYONE: view.dataset.rows}
-        captions = [literal.counted(sizes[own], "row") for own in BASES]
+        captions = [literal.counted(view.set_up(base=own).coding.base, "row") for own in BASES]
         kept(view, "base", base, st.radio, "Shares are of", BASES, 0, BASES.get, captions=captions)
         if numbers or is_weighted:
             kept_column(view, "weight", "Weight", numbers, placeholder="None")

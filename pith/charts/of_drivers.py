@@ -19,11 +19,20 @@ def colour(driver: Driver) -> str:
     return NEUTRAL if not driver.is_clear else HIGHER if driver.effect > 0 else LESS
 
 
-def name(found: Drivers, driver: Driver, width: int = 60) -> str:
+def questions(found: Drivers) -> dict[int, str]:
+    """By each one's coding, a short name that tells it from the others."""
+    views = {own.view.id: own.view for own in found.found}
+    short = {key: shapes.shortened(view.question, 20) for key, view in views.items()}
+    if len(set(short.values())) == len(short):
+        return short
+    columns = {key: view.dataset.headings[view.text_column] for key, view in views.items()}
+    return {key: own.variable or f"Column {own.position + 1}" for key, own in columns.items()}
+
+
+def name(found: Drivers, driver: Driver) -> str:
     """With its question, if there are several."""
-    if len({own.view.id for own in found.found}) == 1:
-        return driver.topic.name
-    return f"{shapes.shortened(driver.view.question, width // 3)}: {driver.topic.name}"
+    asked = questions(found)
+    return f"{asked[driver.view.id]}: " * (len(asked) > 1) + driver.topic.name
 
 
 def measured(found: Drivers) -> list[Driver]:
@@ -64,10 +73,9 @@ def label_places(drawn: Sequence[Driver], named: Sequence[Driver]) -> list[str]:
 def how_often_and_how_much(found: Drivers) -> Chart:
     drawn, named = mapped(found)
     places = dict(zip(named, label_places(drawn, named), strict=True))
-    questions = list(dict.fromkeys(own.view.question for own in drawn))
     traces = []
-    for number, question in enumerate(questions):
-        own = [driver for driver in drawn if driver.view.question == question]
+    for number, (coding_id, question) in enumerate(questions(found).items()):
+        own = [driver for driver in drawn if driver.view.id == coding_id]
         symbol = ("circle", "diamond", "square", "triangle-up", "cross")[number % 5]
         points = {
             "type": "scatter",
@@ -86,7 +94,7 @@ def how_often_and_how_much(found: Drivers) -> Chart:
         traces += [points, key]
     widest = max(driver.share for driver in drawn)
     layout: Json = {
-        "showlegend": len(questions) > 1,
+        "showlegend": len(questions(found)) > 1,
         "xaxis": {"title": {"text": "How often"}, "tickformat": ".3~%", "range": [0, 1.2 * widest]},
         "yaxis": {"title": {"text": f"Effect, in {found.unit}"}, "rangemode": "tozero"},
     }

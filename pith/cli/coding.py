@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
+from itertools import starmap
 from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -163,7 +164,7 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
         from pith.jobs import training
         from pith.workspace import datasets, runs, views
 
-    records = [runs.get(terminal.run_id(own)) for own in terminal.folders_in(run)]
+    records = [runs.get(number) for number, _ in terminal.meant_by(run)]
     upload = terminal.with_kinds(datasets.read_path(file, reading), given["kinds"])
     chosen = list(dict.fromkeys(map(upload.find, given["text"])))
     if chosen and len(records) > 1 and len(chosen) != len(records):
@@ -171,7 +172,7 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
     if chosen:
         columns = [chosen] if len(records) == 1 else [[one] for one in chosen]
     else:
-        columns = [list(map(upload.asking, views.column_names(record))) for record in records]
+        columns = [list(starmap(upload.asking, views.column_names(record))) for record in records]
         if len(found := [one for own in columns for one in own]) > len(set(found)):
             raise InputError("The questions match one and the same column. Give a --text for each.")
     upload = replace(upload, known_text_column=columns[0][0])

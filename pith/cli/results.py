@@ -57,7 +57,7 @@ def table(run: str, as_csv: bool, out: Path | None, wave: int | None, **given: A
         for own in found:
             _print_table(own)
     elif len(found) > 1:
-        raise InputError(f"--csv is for one question. Give one of them, such as {Path(run, '1')}.")
+        raise InputError(f"--csv is for one question. Give one run, such as {views[0].run_id}.")
     else:
         terminal.say(f"{found[0].base_note} {found[0].test_note}")
         _print_csv(found[0].as_rows())

@@ -94,19 +94,22 @@ def run_id(given: str) -> int:
     """RUN is a run's number, or a folder that `--out` wrote."""
     if given.isdecimal() and len(given) < 18:
         return int(given)
-    return _written_in(given)[0]
+    return _only_question(given)[0]
 
 
 def coding_id(given: str) -> int | None:
     """The coded file that a folder was written from. None for a run's number."""
-    return None if given.isdecimal() else _written_in(given)[1]
+    return None if given.isdecimal() else _only_question(given)[1]
 
 
 def coded_file(run: str, wave: int | None) -> "View":
     """The run's first, its `wave`th, or the one that the folder RUN was written from."""
+    return _coded_file(run_id(run), coding_id(run), wave)
+
+
+def _coded_file(number: int, written: int | None, wave: int | None) -> "View":
     from pith.workspace import views
 
-    number, written = run_id(run), coding_id(run)
     first, coded = views.of_run(number), views.listed(number)
     if not (wave or written):
         return first
@@ -118,21 +121,32 @@ def coded_file(run: str, wave: int | None) -> "View":
 
 
 def questions(runs: Sequence[str], wave: int | None) -> list["View"]:
-    """Of one file. A folder that `fit` wrote for several questions stands for them all."""
-    found = [coded_file(own, wave) for run in runs for own in folders_in(run)]
+    """Of one file. A folder that was written for several questions stands for them all."""
+    found = [_coded_file(*own, wave) for run in runs for own in meant_by(run)]
     if len({view.dataset_id for view in found}) > 1:
         files = "; ".join(f"run {v.run_id}: {v.dataset.name} (no. {v.dataset_id})" for v in found)
-        raise InputError(
-            f"These runs must have coded one file, and did not: {one_line(files, 300)}."
-        )
+        raise InputError(f"These runs must have coded one file: {one_line(files, 300)}.")
     return list({view.columns[0].id: view for view in found}.values())
 
 
-def folders_in(run: str) -> list[str]:
-    if run.isdecimal() or (Path(run) / "run.json").exists():
-        return [run]
-    numbered = (Path(run) / str(number) for number in itertools.count(1))
-    return [str(own) for own in itertools.takewhile(Path.is_dir, numbered)] or [run]
+def meant_by(run: str) -> Sequence[tuple[int, int | None]]:
+    """The run and coding of each question: a folder's own or, if later, its numbered folders'."""
+    if run.isdecimal():
+        return [(run_id(run), None)]
+    numbered = (Path(run, str(number)) for number in itertools.count(1))
+    within = itertools.takewhile(lambda folder: (folder / "run.json").exists(), numbered)
+    parts = [own for folder in within for own in _written_in(str(folder))]
+    if parts and not Path(run, "run.json").exists():
+        return parts
+    return max(parts, _written_in(run), key=lambda own: max((c for _, c in own), default=0))
+
+
+def _only_question(folder: str) -> tuple[int, int | None]:
+    first, *others = _written_in(folder) if folder.isdecimal() else meant_by(folder)
+    if others:
+        numbers = ", ".join(str(number) for number, _ in (first, *others))
+        raise InputError(f"{folder} holds several questions. Give one of their runs: {numbers}.")
+    return first
 
 
 def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["View"]:
@@ -166,11 +180,12 @@ def say(note: str) -> None:
         click.echo(one_line(note, len(note)), err=True)
 
 
-def _written_in(given: str) -> tuple[int, int]:
+def _written_in(given: str) -> list[tuple[int, int]]:
     try:
         described = json.loads((Path(given) / "run.json").read_text(encoding="utf-8"))
-        return int(described["id"]), int(described["coded"]["id"])
-    except (OSError, ValueError, KeyError, TypeError):
+        each = [described, *described.get("further_questions", ())]
+        return [(int(own["id"]), int(own["coded"]["id"])) for own in each]
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         raise InputError(
             f"{given} is not a run. Give a number from `pith runs`, or a folder with a run.json."
         ) from None

@@ -103,8 +103,8 @@ def summary(view: View) -> Sheet:
     totals = {
         "Uncertain (in the base, under no topic)": given.in_base & ~placed,
         "Answers" + " (the base)" * (not view.basis.everyone): given.in_base,
-        "Non-answers": ~given.answered & ~blank,
-        "Blank": blank,
+        "Non-answers": asked.in_base & ~given.answered & ~blank,
+        "Blank": asked.in_base & blank,
         "All rows": np.ones(len(blank), bool),
     }
     empty = [None] * len(shares(0))

@@ -131,8 +131,8 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
     title, note = "What goes with the score", f"{drivers.CAUTION} {found.note}"
     drawn, named = of_drivers.mapped(found)
     sides = dict(zip(named, of_drivers.label_places(drawn, named), strict=True))
-    questions = list(dict.fromkeys(own.view.question for own in drawn))
-    key = (f"{SHAPES[n % len(SHAPES)]} {shortened(own, 40)}" for n, own in enumerate(questions))
+    asked = of_drivers.questions(found)
+    key = (f"{SHAPES[n % len(SHAPES)]} {own}" for n, own in enumerate(asked.values()))
     points = {
         of_drivers.name(found, own): Point(
             own.share,
@@ -140,7 +140,7 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
             of_drivers.colour(own),
             shortened(own.topic.name, 30) * (own in sides),
             sides.get(own, ""),
-            questions.index(own.view.question),
+            list(asked).index(own.view.id),
         )
         for own in drawn
     }

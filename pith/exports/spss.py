@@ -17,7 +17,6 @@ from pith.engine.tables.columns import plain_numbers
 from pith.engine.tables.read.spss import read_sav
 from pith.engine.tables.table import Source, excerpt
 from pith.engine.text.non_answers import NoReason
-from pith.engine.vectors import NONE
 from pith.exports import sheets
 from pith.workspace import datasets, setups
 from pith.workspace.views import View
@@ -65,7 +64,10 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
     file = _as_it_was(view) if view.dataset.options.format == "sav" else _from_cells(view)
     columns = sheets.text_columns(view, *others)
     for own, stem in zip(columns, sheets.stems(columns), strict=True):
-        _add_question(file, own, stem)
+        _add_main_topic(file, own, stem)
+        _add_lines(file, own.with_lines(pooled=False), stem)
+        if len(own.columns) > 1 and own.id == own.columns[-1].id:
+            _add_lines(file, own.with_lines(), f"{stem}_any")
     with tempfile.TemporaryDirectory() as folder:  # it writes only to a path
         path = Path(folder) / "codes.sav"
         try:
@@ -142,18 +144,18 @@ def _variable(view: View, column: Column) -> dict[str, Any]:
     }
 
 
-def _add_question(file: _File, view: View, stem: str) -> None:
-    coding, lines = view.coding, view.set_up(base=setups.EVERYONE).lines
-    question = _cut(view.question, LONGEST_LABEL // 2)
+def _add_main_topic(file: _File, view: View, stem: str) -> None:
+    coding = view.coding
+    placed, names = np.diff(coding.members.indptr) > 0, {own.id: own.name for own in coding.topics}
+    main = np.where(placed, coding.ids[coding.main], np.nan)
+    file.add_codes(f"{stem}_topic", f"{_asked(view)}: main topic", main, names)
+
+
+def _add_lines(file: _File, view: View, stem: str) -> None:
+    question, lines = _asked(view), view.set_up(base=setups.EVERYONE).lines
     who = "everyone asked" if view.basis.everyone else "those who gave a reason"
     in_base = {0: "Not in the base", 1: "In the base"}
-    file.add_codes(f"{stem}_base", f"{question}: base ({who})", coding.in_base, in_base)
-    placed = (coding.main != NONE) & (np.diff(coding.members.indptr) > 0)
-    main, names = (
-        np.where(placed, coding.ids[coding.main], np.nan),
-        {t.id: t.name for t in coding.topics},
-    )
-    file.add_codes(f"{stem}_topic", f"{question}: main topic", main, names)
+    file.add_codes(f"{stem}_base", f"{question}: base ({who})", view.lines.in_base, in_base)
     for k, line in enumerate(lines.topics):
         if (kind := lines.about[k].kind) == TOPIC:
             name = f"topic_{line.id}"
@@ -163,6 +165,10 @@ def _add_question(file: _File, view: View, stem: str) -> None:
             name = NoReason(-1 - line.id).name.lower()
         flags = lines.members[:, [k]].toarray()[:, 0]
         file.add_codes(f"{stem}_{name}", f"{question}: {line.name}", flags, _FLAG)
+
+
+def _asked(view: View) -> str:
+    return _cut(view.question, LONGEST_LABEL // 2)
 
 
 def _cut(text: str, size: int) -> str:

@@ -115,9 +115,12 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
     if len(np.unique(scores[known])) < 2:
         raise InputError(f"“{label}” has no two different numbers. Choose another score.")
 
+    topics = (view.lines.members[:, view.lines.of_kind(TOPIC)] for view in views)
+    lone = np.any([drivers.lone_baseline(members, known) for members in topics], axis=0)
+
     def regress(terms: list[tuple[View, int]]) -> tuple[list[Driver], drivers.Effects]:
         members = sparse.hstack([view.lines.members[:, [k]] for view, k in terms], "csr")
-        fitted = drivers.effects(members, scores, weights)
+        fitted = drivers.effects(members, np.where(lone, np.nan, scores), weights)
         figures = zip(terms, known @ members, fitted.value, fitted.low, fitted.high, strict=True)
         return [Driver(*term, int(n), *map(float, own)) for term, n, *own in figures], fitted
 
@@ -133,10 +136,10 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
 
 
 def _note(view: View, fitted: drivers.Effects, rows: int) -> str:
-    who = "all" if fitted.rows == rows else f"a random {fitted.rows:,} of the"
+    who = "all" if fitted.rows == rows else f"{fitted.rows:,} of the"
     weighted = comparisons.weighted_by(view)
     base = "everyone asked" if view.basis.everyone else "those who gave a reason"
-    relative = " Some topics follow from the others, so their effects are against their average."
+    relative = " Where rows have just one topic each, effects are against the average topic."
     return (
         f"An effect is the difference in score that goes with raising a topic, all other topics "
         f"being equal, from a regression on {who} {rows:,} respondents with a score"

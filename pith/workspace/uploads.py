@@ -81,12 +81,12 @@ class Upload:
     def find(self, spec: str) -> int:
         return find_column(self.table.names, spec, [own.name for own in self.table.variables])
 
-    def asking(self, question: str) -> int:
+    def asking(self, question: str, variable: str = "") -> int:
         """As `matching_column`, without a look at any other column if one bears this very name."""
         named = [n for n, name in enumerate(self.table.names) if _tidy(name) == _tidy(question)]
         if len(named) == 1 and question.strip():
             return named[0]
-        return matching_column(question, self.columns, self.text_column)
+        return matching_column(question, self.columns, self.text_column, variable)
 
     def described(self) -> list[dict[str, Any]]:
         """For storing. A column that has not been profiled has its name and label alone."""
@@ -132,8 +132,13 @@ def default_date_column(columns: Sequence[Column]) -> int | None:
     return next((c.position for c in rank_date_columns(columns) if not is_birthday(c)), None)
 
 
-def matching_column(question: str, columns: Sequence[Column], guess: int | None) -> int:
-    """The column of another file that asks a run's question, wherever it has moved."""
+def matching_column(
+    question: str, columns: Sequence[Column], guess: int | None, variable: str = ""
+) -> int:
+    """The column of another file that asks a run's question, wherever it has moved.
+
+    `variable` is the question's name in an SPSS file, where several may bear one label.
+    """
     scored = [(_likeness(question, column.name), column) for column in columns]
     best = max(score for score, _ in scored)
     close = [
@@ -141,6 +146,7 @@ def matching_column(question: str, columns: Sequence[Column], guess: int | None)
         for score, column in scored
         if score == best or (best < 1 and score > best - CLEAR_LEAD)
     ]
+    close = [column for column in close if variable and column.variable == variable] or close
     if len(close) > 1:  # as when a question has a rating and a comment under one name
         close = [column for column in close if column.kind == "text"]
     if len({column.name for column in close}) == 1:  # asked twice, as in two waves side by side

@@ -90,12 +90,23 @@ class View:
         """Of the question's columns, such as a first and a second mention. Most have one."""
         if not self.setup.pooled:
             return [self]
-        own = (v for v in listed(self.run_id) if v.dataset_id == self.dataset_id and v.setup.pooled)
-        return [replace(self.beside(view), setup=self.setup) for view in own]
+        codings: dict[int, list[View]] = {}
+        for view in listed(self.run_id):
+            if view.dataset_id == self.dataset_id and view.setup.pooled:
+                codings.setdefault(view.text_column, []).append(view)
+        # `pith apply` can code the same columns again.
+        turn = sum(view.id < self.id for view in codings.get(self.text_column, ()))
+        own = (each[min(turn, len(each) - 1)] for each in codings.values())
+        return [replace(self.beside(view), setup=self.setup) for view in own] or [self]
 
     @property
     def counted_columns(self) -> list["View"]:
-        return self.columns if len(self.lined) > 1 else [self]
+        """Each with its own lines alone."""
+        return (
+            [replace(own, lined=(own.id,)) for own in self.columns]
+            if len(self.lined) > 1
+            else [self]
+        )
 
     @property
     def question(self) -> str:
@@ -276,12 +287,14 @@ def of_run(run_id: int) -> View:
     )
 
 
-def column_names(run: runs.RunRecord) -> list[str]:
-    """Those by which a run's question is found in another file."""
-    first = next(iter(listed(run.id)), None)
-    if not (first and first.setup.pooled):
-        return [run.question]
-    return [first.dataset.names[own.text_column] for own in first.columns]
+def column_names(run: runs.RunRecord) -> list[tuple[str, str]]:
+    """The name and any SPSS variable by which each column of a run is found in another file."""
+    if not (first := next(iter(listed(run.id)), None)):
+        return [(run.question, "")]
+    columns = [first.dataset.headings[own.text_column] for own in first.columns]
+    if len(columns) == 1:
+        return [(run.question, columns[0].variable)]
+    return [(column.name, column.variable) for column in columns]
 
 
 def questions(view: View) -> list[View]:

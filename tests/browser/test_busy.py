@@ -65,7 +65,7 @@ def test_see_the_topics_ends_on_them_despite_the_lists_timer_and_a_second_click(
     expect(page).to_have_url(re.compile(r"/topics\?run=1&"))
     page.reload()
     expect(page.get_by_role("combobox", name="Question")).to_have_value(
-        re.compile(rf"^{re.escape(TEXT_COLUMN)} · 1\.csv · Run 1")
+        re.compile(rf"^{re.escape(TEXT_COLUMN)} · Run 1")
     )
 
 

@@ -239,8 +239,8 @@ def test_the_downloaded_report_keeps_markup_as_text(explored, awkward, window, p
     assert set(page.locator("article h3").all_text_contents()) == names
     expect(page.locator("#shares .ytick")).to_have_count(5)
     assert set(page.locator("#shares .ytick").all_text_contents()) == names
-    page.locator("#groups figure").first.scroll_into_view_if_needed()
-    assert f"region {AWKWARD_COLUMN}: " in point_at(page.locator("#groups figure").first)
+    headers = page.locator("#groups .crosstab").first.locator("thead :is(th[colspan], div)")
+    assert set(headers.all_text_contents()) == {f"region {AWKWARD_COLUMN}", "Total", *AWKWARD}
     expect(page.locator("img, b")).to_have_count(0)
     assert not trouble
     with pytest.raises(Error, match="Content Security Policy"):

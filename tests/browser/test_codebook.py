@@ -113,11 +113,13 @@ def test_from_a_survey_to_its_next_wave(window, server, tmp_path):
     visit(page, f"{server.url}/waves")
     upload(page, write_wave(tmp_path / "second.csv", 1, NEW))
     press(page, "Code this file")
-    expect(page.get_by_text("Base: 68 answers, 5 uncertain")).to_be_visible(timeout=PATIENCE * 1000)
+    expect(page.get_by_text("gave a reason (68), 5 uncertain")).to_be_visible(
+        timeout=PATIENCE * 1000
+    )
     page.get_by_role("textbox", name="Name").first.wait_for(timeout=PATIENCE * 1000)
     enter(page, "Name", "Food")
     press(page, "Add as a new topic")
-    expect(page.get_by_text("Base: 68 answers, 0 uncertain")).to_be_visible()
+    expect(page.get_by_text("gave a reason (68), 0 uncertain")).to_be_visible()
 
     page.get_by_role("link", name="Export this wave").click()
     exported = download(page, "Download CSV").decode("utf-8-sig")

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
@@ -88,8 +87,8 @@ def test_the_report_stacks_no_shares_and_its_table_is_legible_on_a_phone(view, p
     assert trend.evaluate("plot => plot._fullData.every(trace => trace.type == 'scatter')")
     table = page.locator("#groups figure").first
     table.scroll_into_view_if_needed()
-    for labels in (".xtick text", ".textpoint text"):
-        expect(table.locator(labels).first).to_be_attached()
-        boxes = [table.locator(labels).nth(place).bounding_box() for place in range(4)]
-        assert all(one["x"] + one["width"] < other["x"] for one, other in pairwise(boxes))
+    assert table.locator("th, td").count() > 30
+    assert table.locator("th, td").evaluate_all(
+        "all => all.every(c => c.scrollWidth <= c.clientWidth)"
+    )
     assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -19,7 +19,7 @@ def test_from_a_tracker_to_its_slides(window, page, server, tmp_path):
     expect(page.get_by_role("link", name="Drivers")).to_have_count(0)
     upload(page, path)
     select(page, "Column with the texts", "Q9")
-    page.get_by_text("Q10 · Likes").click()
+    page.get_by_text("Q10 · Likes").first.click()
     settle(page)
     press(page, "Find topics")
     expect(page.locator("h1").first).to_contain_text("Train")

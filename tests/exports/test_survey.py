@@ -3,6 +3,7 @@
 import io
 import shutil
 import zipfile
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -19,7 +20,7 @@ from pith.engine.codebook import edits
 from pith.engine.errors import InputError
 from pith.engine.tables import read_table
 from pith.engine.tables.read import spss
-from pith.workspace import codebooks, comparisons, setups, views
+from pith.workspace import codebooks, comparisons, setups, uploads, views
 from pith.workspace.home import database
 from tests.generated import fit
 from tests.probing import BRIEF
@@ -175,17 +176,21 @@ def test_drivers_are_one_weighted_regression_over_both_questions(cases, pith, np
     y, w = cases["Q8"].to_numpy() - 1, cases["wt"].to_numpy()
     y = 100.0 * (y >= 9) - 100 * (y <= 6) if nps else y
     every = pd.concat({"Dislikes": flags(1), "Likes": flags(2)}, axis=1)
+    shares = every.mul(w, axis=0).sum() / w.sum()
+    single = (flags(2).sum(axis=1) == 1).to_numpy()
+    assert (~single).sum() < 30
+    every, y, w = every[single], y[single], w[single]
     net = ("Dislikes", f"{NET} (net)")
     for terms, read in ((every.drop(columns=net), None), (every.iloc[:, 2:], [net])):
         # Every row has one like, so one of those is left out, and only dislikes are compared.
-        terms = terms.iloc[:, :-1] if (flags(2).sum(axis=1) == 1).all() else terms
+        terms = terms.iloc[:, :-1]
         x = np.column_stack([np.ones(len(y)), terms]) * np.sqrt(w)[:, None]
         solve = np.linalg.inv(x.T @ x) @ x.T
         effect = solve @ (y * np.sqrt(w))
         residual = (y * np.sqrt(w) - x @ effect) / (1 - np.diag(x @ solve))
         margin = stats.t.ppf(0.975, len(y) - x.shape[1]) * np.sqrt(solve**2 @ residual**2)
         for name in read or [own for own in terms if own[0] == "Dislikes"]:
-            k, share = 1 + list(terms).index(name), np.average(terms[name], weights=w)
+            k, share = 1 + list(terms).index(name), shares[name]
             expected = (
                 share,
                 effect[k],
@@ -283,8 +288,9 @@ def test_several_questions_are_coded_exported_and_carried_to_the_next_wave(pith,
         (1, 5, 7),
         (2, 6, 7),
     ]
-    pith("export", "next", "--out", "all")
-    codes = pd.read_csv("all/codes.csv")
+    for _ in range(2):
+        pith("export", "next", "--out", "next")
+    codes = pd.read_csv("next/codes.csv")
     for stem, folder in (("Q9", 1), ("Q10", 2)):
         assert codes[f"{stem}_topic_ids"].equals(
             pd.read_csv(f"next/{folder}/codes.csv")["topic_ids"]
@@ -297,7 +303,7 @@ def test_several_questions_are_coded_exported_and_carried_to_the_next_wave(pith,
     table = printed(pith("table", 3, "--csv")).set_index("topic").sort_index()
     either = (first.members + second.members).toarray() > 0
     assert (table["count"].tolist(), set(table["base"])) == (either.sum(axis=0).tolist(), {150})
-    pith("apply", 3, "1.sav")
+    pith("apply", 3, "0.sav")
     assert [own.text_column for own in views.listed(3)[-1].columns] == [5, 6]
 
 
@@ -308,3 +314,8 @@ def test_the_real_tracker_says_nothing_more_often_than_anything(shared):
     nothing, *others = view.lines.without_a_reason().values()
     assert (nothing + sum(others), nothing > 520) == (539, True)
     assert set(comparisons.scores(view, view.dataset.find("Q8"))) == set(range(11))
+
+
+def test_of_two_variables_with_one_label_a_run_finds_its_own(_coded):
+    columns = [replace(own, name="Why?") for own in uploads.read(_coded / "t.sav", "t.sav").columns]
+    assert [uploads.matching_column("Why?", columns, None, own) for own in ("Q9", "Q10")] == [5, 6]

@@ -74,7 +74,10 @@ def _labels(given: Mapping[Any, str]) -> dict[Any, str]:
 
 
 def _cells(values: list[Any], labels: Mapping[Any, str]) -> pa.Array:
-    cells = as_text(pa.array(values, from_pandas=True))
+    typed = pa.array(values, from_pandas=True)
+    cells = as_text(
+        typed.cast(pa.time32("s"), safe=False) if pa.types.is_time(typed.type) else typed
+    )
     if not labels:
         return cells
     return pa.array(map(labels.get, values, cells.to_pylist()), pa.string())

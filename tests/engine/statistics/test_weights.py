@@ -99,3 +99,11 @@ def test_where_every_row_has_one_topic_effects_are_against_their_average():
     assert (found.high - found.low < 1).all()
     with pytest.raises(InputError, match="too few"):
         drivers.effects(members[:9], np.arange(9.0))
+
+
+def test_a_handful_of_rows_without_a_topic_is_no_baseline():
+    for without, left_out in ((3, 3), (40, 0)):
+        members = sparse.csr_array(
+            np.vstack([np.tile(np.eye(3), (100, 1)), np.zeros((without, 3))])
+        )
+        assert drivers.lone_baseline(members, np.ones(300 + without, bool)).sum() == left_out

@@ -2,10 +2,19 @@ import json
 from dataclasses import asdict
 from itertools import cycle, islice, permutations
 
+import numpy as np
+import pyarrow as pa
 import pytest
 
 from pith.engine.errors import InputError
-from pith.engine.tables import Column, doubt_about, find_column, guess_text_column, profile_columns
+from pith.engine.tables import (
+    Column,
+    doubt_about,
+    find_column,
+    guess_text_column,
+    numbers_of,
+    profile_columns,
+)
 from tests.engine.tables.reading import TEXTS, as_csv, read
 
 ROWS = 60
@@ -139,3 +148,19 @@ def test_find_column(spec, position):
 def test_find_column_lists_the_choices(spec, message):
     with pytest.raises(InputError, match=message):
         find_column(NAMES, spec)
+
+
+@pytest.mark.parametrize(
+    ("codes", "cells", "numbers"),
+    [
+        ({"Poor": 1, "Good": 5, "Don't know": 6}, "Poor|2|Good|Don't know", [1, 2, 5]),
+        ({"No": 1, "Not sure": 2, "Yes": 3, "Refused": 0}, "No|Not sure|Yes|Refused", [1, 2, 3]),
+        ({"0 Not at all": 1, "10 Extremely": 11}, "0 Not at all|2|10|10 Extremely", [0, 1, 9, 10]),
+        ({"0": 0, "10 Surely": 10, "Weiß nicht": 11}, "0|10 Surely|Weiß nicht", [0, 10]),
+        ({"18 to 24": 1, "25 to 34": 2, "65 or older": 3}, "18 to 24|65 or older", [1, 3]),
+    ],
+)
+def test_value_labels_as_numbers(codes, cells, numbers):
+    column = Column(0, "q", "q", "number", 0, 0, codes=codes)
+    found = numbers_of(column, pa.chunked_array([cells.split("|")]))
+    assert found[np.isfinite(found)].tolist() == numbers
