@@ -14,7 +14,7 @@ from pith.server.guard import Guard
 
 def main() -> None:
     startup.wait_until_loaded()
-    from pith.pages.parts import editing, job_cards  # slow, so not before the server listens
+    from pith.pages.parts import actions, job_cards  # slow, so not before the server listens
 
     st.set_page_config(page_icon=style.ICON, layout="wide")
     page = st.navigation(navigation.pages(), expanded=True)
@@ -24,7 +24,7 @@ def main() -> None:
         st.sidebar.button("Sign out", icon=":material/logout:", type="tertiary", on_click=st.logout)
     with navigation.showing(page):
         with st.container(key="notices"):  # always there, so that a notice moves no widget's place
-            editing.announce()
+            actions.announce()
             job_cards.announce()
         try:
             page.run()

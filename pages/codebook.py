@@ -10,7 +10,7 @@ from pith.engine.codebook import edits as e
 from pith.engine.codebook import suggestions
 from pith.engine.coding.predictions import Status
 from pith.jobs import resident
-from pith.pages.parts import behind, context, editing, literal, tab
+from pith.pages.parts import actions, behind, context, editing, literal, tab
 from pith.workspace import codebooks
 from pith.workspace.views import View
 
@@ -42,8 +42,8 @@ def main() -> None:
             label_visibility="collapsed",
         )
         st.space("medium")
-        editing.undo_button(view, "undo")
-        editing.redo_button(view, "redo", disabled=not any(step.undone for step in steps))
+        actions.undo_button(view, "undo")
+        actions.redo_button(view, "redo", disabled=not any(step.undone for step in steps))
     uncertain = coding.count(Status.UNCERTAIN)
     facts = (
         literal.counted(len(coding.topics), "topic"),
@@ -70,7 +70,7 @@ def _topics(view: View) -> None:
                 own, text = shown[int(place)].id, value or ""
                 kinds = {"Name": e.Rename(own, text), "Description": e.Describe(own, text)}
                 edits.append(kinds.get(column) or e.Group((own,), text))  # type: ignore[arg-type]
-        return editing.save(view, *edits)
+        return actions.save(view, *edits)
 
     st.data_editor(
         {
@@ -83,7 +83,7 @@ def _topics(view: View) -> None:
             "Description": [topic.description for topic in shown],
         },
         key=key,
-        on_change=editing.attempt,
+        on_change=actions.attempt,
         args=(changed,),
         hide_index=True,
         placeholder="",
@@ -113,7 +113,7 @@ def _topics(view: View) -> None:
         st.subheader("Hidden topics")
     for topic in coding.hidden:
         with st.container(horizontal=True, vertical_alignment="center"):
-            editing.button("Bring back", f"show-{topic.id}", view, e.Hide(topic.id, hidden=False))
+            actions.button("Bring back", f"show-{topic.id}", view, e.Hide(topic.id, hidden=False))
             literal.chips([topic.name], [topic_colour(topic.id)])
 
 
@@ -122,7 +122,7 @@ def _uncertain(view: View) -> None:
     slider = f"cutoff-{view.run_id}-{coding.cutoff}"
 
     def use_it() -> str:
-        return editing.save(view, e.Cutoff(st.session_state[slider]))
+        return actions.save(view, e.Cutoff(st.session_state[slider]))
 
     setting, outcome = st.columns([1, 1], gap="large", vertical_alignment="bottom")
     value = setting.slider(
@@ -139,7 +139,7 @@ def _uncertain(view: View) -> None:
     )
     if value != coding.cutoff:
         with outcome, st.container(horizontal=True, vertical_alignment="center"):
-            editing.action_button("Use this cut-off", "cutoff", use_it, type="primary")
+            actions.action_button("Use this cut-off", "cutoff", use_it, type="primary")
             doubted = view.after(e.Cutoff(value)).count(Status.UNCERTAIN)
             st.caption(f"{literal.counted(doubted, 'text')} would be uncertain.")
     rows = suggestions.for_review(coding)
@@ -174,7 +174,7 @@ def _suggestions(view: View) -> None:
                     )
                     literal.caption(", ".join(w.text for w in view.words()[column][:6] if w.weight))
             with action:
-                editing.button(
+                actions.button(
                     "Merge",
                     f"merge-{larger.id}-{smaller.id}",
                     view,

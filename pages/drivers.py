@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pith.charts import of_drivers
-from pith.pages.parts import behind, charts, context, counting, literal
+from pith.pages.parts import behind, charts, context, counting, literal, tones
 from pith.workspace import drivers
 
 TOPICS_A_PAGE = 40
@@ -18,6 +18,7 @@ def main() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         counting.choose_score(view, placeholder="Choose a rating or a recommendation", width=340)
         questions = counting.choose_questions(view)
+        tones.lines_switch(view)
     if view.setup.score is None:
         st.write("Choose a score, to see how it differs with each topic, the others being equal.")
         return
@@ -25,7 +26,7 @@ def main() -> None:
         found = drivers.of(questions, view.setup.score, as_nps=view.setup.as_nps)
     literal.heading(found.headline)
     st.caption(drivers.CAUTION)
-    key = f"{view.setup.score}-{found.as_nps}-{[(own.id, own.revision) for own in questions]}"
+    key = f"{view.setup}-{[(own.id, own.revision) for own in questions]}"
     st.header("How often, and how much")
     charts.draw(of_drivers.how_often_and_how_much(found), key, of_drivers.MAP_KEY, clicks=False)
     st.header("Each topic's effect")

@@ -11,6 +11,7 @@ from pith.engine.errors import InputError
 from pith.exports import sheets
 from pith.pages.parts import context, counting, literal
 from pith.workspace import comparisons, drivers, views
+from pith.workspace.sentiments import as_in_app
 from pith.workspace.setups import SECTIONS
 from pith.workspace.views import View
 
@@ -20,9 +21,6 @@ _MAIN = {
     "codes.xlsx": ("Excel", "A 0/1 column per topic, a summary, the codebook and the accuracy."),
     "codes.sav": ("SPSS", "Your variables and their labels, and a 0/1 variable per topic."),
 }
-_SECTIONS = dict(
-    zip(SECTIONS, ("Shares", "Trends", "Tables", "Drivers", "Quotes", "Method"), strict=True)
-)
 _MORE = {
     "topics.csv": "Topic words (CSV)",
     "codes.parquet": "Codes (Parquet)",
@@ -64,14 +62,25 @@ def _choose_contents(view: View) -> None:
     setup = view.setup
     counting.kept(view, "title", setup.title, st.text_input, "Title", placeholder="Topics in …")
     has = {
+        "sentiment": any(own.has_sentiment for own in views.questions(view)),
         "trends": comparisons.date_columns(view),
         "tables": comparisons.category_columns(view),
         "drivers": drivers.score_columns(view),
     }
     offered = [section for section in SECTIONS if has.get(section, True)]
     chosen = [section for section in offered if section in setup.sections]
-    details = {"selection_mode": "multi", "format_func": _SECTIONS.get}
-    counting.kept(view, "sections", chosen, st.pills, "Sections", offered, **details)
+    details = {"selection_mode": "multi", "format_func": str.capitalize}
+    later = [section for section in SECTIONS if section not in offered]  # in, once they apply
+    counting.kept(
+        view,
+        "sections",
+        chosen,
+        st.pills,
+        "Sections",
+        offered,
+        stored=lambda own: [*own, *later],
+        **details,
+    )
     if "tables" in chosen:
         about = "With the significance and the combined values that are set under Tables."
         counting.kept_groups(view, "groups", "Variables for the tables", help=about)
@@ -94,7 +103,7 @@ def _download(
 ) -> None:
     def content() -> bytes:
         # With any edit from another tab.
-        setup = replace(views.get(shown.id).setup, plain_numbers=True)
+        setup = replace(as_in_app(views.get(shown.id)).setup, plain_numbers=True)
         first, *others = (views.get(own.id).with_setup(setup) for own in questions)
         return exports.to_bytes(first, name, others)
 

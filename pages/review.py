@@ -10,7 +10,7 @@ from pith.engine.errors import InputError
 from pith.jobs import queue
 from pith.pages.parts import accuracy, context, desk, literal, navigation, style, tab
 from pith.pages.parts.desk import Desk
-from pith.workspace import checks, codebooks, reviews, views
+from pith.workspace import checks, codebooks, reviews, setups, views
 from pith.workspace.views import View
 
 TEACH, BY_TOPIC, CHECK = "Teach Pith", "By topic", "Check the coding"
@@ -22,6 +22,8 @@ def main() -> None:
     st.title("Review")
     here = desk.this()
     view = context.current_view()
+    # A screen needs the tones of its own answers only.
+    here.has_sentiment, view = view.has_sentiment, view.set_up(sentiment=setups.OFF)
     with st.container(horizontal=True, vertical_alignment="center"):
         section = st.segmented_control(
             "Section",

@@ -6,9 +6,10 @@ from pathlib import PurePath
 import streamlit as st
 
 from pith.exports import tables
-from pith.pages.parts import behind, context, counting, literal
+from pith.pages.parts import behind, context, counting, literal, tones
 from pith.workspace import comparisons, crosstabs, explorer, setups, views
 from pith.workspace.crosstabs import Filter
+from pith.workspace.sentiments import as_in_app
 from pith.workspace.views import View
 
 
@@ -35,6 +36,7 @@ def main() -> None:
 def _controls(view: View) -> Filter:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         counting.kept_groups(view, "groups", "Across", placeholder="Only the total")
+        tones.lines_switch(view)
         with st.popover("Filter", icon=":material/filter_alt:"):
             only = _choose_filter(view)
         with st.popover("Combine", icon=":material/merge:"):
@@ -105,7 +107,7 @@ def _combine(view: View) -> None:
 
 def _offer_workbook(view: View, only: Filter, pooled: bool) -> None:
     def workbook() -> bytes:
-        sink, now = io.BytesIO(), views.get(view.id)  # with any edit from another tab
+        sink, now = io.BytesIO(), as_in_app(views.get(view.id))  # with any edit from another tab
         each = [own.with_lines() for own in views.questions(now)]
         if not pooled and now.setup.pooled:
             each = [own.with_lines(pooled=False) for view in each for own in view.columns]

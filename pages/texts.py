@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pith.charts.shapes import topic_colour
+from pith.charts.shapes import TONE_MARKS, topic_colour
 from pith.engine.codebook.choosing import distinct
 from pith.engine.coding import Coding
+from pith.engine.coding.sentiment import Tone
 from pith.engine.topics.search import as_keyword
 from pith.engine.vectors import NONE
 from pith.pages.parts import (
@@ -174,8 +175,12 @@ def _answers(view: View, groups: dict[int, int], extra: dict[str, Any]) -> None:
 
 
 def _chips(coding: Coding, row: int) -> list[dict[str, str]]:
-    topics = [coding.topics[column] for column in coding.members[[row]].indices]
-    chips = [{"name": topic.name, "colour": topic_colour(topic.id)} for topic in topics]
+    def chip(column: int) -> dict[str, str]:
+        topic = coding.topics[column]
+        mark = "" if coding.tones is None else f" {TONE_MARKS[Tone(coding.tones[row, column])]}"
+        return {"name": topic.name + mark, "colour": topic_colour(topic.id)}
+
+    chips = list(map(chip, coding.members[[row]].indices.tolist()))
     return chips or [{"name": behind.without_topic(coding, row)}]
 
 

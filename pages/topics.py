@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from pith.charts import by_group
-from pith.charts.shapes import NEUTRAL, topic_colour
+from pith.charts.shapes import NEUTRAL, TONE_COLOURS, topic_colour
 from pith.engine.coding.lines import NET, NO_REASON, TOPIC
 from pith.engine.coding.predictions import Status
 from pith.engine.statistics.tally import Tally
@@ -96,9 +96,9 @@ def _overview(view: View, column: int) -> _Row | None:
     # Themes are suggested only until the analyst has made one.
     grouped = _themes(view) if order == BY_THEME and not has_nets else []
     rows = _suggested(view, grouped) if grouped else _listed(view, as_tree=order == BY_THEME)
-    most = max(_bar(row).value for row in rows)  # or "Nothing" would dwarf every topic
+    most = max(_bar(view, row).value for row in rows)  # or "Nothing" would dwarf every topic
     rows += [_line(view, k) for k in view.lines.of_kind(NO_REASON) if view.lines.sizes[k]]
-    bars = [bar._replace(value=min(bar.value, most)) for bar in map(_bar, rows)]
+    bars = [bar._replace(value=min(bar.value, most)) for bar in map(partial(_bar, view), rows)]
     with header:
         _offer_data(view, grouped)
 
@@ -109,8 +109,19 @@ def _overview(view: View, column: int) -> _Row | None:
     chosen = [row.column for row in rows].index(column)
     height = MOST_VISIBLE * charts.ROW_PIXELS
     with st.container(height=height if len(rows) > MOST_VISIBLE else "content", border=False):
-        position = charts.ranked_bars(bars, "overview", clicked, chosen=chosen, most=most)
+        position = charts.ranked_bars(
+            bars,
+            "overview",
+            clicked,
+            chosen=chosen,
+            characters=28 if view.has_sentiment else 34,
+            most=most,
+        )
     literal.caption(crosstabs.crosstab(view.with_lines(pooled=False), by=()).base_note)
+    if view.has_sentiment:
+        st.caption(
+            "A strip runs from praise (blue) to blame (orange); in brackets is their balance."
+        )
     return None if position is None or rows[position].column is not None else rows[position]
 
 
@@ -156,10 +167,17 @@ def _suggested(view: View, grouped: list[themes.Theme]) -> list[_Row]:
     return rows
 
 
-def _bar(row: _Row) -> charts.Bar:
+def _bar(view: View, row: _Row) -> charts.Bar:
     share, size = float(np.nan_to_num(row.tally.shares)), int(row.tally.counts)
-    note = literal.counted(size, "text")
-    return charts.Bar(row.name, share, row.colour, f"{share:.1%}", note, row.parent)
+    note, lines, k = literal.counted(size, "text"), view.lines, row.column
+    bar = charts.Bar(row.name, share, row.colour, f"{share:.1%}", note, row.parent)
+    if lines.tones is None or k is None or not size:
+        return bar
+    return bar._replace(
+        figure=f"({by_group.net_tone(lines, k)})  {bar.figure}",
+        note=f"{note} · {by_group.tones_in_words(lines, k)}",
+        split=[(lines.by_tone[tone - 1, k], colour) for tone, colour in TONE_COLOURS.items()],
+    )
 
 
 def _offer_data(view: View, grouped: list[themes.Theme]) -> None:
@@ -173,6 +191,9 @@ def _offer_data(view: View, grouped: list[themes.Theme]) -> None:
         "base": [lines.base] * len(order),
         "share": lines.shares[order].round(4).tolist(),
     }
+    if lines.tones is not None:
+        nets = dict(enumerate(lines.net_tones.round(1).tolist()))
+        data["net_sentiment"] = list(map(nets.get, order))
     charts.offer_data("topic-shares", data)
 
 

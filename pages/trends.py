@@ -8,7 +8,7 @@ from pith.charts.shapes import topic_colour
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
 from pith.engine.tables import Column
-from pith.pages.parts import charts, context, literal, navigation, style
+from pith.pages.parts import charts, context, literal, navigation, style, tones
 from pith.workspace import comparisons
 from pith.workspace.views import View
 
@@ -24,6 +24,7 @@ def main() -> None:
     if not (view.counted.base and view.counted.topics):
         st.info("No answer of this file has a topic, so there is nothing to break down.")
         return
+    tones.lines_switch(view)
     parts = {
         "Over time": (_over_time, comparisons.date_columns(view), "dates"),
         "By group": (_by_group, comparisons.category_columns(view), "categories, such as a region"),

@@ -121,7 +121,9 @@ def _compare(coded: list[View]) -> View:
             pair.append(
                 coded[st.selectbox(title, places, places[default], labels.__getitem__, key)]
             )
-    earlier, later = pair = [own.set_up(base=pair[1].setup.base).with_lines() for own in pair]
+    earlier, later = pair = [
+        own.set_up(base=pair[1].setup.base, by_sentiment=False).with_lines() for own in pair
+    ]
     for side, view in zip(sides, pair, strict=True):
         with side:
             doubted = view.coding.count(Status.UNCERTAIN)

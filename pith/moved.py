@@ -148,6 +148,7 @@ MOVED = {
     "engine.text.parts": "engine.coding.comma_rules retired",
     "engine.text.word_vectors": "engine.encoders.word_vectors",
     "pages.parts.adding": "pages.parts.editing",
+    "pages.parts.editing": "pages.parts.actions",
     "pages.parts.bars": "pages.parts.charts",
     "pages.parts.bars:show": "pages.parts.charts:ranked_bars",
     "pages.parts.csv_button": "pages.parts.behind",

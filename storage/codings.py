@@ -11,7 +11,8 @@ from pith.storage import datasets
 from pith.storage.database import STREAM, Database
 from pith.storage.tables import Codebook, Coding, CodingChunk, Json
 
-CODES, MAP = "codes", "map"  # kinds of chunks. Codes, the model's or learned, are Parquet
+# Kinds of chunks. Codes, the model's or learned, are Parquet.
+CODES, MAP, CUES = "codes", "map", "cues"
 LEARNED = "learned-"  # and a learning's key
 # Called with a coding's id in the transaction that saves a job's result; raising undoes the save.
 OnSaved = Callable[[Session, int], None]
@@ -86,6 +87,25 @@ def _require(session: Session, coding_id: int) -> Coding:
 
 def put_map(session: Session, coding_id: int, data: bytes) -> None:
     session.merge(CodingChunk(coding_id=coding_id, kind=MAP, position=0, data=data))
+
+
+def put_cues(db: Database, coding_id: int, position: int, data: bytes) -> None:
+    db.require_room(len(data))
+    with db.write() as session:
+        _require(session, coding_id)
+        session.merge(CodingChunk(coding_id=coding_id, kind=CUES, position=position, data=data))
+
+
+def put_judge(session: Session, coding_id: int, judge: bytes, *, anew: bool = False) -> None:
+    """All codings of a run share one judge, so that its waves compare. The first stays."""
+    coding = _require(session, coding_id)
+    judged = (
+        select(Coding).filter_by(codebook_id=coding.codebook_id).where(Coding.judge.is_not(None))
+    )
+    others = session.scalars(judged).all()
+    judge = judge if anew or not others else others[0].judge or judge
+    for own in (coding, *others):
+        own.judge = judge
 
 
 def learned_chunk(db: Database, coding_id: int, key: str, position: int) -> bytes | None:

@@ -126,6 +126,7 @@ class Coding(Base):
     created: Mapped[float] = mapped_column(default=time.time)
     writer: Mapped[str | None]  # see `Database.writer`
     setup: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))  # a `Setup`
+    judge: Mapped[bytes | None]  # of sentiment; set once the chunks of cues are in
 
 
 class CodingChunk(Base):

@@ -21,6 +21,7 @@ from pith.engine.codebook.rules import Rule as Rule
 from pith.engine.codebook.rules import Vector as Vector
 from pith.engine.coding.heads import EVEN, Heads
 from pith.engine.coding.predictions import Status
+from pith.engine.coding.sentiment import Judge, Tone
 from pith.engine.errors import InputError
 from pith.engine.training.recipe import check_keywords
 from pith.engine.vectors import exact_cosines, unit
@@ -235,9 +236,7 @@ class Split(_Edit):
             cosines = exact_cosines(ledger.vectors(spans), np.array(self.centres, np.int8))
             return np.asarray(self.first_id + cosines.argmax(axis=1))
 
-        untagged = ledger.untagged.span[ledger.untagged.topic == self.topic]
-        for topic_id in self.new_ids():
-            ledger.untagged.add(untagged, topic_id, 1)
+        self._untag_from_all(ledger)
         held = np.flatnonzero(ledger.guesses.topic[: len(ledger.coded)] == self.topic)
         piece = np.full(len(ledger.coded), NO_ID)
         piece[held] = nearest(held)
@@ -248,6 +247,11 @@ class Split(_Edit):
             followed = piece[ledger.row[spans]]
             mentions.topic[which] = np.where(followed == NO_ID, nearest(spans), followed)
 
+    def _untag_from_all(self, ledger: Ledger) -> None:
+        untagged = ledger.untagged.span[ledger.untagged.topic == self.topic]
+        for topic_id in self.new_ids():
+            ledger.untagged.add(untagged, topic_id, 1)
+
     def subjects(self) -> Subjects:
         return {("rows", self.topic)}
 
@@ -256,6 +260,35 @@ class Split(_Edit):
 
     def summary(self, before: Outline) -> str:
         return f"Split {_named(before, self.topic)} into {_quoted(self.names)}"
+
+
+@dataclass(frozen=True)
+class SplitByTone(Split):
+    """Into praise, blame and the rest, by the judge of the moment, on any file."""
+
+    judge: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
+    asks: int = 0
+    placed: tuple[tuple[int, ...], ...] = ()  # in each piece, the texts that a person has coded
+
+    def change_topics(self, outline: Outline) -> None:
+        super().change_topics(outline)
+        _check_hashes(tuple(chain(*self.placed)))
+        fits = [len(own) - 2 for own in self.judge] == [len(self.centres[0])] * 2
+        if not (
+            fits and np.isfinite(self.judge).all() and len(self.placed) == len(self.names) == 3
+        ):
+            raise InputError("This split by sentiment does not fit this run.")
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        rows, tones = ledger.judge(self, self.topic, Judge.of_weights(self.judge), self.asks)
+        piece = np.full(len(ledger.coded), NO_ID)
+        piece[rows] = self.first_id + np.minimum(tones, Tone.NEUTRAL) - 1
+        for topic_id, texts in zip(self.new_ids(), self.placed, strict=True):
+            piece[ledger.rows_of(texts)] = topic_id
+        self._untag_from_all(ledger)
+        for mentions in ledger.every:
+            which = mentions.topic == self.topic
+            mentions.topic[which] = piece[ledger.row[mentions.span[which]]]
 
 
 @dataclass(frozen=True)
@@ -454,6 +487,53 @@ class Draw(_Edit):
         return f"Drew {_texts(tuple(set(self.texts)))} at random, to check the coding"
 
 
+@dataclass(frozen=True)
+class Asks(_Edit):
+    """What the question asks for, which gives a bare word its tone."""
+
+    lean: Literal[-1, 0, 1]
+
+    def change_topics(self, outline: Outline) -> None:
+        outline.asks = self.lean
+
+    def subjects(self) -> Subjects:
+        return {("asks", 0)}
+
+    def summary(self, before: Outline) -> str:
+        return f"Said that the question asks for {('any comment', 'likes', 'dislikes')[self.lean]}"
+
+
+@dataclass(frozen=True)
+class Toned(_Edit):
+    """Mentions with the tone that a person gave them, and the evidence to learn it from."""
+
+    texts: tuple[int, ...]
+    topics: tuple[int, ...]
+    tones: tuple[Literal[1, 2, 3, 4], ...]
+    vectors: tuple[Vector, ...] = field(repr=False)
+    cues: tuple[tuple[float, float, float], ...] = field(repr=False)
+
+    def change_topics(self, outline: Outline) -> None:
+        _check_hashes(self.texts)
+        if len(set(map(len, vars(self).values()))) > 1 or not np.isfinite(self.cues).all():
+            raise InputError("These tones do not match their texts.")
+        for topic_id in set(self.topics):
+            outline.topic(topic_id)
+        if any(len(own) != len(outline.topics[0].centre) for own in self.vectors):
+            raise InputError("This edit was made for another encoder, and does not fit this run.")
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        ledger.tone(self.texts, self.topics, self.tones)
+
+    def subjects(self) -> Subjects:
+        return {("text", text) for text in self.texts}
+
+    def summary(self, before: Outline) -> str:
+        if len(self.texts) == 1:
+            return f"Called its mention of {_named(before, *self.topics)} {Tone(*self.tones).label}"
+        return f"Gave {len(self.texts):,} mentions their sentiment"
+
+
 Edit = (
     Rename
     | Describe
@@ -472,9 +552,12 @@ Edit = (
     | Review
     | Learn
     | Draw
+    | SplitByTone
+    | Asks
+    | Toned
 )
 Manual = Assign | Dismiss | Review
-Labelling = Rename | Describe | Group | Pin
+Labelling = Rename | Describe | Group | Pin | Asks | Toned
 _KINDS: dict[str, type[Edit]] = {kind.__name__.lower(): kind for kind in Edit.__args__}
 
 
@@ -492,7 +575,7 @@ def drafting(edits: Iterable[Edit]) -> tuple[Edit, ...]:
     for edit in edits:
         has_learned |= isinstance(edit, Learn)
         is_of_heads = has_learned and isinstance(edit, Cutoff)
-        if not (is_of_heads or isinstance(edit, Manual | Learn | Draw | Hide)):
+        if not (is_of_heads or isinstance(edit, Manual | Learn | Draw | Hide | Asks | Toned)):
             kept.append(edit)
     return tuple(kept)
 
@@ -503,16 +586,21 @@ def condensed(edits: Iterable[Edit]) -> list[Edit]:
     """
 
     def kind(edit: Edit) -> object:
-        return (edit.topic, edit.how) if isinstance(edit, Assign) else isinstance(edit, Review)
+        if isinstance(edit, Assign):
+            return edit.topic, edit.how
+        return isinstance(edit, Review | Toned)  # neither heeds the other, so their order is free
+
+    def joined(run: Sequence[Any]) -> Edit:
+        lists = (name for name, value in vars(run[0]).items() if isinstance(value, tuple))
+        whole = {name: tuple(chain(*(getattr(own, name) for own in run))) for name in lists}
+        one: Edit = replace(run[0], **whole)
+        return one
 
     fewer: list[Edit] = []
     for alike, group in groupby(edits, kind):
-        run: list[Any] = list(group)
-        if alike:
-            names = ("texts", "topics") if alike is True else ("texts",)
-            joined = {name: tuple(chain(*(getattr(own, name) for own in run))) for name in names}
-            run = [replace(run[0], **joined)]
-        fewer += run
+        run = list(group)
+        kinds = ([own for own in run if type(own) is one] for one in dict.fromkeys(map(type, run)))
+        fewer += map(joined, kinds) if alike else run
     return fewer
 
 

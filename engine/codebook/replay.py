@@ -3,21 +3,31 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
 from pith.engine.codebook.rules import Rule, Vector, rule_fit
-from pith.engine.coding import Coding, Topic, comma_rules
+from pith.engine.coding import Coding, Topic, comma_rules, sentiment
 from pith.engine.coding.heads import Heads
 from pith.engine.coding.mentions import Mentions, predicted
 from pith.engine.coding.predictions import Coded, Status
+from pith.engine.coding.sentiment import Judge
 from pith.engine.errors import InputError
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.training.run import Run
-from pith.engine.vectors import NONE, exact_cosines, fit_to, one_hot, strongest, to_bytes, unit
+from pith.engine.vectors import (
+    NONE,
+    exact_cosines,
+    fit_to,
+    one_hot,
+    ranges,
+    strongest,
+    to_bytes,
+    unit,
+)
 
 NO_ID = 0
 _IDS = np.int64(2**31)  # more than any topic's id
@@ -37,6 +47,7 @@ class Outline:
         self.hidden: set[int] = set()
         self.cutoff = run.info.cutoff
         self.gives_chances = run.info.reads_words  # or else the cut-off is one of cosines
+        self.asks = 0
         self.last_id = len(self.topics)
         self._dimensions, self._words = run.centres.shape[1], len(run.words)
         for edit in edits:
@@ -97,10 +108,11 @@ class Ledger:
         coded: Coded,
         run: Run,
         cells: pa.ChunkedArray | None = None,
-        found: dict[Rule, np.ndarray] | None = None,
+        found: dict[Any, np.ndarray] | None = None,
     ) -> None:
         self.coded, self.thresholds = coded, run.info.thresholds
         self._cells, self._clean = cells, run.info.preprocessing.clean
+        self._languages = run.info.preprocessing.languages
         self._found = {} if found is None else found
         self.row = np.concatenate([np.arange(len(coded)), coded.parts.row])  # of each span
         self.status = coded.status.copy()
@@ -112,6 +124,7 @@ class Ledger:
         self.refused = Mentions.none()  # by the analyst: no rule may give these again
         self.untagged = Mentions.none()  # those of them that learning may not give either
         self.by_hand = Mentions.none()  # by the analyst: no keyword may take these away
+        self.toned = Mentions.none()  # by the analyst, each with a Tone as its strength
         self._stretches = Mentions.none()  # the model's, which a person's codes do not withdraw
         self.keyed: Sequence[Topic] = ()  # the topics as they stand, for their keywords
         # Rows that a learning has recoded have no guesses until its turn comes.
@@ -127,7 +140,7 @@ class Ledger:
     @property
     def every(self) -> tuple[Mentions, ...]:
         own = self.guesses, self.key_words, self._stretches, self.code
-        return *own, self.given, self.refused, self.untagged, self.by_hand
+        return *own, self.given, self.refused, self.untagged, self.by_hand, self.toned
 
     def _predict(self, ids: np.ndarray) -> None:
         """`ids` are NO_ID, and then those of the topics that the rows were coded by."""
@@ -240,6 +253,26 @@ class Ledger:
         has[row[stands]] = True
         return has
 
+    def tone(self, texts: Sequence[int], topics: Sequence[int], tones: Sequence[int]) -> None:
+        order = np.argsort(self.coded.hashes, kind="stable")
+        hashes = self.coded.hashes[order]
+        first, last = np.searchsorted(hashes, texts), np.searchsorted(hashes, texts, "right")
+        each = (np.repeat(own, last - first) for own in (topics, tones))
+        said = Mentions(order[ranges(first, last - first)], *each)
+        self.toned = Mentions.stack([self.toned, said])
+
+    def judge(self, key: Any, topic: int, judge: Judge, asks: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that have anything to do with a topic, and the tone of their mention of it."""
+        spans = np.unique(np.hstack([own.span[own.topic == topic] for own in self.every]))[::-1]
+        rows, latest = np.unique(self.row[spans], return_index=True)  # a part before its row
+        key = key, spans[latest].tobytes()
+        if key not in self._found:
+            cells = [""] * len(rows) if self._cells is None else self._cells.take(rows).to_pylist()
+            found = sentiment.find_cues(list(map(self._clean, cells)), self._languages)
+            spread = one_hot(rows, np.arange(len(rows)), (len(self.coded), len(rows))) @ found
+            self._found[key] = sentiment.judged(judge, self.coded, spread, spans[latest], asks)
+        return rows, self._found[key]
+
     def rows_of(self, texts: tuple[int, ...]) -> np.ndarray:
         chosen = np.isin(self.coded.hashes, np.array(texts, np.int64))
         return np.flatnonzero(chosen & (self.coded.status != Status.BLANK))
@@ -277,7 +310,7 @@ def apply_codebook(
     coded: Coded,
     edits: Sequence[Replayable] = (),
     cells: pa.ChunkedArray | None = None,
-    found: dict[Rule, np.ndarray] | None = None,
+    found: dict[Any, np.ndarray] | None = None,
 ) -> Coding:
     """`cells` are the rows' texts, which only keywords need. `found` remembers what rules found
     in these same rows, and is filled as they are met. A learning among the edits takes effect
@@ -325,7 +358,19 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
         read=ledger.manual,
         judged=one_hot(ledger.row[judged.span], _columns(judged.topic, topics), shape),
         chances=_chances(ledger, topics),
+        asks=outline.asks,
+        toned=_toned(ledger, topics),
     )
+
+
+def _toned(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:
+    """Of two tones for one mention, the later counts."""
+    own = ledger.toned.take(np.arange(len(ledger.toned.span))[::-1])
+    own.topic = _columns(own.topic, topics)
+    own.keep(own.topic != NONE)
+    own.keep(np.unique(own.span * _IDS + own.topic, return_index=True)[1])
+    entries = own.strength.astype(np.int8), (own.span, own.topic)
+    return sparse.csr_array(entries, (len(ledger.coded), len(topics)))
 
 
 def _chances(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:

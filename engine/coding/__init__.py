@@ -15,7 +15,7 @@ from pith.engine.statistics.tally import Tally
 from pith.engine.vectors import one_hot
 
 _BY_ROW = ("main", "confidence", "status", "part_topic", "set_aside", "read")
-_MATRICES = ("weights", "members", "chances", "judged")
+_MATRICES = ("weights", "members", "chances", "judged", "toned")
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +112,10 @@ class Coding(Counted):
     # Rows x topics: the strength of each mention, also of those under the cut-off.
     chances: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
     basis: Basis = field(default_factory=Basis)
+    asks: int = 0  # 1 if the question asks for likes, and -1 for dislikes
+    # Rows x topics: the Tone that a person gave a mention, and, once worked out, that of every one.
+    toned: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
+    tones: sparse.csr_array | None = None
 
     @cached_property
     def answered(self) -> np.ndarray:  # type: ignore[override]
@@ -178,7 +182,7 @@ def join_codings(chunks: Iterable[Coding]) -> Coding:
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(c, name) for c in codings]) for name in _BY_ROW
     }
-    for name in _MATRICES:
+    for name in _MATRICES + ("tones",) * (codings[0].tones is not None):
         arrays[name] = sparse.vstack([getattr(c, name) for c in codings], format="csr")
     return replace(
         codings[0],

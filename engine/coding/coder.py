@@ -53,21 +53,7 @@ class Coder:
         graphs: Path | None = None,
     ) -> "Coder":
         """Load a run's encoder, from where `find` says that its name points."""
-        if run.info.encoder == CORPUS:
-            return cls(run, None, device)
-        folder = locate_encoder(find(run.info.encoder), progress)
-        loaded = SentenceEncoder(folder, device, cache, run.info.precision, graphs)
-        if loaded.fingerprint != run.info.fingerprint:
-            raise InputError(
-                f"The encoder {run.info.encoder} has other weights than this run was trained "
-                "with, so its codes would be wrong. Restore the encoder, or train again."
-            )
-        if loaded.precision != run.info.precision:
-            progress.note(
-                f"This run was embedded in {run.info.precision} on a GPU, and these "
-                f"texts in {loaded.precision}. One that lies between two topics may get the other."
-            )
-        return cls(run, loaded, device)
+        return cls(run, encoder_of(run, find, device, cache, progress, graphs), device)
 
     def corpus(self, texts: Sequence[str], progress: Progress = SILENT) -> Corpus:
         """Cleaned texts as the model sees them."""
@@ -131,6 +117,31 @@ class Coder:
         fits = exact_cosines(whole.vectors, to_bytes(self.run.centres)).clip(0, 1).round(3)
         kept = fits * (_is_main(weights) | (weights >= FURTHER_SHARE))
         return Coded(rows, rows, whole, whole.take(rows[:0]), sparse.csr_array(kept))
+
+
+def encoder_of(
+    run: Run,
+    find: Callable[[str], str],
+    device: str,
+    cache: Path | None,
+    progress: Progress,
+    graphs: Path | None,
+) -> SentenceEncoder | None:
+    if run.info.encoder == CORPUS:
+        return None
+    folder = locate_encoder(find(run.info.encoder), progress)
+    loaded = SentenceEncoder(folder, device, cache, run.info.precision, graphs)
+    if loaded.fingerprint != run.info.fingerprint:
+        raise InputError(
+            f"The encoder {run.info.encoder} has other weights than this run was trained "
+            "with, so its codes would be wrong. Restore the encoder, or train again."
+        )
+    if loaded.precision != run.info.precision:
+        progress.note(
+            f"This run was embedded in {run.info.precision} on a GPU, and these "
+            f"texts in {loaded.precision}. One that lies between two topics may get the other."
+        )
+    return loaded
 
 
 def code_once_each(

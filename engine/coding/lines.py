@@ -9,10 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.coding import Coding, Counted, Topic
+from pith.engine.coding.sentiment import Tone, having
 from pith.engine.statistics.basis import Basis
+from pith.engine.statistics.significance import proportion
+from pith.engine.statistics.tally import Tally
 from pith.engine.text.non_answers import NoReason
 
-TOPIC, NET, NO_REASON = "topic", "net", "no reason"
+TOPIC, NET, NO_REASON, TONE = "topic", "net", "no reason", "tone"
 GAVE_A_REASON = -1
 
 
@@ -30,6 +33,7 @@ class Lines(Counted):
     no_reason: np.ndarray  # for each row, a NoReason or GAVE_A_REASON
     basis: Basis
     about: list[Line]
+    tones: sparse.csr_array | None = None  # rows x topics, as a coding has them
 
     @cached_property
     def answered(self) -> np.ndarray:  # type: ignore[override]
@@ -53,6 +57,21 @@ class Lines(Counted):
         parent = self.about[column].parent
         return 0 if parent is None else 1 + self.depth(parent)
 
+    @cached_property
+    def by_tone(self) -> np.ndarray:
+        """Tones x topics: the shares of each topic's mentions. NaN for a topic without any."""
+        assert self.tones is not None
+        each = (
+            Tally.of(having(self.tones, tone), self.in_base, self.basis.weights) for tone in Tone
+        )
+        sums = np.array([own.weighted_counts for own in each])
+        return proportion(sums, sums.sum(axis=0))
+
+    @property
+    def net_tones(self) -> np.ndarray:
+        """For each topic, its positive less its negative share, from -100 to 100."""
+        return np.asarray(100 * (self.by_tone[Tone.POSITIVE - 1] - self.by_tone[Tone.NEGATIVE - 1]))
+
     def without_a_reason(self, kept: np.ndarray | bool = True) -> dict[NoReason, int]:
         """How many rows there are of each kind that occurs."""
         kept = kept & replace(self.basis, everyone=True).among(self.answered)
@@ -68,11 +87,15 @@ class Lines(Counted):
         )
 
 
-def lines_of(codings: Sequence[Coding], no_reasons: Sequence[np.ndarray]) -> Lines:
+def lines_of(
+    codings: Sequence[Coding], no_reasons: Sequence[np.ndarray], *, by_tone: bool = False
+) -> Lines:
     """Of one column's coding, or of several with one codebook. A row counts once under a line."""
     first, members = codings[0], reduce(sparse.csr_array.maximum, (c.members for c in codings))
     about = [Line(TOPIC)] * len(first.topics)
-    lines = Lines(first.topics, members, np.min(no_reasons, axis=0), first.basis, about)
+    lines = Lines(
+        first.topics, members, np.min(no_reasons, axis=0), first.basis, about, _tones(codings)
+    )
     for theme, columns in nets(first.topics).items():
         net_id, place = -10 * int(first.ids[columns].min()), len(lines.topics)
         lines = lines.adding(Line(NET), net_id, net_name(theme), lines.under_any(columns))
@@ -81,7 +104,40 @@ def lines_of(codings: Sequence[Coding], no_reasons: Sequence[np.ndarray]) -> Lin
     for kind in NoReason if first.basis.everyone else ():
         rows = sparse.csr_array((lines.no_reason == kind)[:, None])
         lines = lines.adding(Line(NO_REASON), -1 - kind, kind.label, rows)
-    return lines
+    return _with_tones(lines, lines.tones) if by_tone and lines.tones is not None else lines
+
+
+def _tones(codings: Sequence[Coding]) -> sparse.csr_array | None:
+    """A topic that one column praises and another blames is mixed."""
+    if len(each := [own.tones for own in codings if own.tones is not None]) < len(codings):
+        return None
+    if len(each) == 1:
+        return each[0]
+    # Positive and negative are a bit each, and mixed is both.
+    bits = np.array([0, 1, 2, 4, 3], np.int8)
+    entries = [own.tocoo() for own in each]
+    keys = np.hstack([own.row.astype(np.int64) * own.shape[1] + own.col for own in entries])
+    places, which = np.unique(keys, return_inverse=True)
+    found = np.zeros(len(places), np.int8)
+    np.bitwise_or.at(found, which, bits[np.hstack([own.data for own in entries])])
+    tones = np.array([Tone.NEUTRAL, Tone.POSITIVE, Tone.NEGATIVE, Tone.MIXED], np.int8)[found & 3]
+    return sparse.csr_array((tones, np.divmod(places, each[0].shape[1])), each[0].shape)
+
+
+def _with_tones(lines: Lines, tones: sparse.csr_array) -> Lines:
+    """Under each topic, its praise and its blame."""
+    added = [(k, tone) for tone in (Tone.POSITIVE, Tone.NEGATIVE) for k in lines.of_kind(TOPIC)]
+    topics = [
+        Topic(-10 * lines.topics[k].id - tone, f"{lines.topics[k].name}, {tone.label}", np.zeros(0))
+        for k, tone in added
+    ]
+    members = [lines.members, having(tones, Tone.POSITIVE), having(tones, Tone.NEGATIVE)]
+    return replace(
+        lines,
+        topics=[*lines.topics, *topics],
+        members=sparse.hstack(members, "csr", lines.members.dtype),
+        about=[*lines.about, *(Line(TONE, k) for k, _ in added)],
+    )
 
 
 def nets(topics: Sequence[Topic]) -> dict[str, list[int]]:
@@ -93,8 +149,9 @@ def nets(topics: Sequence[Topic]) -> dict[str, list[int]]:
     return found
 
 
-def is_net(line_id: int) -> bool:
-    return line_id < 0 and line_id % 10 == 0
+def origin(line_id: int) -> tuple[int, int]:
+    """Of a line that is no topic: the id of its first topic and its tone, each 0 for none."""
+    return divmod(-line_id, 10)
 
 
 def net_name(theme: str) -> str:

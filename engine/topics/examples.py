@@ -4,6 +4,7 @@ import numpy as np
 
 from pith.engine.coding import Coding
 from pith.engine.coding.predictions import Coded
+from pith.engine.coding.sentiment import having
 from pith.engine.vectors import similarity, unit
 
 NEAR_COPY = 0.95  # the cosine above which a second example would add nothing
@@ -17,9 +18,16 @@ def typical_rows(coded: Coded, coding: Coding, column: int, count: int) -> np.nd
     return _best(coded, coding, column, count, rows, _fit(coded, coding, column, rows))
 
 
-def telling_rows(coded: Coded, coding: Coding, column: int, count: int) -> np.ndarray:
-    """Like the typical ones, but sentences: the text that fits "cost" best is "cost"."""
+def telling_rows(
+    coded: Coded, coding: Coding, column: int, count: int, tone: int = 0
+) -> np.ndarray:
+    """Like the typical ones, but sentences: the text that fits "cost" best is "cost".
+
+    With a `tone`, only its mentions are taken, and the pinned quotes that have it.
+    """
     rows = coding.rows_of(column)
+    if tone and coding.tones is not None:
+        rows = np.asarray(having(coding.tones[:, [column]], tone).nonzero()[0])
     length = coded.whole.end[rows] - coded.whole.start[rows]
     worth = np.interp(length, *_WORTH_BY_LENGTH)
     return _best(coded, coding, column, count, rows, _fit(coded, coding, column, rows) + worth)
@@ -34,7 +42,8 @@ def _fit(coded: Coded, coding: Coding, column: int, rows: np.ndarray) -> np.ndar
 def _best(
     coded: Coded, coding: Coding, column: int, count: int, rows: np.ndarray, merit: np.ndarray
 ) -> np.ndarray:
-    pinned = pinned_rows(coded, coding, column)[:count]
+    pinned = pinned_rows(coded, coding, column)
+    pinned = pinned[np.isin(pinned, rows)][:count]
     best = distinct_rows(
         coded, rows[np.argsort(-merit, kind="stable")], count - len(pinned), pinned
     )

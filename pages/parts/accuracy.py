@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from pith.exports import sheets
-from pith.pages.parts import behind, context, editing, literal, navigation
+from pith.pages.parts import actions, behind, context, literal, navigation
 from pith.workspace import checks
 from pith.workspace.views import View
 
@@ -42,8 +42,8 @@ def start(view: View) -> None:
             help="100 give the F1 to about ±0.07. Corrected shares want 300. You can stop early, "
             "or add more later.",
         )
-        editing.action_button("Draw them at random", "draw", draw, type="primary")
-        editing.undo_button(view, "undo")
+        actions.action_button("Draw them at random", "draw", draw, type="primary")
+        actions.undo_button(view, "undo")
 
 
 def result(view: View, work_on: Callable[[View, int], None]) -> None:
@@ -52,6 +52,8 @@ def result(view: View, work_on: Callable[[View, int], None]) -> None:
         return
     with st.container(border=True):
         literal.heading(found.verdict)
+        if found.on_sentiment:
+            literal.question(found.on_sentiment)
         st.caption(
             "F1 is the balance of precision (how many of Pith's codes are right) and recall (how "
             "many of the right codes it gave). Answers that you had reviewed are left out."

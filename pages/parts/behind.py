@@ -1,6 +1,7 @@
 """The texts behind a bar, a cell or a point, and the button that downloads what is shown."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -10,6 +11,7 @@ import streamlit as st
 from pith.charts.shapes import to_csv
 from pith.engine.coding import Coding
 from pith.engine.coding.predictions import Status
+from pith.engine.coding.sentiment import Tone
 from pith.engine.vectors import NONE
 from pith.pages.parts import literal, style, tab
 from pith.workspace.views import View
@@ -26,7 +28,7 @@ class Selection(NamedTuple):
 def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> dict[str, Any]:
     """Rows as a table: each one's number, text, topics and confidence, then `extra` columns."""
     coding = view.coding
-    members = coding.members[rows]
+    members = coding.members[rows].sorted_indices()
     names = [
         " | ".join(coding.topics[k].name for k in members.indices[start:end])
         or without_topic(coding, row)
@@ -39,6 +41,9 @@ def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> d
         "Topics": names,
         "Confidence": confidence.astype(float).round(2),
     }
+    if coding.tones is not None:
+        labels = [Tone(own).label for own in coding.tones[rows].sorted_indices().data.tolist()]
+        columns["Sentiment"] = [" | ".join(labels[a:b]) for a, b in pairwise(members.indptr)]
     return columns | {f"{name} " if name in columns else name: own for name, own in extra.items()}
 
 

@@ -62,7 +62,7 @@ def explore(view: View, chart: Chart, key: str = "", note: str = "") -> None:
     """Draw a chart and, after a click, the texts behind it. A click reruns nothing else."""
     point = draw(
         chart,
-        f"{view.id}.{view.revision}.{view.setup.base}.{view.setup.weight}-{key}",
+        f"{view.id}.{view.revision}.{view.setup.of_shares}-{key}",
         f"{note} Click for the texts.",
     )
     if point and chart.behind:
@@ -93,6 +93,7 @@ class Bar(NamedTuple):
     figure: str = ""  # at the right edge
     note: str = ""  # in the hover
     parent: int | None = None  # the bar that it hangs from, in a tree
+    split: Sequence[tuple[float, str]] = ()  # shares and colours of a strip along its foot
 
 
 def ranked_bars(
@@ -158,6 +159,7 @@ def _figure(bars: Sequence[Bar], chosen: int | None, characters: int, most: floa
         text | {"x": [x + 0.025 for x in starts], "text": labels, "textposition": "middle right"},
         text | {"x": [0.975] * len(bars), "text": figures, "textposition": "middle left"},
         _branches(bars),
+        _strips(bars, starts),
     ]
     layout = {
         "barmode": "overlay",
@@ -170,6 +172,18 @@ def _figure(bars: Sequence[Bar], chosen: int | None, characters: int, most: floa
         "yaxis": _HIDDEN_AXIS | {"range": [len(bars) - 0.5, -0.5]},
     }
     return go.Figure(traces, layout)
+
+
+def _strips(bars: Sequence[Bar], starts: Sequence[float]) -> dict[str, object]:
+    pieces = []
+    for row, (bar, start) in enumerate(zip(bars, starts, strict=True)):
+        room, at = 0.97 - start, start + 0.015
+        for share, colour in bar.split:
+            pieces.append((row + 0.36, at, share * room, colour))
+            at += share * room
+    y, base, x, colours = map(list, zip(*pieces, strict=True)) if pieces else ([],) * 4
+    look = {"width": 0.11, "marker": {"color": colours, "line": {"width": 0}}, "hoverinfo": "skip"}
+    return {"type": "bar", "orientation": "h", "y": y, "base": base, "x": x, **look}
 
 
 def _branches(bars: Sequence[Bar]) -> dict[str, object]:

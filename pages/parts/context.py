@@ -8,9 +8,10 @@ import streamlit as st
 
 from pith.engine.codebook.file import SUFFIX
 from pith.engine.models.registry import MODELS
-from pith.jobs import queue
-from pith.pages.parts import counting, literal, navigation, tab
+from pith.jobs import queue, sentiments
+from pith.pages.parts import counting, literal, navigation, tab, tones
 from pith.workspace import codebooks, runs, views
+from pith.workspace.sentiments import as_in_app
 from pith.workspace.views import View
 
 NO_FILE, NO_FILE_LABEL = 0, "Codebooks without a file"
@@ -45,14 +46,25 @@ def current_view(*, shares: bool = False) -> View:
     if not view:
         _nothing_coded(run)
     question, rows = view.dataset.columns[view.text_column].label, view.dataset.rows
+    view, job = with_sentiment(view)
     with st.container(horizontal=True, vertical_alignment="center"):
         literal.caption(f"“{question}” · {view.dataset.name} · {literal.counted(rows, 'row')}")
+        if shares and job:
+            tones.progress(job)
         if shares:
+            tones.settings(view)
             counting.base_switch(view)
     if shares:
         counting.weight_note(view)
     tab.this().opened.add(view.id)
     return view
+
+
+def with_sentiment(view: View) -> tuple[View, queue.Job | None]:
+    """If it is ready; or else with the job that works it out."""
+    found = [sentiments.ensure(own) for own in as_in_app(view).columns]
+    job = next((own for own in found if isinstance(own, queue.Job)), None)
+    return as_in_app(view if view.judge else views.get(view.id)), job
 
 
 def current() -> _Entry:

@@ -8,6 +8,7 @@ import streamlit as st
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.tables import Column
+from pith.jobs import sentiments
 from pith.pages.parts import literal, tab
 from pith.workspace import comparisons, crosstabs, drivers, setups, views
 from pith.workspace.setups import ANSWERS, EVERYONE
@@ -18,14 +19,20 @@ MANY = 0.1  # of the rows; with so many saying "nothing" or "don't know", the ba
 
 
 def kept(
-    view: View, name: str, value: Any, widget: Callable[..., Any], *own: Any, **more: Any
+    view: View,
+    name: str,
+    value: Any,
+    widget: Callable[..., Any],
+    *own: Any,
+    stored: Callable[[Any], Any] = lambda shown: shown,
+    **more: Any,
 ) -> None:
     """A widget for a field of the setup, which now has `value`."""
     key, seen = f"setup-{name}-{view.dataset_id}", tab.this().forms
 
     def changed() -> None:
         try:
-            setups.change(view.dataset_id, **{name: st.session_state[key]})
+            setups.change(view.dataset_id, **{name: stored(st.session_state[key])})
         except InputError as error:
             tab.this().outcome = error
             del st.session_state[key]
@@ -103,6 +110,9 @@ def choose_score(view: View, **more: Any) -> None:
 
 def choose_questions(view: View) -> list[View]:
     """Of the view's file; all at first. There is no box for a single one."""
+    for question in views.questions(view):
+        for column in question.columns:
+            sentiments.ensure(column)
     offered = {own.id: own.with_lines() for own in views.questions(view)}
     if len(offered) == 1:
         return list(offered.values())

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pith.charts.shapes import topic_colour
+from pith.charts.shapes import TONE_COLOURS, TONE_MARKS, topic_colour
 from pith.engine.codebook import edits as e
 from pith.engine.coding.mentions import Mention
+from pith.engine.coding.sentiment import Tone
 from pith.engine.errors import InputError
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.vectors import similarity
@@ -26,6 +27,7 @@ _KEY = "review-screen"
 class Screen:
     rows: np.ndarray
     pieces: list[list[tuple[str, int]]]  # of each text, with the id of the topic that each earned
+    edits: int  # how many there were when it came, which fixes the judge of its tones
     token: str = field(default_factory=lambda: token_hex(4))
 
 
@@ -35,6 +37,7 @@ class Desk:
     seen: View | None = None
     screens: list[Screen] = field(default_factory=list)
     wants_next: bool = False
+    has_sentiment: bool = False
     acknowledged: int = 0  # the number of the last step taken
     focus: tuple[int, int] = (0, -1)  # how often the server has moved it, and to which row
     undone: str = ""
@@ -54,7 +57,7 @@ class Desk:
                 self.wants_next = True
             if self.wants_next or not self.screens:
                 rows = choose([row for own in self.screens for row in own.rows.tolist()])
-                self.screens.append(Screen(rows, _pieces(view, rows)))
+                self.screens.append(Screen(rows, _pieces(view, rows), len(view.codebook.edits)))
                 self.wants_next = False
             return self.screens[-1]
 
@@ -76,13 +79,21 @@ class Desk:
             self.wants_next = True
         elif step["kind"] == "undo":
             self.undone = f"Undone: {codebooks.undo(view.codebook)}"
-            self._return_to(view, view.codebook.edits[-1])
+            edits, joined = view.codebook.edits, view.codebook.joined
+            self._return_to(
+                view,
+                next(
+                    edits[n]
+                    for n in range(len(edits))[::-1]
+                    if n not in joined or isinstance(edits[n], e.Manual)
+                ),
+            )
         else:
-            codebooks.commit(view.codebook, _edits(view, step))
+            codebooks.commit(view.codebook, [*_edits(view, step), *_tones(view, step)])
 
     def _return_to(self, view: View, undone: e.Edit) -> None:
         self.wants_next = False
-        texts = undone.texts if isinstance(undone, e.Manual) else ()
+        texts = undone.texts if isinstance(undone, e.Manual | e.Toned) else ()
         for place, screen in reversed(list(enumerate(self.screens))):
             if len(rows := screen.rows[np.isin(view.coded.hashes[screen.rows], texts)]):
                 del self.screens[place + 1 :]
@@ -109,6 +120,7 @@ def show(desk: Desk, view: View, screen: Screen, topic: int | None, **standing: 
         coding.chances[rows].toarray() + similarity(view.coded.whole.vectors[rows], centres) / 20
     )
     orders, members = np.argsort(-likely, axis=1), coding.members[rows].toarray() > 0
+    tones = reviews.tones_shown(view, rows, screen.edits) if desk.has_sentiment else {}
     answers = [
         {
             "row": row,
@@ -116,6 +128,7 @@ def show(desk: Desk, view: View, screen: Screen, topic: int | None, **standing: 
             "pieces": screen.pieces[place],
             "topics": coding.ids[order[members[place, order]]].tolist(),
             "likely": coding.ids[order].tolist(),
+            "tones": {topic: tone for (own, topic), tone in tones.items() if own == row},
             "done": bool(done[place]),
             "dismissed": not coding.answered[row],
         }
@@ -129,6 +142,11 @@ def show(desk: Desk, view: View, screen: Screen, topic: int | None, **standing: 
             {"id": t.id, "name": t.name, "colour": topic_colour(t.id)} for t in coding.topics
         ],
         "focus": dict(zip(("turn", "row"), desk.focus, strict=True)),
+        "tones": desk.has_sentiment
+        and [
+            {"id": tone, "name": tone.label, "mark": TONE_MARKS[tone], "colour": TONE_COLOURS[tone]}
+            for tone in Tone
+        ],
         "canUndo": bool(view.codebook.edits),
         "longestName": LONGEST_NAME,
         **standing,
@@ -147,6 +165,8 @@ def show(desk: Desk, view: View, screen: Screen, topic: int | None, **standing: 
 
 def _edits(view: View, step: Mapping[str, Any]) -> list[e.Edit]:
     rows, kind = step["rows"], step["kind"]
+    if kind == "tone":
+        return []
     if kind == "code":
         return reviews.review(view, dict(zip(rows, step["topics"], strict=True)))
     texts = tuple(view.coded.hashes[rows].tolist())
@@ -154,6 +174,12 @@ def _edits(view: View, step: Mapping[str, Any]) -> list[e.Edit]:
         return [e.Dismiss(texts)]
     made, ((topic,), *_) = reviews.with_new_topics(view, {row: [step["topic"]] for row in rows})
     return [*made, e.Assign(topic, texts, "tag" if kind == "tag" else "untag")]
+
+
+def _tones(view: View, step: Mapping[str, Any]) -> list[e.Edit]:
+    """Those that a step corrects, or confirms as they were shown."""
+    said = {(row, topic): tone for row, topic, tone in step.get("tones", ())}
+    return reviews.toned(view, said) if view.judge else []
 
 
 def _pieces(view: View, rows: np.ndarray) -> list[list[tuple[str, int]]]:

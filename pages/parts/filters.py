@@ -8,6 +8,7 @@ import streamlit as st
 
 from pith.charts import shapes
 from pith.engine.coding.predictions import Status
+from pith.engine.coding.sentiment import Tone, having
 from pith.engine.tables import Column
 from pith.engine.topics import search
 from pith.engine.vectors import NONE
@@ -24,7 +25,15 @@ class Filtered(NamedTuple):
 
 
 def choose(view: View) -> Filtered:
-    coding, places = view.coding, st.columns([4, 3, 3, 4], gap="medium")
+    coding, places = (
+        view.coding,
+        st.columns([4, 3, 3, 4, 3][: 4 + view.has_sentiment], gap="medium"),
+    )
+    tone = None
+    if view.has_sentiment:
+        with places[4]:
+            names = {own.label: own.label.capitalize() for own in Tone}
+            tone = navigation.pick("Sentiment", names, "sentiment", placeholder="Any")
     with places[0]:
         column = context.optional_topic(view, "Topic", placeholder="Any")
     with places[1]:
@@ -59,6 +68,9 @@ def choose(view: View) -> Filtered:
         kept &= (
             coding.main == column if guessed else coding.members[:, [column]].toarray()[:, 0] > 0
         )
+    if tone and coding.tones is not None:
+        mentions = coding.tones if column is None else coding.tones[:, [column]]
+        kept &= having(mentions, Tone[tone.upper()]).sum(axis=1) > 0
     if (low, high) != (0, 1):
         confidence = coding.confidence.astype(float).round(3)
         kept &= (

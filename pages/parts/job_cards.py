@@ -1,5 +1,6 @@
 """The jobs, live: progress, time left, the loss curve, and what can be done about each."""
 
+from contextlib import suppress
 from typing import Literal
 
 import plotly.graph_objects as go
@@ -7,7 +8,7 @@ import streamlit as st
 
 from pith.charts.shapes import topic_colour
 from pith.engine.errors import InputError
-from pith.jobs import forecasts, queue
+from pith.jobs import forecasts, queue, sentiments
 from pith.jobs.queue import CANCELLED, DONE, FAILED, QUEUED, RUNNING
 from pith.pages.parts import charts, context, literal, navigation, tab
 from pith.workspace import views
@@ -83,6 +84,9 @@ def _heading(job: queue.Job, *, is_ready: bool) -> None:
 
 
 def _open_button(job: queue.Job, width: Literal["stretch", "content"]) -> None:
+    if job.coding_id and _is_unopened(job) and job.id in tab.this().watched:
+        with suppress(InputError):  # deleted a moment ago
+            sentiments.ensure(views.get(job.coding_id))  # so that it is ready by the click
     if job.coding_id and st.button("See the topics", f"open-{job.id}", type="primary", width=width):
         tab.this().opened.add(job.coding_id)
         navigation.go("topics", **context.address(views.get(job.coding_id)))

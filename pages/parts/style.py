@@ -37,6 +37,7 @@ _CSS = """<style>
 .pith-table :is(th, td) { border-bottom: 1px solid rgba(128, 140, 137, .25); padding: .35rem .6rem;
   text-align: start; vertical-align: top }
 .pith-table td:first-child { overflow-wrap: anywhere; width: 60% }
+.pith-split { display: flex; height: .55rem; border-radius: 1rem; overflow: hidden }
 .pith-question { font-weight: 620; margin: 0; overflow-wrap: anywhere }
 /* Topics that are ready and have not been opened: on their card, or over any other page. */
 [class*="st-key-ready-"] { border: 2px solid #14a394; background: rgba(20, 163, 148, .1) }

@@ -3,9 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from pith.charts.shapes import topic_colour
+from pith.charts.shapes import TONE_COLOURS, topic_colour
+from pith.engine.coding.sentiment import Tone
 from pith.engine.topics import examples, themes
-from pith.pages.parts import behind, charts, context, editing, literal, navigation, style
+from pith.pages.parts import behind, charts, context, editing, literal, navigation, style, tones
 from pith.workspace import explorer
 from pith.workspace.views import View
 
@@ -16,6 +17,7 @@ _KINDS = {
     RANDOM: "Drawn by chance: the fairest check of a topic.",
     BORDERLINE: "The texts that only just count.",
 }
+_TONES = {"Positive": Tone.POSITIVE, "Negative": Tone.NEGATIVE}
 # The power of p(topic | word) in a word's weight; None is what exports and names use.
 _DISTINCTIVENESS = {
     "Most common": 0.0,
@@ -40,6 +42,7 @@ def topic_detail(view: View, column: int) -> None:
     with st.container(border=True, key="topic-detail"):
         with style.revealed("topic", st.session_state.pop("clicked-topic", None), gap="xsmall"):
             _about(view, column)
+            tones.of_topic(view, column)
             stability = st.empty()
             stability.caption("Checking how stable it is…")
         editing.topic_actions(view, column)
@@ -89,10 +92,10 @@ def _quotes(view: View, column: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         kind = st.segmented_control(
             "Examples",
-            list(_KINDS),
+            [*_KINDS, *_TONES] if view.has_sentiment else list(_KINDS),
             default=TYPICAL,
             required=True,
-            key="quote-kind",
+            key=f"quote-kind-{view.has_sentiment}",
             label_visibility="collapsed",
         )
         if kind == RANDOM and st.button("Draw again", icon=":material/casino:", type="tertiary"):
@@ -100,6 +103,11 @@ def _quotes(view: View, column: int) -> None:
         st.space("stretch")
         label = f"All {size:,} texts" if size > 1 else "The text"
         navigation.link("texts", label, **context.address(view), topic=topic.id)
+    if tone := _TONES.get(kind):
+        rows = examples.telling_rows(view.coded, view.coding, column, QUOTES, tone)
+        literal.quotes(view.readable(rows), TONE_COLOURS[tone])
+        st.caption(f"{'Telling' if len(rows) else 'There are no'} {tone.label} mentions.")
+        return
     rows = _example_rows(view, column, kind)
     literal.quotes(view.readable(rows), topic_colour(topic.id))
     pinned = kind == TYPICAL and len(examples.pinned_rows(view.coded, view.coding, column))

@@ -21,6 +21,8 @@ from pith.charts.shapes import (
     topic_colour,
 )
 from pith.engine.coding import Counted, Topic
+from pith.engine.coding.lines import TOPIC, Lines
+from pith.engine.coding.sentiment import Tone
 from pith.engine.statistics.groups import Means
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.engine.statistics.tally import Breakdown, Tally
@@ -39,6 +41,11 @@ MEANS_KEY = (
     "Lines are 95% intervals. ▲ and ▼ mark a mean that really differs from that of all other "
     f"answers, after correcting for the number of topics. Topics with under {SMALL_BASE} numbers "
     "are grey and not tested."
+)
+
+SENTIMENT_KEY = (
+    "Shares of each topic's mentions. In brackets is its net sentiment: the positive less the "
+    "negative share."
 )
 
 _CHANGES = {1: "rose", -1: "fell", 0: "no clear change"}
@@ -64,6 +71,44 @@ def shares(coding: Counted, shown: Sequence[int]) -> Chart:
         "high": high,
     }
     return Chart("topic-shares", [bars], layout, height, lambda: data)
+
+
+def sentiment(lines: Lines, shown: Sequence[int]) -> Chart:
+    """Each topic's mentions, from the positive to the negative."""
+    topics, parts = [lines.topics[k] for k in shown], np.nan_to_num(lines.by_tone[:, shown])
+    names = [f"{shapes.shortened(lines.topics[k].name, 36)} ({net_tone(lines, k)})" for k in shown]
+    traces = []
+    for tone, colour in shapes.TONE_COLOURS.items():
+        hovers = (
+            hover(topic.name, tones_in_words(lines, k))
+            for topic, k in zip(topics, shown, strict=True)
+        )
+        bars, layout, height = shapes.ranked(names, parts[tone - 1], [], hovers)
+        traces.append(bars | {"name": tone.label.capitalize(), "marker": {"color": colour}})
+        traces[-1]["customdata"] = [topic.id for topic in topics]
+    layout |= {"barmode": "stack", "showlegend": True}
+    layout["xaxis"]["side"] = "bottom"
+    return Chart("sentiment", traces, layout, height + 30, partial(sentiment_data, lines))
+
+
+def sentiment_data(lines: Lines) -> dict[str, Any]:
+    order = [k for k in lines.ranking if lines.about[k].kind == TOPIC]
+    return {
+        **named([lines.topics[k] for k in order]),
+        "mentions": lines.sizes[order],
+        **{tone.label: lines.by_tone[tone - 1, order].round(4) for tone in Tone},
+        "net": lines.net_tones[order].round(1),
+    }
+
+
+def net_tone(lines: Lines, column: int) -> str:
+    net = lines.net_tones[column]
+    return "–" if np.isnan(net) else f"{net:+.0f}".replace("-", "−")
+
+
+def tones_in_words(lines: Lines, column: int) -> str:
+    shares = ((lines.by_tone[tone - 1, column], tone) for tone in Tone)
+    return " · ".join(f"{share:.0%} {tone.label}" for share, tone in shares if share > 0)
 
 
 def share_in_words(count: int, base: int) -> str:

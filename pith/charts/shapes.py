@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pith.engine.coding.lines import is_net
+from pith.engine.coding.lines import origin
+from pith.engine.coding.sentiment import Tone
 from pith.engine.tables import write_csv
 
 # Mid tones, which read on white and on near-black alike.
@@ -29,6 +30,13 @@ Behind = tuple[np.ndarray, str]  # rows, and what they have in common
 MORE, LESS = "#14a394", "#e07b39"
 # Of shares. Neither says good or bad, since more of a complaint is not good.
 HIGHER, LOWER = "#4c78c9", "#a58bbf"
+TONE_COLOURS = {
+    Tone.POSITIVE: HIGHER,
+    Tone.NEUTRAL: "#b9c1bf",
+    Tone.MIXED: LOWER,
+    Tone.NEGATIVE: LESS,
+}
+TONE_MARKS = {Tone.POSITIVE: "+", Tone.NEGATIVE: "−", Tone.NEUTRAL: "○", Tone.MIXED: "±"}
 ROW_HEIGHT = 28
 MARKS = {1: " ▲", -1: " ▼", 0: ""}
 
@@ -36,12 +44,12 @@ MARKS = {1: " ▲", -1: " ▼", 0: ""}
 @cache
 def topic_colour(topic_id: int) -> str:
     """Depends on the id alone, so that no edit recolours another topic."""
-    if topic_id < 0 and not is_net(topic_id):
-        return NEUTRAL
-    if topic_id < 0:  # a deeper shade of its first topic's
-        return (
-            "#" + bytes(c * 3 // 4 for c in bytes.fromhex(topic_colour(-topic_id // 10)[1:])).hex()
-        )
+    if topic_id < 0:
+        first, tone = origin(topic_id)
+        if not first or tone:
+            return TONE_COLOURS[Tone(tone)] if first else NEUTRAL
+        # A net has a deeper shade of its first topic's.
+        return "#" + bytes(own * 3 // 4 for own in bytes.fromhex(topic_colour(first)[1:])).hex()
     if topic_id <= len(_FIRST):
         return _FIRST[topic_id - 1]
     # At one lightness, blue vanishes on black and yellow on white; so aim at a brightness.

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from itertools import starmap
 from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pith.jobs.training import Texts
     from pith.workspace.datasets import Upload
 
+ASKS: dict[str, Literal[-1, 0, 1]] = {"likes": 1, "dislikes": -1, "any": 0}
 TEXTS = click.option(
     "--text",
     metavar="COLUMN",
@@ -39,6 +40,13 @@ SCHEDULER = click.option(
 @terminal.DATE
 @terminal.WEIGHT
 @terminal.SCORE
+@terminal.SENTIMENT
+@click.option(
+    "--asks",
+    type=click.Choice(list(ASKS)),
+    multiple=True,
+    help="What the question asks for, which gives a bare word its tone. One for each --text.",
+)
 @terminal.KIND
 @click.option("--label", metavar="COLUMN", help="Score against these labels; never trained on.")
 @click.option("--model", metavar="NAME", help="See `pith models`.")
@@ -77,13 +85,14 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
     Example: pith fit tickets.csv --text subject --topics 30 --out results
     """
     with without_collecting(), nullcontext() if given["language"] else loading_the_detector():
+        from pith.engine.codebook.edits import Asks
         from pith.engine.tables import doubt_about
         from pith.engine.tables.guessing import close_call, rank_text_columns
         from pith.engine.tables.table import count
         from pith.engine.training import categories
         from pith.engine.training.recipe import Recipe
         from pith.jobs import queue, training
-        from pith.workspace import datasets
+        from pith.workspace import codebooks, datasets, views
         from pith.workspace.earlier_codes import EarlierCodes
         from pith.workspace.home import pinned_name
         from pith.workspace.setups import Setup
@@ -117,6 +126,9 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         training.Texts(upload, first, date, asdict(Setup(**setup)), tuple(further))
         for first, *further in ([chosen] if given["one_codebook"] else [[one] for one in chosen])
     ]
+    asks = given["asks"] or ["any"] * len(questions)
+    if len(asks) != len(questions):
+        raise InputError("Give --asks once for each question, in their order, or not at all.")
     cells_of = upload.table.spool.column
     earlier = EarlierCodes.read(coded, cells_of, chosen[0], recipe.categories) if coded else None
     (earlier.added_to(recipe) if earlier else recipe).check()
@@ -129,7 +141,7 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         except InputError as error:
             raise InputError(f'"{upload.labels[texts.text_column]}": {error}') from error
 
-    for texts, folder in zip(questions, _folders(out, len(questions)), strict=True):
+    for texts, asked, folder in zip(questions, asks, _folders(out, len(questions)), strict=True):
         progress = _begin(upload, date, folder, TRAINING_STAGES)
         progress.notes += notes
         own = replace(recipe, preprocessing=(cleaning := _preprocessing(texts, given)))
@@ -142,6 +154,8 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
             progress.note(f"Learned {topics} from {rows}. `pith review --check` measures how well.")
         if cleaning.mail or set(cleaning.ignore) - set(given["ignore"]):
             progress.note("To put the boilerplate back, give --keep-boilerplate.")
+        if ASKS[asked]:
+            codebooks.edit(views.get(coding_id).codebook, Asks(ASKS[asked]))
         _end(coding_id, folder, progress)
 
 
@@ -150,6 +164,7 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
 @TEXTS
 @terminal.DATE
 @terminal.WEIGHT
+@terminal.SENTIMENT
 @terminal.KIND
 @terminal.DEVICE
 @SCHEDULER
@@ -195,11 +210,13 @@ def _folders(out: Path | None, questions: int) -> list[Path | None]:
 
 
 def _setup(upload: "Upload", given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The weight and the score that were given, and notes on them."""
+    """The weight, the score and the sentiment that were asked for, and notes on them."""
     from pith.engine.statistics.basis import as_weights
     from pith.engine.tables import numbers_of
+    from pith.workspace.setups import ON
 
-    setup, notes = {}, list[str]()
+    setup: dict[str, Any] = {"sentiment": ON} if given["sentiment"] or given.get("asks") else {}
+    notes = list[str]()
     for name in filter(given.get, ("weight", "score")):
         column = upload.column(position := upload.find(given[name]))
         numbers, setup[name] = numbers_of(column, upload.table.spool.column(position)), position
@@ -234,10 +251,16 @@ def _begin(
 
 def _end(coding_id: int, out: Path | None, progress: TerminalProgress) -> None:
     from pith import exports
-    from pith.workspace import views
+    from pith.engine.hardware import choose_device
+    from pith.workspace import setups, views
 
-    progress.finish()
     view = views.get(coding_id).streaming()
+    if view.setup.sentiment == setups.ON:
+        progress.stage("Sentiment")
+        view = terminal.with_sentiment(
+            view, choose_device("auto" if view.record.info.device != "cpu" else "cpu")
+        )
+    progress.finish()
     if out:
         exports.to_folder(view, out)
     for column in view.columns:

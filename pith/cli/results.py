@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 RUNS = click.argument("run", nargs=-1, required=True)
 CSV = click.option("--csv", "as_csv", is_flag=True, help="Print the figures as CSV.")
+BY_SENTIMENT = click.option(
+    "--sentiment", is_flag=True, help="Each topic's praise and blame apart."
+)
 LEVEL = click.option("--level", type=click.Choice([90, 95]), help="Of the letters. Default: 95.")
 CORRECTED = click.option(
     "--corrected/--uncorrected", default=None, help="For multiple comparisons. Default: corrected."
@@ -34,6 +37,7 @@ SMALL = click.option(
 @LEVEL
 @CORRECTED
 @SMALL
+@BY_SENTIMENT
 @CSV
 @click.option("--out", type=click.Path(path_type=Path, dir_okay=False), metavar="FILE.xlsx")
 @terminal.WAVE
@@ -47,7 +51,9 @@ def table(run: str, as_csv: bool, out: Path | None, wave: int | None, **given: A
 
     if out and (as_csv or out.suffix.lower() != ".xlsx"):
         raise InputError("Give --csv, or --out with a file name that ends in .xlsx.")
-    views = terminal.set_up(terminal.questions([run], wave), given, **_testing(given))
+    views = terminal.set_up(
+        terminal.questions([run], wave), given, **_testing(given), by_sentiment=given["sentiment"]
+    )
     only, by = _filter(views[0], given["where"]), views[0].setup.groups if given["by"] else ()
     found = [crosstab(view, only, by) for view in views]
     if out:
@@ -69,6 +75,7 @@ def table(run: str, as_csv: bool, out: Path | None, wave: int | None, **given: A
 @terminal.NPS
 @terminal.BASE
 @terminal.WEIGHT
+@BY_SENTIMENT
 @CSV
 @terminal.WAVE
 def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) -> None:
@@ -79,7 +86,7 @@ def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) 
     from pith.charts import of_drivers
     from pith.workspace import drivers as regressions
 
-    views = terminal.set_up(terminal.questions(run, wave), given)
+    views = terminal.set_up(terminal.questions(run, wave), given, by_sentiment=given["sentiment"])
     if (score := views[0].setup.score) is None:
         raise InputError("No score has been chosen. Name its column with --score.")
     found = regressions.of(views, score, as_nps=views[0].setup.as_nps)
@@ -107,11 +114,12 @@ def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) 
 @terminal.WAVE
 @terminal.BASE
 @terminal.WEIGHT
+@terminal.SENTIMENT
 @click.option("--numbers", is_flag=True, help="In a workbook, store plain numbers as numbers.")
 @click.option("--title", help="Of the report or the slides.")
 @click.option(
     "--section",
-    type=click.Choice(["shares", "trends", "tables", "drivers", "quotes", "method"]),
+    type=click.Choice(["shares", "sentiment", "trends", "tables", "drivers", "quotes", "method"]),
     multiple=True,
     help="Keep to these. Repeatable.",
 )

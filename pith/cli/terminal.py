@@ -51,6 +51,7 @@ BASE = click.option(
     type=click.Choice(["answers", "all"]),
     help="Those who gave a reason (the default, unless changed in the app), or everyone asked.",
 )
+SENTIMENT = click.option("--sentiment", is_flag=True, help="Give each mention its sentiment.")
 LANGUAGE = click.option("--language", metavar="CODE", help="Such as en or de. Default: detected.")
 
 _READING: dict[str, dict[str, Any]] = {
@@ -172,7 +173,18 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
             raise InputError("That score is no recommendation from 0 to 10. Leave out --nps.")
     if (weight := changes["weight"]) is not None:
         say(setups.weights(first.db, first.dataset_id, weight)[1])
+    if given.get("sentiment"):
+        views, changes["sentiment"] = list(map(with_sentiment, views)), setups.ON
     return [view.with_setup(replace(first.setup, **changes)) for view in views]
+
+
+def with_sentiment(view: "View", device: str = "cpu") -> "View":
+    """Worked out for each of its columns, if that has not been done."""
+    from pith.workspace import sentiments, views
+
+    for own in (own for own in view.columns if not own.judge):
+        sentiments.work_out(own, device=device)
+    return replace(view, judge=views.get(view.id).judge)
 
 
 def say(note: str) -> None:

@@ -129,6 +129,17 @@ class Deck:
         for own in plot.series[0]._element.dPt_lst:
             own.insert(1, own.makeelement(own.tag.replace("dPt", "invertIfNegative"), val="0"))
 
+    def stacked(
+        self, names: Sequence[str], series: Mapping[str, np.ndarray], colours: Sequence[str]
+    ) -> None:
+        height = min(BODY[3], 1.2 + 0.5 * len(names))
+        chart = self._by_category(XL_CHART_TYPE.BAR_STACKED_100, names, series, "0%", height)
+        chart.has_legend = chart.category_axis.reverse_order = True
+        chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.BOTTOM, False
+        chart.plots[0].gap_width = 45
+        for own, colour in zip(chart.plots[0].series, colours, strict=True):
+            _paint(own.format.fill, colour)
+
     def lines(
         self, names: Sequence[str], series: Mapping[str, np.ndarray], colours: Sequence[str]
     ) -> None:

@@ -14,7 +14,7 @@ from pith import __version__
 from pith.charts import by_group, of_drivers, over_time
 from pith.charts.shapes import Chart, shortened, to_csv, topic_colour
 from pith.engine.coding import Topic
-from pith.engine.coding.lines import NO_REASON, TOPIC
+from pith.engine.coding.lines import NO_REASON, TONE, TOPIC
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.statistics.periods import Timeline, units_for
@@ -73,6 +73,14 @@ class Question:
     @cached_property
     def total(self) -> Crosstab:
         return crosstab(self.view, by=())
+
+    @property
+    def toned(self) -> list[int]:
+        """The topics whose sentiment is shown, largest first."""
+        lines = self.view.lines
+        if lines.tones is None or not self.has("sentiment"):
+            return []
+        return [k for k in lines.ranking if lines.about[k].kind == TOPIC and lines.sizes[k]]
 
     @cached_property
     def trend(self) -> Trend | None:
@@ -186,7 +194,7 @@ def trend_section(view: View) -> Trend | None:
 
 def leading(view: View, count: int) -> list[int]:
     """The largest topics and nets."""
-    without = view.lines.of_kind(NO_REASON)
+    without = view.lines.of_kind(NO_REASON, TONE)
     return [k for k in view.counted.ranking if k not in without][:count]
 
 

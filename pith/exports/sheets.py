@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pith.charts import by_group
 from pith.engine.coding import Coding, Counted
 from pith.engine.coding.lines import NO_REASON, TOPIC, net_name, nets
 from pith.engine.coding.predictions import Status
+from pith.engine.coding.sentiment import Tone
 from pith.engine.tables import Sheet
 from pith.engine.tables.columns import plain_numbers
 from pith.engine.vectors import NONE
@@ -87,7 +89,7 @@ def topic_words(view: View) -> Sheet:
 
 def summary(view: View) -> Sheet:
     """Its first four columns are the same whatever the base."""
-    view = view.with_lines()
+    view = view.set_up(by_sentiment=False).with_lines()
     given, asked = (view.set_up(base=base).lines for base in setups.BASES)
 
     def shares(k: int) -> list[float | None]:
@@ -127,6 +129,11 @@ def codebook(view: View) -> Sheet:
     names = ["topic", "name", "theme", "description", "top words"]
     names += [*(f"quote {n + 1}" for n in range(QUOTES)), "always", "never"]
     return _sheet("Codebook", names, rows)
+
+
+def sentiment(view: View) -> Sheet:
+    columns = by_group.sentiment_data(view.lines)
+    return _sheet("Sentiment", list(columns), list(zip(*columns.values(), strict=True)))
 
 
 def accuracy(view: View) -> Sheet:
@@ -171,12 +178,18 @@ def _beside_the_cells(views: Sequence[View], *, flags: bool) -> Sheet:
     def added(view: View) -> list[str]:
         topics = view.totals.topics
         each = (f"{topic.id}: {topic.name}" if flags else f"topic_{topic.id}" for topic in topics)
-        return [*VERDICT, *each, *map(net_name, nets(topics))]
+        return [
+            *VERDICT,
+            *each,
+            *map(net_name, nets(topics)),
+            *["topic_sentiments"] * view.has_sentiment,
+        ]
 
     def columns(coding: Coding) -> list[pa.Array]:
         values = (coding.members.astype(np.int8) if flags else coding.weights).toarray()
         under = (coding.under_any(own).toarray()[:, 0] for own in nets(coding.topics).values())
-        return [*_verdict(coding), *map(pa.array, [*values.T, *(n.astype(np.int8) for n in under)])]
+        numbers = map(pa.array, [*values.T, *(own.astype(np.int8) for own in under)])
+        return [*_verdict(coding), *numbers, *_sentiments(coding)]
 
     def batches() -> Iterator[pa.Table]:
         for chunks in zip(*(view.stream() for view in views), strict=True):
@@ -201,6 +214,15 @@ def _verdict(coding: Coding) -> list[pa.Array]:
         pa.array(coding.confidence.astype(float).round(3), mask=none),
         pa.array([status.label for status in Status]).take(coding.status),
     ]
+
+
+def _sentiments(coding: Coding) -> list[pa.Array]:
+    """In the order of `topic_ids`."""
+    if coding.tones is None:
+        return []
+    tones = coding.tones.sorted_indices()
+    labels = np.array(["", *(tone.label for tone in Tone)])[tones.data].tolist()
+    return [pa.array(["|".join(labels[start:end]) for start, end in pairwise(tones.indptr)])]
 
 
 def _sheet(title: str, names: list[str], rows: Sequence[tuple[object, ...]]) -> Sheet:

@@ -6,8 +6,8 @@ from typing import IO
 
 import numpy as np
 
-from pith.charts import of_drivers, over_time
-from pith.charts.shapes import HIGHER, NEUTRAL, shortened, topic_colour
+from pith.charts import by_group, of_drivers, over_time
+from pith.charts.shapes import NEUTRAL, TONE_COLOURS, shortened, topic_colour
 from pith.engine.coding.lines import NET, NO_REASON, TOPIC
 from pith.exports import tables
 from pith.exports.deck import ACCENT, BODY, FAINT, INK, SHAPES, Deck, Point, Text
@@ -19,7 +19,7 @@ from pith.workspace.views import View
 # What one slide has room for.
 BARS, TREND_LINES, TABLE_ROWS, TABLE_COLUMNS, QUOTED_TOPICS, QUOTES = 18, 5, 12, 8, 3, 3
 QUOTE_SLIDES, QUOTED_CHARACTERS = 2, 620
-_COLOURS = {TOPIC: HIGHER, NET: "#27406e", NO_REASON: NEUTRAL}
+_COLOURS = {TOPIC: "#2a9d8f", NET: ACCENT, NO_REASON: NEUTRAL}
 
 
 def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
@@ -29,6 +29,8 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
     for question in report.questions:
         if question.has("shares"):
             _shares(deck, question)
+        for shown in tables.pages(question.toned, BARS):
+            _sentiment(deck, question, shown)
         if question.trend:
             _trend(deck, question, question.trend)
         for table in question.tables:
@@ -56,8 +58,24 @@ def _shares(deck: Deck, question: Question) -> None:
         note = f"{question.total.base_note} An answer can count under several topics."
         deck.slide(view.question, "Smaller topics" if number else finding, note)
         names = [shortened(lines.topics[k].name, 60) for k in shown]
-        colours = [_COLOURS[lines.about[k].kind] for k in shown]
+        colours = [
+            _COLOURS.get(lines.about[k].kind) or topic_colour(lines.topics[k].id) for k in shown
+        ]
         deck.bars(names, "Share", lines.shares[list(shown)], colours, "0.0%")
+
+
+def _sentiment(deck: Deck, question: Question, shown: Sequence[int]) -> None:
+    lines = question.view.lines
+    deck.slide(
+        question.view.question,
+        "Praise and blame",
+        f"{by_group.SENTIMENT_KEY} {question.total.base_note}",
+    )
+    names = [
+        f"{shortened(lines.topics[k].name, 50)} ({by_group.net_tone(lines, k)})" for k in shown
+    ]
+    series = {own.label.capitalize(): lines.by_tone[own - 1, list(shown)] for own in TONE_COLOURS}
+    deck.stacked(names, series, list(TONE_COLOURS.values()))
 
 
 def _trend(deck: Deck, question: Question, trend: Trend) -> None:

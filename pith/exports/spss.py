@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from pith.engine.coding.lines import NET, TOPIC
+from pith.engine.coding.sentiment import Tone
 from pith.engine.errors import InputError
 from pith.engine.tables import Column
 from pith.engine.tables.columns import plain_numbers
@@ -26,6 +27,7 @@ LONGEST_NAME, LONGEST_LABEL, LONGEST_VALUE_LABEL, LONGEST_TEXT = 56, 255, 120, 3
 _RESERVED = frozenset(
     ["all", "and", "by", "eq", "ge", "gt", "le", "lt", "ne", "not", "or", "to", "with"]
 )
+_TONES = {int(tone): tone.label.capitalize() for tone in Tone}
 _FLAG = {0: "Not mentioned", 1: "Mentioned"}
 
 
@@ -152,7 +154,7 @@ def _add_main_topic(file: _File, view: View, stem: str) -> None:
 
 
 def _add_lines(file: _File, view: View, stem: str) -> None:
-    question, lines = _asked(view), view.set_up(base=setups.EVERYONE).lines
+    question, lines = _asked(view), view.set_up(base=setups.EVERYONE, by_sentiment=False).lines
     who = "everyone asked" if view.basis.everyone else "those who gave a reason"
     in_base = {0: "Not in the base", 1: "In the base"}
     file.add_codes(f"{stem}_base", f"{question}: base ({who})", view.lines.in_base, in_base)
@@ -165,6 +167,12 @@ def _add_lines(file: _File, view: View, stem: str) -> None:
             name = NoReason(-1 - line.id).name.lower()
         flags = lines.members[:, [k]].toarray()[:, 0]
         file.add_codes(f"{stem}_{name}", f"{question}: {line.name}", flags, _FLAG)
+    if lines.tones is None:
+        return
+    for k in lines.of_kind(TOPIC):
+        topic, tones = lines.topics[k], lines.tones[:, [k]].toarray()[:, 0]
+        label = f"{question}: sentiment on {topic.name}"
+        file.add_codes(f"{stem}_tone_{topic.id}", label, np.where(tones, tones, np.nan), _TONES)
 
 
 def _asked(view: View) -> str:

@@ -19,8 +19,9 @@ from pith.workspace.earlier_codes import EarlierCodes
 from pith.workspace.home import database, require_offered, word_vector_names
 from pith.workspace.views import View
 
-TRAIN, APPLY, LEARN, MAP = "train", "apply", "learn", "map"
-MAIN_QUEUE, MAP_QUEUE = "main", "maps"  # apart, so that a map never holds up a result
+TRAIN, APPLY, LEARN, MAP, SENTIMENT = "train", "apply", "learn", "map", "sentiment"
+# Apart, so that none holds up another.
+MAIN_QUEUE, MAP_QUEUE, SENTIMENT_QUEUE = "main", "maps", "sentiment"
 DOWNLOAD_FAULT = "download"
 
 QUEUED, RUNNING, DONE = stored.QUEUED, stored.RUNNING, stored.DONE
@@ -107,7 +108,7 @@ def title_of(dataset: datasets.Dataset, text_column: int, work: str) -> str:
 
 
 def enqueue(kind: str, title: str, dataset_id: int, request: dict[str, Any]) -> int:
-    queue = MAP_QUEUE if kind == MAP else MAIN_QUEUE
+    queue = {MAP: MAP_QUEUE, SENTIMENT: SENTIMENT_QUEUE}.get(kind, MAIN_QUEUE)
     as_stored = json.loads(json.dumps(request))  # tuples become lists, so equal requests compare
     job = tables.Job(kind=kind, queue=queue, title=title, dataset_id=dataset_id, request=as_stored)
     with database().write() as session:

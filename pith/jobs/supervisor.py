@@ -13,7 +13,7 @@ import psutil
 from pith.engine import hardware
 from pith.engine.encoders.files import DOWNLOADING
 from pith.jobs import processes
-from pith.jobs.queue import MAIN_QUEUE, MAP_QUEUE
+from pith.jobs.queue import MAIN_QUEUE, MAP_QUEUE, SENTIMENT_QUEUE
 from pith.storage import jobs as stored
 from pith.workspace.home import database, sweep
 
@@ -129,6 +129,7 @@ class Supervisor:
             self._start(MAIN_QUEUE)
         elif free := [gpu for gpu in gpus if gpu not in taken]:
             self._start(MAIN_QUEUE, places=len(gpus), gpu=free[0])
+        self._start(SENTIMENT_QUEUE)
         self._start(MAP_QUEUE)
 
     def _start(self, queue: str, places: int = 1, gpu: str | None = None) -> None:

@@ -19,7 +19,7 @@ from pith.jobs.processes import without_collecting
 from pith.storage import jobs as stored
 from pith.storage import tables
 from pith.storage.jobs import DONE
-from pith.workspace import datasets, views
+from pith.workspace import datasets, sentiments, views
 from pith.workspace.earlier_codes import EarlierCodes
 from pith.workspace.home import database
 
@@ -112,6 +112,13 @@ def _map(job: tables.Job) -> None:
     maps.compute(job.request["coding_id"], progress, on_saved=progress.finish)
 
 
+def _sentiment(job: tables.Job) -> None:
+    progress = JobProgress(job, {"Sentiment": 1})
+    progress.stage("Sentiment")
+    view = views.get(job.request["coding_id"]).set_up(score=None)  # it guides only when asked to
+    sentiments.work_out(view, progress, on_saved=progress.finish)
+
+
 def _texts(job: tables.Job) -> "Texts":
     from pith.jobs.training import Texts
 
@@ -120,7 +127,13 @@ def _texts(job: tables.Job) -> "Texts":
     return Texts(dataset, request["text_column"], request["date_column"], further_columns=further)
 
 
-KINDS = {queue.TRAIN: _train, queue.APPLY: _apply, queue.LEARN: _learn, queue.MAP: _map}
+KINDS = {
+    queue.TRAIN: _train,
+    queue.APPLY: _apply,
+    queue.LEARN: _learn,
+    queue.MAP: _map,
+    queue.SENTIMENT: _sentiment,
+}
 
 
 def run(job_id: int, attempt: int) -> None:

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from pith.engine.codebook import choosing
+from pith.engine.codebook import choosing, tones
 from pith.engine.codebook import edits as e
-from pith.engine.coding import Coding, Topic
+from pith.engine.coding import Coding, Topic, sentiment
 from pith.engine.errors import InputError
 from pith.engine.statistics import accuracy
 from pith.engine.statistics.accuracy import Estimate
-from pith.engine.statistics.significance import proportion
+from pith.engine.statistics.significance import proportion, proportion_interval
 from pith.workspace import codebooks
 from pith.workspace.home import cached
 from pith.workspace.views import View
@@ -57,6 +57,18 @@ class Accuracy:
     changed: float = 0.0  # the share of the unread answers that have other topics by now
 
     is_self_taught: bool = False  # whether only learning from the checked answers changed them
+    tones_right: int = 0  # of the mentions that both sides have, and whose tone was checked
+    tones_checked: int = 0
+
+    @property
+    def on_sentiment(self) -> str:
+        if not self.tones_checked:
+            return ""
+        low, high = proportion_interval(self.tones_right, self.tones_checked)
+        return (
+            f"Their sentiment agrees in {self.tones_right / self.tones_checked:.0%} of "
+            f"{self.tones_checked:,} mentions (95% interval {low:.0%} to {high:.0%})."
+        )
 
     @property
     def is_stale(self) -> bool:
@@ -93,7 +105,11 @@ class Accuracy:
 
 def sentence(found: Accuracy | None) -> str:
     """For the report and the workbook."""
-    return f"{found.verdict} {found.staleness}".strip() if found else UNKNOWN
+    return (
+        " ".join(filter(None, [found.verdict, found.on_sentiment, found.staleness]))
+        if found
+        else UNKNOWN
+    )
 
 
 def as_json(view: View) -> dict[str, Any]:
@@ -106,6 +122,7 @@ def as_json(view: View) -> dict[str, Any]:
     return {
         "checked": found.checked if found else 0,
         **dict(zip(("f1", "f1_low", "f1_high"), f1, strict=True)),
+        "sentiment": number(proportion(found.tones_right, found.tones_checked)) if found else None,
         "stale": bool(found and found.is_stale),
         "sentence": sentence(found),
         "topics": [
@@ -156,7 +173,8 @@ def measured(view: View) -> Accuracy | None:
     texts = set(drawn.texts)
     verdicts = [n for n in range(drawn.since, len(edits)) if _coded_by(edits[n]) & texts]
     end = verdicts[-1] + 1
-    found, scored = score(replace(view.unedited, setup=view.setup.of_shares), drawn, edits[:end])
+    setup = replace(view.setup.of_shares, sentiment=None, by_sentiment=False)
+    found, scored = score(replace(view.unedited, setup=setup), drawn, edits[:end])
     # The reviewer was not asked about a topic that was made elsewhere once the check had begun.
     unasked = {
         k for n in range(verdicts[0], end) if n + 1 not in verdicts for k in edits[n].new_ids()
@@ -166,6 +184,9 @@ def measured(view: View) -> Accuracy | None:
     topics = [replace(own, topic=now[own.topic.id]) for own in found.topics if own.topic.id in now]
     others = [edit for edit in edits[drawn.since :] if not isinstance(edit, e.Learn)]
     changed = _changed(scored, view.coding)
+    if view.judge:
+        right = _tones_right(view, drawn, scored)
+        found = replace(found, tones_right=int(right.sum()), tones_checked=len(right))
     return replace(found, topics=topics, changed=changed, is_self_taught=_only_check(drawn, others))
 
 
@@ -192,6 +213,26 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     return Accuracy(
         len(np.unique(rows)), f1, float(accuracy.f1(given, truth).value), topics
     ), scored
+
+
+def _tones_right(view: View, drawn: e.Draw, scored: Coding) -> np.ndarray:
+    """For each drawn mention that a person has toned, whether the judge at the draw agreed."""
+    now, rows = view.bare.coding, _rows_of(view, list(drawn.texts))
+    said = sparse.coo_array(now.toned[rows] * now.members[rows])
+    pairs = zip(
+        rows[said.row].tolist(), now.ids[said.col].tolist(), said.data.tolist(), strict=True
+    )
+    both = [
+        (row, topic, tone)
+        for row, topic, tone in pairs
+        if tone and (column := scored.column(topic)) is not None and scored.members[row, column]
+    ]
+    coded = view.coded_under(view.codebook.edits[: drawn.since])
+    spans = tones.spans(coded, scored, [own[:2] for own in both])
+    judge, asks = view.taught_judge(drawn.since), tones.asks(view.codebook.edits[: drawn.since])
+    return np.asarray(
+        sentiment.judged(judge, coded, view.cues, spans, asks) == [own[2] for own in both]
+    )
 
 
 def _corrected_shares(

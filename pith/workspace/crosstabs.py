@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pith.engine.coding.lines import NO_REASON, TOPIC, Lines
+from pith.engine.coding.lines import NET, TOPIC, Lines
 from pith.engine.errors import InputError
 from pith.engine.statistics import groups
 from pith.engine.statistics.significance import SMALL_BASE
@@ -49,9 +49,9 @@ class Crosstab:
 
     @cached_property
     def shown(self) -> list[int]:
-        """The lines, without a kind of non-answer that nobody gave."""
+        """The lines, without a kind of non-answer or a tone that nobody gave."""
         lines = self.lines
-        return [k for k in lines.order if lines.sizes[k] or lines.about[k].kind != NO_REASON]
+        return [k for k in lines.order if lines.sizes[k] or lines.about[k].kind in (TOPIC, NET)]
 
     @property
     def columns(self) -> list[Across]:

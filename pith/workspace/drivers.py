@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.coding import Topic
-from pith.engine.coding.lines import NET, TOPIC
+from pith.engine.coding.lines import NET, TONE, TOPIC, Lines
 from pith.engine.errors import InputError
 from pith.engine.statistics import drivers
 from pith.engine.tables import Column
@@ -119,20 +119,29 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
     lone = np.any([drivers.lone_baseline(members, known) for members in topics], axis=0)
 
     def regress(terms: list[tuple[View, int]]) -> tuple[list[Driver], drivers.Effects]:
-        members = sparse.hstack([view.lines.members[:, [k]] for view, k in terms], "csr")
+        members = sparse.hstack([_own_rows(view.lines, k) for view, k in terms], "csr")
         fitted = drivers.effects(members, np.where(lone, np.nan, scores), weights)
         figures = zip(terms, known @ members, fitted.value, fitted.low, fitted.high, strict=True)
         return [Driver(*term, int(n), *map(float, own)) for term, n, *own in figures], fitted
 
-    found, fitted = regress([(view, k) for view in views for k in view.lines.of_kind(TOPIC)])
+    found, fitted = regress([(view, k) for view in views for k in view.lines.of_kind(TOPIC, TONE)])
+    # Beside its praise and its blame, a topic's own term is only the rest, and is not reported.
+    found = [own for own in found if own.kind == TONE or not own.view.lines.of_kind(TONE)]
     if any(view.lines.of_kind(NET) for view in views):
+        whole = [view.set_up(by_sentiment=False) for view in views]
         outermost = [
-            (v, k) for v in views for k in v.lines.of_kind(TOPIC, NET) if not v.lines.depth(k)
+            (v, k) for v in whole for k in v.lines.of_kind(TOPIC, NET) if not v.lines.depth(k)
         ]
         found += [own for own in regress(outermost)[0] if own.kind == NET]
     mean = np.average(scores[known], weights=None if weights is None else weights[known])
     found.sort(key=lambda own: np.nan_to_num(own.impact, nan=np.inf))
     return Drivers(label, as_nps, float(mean), found, _note(views[0], fitted, int(known.sum())))
+
+
+def _own_rows(lines: Lines, column: int) -> sparse.csr_array:
+    """Without those that have a line of their own by sentiment."""
+    toned = [k for k in lines.of_kind(TONE) if lines.about[k].parent == column]
+    return sparse.csr_array(lines.members[:, [column]] - lines.under_any(toned))
 
 
 def _note(view: View, fitted: drivers.Effects, rows: int) -> str:

@@ -3,14 +3,19 @@
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
+import numpy as np
+
+from pith.engine.coding.sentiment import Tone
 from pith.engine.topics import quotes
-from pith.engine.topics.examples import telling_rows
+from pith.engine.topics.examples import pinned_rows, telling_rows
 from pith.workspace.views import View
+
+QUOTED_SHARE = 0.25  # of a topic's mentions, from which a tone is quoted
 
 
 class Quote(NamedTuple):
     text: str
-    who: str  # the values of the columns that the analyst chose to show beside quotes
+    who: str  # its tone, and the values of the columns that the analyst chose to show beside quotes
 
 
 def of(view: View, column: int, count: int) -> list[Quote]:
@@ -21,14 +26,27 @@ def of(view: View, column: int, count: int) -> list[Quote]:
 
 
 def _of_column(view: View, column: int, count: int) -> list[Quote]:
-    rows, found = telling_rows(view.coded, view.coding, column, count), []
+    rows, tones, found = _rows(view, column, count), view.coding.tones, []
     for row, text in zip(rows.tolist(), view.readable(rows), strict=True):
         mentions = view.coding.mentions.within(view.coded, row)
         at = next((own.start for own in mentions if own.column == column), 0)
         values = (_attribute(view, position, row) for position in view.setup.beside_quotes)
-        quote = Quote(quotes.excerpt(text, at), " · ".join(filter(None, values)))
+        tone = "" if tones is None else Tone(tones[row, column]).label.capitalize()
+        quote = Quote(quotes.excerpt(text, at), " · ".join(filter(None, [tone, *values])))
         found.append(Quote(*map(quotes.masked, quote)) if view.setup.masked else quote)
     return found
+
+
+def _rows(view: View, column: int, count: int) -> np.ndarray:
+    """The pinned quotes. Then those of the commonest tone, by turns with any other common one."""
+    topic = view.coded, view.coding, column
+    if view.coding.tones is None or not view.coding.sizes[column]:
+        return telling_rows(*topic, count)
+    shares = view.lines.by_tone[:, column]
+    common = [k + 1 for k in np.argsort(-shares) if shares[k] >= min(QUOTED_SHARE, shares.max())]
+    turns = chain(*zip_longest(*(telling_rows(*topic, count, tone).tolist() for tone in common)))
+    rows = dict.fromkeys([*pinned_rows(*topic).tolist(), *(r for r in turns if r is not None)])
+    return np.array(list(rows)[:count], np.int64)
 
 
 def _attribute(view: View, position: int, row: int) -> str:

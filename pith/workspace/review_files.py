@@ -1,6 +1,6 @@
 """Review files: answers for someone to code in a spreadsheet, and their way back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -10,14 +10,16 @@ import pyarrow as pa
 from pith.engine.codebook import code_cells
 from pith.engine.codebook.code_cells import Said
 from pith.engine.coding.predictions import Status
+from pith.engine.coding.sentiment import Tone
 from pith.engine.errors import InputError
 from pith.engine.tables import ReadOptions, Sheet, read_table, write_csv, write_workbook
 from pith.engine.tables.table import count, listing
 from pith.storage import files
-from pith.workspace import codebooks, reviews
+from pith.workspace import codebooks, reviews, sentiments
 from pith.workspace.views import View
 
 COLUMNS = ("row", "text", "suggested", "codes")
+SENTIMENTS, UNDECIDED = "sentiments", "?"
 ALIKE = 0.8  # the share of letters that a mistyped name keeps
 
 
@@ -26,17 +28,24 @@ def save(view: View, rows: np.ndarray, target: Path) -> None:
     topics, members = view.coding.topics, view.coding.members
     suggested = [code_cells.to_cell(topics[k].name for k in members[[row]].indices) for row in rows]
     table = pa.table([rows + 1, view.readable(rows), suggested, [""] * len(rows)], names=COLUMNS)
+    if view.has_sentiment:
+        shown = reviews.tones_shown(view, rows)
+        each = ((shown[row, topics[k].id] for k in members[[row]].indices) for row in rows.tolist())
+        tones = [code_cells.JOIN.join(Tone(tone).label for tone in own) for own in each]
+        table = table.append_column("suggested_sentiments", [tones])
+        table = table.append_column(SENTIMENTS, [[""] * len(rows)])
+    names = table.column_names
     with files.writing(target) as sink:
         if target.suffix.lower() == ".xlsx":
-            write_workbook(sink, [Sheet("Review", list(COLUMNS), [table], len(rows))])
+            write_workbook(sink, [Sheet("Review", names, [table], len(rows))])
         else:
-            write_csv(sink, COLUMNS, [table])
+            write_csv(sink, names, [table])
 
 
 def refuse_to_overwrite(view: View, target: Path) -> None:
     """A file that has been filled in may be replaced only once it has been taken back."""
     try:
-        rows = list(_read(view, target, target.name, lambda note: None)) if target.is_file() else []
+        rows = list(_read(view, target, target.name, lambda _: None)[0]) if target.is_file() else []
     except InputError:  # it is no review file of this coding, or an empty one
         return
     if not view.coding.read[rows].all():
@@ -48,9 +57,14 @@ def refuse_to_overwrite(view: View, target: Path) -> None:
 
 def take_back(view: View, source: Path | bytes, name: str, note: Callable[[str], None]) -> str:
     """Store a filled review file as one change, and return its line of history."""
-    said = _read(view, source, name, note)
+    said, tones = _read(view, source, name, note)
     verdicts = agreed(said, view.coded.hashes[list(said)], view.coded.status[list(said)], note)
-    summary = codebooks.commit(view.codebook, reviews.review(view, verdicts))
+    edits = reviews.review(view, verdicts)
+    if tones := {(row, own): tone for (row, own), tone in tones.items() if row in verdicts}:
+        view = view if view.judge else sentiments.work_out(view)
+        ids = {topic.name: topic.id for topic in view.after(*edits).topics}
+        edits += reviews.toned(view, {(row, ids[own]): tone for (row, own), tone in tones.items()})
+    summary = codebooks.commit(view.codebook, edits)
     note_new_topics(code_cells.names_in(verdicts), _names(view), note)
     return summary
 
@@ -59,7 +73,9 @@ def _names(view: View) -> list[str]:
     return [topic.name for topic in (*view.coding.topics, *view.coding.hidden)]
 
 
-def _read(view: View, source: Path | bytes, name: str, note: Callable[[str], None]) -> Said:
+def _read(
+    view: View, source: Path | bytes, name: str, note: Callable[[str], None]
+) -> tuple[Said, dict[tuple[int, str], Tone]]:
     table = read_table(source, name, ReadOptions(header_rows=1))
     found = dict(
         zip((own.strip().casefold() for own in table.names), table.cells.columns, strict=True)
@@ -80,7 +96,28 @@ def _read(view: View, source: Path | bytes, name: str, note: Callable[[str], Non
     if "text" in found:
         _check_texts(view, rows, found["text"].take(lines).to_pylist(), name, note)
     filled = zip(rows.tolist(), (cells[line] for line in lines), strict=True)
-    return code_cells.from_cells(filled, _names(view))
+    said = code_cells.from_cells(filled, _names(view))
+    if SENTIMENTS not in found:
+        return said, {}
+    return said, _tones(
+        said, zip(rows.tolist(), found[SENTIMENTS].take(lines).to_pylist(), strict=True)
+    )
+
+
+def _tones(said: Said, cells: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Tone]:
+    """A cell has a tone for each of its row's codes, or one for all."""
+    known, found = {tone.label: tone for tone in Tone}, dict[tuple[int, str], Tone]()
+    for row, cell in cells:
+        words = [word.strip().casefold() for word in cell.split(code_cells.JOIN)]
+        words *= len(said[row]) if len(words) == 1 else 1
+        if len(words) != len(said[row]) or set(words) - {*known, UNDECIDED, ""}:
+            raise InputError(
+                f"The sentiments of row {row + 1:,}, “{cell[:60]}”, do not fit its codes. Give one "
+                f"for each, or one for all: {', '.join(known)} or {UNDECIDED}, joined by |."
+            )
+        pairs = zip(said[row], words, strict=True)
+        found |= {(row, name): known[word] for name, word in pairs if word in known}
+    return found
 
 
 def agreed(said: Said, hashes: np.ndarray, status: np.ndarray, note: Callable[[str], None]) -> Said:

@@ -10,11 +10,12 @@ from itertools import chain
 import numpy as np
 from sqlalchemy.orm import Session
 
-from pith.engine.codebook import choosing, learning
+from pith.engine.codebook import choosing, learning, tones
 from pith.engine.codebook import edits as e
 from pith.engine.codebook.learning import Rows
 from pith.engine.codebook.replay import Outline, apply_codebook
 from pith.engine.codebook.suggestions import as_vector
+from pith.engine.coding import sentiment
 from pith.engine.errors import InputError
 from pith.engine.progress import SILENT, Progress
 from pith.engine.training.run import Run
@@ -70,6 +71,25 @@ def review(view: View, verdicts: Verdicts) -> list[e.Edit]:
             own.update(np.intersect1d(whole.ids[whole.members[[row]].indices], hidden).tolist())
     topics = tuple(tuple(sorted(own)) for own in chosen)
     return [*edits, e.Review(tuple(view.coded.hashes[rows].tolist()), topics)]
+
+
+def tones_shown(
+    view: View, rows: np.ndarray, edits: int | None = None
+) -> dict[tuple[int, int], int]:
+    """By row and topic id. The judge is that of the first so many `edits`, so that the tones on a
+    screen hold still while it is reviewed.
+    """
+    coding = view.bare.coding
+    places, columns = coding.members[rows].nonzero()
+    pairs = list(zip(rows[places].tolist(), coding.ids[columns].tolist(), strict=True))
+    spans = tones.spans(view.coded, coding, pairs)
+    found = sentiment.judged(view.taught_judge(edits), view.coded, view.cues, spans, coding.asks)
+    own = coding.toned[rows].toarray()[places, columns]
+    return dict(zip(pairs, np.where(own > 0, own, found).tolist(), strict=True))
+
+
+def toned(view: View, said: tones.Said) -> list[e.Edit]:
+    return [tones.toned(view.coded, view.bare.coding, view.cues, said)] if said else []
 
 
 def with_new_topics(view: View, verdicts: Verdicts) -> tuple[list[e.Edit], list[set[int]]]:

@@ -16,7 +16,8 @@ from pith.workspace import datasets
 from pith.workspace.home import cached, database
 
 ANSWERS, EVERYONE = BASES = "answers", "all"
-SECTIONS = ("shares", "trends", "tables", "drivers", "quotes", "method")
+ON, OFF, IF_TONED = "on", "off", "if toned"
+SECTIONS = ("shares", "sentiment", "trends", "tables", "drivers", "quotes", "method")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,8 @@ class Setup:
     score: int | None = None
     as_nps: bool = False
     pooled: bool = False  # this column is one of several that answer one question
+    sentiment: str | None = None  # ON, OFF, or as the app has it until then, IF_TONED
+    by_sentiment: bool = False  # whether each topic has lines for its praise and its blame
 
     groups: tuple[int, ...] | None = None  # across a table
     combined: tuple[tuple[int, tuple[str, ...]], ...] = ()  # a column, and values to show as one
@@ -48,7 +51,8 @@ class Setup:
     @property
     def of_shares(self) -> "Setup":
         """Only what a share depends on."""
-        return Setup(EVERYONE if self.base == EVERYONE else None, self.weight)
+        base = EVERYONE if self.base == EVERYONE else None
+        return Setup(base, self.weight, sentiment=self.sentiment, by_sentiment=self.by_sentiment)
 
 
 def change(dataset_id: int, **changes: Any) -> None:

@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
-from pith.engine.codebook.edits import Edit, Rule, condensed, latest_learning
+from pith.engine.codebook.edits import Edit, Toned, condensed, latest_learning
 from pith.engine.codebook.learning import Rows, recode
 from pith.engine.codebook.replay import apply_codebook
-from pith.engine.coding import Coding, Counted, Totals, join_codings, joined_topic_counts
+from pith.engine.codebook.tones import asks, taught
+from pith.engine.coding import Coding, Counted, Totals, join_codings, joined_topic_counts, sentiment
 from pith.engine.coding.lines import GAVE_A_REASON, Lines, lines_of
 from pith.engine.coding.predictions import Coded, Status
+from pith.engine.coding.sentiment import Judge
 from pith.engine.errors import InputError
 from pith.engine.statistics.basis import Basis
 from pith.engine.text.markup import readable
@@ -47,6 +50,7 @@ class View:
     codebook: codebooks.Codebook = field(compare=False, repr=False)  # follows from the revision
     setup: Setup = field(default_factory=Setup, kw_only=True)
     lined: tuple[int, ...] = field(default=(), kw_only=True)  # see `with_lines`
+    judge: bytes | None = field(default=None, kw_only=True, repr=False)  # as it is stored
 
     def streaming(self) -> "View":
         return StreamingView(**{own.name: getattr(self, own.name) for own in fields(self)})
@@ -71,7 +75,7 @@ class View:
     @property
     def bare(self) -> "View":
         """The key for whatever no setup changes."""
-        return replace(self, setup=Setup(), lined=())
+        return replace(self, setup=Setup(), lined=(), judge=None)
 
     def set_up(self, **changes: Any) -> "View":
         """With a change of setup that is not stored."""
@@ -158,6 +162,9 @@ class View:
     def _learning(self) -> tuple[Edit, ...]:
         return _up_to_learning(self.codebook.edits)
 
+    def coded_under(self, edits: Sequence[Edit]) -> Coded:
+        return self._coded_for(_up_to_learning(edits))
+
     def _coded_for(self, learning: tuple[Edit, ...]) -> Coded:
         if not learning:
             return _coded(self.db, self.id)
@@ -165,7 +172,25 @@ class View:
 
     @property
     def coding(self) -> Coding:
-        return _counted(replace(self.bare, setup=self.setup.of_shares))
+        return _counted(replace(self, setup=self.setup.of_shares, lined=()))
+
+    @cached_property
+    def has_sentiment(self) -> bool:
+        """Whether it has been worked out, and is to be shown."""
+        if self.judge is None or self.setup.sentiment in (None, setups.OFF):
+            return False
+        is_wanted = self.setup.sentiment == setups.ON or bool(asks(self.codebook.edits))
+        return is_wanted or Judge.from_bytes(self.judge).has_tone
+
+    def taught_judge(self, edits: int | None = None) -> Judge:
+        """By the codebook's first so many edits, or by all."""
+        assert self.judge
+        lessons = (own for own in self.codebook.edits[:edits] if isinstance(own, Toned))
+        return _taught(self.db, self.judge, tuple(lessons))
+
+    @property
+    def cues(self) -> sparse.csr_array:
+        return _cues(self.db, self.id)
 
     @cached_property
     def totals(self) -> Totals:
@@ -184,7 +209,7 @@ class View:
         """The coding with these edits in place of the codebook's."""
         if not edits and not self.run.info.categories:
             return _unedited(self.db, self.id, self.run_id)
-        coded = self._coded_for(_up_to_learning(edits))
+        coded = self.coded_under(edits)
         found = _rules_found(self.db, self.id, coded.learned)
         for rule in list(found)[:-REMEMBERED_RULES]:
             found.pop(rule, None)
@@ -225,11 +250,17 @@ class View:
 
     def chunks(self) -> Iterator[tuple[pa.Table, Coded, Coding]]:
         edits, basis, start = condensed(self.codebook.edits), self.basis, 0
+        cues = stored.chunks(self.db, self.id, stored.CUES)
         for position, (cells, coded) in enumerate(self._stored_chunks()):
             texts = cells.column(self.text_column)
             coded = recoding.recoded(self.db, self.id, position, (coded, texts), edits, self.worker)
             own = basis.take(slice(start, start := start + len(coded)))
-            yield cells, coded, replace(apply_codebook(self.run, coded, edits, texts), basis=own)
+            coding = replace(apply_codebook(self.run, coded, edits, texts), basis=own)
+            if self.has_sentiment:
+                found = sentiment.cues_from_bytes(next(cues))
+                tones = sentiment.tones_of(self.taught_judge(), coded, coding, found)
+                coding = replace(coding, tones=tones)
+            yield cells, coded, coding
 
     def unlearned_chunks(self) -> Iterator[Rows]:
         return ((coded, cells.column(self.text_column)) for cells, coded in self._stored_chunks())
@@ -331,6 +362,7 @@ def _view(coding: tables.Coding, codebook: tables.Codebook) -> View:
         is_training=coding.is_training,
         codebook=edited,
         setup=Setup.from_json(coding.setup),
+        judge=coding.judge,
     )
 
 
@@ -368,14 +400,33 @@ def _coding(view: View) -> Coding:
 @cached(8)
 def _counted(view: View) -> Coding:
     coding = _coding(view.bare)
-    return coding if view.setup == Setup() else replace(coding, basis=view.basis)
+    tones = _tones(replace(view.bare, judge=view.judge)) if view.has_sentiment else None
+    is_plain = tones is None and view.setup.base is None and view.setup.weight is None
+    return coding if is_plain else replace(coding, basis=view.basis, tones=tones)
+
+
+@cached(8)
+def _tones(view: View) -> sparse.csr_array:
+    return sentiment.tones_of(view.taught_judge(), view.coded, view.bare.coding, view.cues)
+
+
+@cached(4)
+def _cues(db: Database, coding_id: int) -> sparse.csr_array:
+    chunks = map(sentiment.cues_from_bytes, stored.chunks(db, coding_id, stored.CUES))
+    return sparse.vstack(list(chunks), format="csr")
+
+
+@cached(8)
+def _taught(db: Database, judge: bytes, edits: tuple[Toned, ...]) -> Judge:
+    return taught(Judge.from_bytes(judge), edits)
 
 
 @cached(8)
 def _lines(view: View) -> Lines:
     others = (replace(view.beside(get(own)), setup=view.setup) for own in {*view.lined} - {view.id})
     views = [view, *others]
-    return lines_of([own.coding for own in views], [own.no_reason for own in views])
+    codings, kinds = [own.coding for own in views], [own.no_reason for own in views]
+    return lines_of(codings, kinds, by_tone=view.setup.by_sentiment)
 
 
 @cached(8)
@@ -392,7 +443,7 @@ def _no_reason(view: View) -> np.ndarray:
 
 
 @cached(4)
-def _rules_found(db: Database, coding_id: int, learned: str) -> dict[Rule, np.ndarray]:
+def _rules_found(db: Database, coding_id: int, learned: str) -> dict[Any, np.ndarray]:
     """What each rule finds in a coding's rows, so that an edit does not search for all again."""
     return {}
 

@@ -4,11 +4,12 @@
 
 const SUGGESTED = 3; // topics offered beside those that an answer has
 const FOUND = 8; // rows of the search
-const keys = (isByTopic) => [
+const keys = (isByTopic, hasTones) => [
   ["Enter", "confirm"],
   ["1–9", "remove or add a topic"],
   ["A", "find or make a topic"],
   ["0", isByTopic ? "not this topic" : "none fits"],
+  ...(hasTones ? [["S", "change the sentiment (then a number, if there are several)"]] : []),
   ["X", "not an answer"],
   ["↑ ↓", "move"],
 ];
@@ -30,6 +31,7 @@ class Screen {
   at = 0;
   search = null;
   mutedUntil = 0;
+  isToning = false; // after S, a number changes a sentiment
 
   constructor(parent) {
     const button = (label, shortcut, onclick, look = {}) =>
@@ -64,7 +66,7 @@ class Screen {
     if (isNew) {
       this.list.replaceChildren();
       const entry = ([name, effect]) => element("span", {}, key(name), ` ${effect}`);
-      this.legend.replaceChildren(...keys(data.topic).map(entry));
+      this.legend.replaceChildren(...keys(data.topic, data.tones).map(entry));
       // An answer's chips keep their order, so that a number always means the same topic.
       this.offered = data.answers.map(({ topics, likely }) => {
         const others = likely.filter((id) => !topics.includes(id)).slice(0, SUGGESTED);
@@ -72,6 +74,7 @@ class Screen {
       });
     }
     if (isMoved) {
+      this.isToning = false;
       this.search = null;
       this.at = Math.max(data.answers.findIndex((own) => own.row === data.focus.row), 0);
     }
@@ -95,6 +98,9 @@ class Screen {
     for (const step of this.steps) {
       const at = step.rows?.indexOf(answer.row) ?? -1;
       if (at < 0) continue;
+      const own = (step.tones ?? []).filter(([row]) => row === answer.row);
+      answer.tones = { ...answer.tones, ...Object.fromEntries(own.map(([, id, tone]) => [id, tone])) };
+      if (step.kind === "tone") continue;
       const others = answer.topics.filter((id) => id !== this.known(step.topic));
       const topics = { code: step.topics?.[at], tag: [...others, step.topic], untag: others };
       answer.topics = (topics[step.kind] ?? []).map((topic) => this.known(topic));
@@ -112,7 +118,14 @@ class Screen {
     return this.steps.some((step) => !step.rows);
   }
 
+  // A step that settles an answer also confirms the tones on show, of the topics that it keeps.
   send(step) {
+    const kept = (at, id) => (step.kind === "code" ? step.topics[at].includes(id) : step.kind === "tag" && id === step.topic);
+    const shown = (row, at) =>
+      Object.entries(this.answers.find((own) => own.row === row).tones)
+        .filter(([id]) => kept(at, +id))
+        .map(([id, tone]) => [row, +id, tone]);
+    step = { tones: step.rows?.flatMap(shown), ...step };
     this.steps.push({ ...step, number: ++lastStep, screen: this.data.screen });
     this.setStateValue("steps", [...this.steps]);
     this.draw();
@@ -124,6 +137,19 @@ class Screen {
     if (this.data.topic) return this.send({ kind: has ? "untag" : "tag", rows: [row], topic });
     const now = has ? topics.filter((own) => own !== topic) : [...topics, topic];
     this.send({ kind: "code", rows: [row], topics: [now] });
+  }
+
+  turnTone(place, topic) {
+    const { row, tones, topics } = this.answer(place);
+    if (!topics.includes(topic) || !tones[topic]) return;
+    this.send({ kind: "tone", rows: [row], tones: [[row, topic, (tones[topic] % this.data.tones.length) + 1]] });
+  }
+
+  startToning() {
+    const { topics } = this.answer(this.at);
+    if (topics.length === 1) return this.turnTone(this.at, topics[0]);
+    this.isToning = !this.isToning && Boolean(this.data.tones);
+    this.draw();
   }
 
   confirm(answers) {
@@ -162,6 +188,7 @@ class Screen {
   move(place) {
     this.at = Math.min(Math.max(place, 0), this.data.answers.length - 1);
     this.search = null;
+    this.isToning = false;
     this.draw();
     this.reveal();
   }
@@ -193,9 +220,11 @@ class Screen {
       a: () => this.openSearch(this.at),
       0: settle(topic ? { kind: "untag", topic } : { kind: "code", topics: [[]] }),
       x: settle({ kind: "dismiss" }),
+      s: () => this.startToning(),
       z: () => this.undo(),
     };
-    this.offered[this.at]?.slice(0, 9).forEach((own, n) => (actions[n + 1] = () => this.toggle(this.at, own)));
+    const onNumber = (own) => (this.isToning ? this.turnTone(this.at, own) : this.toggle(this.at, own));
+    this.offered[this.at]?.slice(0, 9).forEach((own, n) => (actions[n + 1] = () => onNumber(own)));
     // By its place on the keyboard, a digit is found on layouts that need Shift for it too.
     const action = actions[/^Digit(\d)$/.exec(event.code)?.[1] ?? pressed];
     if (!action) return;
@@ -271,6 +300,7 @@ class Screen {
     const isLearning = data.learnsNext && this.steps.some((step) => step.kind === "next");
     const ahead = answers.filter((own, place) => own.done && !data.answers[place].done).length;
     this.status.textContent = isLearning ? "Learning from your reviews…" : data.status;
+    if (this.isToning) this.status.textContent = "A topic's number changes its sentiment. S ends this.";
     Object.assign(this.progress, { max: Math.max(data.goal, 1), value: data.done + ahead });
     this.undoButton.disabled = !data.canUndo && !this.steps.length;
     this.allButton.disabled = !answers.length;
@@ -280,8 +310,8 @@ class Screen {
       const offered = [...this.offered[place], ...answer.topics].map((own) => this.known(own));
       this.offered[place] = [...new Set(offered)].filter((id) => this.topic(id));
       // A card is replaced only if it differs, or a click that is half done would be lost.
-      const { topics, done, dismissed } = answer;
-      const look = JSON.stringify([topics, done, dismissed, this.offered[place].map((id) => this.topic(id))]);
+      const { topics, tones, done, dismissed } = answer;
+      const look = JSON.stringify([topics, tones, done, dismissed, this.offered[place].map((id) => this.topic(id))]);
       let card = this.list.children[place];
       if (card?.look !== look) {
         const made = Object.assign(this.card(answer, place), { look });
@@ -313,6 +343,13 @@ class Screen {
       const onclick = click(() => this.toggle(place, id));
       return element("button", { ...look, ...coloured(topic), onclick }, n < 9 && key(`${n + 1}`), topic.name);
     };
+    const toned = (id, n) => {
+      const tone = answer.topics.includes(id) && this.data.tones?.[answer.tones[id] - 1];
+      if (!tone) return chip(id, n);
+      const look = { class: "tone", "aria-label": `Sentiment: ${tone.name}`, title: `${tone.name}; click to change` };
+      const onclick = click(() => this.turnTone(place, id));
+      return element("span", { class: "toned" }, chip(id, n), element("button", { ...look, ...coloured(tone), onclick }, tone.mark));
+    };
     const verdict = answer.dismissed ? "Not an answer" : answer.topics.length ? "" : "No topic";
     const add = { class: "chip", "aria-label": "Add a topic", onclick: click(() => this.openSearch(place)) };
     const tick = { class: "confirm", "aria-label": "Confirm", "aria-pressed": answer.done, title: "Confirm" };
@@ -325,7 +362,7 @@ class Screen {
         "div",
         { class: "chips" },
         verdict && element("span", { class: "aside" }, verdict),
-        ...this.offered[place].map(chip),
+        ...this.offered[place].map(toned),
         element("button", add, "+ Add"),
       ),
       element(

@@ -1,4 +1,4 @@
-"""How a coding is counted and handed on: its base, weight, score and groups."""
+"""How a coding is counted and handed on: its setup, and its judge of sentiment."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,3 +9,4 @@ down_revision = "0002"
 
 def upgrade() -> None:
     op.add_column("codings", sa.Column("setup", sa.JSON(), nullable=True))
+    op.add_column("codings", sa.Column("judge", sa.LargeBinary(), nullable=True))

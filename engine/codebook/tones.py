@@ -1,0 +1,75 @@
+"""The edits that concern sentiment: making them, and learning from them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pith.engine.codebook import edits as e
+from pith.engine.coding import Coding, sentiment
+from pith.engine.coding.predictions import Coded
+from pith.engine.coding.sentiment import Evidence, Judge, Tone
+from pith.engine.training.recipe import LONGEST_NAME
+from pith.engine.vectors import to_bytes, unit
+
+MOST_LESSONS = 5000  # the latest
+PIECES = ("positive", "negative", "neutral or mixed")
+Said = Mapping[tuple[int, int], int]  # a Tone, by a row and a topic's id
+
+
+def asks(edits: Sequence[e.Edit]) -> int:
+    return next((edit.lean for edit in reversed(edits) if isinstance(edit, e.Asks)), 0)
+
+
+def taught(judge: Judge, edits: Sequence[e.Toned]) -> Judge:
+    latest = {
+        (text, topic): lesson
+        for edit in edits
+        for text, topic, *lesson in zip(*vars(edit).values(), strict=True)
+    }
+    if not latest:
+        return judge
+    tones, vectors, cues = map(np.array, zip(*list(latest.values())[-MOST_LESSONS:], strict=True))
+    return judge.taught(Evidence(unit(vectors), cues), tones)
+
+
+def spans(coded: Coded, coding: Coding, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
+    """For some rows and topics' ids: the stretch of that mention, or else the row."""
+    rows = [row for row, _ in pairs]
+    parts = coding.mentions.take(coding.mentions.span >= len(coded))
+    parts.keep(np.isin(coded.parts.row[parts.span - len(coded)], rows))
+    keys = zip(coded.parts.row[parts.span - len(coded)], coding.ids[parts.topic], strict=True)
+    own = dict(reversed(list(zip(keys, parts.span, strict=True))))
+    return np.array([own.get(pair, pair[0]) for pair in pairs], np.int64)
+
+
+def toned(coded: Coded, coding: Coding, cues: sparse.csr_array, said: Said) -> e.Toned:
+    seen = sentiment.evidence(coded, cues, spans(coded, coding, list(said)))
+    rows, topics = zip(*said, strict=True)
+    lists: list[Any] = [coded.hashes[list(rows)].tolist(), topics, map(int, said.values())]
+    lists += [map(tuple, own.tolist()) for own in (to_bytes(seen.vectors), seen.cues.round(3))]
+    return e.Toned(*map(tuple, lists))
+
+
+def split(coded: Coded, coding: Coding, column: int, judge: Judge) -> e.SplitByTone:
+    assert coding.tones is not None
+    topic, rows = coding.topics[column], coding.rows_of(column)
+    tones, decided, corrected = (
+        own[rows][:, [column]].toarray()[:, 0]
+        for own in (coding.tones, coding.judged, coding.toned)
+    )
+    is_manual, piece = (
+        coding.read[rows] | (decided > 0) | (corrected > 0),
+        np.minimum(tones, Tone.NEUTRAL) - 1,
+    )
+    members = [piece == number for number in range(len(PIECES))]
+    centres = (topic.centre + unit(coded.whole.vectors[rows[own]]).sum(axis=0) for own in members)
+    return e.SplitByTone(
+        topic.id,
+        tuple(f"{topic.name[: LONGEST_NAME - len(own) - 2]}, {own}" for own in PIECES),
+        tuple(tuple(to_bytes(centre[None])[0].tolist()) for centre in centres),
+        judge=(tuple(judge.polarity.tolist()), tuple(judge.neutrality.tolist())),
+        asks=coding.asks,
+        placed=tuple(tuple(set(coded.hashes[rows[own & is_manual]].tolist())) for own in members),
+    )

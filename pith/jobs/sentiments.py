@@ -1,0 +1,22 @@
+"""See that a coding gets its sentiment: at once if that is quick, and else by a job."""
+
+from pith.jobs import queue
+from pith.workspace import sentiments, setups
+from pith.workspace.views import View
+
+MOST_ROWS_AT_ONCE = 5000
+REMEMBERED_JOBS = 50  # a failure among these waits for the analyst's retry
+
+
+def ensure(view: View) -> View | queue.Job:
+    """The view with its sentiment, unless that is switched off, or else the job that is at it."""
+    if view.judge or view.setup.sentiment == setups.OFF:
+        return view
+    if view.dataset.rows <= MOST_ROWS_AT_ONCE and not sentiments.needs_encoder(view):
+        return sentiments.work_out(view.set_up(score=None)).with_setup(view.setup)
+    request = {"coding_id": view.id}
+    for job in queue.listed(queue.SENTIMENT_QUEUE, REMEMBERED_JOBS):
+        if job.request == request:
+            return job
+    queue.enqueue(queue.SENTIMENT, f"Sentiment in {view.dataset.name}", view.dataset_id, request)
+    return ensure(view)

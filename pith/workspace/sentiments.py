@@ -1,0 +1,98 @@
+"""Work out a coding's sentiment, and let a score guide it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pith.engine.coding import sentiment
+from pith.engine.coding.coder import encoder_of
+from pith.engine.coding.predictions import Status
+from pith.engine.coding.sentiment import Evidence, Judge
+from pith.engine.encoders.files import CORPUS
+from pith.engine.errors import InputError
+from pith.engine.progress import SILENT, Progress
+from pith.engine.tables import numbers_of
+from pith.engine.tables.values import without_missing_codes
+from pith.engine.vectors import evenly
+from pith.storage import codings
+from pith.storage.codings import OnSaved
+from pith.workspace import datasets, setups, views
+from pith.workspace.home import embeddings_folder, graphs_folder, resolve_name
+from pith.workspace.views import View
+
+SAMPLE = 10_000  # spans, from which a judge learns a file's language
+
+
+def as_in_app(view: View) -> View:
+    """The app shows sentiment wherever there is any, until the analyst says otherwise."""
+    return view if view.setup.sentiment else view.set_up(sentiment=setups.IF_TONED)
+
+
+def needs_encoder(view: View) -> bool:
+    return view.run.info.encoder != CORPUS and not _known_judge(view)
+
+
+def work_out(
+    view: View, progress: Progress = SILENT, device: str = "cpu", on_saved: OnSaved | None = None
+) -> View:
+    """Store the cues of every row, and a judge if the run has none. Returns the view with them."""
+    cleaning, chunks = view.run.info.preprocessing, view.unlearned_chunks()
+    done = 0
+    for position, (coded, cells) in enumerate(chunks):
+        cleaned = {cell: cleaning.clean(cell) for cell in cells.unique().to_pylist()}
+        found = sentiment.find_cues(
+            [cleaned[cell] for cell in cells.to_pylist()], cleaning.languages
+        )
+        codings.put_cues(view.db, view.id, position, sentiment.cues_to_bytes(found))
+        progress.advance((done := done + len(coded)) / view.dataset.rows)
+    judge = (
+        _known_judge(view)
+        or _first_judge(view, progress, device).adapted(*_sample(view)).to_bytes()
+    )
+    with view.db.write() as session:
+        codings.put_judge(session, view.id, judge)
+        if on_saved:
+            on_saved(session, view.id)
+    return replace(view, judge=views.get(view.id).judge)
+
+
+def guide(view: View, score: int | None) -> None:
+    """Have the run's judge learn this file's language again, with a score's help or without."""
+    assert view.judge
+    judge = Judge.from_bytes(view.judge).guided(*_sample(view.set_up(score=score)))
+    if score is not None and not judge.is_guided:
+        label = view.dataset.headings[score].label
+        raise InputError(
+            f"“{label}” does not follow the tone of these texts, so it cannot guide it."
+        )
+    with view.db.write() as session:
+        codings.put_judge(session, view.id, judge.to_bytes(), anew=True)
+
+
+def _known_judge(view: View) -> bytes | None:
+    return next((own.judge for own in views.listed(view.run_id) if own.judge), None)
+
+
+def _first_judge(view: View, progress: Progress, device: str) -> Judge:
+    run = view.run
+    encoder = encoder_of(run, resolve_name, device, embeddings_folder(), progress, graphs_folder())
+    return sentiment.first_judge(encoder.embed if encoder else None, run.centres.shape[1])
+
+
+def _sample(view: View) -> tuple[Evidence, np.ndarray | None]:
+    """Texts and their parts from all over a file, with the scores of their rows."""
+    column = None if view.setup.score is None else view.dataset.headings[view.setup.score]
+    seen, rows, start = [], [], 0
+    stored = codings.chunks(view.db, view.id, codings.CUES)
+    for (coded, _), data in zip(view.unlearned_chunks(), stored, strict=True):
+        row = np.hstack([coded.whole.row, coded.parts.row])
+        spans = np.flatnonzero(coded.status[row] == Status.CODED)
+        spans = evenly(spans, 1 + SAMPLE * len(coded) // view.dataset.rows)
+        seen.append(sentiment.evidence(coded, sentiment.cues_from_bytes(data), spans))
+        rows.append(start + row[spans])
+        start += len(coded)
+    evidence = Evidence(*map(np.concatenate, zip(*seen, strict=True)))
+    if column is None:
+        return evidence, None
+    numbers = numbers_of(column, datasets.column_cells(view.dataset_id, column.position))
+    return evidence, without_missing_codes(numbers)[np.hstack(rows)]
