@@ -2,8 +2,8 @@
 
     python -m benchmarks.sentiment DATA OUT agreement|time
 
-Topics are learned from the first 300 rows' codes. Each cell is `polar` / `sentiment`. `time` is that
-of `pith fit --sentiment --out` as a share of the same without the flag, each from an empty cache.
+Topics are learned from the first 300 rows' codes. Each cell is `polar` / `sentiment`. `time` is
+that of `pith fit --sentiment --out` over the same without the flag, each from an empty cache.
 """
 
 import os

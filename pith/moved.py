@@ -281,6 +281,10 @@ class _OldModule(ModuleType):
         else:
             super().__delattr__(name)
 
+    def __call__(self, *args: Any, **named: Any) -> Any:
+        """Importing it takes the place, in its package, of a function of the same name."""
+        return getattr(self, self.__name__.rpartition(".")[2])(*args, **named)
+
     def __dir__(self) -> list[str]:
         old = self.__name__.removeprefix("pith.")
         renamed = (key.partition(":")[2] for key in MOVED if key.startswith(f"{old}:"))

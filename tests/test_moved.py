@@ -1,6 +1,7 @@
 """Every name that a release let programs import is still there, and takes the same arguments."""
 
 import inspect
+import io
 import json
 import subprocess
 import sys
@@ -93,3 +94,11 @@ print(pith.services.access.guard.Guard.__module__, ALPHA, codebook_file.SUFFIX)
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
     assert done.stdout.split() == ["pith.server.guard", "0.05", ".pith"], done.stderr
+
+
+def test_an_old_module_does_not_hide_the_function_of_its_name():
+    import_module("pith.engine.tables.write_csv")
+    from pith.engine.tables import write_csv
+
+    write_csv(sink := io.BytesIO(), ["name"], [], for_spreadsheets=False)
+    assert sink.getvalue() == b"name\n"

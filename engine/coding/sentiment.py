@@ -27,8 +27,10 @@ SCORE_WEIGHT = 2.0  # of a score's standard deviation, in a first verdict
 LEAST_AGREEMENT = 0.15  # of a score with the first verdicts, to tell which of its ends is good
 NEUTRAL_SLOPE, NEUTRAL_BIAS, NEUTRAL_CUE = 4.0, -1.0, -1.5
 TONELESS_BIAS = 1.5  # added to that bias, in a file without tone
-LESSON_SLOPE, LESSON_RIDGE = 1.5, 0.35
-ASKED_LEAN = 0.8  # what a question for likes or dislikes adds
+LESSON_SLOPE = 1.5
+# How firmly weights are held. One correction must not turn a file, as a free bias would let it.
+LESSON_RIDGE, BIAS_RIDGE = 2.0, 20.0
+ASKED_LEAN = 0.8  # what a question for likes or dislikes adds, where no word judges
 MIXED_WITHIN = 1.0
 BARE = 14  # characters; an answer as short, without a cue, may only name its subject
 TONED_SHARE, TONED_STRENGTH = 0.35, 0.62  # of mentions with a cue; or the encoder's mean verdict
@@ -91,7 +93,7 @@ class Judge:
         """`asks` is 1 for a question for likes, and -1 for dislikes."""
         lean = seen.terms(LEAN) @ self.polarity
         is_neutral = seen.terms(STRENGTH) @ self.neutrality >= np.abs(lean)
-        lean = np.where(is_neutral, asks, lean + ASKED_LEAN * asks)
+        lean = np.where(is_neutral, asks, lean + ASKED_LEAN * asks * (seen.cues[:, STRENGTH] < 1))
         is_mixed = (seen.cues[:, BOTH] > 0) & (np.abs(lean) < MIXED_WITHIN)
         kinds = [Tone.MIXED, Tone.POSITIVE, Tone.NEGATIVE]
         return np.select([is_mixed, lean > 0, lean < 0], kinds, Tone.NEUTRAL).astype(np.int8)
@@ -277,7 +279,7 @@ def _logistic(
 ) -> np.ndarray:
     """Logistic regression, held towards the weights that it starts from."""
     terms, found = LESSON_SLOPE * terms, start.astype(float)
-    hold = np.array([LESSON_RIDGE] * (len(start) - 2) + [4 * LESSON_RIDGE] * 2)
+    hold = np.array([LESSON_RIDGE] * (len(start) - 2) + [BIAS_RIDGE] * 2)
     # With the largest curvature that the loss can have, one factorisation serves every step.
     step = np.linalg.inv(terms.T @ (terms * weights[:, None]) / 4 + np.diag(hold))
     for _ in range(40):

@@ -179,7 +179,7 @@ def _strips(bars: Sequence[Bar], starts: Sequence[float]) -> dict[str, object]:
     for row, (bar, start) in enumerate(zip(bars, starts, strict=True)):
         room, at = 0.97 - start, start + 0.015
         for share, colour in bar.split:
-            pieces.append((row + 0.36, at, share * room, colour))
+            pieces.append((row + 0.36, at, share * room, tint(colour, 0.7)))
             at += share * room
     y, base, x, colours = map(list, zip(*pieces, strict=True)) if pieces else ([],) * 4
     look = {"width": 0.11, "marker": {"color": colours, "line": {"width": 0}}, "hoverinfo": "skip"}

@@ -63,9 +63,9 @@ def _offer_guide(view: View, judge: Judge) -> None:
         actions.action_button("Stop using the score as a guide", "unguide", partial(guide, None))
     elif scores := drivers.score_columns(view):
         about = "Pith learns which wording goes with a good score. Each text is still judged alone."
-        counting.kept_column(view, "score", "Score", scores, placeholder="None", help=about)
-        action, score = partial(guide, view.setup.score), view.setup.score
-        actions.action_button("Let it guide the sentiment", "guide", action, disabled=score is None)
+        titles = {column.position: column.title for column in scores}
+        score = st.selectbox("A score to guide it", titles, 0, titles.__getitem__, help=about)
+        actions.action_button("Use this score", "guide", partial(guide, score))
 
 
 def progress(job: queue.Job) -> None:

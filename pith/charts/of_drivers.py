@@ -46,16 +46,16 @@ def mapped(found: Drivers) -> tuple[list[Driver], list[Driver]]:
 
 
 def label_places(drawn: Sequence[Driver], named: Sequence[Driver]) -> list[str]:
-    """For each name, the side of its point where it covers the least."""
+    """For each name, a side of its point where it covers nothing, or else ""."""
     points = np.array([(own.share, own.effect) for own in drawn])
     scale = np.maximum(np.ptp(np.vstack([points, [0, 0]]), axis=0), 1e-9)
     taken = [(*(point / scale), 0.012, 0.02) for point in points]  # centres and half sizes
     places = []
     for own in named:
         x, y = own.share / scale[0], own.effect / scale[1]
-        half = 0.02 + 0.0045 * min(len(own.topic.name), 30)
+        half = 0.005 + 0.004 * min(len(own.topic.name), 30)
         sides = {
-            "middle right": (x + half + 0.013, y),
+            "middle right": (x + half + 0.014, y),
             "top center": (x, y + 0.05),
             "bottom center": (x, y - 0.05),
             "middle left": (x - half - 0.013, y),
@@ -65,8 +65,8 @@ def label_places(drawn: Sequence[Driver], named: Sequence[Driver]) -> list[str]:
             + (a < half)
             for side, (a, b) in sides.items()
         }
-        places.append(min(covered, key=covered.__getitem__))
-        taken.append((*sides[places[-1]], half, 0.022))
+        places.append(next((side for side in sides if not covered[side]), ""))
+        taken += [(*sides[places[-1]], half, 0.022)] if places[-1] else []
     return places
 
 
@@ -82,8 +82,8 @@ def how_often_and_how_much(found: Drivers) -> Chart:
             "mode": "markers+text",
             "x": [driver.share for driver in own],
             "y": [driver.effect for driver in own],
-            "text": [shapes.plain(d.topic.name, 30) * (d in places) for d in own],
-            "textposition": [places.get(driver, "top center") for driver in own],
+            "text": [shapes.plain(d.topic.name, 30) * bool(places.get(d)) for d in own],
+            "textposition": [places.get(driver) or "top center" for driver in own],
             "marker": {"color": list(map(colour, own)), "size": 12, "symbol": symbol},
             "cliponaxis": False,
             "showlegend": False,

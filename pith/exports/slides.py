@@ -156,7 +156,7 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
             own.share,
             own.effect,
             of_drivers.colour(own),
-            shortened(own.topic.name, 30) * (own in sides),
+            shortened(own.topic.name, 30) * bool(sides.get(own)),
             sides.get(own, ""),
             list(asked).index(own.view.id),
         )

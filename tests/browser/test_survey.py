@@ -6,6 +6,7 @@ import pyreadstat
 from playwright.sync_api import expect
 from pptx import Presentation
 
+from pith.engine.coding.sentiment import Tone
 from pith.jobs import queue
 from pith.workspace import views
 from tests.browser.driving import download, open_page, press, select, settle, upload, visit
@@ -48,10 +49,20 @@ def test_from_a_tracker_to_its_slides(window, page, server, tmp_path):
     select(page, "Score", "Q8")
     page.get_by_text("Read as NPS").click()
     expect(page.get_by_text("Likelihood to recommend: NPS")).to_be_visible()
+    open_page(page, "Topics")
+    press(page, "Sentiment")
+    page.get_by_text("Dislikes, or what to improve").click()
+    expect(page.get_by_text("Net sentiment")).to_be_visible()
+    page.keyboard.press("Escape")
+    open_page(page, "Review")
+    page.get_by_role("button", name="Sentiment: negative").first.click()
+    expect(page.get_by_role("button", name="Sentiment: neutral")).to_be_visible()
+    expect(page.locator(".pith-review")).to_have_attribute("data-unsaved", "0")
+    assert set(views.get(1).coding.toned.data) == {Tone.NEUTRAL}
     open_page(page, "Export")
     slides = Presentation(io.BytesIO(download(page, "Download slides"))).slides
     assert {"Dislikes", "Likes", "What goes with the score"} <= {
         s.shapes.title.text for s in slides
     }
     values = pyreadstat.read_sav(io.BytesIO(download(page, "Download SPSS")))[0]
-    assert {"Q9", "Q9_topic_1", "Q10_topic_1"} <= set(values)
+    assert {"Q9", "Q9_topic_1", "Q9_tone_1", "Q10_topic_1"} <= set(values)

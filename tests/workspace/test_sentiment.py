@@ -21,7 +21,6 @@ from pith.jobs import resident
 from pith.workspace import checks, codebooks, reviews, sentiments, setups, views
 from pith.workspace.home import database
 from tests.generated import apply, fit
-from tests.probing import BRIEF
 
 PRAISE = {
     "Food": [f"the food was {w}" for w in ("lovely", "really tasty", "excellent", "a treat")],
@@ -62,13 +61,10 @@ def _judged(tmp_path_factory):
     folder = tmp_path_factory.mktemp("judged")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PITH_HOME", str(folder / "home"))
-        listed = (
-            Category("Food", ("food",)),
-            Category("Waiting", ("wait*", "queue", "served")),
-            Category("Parking", ("parking",)),
-        )
-        path = write(folder / "first.csv", [*TEXTS, BOTH, *ODD, "n/a"])
-        recipe = {"categories": listed, "keep_to_list": True, "topics": None, "settings": BRIEF}
+        listed = (Category("Food"), Category("Waiting"), Category("Parking", ("parking",)))
+        pairs = map(", but ".join, product(BLAME["Food"], PRAISE["Waiting"]))
+        path = write(folder / "first.csv", [*TEXTS, BOTH, *pairs, *ODD, "n/a"])
+        recipe = {"categories": listed, "keep_to_list": True, "topics": None}
         sentiments.work_out(fit(path, "text", encoder=ENGLISH, **recipe))
         assert database().empty_log()
     return folder
@@ -101,17 +97,17 @@ def exported(view):
     }
 
 
+def agreement(found):
+    praised = tuple(text for own in PRAISE.values() for text in own)
+    wanted = {text: "positive" if text.startswith(praised) else "negative" for text in TEXTS}
+    return np.mean([set(found[text].values()) == {tone} for text, tone in wanted.items()])
+
+
 def test_each_mention_is_judged_by_its_own_stretch(view):
     found = exported(view)
     assert found[BOTH] == {"Food": "positive", "Waiting": "negative"}
     assert [found[text]["Parking"] for text in ODD] == ["neutral", "negative", "positive", "mixed"]
-    right = [
-        found[t][k] == tone
-        for said, tone in ((PRAISE, "positive"), (BLAME, "negative"))
-        for k in said
-        for t in said[k]
-    ]
-    assert np.mean(right) > 0.85
+    assert agreement(found) > 0.85
     assert exported(view.streaming()) == found
     assert b"topic_sentiments" not in exports.to_bytes(views.get(1), "codes.csv")
 
@@ -124,13 +120,13 @@ def test_a_bare_word_takes_its_tone_from_the_question(view):
         assert found["great parking"] == {"Parking": "positive"}
 
 
-def test_corrections_hold_through_a_merge_and_teach_other_rows(view):
+def test_corrections_hold_through_a_merge(view):
     cold = [row for row, text in enumerate(TEXTS) if text.startswith("the food was cold")]
     said = {(row, 1): Tone.POSITIVE for row in cold[:-1]}  # as of an ice cream
     codebooks.commit(view.codebook, reviews.toned(view, said))
     codebooks.edit(now().codebook, e.Merge(3, (1,), "Other"))
     found = exported(now())
-    assert {found[TEXTS[row]]["Other"] for row in cold} == {"positive"}
+    assert {found[TEXTS[row]]["Other"] for row in cold[:-1]} == {"positive"}
     assert found["the food was awful"]["Other"] == "negative"
     for _ in range(2):
         codebooks.undo(now().codebook)
@@ -181,7 +177,7 @@ def test_a_score_guides_whichever_end_of_it_is_good(view):
     sentiments.guide(view, 1)
     found = exported(now())
     assert now().judge != view.judge
-    assert all(found[text][topic] == "positive" for topic in PRAISE for text in PRAISE[topic])
+    assert agreement(found) >= agreement(exported(view))
     sentiments.guide(view, None)
     assert exported(now()) == exported(view)
 

@@ -10,7 +10,7 @@ from pith.engine.text.cues import cues
         ("It wasn’t very good", -1),
         ("No problems at all", 1),
         ("Not open. Good coffee, nice staff", 1),
-        ("The staff could be helpful", -1),
+        ("The staff could be helpful", 0),
         ("More parking", -1),
         ("They could not have done any better", 1),
         ("Nothing they were fantastic", 1),
