@@ -1,10 +1,9 @@
-"""Embed, train and code a million generated texts on a GPU.
+"""Train on, code, recode after a learning, and judge a million generated texts on a GPU.
 
     python -m benchmarks.gpu [--texts 1000000] [--device cuda]
 
-It needs engine/, torch, NumPy, SciPy, tokenizers and safetensors, and no network. The encoder has
-the sizes of all-MiniLM-L6-v2 and random weights. Reading, cleaning and storing are left out:
-scale.py times the whole command.
+It needs engine/ and its libraries, and no network. The encoder has the sizes of all-MiniLM-L6-v2
+and random weights. Reading the file and storing are left out: scale.py times the whole command.
 """
 
 import argparse
@@ -13,22 +12,32 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import torch
 from scipy import sparse
 
 from benchmarks import generated
-from pith.engine.encoders.sentence import SentenceEncoder
+from pith.engine.codebook import edits as e
+from pith.engine.codebook import learning
+from pith.engine.codebook.learning import Rows
+from pith.engine.codebook.replay import apply_codebook
+from pith.engine.coding import Coding, sentiment
+from pith.engine.coding.coder import Coder
+from pith.engine.coding.predictions import Coded
 from pith.engine.hardware import choose_device
 from pith.engine.models import registry
-from pith.engine.models.registry import DEFAULT_MODEL, train
-from pith.engine.models.result import Corpus, device_of
+from pith.engine.models.registry import DEFAULT_MODEL
+from pith.engine.models.result import device_of
+from pith.engine.text.preprocessing import EDITION, Preprocessing
+from pith.engine.training import fitting
+from pith.engine.training.recipe import Recipe
 
 TRAINING_TEXTS = int(registry.TRAINING_TEXTS.default)  # past this, a sample trains
-CHUNK = 10_000
+CHUNK, REVIEWED = 10_000, 300
 
 seconds: Counter[str] = Counter()
 
@@ -41,16 +50,42 @@ def timed(stage: str) -> Iterator[None]:
     seconds.update({stage: time.perf_counter() - began})
 
 
-def corpus(encoder: SentenceEncoder, texts: list[str]) -> Corpus:
-    with timed("counting words"):
-        column = {word: position for position, word in enumerate(generated.WORDS)}
-        known = [[column[word] for word in text.split()] for text in texts]
-        starts = np.cumsum([0, *map(len, known)])
-        entries = np.ones(starts[-1], np.float32), np.fromiter(chain(*known), np.int64), starts
-        counts = sparse.csr_array(entries, (len(texts), len(column)))
-        counts.sum_duplicates()
-    with timed("embedding"):
-        return Corpus(counts, encoder.embed(texts))
+def as_cells(texts: list[str]) -> pa.ChunkedArray:
+    return pa.chunked_array([texts], pa.string())
+
+
+def trained(texts: list[str], encoder: Path, device: str, model: str = DEFAULT_MODEL) -> Coder:
+    cleaning = Preprocessing(edition=EDITION)
+    chosen = {"encoder": str(encoder), "device": device, "preprocessing": cleaning}
+    return fitting.fit(texts, Recipe(model, generated.THEMES, **chosen))
+
+
+def reviewed(coder: Coder, texts: list[str]) -> list[e.Edit]:
+    """The first texts, confirmed as they were coded."""
+    coded = coder.code(texts[:REVIEWED])
+    members = apply_codebook(coder.run, coded).members
+    topics = (tuple((members.indices[a:b] + 1).tolist()) for a, b in pairwise(members.indptr))
+    return [e.Review(tuple(coded.hashes.tolist()), tuple(topics))]
+
+
+def learned(coder: Coder, edits: list[e.Edit], rows: Rows) -> e.Learn:
+    return learning.learn(coder, learning.gather(coder.run, edits, [rows]))
+
+
+def recoded(coder: Coder, edits: list[e.Edit], rows: Rows) -> tuple[Coded, Coding]:
+    heads, before = e.latest_learning(edits)
+    coded = rows[0].recoded(learning.recode(coder, heads, before, rows), heads.key)
+    return coded, apply_codebook(coder.run, coded, edits)
+
+
+def judge(coder: Coder, rows: Rows) -> sentiment.Judge:
+    cues = sentiment.find_cues(rows[1].to_pylist(), ["en"])
+    first = sentiment.first_judge(coder.embed, coder.run.centres.shape[1])
+    return first.adapted(sentiment.evidence(rows[0], cues, np.arange(len(rows[0]))))
+
+
+def tones(own: sentiment.Judge, coded: Coded, coding: Coding, texts: list[str]) -> sparse.csr_array:
+    return sentiment.tones_of(own, coded, coding, sentiment.find_cues(texts, ["en"]))
 
 
 def main() -> None:
@@ -61,24 +96,29 @@ def main() -> None:
     arguments = parser.parse_args()
     device, texts = choose_device(arguments.device), generated.texts(arguments.texts)
     with tempfile.TemporaryDirectory() as folder:
-        encoder = SentenceEncoder(generated.encoder(Path(folder)), device)
-        sample = corpus(encoder, texts[:TRAINING_TEXTS])
+        encoder = generated.encoder(Path(folder))
         with timed("training"):
-            words = encoder.embed(generated.WORDS)
-            chosen = {"topics": generated.THEMES, "settings": {}, "seed": 0, "device": device}
-            model = train(arguments.model, sample, words, **chosen).model
-        with timed("coding"):
-            model.code(sample)
-        for start in range(TRAINING_TEXTS, len(texts), CHUNK):
-            chunk = corpus(encoder, texts[start : start + CHUNK])
+            coder = trained(texts[:TRAINING_TEXTS], encoder, device, arguments.model)
+        edits = reviewed(coder, texts)
+        for start in range(0, len(texts), CHUNK):
+            chunk = texts[start : start + CHUNK]
             with timed("coding"):
-                model.code(chunk)
-    if (ended_on := {encoder.device, device_of(model)} - {None}) != {device}:
+                rows = coder.code(chunk), as_cells(chunk)
+            with timed("learning"):
+                edits += [] if start else [learned(coder, edits, rows)]
+            with timed("recoding"):
+                coded, coding = recoded(coder, edits, rows)
+            with timed("sentiment"):
+                if not start:
+                    own = judge(coder, rows)
+                tones(own, coded, coding, chunk)
+    if (ended_on := {coder.encoder.device, device_of(coder.model)} - {None}) != {device}:
         print(f"Not all of it ran on {device}: it ended on {ended_on}.")
     name = torch.cuda.get_device_name() if device == "cuda" else "the CPU"
-    print(f"{len(texts):,} texts on {name}, embedded in {encoder.precision}")
+    print(f"{len(texts):,} texts on {name}, embedded in {coder.encoder.precision}")
     for stage, spent in [*seconds.items(), ("in all", seconds.total())]:
         print(f"{stage:>16} {spent:7.1f} s")
+    print(f"{coder.encoder.seconds:.1f} s of that in the encoder and its tokenizer")
     if device == "cuda":
         print(f"{torch.cuda.max_memory_allocated() / 2**20:,.0f} MB of the GPU at most")
 

@@ -9,7 +9,8 @@ class InputError(ValueError):
 
 def is_gpu_out_of_memory(error: BaseException) -> bool:
     """Torch has a class for this, but CUDA and its libraries report it in words alone."""
-    said = "out of memory" in str(error) or "ALLOC_FAILED" in str(error)
+    # cuBLAS and cuDNN cannot even start on a card that has no room for their handles.
+    said = any(own in str(error) for own in ("out of memory", "ALLOC_FAILED", "_NOT_INITIALIZED"))
     return said or type(error).__name__ == "OutOfMemoryError"
 
 
@@ -18,8 +19,13 @@ def plain_words(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError) or "allocate memory" in str(error):
         return "The machine ran out of memory. Close other programs, or ask for fewer topics."
-    if "out of memory" in str(error):
+    if is_gpu_out_of_memory(error):
         return "The GPU ran out of memory. Choose the CPU as the device, or a smaller batch."
+    if getattr(error, "winerror", None) in (126, 1114) or "DLL load failed" in str(error):
+        return (
+            "A library could not be loaded. On Windows, PyTorch needs Microsoft's Visual C++ "
+            "Redistributable: winget install Microsoft.VCRedist.2015+.x64"
+        )
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         return "The disk is full. Free some space and try again."
     if isinstance(error, OSError) and error.filename:

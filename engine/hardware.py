@@ -1,16 +1,26 @@
 """What this machine can compute with, found without importing torch where that can be done."""
 
 import os
+import runpy
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
+from itertools import chain, repeat, takewhile
+from pathlib import Path
 
 import numpy as np
 
-from pith.engine.errors import InputError
+from pith.engine.errors import InputError, is_gpu_out_of_memory
 
 INT8, FLOAT32, BFLOAT16, FLOAT16 = PRECISIONS = ("int8", "float32", "bfloat16", "float16")
+
+_BUILDS = "https://download.pytorch.org/whl"
+_CPU_BUILD, _FULL = "this PyTorch is the build for CPUs", "its memory is full"
+_NO_DRIVER = "this PyTorch cannot work with its driver"
+_NO_KERNELS = "this PyTorch was not built for that kind of card"
 
 
 def usable_cores() -> int:
@@ -21,52 +31,116 @@ def usable_cores() -> int:
     return max(1, min(cores, int(limit))) if limit.isdecimal() else cores
 
 
-def choose_device(wanted: str) -> str:
-    """Turn "auto", "cpu" or "cuda" into a device that is present."""
+def choose_device(wanted: str, note: Callable[[str], None] = lambda message: None) -> str:
+    """Turn "auto", "cpu" or "cuda" into a device that works. A card that goes unused is noted."""
     if wanted not in ("auto", "cpu", "cuda"):
         raise InputError(f"There is no device '{wanted}'. Choose auto, cpu or cuda.")
-    if wanted != "cpu" and _torch_has_a_gpu():
+    if wanted == "cpu":
+        return "cpu"
+    if not (fault := torch_fault()):
         return "cuda"
+    advice = _advice(fault)
     if wanted == "cuda":
-        raise InputError(
-            "No CUDA GPU is available to this PyTorch. "
-            "Choose the device cpu, or install a CUDA build of PyTorch."
-        )
+        raise InputError(f"No CUDA GPU is available. {advice or 'Choose the device cpu.'}")
+    if advice:
+        note(advice)
     return "cpu"
 
 
-def _torch_has_a_gpu() -> bool:
-    if "torch" not in sys.modules and _is_cpu_build():
-        return False
+def torch_fault() -> str:
+    """Why torch cannot compute on a GPU; empty if it can. Loads torch if that has a GPU build."""
+    if "torch" not in sys.modules and not _is_gpu_build():
+        return _CPU_BUILD
     import torch
 
-    return torch.cuda.is_available()
+    if not torch.cuda.is_available():
+        return _NO_DRIVER if _is_gpu_build() else _CPU_BUILD
+    try:
+        # A build without kernels for the card still calls it available.
+        torch.ones(1, device="cuda").add_(1).item()
+    except RuntimeError as error:
+        return _FULL if is_gpu_out_of_memory(error) else _NO_KERNELS
+    return ""
 
 
-def _is_cpu_build() -> bool:
-    return sys.platform == "darwin" or "+cpu" in version("torch")
+def unused_gpu() -> str:
+    """Why a card goes unused, and what mends that; empty if there is none, or it is used."""
+    return _advice(_fault_seen_from_outside()) if _allowed_cards() else ""
 
 
 def visible_gpus() -> list[str]:
-    """The CUDA devices that Pith may use, named as CUDA_VISIBLE_DEVICES names them."""
-    gpus = list(_installed_gpus())
-    chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if chosen is None or not gpus:
-        return gpus
-    names = [name.strip() for name in chosen.split(",")]
-    return [name for name in names if name and not name.startswith("-")]
+    """The CUDA devices that Pith can use, named as CUDA_VISIBLE_DEVICES names them."""
+    cards = _allowed_cards()
+    return cards if cards and _fault_seen_from_outside() in ("", _FULL) else []
+
+
+def _advice(fault: str) -> str:
+    if not (fault and _allowed_cards()):
+        return ""
+    said = f"The graphics card goes unused, because {fault}."
+    if fault == _FULL:
+        return f"{said} Close other programs that use it."
+    # CUDA 12.6 serves every card from sm_50 to sm_90, also with an older driver.
+    build = "cu130" if max(_installed_gpus().values()) >= 10 else "cu126"
+    release, _, own = version("torch").partition("+")
+    if own == build:
+        return f"{said} Install NVIDIA's latest driver."
+    pip = (
+        f'"{sys.executable}" -m pip install'
+        if " " in sys.executable
+        else f"{sys.executable} -m pip install"
+    )
+    return f"{said} This mends it: {pip} torch=={release}+{build} --index-url {_BUILDS}/{build}"
 
 
 @cache
-def _installed_gpus() -> tuple[str, ...]:
-    if _is_cpu_build():
-        return ()
-    command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-    try:
-        listing = subprocess.run(command, capture_output=True, text=True, timeout=10, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return ()
-    return tuple(listing.stdout.split())
+def _is_gpu_build() -> bool:
+    """By torch's own record. The version number does not tell: on Windows it has no "+cpu"."""
+    spec = find_spec("torch")
+    assert spec and spec.origin
+    built = runpy.run_path(str(Path(spec.origin).with_name("version.py")))
+    return bool(built.get("cuda") or built.get("hip"))
+
+
+@cache
+def _fault_seen_from_outside() -> str:
+    """The web process must not load torch, so it has a child try."""
+    if "torch" in sys.modules or not _is_gpu_build():
+        return torch_fault()
+    program = (
+        f"import sys; sys.path[:] = {sys.path!r}; import {__name__} as h; print(h.torch_fault())"
+    )
+    asked = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    return _NO_DRIVER if asked.returncode else asked.stdout.strip()
+
+
+def _allowed_cards() -> list[str]:
+    cards, chosen = list(_installed_gpus()), os.environ.get("CUDA_VISIBLE_DEVICES")
+    if chosen is None or not cards:
+        return cards
+
+    def exists(name: str) -> bool:
+        return int(name) < len(cards) if name.isdecimal() else name.startswith(("GPU-", "MIG-"))
+
+    # CUDA reads the list only as far as its first entry that names no card, such as -1.
+    return list(takewhile(exists, map(str.strip, chosen.split(","))))
+
+
+@cache
+def _installed_gpus() -> dict[str, float]:
+    """Each NVIDIA card's compute capability, or 0 where an old driver does not tell it."""
+
+    def listed(field: str) -> list[str]:
+        command = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader"]
+        try:
+            done = subprocess.run(command, capture_output=True, text=True, timeout=10, check=True)
+        except (OSError, subprocess.SubprocessError):
+            return []
+        return done.stdout.split()
+
+    cards = listed("uuid")
+    levels = [float(own) for own in listed("compute_cap") if own[0].isdecimal()] if cards else []
+    return dict(zip(cards, chain(levels, repeat(0.0)), strict=False))
 
 
 def best_precision(device: str) -> str:

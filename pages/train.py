@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from pith.engine import hardware
 from pith.engine.errors import InputError
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
 from pith.engine.training.recipe import Recipe
@@ -70,6 +71,9 @@ def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
     )
     forecast = forecasts.of_training(datasets.cells(dataset.id).column(text_column), recipe)
     outcome.caption(f"This should take {forecast}.")
+    if recipe.device != "cpu" and (advice := hardware.unused_gpu()):
+        with outcome:
+            literal.note(advice)
     if start and not is_stand_in:
         date_column = datasets.default_date_column(dataset.columns)
         try:

@@ -130,11 +130,12 @@ def encoder_of(
     if run.info.encoder == CORPUS:
         return None
     folder = locate_encoder(find(run.info.encoder), progress)
-    loaded = SentenceEncoder(folder, device, cache, run.info.precision, graphs)
-    if loaded.fingerprint != run.info.fingerprint:
+    prompted = bool(run.info.encoder_settings)
+    loaded = SentenceEncoder(folder, device, cache, run.info.precision, graphs, prompted=prompted)
+    if not run.info.has_encoder(loaded.fingerprint, loaded.settings):
         raise InputError(
-            f"The encoder {run.info.encoder} has other weights than this run was trained "
-            "with, so its codes would be wrong. Restore the encoder, or train again."
+            f"The encoder {run.info.encoder} has other weights or settings than this run was "
+            "trained with, so its codes would be wrong. Restore the encoder, or train again."
         )
     if loaded.precision != run.info.precision:
         progress.note(

@@ -36,6 +36,7 @@ _EXTRAS = (  # a cache is good without these
     "config_sentence_transformers.json",
 )
 
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST)
 _PLAIN_MODULES = {"Transformer", "Pooling", "Normalize"}
 
 Affine = tuple[np.ndarray, np.ndarray]  # weight and bias, as torch lays them out
@@ -79,10 +80,25 @@ def fingerprint(folder: Path) -> str:
 
 
 def settings_digest(folder: Path) -> str:
-    """Of the pooling and the length of text, which change when a partial cache is completed."""
-    names = (n for n in _deciding_files(folder) if n.endswith((_CONFIG, _MODULES)))
-    settings = [(folder / name).read_bytes() for name in names if (folder / name).is_file()]
-    return hashlib.sha256(b"".join(settings)).hexdigest()
+    """Of all else that shapes an embedding: the modules, the pooling, the prompt and the length."""
+    modules = _read(folder / _MODULES, [])
+    described = [_read(folder / own["path"] / _CONFIG, {}) for own in modules if own["path"]]
+    kinds = [own["type"].rpartition(".")[2] for own in modules]
+    is_lower = bool(read_json(folder / "sentence_bert_config.json").get("do_lower_case"))
+    settings = kinds, described, default_prompt(folder), _stated_length(folder), is_lower
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+
+
+def default_prompt(folder: Path) -> str:
+    """What sentence-transformers puts before every text."""
+    config = read_json(folder / "config_sentence_transformers.json")
+    return str((config.get("prompts") or {}).get(config.get("default_prompt_name")) or "")
+
+
+def _stated_length(folder: Path) -> int | None:
+    own = read_json(folder / "sentence_bert_config.json").get("max_seq_length")
+    limit: int | None = own or read_json(folder / "tokenizer_config.json").get("model_max_length")
+    return limit
 
 
 def _is_complete(folder: Path) -> bool:
@@ -146,7 +162,7 @@ def _listed_without(repository: str, names: set[str]) -> bool:
 
 
 def _download(repository: str, progress: Progress) -> Path:
-    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+    from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
 
     progress.stage(DOWNLOADING)
     try:
@@ -160,11 +176,17 @@ def _download(repository: str, progress: Progress) -> Path:
             if not _fetch(repository, name, folder.name, progress if is_large else SILENT):
                 _absence(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 _absence(folder, name).touch()  # the client does this for the hub, not for mirrors
+    except GatedRepoError as error:
+        cause = "it is gated; accept its terms on the hub, and set HF_TOKEN to your token"
+        raise _failed(repository, cause) from error
     except (RepositoryNotFoundError, HFValidationError, _NoModelError) as error:
         raise _failed(repository, "no folder or public model has that name") from error
     except Exception as error:  # the hub's client passes on whatever its transport raises
-        is_full = isinstance(error, OSError) and error.errno == errno.ENOSPC
-        cause = "the disk is full" if is_full else "the model hub could not be reached or refused"
+        cause = "the model hub could not be reached or refused"
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            cause = "the disk is full"
+        elif isinstance(error, OSError) and error.errno in _UNWRITABLE:
+            cause = f"{error.filename} cannot be written; set HF_HOME to another folder"
         raise _failed(repository, cause) from error
     if not _is_complete(folder):
         raise _failed(repository, "it has no tokenizer.json or no safetensors weights")
@@ -257,9 +279,7 @@ class BertFiles:
         self.width: int = config["hidden_size"]
         self.epsilon: float = config["layer_norm_eps"]
         positions = config["max_position_embeddings"]
-        limit = read_json(folder / "sentence_bert_config.json").get("max_seq_length")
-        limit = limit or read_json(folder / "tokenizer_config.json").get("model_max_length")
-        self.max_tokens: int = min(limit or positions, positions)
+        self.max_tokens: int = min(_stated_length(folder) or positions, positions)
         self._path = folder / "model.safetensors"
 
     def tokens(self) -> np.ndarray:

@@ -17,6 +17,7 @@ from pith.engine.encoders.cache import MOST_TOKEN_BYTES, TOKENS, Cache, DiskCach
 from pith.engine.encoders.files import (
     CORPUS,
     BertFiles,
+    default_prompt,
     fingerprint,
     is_plain_bert,
     locate_encoder,
@@ -33,7 +34,7 @@ BLOCK_ELSEWHERE = 500  # so that one chunk of rows keeps twenty workers busy
 CHARACTERS_A_TOKEN = 32  # a generous bound, so that an essay is not tokenised to its end
 
 Advance = Callable[[int], None]  # told of each few texts that are done
-# Embeds blocks of texts somewhere else, as the encoder of this fingerprint does at this precision.
+# Embeds blocks of texts somewhere else, as the encoder of this identity does at this precision.
 Elsewhere = Callable[[str, str, Iterable[list[str]]], Iterator[np.ndarray]]
 Read = tuple[np.ndarray, np.ndarray]  # the vectors of some texts, and the states of their tokens
 ReadElsewhere = Callable[[str, str, Iterable[list[str]]], Iterator[Read]]
@@ -61,7 +62,8 @@ class SentenceEncoder:
 
     Given a run's `precision`, it keeps to that wherever it can: int8 always runs on the processor,
     and a processor stands in for float16 with float32. The int8 graph is kept in `graphs`, apart
-    from the `cache` of embeddings because it holds nothing of any text.
+    from the `cache` of embeddings because it holds nothing of any text. Runs of Pith 0.1 were not
+    `prompted`: a plain BERT's default prompt was left out.
     """
 
     def __init__(
@@ -71,6 +73,8 @@ class SentenceEncoder:
         cache: Path | None = None,
         precision: str | None = None,
         graphs: Path | None = None,
+        *,
+        prompted: bool = True,
     ) -> None:
         self.folder, self._cache_folder, self._graphs = folder, cache, graphs
         self.cache: Cache | None = None
@@ -80,9 +84,14 @@ class SentenceEncoder:
         self.seconds = 0.0  # spent embedding so far
         wanted = precision or best_precision(device)
         with self._loading():
-            self.fingerprint, self._settings = fingerprint(folder), settings_digest(folder)
-            self._files = BertFiles(folder) if is_plain_bert(folder) else None
-            self._settle(device, wanted)
+            self.fingerprint, self.settings = fingerprint(folder), settings_digest(folder)
+            has_prompt = bool(default_prompt(folder))
+            is_plain = is_plain_bert(folder) and not (has_prompt and prompted)
+            self._files = BertFiles(folder) if is_plain else None
+            self._variant = "-unprompted" * (is_plain and has_prompt)
+            # Other architectures, such as T5 and Gemma, overflow in float16.
+            is_risky = wanted == FLOAT16 and not (is_plain or precision)
+            self._settle(device, FLOAT32 if is_risky else wanted)
             if self._files:
                 self.max_tokens, self.dimensions = self._files.max_tokens, self._files.width
             else:
@@ -92,8 +101,12 @@ class SentenceEncoder:
         self._tokenizer.enable_truncation(self.max_tokens)
 
     @property
+    def identity(self) -> str:
+        return f"{self.fingerprint}-{self.settings}"
+
+    @property
     def cache_name(self) -> str:
-        return f"{self.fingerprint[:16]}-{self._settings[:8]}-{self.precision}"
+        return f"{self.fingerprint[:16]}-{self.settings[:8]}{self._variant}-{self.precision}"
 
     def embed(self, texts: Sequence[str], progress: Progress = SILENT) -> np.ndarray:
         """Unit vectors, rounded to half precision so that the cache changes no result."""
@@ -163,15 +176,31 @@ class SentenceEncoder:
         blocks = [missing[start : start + size] for start in range(0, len(missing), size)]
         unknown = ([self._clip(texts[row]) for row in rows] for rows in blocks)
         if elsewhere:
-            results = elsewhere(self.fingerprint, self.precision, unknown)
+            results = elsewhere(self.identity, self.precision, unknown)
             for rows, result in zip(blocks, results, strict=True):
                 advance(len(rows))
                 yield rows, result
             return
         for rows, block in zip(blocks, unknown, strict=True):
-            while (found := self._if_it_fits(partial(here, block, advance))) is None:
+            yield rows, self._until_sound(partial(here, block, advance), progress)
+
+    def _until_sound(self, work: Callable[[], Result], progress: Progress) -> Result:
+        """Nothing that is not a number may reach a cache, or a model."""
+        while True:
+            found = self._if_it_fits(work)
+            if found is None:
                 self._make_room(progress)
-            yield rows, found
+            elif np.isfinite(found[0] if isinstance(found, tuple) else found).all():  # type: ignore[arg-type]
+                return found
+            elif self.precision == FLOAT16:
+                vars(self).pop("_network", None)
+                self._settle(self.device, FLOAT32)
+                progress.note("This encoder overflows in float16, so it embedded in float32.")
+            else:
+                raise InputError(
+                    f"The encoder in {self.folder} gives values that are not numbers. "
+                    "Fetch its files again, or choose another encoder."
+                )
 
     def _if_it_fits(self, work: Callable[[], Result]) -> Result | None:
         try:

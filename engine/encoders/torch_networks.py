@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,12 +10,14 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pith.engine.encoders.files import Affine, BertFiles
+from pith.engine.vectors import to_bytes
 
 BATCH_TOKENS_ON_CPU = 1024
 MOST_BATCH_TOKENS = 2**18  # past this, a GPU is no busier
 # BLAS sums in another order for very few rows. Repeating a small batch up to this many tokens
 # makes a text's embedding the same alone as among others.
 LEAST_TOKENS = 32
+USUAL_TOKENS, MOST_TOKENS = 512, 8192  # a static encoder says that it reads without end
 LIVE_WIDTHS = 32  # a generous count of the model-wide tensors that are alive at once
 # Not cuDNN's, which recent GPUs default to: it plans anew for each shape, and batches differ.
 ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -100,16 +103,23 @@ class GeneralEncoder:
     batch_tokens: int
 
     def __init__(self, folder: Path) -> None:
-        from sentence_transformers import SentenceTransformer  # takes seconds
-
-        self._model = SentenceTransformer(
-            str(folder), device="cpu", trust_remote_code=False, local_files_only=True
-        )
-        self.max_tokens: int = self._model.max_seq_length or 512
+        self._folder, self._type = folder, torch.float32
+        self._model = self._load()
+        self.max_tokens: int = int(min(self._model.max_seq_length or USUAL_TOKENS, MOST_TOKENS))
         self.dimensions: int = self._model.encode(["a"]).shape[1]
 
+    def _load(self) -> Any:
+        from sentence_transformers import SentenceTransformer  # takes seconds
+
+        return SentenceTransformer(
+            str(self._folder), device="cpu", trust_remote_code=False, local_files_only=True
+        )
+
     def on(self, device: str, precision: str) -> "GeneralEncoder":
-        self._model.to(device, getattr(torch, precision))
+        if self._type == torch.float16:  # weights that have overflowed cannot be widened again
+            self._model = self._load()
+        self._type = getattr(torch, precision)
+        self._model.to(device, self._type)
         self.batch_tokens = fitting_batch_tokens(device, self.dimensions)
         return self
 
@@ -120,17 +130,21 @@ class GeneralEncoder:
     def read(self, batches: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each batch's embeddings, and its tokens' states as bytes.
 
-        A layer after the pooling takes the embedding out of the states' space. A text then has one.
+        A static encoder has none, and a layer after the pooling takes the embedding out of their
+        space. A text then has one state.
         """
         plain = {"Transformer", "Pooling", "Normalize"}
         pooled = all(type(module).__name__ in plain for module in self._model)
+        if not pooled:
+            yield from ((vectors, to_bytes(vectors)[:, None]) for vectors in self(batches))
+            return
         for texts in batches:
             found = self._model.encode(texts.tolist(), batch_size=len(texts), output_value=None)
             vectors, states = (
                 torch.stack([own[name] for own in found])
                 for name in ("sentence_embedding", "token_embeddings")
             )
-            yield vectors.float().cpu().numpy(), _as_bytes(states if pooled else vectors[:, None])
+            yield vectors.float().cpu().numpy(), _as_bytes(states)
 
 
 def _as_bytes(states: torch.Tensor) -> np.ndarray:

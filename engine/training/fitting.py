@@ -38,7 +38,10 @@ LEAST_CUTOFF, MOST_CUTOFF = 0.2, 0.5
 
 def fit(cells: Sequence[str], recipe: Recipe, progress: Progress = SILENT) -> Coder:
     """Every step from cells to a run, for a caller without a data folder."""
-    bags, device = bags_of_words(cells, recipe, progress), choose_device(recipe.device)
+    bags, device = (
+        bags_of_words(cells, recipe, progress),
+        choose_device(recipe.device, progress.note),
+    )
     encoder = open_encoder(bags.encoder_name, device, progress)
     progress.stage("Embedding")
     run = learn(embedded(bags, encoder, recipe.seed, progress), recipe, device, progress)
@@ -82,6 +85,7 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
         device=trained.device,
         encoder=training.encoder_name,
         fingerprint=encoder.fingerprint if encoder else None,
+        encoder_settings=encoder.settings if encoder else "",
         precision=encoder.precision if encoder else "float32",
         word_vectors=recipe.word_vectors and Path(recipe.word_vectors).name,
         preprocessing=preprocessing,

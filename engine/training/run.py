@@ -45,6 +45,10 @@ class RunInfo:
     thresholds: Thresholds = FIRST_THRESHOLDS  # an old pickle, too, finds them here
     reads: Reads = "parts"
     categories: tuple[Category, ...] = ()  # the first topics' keywords and descriptions
+    encoder_settings: str = ""  # a digest of its pooling, prompt and length; Pith 0.1 kept none
+
+    def has_encoder(self, fingerprint: str, settings: str) -> bool:
+        return self.fingerprint == fingerprint and self.encoder_settings in ("", settings)
 
     @property
     def reads_words(self) -> bool:

@@ -12,7 +12,7 @@ import click
 from pith.cli import terminal
 from pith.cli.terminal import TerminalProgress, print_result
 from pith.engine.errors import InputError
-from pith.engine.progress import CODING_STAGES, TRAINING_STAGES
+from pith.engine.progress import CODING_STAGES, SILENT, TRAINING_STAGES
 from pith.jobs.processes import loading_the_detector, without_collecting
 
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
             progress.note("To put the boilerplate back, give --keep-boilerplate.")
         if ASKS[asked]:
             codebooks.edit(views.get(coding_id).codebook, Asks(ASKS[asked]))
-        _end(coding_id, folder, progress)
+        _end(coding_id, folder, progress, given["device"])
 
 
 @click.command()
@@ -202,7 +202,7 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
             coding = training.apply(
                 record.id, texts, progress, device=given["device"], cluster=cluster
             )
-        _end(coding, folder, progress)
+        _end(coding, folder, progress, given["device"])
 
 
 def _folders(out: Path | None, questions: int) -> list[Path | None]:
@@ -249,17 +249,15 @@ def _begin(
     return progress
 
 
-def _end(coding_id: int, out: Path | None, progress: TerminalProgress) -> None:
+def _end(coding_id: int, out: Path | None, progress: TerminalProgress, device: str) -> None:
     from pith import exports
-    from pith.engine.hardware import choose_device
+    from pith.jobs.training import device_for
     from pith.workspace import setups, views
 
     view = views.get(coding_id).streaming()
     if view.setup.sentiment == setups.ON:
         progress.stage("Sentiment")
-        view = terminal.with_sentiment(
-            view, choose_device("auto" if view.record.info.device != "cpu" else "cpu")
-        )
+        view = terminal.with_sentiment(view, device_for(view.run_id, device, SILENT))
     progress.finish()
     if out:
         exports.to_folder(view, out)

@@ -2,7 +2,6 @@
 
 import io
 import json
-import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -128,7 +127,8 @@ def check_folder(folder: Path) -> None:
     """Find out before a long run that its results could not be written."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     try:
-        tempfile.TemporaryFile(dir=existing).close()
+        with files.scratch(existing):  # on Windows, `tempfile` would try other names for hours
+            pass
     except OSError as error:
         raise InputError(
             f"Results cannot be written to {folder}: {error.strerror}. Choose another folder."

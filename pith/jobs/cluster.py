@@ -185,9 +185,9 @@ def _coder(parcel: _Parcel, device: str) -> Coder:
 @lru_cache(maxsize=1)
 def _encoder(name: str, device: str, fingerprint: str, precision: str) -> SentenceEncoder:
     encoder = SentenceEncoder(locate_encoder(resolve_name(name)), device, None, precision)
-    if encoder.fingerprint != fingerprint:
+    if fingerprint not in (encoder.identity, encoder.fingerprint):
         raise InputError(
-            f"A worker's copy of the encoder {name} has other weights than this machine's. "
-            "Give every machine the same files."
+            f"A worker's copy of the encoder {name} has other weights or settings than this "
+            "machine's. Give every machine the same files."
         )
     return encoder

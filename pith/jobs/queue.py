@@ -212,7 +212,9 @@ def queue_variants(
             f"That makes {len(models) * len(counts)} runs. "
             f"Choose models and numbers of topics that make 1 to {MOST_QUEUED}."
         )
-    base = replace(view.record.recipe, device="auto")  # the run may be from another machine
+    device = "cpu" if view.record.asked.device == "cpu" else "auto"  # it may be from elsewhere
+    base = replace(view.record.recipe, device=device)
+
     if base.word_vectors not in word_vector_names():
         base = replace(base, word_vectors=None)
     if not with_categories:

@@ -110,11 +110,12 @@ def train(
         recipe = replace(
             earlier.added_to(recipe), preprocessing=earlier.answering(usual, stages.note)
         )
-    forecast = forecasts.of_training(column, recipe)
+    device = choose_device(recipe.device, stages.note)
+    forecast = forecasts.of_training(column, replace(recipe, device=device))
     if not cluster:
         stages.expect(forecast.stages, str(forecast))
     guided = earlier.as_examples(recipe) if earlier else recipe
-    coder = _fit(column.unique().to_pylist(), guided, stages, cluster)
+    coder = _fit(column.unique().to_pylist(), guided, device, stages, cluster)
     coded = partial(_coded_here, coder=coder, progress=stages)
     with _staged(texts, coded, stages, is_training=True) as (dataset_id, coding_ids):
         coding_id = coding_ids[0]
@@ -143,9 +144,11 @@ def train(
     return coding_id
 
 
-def _fit(cells: list[str], recipe: Recipe, stages: Stages, cluster: Cluster | None) -> Coder:
+def _fit(
+    cells: list[str], recipe: Recipe, device: str, stages: Stages, cluster: Cluster | None
+) -> Coder:
     recipe = replace(recipe, word_vectors=recipe.word_vectors and resolve_name(recipe.word_vectors))
-    device, bags = choose_device(recipe.device), bags_of_words(cells, recipe, stages)
+    bags = bags_of_words(cells, recipe, stages)
     encoder = open_encoder(
         resolve_name(bags.encoder_name),
         device,
@@ -221,10 +224,11 @@ def apply(
         run = runs.load(run_id)
         return save(lambda own: cluster.code(run, own.chunks()), partial(resident.call, run_id))
     column = texts.described(texts.text_column)
+    device = device_for(run_id, device, stages)
     forecast = forecasts.of_coding(texts.cells, column, runs.get(run_id).info, device)
     stages.expect(forecast.stages, str(forecast))
     load_models()
-    coder = open_coder(run_id, device=choose_device(device), cached=True, progress=stages)
+    coder = open_coder(run_id, device=device, cached=True, progress=stages)
     coding_id = save(partial(_coded_here, coder=coder, progress=stages), recoding.here(coder))
     _record_speed(forecast, coder, stages)
     return coding_id
@@ -236,8 +240,16 @@ def learn(
     """Learn from a codebook's manual codes in this process. Says what changed."""
     stages.stage("Learning")
     load_models()
-    coder = open_coder(view.run_id, device=choose_device(device), cached=True, progress=stages)
+    coder = open_coder(
+        view.run_id, device=device_for(view.run_id, device, stages), cached=True, progress=stages
+    )
     return reviews.learn(view, recoding.here(coder), stages, on_saved)
+
+
+def device_for(run_id: int, wanted: str, progress: Progress) -> str:
+    """For further work with a run. If the CPU was chosen for it, "auto" keeps to that."""
+    is_chosen = wanted == "auto" and runs.get(run_id).asked.device == "cpu"
+    return choose_device("cpu" if is_chosen else wanted, progress.note)
 
 
 @contextmanager

@@ -71,8 +71,7 @@ def _device() -> Iterator[str]:
     gpus = len(hardware.visible_gpus())
     precision = hardware.best_precision("cuda" if gpus else "cpu")
     yield f"CPU cores: {hardware.usable_cores()}, CUDA devices: {gpus}, embedding in {precision}"
-    if not gpus and "+cpu" in version("torch") and shutil.which("nvidia-smi"):
-        yield "This machine has NVIDIA's driver, but this torch is the build for CPUs."
+    yield from filter(None, [hardware.unused_gpu()])
 
 
 def _encoders() -> Iterator[str]:
@@ -119,12 +118,13 @@ def _runs() -> Iterator[str]:
     digests = {}
     for name in {run.info.encoder for run in listed if run.info.fingerprint}:
         if folder := _folder_of(name):
-            digests[name] = files.fingerprint(folder)
-    changed = [r for r in listed if digests.get(r.info.encoder) not in (None, r.info.fingerprint)]
+            digests[name] = files.fingerprint(folder), files.settings_digest(folder)
+    known = [run for run in listed if run.info.encoder in digests]
+    changed = [run for run in known if not run.info.has_encoder(*digests[run.info.encoder])]
     if changed:
         raise InputError(
             f"The encoder of run {', '.join(str(run.id) for run in changed)} now has other "
-            "weights. Stored codes hold, but to code new texts, restore the encoder."
+            "weights or settings. Stored codes hold, but to code new texts, restore the encoder."
         )
 
 

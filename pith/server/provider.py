@@ -1,6 +1,7 @@
 """Streamlit's OIDC sign-in. Streamlit talks to the provider; this reads the cookie it leaves.
 
 `st.user` would not do: it exists only inside a page, and downloads are served outside pages.
+The modules that do are private to Streamlit, so they are imported only where OIDC is set up.
 """
 
 import json
@@ -8,10 +9,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import streamlit as st
-from streamlit import auth_util, user_info
-from streamlit.errors import StreamlitAuthError
-from streamlit.web.server.starlette.starlette_app_utils import decode_signed_value
-from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
 from pith.engine.errors import InputError
 
@@ -27,6 +24,10 @@ class Provider:
 
     def account(self, cookies: Mapping[str, str]) -> Mapping[str, object] | None:
         """What the provider said of whoever signed in with this browser."""
+
+        from streamlit import auth_util
+        from streamlit.web.server.starlette.starlette_app_utils import decode_signed_value
+        from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
 
         def piece(name: str) -> bytes | None:
             return decode_signed_value(self.secret, name, cookies.get(name, ""))
@@ -48,13 +49,17 @@ class Provider:
         return bool(name) and (email in self.allow or f"@{domain}" in self.allow)
 
     def start_address(self, name: str) -> str:
+        from streamlit import user_info
+
         return user_info.generate_login_redirect_url(name)
 
 
 def current() -> Provider | None:
-    auth = auth_util.get_secrets_auth_section()
-    if not auth:
+    if not (auth := st.secrets.load_if_toml_exists() and st.secrets.get("auth")):
         return None
+    from streamlit import auth_util
+    from streamlit.errors import StreamlitAuthError
+
     named = [
         name for name, part in auth.items() if isinstance(part, Mapping) and "client_id" in part
     ]

@@ -1,8 +1,13 @@
 """Needs a GPU, engine/ and nothing else: `python -m pytest tests/cuda`."""
 
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file, save_file
 
 from benchmarks import generated
 from pith.engine.encoders import torch_networks
@@ -89,3 +94,24 @@ def test_a_full_gpu_hands_over_and_says_so(folder, texts, expected, limit_memory
     assert np.array_equal(encoder.embed(texts[:300], progress), expected)
     assert encoder.device == "cpu"
     assert "ran out of memory" in notes[0]
+
+
+def test_an_encoder_that_overflows_in_half_precision_goes_on_in_single(folder, texts, tmp_path):
+    weights = load_file(shutil.copytree(folder, tmp_path / "loud") / "model.safetensors")
+    weights["encoder.layer.0.intermediate.dense.weight"] *= 1e5
+    save_file(weights, tmp_path / "loud" / "model.safetensors")
+    encoder = SentenceEncoder(tmp_path / "loud", "cuda", tmp_path / "cache")
+    vectors = encoder.read(texts[:50])[0]
+    assert (encoder.device, encoder.precision) == ("cuda", "float32")
+    on_cpu = SentenceEncoder(tmp_path / "loud", "cpu", precision="float32").embed(texts[:50])
+    assert least_cosine(vectors, on_cpu) > 0.999
+    assert not list((tmp_path / "cache").glob("*float16/*.safetensors"))
+
+
+def test_a_process_without_torch_finds_the_card():
+    program = (
+        "import sys; from pith.engine import hardware as h; "
+        "print(len(h.visible_gpus()), repr(h.unused_gpu()), 'torch' in sys.modules)"
+    )
+    said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
+    assert said.split() == [str(torch.cuda.device_count()), "''", "False"]

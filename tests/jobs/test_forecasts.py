@@ -10,11 +10,12 @@ from benchmarks import generated
 from pith.engine import hardware
 from pith.engine import progress as stages
 from pith.engine.encoders.sentence import SentenceEncoder
-from pith.engine.progress import TRAINING_STAGES, Stages
+from pith.engine.progress import SILENT, TRAINING_STAGES, Stages
 from pith.engine.training.recipe import Recipe
-from pith.jobs import forecasts, processes, queue, supervisor
+from pith.jobs import forecasts, processes, queue, supervisor, training
 from pith.workspace import datasets
 from pith.workspace.home import cache_folder, embeddings_folder
+from tests.generated import fit, write_survey
 
 
 def column(texts):
@@ -72,7 +73,8 @@ def test_time_left_starts_at_the_forecast_and_follows_the_stage(monkeypatch):
     ("visible", "expected"), [(None, ["GPU-a", "GPU-b"]), ("1", ["1"]), ("", []), ("-1", [])]
 )
 def test_cards_are_those_that_the_user_allows(monkeypatch, visible, expected):
-    monkeypatch.setattr(hardware, "_installed_gpus", lambda: ("GPU-a", "GPU-b"))
+    monkeypatch.setattr(hardware, "_installed_gpus", lambda: {"GPU-a": 8.6, "GPU-b": 8.6})
+    monkeypatch.setattr(hardware, "_fault_seen_from_outside", str)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     if visible is not None:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
@@ -104,3 +106,14 @@ def test_queued_jobs_take_a_gpu_each(monkeypatch, gpus):
     queue.cancel(queued[0])
     settle()
     assert started[len(places) :] == [(queued[len(places)], places[0])]
+
+
+def test_a_wave_keeps_to_a_chosen_cpu(monkeypatch, tmp_path):
+    path, quick = (
+        write_survey(tmp_path / "survey.csv", 60),
+        {"model": "lda", "settings": {"epochs": 1}},
+    )
+    chosen, left = (fit(path, device=device, **quick).run_id for device in ("cpu", "auto"))
+    monkeypatch.setattr(hardware, "torch_fault", str)
+    asked = ((chosen, "auto"), (chosen, "cuda"), (left, "auto"))
+    assert [training.device_for(*own, SILENT) for own in asked] == ["cpu", "cuda", "cuda"]

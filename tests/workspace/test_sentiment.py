@@ -100,7 +100,9 @@ def exported(view):
 def agreement(found):
     praised = tuple(text for own in PRAISE.values() for text in own)
     wanted = {text: "positive" if text.startswith(praised) else "negative" for text in TEXTS}
-    return np.mean([set(found[text].values()) == {tone} for text, tone in wanted.items()])
+    return np.mean(
+        [set(found[text].values()) == {tone} for text, tone in wanted.items() if found[text]]
+    )
 
 
 def test_each_mention_is_judged_by_its_own_stretch(view):

@@ -106,3 +106,19 @@ def test_a_name_that_the_hub_lacks_is_said_to_be_unknown(offered):
     (offered / "config.json").unlink()
     with pytest.raises(DownloadError, match="no folder or public model has that name"):
         locate_encoder(NAME)
+
+
+def test_a_gated_model_and_an_unwritable_cache_are_named(offered, monkeypatch):
+    def refuse(handler):
+        handler.send_response(403)
+        handler.send_header("X-Error-Code", "GatedRepo")
+        handler.end_headers()
+
+    with monkeypatch.context() as patch:
+        for method in ("do_GET", "do_HEAD"):
+            patch.setattr(Hub, method, refuse)
+        with pytest.raises(DownloadError, match="it is gated"):
+            locate_encoder(NAME)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(offered / "config.json" / "cache"))
+    with pytest.raises(DownloadError, match="cannot be written"):
+        locate_encoder(NAME)

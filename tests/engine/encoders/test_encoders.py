@@ -12,6 +12,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from safetensors.numpy import load_file, save_file
 
 from benchmarks import generated
 from pith.engine import hardware
@@ -383,3 +384,54 @@ def test_progress_rises_to_the_end(folder, monkeypatch):
     assert len(reports) > 3
     assert reports == sorted(reports)
     assert reports[-1] == 1
+
+
+def altered(folder, copy, name, content):
+    shutil.copytree(folder, copy)
+    (copy / name).write_text(json.dumps(content))
+    return copy
+
+
+def test_a_copy_with_other_settings_is_another_encoder(folder, tmp_path):
+    prompts = {"prompts": {"query": f"{TEXTS[1]} "}, "default_prompt_name": "query"}
+    changes = {
+        "1_Pooling/config.json": {
+            "word_embedding_dimension": 64,
+            "pooling_mode_cls_token": True,
+            "pooling_mode_mean_tokens": False,
+        },
+        "sentence_bert_config.json": {"max_seq_length": 4},
+        "config_sentence_transformers.json": prompts,
+    }
+    first, texts = SentenceEncoder(folder, cache=tmp_path, precision="float32"), TEXTS[:9]
+    usual = first.embed(texts)
+    for number, change in enumerate(changes.items()):
+        copy = altered(folder, tmp_path / str(number), *change)
+        other = SentenceEncoder(copy, cache=tmp_path, precision="float32")
+        assert (other.fingerprint, other.settings != first.settings) == (first.fingerprint, True)
+        assert cosines(other.read(texts)[0], reference(copy, texts)).min() > 0.999
+        assert cosines(other.embed(texts), usual).min() < 0.999
+    as_in_old_runs = SentenceEncoder(copy, cache=tmp_path, precision="float32", prompted=False)
+    assert np.array_equal(as_in_old_runs.embed(texts), usual)
+
+
+def test_a_static_encoder_reads_texts(folder, tmp_path):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer
+
+    words = StaticEmbedding(Tokenizer.from_file(str(folder / "tokenizer.json")), embedding_dim=16)
+    SentenceTransformer(modules=[words], device="cpu").save(str(tmp_path))
+    vectors, tokens = SentenceEncoder(tmp_path).read(TEXTS[1:9])
+    assert cosines(vectors, reference(tmp_path, TEXTS[1:9])).min() > 0.999
+    assert len(tokens.states) == tokens.lengths.sum()
+
+
+def test_what_is_not_a_number_never_reaches_the_cache(folder, tmp_path):
+    weights = load_file(shutil.copytree(folder, tmp_path / "nan") / "model.safetensors")
+    weights["embeddings.LayerNorm.bias"][0] = np.nan
+    save_file(weights, tmp_path / "nan" / "model.safetensors")
+    encoder = SentenceEncoder(tmp_path / "nan", cache=tmp_path / "cache", precision="float32")
+    with pytest.raises(InputError, match="not numbers"):
+        encoder.embed(TEXTS[:9])
+    assert not list((tmp_path / "cache").rglob("*.safetensors"))
