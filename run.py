@@ -3,16 +3,18 @@
 python run.py [--port N]    open the app; options go to `pith serve`
 python run.py test [ARGS]   run the tests; ARGS go to pytest
 python run.py check         run the linter, formatter, type checker and import rules
+python run.py install       install everything now; otherwise each command adds what it needs
 python run.py fit FILE ...  run any other `pith` command
 """
 
 import sys
 
 # Keep this file's syntax within Python 3.6, so that an old Python gets as far as the message.
-if sys.version_info < (3, 11):  # noqa: UP036
+# The pins have no wheels for a newer one, and pip would try for an hour to compile them.
+if not (3, 11) <= sys.version_info[:2] <= (3, 14):
     sys.exit(
-        f"Pith needs Python 3.11 or newer, and this is {sys.version.split()[0]}. "
-        "Install a newer one from python.org and run this command with it."
+        f"Pith needs Python 3.11 to 3.14, and this is {sys.version.split()[0]}. "
+        "Install one of those from python.org and run this command with it."
     )
 
 import hashlib
@@ -23,13 +25,17 @@ import signal
 import sqlite3
 import subprocess
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from importlib import metadata
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-STAMP = VENV / "pith-installed.txt"
+STAMP, LOCK = VENV / "pith-installed.txt", VENV / "pith-install.lock"
+PIP = "pip==26.3.1"  # the one that comes with Python 3.11 takes twice as long over the index
+GROUPS = {"app", "cluster", "dev"}  # of requirements.txt
 MIRROR = ROOT / ".mypy_cache" / "source"
 BESIDE_PACKAGE = ("engine", "storage", "pages", "app.py")  # a wheel holds these inside pith/
 
@@ -58,11 +64,44 @@ def fingerprint() -> str:
     return hashlib.sha256(os.fsencode(ROOT) + files).hexdigest()
 
 
-def is_installed() -> bool:
-    return PYTHON.exists() and STAMP.exists() and STAMP.read_text() == fingerprint()
+def groups_for(args: list[str]) -> set[str]:
+    if args[:1] in (["test"], ["check"], ["install"]):
+        return GROUPS
+    return {"app", "cluster"} if any(arg.startswith("--scheduler") for arg in args) else {"app"}
+
+
+def pins(groups: set[str]) -> list[str]:
+    text = (ROOT / "requirements.txt").read_text(encoding="utf-8")
+    _, *parts = re.split(r"^# \[(\w+)\]", text, flags=re.MULTILINE)
+    wanted = [own for group, own in zip(parts[::2], parts[1::2], strict=True) if group in groups]
+    return re.findall(r"^[\w.-]+==\S+", "".join(wanted), re.MULTILINE)
+
+
+def stamped() -> list[str]:
+    """The fingerprint of the last install that succeeded, and then its groups."""
+    return STAMP.read_text().split() if STAMP.exists() else []
+
+
+def is_foreign() -> bool:
+    """Whether .venv was made by another version of Python, or by one that is gone."""
+    if not (config := VENV / "pyvenv.cfg").exists():
+        return False
+    said = dict(re.findall(r"^(\w+) = (.*)", config.read_text("utf-8"), re.MULTILINE))
+    version = said.get("version") or said.get("version_info", "")  # venv's key, or uv's
+    is_same = version.split(".")[:2] == list(map(str, sys.version_info[:2]))
+    return not (is_same and Path(said.get("home", "")).is_dir() and PYTHON.exists())
+
+
+def is_installed(groups: set[str]) -> bool:
+    return PYTHON.exists() and not is_foreign() and {fingerprint(), *groups} <= set(stamped())
 
 
 def create_environment() -> None:
+    if is_foreign():
+        say(f"Another Python made {VENV}, so it is made anew. Your data is not in it.")
+        # pyvenv.cfg stays until it is overwritten, so that an interrupted removal goes on.
+        for path in set(VENV.iterdir()) - {*VENV.glob(f"{LOCK.name}*"), VENV / "pyvenv.cfg"}:
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
     # Without pip's launcher, an earlier attempt stopped half way.
     if PYTHON.exists() and any(PYTHON.parent.glob("pip*")):
         return
@@ -71,25 +110,56 @@ def create_environment() -> None:
         sys.exit("Could not create .venv. On Debian or Ubuntu, install python3-venv and try again.")
 
 
-def install() -> None:
-    """Bring .venv up to date with requirements.txt and pyproject.toml."""
-    if is_installed():
+def pip(*args: str) -> int:
+    # Compiling every module would double the wait, and few are ever imported.
+    command = [str(PYTHON), "-m", "pip", "install", "--no-compile", *args]
+    # Standard output is left to the command that follows, which a script may be reading.
+    return subprocess.call(command, cwd=ROOT, stdout=sys.stderr)
+
+
+def absent(wanted: list[str]) -> list[str]:
+    folders = [*VENV.glob("lib/python*/site-packages"), *VENV.glob("Lib/site-packages")]
+    path = list(map(str, folders))
+    return [
+        pin
+        for pin in wanted
+        if not list(metadata.distributions(name=pin.split("==")[0], path=path))
+    ]
+
+
+def unpack(wanted: list[str]) -> bool:
+    """pip works on one core. Packages that are new share no files, so several pips can run."""
+    workers = min(os.cpu_count() or 1, 4)
+    torch = [pin for pin in wanted if pin.startswith("torch==")]  # the largest by far
+    rest = [pin for pin in wanted if pin not in torch]
+    shares = filter(None, (rest[start :: 3 * workers] for start in range(3 * workers)))
+    batches = [*filter(None, [torch]), *(["--quiet", *share] for share in shares)]
+    pool = ThreadPoolExecutor(workers)
+    try:
+        alone = ("--no-deps", "--ignore-installed")
+        return not any(pool.map(lambda batch: pip(*alone, *batch), batches))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def install(groups: set[str]) -> None:
+    """Bring these groups, and any that .venv has already, up to date with requirements.txt."""
+    if is_installed(groups):
         return
-    with locked(VENV / "pith-install.lock"):
-        if is_installed():
+    with locked(LOCK):
+        if is_installed(groups):
             return
         create_environment()
-        wanted = fingerprint()
-        first_time = not STAMP.exists()
-        say("Installing. The first time takes a few minutes." if first_time else "Updating .venv")
-        # Compiling every module would double the wait, and few are ever imported.
-        command = [str(PYTHON), "-m", "pip", "install", "--no-compile"]
-        command += ["-r", "requirements.txt", "-e", "."]
-        quiet = [] if first_time else ["--quiet"]
-        # Standard output is left to the command that follows, which a script may be reading.
-        if subprocess.call([*command, *quiet], cwd=ROOT, stdout=sys.stderr):
+        current, groups = fingerprint(), groups | (GROUPS & set(stamped()))
+        say("Updating .venv" if stamped() else "Installing. The first time takes a minute or more.")
+        wanted = pins(groups)
+        if not stamped():
+            pip("--quiet", PIP)  # if this fails, so will the next, with the message below
+        # The last pip sees to changed versions, and to what only this system needs, such as CUDA.
+        last = [*wanted, "--editable", ".", *(["--quiet"] if stamped() else [])]
+        if not unpack(absent(wanted)) or pip(*last):
             sys.exit("The install failed; pip's reason is above. See docs/install.md for remedies.")
-        STAMP.write_text(wanted)
+        STAMP.write_text(" ".join([current, *sorted(groups)]))
 
 
 def source_files() -> dict[Path, Path]:
@@ -177,7 +247,9 @@ def main(args: list[str]) -> int:
         print(__doc__)
         return 0
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start would compile torch anew
-    install()
+    install(groups_for(args))
+    if args == ["install"]:
+        return 0
     if args[:1] == ["test"]:
         return test(args[1:])
     if args == ["check"]:

@@ -92,7 +92,7 @@ def connect(address: str, device: str = "auto") -> Iterator[Cluster]:
         import distributed
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask. Install it with Pith's extra: pip install 'pith[cluster]'"
+            "--scheduler needs Dask. Install it beside Pith: pip install dask distributed"
         ) from None
     client_class: Any = distributed.Client  # it has no types
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # faults are reported below
