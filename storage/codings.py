@@ -96,16 +96,8 @@ def put_cues(db: Database, coding_id: int, position: int, data: bytes) -> None:
         session.merge(CodingChunk(coding_id=coding_id, kind=CUES, position=position, data=data))
 
 
-def put_judge(session: Session, coding_id: int, judge: bytes, *, anew: bool = False) -> None:
-    """All codings of a run share one judge, so that its waves compare. The first stays."""
-    coding = _require(session, coding_id)
-    judged = (
-        select(Coding).filter_by(codebook_id=coding.codebook_id).where(Coding.judge.is_not(None))
-    )
-    others = session.scalars(judged).all()
-    judge = judge if anew or not others else others[0].judge or judge
-    for own in (coding, *others):
-        own.judge = judge
+def publish_cues(session: Session, coding_id: int) -> None:
+    _require(session, coding_id).has_cues = True
 
 
 def learned_chunk(db: Database, coding_id: int, key: str, position: int) -> bytes | None:

@@ -89,6 +89,7 @@ class Codebook(Base):
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), unique=True)
     revision: Mapped[int] = mapped_column(default=0)  # rises with every edit, undo and redo
     next_topic_id: Mapped[int]
+    judge: Mapped[bytes | None]  # of sentiment; one for all its files, so that waves compare
 
 
 class Edit(Base):
@@ -126,7 +127,7 @@ class Coding(Base):
     created: Mapped[float] = mapped_column(default=time.time)
     writer: Mapped[str | None]  # see `Database.writer`
     setup: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))  # a `Setup`
-    judge: Mapped[bytes | None]  # of sentiment; set once the chunks of cues are in
+    has_cues: Mapped[bool] = mapped_column(default=False, server_default="0")  # of sentiment
 
 
 class CodingChunk(Base):

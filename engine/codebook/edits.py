@@ -16,12 +16,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pith.engine.codebook.replay import NO_ID, Ledger, Outline
+from pith.engine.codebook.replay import NO_ID, Ledger, Outline, ToneSplit
 from pith.engine.codebook.rules import Rule as Rule
 from pith.engine.codebook.rules import Vector as Vector
 from pith.engine.coding.heads import EVEN, Heads
 from pith.engine.coding.predictions import Status
-from pith.engine.coding.sentiment import Judge, Tone
+from pith.engine.coding.sentiment import Tone
 from pith.engine.errors import InputError
 from pith.engine.training.recipe import check_keywords
 from pith.engine.vectors import exact_cosines, unit
@@ -198,6 +198,7 @@ class Merge(_Edit):
         rows = (untagged.span[untagged.topic == topic] for topic in joined)
         out_of_all = np.isin(untagged.span, reduce(np.intersect1d, rows))
         untagged.keep(out_of_all | ~np.isin(untagged.topic, list(joined)))
+        ledger.reshape(*joined)
         for mentions in ledger.every:
             mentions.topic[np.isin(mentions.topic, self.others)] = self.topic
 
@@ -236,7 +237,7 @@ class Split(_Edit):
             cosines = exact_cosines(ledger.vectors(spans), np.array(self.centres, np.int8))
             return np.asarray(self.first_id + cosines.argmax(axis=1))
 
-        self._untag_from_all(ledger)
+        self._hand_down(ledger)
         held = np.flatnonzero(ledger.guesses.topic[: len(ledger.coded)] == self.topic)
         piece = np.full(len(ledger.coded), NO_ID)
         piece[held] = nearest(held)
@@ -247,10 +248,13 @@ class Split(_Edit):
             followed = piece[ledger.row[spans]]
             mentions.topic[which] = np.where(followed == NO_ID, nearest(spans), followed)
 
-    def _untag_from_all(self, ledger: Ledger) -> None:
-        untagged = ledger.untagged.span[ledger.untagged.topic == self.topic]
-        for topic_id in self.new_ids():
-            ledger.untagged.add(untagged, topic_id, 1)
+    def _hand_down(self, ledger: Ledger) -> None:
+        """What a person said of a row holds in whichever piece it lands."""
+        ledger.reshape(self.topic)
+        for mentions in (ledger.untagged, ledger.toned):
+            own = mentions.take(mentions.topic == self.topic)
+            for topic_id in self.new_ids():
+                mentions.add(own.span, topic_id, own.strength)
 
     def subjects(self) -> Subjects:
         return {("rows", self.topic)}
@@ -280,15 +284,13 @@ class SplitByTone(Split):
             raise InputError("This split by sentiment does not fit this run.")
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
-        rows, tones = ledger.judge(self, self.topic, Judge.of_weights(self.judge), self.asks)
-        piece = np.full(len(ledger.coded), NO_ID)
-        piece[rows] = self.first_id + np.minimum(tones, Tone.NEUTRAL) - 1
+        split = ToneSplit(self.new_ids(), self.judge, self.asks)
+        piece = ledger.pieces(split, [self.topic], cutoff)
         for topic_id, texts in zip(self.new_ids(), self.placed, strict=True):
             piece[ledger.rows_of(texts)] = topic_id
-        self._untag_from_all(ledger)
-        for mentions in ledger.every:
-            which = mentions.topic == self.topic
-            mentions.topic[which] = piece[ledger.row[mentions.span[which]]]
+        self._hand_down(ledger)
+        ledger.move(ledger.every, [self.topic], piece)
+        ledger.tone_splits.append(split)
 
 
 @dataclass(frozen=True)
@@ -459,7 +461,7 @@ class Learn(_Edit):
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         if ledger.coded.learned == self.key:
-            ledger.take_up_learning()
+            ledger.take_up_learning(cutoff)
 
     def summary(self, before: Outline) -> str:
         taught = f"Learned from {self.taught:,} reviewed text{'s' * (self.taught != 1)}"

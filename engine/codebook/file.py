@@ -7,6 +7,7 @@ checked in full before anything is stored.
 import hashlib
 import json
 import zlib
+from base64 import b64decode, b64encode
 from dataclasses import asdict, dataclass, replace
 from pathlib import PureWindowsPath
 from typing import Any
@@ -18,6 +19,7 @@ from safetensors.numpy import load, save
 
 from pith.engine.codebook import edits as e
 from pith.engine.codebook.replay import Outline
+from pith.engine.coding.sentiment import Judge
 from pith.engine.errors import InputError
 from pith.engine.models.registry import resolve_settings
 from pith.engine.training.recipe import LONGEST_NAME, MAX_TOPICS, Category
@@ -38,6 +40,7 @@ class Portable:
     joined: frozenset[int] = frozenset()  # the edits that form one change with the one before
     categories: tuple[Category, ...] = ()  # that the run started from
     keep_to_list: bool = False
+    judge: bytes | None = None  # of sentiment
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class _Manifest:
     joined: frozenset[int] = frozenset()
     categories: tuple[Category, ...] = ()
     keep_to_list: bool = False
+    judge: str = ""  # in Base64
 
 
 def to_bytes(book: Portable) -> bytes:
@@ -70,6 +74,7 @@ def to_bytes(book: Portable) -> bytes:
         # Without their examples, which may be rows.
         "categories": [asdict(replace(own, examples=())) for own in book.categories],
         "keep_to_list": book.keep_to_list,
+        "judge": b64encode(book.judge or b"").decode(),
     }
     return pack(json.dumps(manifest).encode(), book.run.arrays_to_bytes())
 
@@ -101,6 +106,9 @@ def from_bytes(data: bytes) -> Portable:
         run = Run.from_stored(manifest.info, manifest.names, arrays)
         edits = tuple(map(e.from_json, manifest.edits))
         _check_arrays(run)
+        judge = b64decode(manifest.judge) or None
+        if judge and not Judge.from_bytes(judge).fits(run.centres.shape[1]):
+            raise _damaged("its judge of sentiment does not fit its encoder")
     except InputError:
         raise
     except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
@@ -122,6 +130,7 @@ def from_bytes(data: bytes) -> Portable:
         manifest.joined,
         manifest.categories,
         manifest.keep_to_list,
+        judge,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from pith.engine.coding import Coding, Topic, comma_rules, sentiment
 from pith.engine.coding.heads import Heads
 from pith.engine.coding.mentions import Mentions, predicted
 from pith.engine.coding.predictions import Coded, Status
-from pith.engine.coding.sentiment import Judge
+from pith.engine.coding.sentiment import Judge, Tone
 from pith.engine.errors import InputError
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.training.run import Run
@@ -100,6 +100,14 @@ class Outline:
         return heads.fits(len(self.topics), self._dimensions, self._words)
 
 
+class ToneSplit(NamedTuple):
+    """Topics for the praise, the blame and the rest of one subject, and what tells them apart."""
+
+    pieces: range
+    judge: tuple[tuple[float, ...], ...]
+    asks: int
+
+
 class Ledger:
     """Every row's mentions while the edits are replayed. Topics are known by their ids."""
 
@@ -125,6 +133,7 @@ class Ledger:
         self.untagged = Mentions.none()  # those of them that learning may not give either
         self.by_hand = Mentions.none()  # by the analyst: no keyword may take these away
         self.toned = Mentions.none()  # by the analyst, each with a Tone as its strength
+        self.tone_splits: list[ToneSplit] = []  # whose pieces are as the split made them
         self._stretches = Mentions.none()  # the model's, which a person's codes do not withdraw
         self.keyed: Sequence[Topic] = ()  # the topics as they stand, for their keywords
         # Rows that a learning has recoded have no guesses until its turn comes.
@@ -150,9 +159,12 @@ class Ledger:
             mentions.topic = ids[mentions.topic]
         self._stretches = self.guesses.take(self.guesses.span >= len(self.coded))
 
-    def take_up_learning(self) -> None:
+    def take_up_learning(self, cutoff: float) -> None:
         """The learned mentions become the guesses, wherever nobody has decided otherwise."""
         self._predict(np.array([NO_ID, *(topic.id for topic in self.keyed)]))
+        for split in self.tone_splits:  # the heads know a subject far better than its tone
+            piece = self.pieces(split, split.pieces, cutoff)
+            self.move((self.guesses, self.code, self._stretches), split.pieces, piece)
         refused = self._pairs(self.untagged)
 
         def overruled(own: Mentions) -> np.ndarray:
@@ -259,19 +271,37 @@ class Ledger:
         first, last = np.searchsorted(hashes, texts), np.searchsorted(hashes, texts, "right")
         each = (np.repeat(own, last - first) for own in (topics, tones))
         said = Mentions(order[ranges(first, last - first)], *each)
-        self.toned = Mentions.stack([self.toned, said])
+        said.keep(np.arange(len(said.span))[::-1])  # of two tones for a mention, the later counts
+        said.keep(np.unique(self._pairs(said), return_index=True)[1])
+        earlier = self.toned.take(~np.isin(self._pairs(self.toned), self._pairs(said)))
+        self.toned = Mentions.stack([earlier, said])
 
-    def judge(self, key: Any, topic: int, judge: Judge, asks: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that have anything to do with a topic, and the tone of their mention of it."""
-        spans = np.unique(np.hstack([own.span[own.topic == topic] for own in self.every]))[::-1]
-        rows, latest = np.unique(self.row[spans], return_index=True)  # a part before its row
-        key = key, spans[latest].tobytes()
-        if key not in self._found:
+    def pieces(self, split: ToneSplit, topics: Sequence[int], cutoff: float) -> np.ndarray:
+        """For each row that has anything to do with some topics, the piece that its tone gives."""
+        spans = np.hstack([own.span[np.isin(own.topic, topics)] for own in self.every])
+        rows, earned = (
+            np.unique(self.row[spans]),
+            Mentions.stack([self.confirmed(), self.earned(cutoff)]),
+        )
+        own = Mentions.none()
+        own.add(np.union1d(rows, earned.span[np.isin(earned.topic, topics)]), 0, 1)
+        if (key := (split, own.span.tobytes())) not in self._found:
             cells = [""] * len(rows) if self._cells is None else self._cells.take(rows).to_pylist()
             found = sentiment.find_cues(list(map(self._clean, cells)), self._languages)
             spread = one_hot(rows, np.arange(len(rows)), (len(self.coded), len(rows))) @ found
-            self._found[key] = sentiment.judged(judge, self.coded, spread, spans[latest], asks)
-        return rows, self._found[key]
+            judge = Judge.of_weights(split.judge)
+            tones = sentiment.judge_mentions(judge, self.coded, spread, own, split.asks, 1)
+            self._found[key] = tones.toarray()[:, 0]
+        return np.array([NO_ID, *split.pieces])[np.minimum(self._found[key], Tone.NEUTRAL)]
+
+    def move(self, groups: Iterable[Mentions], topics: Sequence[int], of_row: np.ndarray) -> None:
+        for mentions in groups:
+            which = np.isin(mentions.topic, topics)
+            mentions.topic[which] = of_row[self.row[mentions.span[which]]]
+
+    def reshape(self, *topics: int) -> None:
+        """These topics are merged or split, and so no longer stand for a tone."""
+        self.tone_splits = [own for own in self.tone_splits if not set(own.pieces) & set(topics)]
 
     def rows_of(self, texts: tuple[int, ...]) -> np.ndarray:
         chosen = np.isin(self.coded.hashes, np.array(texts, np.int64))
@@ -364,13 +394,9 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
 
 
 def _toned(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:
-    """Of two tones for one mention, the later counts."""
-    own = ledger.toned.take(np.arange(len(ledger.toned.span))[::-1])
-    own.topic = _columns(own.topic, topics)
-    own.keep(own.topic != NONE)
-    own.keep(np.unique(own.span * _IDS + own.topic, return_index=True)[1])
-    entries = own.strength.astype(np.int8), (own.span, own.topic)
-    return sparse.csr_array(entries, (len(ledger.coded), len(topics)))
+    own, columns = ledger.toned, _columns(ledger.toned.topic, topics)
+    kept, shape = columns != NONE, (len(ledger.coded), len(topics))
+    return sentiment.combined(own.span[kept], columns[kept], own.strength[kept].astype(int), shape)
 
 
 def _chances(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.coding import Coding, Counted, Topic
-from pith.engine.coding.sentiment import Tone, having
+from pith.engine.coding.sentiment import Tone, combined, having
 from pith.engine.statistics.basis import Basis
 from pith.engine.statistics.significance import proportion
 from pith.engine.statistics.tally import Tally
@@ -113,15 +113,9 @@ def _tones(codings: Sequence[Coding]) -> sparse.csr_array | None:
         return None
     if len(each) == 1:
         return each[0]
-    # Positive and negative are a bit each, and mixed is both.
-    bits = np.array([0, 1, 2, 4, 3], np.int8)
-    entries = [own.tocoo() for own in each]
-    keys = np.hstack([own.row.astype(np.int64) * own.shape[1] + own.col for own in entries])
-    places, which = np.unique(keys, return_inverse=True)
-    found = np.zeros(len(places), np.int8)
-    np.bitwise_or.at(found, which, bits[np.hstack([own.data for own in entries])])
-    tones = np.array([Tone.NEUTRAL, Tone.POSITIVE, Tone.NEGATIVE, Tone.MIXED], np.int8)[found & 3]
-    return sparse.csr_array((tones, np.divmod(places, each[0].shape[1])), each[0].shape)
+    entries = [(own.row, own.col, own.data) for own in map(sparse.coo_array, each)]
+    rows, columns, tones = map(np.hstack, zip(*entries, strict=True))
+    return combined(rows, columns, tones, each[0].shape)
 
 
 def _with_tones(lines: Lines, tones: sparse.csr_array) -> Lines:

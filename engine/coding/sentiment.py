@@ -15,6 +15,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from pith.engine.coding import Coding
+from pith.engine.coding.mentions import Mentions
 from pith.engine.coding.predictions import Coded
 from pith.engine.text import cues
 from pith.engine.vectors import BLOCK, unit
@@ -88,6 +89,10 @@ class Judge:
         own = load(data)
         flags = (bool(own[name]) for name in ("has_tone", "is_guided"))
         return cls(own["polarity"], own["neutrality"], own["first"], *flags)
+
+    def fits(self, dimensions: int) -> bool:
+        weights = (self.polarity, self.neutrality, self.first)
+        return all(own.shape == (dimensions + 2,) and np.isfinite(own).all() for own in weights)
 
     def tones(self, seen: Evidence, asks: int = 0) -> np.ndarray:
         """`asks` is 1 for a question for likes, and -1 for dislikes."""
@@ -203,27 +208,45 @@ def judged(
     return np.concatenate([np.zeros(0, np.int8), *tones])
 
 
-def spans_of(coded: Coded, coding: Coding) -> sparse.coo_array:
-    """For each row and topic that it counts under: its own stretch, or else the whole row."""
-    pairs, parts = coding.members.tocoo(), coding.mentions.take(coding.mentions.span >= len(coded))
-    width = pairs.shape[1]
-    keys = coded.parts.row[parts.span - len(coded)].astype(np.int64) * width + parts.topic
-    spans, wanted = pairs.row.astype(np.int64), pairs.row.astype(np.int64) * width + pairs.col
-    _, at, own = np.intersect1d(wanted, keys, return_indices=True)
-    spans[at] = parts.span[own]
-    return sparse.coo_array((spans, (pairs.row, pairs.col)), pairs.shape)
+def judge_mentions(
+    judge: Judge, coded: Coded, found: sparse.csr_array, mentions: Mentions, asks: int, width: int
+) -> sparse.csr_array:
+    """Rows x `width` topics: the tone of a row's stretches on a topic, or else of the whole row."""
+    rows = np.hstack([np.arange(len(coded)), coded.parts.row])[mentions.span]
+    pairs, is_part = rows * width + mentions.topic, mentions.span >= len(coded)
+    kept = is_part | ~np.isin(pairs, pairs[is_part])
+    tones = judged(judge, coded, found, mentions.span[kept], asks)
+    return combined(rows[kept], mentions.topic[kept], tones, (len(coded), width))
+
+
+def combined(
+    rows: np.ndarray, columns: np.ndarray, tones: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """Where a row both praises and blames a topic, it is mixed."""
+    bits = np.array([0, 1, 2, 0, 3], np.int8)  # by Tone: positive and negative are a bit each
+    places, which = np.unique(rows.astype(np.int64) * shape[1] + columns, return_inverse=True)
+    found = np.zeros(len(places), np.int8)
+    np.bitwise_or.at(found, which, bits[tones])
+    by_bits = np.array([Tone.NEUTRAL, Tone.POSITIVE, Tone.NEGATIVE, Tone.MIXED], np.int8)
+    return sparse.csr_array((by_bits[found], np.divmod(places, shape[1])), shape)
 
 
 def tones_of(
-    judge: Judge, coded: Coded, coding: Coding, found: sparse.csr_array
+    judge: Judge,
+    coded: Coded,
+    coding: Coding,
+    found: sparse.csr_array,
+    rows: np.ndarray | None = None,
 ) -> sparse.csr_array:
-    """Rows x topics: the Tone of each mention. The analyst's own goes first."""
-    spans = spans_of(coded, coding)
-    tones = judged(judge, coded, found, spans.data, coding.asks)
-    if coding.toned.nnz and len(tones):
-        own = coding.toned[spans.row, spans.col]
-        tones = np.where(own > 0, own, tones).astype(np.int8)
-    return sparse.csr_array((tones, (spans.row, spans.col)), spans.shape)
+    """Rows x topics: the Tone of each mention, or of those in `rows`. The analyst's goes first."""
+    own = coding.mentions
+    if rows is not None:
+        own = own.take(np.isin(np.hstack([np.arange(len(coded)), coded.parts.row])[own.span], rows))
+    tones = judge_mentions(judge, coded, found, own, coding.asks, len(coding.topics))
+    if coding.toned.nnz and tones.nnz:
+        said = coding.toned[tones.nonzero()]
+        tones.data = np.where(said > 0, said, tones.data).astype(np.int8)
+    return tones
 
 
 def having(tones: sparse.csr_array, tone: int) -> sparse.csr_array:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 import streamlit as st
 
 from pith.engine.codebook.file import SUFFIX
+from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.jobs import queue, sentiments
 from pith.pages.parts import counting, literal, navigation, tab, tones
@@ -62,9 +63,11 @@ def current_view(*, shares: bool = False) -> View:
 
 def with_sentiment(view: View) -> tuple[View, queue.Job | None]:
     """If it is ready; or else with the job that works it out."""
-    found = [sentiments.ensure(own) for own in as_in_app(view).columns]
-    job = next((own for own in found if isinstance(own, queue.Job)), None)
-    return as_in_app(view if view.judge else views.get(view.id)), job
+    try:
+        found = sentiments.ensure(view := as_in_app(view))
+    except InputError:  # a full disk, say, which must not stop anyone reading
+        return view, None
+    return (view, found) if isinstance(found, queue.Job) else (found, None)
 
 
 def current() -> _Entry:

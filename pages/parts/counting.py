@@ -28,7 +28,8 @@ def kept(
     **more: Any,
 ) -> None:
     """A widget for a field of the setup, which now has `value`."""
-    key, seen = f"setup-{name}-{view.dataset_id}", tab.this().forms
+    # On another page it is another widget, which would not get the value kept under this key.
+    key, seen = f"setup-{name}-{view.dataset_id}-{tab.this().page}", tab.this().forms
 
     def changed() -> None:
         try:

@@ -252,12 +252,13 @@ def _begin(
 def _end(coding_id: int, out: Path | None, progress: TerminalProgress, device: str) -> None:
     from pith import exports
     from pith.jobs.training import device_for
-    from pith.workspace import setups, views
+    from pith.workspace import sentiments, setups, views
 
     view = views.get(coding_id).streaming()
     if view.setup.sentiment == setups.ON:
         progress.stage("Sentiment")
-        view = terminal.with_sentiment(view, device_for(view.run_id, device, SILENT))
+        device, score = device_for(view.run_id, device, SILENT), view.setup.score
+        view = sentiments.work_out(view, device=device, score=score if view.is_training else None)
     progress.finish()
     if out:
         exports.to_folder(view, out)

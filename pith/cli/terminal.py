@@ -154,7 +154,7 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
     """With the flags that were given, for this command alone. All take the first's setup, or a
     weight or a score that only another has.
     """
-    from pith.workspace import drivers, setups
+    from pith.workspace import drivers, sentiments, setups
 
     first, find = views[0], views[0].dataset.find
     changes = {name: value for name, value in more.items() if value is not None}
@@ -174,17 +174,11 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
     if (weight := changes["weight"]) is not None:
         say(setups.weights(first.db, first.dataset_id, weight)[1])
     if given.get("sentiment"):
-        views, changes["sentiment"] = list(map(with_sentiment, views)), setups.ON
+        views, changes["sentiment"] = (
+            [own if own.judge else sentiments.work_out(own) for own in views],
+            setups.ON,
+        )
     return [view.with_setup(replace(first.setup, **changes)) for view in views]
-
-
-def with_sentiment(view: "View", device: str = "cpu") -> "View":
-    """Worked out for each of its columns, if that has not been done."""
-    from pith.workspace import sentiments, views
-
-    for own in (own for own in view.columns if not own.judge):
-        sentiments.work_out(own, device=device)
-    return replace(view, judge=views.get(view.id).judge)
 
 
 def say(note: str) -> None:

@@ -13,8 +13,8 @@ def ensure(view: View) -> View | queue.Job:
     if view.judge or view.setup.sentiment == setups.OFF:
         return view
     if view.dataset.rows <= MOST_ROWS_AT_ONCE and not sentiments.needs_encoder(view):
-        return sentiments.work_out(view.set_up(score=None)).with_setup(view.setup)
-    request = {"coding_id": view.id}
+        return sentiments.work_out(view)
+    request = {"coding_id": view.columns[0].id}
     for job in queue.listed(queue.SENTIMENT_QUEUE, REMEMBERED_JOBS):
         if job.request == request:
             return job

@@ -217,22 +217,19 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
 
 def _tones_right(view: View, drawn: e.Draw, scored: Coding) -> np.ndarray:
     """For each drawn mention that a person has toned, whether the judge at the draw agreed."""
-    now, rows = view.bare.coding, _rows_of(view, list(drawn.texts))
-    said = sparse.coo_array(now.toned[rows] * now.members[rows])
-    pairs = zip(
-        rows[said.row].tolist(), now.ids[said.col].tolist(), said.data.tolist(), strict=True
-    )
-    both = [
-        (row, topic, tone)
-        for row, topic, tone in pairs
-        if tone and (column := scored.column(topic)) is not None and scored.members[row, column]
-    ]
-    coded = view.coded_under(view.codebook.edits[: drawn.since])
-    spans = tones.spans(coded, scored, [own[:2] for own in both])
-    judge, asks = view.taught_judge(drawn.since), tones.asks(view.codebook.edits[: drawn.since])
-    return np.asarray(
-        sentiment.judged(judge, coded, view.cues, spans, asks) == [own[2] for own in both]
-    )
+    rows, edits = _rows_of(view, list(drawn.texts)), view.codebook.edits
+    said = {
+        (text, topic): tone
+        for edit in edits[drawn.since :]
+        if isinstance(edit, e.Toned)
+        for text, topic, tone in zip(edit.texts, edit.topics, edit.tones, strict=True)
+    }
+    coded, judge = view.coded_under(edits[: drawn.since]), view.taught_judge(drawn.since)
+    then = replace(scored, asks=tones.asks(edits[: drawn.since]))
+    given = sentiment.tones_of(judge, coded, then, view.cues, rows)[rows].tocoo()
+    pairs = zip(coded.hashes[rows[given.row]].tolist(), then.ids[given.col].tolist(), strict=True)
+    judged = zip(pairs, given.data.tolist(), strict=True)
+    return np.array([said[pair] == tone for pair, tone in judged if pair in said], bool)
 
 
 def _corrected_shares(

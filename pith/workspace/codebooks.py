@@ -191,6 +191,11 @@ def _step(seen: Codebook, *, back: bool) -> str:
         return next(_in_words(own) for own in stored.changes(session, row) if stepped in own)
 
 
+def judge(run_id: int) -> bytes | None:
+    with database().read() as session:
+        return stored_runs.codebook_of(session, run_id).judge
+
+
 def to_file(codebook: Codebook) -> bytes:
     record = runs.get(codebook.run_id)
     book = file.Portable(
@@ -202,6 +207,7 @@ def to_file(codebook: Codebook) -> bytes:
         codebook.joined,
         record.recipe.categories,
         record.recipe.keep_to_list,
+        judge(record.id),
     )
     return file.to_bytes(book)
 
@@ -233,7 +239,7 @@ def from_file(data: bytes) -> int:
     outline = Outline(run)
     with database().write() as session:
         codebook = stored_runs.add(session, row, run.names)
-        codebook.next_topic_id = book.next_topic_id
+        codebook.next_topic_id, codebook.judge = book.next_topic_id, book.judge
         for position, edit in enumerate(book.edits):
             summary, joined = edit.summary(outline), position in book.joined
             stored.append(session, codebook, e.to_json(edit), summary, joined=joined)

@@ -57,7 +57,8 @@ def refuse_to_overwrite(view: View, target: Path) -> None:
 
 def take_back(view: View, source: Path | bytes, name: str, note: Callable[[str], None]) -> str:
     """Store a filled review file as one change, and return its line of history."""
-    said, tones = _read(view, source, name, note)
+    said, cells = _read(view, source, name, note)
+    tones = _tones(said, cells)
     verdicts = agreed(said, view.coded.hashes[list(said)], view.coded.status[list(said)], note)
     edits = reviews.review(view, verdicts)
     if tones := {(row, own): tone for (row, own), tone in tones.items() if row in verdicts}:
@@ -75,7 +76,8 @@ def _names(view: View) -> list[str]:
 
 def _read(
     view: View, source: Path | bytes, name: str, note: Callable[[str], None]
-) -> tuple[Said, dict[tuple[int, str], Tone]]:
+) -> tuple[Said, list[tuple[int, str]]]:
+    """The codes, and each coded row's cell of sentiments."""
     table = read_table(source, name, ReadOptions(header_rows=1))
     found = dict(
         zip((own.strip().casefold() for own in table.names), table.cells.columns, strict=True)
@@ -98,10 +100,13 @@ def _read(
     filled = zip(rows.tolist(), (cells[line] for line in lines), strict=True)
     said = code_cells.from_cells(filled, _names(view))
     if SENTIMENTS not in found:
-        return said, {}
-    return said, _tones(
-        said, zip(rows.tolist(), found[SENTIMENTS].take(lines).to_pylist(), strict=True)
-    )
+        return said, []
+    toned = found[SENTIMENTS].to_pylist()
+    if idle := sum(
+        bool(own.strip() and not codes.strip()) for own, codes in zip(toned, cells, strict=True)
+    ):
+        note(f"The sentiments of {count(idle, 'row')} without codes were left out.")
+    return said, list(zip(rows.tolist(), (toned[line] for line in lines), strict=True))
 
 
 def _tones(said: Said, cells: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Tone]:

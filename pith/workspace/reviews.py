@@ -80,12 +80,11 @@ def tones_shown(
     screen hold still while it is reviewed.
     """
     coding = view.bare.coding
-    places, columns = coding.members[rows].nonzero()
-    pairs = list(zip(rows[places].tolist(), coding.ids[columns].tolist(), strict=True))
-    spans = tones.spans(view.coded, coding, pairs)
-    found = sentiment.judged(view.taught_judge(edits), view.coded, view.cues, spans, coding.asks)
-    own = coding.toned[rows].toarray()[places, columns]
-    return dict(zip(pairs, np.where(own > 0, own, found).tolist(), strict=True))
+    found = sentiment.tones_of(
+        view.taught_judge(edits), view.coded, coding, view.cues, rows
+    ).tocoo()
+    pairs = zip(found.row.tolist(), coding.ids[found.col].tolist(), strict=True)
+    return dict(zip(pairs, found.data.tolist(), strict=True))
 
 
 def toned(view: View, said: tones.Said) -> list[e.Edit]:

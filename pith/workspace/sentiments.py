@@ -10,13 +10,14 @@ from pith.engine.coding.predictions import Status
 from pith.engine.coding.sentiment import Evidence, Judge
 from pith.engine.encoders.files import CORPUS
 from pith.engine.errors import InputError
-from pith.engine.progress import SILENT, Progress
+from pith.engine.progress import SILENT, Progress, Slice
 from pith.engine.tables import numbers_of
 from pith.engine.tables.values import without_missing_codes
 from pith.engine.vectors import evenly
 from pith.storage import codings
+from pith.storage import runs as stored_runs
 from pith.storage.codings import OnSaved
-from pith.workspace import datasets, setups, views
+from pith.workspace import codebooks, datasets, setups
 from pith.workspace.home import embeddings_folder, graphs_folder, resolve_name
 from pith.workspace.views import View
 
@@ -29,48 +30,57 @@ def as_in_app(view: View) -> View:
 
 
 def needs_encoder(view: View) -> bool:
-    return view.run.info.encoder != CORPUS and not _known_judge(view)
+    return view.run.info.encoder != CORPUS and not codebooks.judge(view.run_id)
 
 
 def work_out(
-    view: View, progress: Progress = SILENT, device: str = "cpu", on_saved: OnSaved | None = None
+    view: View,
+    progress: Progress = SILENT,
+    device: str = "cpu",
+    on_saved: OnSaved | None = None,
+    *,
+    score: int | None = None,
 ) -> View:
-    """Store the cues of every row, and a judge if the run has none. Returns the view with them."""
-    cleaning, chunks = view.run.info.preprocessing, view.unlearned_chunks()
-    done = 0
-    for position, (coded, cells) in enumerate(chunks):
+    """Store the cues of a question's columns, and a judge if the run has none, which a `score`
+    then guides. Returns the view with them.
+    """
+    columns = [own for own in view.columns if not own.judge]
+    for step, own in enumerate(columns):
+        _store_cues(own, Slice(progress, step, len(columns)))
+    judge = codebooks.judge(view.run_id)
+    judge = judge or _first_judge(view, progress, device).adapted(*_sample(view, score)).to_bytes()
+    with view.db.write() as session:
+        codebook = stored_runs.codebook_of(session, view.run_id)
+        codebook.judge = codebook.judge or judge
+        for own in columns:
+            codings.publish_cues(session, own.id)
+        if on_saved:
+            on_saved(session, view.id)
+    return replace(view, judge=codebooks.judge(view.run_id))
+
+
+def _store_cues(view: View, progress: Progress) -> None:
+    cleaning, done = view.run.info.preprocessing, 0
+    for position, (coded, cells) in enumerate(view.unlearned_chunks()):
         cleaned = {cell: cleaning.clean(cell) for cell in cells.unique().to_pylist()}
         found = sentiment.find_cues(
             [cleaned[cell] for cell in cells.to_pylist()], cleaning.languages
         )
         codings.put_cues(view.db, view.id, position, sentiment.cues_to_bytes(found))
         progress.advance((done := done + len(coded)) / view.dataset.rows)
-    judge = (
-        _known_judge(view)
-        or _first_judge(view, progress, device).adapted(*_sample(view)).to_bytes()
-    )
-    with view.db.write() as session:
-        codings.put_judge(session, view.id, judge)
-        if on_saved:
-            on_saved(session, view.id)
-    return replace(view, judge=views.get(view.id).judge)
 
 
 def guide(view: View, score: int | None) -> None:
     """Have the run's judge learn this file's language again, with a score's help or without."""
     assert view.judge
-    judge = Judge.from_bytes(view.judge).guided(*_sample(view.set_up(score=score)))
+    judge = Judge.from_bytes(view.judge).guided(*_sample(view, score))
     if score is not None and not judge.is_guided:
         label = view.dataset.headings[score].label
         raise InputError(
             f"“{label}” does not follow the tone of these texts, so it cannot guide it."
         )
     with view.db.write() as session:
-        codings.put_judge(session, view.id, judge.to_bytes(), anew=True)
-
-
-def _known_judge(view: View) -> bytes | None:
-    return next((own.judge for own in views.listed(view.run_id) if own.judge), None)
+        stored_runs.codebook_of(session, view.run_id).judge = judge.to_bytes()
 
 
 def _first_judge(view: View, progress: Progress, device: str) -> Judge:
@@ -79,9 +89,9 @@ def _first_judge(view: View, progress: Progress, device: str) -> Judge:
     return sentiment.first_judge(encoder.embed if encoder else None, run.centres.shape[1])
 
 
-def _sample(view: View) -> tuple[Evidence, np.ndarray | None]:
+def _sample(view: View, score: int | None) -> tuple[Evidence, np.ndarray | None]:
     """Texts and their parts from all over a file, with the scores of their rows."""
-    column = None if view.setup.score is None else view.dataset.headings[view.setup.score]
+    column = None if score is None else view.dataset.headings[score]
     seen, rows, start = [], [], 0
     stored = codings.chunks(view.db, view.id, codings.CUES)
     for (coded, _), data in zip(view.unlearned_chunks(), stored, strict=True):

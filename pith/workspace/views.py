@@ -50,7 +50,7 @@ class View:
     codebook: codebooks.Codebook = field(compare=False, repr=False)  # follows from the revision
     setup: Setup = field(default_factory=Setup, kw_only=True)
     lined: tuple[int, ...] = field(default=(), kw_only=True)  # see `with_lines`
-    judge: bytes | None = field(default=None, kw_only=True, repr=False)  # as it is stored
+    judge: bytes | None = field(default=None, kw_only=True, repr=False)  # once its cues are in
 
     def streaming(self) -> "View":
         return StreamingView(**{own.name: getattr(self, own.name) for own in fields(self)})
@@ -362,7 +362,7 @@ def _view(coding: tables.Coding, codebook: tables.Codebook) -> View:
         is_training=coding.is_training,
         codebook=edited,
         setup=Setup.from_json(coding.setup),
-        judge=coding.judge,
+        judge=codebook.judge if coding.has_cues else None,
     )
 
 

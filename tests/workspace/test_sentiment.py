@@ -135,6 +135,32 @@ def test_corrections_hold_through_a_merge(view):
     assert exported(now()) == exported(view)
 
 
+def test_a_merge_of_praise_and_blame_is_mixed_and_a_split_agrees(view):
+    codebooks.edit(view.codebook, e.Merge(1, (2,), "Meal"))
+    view = now()
+    assert exported(view)[BOTH] == {"Meal": "mixed"}
+    codebooks.edit(view.codebook, tones.split(view.coded, view.coding, 0, view.taught_judge()))
+    assert exported(now())[BOTH] == {"Meal, neutral or mixed": "mixed"}
+
+
+def test_a_split_by_sentiment_outlasts_learning(view):
+    codebooks.edit(view.codebook, tones.split(view.coded, view.coding, 0, view.taught_judge()))
+    cold = TEXTS.index("the food was cold")
+    codebooks.commit(now().codebook, reviews.review(now(), {cold: ("Food, negative",)}))
+    reviews.learn(now())
+    foods = [
+        [(name.removeprefix("Food, "), tone) for name, tone in own.items() if "Food" in name]
+        for own in exported(now()).values()
+    ]
+    assert max(map(len, foods)) == 1 and sum(map(len, foods)) > 40
+    assert all(tone in name for own in foods for name, tone in own)
+
+
+def test_a_codebook_file_carries_its_judge(view):
+    sentiments.guide(view, 1)
+    assert codebooks.judge(codebooks.from_file(codebooks.to_file(view.codebook))) == now().judge
+
+
 def test_a_split_by_sentiment_goes_by_the_same_judge_on_another_machine(view, tmp_path):
     codebooks.commit(view.codebook, reviews.toned(view, {(0, 1): Tone.MIXED}))
     view, before = now(), exported(now())
@@ -193,12 +219,15 @@ def test_a_check_scores_the_tones_from_before_it(view, pith):
     sheet.loc[single[0], "sentiments"] = "glad"
     sheet.to_csv("check.csv", index=False)
     assert "do not fit its codes" in pith("review", 1, "--import", "check.csv", status=2).err
+    assert "does not have yet" in pith("review", 1, "--next", 5, "--out", "check.csv", status=2).err
     sheet.loc[single[:5], "sentiments"] = "Neutral"
     sheet.to_csv("check.csv", index=False)
     pith("review", 1, "--import", "check.csv")
     found = checks.measured(now())
     assert found.tones_checked - found.tones_right == 5
     assert found.tones_checked == sheet["sentiments"].str.split("|").dropna().map(len).sum()
+    codebooks.edit(now().codebook, e.Merge(3, (1,), "Other"))
+    assert checks.measured(now()).tones_checked == found.tones_checked
     assert json.loads(pith("accuracy", 1, "--json").out)["sentiment"] == pytest.approx(
         1 - 5 / found.tones_checked, abs=1e-4
     )
