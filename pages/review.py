@@ -119,7 +119,7 @@ def _teach(here: Desk, view: View) -> None:
         screen = here.screen(view, view.id, partial(reviews.next_rows, view, SCREEN))
         if len(screen.rows):
             st.caption(
-                "Pith shows the answers that it would learn most from. Are their topics right?"
+                "Pith shows the answers that it would learn most from. Are their codes right?"
             )
         else:
             st.success("No answer is left to review here.")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pith.charts.shapes import TONE_MARKS, topic_colour
+from pith.charts.shapes import topic_colour
 from pith.engine.codebook.choosing import distinct
 from pith.engine.coding import Coding
 from pith.engine.coding.sentiment import Tone
@@ -177,7 +177,7 @@ def _answers(view: View, groups: dict[int, int], extra: dict[str, Any]) -> None:
 def _chips(coding: Coding, row: int) -> list[dict[str, str]]:
     def chip(column: int) -> dict[str, str]:
         topic = coding.topics[column]
-        mark = "" if coding.tones is None else f" {TONE_MARKS[Tone(coding.tones[row, column])]}"
+        mark = "" if coding.tones is None else f" · {Tone(coding.tones[row, column]).label}"
         return {"name": topic.name + mark, "colour": topic_colour(topic.id)}
 
     chips = list(map(chip, coding.members[[row]].indices.tolist()))

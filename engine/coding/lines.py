@@ -47,7 +47,9 @@ class Lines(Counted):
         """As a table lists them: the largest first, each with its parts; no reason comes last."""
 
         def below(parent: int | None) -> list[int]:
-            own = (k for k in self.ranking if self.about[k].parent == parent)
+            own = [k for k in self.ranking if self.about[k].parent == parent]
+            if own and self.about[own[0]].kind == TONE:
+                own.sort()  # praise before blame, under every topic
             return [column for k in own for column in (k, *below(k))]
 
         last = self.of_kind(NO_REASON)

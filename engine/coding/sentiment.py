@@ -16,11 +16,11 @@ from scipy.special import expit
 
 from pith.engine.coding import Coding
 from pith.engine.coding.mentions import Mentions
-from pith.engine.coding.predictions import Coded
+from pith.engine.coding.predictions import Coded, Spans
 from pith.engine.text import cues
 from pith.engine.vectors import BLOCK, unit
 
-CONTEXT = 0.25  # the whole text's part in a stretch's evidence. Stored edits rely on it
+CONTEXT = 0.25  # the whole text's part in the lean of a stretch's cues. Stored edits rely on it
 CUE_WEIGHT = 0.8  # beside the encoder's verdict, which has a spread of one
 WORD_LESSON = 0.3  # a cue word as a lesson, beside a phrase
 PHRASE_RIDGE, FILE_RIDGE, FILE_SHARE = 0.02, 0.01, 0.7
@@ -94,9 +94,12 @@ class Judge:
         weights = (self.polarity, self.neutrality, self.first)
         return all(own.shape == (dimensions + 2,) and np.isfinite(own).all() for own in weights)
 
+    def lean(self, seen: Evidence) -> np.ndarray:
+        return np.asarray(seen.terms(LEAN) @ self.polarity)
+
     def tones(self, seen: Evidence, asks: int = 0) -> np.ndarray:
         """`asks` is 1 for a question for likes, and -1 for dislikes."""
-        lean = seen.terms(LEAN) @ self.polarity
+        lean = self.lean(seen)
         is_neutral = seen.terms(STRENGTH) @ self.neutrality >= np.abs(lean)
         lean = np.where(is_neutral, asks, lean + ASKED_LEAN * asks * (seen.cues[:, STRENGTH] < 1))
         is_mixed = (seen.cues[:, BOTH] > 0) & (np.abs(lean) < MIXED_WITHIN)
@@ -157,8 +160,8 @@ def first_judge(embed: Callable[[list[str]], np.ndarray] | None, dimensions: int
 
 
 def find_cues(texts: Sequence[str], languages: Sequence[str]) -> sparse.csr_array:
-    """Cleaned texts x offsets. In another language a cue word means something else."""
-    known = {text: cues.cues(text) if "en" in languages else [] for text in set(texts)}
+    """Cleaned texts x offsets."""
+    known = {text: cues.cues(text, tuple(languages)) for text in set(texts)}
     found = np.array([cue for text in texts for cue in known[text]]).reshape(-1, 2)
     starts = np.cumsum([0, *(len(known[text]) for text in texts)])
     entries = found[:, 1].astype(np.float32), found[:, 0].astype(np.int32), starts
@@ -195,9 +198,20 @@ def evidence(coded: Coded, found: sparse.csr_array, spans: np.ndarray) -> Eviden
     both = (total(own >= 1) > 0) & (total(own <= -1) > 0) & (total(own) == 0)
     strength = damped(total(np.abs(own)))
     strength -= (strength == 0) & (coded.whole.end[rows] <= BARE)
-    vectors = (1 - CONTEXT) * unit(coded.span_vectors(spans))
-    vectors += CONTEXT * unit(coded.whole.vectors[rows])
+    # A stretch's own vector lacks its stop words, "not" among them. The text's has them.
+    vectors = unit(coded.whole.vectors[rows])
+    vectors[is_part] += _set_apart(coded.parts, spans[is_part] - len(coded))
     return Evidence(unit(vectors), np.column_stack([lean, strength, both]))
+
+
+def _set_apart(parts: Spans, chosen: np.ndarray) -> np.ndarray:
+    """How some stretches differ from the mean of their text's, which goes by their lengths."""
+    rows, text = np.unique(parts.row[chosen], return_inverse=True)
+    kin = np.flatnonzero(np.isin(parts.row, rows))
+    places = np.searchsorted(rows, parts.row[kin]), np.arange(len(kin))
+    lengths = sparse.csr_array(((parts.end - parts.start)[kin], places), (len(rows), len(kin)))
+    means = lengths @ unit(parts.vectors[kin]) / lengths.sum(axis=1).clip(1)[:, None]
+    return np.asarray(unit(parts.vectors[chosen]) - means[text])
 
 
 def judged(

@@ -1,10 +1,12 @@
 """Choose the texts that show what a topic is about."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from pith.engine.coding import Coding
 from pith.engine.coding.predictions import Coded
-from pith.engine.coding.sentiment import having
+from pith.engine.coding.sentiment import Tone, having
 from pith.engine.vectors import similarity, unit
 
 NEAR_COPY = 0.95  # the cosine above which a second example would add nothing
@@ -19,18 +21,27 @@ def typical_rows(coded: Coded, coding: Coding, column: int, count: int) -> np.nd
 
 
 def telling_rows(
-    coded: Coded, coding: Coding, column: int, count: int, tone: int = 0
+    coded: Coded,
+    coding: Coding,
+    column: int,
+    count: int,
+    tone: int = 0,
+    lean: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> np.ndarray:
     """Like the typical ones, but sentences: the text that fits "cost" best is "cost".
 
-    With a `tone`, only its mentions are taken, and the pinned quotes that have it.
+    With a `tone`, only its mentions are taken, and the pinned quotes that have it. `lean` gives
+    some rows' polarity: a quote is read whole, so the whole should plainly have the tone.
     """
     rows = coding.rows_of(column)
     if tone and coding.tones is not None:
         rows = np.asarray(having(coding.tones[:, [column]], tone).nonzero()[0])
     length = coded.whole.end[rows] - coded.whole.start[rows]
-    worth = np.interp(length, *_WORTH_BY_LENGTH)
-    return _best(coded, coding, column, count, rows, _fit(coded, coding, column, rows) + worth)
+    merit = _fit(coded, coding, column, rows) + np.interp(length, *_WORTH_BY_LENGTH)
+    if lean and (sign := {Tone.POSITIVE.value: 1, Tone.NEGATIVE.value: -1}.get(tone)):
+        best = np.argsort(-merit, kind="stable")[:CANDIDATES]
+        merit[best] += 1 + np.tanh(sign * lean(rows[best]))
+    return _best(coded, coding, column, count, rows, merit)
 
 
 def _fit(coded: Coded, coding: Coding, column: int, rows: np.ndarray) -> np.ndarray:

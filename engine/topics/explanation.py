@@ -1,7 +1,7 @@
 """Why a text got its topics: which of its parts earned each, and which words pulled towards it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from pith.engine.coding import Coding
 from pith.engine.coding.mentions import Mention
 from pith.engine.coding.predictions import Coded, Status
+from pith.engine.coding.sentiment import Tone
 from pith.engine.models.result import Codes, Corpus
 from pith.engine.text.preprocessing import Place, locate_words
 from pith.engine.training.run import Run
@@ -33,6 +34,7 @@ class Explanation:
     counted: set[int]  # the columns it counts under
     parts: list[Mention]
     words: list[Mention]
+    tones: dict[int, str] = field(default_factory=dict)  # by column, where there is sentiment
 
 
 def explain(
@@ -52,7 +54,8 @@ def explain(
     else:
         words = _word_marks(run, coding, text, list(weights), parts, detail)
     status, confidence = Status(coding.status[row]), float(coding.confidence[row])
-    return Explanation(text, status, confidence, main, weights, counted, parts, words)
+    tones = {k: Tone(coding.tones[row, k]).label for k in counted if coding.tones is not None}
+    return Explanation(text, status, confidence, main, weights, counted, parts, words, tones)
 
 
 def earning_words(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pith.charts.shapes import TONE_COLOURS, TONE_MARKS, topic_colour
+from pith.charts.shapes import TONE_COLOURS, topic_colour
 from pith.engine.codebook import edits as e
 from pith.engine.coding.mentions import Mention
 from pith.engine.coding.sentiment import Tone
@@ -143,10 +143,7 @@ def show(desk: Desk, view: View, screen: Screen, topic: int | None, **standing: 
         ],
         "focus": dict(zip(("turn", "row"), desk.focus, strict=True)),
         "tones": desk.has_sentiment
-        and [
-            {"id": tone, "name": tone.label, "mark": TONE_MARKS[tone], "colour": TONE_COLOURS[tone]}
-            for tone in Tone
-        ],
+        and [{"id": tone, "name": tone.label, "colour": TONE_COLOURS[tone]} for tone in Tone],
         "canUndo": bool(view.codebook.edits),
         "longestName": LONGEST_NAME,
         **standing,

@@ -61,7 +61,11 @@ def _panel(view: View, explain: Callable[[], Explanation], key: str, title: str 
 def _verdict(view: View, found: Explanation) -> str:
     if not found.weights:
         return "Blank, so no topic." if found.status == Status.BLANK else "A non-answer: no topic."
-    names = [view.coding.topics[k].name for k in found.weights if k in found.counted]
+    names = [
+        view.coding.topics[k].name + (f" ({found.tones[k]})" if k in found.tones else "")
+        for k in found.weights
+        if k in found.counted
+    ]
     guess = f"Uncertain; the best guess is {view.coding.topics[found.main].name}"
     verdict = f"Counts under {' | '.join(names)}" if names else guess
     return f"{verdict} · confidence {found.confidence:.2f}"

@@ -104,7 +104,7 @@ def _quotes(view: View, column: int) -> None:
         label = f"All {size:,} texts" if size > 1 else "The text"
         navigation.link("texts", label, **context.address(view), topic=topic.id)
     if tone := _TONES.get(kind):
-        rows = examples.telling_rows(view.coded, view.coding, column, QUOTES, tone)
+        rows = examples.telling_rows(view.coded, view.coding, column, QUOTES, tone, view.lean)
         literal.quotes(view.readable(rows), TONE_COLOURS[tone])
         st.caption(f"{'Telling' if len(rows) else 'There are no'} {tone.label} mentions.")
         return

@@ -6,6 +6,7 @@ import numpy as np
 
 from pith.charts import shapes
 from pith.charts.shapes import HIGHER, LESS, NEUTRAL, Chart, Json, hover, tint
+from pith.engine.coding.lines import TONE
 from pith.workspace.drivers import FEW, Driver, Drivers
 
 NAMED = 16  # points; more names would cover each other
@@ -33,6 +34,14 @@ def name(found: Drivers, driver: Driver) -> str:
     """With its question, if there are several."""
     asked = questions(found)
     return f"{asked[driver.view.id]}: " * (len(asked) > 1) + driver.topic.name
+
+
+def short_name(driver: Driver, width: int) -> str:
+    """Cut in the topic's name, never in its tone."""
+    if driver.kind != TONE:
+        return shapes.shortened(driver.topic.name, width)
+    topic, _, tone = driver.topic.name.rpartition(", ")
+    return f"{shapes.shortened(topic, width - len(tone) - 2)}, {tone}"
 
 
 def measured(found: Drivers) -> list[Driver]:
@@ -82,7 +91,7 @@ def how_often_and_how_much(found: Drivers) -> Chart:
             "mode": "markers+text",
             "x": [driver.share for driver in own],
             "y": [driver.effect for driver in own],
-            "text": [shapes.plain(d.topic.name, 30) * bool(places.get(d)) for d in own],
+            "text": [shapes.plain(short_name(d, 30)) * bool(places.get(d)) for d in own],
             "textposition": [places.get(driver) or "top center" for driver in own],
             "marker": {"color": list(map(colour, own)), "size": 12, "symbol": symbol},
             "cliponaxis": False,

@@ -36,7 +36,6 @@ TONE_COLOURS = {
     Tone.MIXED: LOWER,
     Tone.NEGATIVE: LESS,
 }
-TONE_MARKS = {Tone.POSITIVE: "+", Tone.NEGATIVE: "−", Tone.NEUTRAL: "○", Tone.MIXED: "±"}
 ROW_HEIGHT = 28
 MARKS = {1: " ▲", -1: " ▼", 0: ""}
 

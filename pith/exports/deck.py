@@ -109,6 +109,7 @@ class Deck:
         values: np.ndarray,
         colours: Sequence[str],
         form: str,
+        most: float | None = None,
     ) -> None:
         height = min(BODY[3], 0.6 + 0.5 * len(names))
         chart = self._by_category(
@@ -118,7 +119,7 @@ class Deck:
         chart.category_axis.tick_label_position = XL_TICK_LABEL_POSITION.LOW
         chart.value_axis.visible = chart.value_axis.has_major_gridlines = False
         if values.min() >= 0:
-            chart.value_axis.minimum_scale = 0
+            chart.value_axis.minimum_scale, chart.value_axis.maximum_scale = 0, most or None
         plot = chart.plots[0]
         plot.gap_width, plot.vary_by_categories, plot.has_data_labels = 45, False, True
         plot.data_labels.number_format, plot.data_labels.show_value = form, True

@@ -29,6 +29,10 @@ QUOTES = 4
 STACKED_TOPICS = 6
 CHARTED_TOPICS = 25
 NUMBER_COLUMNS = 2
+SENTIMENT_METHOD = (
+    " A mention's sentiment is judged automatically from its own stretch of the text, by a judge "
+    "that starts from model-labelled phrases and follows any corrections by the analyst."
+)
 
 _FOLDER = Path(__file__).parent
 
@@ -73,6 +77,11 @@ class Question:
     @cached_property
     def total(self) -> Crosstab:
         return crosstab(self.view, by=())
+
+    @property
+    def charted(self) -> list[int]:
+        """The lines of the chart of shares. Sentiment has a chart of its own."""
+        return [k for k in self.total.shown if self.view.lines.about[k].kind != TONE]
 
     @property
     def toned(self) -> list[int]:
@@ -137,7 +146,7 @@ class Question:
             f"{info.trained_on:,} distinct texts of {view.record.source}, and then coded every "
             f"row. {edited} A text that fits its best topic with a confidence under "
             f"{view.coding.cutoff:.2f} is uncertain: it stays in the base, under no topic."
-        )
+        ) + SENTIMENT_METHOD * view.has_sentiment
 
 
 @dataclass(frozen=True)

@@ -52,16 +52,15 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
 
 def _shares(deck: Deck, question: Question) -> None:
     view, lines = question.view, question.view.lines
-    pages, (top,) = tables.pages(question.total.shown, BARS), leading(view, 1)
+    pages, (top,) = tables.pages(question.charted, BARS), leading(view, 1)
     finding = f"Raised most: {lines.topics[top].name}, by {lines.shares[top]:.0%}"
     for number, shown in enumerate(pages):
         note = f"{question.total.base_note} An answer can count under several topics."
         deck.slide(view.question, "Smaller topics" if number else finding, note)
         names = [shortened(lines.topics[k].name, 60) for k in shown]
-        colours = [
-            _COLOURS.get(lines.about[k].kind) or topic_colour(lines.topics[k].id) for k in shown
-        ]
-        deck.bars(names, "Share", lines.shares[list(shown)], colours, "0.0%")
+        colours = [_COLOURS[lines.about[k].kind] for k in shown]
+        most = 1.1 * float(np.nan_to_num(lines.shares).max())  # one scale for all its slides
+        deck.bars(names, "Share", lines.shares[list(shown)], colours, "0.0%", most)
 
 
 def _sentiment(deck: Deck, question: Question, shown: Sequence[int]) -> None:
@@ -97,9 +96,14 @@ def _trend(deck: Deck, question: Question, trend: Trend) -> None:
 
 def _table(deck: Deck, table: Crosstab) -> None:
     lines, (values,), bases = table.lines, table.variables, tables.bases(table)
-    largest = sorted(table.shown, key=lambda k: -lines.shares[k])[: TABLE_ROWS + 1 - len(bases)]
-    shown, pages = [k for k in table.shown if k in largest], tables.in_parts(table, TABLE_COLUMNS)
-    cut = f" The {len(shown)} largest rows are shown." * (len(shown) < len(table.shown))
+    by_worth = sorted(
+        table.shown, key=lambda k: (not any(own.above[k] for own in values), -lines.shares[k])
+    )
+    kept = by_worth[: TABLE_ROWS + 1 - len(bases)]
+    shown, pages = [k for k in table.shown if k in kept], tables.in_parts(table, TABLE_COLUMNS)
+    cut = f" {len(shown)} rows are shown: those with a difference, then the largest." * (
+        len(shown) < len(table.shown)
+    )
 
     def figure(column: Across, k: int) -> Text:
         above = " ".join(column.above[k])
@@ -156,7 +160,7 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
             own.share,
             own.effect,
             of_drivers.colour(own),
-            shortened(own.topic.name, 30) * bool(sides.get(own)),
+            of_drivers.short_name(own, 30) * bool(sides.get(own)),
             sides.get(own, ""),
             list(asked).index(own.view.id),
         )

@@ -135,7 +135,10 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
         found += [own for own in regress(outermost)[0] if own.kind == NET]
     mean = np.average(scores[known], weights=None if weights is None else weights[known])
     found.sort(key=lambda own: np.nan_to_num(own.impact, nan=np.inf))
-    return Drivers(label, as_nps, float(mean), found, _note(views[0], fitted, int(known.sum())))
+    note = _note(views[0], fitted, int(known.sum()))
+    if any(view.lines.of_kind(TONE) and view.taught_judge().is_guided for view in views):
+        note += " A score guided the sentiment, so effects by sentiment on it may be overstated."
+    return Drivers(label, as_nps, float(mean), found, note)
 
 
 def _own_rows(lines: Lines, column: int) -> sparse.csr_array:

@@ -1,7 +1,7 @@
 """What the explorer's pages ask of a view. Each answer is kept until the next edit."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pith.charts.shapes import NEUTRAL, topic_colour
 from pith.engine.codebook import learning
 from pith.engine.codebook.edits import latest_learning
-from pith.engine.coding import evidence
+from pith.engine.coding import evidence, sentiment
 from pith.engine.coding.mentions import Mention
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
@@ -88,6 +88,10 @@ def explain_row(view: View, row: int) -> Explanation:
 @cached(32)
 def explain_text(view: View, text: str) -> Explanation:
     coded, coding = views.code_texts(view, [text])
+    if view.has_sentiment:
+        cleaning = view.run.info.preprocessing
+        cues = sentiment.find_cues([cleaning.clean(text)], cleaning.languages)
+        coding = replace(coding, tones=sentiment.tones_of(view.taught_judge(), coded, coding, cues))
     return explain(view.run, coded, coding, 0, text, _detail(view))
 
 

@@ -44,7 +44,9 @@ def _rows(view: View, column: int, count: int) -> np.ndarray:
         return telling_rows(*topic, count)
     shares = view.lines.by_tone[:, column]
     common = [k + 1 for k in np.argsort(-shares) if shares[k] >= min(QUOTED_SHARE, shares.max())]
-    turns = chain(*zip_longest(*(telling_rows(*topic, count, tone).tolist() for tone in common)))
+    turns = chain(
+        *zip_longest(*(telling_rows(*topic, count, tone, view.lean).tolist() for tone in common))
+    )
     rows = dict.fromkeys([*pinned_rows(*topic).tolist(), *(r for r in turns if r is not None)])
     return np.array(list(rows)[:count], np.int64)
 

@@ -188,6 +188,10 @@ class View:
         lessons = (own for own in self.codebook.edits[:edits] if isinstance(own, Toned))
         return _taught(self.db, self.judge, tuple(lessons))
 
+    def lean(self, rows: np.ndarray) -> np.ndarray:
+        """Of whole texts: above zero for praise."""
+        return self.taught_judge().lean(sentiment.evidence(self.coded, self.cues, rows))
+
     @property
     def cues(self) -> sparse.csr_array:
         return _cues(self.db, self.id)

@@ -54,11 +54,19 @@ def test_from_a_tracker_to_its_slides(window, page, server, tmp_path):
     page.get_by_text("Dislikes, or what to improve").click()
     expect(page.get_by_text("Net sentiment")).to_be_visible()
     page.keyboard.press("Escape")
+    open_page(page, "Tables")
+    page.get_by_text("By sentiment").click()
+    settle(page)
+    open_page(page, "Drivers")
+    expect(page.get_by_label("By sentiment").and_(page.locator("input"))).to_be_checked()
     open_page(page, "Review")
+    expect(page.locator(".pith-review .tone").first).to_be_visible()
+    praise = page.get_by_role("button", name="Sentiment: positive")
+    before = praise.count()
     page.get_by_role("button", name="Sentiment: negative").first.click()
-    expect(page.get_by_role("button", name="Sentiment: neutral")).to_be_visible()
+    expect(praise).to_have_count(before + 1)
     expect(page.locator(".pith-review")).to_have_attribute("data-unsaved", "0")
-    assert set(views.get(1).coding.toned.data) == {Tone.NEUTRAL}
+    assert set(views.get(1).coding.toned.data) == {Tone.POSITIVE}
     open_page(page, "Export")
     slides = Presentation(io.BytesIO(download(page, "Download slides"))).slides
     assert {"Dislikes", "Likes", "What goes with the score"} <= {

@@ -142,7 +142,11 @@ class Screen {
   turnTone(place, topic) {
     const { row, tones, topics } = this.answer(place);
     if (!topics.includes(topic) || !tones[topic]) return;
-    this.send({ kind: "tone", rows: [row], tones: [[row, topic, (tones[topic] % this.data.tones.length) + 1]] });
+    // The likeliest correction comes first: praise (1) and blame (2) swap at one click.
+    const first = ((this.firstTones ??= {})[`${row} ${topic}`] ??= tones[topic]);
+    const order = first === 2 ? [2, 1, 3, 4] : [1, 2, 3, 4];
+    const next = order[(order.indexOf(tones[topic]) + 1) % order.length];
+    this.send({ kind: "tone", rows: [row], tones: [[row, topic, next]] });
   }
 
   startToning() {
@@ -346,9 +350,9 @@ class Screen {
     const toned = (id, n) => {
       const tone = answer.topics.includes(id) && this.data.tones?.[answer.tones[id] - 1];
       if (!tone) return chip(id, n);
-      const look = { class: "tone", "aria-label": `Sentiment: ${tone.name}`, title: `${tone.name}; click to change` };
+      const look = { class: "tone", "aria-label": `Sentiment: ${tone.name}`, title: "Click to change" };
       const onclick = click(() => this.turnTone(place, id));
-      return element("span", { class: "toned" }, chip(id, n), element("button", { ...look, ...coloured(tone), onclick }, tone.mark));
+      return element("span", { class: "toned" }, chip(id, n), element("button", { ...look, ...coloured(tone), onclick }, tone.name));
     };
     const verdict = answer.dismissed ? "Not an answer" : answer.topics.length ? "" : "No topic";
     const add = { class: "chip", "aria-label": "Add a topic", onclick: click(() => this.openSearch(place)) };

@@ -22,3 +22,17 @@ def test_negations_and_wishes_turn_a_cue(text, sign):
     total = sum(worth for _, worth in found)
     assert (total > 0) - (total < 0) == sign
     assert all(text[at].isalpha() and not text[at - 1 : at].isalpha() for at, _ in found)
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "worths"),
+    [
+        ("Vriendelijke mensen, maar een vieze kamer", "nl", [1, -1]),
+        ("Het eten was niet lekker", "nl", [-0.5, -1]),
+        ("Het bad was leeg", "nl", []),
+        ("Schönes Zimmer und keine Probleme", "de", [1, -0.5, 1]),
+        ("Rien à dire", "fr", []),
+    ],
+)
+def test_each_language_has_its_own_cues(text, language, worths):
+    assert [worth for _, worth in cues(text, (language,))] == worths
