@@ -10,6 +10,7 @@ from pith.engine.errors import is_gpu_out_of_memory
 from pith.engine.models.codes import BLOCK_CELLS
 
 BYTES_PER_CELL = 256  # a number in double precision, with its copies in the steps that follow
+FEWEST_SHARED = 3000  # texts
 
 Result = TypeVar("Result")
 
@@ -69,3 +70,14 @@ def ordered_sums(device: str) -> Iterator[None]:
         yield
     finally:
         torch.set_deterministic_debug_mode("default")
+
+
+@contextmanager
+def threads_for(texts: int) -> Iterator[None]:
+    """A small file's steps are too short to share. Beside a browser, threads mostly wait."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1 if texts < FEWEST_SHARED else usual)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)

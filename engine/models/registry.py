@@ -101,7 +101,7 @@ NEURAL = (
             help="'words' suits answers with several themes, and 'texts' those with one each. "
                  "'auto' chooses by how cleanly the texts fall into groups."),
     Setting("epochs", "Passes over the texts", int, 7, 1, 1000, paper=10,
-            help="Small files get more, so that every run takes enough steps."),
+            help="Small files get more, and large ones fewer, so that runs take as many steps."),
     Setting("learning_rate", "Learning rate", float, 0.015, 1e-6, 1.0, paper=0.01,
             help="The size of each training step. Lower it if training diverges."),
     Setting("batch_size", "Texts in each step", int, 256, 2, 65_536, paper=128,

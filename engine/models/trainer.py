@@ -25,6 +25,8 @@ TARGET_SHARPNESS = 8.0
 FEWEST_BATCHES = 16  # in a pass, as long as they stay above SMALL_BATCH
 # A small file is passed over several times in an epoch, so that either preset takes 160 steps.
 FEWEST_STEPS_PER_EPOCH = {"context": 23, "paper": 16}
+# A word guide has placed the topics already, so in a large file an epoch ends before the pass does.
+MOST_GUIDED_STEPS, STEPS_A_TOPIC = 36, 0.5  # the limit is the higher of what these two allow
 WORDS_PER_TEXT = 4.5  # beside context, so that long texts do not drown it
 SMALL_BATCH = 64
 
@@ -124,12 +126,19 @@ class Feed:
         # Batches of equal size: a last batch of one text would take a step as long as any other.
         batches = math.ceil(len(task.corpus) / batch_size(task))
         self._edges = np.linspace(0, len(task.corpus), batches + 1).astype(int).tolist()
-        self._passes = math.ceil(FEWEST_STEPS_PER_EPOCH[str(task.settings["preset"])] / batches)
-        self.steps_per_epoch = batches * self._passes
+        fewest = FEWEST_STEPS_PER_EPOCH[str(task.settings["preset"])]
+        self.steps_per_epoch = batches * math.ceil(fewest / batches)
+        if task.word_guide:
+            most = max(MOST_GUIDED_STEPS, int(STEPS_A_TOPIC * task.topics))
+            self.steps_per_epoch = min(max(batches, fewest), most)
+        self._rest: Iterator[tuple[Batch, Tensor | None]] = iter(())  # of the pass under way
 
     def epoch(self) -> Iterator[tuple[Batch, Tensor | None]]:
-        for _ in range(self._passes):
-            yield from self._pass()
+        for _ in range(self.steps_per_epoch):
+            if (step := next(self._rest, None)) is None:
+                self._rest = self._pass()
+                step = next(self._rest)
+            yield step
 
     def _pass(self) -> Iterator[tuple[Batch, Tensor | None]]:
         order = self._random.permutation(len(self._features))

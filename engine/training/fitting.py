@@ -15,6 +15,7 @@ from pith.engine.coding.stretches import parts_of
 from pith.engine.encoders.sentence import open_encoder
 from pith.engine.hardware import choose_device
 from pith.engine.models.context import membership
+from pith.engine.models.devices import threads_for
 from pith.engine.models.registry import resolve_settings, train
 from pith.engine.models.result import Codes, Trained
 from pith.engine.progress import SILENT, Progress
@@ -51,20 +52,21 @@ def fit(cells: Sequence[str], recipe: Recipe, progress: Progress = SILENT) -> Co
 def learn(training: TrainingSet, recipe: Recipe, device: str, progress: Progress) -> Run:
     if recipe.reads == "counts":  # it may have been prepared for another recipe
         training = replace(training, corpus=replace(training.corpus, words=None))
-    training, topics, guide, word_guide = plan(training, recipe, device, progress)
-    trained = train(
-        recipe.model,
-        training.corpus,
-        training.model_vectors,
-        topics=topics,
-        settings=resolve_settings(recipe.model, recipe.settings),
-        seed=recipe.seed,
-        device=device,
-        progress=progress,
-        guide=guide,
-        word_guide=word_guide,
-    )
-    return _run(trained, training, recipe)
+    with threads_for(len(training.corpus)):
+        training, topics, guide, word_guide = plan(training, recipe, device, progress)
+        trained = train(
+            recipe.model,
+            training.corpus,
+            training.model_vectors,
+            topics=topics,
+            settings=resolve_settings(recipe.model, recipe.settings),
+            seed=recipe.seed,
+            device=device,
+            progress=progress,
+            guide=guide,
+            word_guide=word_guide,
+        )
+        return _run(trained, training, recipe)
 
 
 def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
