@@ -1,53 +1,67 @@
-"""The first minute in a real browser: start to first page, and click to the sample's topics.
+"""The first minute in a real browser: the first page, 1,000 answers, and the Topics page.
 
-    python -m benchmarks.speed_app
+    python -m benchmarks.speed_app FILE
 
-Each round has a new data folder, so nothing is cached but the encoder's download.
+FILE has a column `text`. Each round has a new data folder, so nothing is cached but the encoder's
+download. The analyst is taken to look at the file for five seconds before the click.
 """
 
 import argparse
 import tempfile
 import time
+from pathlib import Path
 
+import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
-from tests.browser.driving import QUIET, Server, find_chromium
+from tests.browser.driving import LEAN, QUIET, Server, find_chromium, upload, visit
 
-POLL_MILLISECONDS = 50
+POLL_MILLISECONDS, ANSWERS, LOOKING_SECONDS = 50, 1000, 5
 
 
-def seconds_until_button(page: Page, label: str, began: float) -> float:
-    shown = (
-        "label => [...document.querySelectorAll('button')].some(b => b.innerText.includes(label))"
-    )
-    page.wait_for_function(shown, arg=label, polling=POLL_MILLISECONDS, timeout=120_000)
+def seconds_until(page: Page, text: str, began: float) -> float:
+    shown = "text => document.body?.innerText.includes(text)"
+    page.wait_for_function(shown, arg=text, polling=POLL_MILLISECONDS, timeout=120_000)
     return time.perf_counter() - began
 
 
-def one_round(page: Page) -> str:
-    began = time.perf_counter()
-    with tempfile.TemporaryDirectory() as home, Server(home) as server:
-        answering = time.perf_counter() - began
-        page.goto(server.url, wait_until="commit")
-        first_page = seconds_until_button(page, "Try the sample", began)
-        began = time.perf_counter()
-        page.get_by_role("button", name="Try the sample").click()
-        topics = seconds_until_button(page, "See the topics", began)
-    return (
-        f"server answers {answering:.1f} s, first page {first_page:.1f} s, "
-        f"topics {topics:.1f} s after the click"
-    )
+def one_round(page: Page, texts: pd.DataFrame) -> dict[str, float]:
+    seconds, began = {}, time.perf_counter()
+    with tempfile.TemporaryDirectory() as home:
+        with Server(home) as server:
+            page.goto(server.url, wait_until="commit")
+            seconds["start to first page"] = seconds_until(page, "Try the sample", began)
+            texts.to_csv(path := Path(home, "answers.csv"), index=False)
+            upload(page, path)
+            page.wait_for_timeout(1000 * LOOKING_SECONDS)
+            began = time.perf_counter()
+            page.get_by_role("button", name="Find topics").click()
+            seconds["click to ready"] = seconds_until(page, "See the topics", began)
+            began = time.perf_counter()
+            page.get_by_role("button", name="See the topics").click()
+            seconds["ready to Topics"] = seconds_until(page, "Top words", began)
+            page.get_by_text("Working out the sentiment").wait_for(state="detached")
+            page.goto("about:blank")
+        with Server(home) as server:
+            visit(page, server.url)
+            began = time.perf_counter()
+            page.get_by_test_id("stSidebarNav").get_by_role("link", name="Topics").click()
+            seconds["first Topics after a start"] = seconds_until(page, "Top words", began)
+    return seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("file", type=Path)
+    given = parser.parse_args()
+    texts, rounds = pd.read_csv(given.file)[["text"]].dropna().drop_duplicates()[:ANSWERS], []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
-        for _ in range(rounds):
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET + LEAN)
+        for _ in range(given.rounds):
             with browser.new_context(bypass_csp=True) as window:
-                print(one_round(window.new_page()), flush=True)
+                rounds.append(one_round(window.new_page(), texts))
+    print(pd.DataFrame(rounds).agg(["median", "min", "max"]).T.round(1))
 
 
 if __name__ == "__main__":

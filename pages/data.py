@@ -11,7 +11,7 @@ from pith.engine.errors import InputError
 from pith.engine.tables import Column, ReadOptions, doubt_about
 from pith.engine.text.markup import readable
 from pith.engine.training.recipe import Recipe
-from pith.jobs import queue
+from pith.jobs import queue, supervisor
 from pith.pages.parts import literal, navigation, reading, starting, tab
 from pith.workspace import datasets
 
@@ -37,6 +37,8 @@ def main() -> None:
         st.header("Your files")
         dataset, is_stand_in = starting.choose_file(listed, label_visibility="collapsed")
         _show(dataset, is_stand_in)
+    else:
+        supervisor.expect_job()
 
 
 def _add_own() -> None:
@@ -108,6 +110,7 @@ def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
         st.warning(literal.markdown(doubt))
     _ask_date_order(dataset, text_column)
     _offer_actions(dataset, text_column, recipe, is_stand_in)
+    supervisor.expect_job((dataset.id, text_column))
 
     literal.chips([*(["Synthetic"] if dataset.synthetic else []), *reading.detected(dataset)])
     reading.show_notes(dataset)

@@ -8,7 +8,7 @@ from pith.engine import hardware
 from pith.engine.errors import InputError
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
 from pith.engine.training.recipe import Recipe
-from pith.jobs import forecasts
+from pith.jobs import forecasts, supervisor
 from pith.jobs.queue import start_training
 from pith.pages.parts import job_cards, literal, navigation, starting, tab
 from pith.workspace import datasets
@@ -35,6 +35,8 @@ def main() -> None:
 
 def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
     text_column = starting.choose_text_column(dataset)
+    if not tab.this().watched:  # whoever waits for one result is unlikely to start another
+        supervisor.expect_job((dataset.id, text_column))
     topics, granularity = starting.choose_topics()
     model = st.selectbox(
         "Model",

@@ -7,7 +7,7 @@ from pith.engine.codebook.file import SUFFIX
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.statistics.significance import SMALL_BASE
-from pith.jobs import queue
+from pith.jobs import queue, supervisor
 from pith.jobs.queue import DONE
 from pith.pages.parts import behind, charts, context, editing, job_cards, literal, navigation
 from pith.workspace import codebooks, comparisons, datasets, runs, views
@@ -56,6 +56,8 @@ def _start(run: runs.RunRecord, view: View | None) -> None:
     chosen = navigation.pick("Or choose one of your files", labels, "file", placeholder="File")
     if chosen is None:
         return
+    if not _pending():
+        supervisor.expect_job()
     dataset, asked = listed[chosen], views.questions(view) if view else []
     others = {own.run_id: own.record for own in asked if own.run_id != run.id}
     columns = {

@@ -292,7 +292,7 @@ class Ledger:
             judge = Judge.of_weights(split.judge)
             tones = sentiment.judge_mentions(judge, self.coded, spread, own, split.asks, 1)
             self._found[key] = tones.toarray()[:, 0]
-        return np.array([NO_ID, *split.pieces])[np.minimum(self._found[key], Tone.NEUTRAL)]
+        return np.asarray(np.take([NO_ID, *split.pieces], self._found[key].clip(max=Tone.NEUTRAL)))
 
     def move(self, groups: Iterable[Mentions], topics: Sequence[int], of_row: np.ndarray) -> None:
         for mentions in groups:

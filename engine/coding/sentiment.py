@@ -265,7 +265,11 @@ def tones_of(
 
 def having(tones: sparse.csr_array, tone: int) -> sparse.csr_array:
     """Rows x topics: the mentions with one tone."""
-    return sparse.csr_array(tones == tone)  # type: ignore[comparison-overlap,call-overload,unused-ignore]
+    found = sparse.csr_array(
+        (tones.data == tone, tones.indices.copy(), tones.indptr.copy()), tones.shape
+    )
+    found.eliminate_zeros()
+    return found
 
 
 def _blocks(spans: np.ndarray) -> Iterator[np.ndarray]:

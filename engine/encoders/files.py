@@ -66,8 +66,15 @@ def locate_encoder(name: str, progress: Progress = SILENT) -> Path:
         return path
     if path.is_absolute() or name.startswith(".") or name.count("/") > 1 or "\\" in name:
         raise InputError(f"There is no encoder folder at {name}. Check the path.")
-    repository = name if "/" in name else f"sentence-transformers/{name}"
-    return _cached(repository) or _download(repository, progress)
+    return downloaded(name) or _download(_repository(name), progress)
+
+
+def _repository(name: str) -> str:
+    return name if "/" in name else f"sentence-transformers/{name}"
+
+
+def downloaded(name: str) -> Path | None:
+    return _cached(_repository(name))
 
 
 def fingerprint(folder: Path) -> str:

@@ -14,6 +14,7 @@ from pith.pages.parts import charts, context, literal, navigation, tab
 from pith.workspace import views
 
 REFRESH_SECONDS = 1
+CURVE_SECONDS = 5  # with less left, the browser would still be loading the chart at the end
 _PAGES_WITH_CARDS = ("Train", "Compare runs")
 duration = forecasts.duration
 _BADGES: dict[str, tuple[str, Literal["gray", "blue", "green", "red"]]] = {
@@ -109,7 +110,7 @@ def _progress(job: queue.Job) -> None:
     if job.kind == queue.TRAIN:
         device = forecasts.expected_device(job.request["recipe"]["device"])
         st.caption(f"Running on {forecasts.device_name(device)}")
-    if job.history:
+    if job.history and (job.seconds_left or 0) > CURVE_SECONDS:
         curve = go.Scatter(
             x=[point["epoch"] for point in job.history],
             y=[point["loss"] for point in job.history],

@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import psutil
@@ -28,6 +29,7 @@ SPINNING = 15  # or if it computes this many times as long without a report
 LOOKS = 4  # in HUNG_SECONDS; a laptop's sleep, however long, then counts as only one
 IDLE_SHARE = 0.002  # of a core; a crowded machine leaves a worker far more
 SWEEP_SECONDS = 60
+SPARE_SECONDS = 600  # how long a worker stands by, holding 400 MB, after a job was last expected
 
 _ENDED = (
     "The job's process ended unexpectedly; the machine may have run out of memory. "
@@ -36,6 +38,20 @@ _ENDED = (
 _HUNG = "The job made no progress for a long time, so Pith stopped it. Retry to carry on."
 
 log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Expected:
+    until: float = 0.0
+    column: tuple[int, int] | None = None  # of a dataset
+
+
+_expected = _Expected()
+
+
+def expect_job(column: tuple[int, int] | None = None) -> None:
+    """Have a worker get ready, also for the dataset and `column` that are on show."""
+    _expected.until, _expected.column = time.monotonic() + SPARE_SECONDS, column
 
 
 @dataclass
@@ -85,9 +101,46 @@ class _Worker:
         return self.pulse.hangs(report, cpu_seconds, downloads=downloads)
 
 
+class _Spare:
+    """At most one worker that has no job yet."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._gpu: str | None = None
+        self._column: tuple[int, int] | None = None
+
+    def stand_by(self, gpu: str | None, column: tuple[int, int] | None) -> None:
+        if not self._process:
+            self._process = processes.spawn("pith.jobs.worker", card=gpu)
+            self._gpu, self._column = gpu, None
+        if column and column != self._column and not gpu:  # a GPU embeds in no time
+            self._column = column
+            self._tell("read", *column)
+
+    def take(self, job_id: int, attempt: int, gpu: str | None) -> subprocess.Popen[bytes] | None:
+        if gpu == self._gpu and self._tell("run", job_id, attempt):
+            process, self._process = self._process, None
+            return process
+        self.stop()
+        return None
+
+    def _tell(self, verb: str, first: int, second: int) -> bool:
+        if self._process and self._process.stdin and self._process.poll() is None:
+            with suppress(OSError):  # it ended this moment
+                os.write(self._process.stdin.fileno(), f"{verb} {first} {second}\n".encode())
+                return True
+        return False
+
+    def stop(self) -> None:
+        if self._process:
+            processes.stop(self._process)
+        self._process = None
+
+
 class Supervisor:
     def __init__(self) -> None:
         self._workers: list[_Worker] = []
+        self._spare = _Spare()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._loop, name="pith-jobs", daemon=True)
         self._last_beat = 0.0
@@ -100,6 +153,7 @@ class Supervisor:
         """Unfinished jobs go back to the queue, and carry on at the next start."""
         self._stopping.set()
         self._thread.join()
+        self._spare.stop()
         for worker in self._workers:
             processes.stop(worker.process)
             stored.release(database(), worker.job_id, worker.attempt)
@@ -131,11 +185,17 @@ class Supervisor:
             self._start(MAIN_QUEUE, places=len(gpus), gpu=free[0])
         self._start(SENTIMENT_QUEUE)
         self._start(MAP_QUEUE)
+        if time.monotonic() > _expected.until:
+            self._spare.stop()
+        elif not self._workers:
+            self._spare.stand_by(next(iter(gpus), None), _expected.column)
 
     def _start(self, queue: str, places: int = 1, gpu: str | None = None) -> None:
         if job := stored.claim(database(), queue, places):
+            _expected.until = 0.0  # or the next spare would load while its result is opened
             arguments = str(job.id), str(job.attempt)
-            process = processes.spawn("pith.jobs.worker", *arguments, card=gpu)
+            spare = self._spare.take(job.id, job.attempt, gpu) if queue == MAIN_QUEUE else None
+            process = spare or processes.spawn("pith.jobs.worker", *arguments, card=gpu)
             self._workers.append(_Worker(job.id, job.attempt, process, gpu))
 
     def _keep(self, worker: _Worker) -> bool:

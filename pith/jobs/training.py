@@ -25,7 +25,7 @@ from pith.engine.tables.table import Spool
 from pith.engine.training.metrics import label_metrics
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import bags_of_words, embedded
-from pith.jobs import forecasts, resident
+from pith.jobs import forecasts, head_start, resident
 from pith.jobs.cluster import Cluster
 from pith.jobs.processes import load_models
 from pith.storage import codings, tables
@@ -115,7 +115,7 @@ def train(
     if not cluster:
         stages.expect(forecast.stages, str(forecast))
     guided = earlier.as_examples(recipe) if earlier else recipe
-    coder = _fit(column.unique().to_pylist(), guided, device, stages, cluster)
+    coder = _fit(texts, column.unique().to_pylist(), guided, device, stages, cluster)
     coded = partial(_coded_here, coder=coder, progress=stages)
     with _staged(texts, coded, stages, is_training=True) as (dataset_id, coding_ids):
         coding_id = coding_ids[0]
@@ -145,7 +145,12 @@ def train(
 
 
 def _fit(
-    cells: list[str], recipe: Recipe, device: str, stages: Stages, cluster: Cluster | None
+    texts: Texts,
+    cells: list[str],
+    recipe: Recipe,
+    device: str,
+    stages: Stages,
+    cluster: Cluster | None,
 ) -> Coder:
     recipe = replace(recipe, word_vectors=recipe.word_vectors and resolve_name(recipe.word_vectors))
     bags = bags_of_words(cells, recipe, stages)
@@ -159,6 +164,8 @@ def _fit(
     if encoder and cluster:
         encoder.elsewhere = cluster.embedder(bags.encoder_name)
         encoder.read_elsewhere = cluster.reader(bags.encoder_name)
+    elif encoder and isinstance(texts.source, datasets.Dataset):
+        head_start.hand_over(encoder, texts.source.id, texts.text_column)
     stages.stage("Embedding")
     with ThreadPoolExecutor(1) as thread:
         loading = thread.submit(_get_ready)

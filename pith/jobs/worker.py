@@ -1,4 +1,8 @@
-"""The process of one job: `python -m pith.jobs.worker JOB ATTEMPT`."""
+"""The process of one job: `python -m pith.jobs.worker JOB ATTEMPT`.
+
+Without arguments it is a spare: it loads the libraries, then reads lines of input: any number of
+`read DATASET COLUMN`, and at last `run JOB ATTEMPT`.
+"""
 
 import os
 import sys
@@ -6,6 +10,7 @@ import threading
 import time
 import traceback
 from collections.abc import Mapping
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy.orm import Session
@@ -115,8 +120,7 @@ def _map(job: tables.Job) -> None:
 def _sentiment(job: tables.Job) -> None:
     progress = JobProgress(job, {"Sentiment": 1})
     progress.stage("Sentiment")
-    view = views.get(job.request["coding_id"]).set_up(score=None)  # it guides only when asked to
-    sentiments.work_out(view, progress, on_saved=progress.finish)
+    sentiments.work_out(views.get(job.request["coding_id"]), progress, on_saved=progress.finish)
 
 
 def _texts(job: tables.Job) -> "Texts":
@@ -160,16 +164,32 @@ def _record_failure(job: tables.Job, cause: str, kind: str) -> None:
             time.sleep(REPORT_SECONDS)
 
 
-def _exit_with_parent() -> None:
-    pipe = processes.take_stdin()
+def _listen() -> SimpleQueue[bytes]:
+    """The parent's lines. This process ends with the parent, whatever it is doing."""
+    pipe, lines = processes.take_stdin(), SimpleQueue[bytes]()
 
     def wait() -> None:
-        os.read(pipe.fileno(), 1)
+        while data := os.read(pipe.fileno(), 65536):  # a buffered read would hold a lock at exit
+            for line in data.splitlines():
+                lines.put(line)
         os._exit(1)
 
     threading.Thread(target=wait, daemon=True).start()
+    return lines
+
+
+def _stand_by(lines: SimpleQueue[bytes]) -> list[bytes]:
+    with without_collecting():
+        from pith.jobs import head_start, training  # noqa: F401 (the job needs it)
+    head_start.load()
+    while True:
+        verb, *arguments = lines.get().split()
+        if verb == b"run":
+            return arguments
+        if lines.empty():
+            head_start.read(*map(int, arguments))
 
 
 if __name__ == "__main__":
-    _exit_with_parent()
-    run(int(sys.argv[1]), int(sys.argv[2]))
+    heard = _listen()
+    run(*map(int, sys.argv[1:] or _stand_by(heard)))

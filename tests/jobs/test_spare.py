@@ -1,0 +1,48 @@
+import numpy as np
+import psutil
+
+from pith.engine.encoders.sentence import SentenceEncoder
+from pith.engine.training.recipe import Recipe
+from pith.jobs import head_start, queue, supervisor
+from pith.workspace import datasets
+from pith.workspace.home import embeddings_folder, encoders_folder
+from tests.probing import BRIEF, is_gone, until
+
+
+def workers():
+    running = (own for own in psutil.Process().children() if not is_gone(own))
+    return [own for own in running if "pith.jobs.worker" in own.cmdline()]
+
+
+def test_a_spare_takes_the_next_job_and_leaves_when_none_comes(new_file, monkeypatch):
+    dataset = new_file(1)
+    with supervisor.Supervisor():
+        supervisor.expect_job()
+        until(workers, "no spare started")
+        (spare,) = workers()
+        job = queue.start_training(dataset, 1, Recipe(topics=3, settings=BRIEF, encoder="corpus"))
+        until(lambda: queue.get(job).status != queue.QUEUED, "the job never started")
+        assert workers() == [spare]
+        until(lambda: not workers(), "the worker outlived its job")
+        assert queue.get(job).status == queue.DONE
+
+        supervisor.expect_job()
+        until(workers, "no second spare started")
+        monkeypatch.setattr(supervisor, "SPARE_SECONDS", 0)
+        supervisor.expect_job()
+        until(lambda: not workers(), "an idle spare stayed")
+
+
+def test_reading_ahead_stores_nothing_and_changes_no_vector(new_file, tiny, monkeypatch):
+    dataset, folder = new_file(1), encoders_folder() / tiny
+    texts = datasets.column_cells(dataset.id, 1).to_pylist()
+    monkeypatch.setattr(head_start, "downloaded", lambda name: folder)
+    monkeypatch.setattr(head_start, "_read", {})
+    head_start.read(dataset.id, 1)
+    assert not list(embeddings_folder().rglob("*"))
+
+    own = SentenceEncoder(folder, cache=embeddings_folder())
+    head_start.hand_over(own, dataset.id, 1)
+    (vectors, tokens), (wanted, plain) = own.read(texts), SentenceEncoder(folder).read(texts)
+    assert "_network" not in vars(own)
+    assert np.array_equal(vectors, wanted) and np.array_equal(tokens.states, plain.states)
