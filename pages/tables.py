@@ -43,7 +43,9 @@ def _controls(view: View) -> Filter:
             _combine(view)
         with st.popover("Significance", icon=":material/rule:"):
             setup, percent = view.setup, "{}%".format
-            counting.kept(view, "level", setup.level, st.radio, "Confidence", (90, 95), 0, percent)
+            counting.kept(
+                view, "level", setup.level, st.radio, "Confidence", (90, 95), format_func=percent
+            )
             counting.kept(
                 view,
                 "corrected",

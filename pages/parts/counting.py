@@ -1,6 +1,7 @@
 """The controls of a file's setup. Each stores its choice at once, for all questions and tabs."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -27,28 +28,33 @@ def kept(
     stored: Callable[[Any], Any] = lambda shown: shown,
     **more: Any,
 ) -> None:
-    """A widget for a field of the setup, which now has `value`."""
-    # On another page it is another widget, which would not get the value kept under this key.
-    key, seen = f"setup-{name}-{view.dataset_id}-{tab.this().page}", tab.this().forms
+    """A widget for a field of the setup, which now has `value`. `own` are its label and options.
+
+    The value is its default, since a widget in a closed popover hears of nothing else. Only a
+    change from elsewhere makes a new widget, or the browser would lose one on its way here.
+    """
+    field, forms = f"setup-{name}-{view.dataset_id}", tab.this().forms
+    turn, seen = forms.get(field, (0, value))
+    turn += value not in (seen, st.session_state.get(f"{field}-{turn}", seen))
+    forms[field], key = (turn, value), f"{field}-{turn}"
 
     def changed() -> None:
         try:
             setups.change(view.dataset_id, **{name: stored(st.session_state[key])})
         except InputError as error:
-            tab.this().outcome = error
-            del st.session_state[key]
+            tab.this().outcome, forms[field] = error, (turn + 1, value)
 
-    # The browser is told only of a change from elsewhere, or it would lose one on its way here.
-    if key not in st.session_state or value not in (seen.get(key), st.session_state[key]):
-        st.session_state[key] = value
-    seen[key] = value
+    if widget in (st.radio, st.selectbox):
+        more["index"] = None if value is None else list(own[1]).index(value)
+    else:
+        more["default" if len(own) > 1 else "value"] = value
     widget(*own, key=key, on_change=changed, **more)
 
 
 def kept_column(view: View, name: str, label: str, columns: Sequence[Column], **more: Any) -> None:
     chosen = getattr(view.setup, name)
     titles = _titles(view, columns, [] if chosen is None else [chosen])
-    kept(view, name, chosen, st.selectbox, label, titles, None, titles.get, **more)
+    kept(view, name, chosen, st.selectbox, label, titles, format_func=titles.get, **more)
 
 
 def kept_groups(view: View, name: str, label: str, **more: Any) -> None:
@@ -71,7 +77,16 @@ def base_switch(view: View) -> None:
     label = f"Base: {BASES[base].lower()}{', weighted' * is_weighted}"
     with st.popover(label, icon=":material/percent:", type="tertiary", key="base-switch"):
         captions = [literal.counted(view.set_up(base=own).coding.base, "row") for own in BASES]
-        kept(view, "base", base, st.radio, "Shares are of", BASES, 0, BASES.get, captions=captions)
+        kept(
+            view,
+            "base",
+            base,
+            st.radio,
+            "Shares are of",
+            BASES,
+            format_func=BASES.get,
+            captions=captions,
+        )
         if numbers or is_weighted:
             kept_column(view, "weight", "Weight", numbers, placeholder="None")
         literal.caption(f"{comparisons.base_note(view)}.")
@@ -112,8 +127,8 @@ def choose_score(view: View, **more: Any) -> None:
 def choose_questions(view: View) -> list[View]:
     """Of the view's file; all at first. There is no box for a single one."""
     for question in views.questions(view):
-        for column in question.columns:
-            sentiments.ensure(column)
+        with suppress(InputError):  # a full disk must not stop an export
+            sentiments.ensure(question)
     offered = {own.id: own.with_lines() for own in views.questions(view)}
     if len(offered) == 1:
         return list(offered.values())

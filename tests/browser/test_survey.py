@@ -42,6 +42,11 @@ def test_from_a_tracker_to_its_slides(window, page, server, tmp_path):
     expect(other.get_by_role("button", name="Base: everyone asked, weighted")).to_be_visible()
     assert {(own.setup.base, own.setup.weight) for own in views.listed()} == {("all", 7)}
 
+    page.get_by_role("radio", name="By theme").click()  # reruns pass while the switch is closed
+    settle(page)
+    press(page, "Base:")
+    expect(page.get_by_role("radio", name="Everyone asked")).to_be_checked()
+    page.keyboard.press("Escape")
     open_page(page, "Tables")
     for text in ("=Acme <b>", "Effective base", "Nothing"):
         expect(page.locator(".crosstab").get_by_text(text)).to_be_visible()
