@@ -60,9 +60,7 @@ def _controls(view: View) -> Filter:
 def _choose_filter(view: View) -> Filter:
     titles = {column.position: column.title for column in comparisons.category_columns(view)}
     key = f"table-filter-{view.dataset_id}"
-    positions = st.multiselect(
-        "Filter by", titles, None, titles.__getitem__, key, width=340, persist_state="session"
-    )
+    positions = st.multiselect("Filter by", titles, None, titles.__getitem__, key, width=340)
     return {
         position: st.multiselect(
             literal.markdown(titles[position]),
@@ -71,7 +69,6 @@ def _choose_filter(view: View) -> Filter:
             key=f"{key}-{position}",
             placeholder="Any",
             width=340,
-            persist_state="session",
         )
         for position in positions
     }
