@@ -100,8 +100,8 @@ NEURAL = (
     Setting("topics_of", "Find topics among", str, "auto", choices=("auto", "words", "texts"),
             help="'words' suits answers with several themes, and 'texts' those with one each. "
                  "'auto' chooses by how cleanly the texts fall into groups."),
-    Setting("epochs", "Passes over the texts", int, 7, 1, 1000, paper=10,
-            help="Small files get more, and large ones fewer, so that runs take as many steps."),
+    Setting("epochs", "Epochs", int, 7, 1, 1000, paper=10,
+            help="Passes over the texts. With word states, each is about 30 steps in any file."),
     Setting("learning_rate", "Learning rate", float, 0.015, 1e-6, 1.0, paper=0.01,
             help="The size of each training step. Lower it if training diverges."),
     Setting("batch_size", "Texts in each step", int, 256, 2, 65_536, paper=128,

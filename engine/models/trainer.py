@@ -25,8 +25,9 @@ TARGET_SHARPNESS = 8.0
 FEWEST_BATCHES = 16  # in a pass, as long as they stay above SMALL_BATCH
 # A small file is passed over several times in an epoch, so that either preset takes 160 steps.
 FEWEST_STEPS_PER_EPOCH = {"context": 23, "paper": 16}
-# A word guide has placed the topics already, so in a large file an epoch ends before the pass does.
-MOST_GUIDED_STEPS, STEPS_A_TOPIC = 36, 0.5  # the limit is the higher of what these two allow
+# A word guide has placed the topics already, so an epoch may end in the middle of a pass: after the
+# first of these steps in a small file and the second in a large one, or more if topics are many.
+GUIDED_STEPS, STEPS_A_TOPIC = (26, 36), 0.5
 WORDS_PER_TEXT = 4.5  # beside context, so that long texts do not drown it
 SMALL_BATCH = 64
 
@@ -129,8 +130,9 @@ class Feed:
         fewest = FEWEST_STEPS_PER_EPOCH[str(task.settings["preset"])]
         self.steps_per_epoch = batches * math.ceil(fewest / batches)
         if task.word_guide:
-            most = max(MOST_GUIDED_STEPS, int(STEPS_A_TOPIC * task.topics))
-            self.steps_per_epoch = min(max(batches, fewest), most)
+            small, large = GUIDED_STEPS
+            most = min(max(batches, small), max(large, int(STEPS_A_TOPIC * task.topics)))
+            self.steps_per_epoch = min(self.steps_per_epoch, most)
         self._rest: Iterator[tuple[Batch, Tensor | None]] = iter(())  # of the pass under way
 
     def epoch(self) -> Iterator[tuple[Batch, Tensor | None]]:
