@@ -96,12 +96,25 @@ def is_installed(groups: set[str]) -> bool:
     return PYTHON.exists() and not is_foreign() and {fingerprint(), *groups} <= set(stamped())
 
 
+def remove_environment() -> None:
+    """All that Python and pip put there but pyvenv.cfg, so that an interrupted removal goes on."""
+    if VENV.resolve() != VENV:
+        sys.exit(f"{VENV} links to an environment of another Python. Run this with that Python.")
+    say(f"Another Python made {VENV}, so it is made anew. Your data is not in it.")
+    try:
+        STAMP.unlink(missing_ok=True)
+        for name in ("bin", "Scripts", "lib64", "lib", "Lib", "include", "share"):
+            if (path := VENV / name).is_symlink():
+                path.unlink()
+            elif path.exists():
+                shutil.rmtree(path)
+    except OSError as error:
+        sys.exit(f"Could not empty {VENV} ({error}). Stop Pith, and run this again.")
+
+
 def create_environment() -> None:
     if is_foreign():
-        say(f"Another Python made {VENV}, so it is made anew. Your data is not in it.")
-        # pyvenv.cfg stays until it is overwritten, so that an interrupted removal goes on.
-        for path in set(VENV.iterdir()) - {*VENV.glob(f"{LOCK.name}*"), VENV / "pyvenv.cfg"}:
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        remove_environment()
     # Without pip's launcher, an earlier attempt stopped half way.
     if PYTHON.exists() and any(PYTHON.parent.glob("pip*")):
         return
