@@ -1,5 +1,6 @@
 """Fixtures import what they need themselves: tests/cuda runs where there is little but torch."""
 
+import gc
 import shutil
 import sys
 from pathlib import Path
@@ -11,6 +12,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries' objects stay, so no collection need search them
 
 
 @pytest.fixture(scope="session")

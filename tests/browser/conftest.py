@@ -9,6 +9,14 @@ from tests.browser.driving import LEAN, QUIET, Server, find_chromium
 from tests.generated import AWKWARD_COLUMN, fit, without_a_map_job, write_survey
 
 
+@pytest.fixture(scope="package", autouse=True)
+def _no_spare():
+    """Most of these servers train nothing. The main journey asks for its spare worker."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PITH_SPARE_SECONDS", "0")
+        yield
+
+
 @pytest.fixture(scope="package")
 def browser():
     path = find_chromium()
@@ -40,7 +48,7 @@ def server(home):
 
 
 @pytest.fixture(scope="package")
-def explored(tmp_path_factory):
+def explored(tmp_path_factory, _no_spare):
     """One server, with a small run of each family on a generated survey. Do not edit its runs.
 
     `runs` maps a model's name to its run's id. To reach the same data through the workspace, set

@@ -5,6 +5,7 @@ import io
 import shutil
 from collections import Counter
 
+import pytest
 from playwright.sync_api import expect
 
 from pith.engine.encoders.files import MULTILINGUAL
@@ -14,6 +15,12 @@ from tests.browser.driving import PATIENCE, Server, download, enter, open_page, 
 
 def rows(data):
     return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+@pytest.fixture
+def server(home):
+    with Server(home, PITH_SPARE_SECONDS="600") as running:
+        yield running
 
 
 def test_from_a_file_to_its_codes(window, server, tmp_path):

@@ -15,6 +15,7 @@ from pith.engine.tables import LIMITS, read_table
 from pith.engine.tables.limits import MEGABYTE
 from tests.engine.tables.reading import HEADER, ROWS, as_xlsx, read, rows_of, saved
 
+CONFINED = True  # see conftest.py
 LONG = "a long answer " * 2_000
 
 
