@@ -20,6 +20,7 @@ INT8, FLOAT32, BFLOAT16, FLOAT16 = PRECISIONS = ("int8", "float32", "bfloat16", 
 _BUILDS = "https://download.pytorch.org/whl"
 _CPU_BUILD, _FULL = "this PyTorch is the build for CPUs", "its memory is full"
 _NO_DRIVER = "this PyTorch cannot work with its driver"
+_SILENT = "it did not answer a test"
 _NO_KERNELS = "this PyTorch was not built for that kind of card"
 
 
@@ -59,13 +60,16 @@ def torch_fault() -> str:
         # A build without kernels for the card still calls it available.
         torch.ones(1, device="cuda").add_(1).item()
     except RuntimeError as error:
-        return _FULL if is_gpu_out_of_memory(error) else _NO_KERNELS
+        if is_gpu_out_of_memory(error):
+            return _FULL
+        return _NO_KERNELS if "no kernel image" in str(error) else _SILENT
     return ""
 
 
 def unused_gpu() -> str:
     """Why a card goes unused, and what mends that; empty if there is none, or it is used."""
-    return _advice(_fault_seen_from_outside()) if _allowed_cards() else ""
+    fault = _fault_seen_from_outside() if _allowed_cards() else ""
+    return "" if fault == _FULL else _advice(fault)  # that passes, and each job tries for itself
 
 
 def visible_gpus() -> list[str]:
@@ -80,6 +84,8 @@ def _advice(fault: str) -> str:
     said = f"The graphics card goes unused, because {fault}."
     if fault == _FULL:
         return f"{said} Close other programs that use it."
+    if fault == _SILENT:
+        return f"{said} See whether nvidia-smi shows it as free, and start Pith again."
     # CUDA 12.6 serves every card from sm_50 to sm_90, also with an older driver.
     build = "cu130" if max(_installed_gpus().values()) >= 10 else "cu126"
     release, _, own = version("torch").partition("+")
@@ -110,8 +116,13 @@ def _fault_seen_from_outside() -> str:
     program = (
         f"import sys; sys.path[:] = {sys.path!r}; import {__name__} as h; print(h.torch_fault())"
     )
-    asked = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    return _NO_DRIVER if asked.returncode else asked.stdout.strip()
+    try:
+        command = [sys.executable, "-c", program]
+        return subprocess.check_output(
+            command, stderr=subprocess.DEVNULL, text=True, timeout=120
+        ).strip()
+    except subprocess.SubprocessError:
+        return _SILENT
 
 
 def _allowed_cards() -> list[str]:

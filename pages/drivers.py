@@ -16,7 +16,7 @@ def main() -> None:
         st.info("This file has no column of numbers, such as a rating, to explain.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        counting.choose_score(view, placeholder="Choose a rating or a recommendation", width=340)
+        counting.choose_score(view, none="Choose a rating or a recommendation", width=340)
         questions = counting.choose_questions(view)
         tones.lines_switch(view)
     if view.setup.score is None:

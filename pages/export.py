@@ -86,7 +86,7 @@ def _choose_contents(view: View) -> None:
         counting.kept_groups(view, "groups", "Variables for the tables", help=about)
     if "drivers" in chosen:
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-            counting.choose_score(view, placeholder="None: no drivers", width=340)
+            counting.choose_score(view, none="None: no drivers", width=340)
     if "quotes" in chosen:
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
             if has["tables"]:

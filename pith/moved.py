@@ -213,7 +213,7 @@ MOVED = {
     "services.loading": "jobs.processes",
     "services.mapping": "jobs.maps engine.topics.maps",
     "services.mapping:flatten": "engine.topics.maps:umap_plane",
-    "services.maps": "jobs.maps",
+    "services.maps": "jobs.maps jobs.queue",
     "services.pace": "jobs.forecasts",
     "services.pace:CARD_GAIN": "jobs.forecasts:GPU_GAIN",
     "services.processes": "jobs.processes",

@@ -199,6 +199,7 @@ class Merge(_Edit):
         out_of_all = np.isin(untagged.span, reduce(np.intersect1d, rows))
         untagged.keep(out_of_all | ~np.isin(untagged.topic, list(joined)))
         ledger.reshape(*joined)
+        ledger.drop_idle_tones(list(joined), cutoff)
         for mentions in ledger.every:
             mentions.topic[np.isin(mentions.topic, self.others)] = self.topic
 

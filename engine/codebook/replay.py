@@ -122,7 +122,7 @@ class Ledger:
         self._cells, self._clean = cells, run.info.preprocessing.clean
         self._languages = run.info.preprocessing.languages
         self._found = {} if found is None else found
-        self.row = np.concatenate([np.arange(len(coded)), coded.parts.row])  # of each span
+        self.row = coded.span_rows
         self.status = coded.status.copy()
         self.manual = np.zeros(len(coded), bool)  # rows that no rule may change
         self._centres = run.centres
@@ -298,6 +298,12 @@ class Ledger:
         for mentions in groups:
             which = np.isin(mentions.topic, topics)
             mentions.topic[which] = of_row[self.row[mentions.span[which]]]
+
+    def drop_idle_tones(self, topics: Sequence[int], cutoff: float) -> None:
+        """Of topics that their row does not count under, such as the other pieces of a split."""
+        if len(self.toned.span):
+            counts = np.isin(self._pairs(self.toned), self._pairs(self.earned(cutoff)))
+            self.toned.keep(counts | ~np.isin(self.toned.topic, topics))
 
     def reshape(self, *topics: int) -> None:
         """These topics are merged or split, and so no longer stand for a tone."""

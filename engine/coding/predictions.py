@@ -60,6 +60,10 @@ class Coded:
     def __len__(self) -> int:
         return len(self.hashes)
 
+    @property
+    def span_rows(self) -> np.ndarray:
+        return np.concatenate([np.arange(len(self)), self.parts.row])
+
     def span_vectors(self, spans: np.ndarray) -> np.ndarray:
         """The vectors of some spans, counted through the whole texts and on through the parts."""
         is_part = spans >= len(self)

@@ -226,7 +226,7 @@ def judge_mentions(
     judge: Judge, coded: Coded, found: sparse.csr_array, mentions: Mentions, asks: int, width: int
 ) -> sparse.csr_array:
     """Rows x `width` topics: the tone of a row's stretches on a topic, or else of the whole row."""
-    rows = np.hstack([np.arange(len(coded)), coded.parts.row])[mentions.span]
+    rows = coded.span_rows[mentions.span]
     pairs, is_part = rows * width + mentions.topic, mentions.span >= len(coded)
     kept = is_part | ~np.isin(pairs, pairs[is_part])
     tones = judged(judge, coded, found, mentions.span[kept], asks)
@@ -255,7 +255,7 @@ def tones_of(
     """Rows x topics: the Tone of each mention, or of those in `rows`. The analyst's goes first."""
     own = coding.mentions
     if rows is not None:
-        own = own.take(np.isin(np.hstack([np.arange(len(coded)), coded.parts.row])[own.span], rows))
+        own = own.take(np.isin(coded.span_rows[own.span], rows))
     tones = judge_mentions(judge, coded, found, own, coding.asks, len(coding.topics))
     if coding.toned.nnz and tones.nnz:
         said = coding.toned[tones.nonzero()]

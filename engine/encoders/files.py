@@ -88,8 +88,8 @@ def fingerprint(folder: Path) -> str:
 
 def settings_digest(folder: Path) -> str:
     """Of all else that shapes an embedding: the modules, the pooling, the prompt and the length."""
-    modules = _read(folder / _MODULES, [])
-    described = [_read(folder / own["path"] / _CONFIG, {}) for own in modules if own["path"]]
+    modules = read_json(folder / _MODULES)
+    described = [read_json(folder / own["path"] / _CONFIG) for own in modules if own["path"]]
     kinds = [own["type"].rpartition(".")[2] for own in modules]
     is_lower = bool(read_json(folder / "sentence_bert_config.json").get("do_lower_case"))
     settings = kinds, described, default_prompt(folder), _stated_length(folder), is_lower
@@ -116,7 +116,7 @@ def _is_complete(folder: Path) -> bool:
 def _deciding_files(folder: Path) -> Iterator[str]:
     """The files that shape an embedding. Some name others, so fetch each before taking the next."""
     yield from (_CONFIG, "tokenizer.json", "sentence_bert_config.json", _MODULES)
-    for module in _read(folder / _MODULES, []):
+    for module in read_json(folder / _MODULES):
         kind = module["type"].rpartition(".")[2]
         if module["path"] and kind != "Normalize":
             yield f"{module['path']}/{_CONFIG}"
@@ -125,12 +125,8 @@ def _deciding_files(folder: Path) -> Iterator[str]:
     yield _WEIGHTS
     if not (folder / _WEIGHTS).is_file():
         yield _SHARDS
-        shards = set(_read(folder / _SHARDS, {}).get("weight_map", {}).values())
+        shards = set(read_json(folder / _SHARDS).get("weight_map", {}).values())
         yield from sorted(name for name in shards if name.endswith(".safetensors"))
-
-
-def _read(path: Path, otherwise: Any) -> Any:
-    return json.loads(path.read_bytes()) if path.is_file() else otherwise
 
 
 def _cached(repository: str) -> Path | None:

@@ -141,6 +141,10 @@ class SentenceEncoder:
         self.seconds += time.monotonic() - began
         return out.astype(np.float32), Tokens(lengths, places, states)
 
+    def read_for_another(self, texts: Sequence[str]) -> Read:
+        vectors, tokens = self.read(texts)
+        return vectors.astype(np.float16), tokens.states
+
     def remember(self) -> None:
         """Without a cache on disk, keep one in memory, so that no text is embedded twice."""
         self.cache = self.cache or Cache()

@@ -9,6 +9,7 @@ import streamlit as st
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.tables import Column
+from pith.engine.vectors import NONE
 from pith.jobs import sentiments
 from pith.pages.parts import literal, tab
 from pith.workspace import comparisons, crosstabs, drivers, setups, views
@@ -45,16 +46,20 @@ def kept(
             tab.this().outcome, forms[field] = error, (turn + 1, value)
 
     if widget in (st.radio, st.selectbox):
-        more["index"] = None if value is None else list(own[1]).index(value)
+        more["index"] = list(own[1]).index(value)
     else:
         more["default" if len(own) > 1 else "value"] = value
     widget(*own, key=key, on_change=changed, **more)
 
 
-def kept_column(view: View, name: str, label: str, columns: Sequence[Column], **more: Any) -> None:
+def kept_column(
+    view: View, name: str, label: str, columns: Sequence[Column], none: str = "None", **more: Any
+) -> None:
+    """A box with a default cannot be cleared, so `none` is an option."""
     chosen = getattr(view.setup, name)
-    titles = _titles(view, columns, [] if chosen is None else [chosen])
-    kept(view, name, chosen, st.selectbox, label, titles, format_func=titles.get, **more)
+    titles = {NONE: none} | _titles(view, columns, [] if chosen is None else [chosen])
+    more |= {"format_func": titles.get, "stored": lambda own: None if own == NONE else own}
+    kept(view, name, NONE if chosen is None else chosen, st.selectbox, label, titles, **more)
 
 
 def kept_groups(view: View, name: str, label: str, **more: Any) -> None:
@@ -88,7 +93,7 @@ def base_switch(view: View) -> None:
             captions=captions,
         )
         if numbers or is_weighted:
-            kept_column(view, "weight", "Weight", numbers, placeholder="None")
+            kept_column(view, "weight", "Weight", numbers)
         literal.caption(f"{comparisons.base_note(view)}.")
         st.caption("This holds for every question of the file, on every page and in every export.")
 

@@ -257,7 +257,8 @@ def _end(coding_id: int, out: Path | None, progress: TerminalProgress, device: s
     view = views.get(coding_id).streaming()
     if view.setup.sentiment == setups.ON:
         progress.stage("Sentiment")
-        device, score = device_for(view.run_id, device, SILENT), view.setup.score
+        wanted = "cpu" if device == "cpu" else "auto"  # "cuda" may have meant a cluster's
+        device, score = device_for(view.run_id, wanted, SILENT), view.setup.score
         view = sentiments.work_out(view, device=device, score=score if view.is_training else None)
     progress.finish()
     if out:

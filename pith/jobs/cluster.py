@@ -166,13 +166,12 @@ def _code(cells: list[str], device: str, parcel: _Parcel) -> Chunk:
     return code_chunk(_coder(parcel, device), cells)
 
 
-def _embed(texts: list[str], device: str, name: str, fingerprint: str, precision: str) -> Any:
-    return _encoder(name, device, fingerprint, precision).embed(texts).astype(np.float16)
+def _embed(texts: list[str], device: str, name: str, identity: str, precision: str) -> Any:
+    return _encoder(name, device, identity, precision).embed(texts).astype(np.float16)
 
 
-def _read(texts: list[str], device: str, name: str, fingerprint: str, precision: str) -> Read:
-    vectors, tokens = _encoder(name, device, fingerprint, precision).read(texts)
-    return vectors.astype(np.float16), tokens.states
+def _read(texts: list[str], device: str, name: str, identity: str, precision: str) -> Read:
+    return _encoder(name, device, identity, precision).read_for_another(texts)
 
 
 @lru_cache(maxsize=1)
@@ -183,9 +182,9 @@ def _coder(parcel: _Parcel, device: str) -> Coder:
 
 
 @lru_cache(maxsize=1)
-def _encoder(name: str, device: str, fingerprint: str, precision: str) -> SentenceEncoder:
+def _encoder(name: str, device: str, identity: str, precision: str) -> SentenceEncoder:
     encoder = SentenceEncoder(locate_encoder(resolve_name(name)), device, None, precision)
-    if fingerprint not in (encoder.identity, encoder.fingerprint):
+    if identity not in (encoder.identity, encoder.fingerprint):  # programs for 0.1 give the latter
         raise InputError(
             f"A worker's copy of the encoder {name} has other weights or settings than this "
             "machine's. Give every machine the same files."

@@ -1,13 +1,11 @@
 """What a spare worker does while the analyst looks at a file. It downloads nothing."""
 
-from contextlib import suppress
 from importlib import import_module
 
 import pyarrow.compute as pc
 
 from pith.engine.encoders.files import ENGLISH, downloaded
-from pith.engine.encoders.sentence import Read, SentenceEncoder
-from pith.engine.errors import InputError
+from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import bags_of_words, embedded
 from pith.jobs.processes import load_models, without_collecting
@@ -26,24 +24,22 @@ def load() -> None:
     load_models()
     database()
     if folder := downloaded(ENGLISH):
-        with suppress(InputError):  # a job will say so
-            SentenceEncoder(folder, graphs=graphs_folder()).embed(["Its graph is built once."])
+        SentenceEncoder(folder, graphs=graphs_folder()).embed(["Its graph is built once."])
 
 
 def read(dataset_id: int, column: int) -> None:
     """Embed a small column as the default recipe would, into memory."""
     _read.clear()
-    with suppress(InputError):
-        if (dataset := datasets.get(dataset_id)).rows > MOST_ROWS:
-            return
-        cells = datasets.column_cells(dataset_id, column).unique()
-        if pc.sum(pc.utf8_length(cells)).as_py() > MOST_CHARACTERS:
-            return
-        recipe = Recipe(preprocessing=datasets.stored_preprocessing(dataset, column))
-        bags = bags_of_words(cells.to_pylist(), recipe)
-        if folder := downloaded(bags.encoder_name):
-            embedded(bags, encoder := SentenceEncoder(folder, graphs=graphs_folder()), recipe.seed)
-            _read[dataset_id, column] = encoder
+    if (dataset := datasets.get(dataset_id)).rows > MOST_ROWS:
+        return
+    cells = datasets.column_cells(dataset_id, column).unique()
+    if pc.sum(pc.utf8_length(cells)).as_py() > MOST_CHARACTERS:
+        return
+    recipe = Recipe(preprocessing=datasets.stored_preprocessing(dataset, column))
+    bags = bags_of_words(cells.to_pylist(), recipe)
+    if folder := downloaded(bags.encoder_name):
+        embedded(bags, encoder := SentenceEncoder(folder, graphs=graphs_folder()), recipe.seed)
+        _read[dataset_id, column] = encoder
 
 
 def hand_over(encoder: SentenceEncoder, dataset_id: int, column: int) -> None:
@@ -52,10 +48,5 @@ def hand_over(encoder: SentenceEncoder, dataset_id: int, column: int) -> None:
     if not ahead or ahead.cache_name != encoder.cache_name:
         return
 
-    def states(texts: list[str]) -> Read:
-        vectors, tokens = ahead.read(texts)
-        return vectors.astype("float16"), tokens.states
-
-    encoder.seconds = ahead.seconds  # forecasts go by the machine's real pace
     encoder.elsewhere = lambda _, __, blocks: (ahead.embed(own).astype("float16") for own in blocks)
-    encoder.read_elsewhere = lambda _, __, blocks: map(states, blocks)
+    encoder.read_elsewhere = lambda _, __, blocks: map(ahead.read_for_another, blocks)

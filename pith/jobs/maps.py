@@ -19,8 +19,6 @@ from pith.workspace import views
 from pith.workspace.home import cached
 from pith.workspace.views import View
 
-REMEMBERED_JOBS = 50  # a failure among these waits for the analyst's retry
-
 NICENESS = 10  # any more, and on a busy machine a map would never end
 
 
@@ -28,12 +26,9 @@ def ensure(view: View) -> Layout | queue.Job:
     """The maps, or else the job that makes them, queued now if there is none."""
     for data in list(codings.chunks(view.db, view.id, codings.MAP)):
         return Layout.from_bytes(data)
-    request = {"coding_id": view.id}
-    for job in queue.listed(queue.MAP_QUEUE, REMEMBERED_JOBS):
-        if job.request == request:
-            return job
-    queue.enqueue(queue.MAP, f"Map of {view.dataset.name}", view.dataset_id, request)
-    return ensure(view)
+    return queue.ensure(
+        queue.MAP, f"Map of {view.dataset.name}", view.dataset_id, {"coding_id": view.id}
+    )
 
 
 @cached(4)

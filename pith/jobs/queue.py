@@ -22,11 +22,13 @@ from pith.workspace.views import View
 TRAIN, APPLY, LEARN, MAP, SENTIMENT = "train", "apply", "learn", "map", "sentiment"
 # Apart, so that none holds up another.
 MAIN_QUEUE, MAP_QUEUE, SENTIMENT_QUEUE = "main", "maps", "sentiment"
+_QUEUES = {MAP: MAP_QUEUE, SENTIMENT: SENTIMENT_QUEUE}
 DOWNLOAD_FAULT = "download"
 
 QUEUED, RUNNING, DONE = stored.QUEUED, stored.RUNNING, stored.DONE
 FAILED, CANCELLED = stored.FAILED, stored.CANCELLED
 MOST_QUEUED = 24
+REMEMBERED_JOBS = 50  # a failure among these waits for the analyst's retry
 
 
 @dataclass(frozen=True)
@@ -108,11 +110,20 @@ def title_of(dataset: datasets.Dataset, text_column: int, work: str) -> str:
 
 
 def enqueue(kind: str, title: str, dataset_id: int, request: dict[str, Any]) -> int:
-    queue = {MAP: MAP_QUEUE, SENTIMENT: SENTIMENT_QUEUE}.get(kind, MAIN_QUEUE)
+    queue = _QUEUES.get(kind, MAIN_QUEUE)
     as_stored = json.loads(json.dumps(request))  # tuples become lists, so equal requests compare
     job = tables.Job(kind=kind, queue=queue, title=title, dataset_id=dataset_id, request=as_stored)
     with database().write() as session:
         return stored.enqueue(session, job)
+
+
+def ensure(kind: str, title: str, dataset_id: int, request: dict[str, Any]) -> Job:
+    """The job with this request, queued now if there is none."""
+    while True:
+        for job in listed(_QUEUES[kind], REMEMBERED_JOBS):
+            if job.request == request:
+                return job
+        enqueue(kind, title, dataset_id, request)
 
 
 def get(job_id: int) -> Job | None:

@@ -5,7 +5,6 @@ from pith.workspace import sentiments, setups
 from pith.workspace.views import View
 
 MOST_ROWS_AT_ONCE = 5000
-REMEMBERED_JOBS = 50  # a failure among these waits for the analyst's retry
 
 
 def ensure(view: View) -> View | queue.Job:
@@ -15,8 +14,6 @@ def ensure(view: View) -> View | queue.Job:
     if view.dataset.rows <= MOST_ROWS_AT_ONCE and not sentiments.needs_encoder(view):
         return sentiments.work_out(view)
     request = {"coding_id": view.columns[0].id}
-    for job in queue.listed(queue.SENTIMENT_QUEUE, REMEMBERED_JOBS):
-        if job.request == request:
-            return job
-    queue.enqueue(queue.SENTIMENT, f"Sentiment in {view.dataset.name}", view.dataset_id, request)
-    return ensure(view)
+    return queue.ensure(
+        queue.SENTIMENT, f"Sentiment in {view.dataset.name}", view.dataset_id, request
+    )

@@ -29,7 +29,8 @@ SPINNING = 15  # or if it computes this many times as long without a report
 LOOKS = 4  # in HUNG_SECONDS; a laptop's sleep, however long, then counts as only one
 IDLE_SHARE = 0.002  # of a core; a crowded machine leaves a worker far more
 SWEEP_SECONDS = 60
-SPARE_SECONDS = 600  # how long a worker stands by, holding 400 MB, after a job was last expected
+# How long a worker stands by, holding 400 MB, after a job was last expected.
+SPARE_SECONDS = float(os.environ.get("PITH_SPARE_SECONDS", 600))
 
 _ENDED = (
     "The job's process ended unexpectedly; the machine may have run out of memory. "
@@ -108,13 +109,16 @@ class _Spare:
         self._process: subprocess.Popen[bytes] | None = None
         self._gpu: str | None = None
         self._column: tuple[int, int] | None = None
+        self._database: object = None  # when it read that column
 
     def stand_by(self, gpu: str | None, column: tuple[int, int] | None) -> None:
+        if self._column and self._database is not database():  # it may hold deleted texts
+            self.stop()
         if not self._process:
             self._process = processes.spawn("pith.jobs.worker", card=gpu)
             self._gpu, self._column = gpu, None
         if column and column != self._column and not gpu:  # a GPU embeds in no time
-            self._column = column
+            self._column, self._database = column, database()
             self._tell("read", *column)
 
     def take(self, job_id: int, attempt: int, gpu: str | None) -> subprocess.Popen[bytes] | None:

@@ -139,7 +139,7 @@ def train(
             for edit in edits:
                 codebooks.append(session, codebook, Outline(coder.run), [edit])
             _publish(session, coding_ids, codebook.id, setup, on_saved)
-    if not cluster:
+    if not (coder.encoder.elsewhere if coder.encoder else cluster):  # or its pace was another's
         _record_speed(forecast, coder, stages)
     return coding_id
 

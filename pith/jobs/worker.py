@@ -10,6 +10,8 @@ import threading
 import time
 import traceback
 from collections.abc import Mapping
+from contextlib import suppress
+from importlib import import_module
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
@@ -180,14 +182,18 @@ def _listen() -> SimpleQueue[bytes]:
 
 def _stand_by(lines: SimpleQueue[bytes]) -> list[bytes]:
     with without_collecting():
-        from pith.jobs import head_start, training  # noqa: F401 (the job needs it)
-    head_start.load()
+        from pith.jobs import head_start
+    # A fault here will meet the job too, which can report it.
+    with suppress(Exception):
+        import_module("pith.jobs.training")
+        head_start.load()
     while True:
         verb, *arguments = lines.get().split()
         if verb == b"run":
             return arguments
         if lines.empty():
-            head_start.read(*map(int, arguments))
+            with suppress(Exception):
+                head_start.read(*map(int, arguments))
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def _sample(view: View, score: int | None) -> tuple[Evidence, np.ndarray | None]
     seen, rows, start = [], [], 0
     stored = codings.chunks(view.db, view.id, codings.CUES)
     for (coded, _), data in zip(view.unlearned_chunks(), stored, strict=True):
-        row = np.hstack([coded.whole.row, coded.parts.row])
+        row = coded.span_rows
         spans = np.flatnonzero(coded.status[row] == Status.CODED)
         spans = evenly(spans, 1 + SAMPLE * len(coded) // view.dataset.rows)
         seen.append(sentiment.evidence(coded, sentiment.cues_from_bytes(data), spans))

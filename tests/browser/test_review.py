@@ -52,6 +52,11 @@ def code_screen(page):
     saved(page)
 
 
+def without_tones(view):
+    """A review also confirms the sentiments on show."""
+    return [own for own in codebooks.current(view.run_id).edits if not isinstance(own, e.Toned)]
+
+
 def test_review_learn_check_and_export(explored, view, page):
     without_a_map_job(view.run_id)
     outside = []
@@ -69,13 +74,13 @@ def test_review_learn_check_and_export(explored, view, page):
 
     keys(page, "Enter", "1", "Enter", "0", "x")  # faster than any rerun
     expect(status).to_contain_text("4 answers reviewed")
-    confirmed, removed, none, dismissed = codebooks.current(view.run_id).edits
+    confirmed, removed, none, dismissed = without_tones(view)
     assert [len(own.topics[0]) for own in (confirmed, none)] == [1, 0]
     assert (type(removed), type(dismissed)) == (e.Review, e.Dismiss)
     keys(page, "Shift+Enter", *"ax0", "Enter")  # typed ahead, for answers not yet seen
     assert not set(texts(page)) & set(first)
     page.wait_for_timeout(700)
-    assert len(codebooks.current(view.run_id).edits) == 5
+    assert len(without_tones(view)) == 5
     keys(page, *"zzzzz")
     assert texts(page) == first
     assert not codebooks.current(view.run_id).edits
@@ -100,12 +105,14 @@ def test_review_learn_check_and_export(explored, view, page):
         expect(status).to_have_text(f"{done} of 100 checked")
         code_screen(page)
     page.get_by_text("Show the result so far").click()
-    verdict = checks.measured(views.get(view.id)).verdict
+    found = checks.measured(views.get(view.id))
+    verdict = found.verdict
     assert verdict.startswith("By a check of 20 answers drawn at random")
     expect(page.locator(".pith-heading").first).to_have_text(verdict)
     open_page(page, "Export")
     book = io.BytesIO(download(page, "Download Excel"))
-    assert pd.read_excel(book, "Accuracy", engine="calamine")["name"][0] == verdict
+    said = pd.read_excel(book, "Accuracy", engine="calamine")["name"][0]
+    assert said == f"{verdict} {found.on_sentiment}"
     assert not outside
 
 

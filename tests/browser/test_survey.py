@@ -50,6 +50,8 @@ def test_from_a_tracker_to_its_slides(window, page, server, tmp_path):
     open_page(page, "Tables")
     for text in ("=Acme <b>", "Effective base", "Nothing"):
         expect(page.locator(".crosstab").get_by_text(text)).to_be_visible()
+    select(other, "Weight", "None")
+    assert views.get(1).setup.weight is None
     open_page(page, "Drivers")
     select(page, "Score", "Q8")
     page.get_by_text("Read as NPS").click()

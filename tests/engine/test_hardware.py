@@ -36,6 +36,7 @@ def machine(monkeypatch):
         ({"build": None, "available": False, "capability": 12}, "for CPUs", "2.13.0+cu130"),
         ({"build": "", "capability": 6.1, "fault": "no kernel image"}, "kind of card", "+cu126"),
         ({"build": "+cu126", "available": False}, "its driver", "latest driver"),
+        ({"build": "", "fault": "device is busy or unavailable"}, "did not answer", "nvidia-smi"),
         ({"build": "", "fault": "CUDA error: out of memory"}, "memory is full", "Close other"),
     ],
 )
@@ -43,7 +44,7 @@ def test_a_card_that_goes_unused_is_explained(machine, described, cause, remedy)
     machine(**described)
     notes = []
     assert hardware.choose_device("auto", notes.append) == "cpu"
-    assert notes == [hardware.unused_gpu()]
+    assert hardware.unused_gpu() == ("" if "full" in cause else notes[0])  # a full card passes
     assert cause in notes[0] and remedy in notes[0]
     assert bool(hardware.visible_gpus()) == ("full" in cause)
     with pytest.raises(InputError, match=cause):

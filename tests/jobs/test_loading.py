@@ -16,8 +16,8 @@ from tests.conftest import ROOT
 
 TEXTS = generated.texts(60, words=(3, 8))
 NOT_ON_A_GPU_MACHINE = (
-    "streamlit sqlalchemy alembic pyarrow pandas regex Stemmer onnx onnxruntime click xdist "
-    "huggingface_hub sentence_transformers transformers platformdirs py3langid"
+    "streamlit sqlalchemy alembic onnx onnxruntime click xdist pyreadstat statsmodels pptx "
+    "huggingface_hub sentence_transformers transformers platformdirs plotly umap"
 )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from pith.engine import hardware
 from pith.engine.coding.coder import Coder
 from pith.engine.errors import InputError
 from pith.engine.hardware import choose_device
@@ -141,6 +142,7 @@ def test_consolidation_leaves_a_full_gpu(monkeypatch):
 
 def test_a_run_records_the_device_that_trained_it_and_codes_there(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(hardware, "torch_fault", lambda: "")  # the card fills up after its test
     for name in ("current_device", "mem_get_info", "_lazy_init"):
         monkeypatch.setattr(torch.cuda, name, full)
     texts, notes = [text for _, text in answers(200)], Notes()
