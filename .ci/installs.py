@@ -18,7 +18,7 @@ import time
 import tomllib
 import venv
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
@@ -42,7 +42,11 @@ def run(*command: str | Path, cwd: Path) -> str:
 def declared_dependencies() -> list[metadata.Distribution]:
     """The installed distributions that pyproject.toml asks for, directly or not."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    queue = [Requirement(line) for line in project["dependencies"]]
+    return needed_by(project["dependencies"])
+
+
+def needed_by(lines: Iterable[str]) -> list[metadata.Distribution]:
+    queue = list(map(Requirement, lines))
     found = {}
     while queue:
         requirement = queue.pop()

@@ -5,11 +5,9 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from importlib import metadata
 from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -24,15 +22,8 @@ def run(tmp_path):
 
 
 def needed_by(lines):
-    queue, found = list(map(Requirement, lines)), set()
-    while queue:
-        wanted = queue.pop()
-        for extra in ("", *wanted.extras):
-            if (key := (canonicalize_name(wanted.name), extra)) not in found:
-                found.add(key)
-                needs = map(Requirement, metadata.requires(wanted.name) or ())
-                queue += [n for n in needs if not n.marker or n.marker.evaluate({"extra": extra})]
-    return {name for name, _ in found}
+    found = runpy.run_path(ROOT / ".ci/installs.py")["needed_by"](lines)
+    return {canonicalize_name(distribution.name) for distribution in found}
 
 
 @pytest.mark.parametrize("extras", [[], ["cluster"], ["cluster", "dev"]])

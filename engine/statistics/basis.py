@@ -17,6 +17,10 @@ class Basis:
     def noun(self) -> str:
         return "respondent" if self.everyone else "answer"
 
+    @property
+    def who(self) -> str:
+        return "everyone asked" if self.everyone else "those who gave a reason"
+
     def among(self, answered: np.ndarray) -> np.ndarray:
         """Whether each row is in the base."""
         kept = answered | self.everyone

@@ -39,10 +39,8 @@ LEAST_CUTOFF, MOST_CUTOFF = 0.2, 0.5
 
 def fit(cells: Sequence[str], recipe: Recipe, progress: Progress = SILENT) -> Coder:
     """Every step from cells to a run, for a caller without a data folder."""
-    bags, device = (
-        bags_of_words(cells, recipe, progress),
-        choose_device(recipe.device, progress.note),
-    )
+    bags = bags_of_words(cells, recipe, progress)
+    device = choose_device(recipe.device, progress.note)
     encoder = open_encoder(bags.encoder_name, device, progress)
     progress.stage("Embedding")
     run = learn(embedded(bags, encoder, recipe.seed, progress), recipe, device, progress)

@@ -8,6 +8,7 @@ import streamlit as st
 
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
+from pith.engine.statistics.basis import Basis
 from pith.engine.tables import Column
 from pith.engine.vectors import NONE
 from pith.jobs import sentiments
@@ -16,7 +17,7 @@ from pith.workspace import comparisons, crosstabs, drivers, setups, views
 from pith.workspace.setups import ANSWERS, EVERYONE
 from pith.workspace.views import View
 
-BASES = {ANSWERS: "Those who gave a reason", EVERYONE: "Everyone asked"}
+BASES = {base: Basis(base == EVERYONE).who.capitalize() for base in setups.BASES}
 MANY = 0.1  # of the rows; with so many saying "nothing" or "don't know", the base matters
 
 

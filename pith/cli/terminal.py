@@ -174,10 +174,8 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
     if (weight := changes["weight"]) is not None:
         say(setups.weights(first.db, first.dataset_id, weight)[1])
     if given.get("sentiment"):
-        views, changes["sentiment"] = (
-            [own if own.judge else sentiments.work_out(own) for own in views],
-            setups.ON,
-        )
+        views = [own if own.judge else sentiments.work_out(own) for own in views]
+        changes["sentiment"] = setups.ON
     return [view.with_setup(replace(first.setup, **changes)) for view in views]
 
 

@@ -155,7 +155,7 @@ def _add_main_topic(file: _File, view: View, stem: str) -> None:
 
 def _add_lines(file: _File, view: View, stem: str) -> None:
     question, lines = _asked(view), view.set_up(base=setups.EVERYONE, by_sentiment=False).lines
-    who = "everyone asked" if view.basis.everyone else "those who gave a reason"
+    who = view.basis.who
     in_base = {0: "Not in the base", 1: "In the base"}
     file.add_codes(f"{stem}_base", f"{question}: base ({who})", view.lines.in_base, in_base)
     for k, line in enumerate(lines.topics):

@@ -139,7 +139,8 @@ def train(
             for edit in edits:
                 codebooks.append(session, codebook, Outline(coder.run), [edit])
             _publish(session, coding_ids, codebook.id, setup, on_saved)
-    if not (coder.encoder.elsewhere if coder.encoder else cluster):  # or its pace was another's
+    is_helped = cluster or (coder.encoder and coder.encoder.elsewhere)
+    if not is_helped:  # or the pace would not be this process's
         _record_speed(forecast, coder, stages)
     return coding_id
 

@@ -84,8 +84,7 @@ def dates(view: View, position: int) -> Dates:
 def base_note(view: View, tally: Tally | None = None) -> str:
     """In words, what the shares of a view, or of a `tally` of some of its rows, are shares of."""
     tally = tally or view.counted.tally
-    who = "everyone asked" if view.basis.everyone else "those who gave a reason"
-    note = f"Base: {who} ({int(tally.bases):,})"
+    note = f"Base: {view.basis.who} ({int(tally.bases):,})"
     if view.setup.weight is None:
         return note
     return f"{note}, {weighted_by(view)}, effective base {float(tally.effective_bases):,.0f}"
@@ -109,7 +108,7 @@ def means_note(view: View, found: groups.Means) -> str:
 
 def _set_apart(view: View) -> str:
     left_out = f"{view.dataset.rows - view.counted.answers:,} blank texts and non-answers left out"
-    who = "everyone asked" if view.basis.everyone else left_out
+    who = view.basis.who if view.basis.everyone else left_out
     return " · ".join(filter(None, [who, weighted_by(view)]))
 
 

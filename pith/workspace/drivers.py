@@ -150,7 +150,7 @@ def _own_rows(lines: Lines, column: int) -> sparse.csr_array:
 def _note(view: View, fitted: drivers.Effects, rows: int) -> str:
     who = "all" if fitted.rows == rows else f"{fitted.rows:,} of the"
     weighted = comparisons.weighted_by(view)
-    base = "everyone asked" if view.basis.everyone else "those who gave a reason"
+    base = view.basis.who
     relative = " Where rows have just one topic each, effects are against the average topic."
     return (
         f"An effect is the difference in score that goes with raising a topic, all other topics "

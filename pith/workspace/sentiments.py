@@ -51,12 +51,12 @@ def work_out(
     judge = judge or _first_judge(view, progress, device).adapted(*_sample(view, score)).to_bytes()
     with view.db.write() as session:
         codebook = stored_runs.codebook_of(session, view.run_id)
-        codebook.judge = codebook.judge or judge
+        codebook.judge = judge = codebook.judge or judge  # another process may have been first
         for own in columns:
             codings.publish_cues(session, own.id)
         if on_saved:
             on_saved(session, view.id)
-    return replace(view, judge=codebooks.judge(view.run_id))
+    return replace(view, judge=judge)
 
 
 def _store_cues(view: View, progress: Progress) -> None:
