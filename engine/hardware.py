@@ -91,11 +91,11 @@ def _advice(fault: str) -> str:
     release, _, own = version("torch").partition("+")
     if own == build:
         return f"{said} Install NVIDIA's latest driver."
-    pip = (
-        f'"{sys.executable}" -m pip install'
-        if " " in sys.executable
-        else f"{sys.executable} -m pip install"
-    )
+    pip = f"{sys.executable} -m pip install"
+    if " " in sys.executable:
+        pip = f'"{sys.executable}" -m pip install'
+        if sys.platform == "win32":  # PowerShell runs no command that starts with a quoted path
+            pip = f'py -m pip --python "{sys.executable}" install'
     return f"{said} This mends it: {pip} torch=={release}+{build} --index-url {_BUILDS}/{build}"
 
 

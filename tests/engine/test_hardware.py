@@ -51,6 +51,16 @@ def test_a_card_that_goes_unused_is_explained(machine, described, cause, remedy)
         hardware.choose_device("cuda")
 
 
+def test_the_remedy_runs_in_either_shell_of_windows_from_a_folder_with_a_space(
+    machine, monkeypatch
+):
+    machine(build=None, available=False)
+    python = r"C:\My tools\pith\.venv\Scripts\python.exe"
+    monkeypatch.setattr(sys, "executable", python)
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert f': py -m pip --python "{python}" install torch==' in hardware.unused_gpu()
+
+
 def test_a_working_card_is_used_unless_it_is_hidden(machine, monkeypatch):
     machine("")
     assert (hardware.choose_device("auto"), hardware.visible_gpus()) == ("cuda", ["GPU-a"])
