@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import DTypeLike
 from scipy import sparse
 
 BLOCK = 8192
@@ -15,15 +14,10 @@ K_MEANS_ROUNDS = 3
 NONE = -1  # in place of a topic's column
 
 
-def unit(
-    vectors: np.ndarray, *, floor: float = 1e-12, dtype: DTypeLike | None = np.float32
-) -> np.ndarray:
-    """Each row at length one, but none is divided by less than `floor`: zeros stay zeros.
-
-    A `dtype` of None keeps the rows' own.
-    """
-    vectors = np.asarray(vectors, dtype)
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), floor))
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Each row at length one, as float32. A row of zeros stays as it is."""
+    vectors = np.asarray(vectors, np.float32)
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
 
 
 def to_bytes(vectors: np.ndarray) -> np.ndarray:

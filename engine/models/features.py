@@ -18,7 +18,8 @@ NOISE = 1e-6  # a row shorter than this is rounding error: its text lies outside
 
 def directions(rows: np.ndarray) -> np.ndarray:
     """`unit` for projected rows: noise stays small, and coding keeps its double precision."""
-    return unit_length(rows, floor=NOISE, dtype=None)
+    lengths = np.sqrt(np.einsum("...i,...i->...", rows, rows))  # `norm` would copy the rows
+    return np.asarray(rows / np.maximum(lengths, NOISE)[..., None])
 
 
 def principal_axes(centred: np.ndarray, most: int) -> np.ndarray:
@@ -125,7 +126,8 @@ class Projection:
 
     def word_meanings(self, states: np.ndarray) -> np.ndarray:
         """The directions of word states, on the axes of the texts' meaning."""
-        centred = unit_length(states, dtype=self.centre.dtype) - self.word_centre
+        centred = directions(states.astype(self.centre.dtype))
+        centred -= self.word_centre
         centred[~states.any(axis=1)] = 0
         return np.asarray(directions(centred) @ self.meaning_axes)
 
@@ -134,9 +136,11 @@ class Projection:
         out, rows = np.empty((len(words.states), meaning.shape[1]), dtype), words.rows
         for start in range(0, len(out), BLOCK):
             some = slice(start, start + BLOCK)
-            own = self.word_meanings(words.states[some])
-            out[some] = directions(own + self.context * meaning[rows[some]])
+            out[some] = self.turned(self.word_meanings(words.states[some]), meaning[rows[some]])
         return out
+
+    def turned(self, word_meanings: np.ndarray, of_their_texts: np.ndarray) -> np.ndarray:
+        return directions(word_meanings + self.context * of_their_texts)
 
     def meaning(self, corpus: Corpus) -> np.ndarray:
         embeddings = corpus.embeddings[:, : len(self.centre)]

@@ -56,7 +56,7 @@ class _Sample:
         alone, rows = projection.word_meanings(words.states), words.rows
         shares = (1 / np.diff(words.starts)[rows]).astype(np.float32)
         salience = shares * (alone * meaning[rows]).sum(axis=1).clip(0.01) ** 2
-        vectors = projection.in_context(words, meaning, np.float32)
+        vectors = projection.turned(alone, meaning[rows])
         return cls(vectors, alone, texts[rows], shares, salience)
 
     def centres(self, topic: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
