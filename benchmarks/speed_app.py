@@ -3,7 +3,7 @@
     python -m benchmarks.speed_app FILE
 
 FILE has a column `text`. Each round has a new data folder, so nothing is cached but the encoder's
-download. The analyst is taken to look at the file for five seconds before the click.
+download. The analyst looks at the file for `--look` seconds before the click.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from tests.browser.driving import LEAN, QUIET, Server, find_chromium, upload, visit
 
-POLL_MILLISECONDS, ANSWERS, LOOKING_SECONDS = 50, 1000, 5
+POLL_MILLISECONDS, ANSWERS = 50, 1000
 
 
 def seconds_until(page: Page, text: str, began: float) -> float:
@@ -25,7 +25,7 @@ def seconds_until(page: Page, text: str, began: float) -> float:
     return time.perf_counter() - began
 
 
-def one_round(page: Page, texts: pd.DataFrame) -> dict[str, float]:
+def one_round(page: Page, texts: pd.DataFrame, look: float) -> dict[str, float]:
     seconds, began = {}, time.perf_counter()
     with tempfile.TemporaryDirectory() as home:
         with Server(home) as server:
@@ -33,7 +33,7 @@ def one_round(page: Page, texts: pd.DataFrame) -> dict[str, float]:
             seconds["start to first page"] = seconds_until(page, "Try the sample", began)
             texts.to_csv(path := Path(home, "answers.csv"), index=False)
             upload(page, path)
-            page.wait_for_timeout(1000 * LOOKING_SECONDS)
+            page.wait_for_timeout(1000 * look)
             began = time.perf_counter()
             page.get_by_role("button", name="Find topics").click()
             seconds["click to ready"] = seconds_until(page, "See the topics", began)
@@ -53,6 +53,7 @@ def one_round(page: Page, texts: pd.DataFrame) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--look", type=float, default=10, metavar="SECONDS")
     parser.add_argument("file", type=Path)
     given = parser.parse_args()
     texts, rounds = pd.read_csv(given.file)[["text"]].dropna().drop_duplicates()[:ANSWERS], []
@@ -60,7 +61,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET + LEAN)
         for _ in range(given.rounds):
             with browser.new_context(bypass_csp=True) as window:
-                rounds.append(one_round(window.new_page(), texts))
+                rounds.append(one_round(window.new_page(), texts, given.look))
     print(pd.DataFrame(rounds).agg(["median", "min", "max"]).T.round(1))
 
 

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from pith.engine.encoders.files import ENGLISH, downloaded
 from pith.engine.encoders.sentence import SentenceEncoder
+from pith.engine.text.language import load_detector
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import bags_of_words, embedded
 from pith.jobs.processes import load_models, without_collecting
@@ -23,6 +24,7 @@ def load() -> None:
         import_module("pandas")  # Arrow does so at its first array
     load_models()
     database()
+    load_detector()
     if folder := downloaded(ENGLISH):
         SentenceEncoder(folder, graphs=graphs_folder()).embed(["Its graph is built once."])
 

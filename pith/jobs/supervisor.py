@@ -196,9 +196,10 @@ class Supervisor:
 
     def _start(self, queue: str, places: int = 1, gpu: str | None = None) -> None:
         if job := stored.claim(database(), queue, places):
-            _expected.until = 0.0  # or the next spare would load while its result is opened
-            arguments = str(job.id), str(job.attempt)
-            spare = self._spare.take(job.id, job.attempt, gpu) if queue == MAIN_QUEUE else None
+            arguments, spare = (str(job.id), str(job.attempt)), None
+            if queue == MAIN_QUEUE:
+                _expected.until = 0.0  # or the next spare would load while its result is opened
+                spare = self._spare.take(job.id, job.attempt, gpu)
             process = spare or processes.spawn("pith.jobs.worker", *arguments, card=gpu)
             self._workers.append(_Worker(job.id, job.attempt, process, gpu))
 
