@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from packaging.version import Version
 
 import pith
 from pith import exports
@@ -19,7 +20,7 @@ from pith.workspace import codebooks, reviews, runs, views
 from tests.fixtures import keep_release
 from tests.fixtures.keep_files import REAL_TEXTS
 from tests.fixtures.keep_release import NEW_TEXTS, codes, described
-from tests.generated import apply, write_survey
+from tests.generated import apply, fit, write_survey
 from tests.probing import assert_sound, sql
 
 KEPT = Path(keep_release.__file__).parent
@@ -33,7 +34,17 @@ def assert_same_codes(found, expected, tolerance):
 
 
 def test_this_release_is_kept():
-    assert (KEPT / f"release-{pith.__version__}").is_dir(), "run tests.fixtures.keep_release"
+    is_kept = (KEPT / f"release-{pith.__version__}").is_dir()
+    assert is_kept != Version(pith.__version__).is_devrelease, "run tests.fixtures.keep_release"
+
+
+def test_the_next_release_can_be_kept_with_every_kind_of_edit(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        resident._resident, "ask", lambda work, run, _=0: work(runs.open_coder(run))
+    )
+    view = fit(write_survey(tmp_path / "survey.csv", 50))
+    keep_release.edit_in_every_way(view.id)
+    assert {type(edit) for edit in codebooks.current(view.run_id).edits} == set(e.Edit.__args__)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
