@@ -243,7 +243,7 @@ MOVED = {
     "services.views:View": "retired:View",
     "services.waves": "jobs.queue workspace.comparisons",
     "services.waves:compare": "workspace.comparisons:of_waves",
-    "services.waves:jobs_of": "jobs.queue:coding_jobs",
+    "services.waves:jobs_of": "retired:coding_jobs",
     "services.waves:start": "jobs.queue:start_coding",
     "services.worker": "jobs.worker",
     "storage.codebooks": "storage.runs",

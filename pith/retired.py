@@ -29,6 +29,7 @@ from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import Run
 from pith.engine.training.training_set import TrainingSet, bags_of_words, embedded
 from pith.exports.report import CHARTED_TOPICS, Section
+from pith.jobs import queue
 from pith.storage.database import Database
 from pith.workspace import comparisons, crosstabs, views
 from pith.workspace.codebooks import Codebook
@@ -240,3 +241,7 @@ def group_sections(view: views.View) -> list[Section]:
         note = comparisons.group_note(view, table)
         sections.append(Section(column.label, chart, note, by_group.GROUPS_KEY))
     return sections
+
+
+def coding_jobs(run_id: int) -> list[queue.Job]:
+    return [j for j in queue.listed() if j.kind == queue.APPLY and j.request["run_id"] == run_id]

@@ -197,10 +197,6 @@ def learning_jobs(run_id: int) -> list[Job]:
     return [j for j in listed() if j.kind == LEARN and j.request["run_id"] == run_id]
 
 
-def coding_jobs(run_id: int) -> list[Job]:
-    return [j for j in listed() if j.kind == APPLY and j.request["run_id"] == run_id]
-
-
 def can_start_from_categories(run: runs.RunRecord, model: str) -> bool:
     try:
         check_guidable(resolve_settings(model, _settings(run, model)))
