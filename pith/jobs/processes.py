@@ -19,6 +19,8 @@ import pith
 # OpenBLAS reads this as it loads, so the command line imports this module before NumPy.
 IDLE_THREADS_SLEEP = {"OPENBLAS_THREAD_TIMEOUT": os.environ.get("OPENBLAS_THREAD_TIMEOUT", "4")}
 os.environ.update(IDLE_THREADS_SLEEP)
+# How long a worker stands by after a job was last expected. With 0, no process starts ahead.
+SPARE_SECONDS = float(os.environ.get("PITH_SPARE_SECONDS", 600))
 
 
 def spawn(

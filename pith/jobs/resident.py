@@ -111,7 +111,8 @@ def warm_up(run_id: int) -> None:
         with contextlib.suppress(InputError):  # the first real request will show it
             embed(run_id, [])
 
-    threading.Thread(target=load, daemon=True).start()
+    if processes.SPARE_SECONDS:
+        threading.Thread(target=load, daemon=True).start()
 
 
 @cached(3)

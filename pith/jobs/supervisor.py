@@ -14,6 +14,7 @@ import psutil
 from pith.engine import hardware
 from pith.engine.encoders.files import DOWNLOADING
 from pith.jobs import processes
+from pith.jobs.processes import SPARE_SECONDS
 from pith.jobs.queue import MAIN_QUEUE, MAP_QUEUE, SENTIMENT_QUEUE
 from pith.storage import jobs as stored
 from pith.workspace.home import database, sweep
@@ -29,8 +30,6 @@ SPINNING = 15  # or if it computes this many times as long without a report
 LOOKS = 4  # in HUNG_SECONDS; a laptop's sleep, however long, then counts as only one
 IDLE_SHARE = 0.002  # of a core; a crowded machine leaves a worker far more
 SWEEP_SECONDS = 60
-# How long a worker stands by, holding 400 MB, after a job was last expected.
-SPARE_SECONDS = float(os.environ.get("PITH_SPARE_SECONDS", 600))
 
 _ENDED = (
     "The job's process ended unexpectedly; the machine may have run out of memory. "

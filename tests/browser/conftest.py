@@ -5,13 +5,13 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from pith.engine.text.preprocessing import Preprocessing
-from tests.browser.driving import LEAN, QUIET, Server, find_chromium
+from tests.browser.driving import LEAN, QUIET, SHORT_LIVED, Server, find_chromium
 from tests.generated import AWKWARD_COLUMN, fit, without_a_map_job, write_survey
 
 
 @pytest.fixture(scope="package", autouse=True)
 def _no_spare():
-    """Most of these servers train nothing. The main journey asks for its spare worker."""
+    """Most of these servers need no model. The main journey has its processes start ahead."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PITH_SPARE_SECONDS", "0")
         yield
@@ -24,7 +24,7 @@ def browser():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("no Chromium on PATH; PITH_TEST_BROWSER may name one")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=QUIET + LEAN)
+        chromium = playwright.chromium.launch(executable_path=path, args=QUIET + LEAN + SHORT_LIVED)
         yield chromium
         chromium.close()
 

@@ -15,6 +15,10 @@ from playwright.sync_api import expect
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 180  # seconds; a first run may have to download the encoder
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# A test's page does not live long enough to repay optimising its scripts, or collecting garbage.
+SHORT_LIVED = [
+    "--js-flags=--no-maglev --no-turbofan --initial-old-space-size=1024 --min-semi-space-size=64"
+]
 LEAN = ["--disable-gpu", "--force-prefers-reduced-motion"]
 
 expect.set_options(timeout=30_000)
