@@ -19,7 +19,7 @@ OnSaved = Callable[[Session, int], None]
 
 
 @contextmanager
-def staged(db: Database, coding: Coding, pieces: Iterable[bytes]) -> Iterator[int]:
+def staged(db: Database, coding: Coding, pieces: Iterable[bytes] = ()) -> Iterator[int]:
     """Write a coding's chunks unseen, for the block to publish. A failure removes them."""
     coding.writer = db.writer()
     with db.write() as session:
@@ -27,12 +27,7 @@ def staged(db: Database, coding: Coding, pieces: Iterable[bytes]) -> Iterator[in
         session.add(coding)
     try:
         for position, data in enumerate(pieces):
-            db.require_room(len(data))
-            with db.write() as session:
-                _require(session, coding.id)
-                session.add(
-                    CodingChunk(coding_id=coding.id, kind=CODES, position=position, data=data)
-                )
+            put_chunk(db, coding.id, CODES, position, data)
         yield coding.id
     except BaseException:
         with db.write() as session:
@@ -89,11 +84,11 @@ def put_map(session: Session, coding_id: int, data: bytes) -> None:
     session.merge(CodingChunk(coding_id=coding_id, kind=MAP, position=0, data=data))
 
 
-def put_cues(db: Database, coding_id: int, position: int, data: bytes) -> None:
+def put_chunk(db: Database, coding_id: int, kind: str, position: int, data: bytes) -> None:
     db.require_room(len(data))
     with db.write() as session:
         _require(session, coding_id)
-        session.merge(CodingChunk(coding_id=coding_id, kind=CUES, position=position, data=data))
+        session.merge(CodingChunk(coding_id=coding_id, kind=kind, position=position, data=data))
 
 
 def publish_cues(session: Session, coding_id: int) -> None:
@@ -104,14 +99,6 @@ def learned_chunk(db: Database, coding_id: int, key: str, position: int) -> byte
     place = {"coding_id": coding_id, "kind": LEARNED + key, "position": position}
     with db.read() as session:
         return session.scalar(select(CodingChunk.data).filter_by(**place))
-
-
-def put_learned_chunk(db: Database, coding_id: int, key: str, position: int, data: bytes) -> None:
-    db.require_room(len(data))
-    with db.write() as session:
-        _require(session, coding_id)
-        place = {"coding_id": coding_id, "kind": LEARNED + key, "position": position}
-        session.merge(CodingChunk(**place, data=data))
 
 
 def keep_learned(db: Database, run_id: int, keys: Collection[str]) -> None:

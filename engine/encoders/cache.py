@@ -101,9 +101,17 @@ class DiskCache(Cache):
     """One folder per encoder and precision, holding one file per block."""
 
     def __init__(self, folder: Path, room: float = math.inf) -> None:
-        super().__init__(room)
-        self.folder = folder
-        for path in _newest_blocks(folder, min(room, MOST_BYTES)):
+        self.folder, self._most = folder, min(room, MOST_BYTES)
+        self._open()
+
+    def add(self, hashes: np.ndarray, vectors: np.ndarray) -> None:
+        if self._room <= 0:  # the oldest go, since the latest are those that are read again
+            self._open()
+        super().add(hashes, vectors)
+
+    def _open(self) -> None:
+        super().__init__(self._most)
+        for path in _newest_blocks(self.folder, self._most):
             with contextlib.suppress(*_DAMAGE):
                 self._enter(map_arrays(path)["hashes"], partial(map_arrays, path))
 

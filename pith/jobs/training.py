@@ -1,10 +1,12 @@
 """Train a run or code a file, and save the result whole or not at all."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -88,6 +90,29 @@ class Texts:
             yield batch.column(0).to_pylist()
 
 
+@dataclass
+class _Draft:
+    """One column's coding, before it is published.
+
+    A chunk is coded when it is first asked for. A learning that follows it through a large file
+    then finds each chunk's token states still in the cache, and embeds nothing again.
+    """
+
+    id: int
+    texts: Texts
+    uncoded: Iterator[tuple[int, bytes]]  # codes each further chunk, and gives its position
+
+    def rows(self) -> Iterator[Rows]:
+        chunks = chain(codings.chunks(database(), self.id, codings.CODES), self.rest())
+        for data, cells in zip(chunks, self.texts.chunks(), strict=True):
+            yield Coded.from_parquet(data), pa.chunked_array([cells], pa.string())
+
+    def rest(self) -> Iterator[bytes]:
+        for position, data in self.uncoded:
+            codings.put_chunk(database(), self.id, codings.CODES, position, data)
+            yield data
+
+
 def train(
     texts: Texts,
     recipe: Recipe,
@@ -117,9 +142,10 @@ def train(
     guided = earlier.as_examples(recipe) if earlier else recipe
     coder = _fit(texts, column.unique().to_pylist(), guided, device, stages, cluster)
     coded = partial(_coded_here, coder=coder, progress=stages)
-    with _staged(texts, coded, stages, is_training=True) as (dataset_id, coding_ids):
+    with _staged(texts, coded, stages, is_training=True) as (dataset_id, drafts):
+        edits = _learned_from(earlier, coder, drafts[0], stages) if earlier else []
+        coding_ids = _finished(drafts, stages)
         coding_id = coding_ids[0]
-        edits = _learned_from(earlier, coder, coding_id, texts, stages) if earlier else []
         metrics = dict(coder.run.info.metrics)
         if label_column is not None:
             metrics |= _against_labels(coding_id, texts.column(label_column), recipe.seed)
@@ -140,7 +166,7 @@ def train(
                 codebooks.append(session, codebook, Outline(coder.run), [edit])
             _publish(session, coding_ids, codebook.id, setup, on_saved)
     is_helped = cluster or (coder.encoder and coder.encoder.elsewhere)
-    if not is_helped:  # or the pace would not be this process's
+    if not (is_helped or earlier):  # or the pace would not be that of this process's coding
         _record_speed(forecast, coder, stages)
     return coding_id
 
@@ -181,20 +207,10 @@ def _fit(
     return Coder(run, encoder, run.info.device)
 
 
-def _learned_from(
-    earlier: EarlierCodes, coder: Coder, coding_id: int, texts: Texts, stages: Stages
-) -> list[Edit]:
-    stages.stage("Learning")
+def _learned_from(earlier: EarlierCodes, coder: Coder, draft: _Draft, stages: Stages) -> list[Edit]:
     run, review, worker = coder.run, earlier.review(coder.run, stages.note), recoding.here(coder)
-    learned = reviews.taught(run, [review], _stored_rows(coding_id, texts), worker)
-    chunks = _stored_rows(coding_id, texts)
-    return [review, reviews.recode(run, coding_id, chunks, [review], learned, worker)]
-
-
-def _stored_rows(coding_id: int, texts: Texts) -> Iterator[Rows]:
-    stored = codings.chunks(database(), coding_id, codings.CODES)
-    for data, cells in zip(stored, texts.chunks(), strict=True):
-        yield Coded.from_parquet(data), pa.chunked_array([cells], pa.string())
+    learned = reviews.taught(run, [review], draft.rows(), worker)
+    return [review, reviews.recode(run, draft.id, draft.rows(), [review], learned, worker)]
 
 
 def _get_ready() -> None:
@@ -213,15 +229,15 @@ def apply(
     on_saved: OnSaved | None = None,
 ) -> int:
     """Code a file with a run and save the codes, a chunk at a time. Returns the coding's id."""
+    edits = codebooks.current(run_id).edits
 
     def save(coded: Callable[[Texts], Iterable[Chunk]], worker: recoding.Worker) -> int:
-        with _staged(texts, coded, stages, is_training=False) as (dataset_id, coding_ids):
-            if latest_learning(edits := codebooks.current(run_id).edits):
-                stages.stage("Applying what was learned")
-                for coding_id, own in zip(coding_ids, texts.each, strict=True):
-                    for position, rows in enumerate(_stored_rows(coding_id, own)):
-                        recoding.recoded(database(), coding_id, position, rows, edits, worker)
-                        stages.advance((position + 1) / texts.chunk_count)
+        with _staged(texts, coded, stages, is_training=False) as (dataset_id, drafts):
+            if latest_learning(edits):
+                for draft in drafts:
+                    for position, rows in enumerate(draft.rows()):
+                        recoding.recoded(database(), draft.id, position, rows, edits, worker)
+            coding_ids = _finished(drafts, stages)
             setup = _setup(texts, dataset_id, run_id, stages)
             with database().write() as session:
                 codebook_id = stored_runs.codebook_of(session, run_id).id
@@ -238,7 +254,8 @@ def apply(
     load_models()
     coder = open_coder(run_id, device=device, cached=True, progress=stages)
     coding_id = save(partial(_coded_here, coder=coder, progress=stages), recoding.here(coder))
-    _record_speed(forecast, coder, stages)
+    if not latest_learning(edits):
+        _record_speed(forecast, coder, stages)
     return coding_id
 
 
@@ -263,8 +280,8 @@ def device_for(run_id: int, wanted: str, progress: Progress) -> str:
 @contextmanager
 def _staged(
     texts: Texts, coded: Callable[[Texts], Iterable[Chunk]], stages: Stages, *, is_training: bool
-) -> Iterator[tuple[int, list[int]]]:
-    """Write the file, if it is new, and each column's codes, and give their ids. Nothing shows
+) -> Iterator[tuple[int, list[_Draft]]]:
+    """Write the file, if it is new, and give its id and a draft for each column. Nothing shows
     until the block publishes.
     """
     stages.stage("Coding")
@@ -276,18 +293,24 @@ def _staged(
     place = {"dataset_id": dataset_id, "date_column": texts.date_column, "is_training": is_training}
     try:
         with ExitStack() as unpublished:
-            coding_ids = []
+            drafts = []
             for own in texts.each:
                 coding = tables.Coding(text_column=own.text_column, **place)
+                coding_id = unpublished.enter_context(codings.staged(database(), coding))
                 pieces = _reported(coded(own), texts.chunk_count, stages)
-                staged = codings.staged(database(), coding, pieces)
-                coding_ids.append(unpublished.enter_context(staged))
-            stages.stage("Saving")
-            yield dataset_id, coding_ids
+                drafts.append(_Draft(coding_id, own, enumerate(pieces)))
+            yield dataset_id, drafts
     except BaseException:
         if is_new:
             stored_datasets.remove(database(), dataset_id)
         raise
+
+
+def _finished(drafts: list[_Draft], stages: Stages) -> list[int]:
+    for draft in drafts:
+        deque(draft.rest(), maxlen=0)
+    stages.stage("Saving")
+    return [draft.id for draft in drafts]
 
 
 def _coded_here(texts: Texts, coder: Coder, progress: Progress) -> Iterator[Chunk]:

@@ -29,7 +29,8 @@ def recoded(
     learned, before = found
     if (data := codings.learned_chunk(db, coding_id, learned.key, position)) is None:
         own = worker(partial(learning.recode, learned=learned, before=before, rows=rows))
-        codings.put_learned_chunk(db, coding_id, learned.key, position, data := own.to_parquet())
+        data = own.to_parquet()
+        codings.put_chunk(db, coding_id, codings.LEARNED + learned.key, position, data)
     return rows[0].recoded(Coded.from_parquet(data), learned.key)
 
 

@@ -66,7 +66,7 @@ def _store_cues(view: View, progress: Progress) -> None:
         found = sentiment.find_cues(
             [cleaned[cell] for cell in cells.to_pylist()], cleaning.languages
         )
-        codings.put_cues(view.db, view.id, position, sentiment.cues_to_bytes(found))
+        codings.put_chunk(view.db, view.id, codings.CUES, position, sentiment.cues_to_bytes(found))
         progress.advance((done := done + len(coded)) / view.dataset.rows)
 
 

@@ -8,16 +8,22 @@ import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
+from benchmarks import generated
 from pith import exports
 from pith.cli import cli
 from pith.engine.codebook import edits
 from pith.engine.coding import coder
 from pith.engine.coding.predictions import Status
+from pith.engine.encoders import sentence
+from pith.engine.progress import Stages
 from pith.engine.tables import ReadOptions
 from pith.engine.tables.table import Spool
+from pith.engine.training.recipe import Recipe
 from pith.jobs import training
 from pith.workspace import codebooks, datasets, views
+from pith.workspace.earlier_codes import EarlierCodes
 from tests.generated import TEXT_COLUMN, answers, fit, write_survey
+from tests.probing import BRIEF
 
 
 @pytest.fixture
@@ -45,6 +51,34 @@ def test_an_export_never_joins_the_vectors(view, tmp_path, monkeypatch):
     monkeypatch.setattr(views, "_coded", lambda *_: pytest.fail("every row was loaded"))
     written = exports.to_folder(view.streaming(), tmp_path / "streamed")
     assert [path.read_bytes() for path in written] == expected
+
+
+def test_learning_embeds_no_row_twice_in_a_file_that_outgrows_the_cache(tiny, monkeypatch):
+    monkeypatch.setattr(datasets, "CHUNK_ROWS", 50)
+    monkeypatch.setattr(sentence, "MOST_TOKEN_BYTES", 30_000)  # a chunk's take about 11,000
+    read, real = [], sentence.SentenceEncoder._read_block
+
+    def counted(self, texts, advance):
+        read.extend(texts)
+        return real(self, texts, advance)
+
+    def file(seed):
+        texts = generated.texts(500, (4, 8), seed)
+        lines = (f"{text},{'AB'[row % 2] * (row < 20)}" for row, text in enumerate(texts))
+        return texts, datasets.read("\n".join(["text,code", *lines]).encode(), f"{seed}.csv")
+
+    monkeypatch.setattr(sentence.SentenceEncoder, "_read_block", counted)
+    recipe = Recipe(encoder=tiny, settings={**BRIEF, "training_texts": 100})
+    (texts, upload), (later, wave) = file(1), file(2)
+    source = training.Texts(upload, 0)
+    earlier = EarlierCodes.read([upload.column(1)], source.column, 0, ())
+    view = views.get(training.train(source, recipe, Stages({}), earlier=earlier))
+    assert len(view.coding.main) == 500 and edits.latest_learning(view.codebook.edits)
+    assert set(texts) <= set(read) and len(read) <= 500 + 100 + 10  # the sample, and the names
+
+    read.clear()
+    training.apply(view.run_id, training.Texts(wave, 0), Stages({}))
+    assert sorted(filter(None, read)) == sorted(later)
 
 
 def wide_table(rows):
