@@ -1,8 +1,10 @@
 """What Pith needs of Streamlit beyond its public API. Each has a test that depends on it."""
 
 import sys
+from collections.abc import Callable
+from typing import cast
 
-from streamlit.runtime import memory_media_file_storage
+from streamlit.runtime import fragment, memory_media_file_storage
 from streamlit.runtime.scriptrunner_utils.script_run_context import get_script_run_ctx
 
 # Past this size Streamlit knows a download by a few samples of it, and would serve an earlier
@@ -18,6 +20,15 @@ def forget_fragments() -> None:
     """
     if context := get_script_run_ctx():
         context.fragment_storage.clear()
+
+
+def repeat_on_page(draw: Callable[[], None], page: str | None, seconds: float) -> None:
+    """Run a fragment that every page has, but under a name of this page's own.
+
+    Under one name it would outlive `forget_fragments`, since the next page brings it back.
+    """
+    named = fragment._fragment(draw, run_every=seconds, additional_hash_info=str(page))
+    cast("Callable[[], None]", named)()
 
 
 def is_back_or_forward() -> bool:

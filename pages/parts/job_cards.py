@@ -10,7 +10,7 @@ from pith.charts.shapes import topic_colour
 from pith.engine.errors import InputError
 from pith.jobs import forecasts, queue, sentiments
 from pith.jobs.queue import CANCELLED, DONE, FAILED, QUEUED, RUNNING
-from pith.pages.parts import charts, context, literal, navigation, tab
+from pith.pages.parts import charts, context, internals, literal, navigation, tab
 from pith.workspace import views
 
 REFRESH_SECONDS = 1
@@ -50,10 +50,9 @@ def announce() -> None:
         here.watched |= {job.id for job in queue.listed(finished=0)}
         here.has_seen_jobs = True
     if here.watched and here.page not in _PAGES_WITH_CARDS:
-        _follow_watched()
+        internals.repeat_on_page(_follow_watched, here.page, REFRESH_SECONDS)
 
 
-@st.fragment(run_every=REFRESH_SECONDS)
 def _follow_watched() -> None:
     here = tab.this()
     watched = [job for job in queue.listed() if job.id in here.watched]

@@ -107,7 +107,9 @@ def test_a_reload_keeps_the_question_and_its_topics_are_announced_on_any_page(bu
     notice = page.locator(".st-key-ready-notice")
     expect(notice).to_contain_text(re.compile("theme.*3.csv", re.DOTALL), timeout=PATIENCE * 1000)
     without_a_map_job(3)
+    page.evaluate(f"() => {{ {LATE.replace('500', '1000')} }}")  # so that a tick is on its way
     press(page, "See the topics")
     expect(page).to_have_url(re.compile(r"/topics\?run=3&"))
+    page.wait_for_timeout(2000)
     expect(page.locator("h1")).to_have_text("Topics")
     expect(notice).to_have_count(0)
