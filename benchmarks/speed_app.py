@@ -53,7 +53,7 @@ def one_round(page: Page, texts: pd.DataFrame, look: float) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--look", type=float, default=10, metavar="SECONDS")
+    parser.add_argument("--look", type=float, default=5, metavar="SECONDS")
     parser.add_argument("file", type=Path)
     given = parser.parse_args()
     texts, rounds = pd.read_csv(given.file)[["text"]].dropna().drop_duplicates()[:ANSWERS], []
