@@ -140,7 +140,7 @@ def train(
     if not cluster:
         stages.expect(forecast.stages, str(forecast))
     guided = earlier.as_examples(recipe) if earlier else recipe
-    coder = _fit(texts, guided, device, stages, cluster)
+    coder = _fit(texts, column, guided, device, stages, cluster)
     coded = partial(_coded_here, coder=coder, progress=stages)
     with _staged(texts, coded, stages, is_training=True) as (dataset_id, drafts):
         edits = _learned_from(earlier, coder, drafts[0], stages) if earlier else []
@@ -173,13 +173,14 @@ def train(
 
 def _fit(
     texts: Texts,
+    cells: pa.ChunkedArray,
     recipe: Recipe,
     device: str,
     stages: Stages,
     cluster: Cluster | None,
 ) -> Coder:
     recipe = replace(recipe, word_vectors=recipe.word_vectors and resolve_name(recipe.word_vectors))
-    bags = bags_of_words(texts.all_cells.unique().to_pylist(), recipe, stages)
+    bags = bags_of_words(cells.unique().to_pylist(), recipe, stages)
     encoder = open_encoder(
         resolve_name(bags.encoder_name),
         device,
