@@ -12,7 +12,7 @@ from scipy import sparse
 
 from pith.engine.coding.predictions import Spans
 from pith.engine.models.result import Corpus, Words
-from pith.engine.vectors import NONE, ranges, to_bytes, unit
+from pith.engine.vectors import BLOCK, NONE, ranges, to_bytes, unit
 
 _PAUSE = regex.compile(r"[,;:.!?…\n•()，、；。！？؟،।](?!\d)|\s[-–—/&+]\s")
 _SENTENCE_END = regex.compile(r"[.!?…]\s|[\n。！？؟।]")
@@ -90,7 +90,6 @@ def _spans(
     parts, held = np.arange(len(row)), ranges(first, last - first)
     part, columns = np.repeat(parts, last - first), words.columns[held]
     known, ones = columns != NONE, np.ones(len(held), np.float32)
-    holding = sparse.csr_array((ones, (part, np.arange(len(held)))), (len(row), len(held)))
     return Spans(
         row,
         start,
@@ -99,8 +98,22 @@ def _spans(
         sparse.csr_array(
             (ones[known], (part[known], columns[known])), (len(row), corpus.counts.shape[1])
         ),
-        to_bytes(holding @ unit(words.states[held])),
+        _mean_states(words.states, first, last - first),
     )
+
+
+def _mean_states(states: np.ndarray, first: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """A block of stretches at a time: as floats, a training set's states would take a gigabyte."""
+    means = np.zeros((len(first), states.shape[1]), np.int8)
+    for start in range(0, len(first), BLOCK):
+        some = slice(start, start + BLOCK)
+        held, edges = ranges(first[some], lengths[some]), np.cumsum([0, *lengths[some]])
+        holding = sparse.csr_array(
+            (np.ones(len(held), np.float32), np.arange(len(held)), edges),
+            (len(edges) - 1, len(held)),
+        )
+        means[some] = to_bytes(holding @ unit(states[held]))
+    return means
 
 
 def _dense(matrix: sparse.csr_array, first: int, last: int) -> np.ndarray:

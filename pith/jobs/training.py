@@ -181,6 +181,8 @@ def _fit(
 ) -> Coder:
     recipe = replace(recipe, word_vectors=recipe.word_vectors and resolve_name(recipe.word_vectors))
     bags = bags_of_words(cells.unique().to_pylist(), recipe, stages)
+    # Arrow would keep what those passes over the column used, all through training.
+    pa.default_memory_pool().release_unused()
     encoder = open_encoder(
         resolve_name(bags.encoder_name),
         device,

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pith.engine.coding.reading import pooled
-from pith.engine.coding.stretches import stretches
+from pith.engine.coding.stretches import _mean_states, stretches
 from pith.engine.encoders.sentence import Tokens
 from pith.engine.vectors import to_bytes, unit
 
@@ -25,6 +25,14 @@ def test_a_words_state_is_the_mean_of_its_own_tokens():
     found = pooled(Tokens(np.array([5, 3]), places, states), np.array([0, 0, 1, 1]), words)
     assert unit(found[0]) == pytest.approx(unit(unit(states[1:3]).sum(axis=0)), abs=0.01)
     assert np.array_equal(found[1:], [states[3], states[6], np.zeros(16)])
+
+
+def test_a_stretchs_vector_is_the_mean_of_its_words_in_whichever_block(monkeypatch):
+    monkeypatch.setattr("pith.engine.coding.stretches.BLOCK", 2)
+    states = to_bytes(np.random.default_rng(0).normal(size=(9, 16)))
+    first, lengths = np.array([0, 2, 4, 4, 5]), np.array([2, 1, 0, 0, 4])
+    wanted = [unit(states)[a : a + n].sum(axis=0) for a, n in zip(first, lengths, strict=True)]
+    assert _mean_states(states, first, lengths) == pytest.approx(to_bytes(np.array(wanted)), abs=1)
 
 
 @pytest.mark.parametrize(
