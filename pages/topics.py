@@ -96,9 +96,10 @@ def _overview(view: View, column: int) -> _Row | None:
     # Themes are suggested only until the analyst has made one.
     grouped = _themes(view) if order == BY_THEME and not has_nets else []
     rows = _suggested(view, grouped) if grouped else _listed(view, as_tree=order == BY_THEME)
-    most = max(_bar(view, row).value for row in rows)  # or "Nothing" would dwarf every topic
-    rows += [_line(view, k) for k in view.lines.of_kind(NO_REASON) if view.lines.sizes[k]]
-    bars = [bar._replace(value=min(bar.value, most)) for bar in map(partial(_bar, view), rows)]
+    aside = [_line(view, k) for k in view.lines.of_kind(NO_REASON) if view.lines.sizes[k]]
+    # These get a figure and no bar: to scale, "Nothing" would dwarf every topic.
+    bars = [_bar(view, row) for row in rows] + [_bar(view, row)._replace(value=0) for row in aside]
+    rows += aside
     with header:
         _offer_data(view, grouped)
 
@@ -110,18 +111,13 @@ def _overview(view: View, column: int) -> _Row | None:
     height = MOST_VISIBLE * charts.ROW_PIXELS
     with st.container(height=height if len(rows) > MOST_VISIBLE else "content", border=False):
         position = charts.ranked_bars(
-            bars,
-            "overview",
-            clicked,
-            chosen=chosen,
-            characters=28 if view.has_sentiment else 34,
-            most=most,
+            bars, "overview", clicked, chosen=chosen, characters=28 if view.has_sentiment else 34
         )
     literal.caption(crosstabs.crosstab(view.with_lines(pooled=False), by=()).base_note)
     if view.has_sentiment:
-        st.caption(
-            "A strip runs from praise (blue) to blame (orange); in brackets is their balance."
-        )
+        key = "A strip runs from praise (blue) to blame (orange); in brackets is their balance."
+        hint = " If the question asks only for likes or for dislikes, say so under **Sentiment**."
+        st.caption(key + hint * (not coding.asks))
     return None if position is None or rows[position].column is not None else rows[position]
 
 

@@ -113,6 +113,7 @@ def _pending() -> list[queue.Job]:
 def _compare(coded: list[View]) -> View:
     """Returns the later wave."""
     st.header("What has changed")
+    literal.caption(f"“{coded[-1].question}”")
     labels = [f"{number}. {view.dataset.name}" for number, view in enumerate(coded, 1)]
     pair, sides = [], st.columns(2)
     for side, title, default in zip(
