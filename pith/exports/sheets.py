@@ -111,8 +111,9 @@ def summary(view: View) -> Sheet:
     }
     empty = [None] * len(shares(0))
     rows += [(None, name, int(which.sum()), *empty) for name, which in totals.items()]
-    for k in (k for k in asked.of_kind(NO_REASON) if asked.sizes[k]):
-        rows.append((None, asked.topics[k].name, int(asked.sizes[k]), *shares(k)))
+    if kinds := [k for k in asked.of_kind(NO_REASON) if asked.sizes[k]]:
+        rows.append((None, "The rows without a reason, by kind:", None, *empty))
+        rows += [(None, asked.topics[k].name, int(asked.sizes[k]), *shares(k)) for k in kinds]
     rows.append((None, comparisons.base_note(view), None, *empty))
     names = ["topic", "name", "count", "percent of answers", "percent of everyone asked"]
     return _sheet("Summary", names[: 3 + len(empty)], rows)

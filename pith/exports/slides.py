@@ -24,7 +24,7 @@ _COLOURS = {TOPIC: "#2a9d8f", NET: ACCENT, NO_REASON: NEUTRAL}
 
 def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
     report, dataset = Report.of(view, *others), view.dataset
-    about = f"{dataset.name}{' (synthetic)' * dataset.synthetic} · {dataset.rows:,} rows"
+    about = f"{dataset.name} · {dataset.rows:,} rows{' of a synthetic sample' * dataset.synthetic}"
     deck = Deck(report.title, f"{about}\n{date.today():%B %Y}")
     for question in report.questions:
         if question.has("shares"):
@@ -135,14 +135,15 @@ def _table(deck: Deck, table: Crosstab) -> None:
 def _quotes(deck: Deck, question: Question, about: str) -> None:
     view, lines = question.view, question.view.lines
     topics = [k for k in lines.ranking if lines.about[k].kind == TOPIC and lines.sizes[k]]
-    width = BODY[2] / QUOTED_TOPICS
+    width, quoted = BODY[2] / QUOTED_TOPICS, set[str]()
     for page in tables.pages(topics[: QUOTE_SLIDES * QUOTED_TOPICS], QUOTED_TOPICS):
         deck.slide(view.question, "In their own words", f"{question.total.base_note} {about}")
         for place, k in enumerate(page):
             texts = [Text(f"{lines.topics[k].name} ({lines.shares[k]:.0%})", 17, ACCENT, bold=True)]
             room = QUOTED_CHARACTERS
-            for quote in quotes.of(view, k, QUOTES):
+            for quote in quotes.of(view, k, QUOTES, quoted):
                 if len(texts) == 1 or len(quote.text) + len(quote.who) <= room:
+                    quoted.add(quote.text)
                     texts.append(Text(f"“{' '.join(shortened(quote.text, room).split())}”", 15))
                     texts += [Text(quote.who, 11, FAINT)] * bool(quote.who)
                     room -= len(quote.text) + len(quote.who) + 40

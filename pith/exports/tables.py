@@ -51,7 +51,7 @@ def bases(table: Crosstab, columns: Sequence[Across] = ()) -> dict[str, list[flo
 
 
 def letter(column: Across) -> str:
-    return column.letter + "*" * bool(column.letter and column.tally.small)
+    return column.letter + "*" * bool(column.variable and column.tally.small)
 
 
 def percent(column: Across, line: int) -> str:

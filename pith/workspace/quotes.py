@@ -1,5 +1,6 @@
 """A topic's quotes, as reports and slides hand them on."""
 
+from collections.abc import Set
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -16,24 +17,27 @@ QUOTED_SHARE = 0.25  # of a topic's mentions, from which a tone is quoted
 class Quote(NamedTuple):
     text: str
     who: str  # its tone, and the values of the columns that the analyst chose to show beside quotes
+    is_pinned: bool = False
 
 
-def of(view: View, column: int, count: int) -> list[Quote]:
-    """The columns of a pooled question take turns."""
-    each = (_of_column(own, column, count) for own in view.counted_columns)
+def of(view: View, column: int, count: int, quoted: Set[str] = frozenset()) -> list[Quote]:
+    """The columns of a pooled question take turns. Texts already `quoted` give way to others."""
+    each = (_of_column(own, column, count + len(quoted)) for own in view.counted_columns)
     found = {quote.text: quote for quote in chain(*zip_longest(*each)) if quote}
-    return list(found.values())[:count]
+    return sorted(found.values(), key=lambda own: own.text in quoted and not own.is_pinned)[:count]
 
 
 def _of_column(view: View, column: int, count: int) -> list[Quote]:
     rows, tones, found = _rows(view, column, count), view.coding.tones, []
+    pinned = pinned_rows(view.coded, view.coding, column).tolist()
     for row, text in zip(rows.tolist(), view.readable(rows), strict=True):
         mentions = view.coding.mentions.within(view.coded, row)
         at = next((own.start for own in mentions if own.column == column), 0)
         values = (_attribute(view, position, row) for position in view.setup.beside_quotes)
         tone = "" if tones is None else Tone(tones[row, column]).label.capitalize()
-        quote = Quote(quotes.excerpt(text, at), " · ".join(filter(None, [tone, *values])))
-        found.append(Quote(*map(quotes.masked, quote)) if view.setup.masked else quote)
+        parts = quotes.excerpt(text, at), " · ".join(filter(None, [tone, *values]))
+        words, who = map(quotes.masked, parts) if view.setup.masked else parts
+        found.append(Quote(words, who, row in pinned))
     return found
 
 

@@ -20,7 +20,7 @@ from pith.engine.codebook import edits
 from pith.engine.errors import InputError
 from pith.engine.tables import read_table
 from pith.engine.tables.read import spss
-from pith.workspace import codebooks, comparisons, setups, uploads, views
+from pith.workspace import codebooks, comparisons, quotes, setups, uploads, views
 from pith.workspace.home import database
 from tests.generated import fit
 from tests.probing import BRIEF
@@ -273,6 +273,18 @@ def test_the_report_and_the_slides_follow_one_choice(cases, pith, tmp_path):
     pith("export", 1, "--out", "out", "--format", "html", "--section", "quotes", "--no-mask")
     page = (tmp_path / "out/report.html").read_text()
     assert "jo@example.org" in page and "What people are saying" not in page
+
+
+def test_a_text_quoted_under_another_topic_gives_way_unless_it_is_pinned(cases):
+    view = views.get(1).with_lines()
+    row = view.coding.rows_of(0)[0]
+    codebooks.edit(
+        view.codebook, edits.Pin(view.coding.topics[0].id, (int(view.coded.hashes[row]),))
+    )
+    view = views.get(1).with_lines()
+    pinned, *others = quotes.of(view, 0, 3)
+    again = quotes.of(view, 0, 3, {quote.text for quote in (pinned, *others)})
+    assert len(again) == 3 and again[0] == pinned and not set(others) & set(again)
 
 
 def test_several_questions_are_coded_exported_and_carried_to_the_next_wave(pith, tmp_path):
