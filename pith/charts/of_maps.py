@@ -14,7 +14,7 @@ from pith.workspace.views import View
 
 HEIGHT = 580
 MOST_IN_SVG = 3000  # points; more need WebGL, which not every browser has
-MOST_NAMES, MOST_WORDS = 40, 600  # that get a try at a free spot; every centroid is named
+MOST_NAMES, MOST_WORDS = 40, 600  # that get a try at a free spot; every topic is named
 ROOM = 26_000  # square pixels for each topic among its words
 HOVER_CHARACTERS = 120
 _WIDTH = 1000  # in pixels, roughly; only to keep labels apart
