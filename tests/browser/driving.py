@@ -16,8 +16,10 @@ ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 180  # seconds; a first run may have to download the encoder
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 # A test's page does not live long enough to repay optimising its scripts, or collecting garbage.
+# Nor is a function to be parsed a second time, for a stack trace or after its bytecode was dropped.
 SHORT_LIVED = [
-    "--js-flags=--no-maglev --no-turbofan --initial-old-space-size=1024 --min-semi-space-size=64"
+    "--js-flags=--no-maglev --no-turbofan --initial-old-space-size=1024 --min-semi-space-size=64 "
+    "--no-enable-lazy-source-positions --no-flush-bytecode --stack-trace-limit=0"
 ]
 LEAN = ["--disable-gpu", "--force-prefers-reduced-motion"]
 
@@ -38,9 +40,8 @@ def free_port():
 class Server:
     """`pith serve` on a data folder."""
 
-    own_session = (
-        False  # Linux then gives even its low-priority jobs a fair share of a busy machine
-    )
+    # In a session of its own, Linux gives even its low-priority jobs a share of a busy machine.
+    own_session = False
 
     def __init__(self, home, **environment):
         self.home, self.port = Path(home), free_port()
