@@ -143,9 +143,7 @@ def _every_topic(view: View, changes: Changes, timeline: Timeline) -> None:
             "peak": config.TextColumn("Peak", help="A period that stands out from all others."),
         },
     )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Tick a topic to draw it above.", width="stretch")
-        charts.offer_data("changes", data)
+    charts.footer("Tick a topic to draw it above.", "changes", data)
 
 
 def _largest(view: View, timeline: Timeline, key: str, as_share: bool) -> None:

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from pith.engine.coding.predictions import Spans
 from pith.engine.models.result import Corpus, Words
-from pith.engine.vectors import BLOCK, NONE, ranges, to_bytes, unit
+from pith.engine.vectors import BLOCK, NONE, one_hot, ranges, to_bytes, unit
 
 _PAUSE = regex.compile(r"[,;:.!?…\n•()，、；。！？؟،।](?!\d)|\s[-–—/&+]\s")
 _SENTENCE_END = regex.compile(r"[.!?…]\s|[\n。！？؟।]")
@@ -107,11 +107,9 @@ def _mean_states(states: np.ndarray, first: np.ndarray, lengths: np.ndarray) -> 
     means = np.zeros((len(first), states.shape[1]), np.int8)
     for start in range(0, len(first), BLOCK):
         some = slice(start, start + BLOCK)
-        held, edges = ranges(first[some], lengths[some]), np.cumsum([0, *lengths[some]])
-        holding = sparse.csr_array(
-            (np.ones(len(held), np.float32), np.arange(len(held)), edges),
-            (len(edges) - 1, len(held)),
-        )
+        held, count = ranges(first[some], lengths[some]), len(lengths[some])
+        stretch = np.repeat(np.arange(count), lengths[some])
+        holding = one_hot(stretch, np.arange(len(held)), (count, len(held)))
         means[some] = to_bytes(holding @ unit(states[held]))
     return means
 

@@ -40,6 +40,15 @@ def offer_data(name: str, columns: Columns | Callable[[], Columns], version: str
     behind.csv_button(make, name + version, f"data-{name}", "Download this chart's data")
 
 
+def footer(
+    note: str, name: str, columns: Columns | Callable[[], Columns], version: str = ""
+) -> None:
+    """A note under a chart, with `offer_data`'s button at its end."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption(note, width="stretch")
+        offer_data(name, columns, version)
+
+
 def draw(chart: Chart, key: str, note: str = "", *, clicks: bool = True) -> tuple[int, int] | None:
     """Draw a chart over a note and its CSV button. Returns the clicked trace and point.
 
@@ -51,9 +60,7 @@ def draw(chart: Chart, key: str, note: str = "", *, clicks: bool = True) -> tupl
             point = clicked(figure, f"{chart.name}-{key}", height=chart.height)
         else:
             show(figure, f"{chart.name}-{key}", height=chart.height)
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.caption(note, width="stretch")
-            offer_data(chart.name, chart.data, f"-{crc32(key.encode()):08x}")
+        footer(note, chart.name, chart.data, f"-{crc32(key.encode()):08x}")
     return (point["curve_number"], point["point_index"]) if point else None
 
 

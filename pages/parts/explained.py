@@ -116,9 +116,7 @@ def _code(view: View, found: Explanation, key: str) -> None:
         navigation.go("topics", **context.address(view), topic=topics[clicked].id)
     names = [topic.name for topic in topics]
     data = {"topic": [topic.id for topic in topics], "name": names, "weight": weights}
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.caption("The text's weight on each topic.", width="stretch")
-        charts.offer_data(f"code-of-{key}", data)
+    charts.footer("The text's weight on each topic.", f"code-of-{key}", data)
 
 
 def _reason(view: View, found: Explanation, column: int) -> str:

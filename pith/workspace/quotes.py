@@ -17,7 +17,7 @@ QUOTED_SHARE = 0.25  # of a topic's mentions, from which a tone is quoted
 class Quote(NamedTuple):
     text: str
     who: str  # its tone, and the values of the columns that the analyst chose to show beside quotes
-    is_pinned: bool = False
+    is_pinned: bool
 
 
 def of(view: View, column: int, count: int, quoted: Set[str] = frozenset()) -> list[Quote]:
@@ -28,8 +28,8 @@ def of(view: View, column: int, count: int, quoted: Set[str] = frozenset()) -> l
 
 
 def _of_column(view: View, column: int, count: int) -> list[Quote]:
-    rows, tones, found = _rows(view, column, count), view.coding.tones, []
     pinned = pinned_rows(view.coded, view.coding, column).tolist()
+    rows, tones, found = _rows(view, column, count, pinned), view.coding.tones, []
     for row, text in zip(rows.tolist(), view.readable(rows), strict=True):
         mentions = view.coding.mentions.within(view.coded, row)
         at = next((own.start for own in mentions if own.column == column), 0)
@@ -41,7 +41,7 @@ def _of_column(view: View, column: int, count: int) -> list[Quote]:
     return found
 
 
-def _rows(view: View, column: int, count: int) -> np.ndarray:
+def _rows(view: View, column: int, count: int, pinned: list[int]) -> np.ndarray:
     """The pinned quotes. Then those of the commonest tone, by turns with any other common one."""
     topic = view.coded, view.coding, column
     if view.coding.tones is None or not view.coding.sizes[column]:
@@ -51,7 +51,7 @@ def _rows(view: View, column: int, count: int) -> np.ndarray:
     turns = chain(
         *zip_longest(*(telling_rows(*topic, count, tone, view.lean).tolist() for tone in common))
     )
-    rows = dict.fromkeys([*pinned_rows(*topic).tolist(), *(r for r in turns if r is not None)])
+    rows = dict.fromkeys([*pinned, *(r for r in turns if r is not None)])
     return np.array(list(rows)[:count], np.int64)
 
 
