@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pith.engine.errors import InputError
     from pith.estimator import TopicModel
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.3.0.dev0"
 __all__ = ["InputError", "TopicModel", "__version__"]
 
 # A wheel holds engine/, storage/ and pages/ inside this package; a checkout holds them beside it.

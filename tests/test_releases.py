@@ -19,7 +19,7 @@ from pith.server import backups
 from pith.workspace import codebooks, reviews, runs, views
 from tests.fixtures import keep_release
 from tests.fixtures.keep_files import REAL_TEXTS
-from tests.fixtures.keep_release import NEW_TEXTS, codes, described
+from tests.fixtures.keep_release import NEW_TEXTS, codes, counted, described
 from tests.generated import apply, fit, write_survey
 from tests.probing import assert_sound, sql
 
@@ -31,6 +31,12 @@ def assert_same_codes(found, expected, tolerance):
     for row, wanted in zip(found, expected, strict=True):
         numbers = pytest.approx(wanted["numbers"], abs=tolerance, nan_ok=True)
         assert row == {**wanted, "numbers": numbers}
+
+
+def assert_codes_as_it_did(view, texts, expected, tolerance):
+    """Unlike stored codes, new ones pass through this machine's arithmetic."""
+    found = codes(views.code_texts(view, texts[: len(expected)])[1])
+    assert_same_codes(found, expected, tolerance)
 
 
 def test_this_release_is_kept():
@@ -56,8 +62,9 @@ def test_a_kept_database_means_what_it_meant(release, home, request):
     for view, wanted in zip(views.listed(), expected, strict=True):
         found = described(view)
         assert_same_codes(found.pop("codes"), wanted.pop("codes"), 2e-5)  # kept to five places
-        # Unlike stored codes, new ones pass through this machine's arithmetic.
-        assert_same_codes(codes(views.code_texts(view, NEW_TEXTS)[1]), wanted.pop("new"), 1e-3)
+        assert_codes_as_it_did(view, NEW_TEXTS, wanted.pop("new"), 1e-3)
+        if "counted" in wanted:
+            found["counted"] = counted(view)
         assert found == wanted
     assert all(exports.to_bytes(views.get(1), name) for name in exports.FILES)
     codebooks.redo(codebooks.current(1))
@@ -103,7 +110,7 @@ def test_a_kept_backup_is_restored_with_its_codes(kept, home):
         assert_same_codes(found.pop("codes"), wanted.pop("codes"), 2e-5)
         new = wanted.pop("new")
         if view.run.info.encoder == "corpus":
-            assert_same_codes(codes(views.code_texts(view, REAL_TEXTS)[1]), new, 1e-3)
+            assert_codes_as_it_did(view, REAL_TEXTS, new, 1e-3)
         assert found == wanted
     assert_sound(home)
 
@@ -117,7 +124,7 @@ def test_a_kept_run_with_a_pretrained_encoder_codes_new_texts_as_it_did(kept):
     except DownloadError:
         pytest.skip("the encoder is not downloaded, and the hub cannot be reached")
     # Another processor rounds the encoder's products otherwise.
-    assert_same_codes(codes(views.code_texts(view, REAL_TEXTS)[1]), expected["1"]["new"], 0.02)
+    assert_codes_as_it_did(view, REAL_TEXTS, expected["1"]["new"], 0.02)
 
 
 def test_a_kept_codebook_file_codes_as_it_did(kept):
@@ -129,7 +136,7 @@ def test_a_kept_codebook_file_codes_as_it_did(kept):
     )
     found = described(view)
     assert_same_codes(found["codes"], wanted["codes"], 1e-3)
-    assert_same_codes(codes(views.code_texts(view, REAL_TEXTS)[1]), wanted["new"], 1e-3)
+    assert_codes_as_it_did(view, REAL_TEXTS, wanted["new"], 1e-3)
     assert (found["topics"], found["hidden"]) == (wanted["topics"], wanted["hidden"])
     assert found["history"] == [step for step in wanted["history"] if not step[1]]
 
@@ -139,4 +146,5 @@ def test_a_kept_pickle_codes_as_it_did(kept):
     model = pickle.loads((folder / "model.pickle").read_bytes())
     for copy in (model, pickle.loads(pickle.dumps(model))):
         assert copy.topic_names_ == expected["pickle"]["names"]
-        assert np.allclose(copy.transform(REAL_TEXTS), expected["pickle"]["codes"], atol=1e-3)
+        wanted = expected["pickle"]["codes"]
+        assert np.allclose(copy.transform(REAL_TEXTS[: len(wanted)]), wanted, atol=1e-3)
