@@ -6,8 +6,6 @@ Importing this package is cheap: torch and the rest load when `TopicModel` is fi
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pith import moved  # noqa: F401 (makes the old import paths work)
-
 if TYPE_CHECKING:
     from pith.engine.errors import InputError
     from pith.estimator import TopicModel

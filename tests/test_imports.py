@@ -28,7 +28,6 @@ OTHER_PROCESSES = ("pith.jobs.worker", "pith.jobs.training", "pith.jobs.cluster"
 
 # A module may import those of its own line and of the lines below. It belongs to the longest name.
 LAYERS = (
-    "moved retired",
     "app pages cli __main__",
     "server exports",
     "charts jobs",
@@ -38,7 +37,7 @@ LAYERS = (
     "engine.topics",
     "engine.codebook",
     "engine.coding",
-    "engine.training.run engine.training.recipe",
+    "engine.training.run engine.training.recipe engine.run",
     "engine.statistics",
     "engine.models engine.encoders engine.tables",
     "engine.text",

@@ -100,12 +100,6 @@ def _row_edits(topic: int, texts: tuple[int, ...]) -> dict[str, tuple[e.Edit, st
     }
 
 
-def ticked_off(view: View, rows: np.ndarray, key: str) -> np.ndarray:
-    """List rows with a tick each, and return those unticked. Public since 0.1."""
-    tab.ticks(key).show(view, rows)
-    return tab.ticks(key).unticked(view, rows)
-
-
 @st.dialog("Rename and describe")
 def _describe(view: View, column: int) -> None:
     topic = view.coding.topics[column]

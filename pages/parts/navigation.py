@@ -107,11 +107,6 @@ def link(page: str, label: str, **parameters: object) -> None:
     st.page_link(path(page), label=label, icon=icon, query_params=_as_text(parameters))
 
 
-def number_in_url(name: str) -> int | None:
-    """Public since 0.1. Pages use `take`, which a late rerun cannot mislead."""
-    return _number(st.query_params.get(name))
-
-
 def take(name: str) -> str | None:
     """What the address asked for, once after arriving."""
     here = tab.this()

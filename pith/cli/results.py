@@ -133,16 +133,14 @@ def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) 
 @click.option(
     "--mask/--no-mask", default=None, help="Addresses and long numbers in quotes. Default: masked."
 )
-def export(
-    run: str | tuple[str, ...], out: Path, format: str, wave: int | None, **given: Any
-) -> None:
+def export(run: tuple[str, ...], out: Path, format: str, wave: int | None, **given: Any) -> None:
     """Write the codes of one or more questions of a file, with the codebooks as they now stand.
 
     Example: pith export 3 4 --out results --format sav
     """
     from pith import exports
 
-    views = terminal.questions([run] if isinstance(run, str) else run, wave)
+    views = terminal.questions(run, wave)
     first, *others = terminal.set_up(
         [view.streaming() for view in views],
         given,

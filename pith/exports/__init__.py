@@ -103,11 +103,6 @@ FORMATS = {
 }
 
 
-def _write(sink: IO[bytes], name: str, view: View, others: Sequence[View]) -> None:
-    """A writer that a program has added may know of one question only."""
-    FILES[name](sink, view, *([others] if others else []))
-
-
 def check(view: View, name: str, others: Sequence[View] = ()) -> None:
     """Refuse now what would fail in the middle of a download."""
     if name == "codes.xlsx":
@@ -119,7 +114,7 @@ def check(view: View, name: str, others: Sequence[View] = ()) -> None:
 def to_bytes(view: View, name: str, others: Sequence[View] = ()) -> bytes:
     """`others` are further questions of the same file."""
     sink = io.BytesIO()
-    _write(sink, name, view, others)
+    FILES[name](sink, view, others)
     return sink.getvalue()
 
 
@@ -142,5 +137,5 @@ def to_folder(
     with files.FileSet(folder) as export:
         for name in FORMATS[format]:
             with export.writing(name) as sink:
-                _write(sink, name, view, others)
+                FILES[name](sink, view, others)
     return [folder / name for name in FORMATS[format]]

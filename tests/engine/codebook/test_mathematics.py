@@ -9,7 +9,6 @@ from pith.engine.codebook.rules import holding
 from pith.engine.models.guidance import join_most_alike, silhouette, suggest_topic_count
 from pith.engine.models.result import Corpus
 from pith.engine.vectors import exact_cosines, unit
-from pith.retired import key_words, word_owners
 
 
 def blobs(groups, texts=600):
@@ -57,18 +56,6 @@ def test_keywords_are_whole_words_and_never_patterns(keyword, found, passed_over
     assert holding([keyword], pa.chunked_array([[passed_over, found]])).tolist() == [1]
 
 
-def test_only_a_topic_of_short_answers_gets_a_key_word():
-    # Words: webinar, webinars, card. The first two are one family.
-    counts = sparse.csr_array(np.array([[1, 0, 0], [0, 1, 0], [0, 1, 0], *[[0, 0, 1]] * 3], "f"))
-    lengths, main = np.array([1, 1, 2, 9, 9, 9]), np.array([0, 0, 0, 1, 1, 1])
-    assert key_words(counts, lengths, main, np.array([0, 0, 1])) == {0: 0, 1: 0}
-
-
 def test_the_most_alike_clusters_are_joined_whatever_their_size():
     sums = np.array([[500, 0, 0], [0, 1, 0], [400, 90, 0], [0, 0, 2], [0, 0, 0]], float)
     assert join_most_alike(sums, 3) == [[0, 4, 2], [1], [3]]
-
-
-def test_a_word_belongs_to_a_topic_only_if_its_texts_are_not_spread_out():
-    counts = sparse.csr_array(np.array([[1, 9, 0], [1, 0, 1], [1, 0, 0]], "f"))
-    assert word_owners(counts, np.arange(3)).tolist() == [-1, 0, 1]

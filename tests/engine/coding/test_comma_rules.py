@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from pith.engine.coding.comma_rules import MAX_PARTS, find_parts
 from pith.engine.text.preprocessing import Preprocessing
-from pith.retired import training_units
 
 ENGLISH = Preprocessing()
 
@@ -42,9 +41,3 @@ def test_parts_are_in_order_and_never_overlap(text):
     assert edges == sorted(edges)
     assert len(spans) != 1 and len(spans) <= MAX_PARTS
     assert all(text[a:b].strip() for a, b in spans)
-
-
-def test_lists_give_way_to_their_items_only_where_they_are_common():
-    plain = [f"the parcel number {n} came late" for n in range(20)]
-    assert "blog" in training_units([*plain[:3], "webinars, blog"], ENGLISH)
-    assert training_units([*plain, "webinars, blog"], ENGLISH) == [*plain, "webinars, blog"]
