@@ -51,8 +51,9 @@ class Design:
 class Shift:
     """For each topic, its share in recent and in earlier cells, and two uncorrected tests."""
 
-    before: np.ndarray  # weighted to the recent cells' mix of strata
+    before: np.ndarray
     now: np.ndarray
+    is_up: np.ndarray  # stratum by stratum, which a change in their mix can hide in the shares
     differs: np.ndarray  # the p-value that the shares are equal
     lasts: np.ndarray  # the same, judged against the topic's own swings from cell to cell
 
@@ -81,8 +82,7 @@ class Changes:
     @cached_property
     def moves(self) -> np.ndarray:
         """1 or -1 for a change that survives the correction, and else 0."""
-        signs = np.sign(self.shift.now - self.shift.before)
-        return np.where(self.p_values < ALPHA, signs, 0).astype(int)
+        return np.where(self.p_values < ALPHA, np.where(self.shift.is_up, 1, -1), 0)
 
     @cached_property
     def lasting(self) -> np.ndarray:
@@ -90,7 +90,7 @@ class Changes:
 
     @cached_property
     def verdicts(self) -> list[str]:
-        up = self.shift.now > self.shift.before
+        up = self.shift.is_up
         steady = ("Growing", "Shrinking") if self.like_for_like else ("Higher", "Lower")
         cases = [np.isnan(self.p_values), self.lasting, self.moves != 0]
         words = [
@@ -143,9 +143,7 @@ def find_changes(
     )
     shift = find_shift(tally.effective_counts, tally.effective_bases, design.stratum, design.recent)
     # The tests count a cell by its effective base, which is no measure of its size.
-    before, now = _shares(
-        tally.weighted_counts, tally.weighted_bases, design.stratum, design.recent
-    )
+    before, now = _shares(tally.weighted_counts, tally.weighted_bases, design.recent)
     shift = replace(shift, before=before, now=now)
     recent, unit = design.recent[design.cell], "month" if matched else "day"
     earlier, later = (span(days[used & side], unit) for side in (~recent, recent))
@@ -158,8 +156,7 @@ def _peaks(
 ) -> list[Peak | None]:
     """Each topic's period that stands out most clearly above the rest, if any does.
 
-    A surge may be short or long, so two lengths of period are searched. Each spends half of
-    ALPHA, since only the upper tail of its two-sided test counts.
+    A surge may be short or long, so two lengths of period are searched, each with half of ALPHA.
     """
     units = list(PER_YEAR)
     finer = min(units.index(units_for(days)[1]), len(units) - 2)
@@ -167,7 +164,9 @@ def _peaks(
     for unit in units[finer : finer + 2]:
         table = timeline(members, days, unit, weights).table
         usual = table.rest.shares
-        for cell in zip(*np.nonzero(table.differences > 0), strict=True):
+        for cell in zip(
+            *np.nonzero((table.differences > 0) & (table.p_values < ALPHA / 2)), strict=True
+        ):
             topic, period = cell
             peak = Peak(table.labels[period], table.shares[cell], usual[cell], table.p_values[cell])
             found[topic].append(peak)
@@ -224,15 +223,14 @@ def find_shift(
     swings = proportion((squares - explained).clip(min=1e-12), freedom)
     steady = np.where(freedom > 1, fdtrc(1, freedom, proportion(explained, swings)), 0)
 
-    return Shift(*_shares(counts, bases, stratum, recent), differs, np.maximum(differs, steady))
+    return Shift(*_shares(counts, bases, recent), excess > 0, differs, np.maximum(differs, steady))
 
 
 def _shares(
-    counts: np.ndarray, bases: np.ndarray, stratum: np.ndarray, recent: np.ndarray
+    counts: np.ndarray, bases: np.ndarray, recent: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """In the earlier cells, at the recent ones' mix of strata, and in the recent ones."""
-    late, early = (np.bincount(stratum, bases * side) for side in (recent, ~recent))
-    return counts @ (~recent * (late / early)[stratum]) / late.sum(), counts @ recent / late.sum()
+    """In the earlier cells and in the recent ones, as a chart of them shows."""
+    return counts @ ~recent / (bases @ ~recent), counts @ recent / (bases @ recent)
 
 
 def find_seasons(

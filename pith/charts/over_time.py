@@ -145,7 +145,10 @@ def verdict_in_words(changes: Changes, column: int) -> str:
 
 def _shift_in_words(changes: Changes, column: int) -> str:
     before, now = changes.shift.before[column], changes.shift.now[column]
-    return f"{changes.verdicts[column]}: {before:.1%} before, {now:.1%} now"
+    shares = f"{before:.1%} before, {now:.1%} now"
+    if changes.moves[column] and changes.shift.is_up[column] != (now > before):
+        return f"{changes.verdicts[column]} month for month, though in all {shares}"
+    return f"{changes.verdicts[column]}: {shares}"
 
 
 def changes_data(coding: Counted, changes: Changes) -> dict[str, Any]:

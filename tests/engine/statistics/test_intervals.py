@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -21,10 +21,12 @@ def test_the_interval_is_scipys_wilson_interval(pair):
 
 
 @given(proportions, proportions)
-def test_the_p_value_is_twice_the_smaller_tail_of_scipys_exact_test(one, other):
+@example((3, 40), (0, 200))
+@example((10, 50), (20, 50))
+@example((2600, 90_000), (330, 10_000))
+def test_the_p_value_is_that_of_scipys_exact_test(one, other):
     table = [[count, base - count] for count, base in (one, other)]
-    tails = [stats.fisher_exact(table, side).pvalue for side in ("less", "greater")]
-    expected = min(1, 2 * min(tails))
+    expected = stats.fisher_exact(table).pvalue
     assert difference_p_value(*one, *other) == pytest.approx(expected, rel=1e-6, abs=1e-290)
 
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
 
+from pith.charts import over_time
 from pith.engine.statistics.periods import strays, timeline, units_for
 from pith.engine.statistics.trends import find_changes, find_shift, yearly_wave
 
@@ -153,3 +154,15 @@ def test_the_categories_of_konstanz(shared):
     assert changes.verdicts[litter] == "Growing"
     assert changes.verdicts[lights] == "No clear change"
     assert changes.seasons[lights] in ("November", "December")
+
+
+def test_the_shares_before_and_now_are_the_plain_ones_that_a_chart_shows():
+    month = np.repeat(np.arange(24), [900] * 6 + [100] * 12 + [900] * 6)
+    chance = np.where(month % 12 < 6, 0.3, 0.05) + 0.04 * (month >= 12)
+    raised = np.random.default_rng(0).random(len(month)) < chance
+    days = (np.datetime64("2020-01") + month).astype("datetime64[D]")
+    changes = find_changes(sparse.csr_array(raised[:, None] * 1.0), days)
+    plain = raised[month < 12].mean(), raised[month >= 12].mean()
+    assert (*changes.shift.before, *changes.shift.now) == pytest.approx(plain)
+    assert (changes.moves[0], plain[1] < plain[0]) == (1, True)
+    assert "month for month, though in all" in over_time.headline(changes, 0)
