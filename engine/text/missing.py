@@ -20,6 +20,8 @@ USUAL = (
         "#REF!",
     ),
     *("#VALUE!", "#DIV/0!", "#ERROR!", "[deleted]", "[removed]", "(blank)", "undefined", "UNK"),
+    *("-1", "-66", "{empty}", "(skipped)", "Skipped", "Not answered", "Seen but not answered"),
+    *("Seen but unanswered", "(Did not answer)", "Respondent skipped this question", "Not asked"),
 )
 LONGEST = 80
 # These might be a complaint, so they count only in brackets, in capitals or beside a number.
@@ -27,7 +29,7 @@ _WORDS = (
     "blank|empty|missing|deleted|removed|redacted|null|none|nil|n/?a|nan|nat|void|unknown|unset"
     "|skipped|refused|invalid|masked|unavailable|not completed|media omitted|leer|gelöscht|fehlend"
     "|no (?:data|value|text|entry|reply|content|answer|response|comment|subject)|vide|supprimé"
-    "|vacío|en blanco|vuoto|vazio|leeg|(?:deleted|removed) by .*"
+    "|空|跳过|no label|vacío|en blanco|vuoto|vazio|leeg|(?:deleted|removed) by .*"
 )
 _PHRASES = (
     "not (?:set|answered|asked|provided|given|specified|stated|recorded|shown|displayed|entered"
@@ -41,6 +43,12 @@ _PHRASES = (
     "|(?:this|the) (?:guest|user|customer|reviewer) (?:did not|didn.t) (?:leave|write) a .*"
     "|(?:comment|message|review|post) (?:deleted|removed)(?: by \\w+)?"
     "|nicht (?:beantwortet|angegeben)|sans réponse|non renseigné|sin (?:respuesta|datos)"
+    "|seen but not answered|not (?:reached|responded|completed or not displayed)|none given"
+    "|(?:the )?(?:respondent |user )?(?:skipped|did not (?:answer|respond(?: to)?))"
+    "(?: (?:this |the )?question)?|(?:logic(?:al)?|legitimate|valid) skip|skipped by logic"
+    "|(?:n/?a|not applicable)[ (-]+(?:skipped|not asked)\\)?|(?:field )?left blank|nothing entered"
+    "|no response given|declined to answer|übersprungen|keine angabe|niet beantwoord"
+    "|overgeslagen|omitid[oa]|no contesta|non risposto|não respondid[oa]|sem resposta|[未無]回答"
 )
 _ERRORS = (
     "name|value|ref|div/0|null|num|error|spill|calc|wert|bezug|zahl|nom|valeur|nombre|valor|núm"
@@ -52,7 +60,8 @@ _LABELS = "refus\\w+|don.?t know|inapplicable|not applicable|dk|rf"
 _CODE = re.compile(
     r"(?:-\d{1,4}|9+[5-9]|9{2,}0|8{2,}|7{2,}|6{3,})(?:[.,]0+)?"
     rf"|(?:-\d{{1,4}}|9+[6-9])(?:\.|:| =| -|=)? ?(?:{_WORDS}|{_PHRASES}|{_LABELS})"
-    rf"|[\[(<{{#*_-]+ ?(?:{_WORDS}|{_PHRASES}) ?[\])>}}#*_-]+|(?:{_PHRASES})\.?"
+    rf"|[\[(<{{#*_-]+ ?(?:{_WORDS}|{_PHRASES}|-\d\d?) ?[\])>}}#*_-]+|(?:{_PHRASES})\.?"
+    r"|#(?:skipped|empty|blank|missing)|no[t_]*_(?:answer|response|asked|shown|seen|displayed)\w*"
     rf"|#[¡¿]?(?:{_ERRORS})[!?]|#(?:N/[ADB]|NV|Н/Д)|Err:5\d\d|#{{3,}}|\\N|NA_\w+_|\.[a-z]"
     # HL7's flavours of null come first.
     r"|(?-i:UNK|NASK|ASKU|NAVU|NAV|MSK|NI|INV|NaT|BLANK|EMPTY|MISSING|REFUSED|SKIPPED|DELETED"

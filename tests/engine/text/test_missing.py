@@ -4,7 +4,8 @@ from pith.engine.text.preprocessing import Preprocessing
 
 CODES = """-99|-7|-99.0|999|9998|99 = Don't know|-9. Refused|UNK|ASKU|MISSING|#NAME?|#WERT!
 |#¿NOMBRE?|#NV|Err:502|##N/A##|[deleted]|[Removed by moderator]|(blank)|<NA>|(not set)
-|\\N|[object Object]|Did not answer|No description provided.|<p>-66</p>"""
+|\\N|[object Object]|Did not answer|No description provided.|<p>-66</p>
+|Seen but not answered|Skipped|NOT_ANSWERED|{empty}|Logic skip|(跳过)|Respondent did not answer"""
 
 
 @pytest.mark.parametrize("cell", CODES.replace("\n", "").split("|"))
@@ -24,6 +25,7 @@ def test_a_missing_value_code_is_no_answer(cell):
         "#FAIL!",
         "No reply",
         "Never answered",
+        "Skipped my street",
         "(too dear)",
         "Ni",
     ],
@@ -34,4 +36,5 @@ def test_an_answer_is_none(cell):
 
 def test_the_usual_codes_count_in_a_later_file_but_not_in_an_old_run():
     assert Preprocessing.detect(["The van was late"], "en").is_non_answer("[Deleted]")
+    assert Preprocessing.detect(["The van was late"], "en").is_non_answer("Seen but not answered")
     assert not Preprocessing().is_non_answer("-99")
