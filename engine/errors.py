@@ -1,6 +1,7 @@
 """Faults, and the words in which an analyst is told of them."""
 
 import errno
+import tempfile
 
 
 class InputError(ValueError):
@@ -12,6 +13,10 @@ def is_gpu_out_of_memory(error: BaseException) -> bool:
     # cuBLAS and cuDNN cannot even start on a card that has no room for their handles.
     said = any(own in str(error) for own in ("out of memory", "ALLOC_FAILED", "_NOT_INITIALIZED"))
     return said or type(error).__name__ == "OutOfMemoryError"
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def plain_words(error: Exception) -> str:
@@ -26,8 +31,10 @@ def plain_words(error: Exception) -> str:
             "A library could not be loaded. On Windows, PyTorch needs Microsoft's Visual C++ "
             "Redistributable: winget install Microsoft.VCRedist.2015+.x64"
         )
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The disk is full. Free some space and try again."
+    if is_disk_full(error) or "No usable temporary directory" in str(error):
+        if _has_temporary_room():
+            return "The disk is full. Free some space and try again."
+        return "The temporary folder is full. Free some space, or set TMPDIR to another folder."
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename} could not be used: {error.strerror}. Check the path."
     first_line = str(error).partition("\n")[0][:300]
@@ -35,3 +42,12 @@ def plain_words(error: Exception) -> str:
         f"Pith met a fault of its own ({type(error).__name__}: {first_line}). "
         "Try again; the terminal that runs Pith has the details."
     )
+
+
+def _has_temporary_room() -> bool:
+    try:
+        with tempfile.TemporaryFile() as trial:
+            trial.write(bytes(2**20))
+    except OSError:
+        return False
+    return True

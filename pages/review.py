@@ -15,6 +15,7 @@ from pith.workspace.views import View
 
 TEACH, BY_TOPIC, CHECK = "Teach Pith", "By topic", "Check the coding"
 SCREEN, TOPIC_SCREEN = 10, 20  # answers
+MOST_REFUSALS = 3  # on show
 BATCH = 20  # reviews, after which Pith learns
 
 
@@ -74,20 +75,20 @@ def _learn(here: Desk, view: View) -> View:
         if not reviews.takes_a_job(view):
             with st.spinner("Learning from your reviews"), here.lock:
                 if _waiting(view := views.get(view.id)):
-                    reviews.learn(view)
-                    here.seen = views.get(view.id)
+                    here.learn(view)
         elif not any(job.is_active for job in queue.learning_jobs(view.run_id)):
             queue.start_learning(view)
     except InputError as error:
-        here.refusal = error
+        here.refusals.append(str(error))
     return views.get(view.id)
 
 
 def _notices(here: Desk, view: View, section: str) -> None:
-    if refusal := here.refusal:
-        here.refusal = None
-        with style.revealed("refusal-of-step", id(refusal)):
-            literal.error(refusal)
+    if refusals := here.refusals:
+        with style.revealed("refusal-of-step", len(refusals)):
+            for refusal in dict.fromkeys(refusals[-MOST_REFUSALS:]):
+                literal.error(refusal)
+            st.button("Close", "close-refusals", on_click=refusals.clear, type="tertiary")
     job = next(iter(queue.learning_jobs(view.run_id)), None)
     if job and job.is_active:
         _follow(job.id)
@@ -144,6 +145,10 @@ def _by_topic(here: Desk, view: View, column: int) -> None:
 
 def _check(here: Desk, view: View) -> None:
     due, size = checks.under_way(view)
+
+    def next_due(passed: list[int]) -> np.ndarray:
+        return np.asarray(due[~np.isin(due, passed)][:SCREEN])
+
     task = (view.id, CHECK, sum(isinstance(edit, e.Draw) for edit in view.codebook.edits))
     # The last answer of a check may still be corrected, until its screen is confirmed.
     is_on_show = here.task == task and here.screens and not here.wants_next
@@ -153,10 +158,11 @@ def _check(here: Desk, view: View) -> None:
         accuracy.start(view)
         return
     with st.container(), st.spinner("Choosing the answers"):
-        screen = here.screen(view, task, lambda shown: np.asarray(due[:SCREEN]))
+        screen = here.screen(view, task, next_due, blind=True)
         st.caption(
-            "These were drawn at random. Give each the topics that you would have given it: Pith "
-            "is scored on the codes that it had before it saw any of them."
+            "These were drawn at random, and Pith's codes are hidden. Give each its topics"
+            + ", and each of those its sentiment if you want that measured too" * here.has_sentiment
+            + "."
         )
     status = f"{size - len(due):,} of {size:,} checked"
     desk.show(here, view, screen, None, status=status, done=size - len(due), goal=size)

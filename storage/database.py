@@ -19,7 +19,7 @@ from sqlalchemy.pool import NullPool
 from pith.engine.errors import InputError
 from pith.storage import files
 
-SCHEMA = "0003"  # the newest revision in migrations/versions
+SCHEMA = "0004"  # the newest revision in migrations/versions
 MIGRATIONS = Path(__file__).parent / "migrations"
 WAIT_SECONDS = 60
 LOG_WAIT_SECONDS = 1  # writers wait while the log is being emptied

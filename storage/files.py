@@ -15,7 +15,7 @@ from uuid import uuid4
 
 from filelock import FileLock
 
-from pith.engine.errors import InputError
+from pith.engine.errors import InputError, is_disk_full
 
 UNFINISHED = ".pith-unfinished-"
 _DRAFTS, _LOCK, _TURN = "drafts", "lock", ".pith-turn"
@@ -156,7 +156,7 @@ def _naming(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if is_disk_full(error):
             why = "the disk is full. Free some space and try again"
         elif isinstance(error, PermissionError):
             why = (

@@ -111,6 +111,17 @@ def append(
     codebook.revision += 1
 
 
+def rewrite(session: Session, codebook: Codebook, edit_id: int, content: Json, mark: str) -> None:
+    """Put another edit in one's place, which others count by. It gets an id of its own."""
+    old = session.get_one(Edit, edit_id)
+    place = {"codebook_id": codebook.id, "position": old.position, "joined": old.joined}
+    new = Edit(**place, summary=old.summary + mark, created=old.created, content=content)
+    session.delete(old)
+    session.flush()
+    session.add(new)
+    codebook.revision += 1
+
+
 def step(session: Session, codebook: Codebook, *, back: bool) -> Edit | None:
     """Undo the last change in force, or redo the first undone one. Returns its first edit."""
     open_to_it = [change for change in changes(session, codebook) if change[0].undone != back]

@@ -107,6 +107,17 @@ class Edit(Base):
     joined: Mapped[bool] = mapped_column(default=False, server_default="0")
 
 
+class Claim(Base):
+    """An answer that is on a reviewer's screen."""
+
+    __tablename__ = "claims"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    text: Mapped[int] = mapped_column(primary_key=True)  # its hash
+    reviewer: Mapped[str]
+    made: Mapped[float] = mapped_column(default=time.time)
+
+
 class Coding(Base):
     """The run's codes for a dataset. The codebook's edits are applied to them on reading."""
 

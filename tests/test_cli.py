@@ -153,7 +153,12 @@ def test_review_files_go_out_and_come_back_from_a_spreadsheet(pith, trained):
     check = pd.read_excel("c.xlsx", dtype=str, engine="calamine")
     assert check["row"].tolist() == read("next.csv")["row"].tolist()
     assert not set(check["row"]) & set(batch["row"][:15])
-    check.assign(codes=["-"] * 8 + check["suggested"][8:].tolist()).to_excel("c.xlsx", index=False)
+    coding = views.get(1).coding
+    assert list(check) == ["row", "text", "codes", "topics_to_choose_from"]
+    assert set(check["topics_to_choose_from"].dropna()) == {topic.name for topic in coding.topics}
+    members = coding.members[check["row"].astype(int).to_numpy() - 1].tolil().rows
+    given = ["|".join(coding.topics[k].name for k in own) or "-" for own in members]
+    check.assign(codes=["-"] * 8 + given[8:]).to_excel("c.xlsx", index=False)
     assert "check of 40 answers drawn at random" in pith("review", 1, "--import", "c.xlsx").out
     figures = json.loads(pith("accuracy", 1, "--json").out)
     assert figures["checked"] == 40
@@ -161,6 +166,27 @@ def test_review_files_go_out_and_come_back_from_a_spreadsheet(pith, trained):
     assert figures["f1"] == pytest.approx(2 * 32 / 72, abs=0.03)
     assert {own["recall"] for own in figures["topics"]} <= {1, None}
     assert "corrected share" in pith("accuracy", 1).out
+
+
+def test_a_review_file_that_would_miscode_or_swamp_a_run_is_refused(pith, trained):
+    pith("review", 1, "--next", 20, "--out", "next.csv")
+    batch = read("next.csv").assign(codes=lambda own: own["suggested"])
+
+    def refusal(table, run=1):
+        table.to_csv("back.csv", index=False)
+        return pith("review", run, "--import", "back.csv", status=2).err
+
+    sorted_in_part = [*batch["text"][:4][::-1], *batch["text"][4:]]
+    assert "has the text of another row" in refusal(batch.assign(text=sorted_in_part))
+    many = ["|".join(f"new {row} {n}" for n in range(30)) for row in range(20)]
+    assert "605 topics" in refusal(batch.assign(codes=many))
+    pith("fit", "survey.csv", "--topics", 2, "--encoder", "corpus", "--model", "lda")
+    pith("apply", 1, "survey.csv")
+    pith("review", 1, "--wave", 2, "--next", 20, "--out", "other.csv")
+    other = read("other.csv").assign(codes=lambda own: own["suggested"])
+    assert "made from run 1" in refusal(other, 2)
+    assert "made from run 1" in refusal(other.drop(columns="suggested"), 2)
+    assert not any(view.codebook.edits for view in views.listed())
 
 
 def test_fit_says_what_it_left_out_and_exports_the_cells_as_they_were(pith):

@@ -48,7 +48,7 @@ def topic_rows(
 ) -> np.ndarray:
     """Different answers under a topic that nobody has confirmed, the least sure first."""
     rows = coding.rows_of(column)
-    judged = coding.read[rows] | (coding.judged[rows][:, [column]].toarray()[:, 0] > 0)
+    judged = coding.decided(rows)[:, column]
     rows = distinct(coded.hashes, rows[offered[rows] & ~judged])[0]
     chances = coding.chances[rows][:, [column]].toarray()[:, 0]
     ordered = rows[np.lexsort((coded.hashes[rows], chances))]

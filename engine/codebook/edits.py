@@ -194,10 +194,12 @@ class Merge(_Edit):
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         # A text that was taken out of only some of them may rightly count under the whole.
-        joined, untagged = {self.topic, *self.others}, ledger.untagged
-        rows = (untagged.span[untagged.topic == topic] for topic in joined)
-        out_of_all = np.isin(untagged.span, reduce(np.intersect1d, rows))
-        untagged.keep(out_of_all | ~np.isin(untagged.topic, list(joined)))
+        # And whoever reviewed a text for some of them has had their say on the whole.
+        joined = {self.topic, *self.others}
+        for marks in (ledger.untagged, ledger.unasked):
+            rows = (marks.span[marks.topic == topic] for topic in joined)
+            in_all = np.isin(marks.span, reduce(np.intersect1d, rows))
+            marks.keep(in_all | ~np.isin(marks.topic, list(joined)))
         ledger.reshape(*joined)
         ledger.drop_idle_tones(list(joined), cutoff)
         for mentions in ledger.every:
@@ -252,7 +254,7 @@ class Split(_Edit):
     def _hand_down(self, ledger: Ledger) -> None:
         """What a person said of a row holds in whichever piece it lands."""
         ledger.reshape(self.topic)
-        for mentions in (ledger.untagged, ledger.toned):
+        for mentions in (ledger.untagged, ledger.toned, ledger.unasked):
             own = mentions.take(mentions.topic == self.topic)
             for topic_id in self.new_ids():
                 mentions.add(own.span, topic_id, own.strength)
@@ -351,9 +353,15 @@ class _NewTopic(_Edit):
     name: str
     centre: Vector
     first_id: int
+    reaches_reviewed: bool  # whether rules and learning may give it to texts reviewed before it
 
     def change_topics(self, outline: Outline) -> None:
         outline.topics.append(outline.new_topic(self.first_id, self.name, self.centre))
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        if self.reaches_reviewed:
+            reviewed = ledger.manual & (ledger.status == Status.CODED)
+            ledger.unasked.add(np.flatnonzero(reviewed), self.first_id, 1)
 
     def new_ids(self) -> range:
         return range(self.first_id, self.first_id + 1)
@@ -368,12 +376,14 @@ class Add(_NewTopic):
     centre: Vector
     rule: Rule
     first_id: int = 0
+    reaches_reviewed: bool = True
 
     def change_topics(self, outline: Outline) -> None:
         _check_rule(self.rule, outline)
         super().change_topics(outline)
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        super().change_rows(ledger, cutoff)
         ledger.follow(self.rule, ledger.fit_of(self.rule), self.first_id, cutoff)
 
 
@@ -402,6 +412,7 @@ class Create(_NewTopic):
     name: str
     centre: Vector
     first_id: int = 0
+    reaches_reviewed: bool = True
 
 
 @dataclass(frozen=True)
@@ -425,6 +436,8 @@ class Review(_Edit):
         return {("text", text) for text in self.texts}
 
     def summary(self, before: Outline) -> str:
+        if not self.texts:
+            return "Took a review back"
         if len(self.texts) != 1:
             return f"Reviewed {_texts(self.texts)}"
         return f"Reviewed 1 text: {_named(before, *self.topics[0]) or 'no topic fits'}"
@@ -434,8 +447,8 @@ class Review(_Edit):
 class Learn(_Edit):
     """Heads for all the topics as they then stood, taught by the manual codes until then.
 
-    The latest takes the place of the model's codes, and of rules from examples. What it gives for
-    a file is worked out once, and stored under its `key`.
+    The latest takes the place of the model's codes. What it gives for a file is worked out once,
+    and stored under its `key`.
     """
 
     key: str
@@ -445,6 +458,7 @@ class Learn(_Edit):
     # What it did to the file on show: the rows that it changed, and a topic's id, gains and losses.
     changed: int = 0
     moves: tuple[tuple[int, int, int], ...] = ()
+    keeps_rules: bool = True  # whether what rules from examples found stays under their topics
 
     @classmethod
     def of(cls, heads: Heads, taught: int) -> "Learn":
@@ -479,6 +493,7 @@ class Draw(_Edit):
     file: int  # see `file_hash`
     since: int
     texts: tuple[int, ...]  # in the order drawn; a text comes once for each of its rows
+    is_blind: bool = True  # whether the reviewer is kept from seeing Pith's codes
 
     def change_topics(self, outline: Outline) -> None:
         _check_hashes(self.texts)
@@ -559,9 +574,12 @@ Edit = (
     | Asks
     | Toned
 )
+STRUCK_OUT = Review((), ())  # holds the place of a manual code that was taken back out of turn
 Manual = Assign | Dismiss | Review
 Labelling = Rename | Describe | Group | Pin | Asks | Toned
 _KINDS: dict[str, type[Edit]] = {kind.__name__.lower(): kind for kind in Edit.__args__}
+# What an edit means that was stored without one of these fields.
+_AS_IN_0_2 = {"reaches_reviewed": False, "keeps_rules": False, "is_blind": False}
 
 
 def latest_learning(edits: Sequence[Edit]) -> tuple[Learn, tuple[Edit, ...]] | None:
@@ -615,7 +633,7 @@ def from_json(stored: Mapping[str, Any]) -> Edit:
     """Raises ValueError for anything that is not an edit."""
     if not isinstance(kind := stored.get("kind"), str) or kind not in _KINDS:
         raise ValueError("an edit is of an unknown kind")
-    edit: Edit = _parser(kind).validate_python(stored)
+    edit: Edit = _parser(kind).validate_python({**_AS_IN_0_2, **stored})
     return edit
 
 

@@ -25,7 +25,7 @@ from pith.engine.models.registry import resolve_settings
 from pith.engine.training.recipe import LONGEST_NAME, MAX_TOPICS, Category
 from pith.engine.training.run import Run, RunInfo
 
-FORMAT = 2  # a reader of format 1 would code a run that reads word states by the comma rules
+FORMAT = 3  # it rises whenever an earlier reader would give a file's texts other codes
 SUFFIX = ".pith"
 _MANIFEST, _ARRAYS, _DIGEST = "pith.manifest", "pith.arrays", "pith.sha256"
 

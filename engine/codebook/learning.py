@@ -90,7 +90,7 @@ def gather(
     if not len(rows):
         raise InputError("There is nothing to learn from yet. Review a few answers first.")
     texts, wanted = [cells[row] for row in rows], coding.members[rows].toarray()
-    judged = coding.read[rows, None] | (coding.judged[rows].toarray() > 0)
+    judged = coding.decided(rows)
     draft, former = _draft(run, e.drafting(edits), manual)[rows].toarray(), None
     if len(missing) and current and first and (learned := e.latest_learning(edits)):
         coding, former = _shown_whole(run, edits, current), learned[0]
@@ -162,11 +162,14 @@ def recode(
 ) -> Coded:
     """What a learning makes of some rows, for `Coded.recoded`. `before` are its draft's edits."""
     heads, texts = learned.heads, _answers(coder, rows)
-    draft, row_of = _draft(coder.run, before, rows), {text: row for row, text in enumerate(texts)}
+    draft = apply_codebook(coder.run, rows[0], before, rows[1])
+    row_of = {text: row for row, text in enumerate(texts)}
 
     def code(distinct: list[str], corpus: Corpus) -> Coded:
-        own = draft[[row_of.get(text, 0) for text in distinct]].toarray()
-        return with_mentions(distinct, corpus, heads.code(distinct, corpus, own), EVEN)
+        at = [row_of.get(text, 0) for text in distinct]
+        kept = (draft.by_example[at].toarray() > 0) & learned.keeps_rules
+        codes = heads.code(distinct, corpus, draft.members[at].toarray(), kept)
+        return with_mentions(distinct, corpus, codes, EVEN)
 
     found = code_once_each(texts, partial(_blocks, coder, progress=progress), code)
     # The texts' counts and vectors are stored once, with the model's codes.

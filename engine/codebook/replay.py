@@ -47,7 +47,7 @@ class Outline:
         self.hidden: set[int] = set()
         self.cutoff = run.info.cutoff
         self.gives_chances = run.info.reads_words  # or else the cut-off is one of cosines
-        self.asks = 0
+        self.asks: int | None = None
         self.last_id = len(self.topics)
         self._dimensions, self._words = run.centres.shape[1], len(run.words)
         for edit in edits:
@@ -132,6 +132,8 @@ class Ledger:
         self.refused = Mentions.none()  # by the analyst: no rule may give these again
         self.untagged = Mentions.none()  # those of them that learning may not give either
         self.by_hand = Mentions.none()  # by the analyst: no keyword may take these away
+        self.unasked = Mentions.none()  # topics that are newer than a manual row's review
+        self.by_example = Mentions.none()  # those `given` by a rule with examples
         self.toned = Mentions.none()  # by the analyst, each with a Tone as its strength
         self.tone_splits: list[ToneSplit] = []  # whose pieces are as the split made them
         self._stretches = Mentions.none()  # the model's, which a person's codes do not withdraw
@@ -149,7 +151,8 @@ class Ledger:
     @property
     def every(self) -> tuple[Mentions, ...]:
         own = self.guesses, self.key_words, self._stretches, self.code
-        return *own, self.given, self.refused, self.untagged, self.by_hand, self.toned
+        decided = self.refused, self.untagged, self.by_hand, self.toned, self.unasked
+        return *own, self.given, self.by_example, *decided
 
     def _predict(self, ids: np.ndarray) -> None:
         """`ids` are NO_ID, and then those of the topics that the rows were coded by."""
@@ -165,10 +168,11 @@ class Ledger:
         for split in self.tone_splits:  # the heads know a subject far better than its tone
             piece = self.pieces(split, split.pieces, cutoff)
             self.move((self.guesses, self.code, self._stretches), split.pieces, piece)
-        refused = self._pairs(self.untagged)
+        refused, unasked = self._pairs(self.untagged), self._pairs(self.unasked)
 
         def overruled(own: Mentions) -> np.ndarray:
-            return np.asarray(self.manual[self.row[own.span]] | np.isin(self._pairs(own), refused))
+            decided = self.manual[self.row[own.span]] & ~np.isin(self._pairs(own), unasked)
+            return np.asarray(decided | np.isin(self._pairs(own), refused))
 
         self.guesses.topic[overruled(self.guesses)] = NO_ID
         self.code.keep(~overruled(self.code))
@@ -215,11 +219,14 @@ class Ledger:
 
     def follow(self, rule: Rule, fit: np.ndarray, topic: int, cutoff: float) -> None:
         """Give `topic` to the spans that a rule found (`fit` > 0), within the rule's reach."""
-        if self._awaits_learning:  # which takes over from every rule but plain keywords
+        if self._awaits_learning:  # whose codes stand for every rule but plain keywords
             if not rule.keywords or rule.reach != "all":
                 return
             fit = self._holding(rule.keywords)
-        free = ~self.manual & ~np.isin(self.coded.hashes, np.array(rule.unticked, np.int64))
+        free = ~self.manual
+        if rule.reach != "closer":  # which would take a person's codes away
+            free[self.unasked.span[self.unasked.topic == topic]] = True
+        free &= ~np.isin(self.coded.hashes, np.array(rule.unticked, np.int64))
         free[self.refused.span[self.refused.topic == topic]] = False
         earned, rows = self.earned(cutoff), len(self.coded)
         free[self.row[earned.span[earned.topic == topic]]] = False
@@ -234,6 +241,8 @@ class Ledger:
             found[:rows] &= (fit[:rows] > own) | ~self._has_topic(earned)
             self.withdraw(np.flatnonzero(found), None)
         self.given.add(np.flatnonzero(found), topic, fit[found])
+        if rule.examples:
+            self.by_example.add(np.flatnonzero(found), topic, 1)
 
     def obey(self, topic: Topic, cutoff: float) -> None:
         """Give and take a topic by its keywords. Where a text holds both kinds, `never` wins."""
@@ -326,7 +335,8 @@ class Ledger:
             return np.asarray(within if topic is None else within & (mentions.topic == topic))
 
         self.guesses.topic[hit(self.guesses)] = NO_ID
-        for mentions in (self.code, self.given, self.by_hand, self.key_words):
+        given = self.given, self.by_hand, self.by_example
+        for mentions in (self.code, self.key_words, self.unasked, *given):
             mentions.keep(~hit(mentions))
 
 
@@ -379,6 +389,10 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
     status = np.where((ledger.status == Status.CODED) & ~counted, Status.UNCERTAIN, ledger.status)
     part_topic, parts = np.full(len(ledger.coded.parts), NONE), earned.of_parts(rows)
     part_topic[parts.span - rows] = parts.topic
+
+    def by_row(mentions: Mentions) -> sparse.csr_array:
+        return one_hot(ledger.row[mentions.span], _columns(mentions.topic, topics), shape)
+
     return Coding(
         topics=topics,
         weights=_document_codes(ledger, topics, members, main),
@@ -392,7 +406,9 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
         set_aside=had_topic & ~counted,
         mentions=earned,
         read=ledger.manual,
-        judged=one_hot(ledger.row[judged.span], _columns(judged.topic, topics), shape),
+        judged=by_row(judged),
+        unasked=by_row(ledger.unasked),
+        by_example=by_row(ledger.by_example),
         chances=_chances(ledger, topics),
         asks=outline.asks,
         toned=_toned(ledger, topics),

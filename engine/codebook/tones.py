@@ -18,8 +18,8 @@ PIECES = ("positive", "negative", "neutral or mixed")
 Said = Mapping[tuple[int, int], int]  # a Tone, by a row and a topic's id
 
 
-def asks(edits: Sequence[e.Edit]) -> int:
-    return next((edit.lean for edit in reversed(edits) if isinstance(edit, e.Asks)), 0)
+def asks(edits: Sequence[e.Edit]) -> int | None:
+    return next((edit.lean for edit in reversed(edits) if isinstance(edit, e.Asks)), None)
 
 
 def taught(judge: Judge, edits: Sequence[e.Toned]) -> Judge:
@@ -55,14 +55,11 @@ def toned(coded: Coded, coding: Coding, cues: sparse.csr_array, said: Said) -> e
 def split(coded: Coded, coding: Coding, column: int, judge: Judge) -> e.SplitByTone:
     assert coding.tones is not None
     topic, rows = coding.topics[column], coding.rows_of(column)
-    tones, decided, corrected = (
-        own[rows][:, [column]].toarray()[:, 0]
-        for own in (coding.tones, coding.judged, coding.toned)
+    tones, corrected = (
+        own[rows][:, [column]].toarray()[:, 0] for own in (coding.tones, coding.toned)
     )
-    is_manual, piece = (
-        coding.read[rows] | (decided > 0) | (corrected > 0),
-        np.minimum(tones, Tone.NEUTRAL) - 1,
-    )
+    is_manual = coding.decided(rows)[:, column] | (corrected > 0)
+    piece = np.minimum(tones, Tone.NEUTRAL) - 1
     members = [piece == number for number in range(len(PIECES))]
     centres = (topic.centre + unit(coded.whole.vectors[rows[own]]).sum(axis=0) for own in members)
     return e.SplitByTone(
@@ -70,6 +67,6 @@ def split(coded: Coded, coding: Coding, column: int, judge: Judge) -> e.SplitByT
         tuple(f"{topic.name[: LONGEST_NAME - len(own) - 2]}, {own}" for own in PIECES),
         tuple(tuple(to_bytes(centre[None])[0].tolist()) for centre in centres),
         judge=(tuple(judge.polarity.tolist()), tuple(judge.neutrality.tolist())),
-        asks=coding.asks,
+        asks=judge.asks if coding.asks is None else coding.asks,
         placed=tuple(tuple(set(coded.hashes[rows[own & is_manual]].tolist())) for own in members),
     )

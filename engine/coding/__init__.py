@@ -15,7 +15,7 @@ from pith.engine.statistics.tally import Tally
 from pith.engine.vectors import one_hot
 
 _BY_ROW = ("main", "confidence", "status", "part_topic", "set_aside", "read")
-_MATRICES = ("weights", "members", "chances", "judged", "toned")
+_MATRICES = ("weights", "members", "chances", "judged", "unasked", "by_example", "toned")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,10 +109,13 @@ class Coding(Counted):
     # Rows whose every topic a person has decided on, and rows x topics that were decided singly.
     read: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     judged: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
+    # Rows x topics: those that did not yet exist when a row was read, and so are still open.
+    unasked: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
+    by_example: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
     # Rows x topics: the strength of each mention, also of those under the cut-off.
     chances: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
     basis: Basis = field(default_factory=Basis)
-    asks: int = 0  # 1 if the question asks for likes, and -1 for dislikes
+    asks: int | None = None  # by the analyst: 1 if the question asks for likes, -1 for dislikes
     # Rows x topics: the Tone that a person gave a mention, and, once worked out, that of every one.
     toned: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
     tones: sparse.csr_array | None = None
@@ -121,6 +124,11 @@ class Coding(Counted):
     def answered(self) -> np.ndarray:  # type: ignore[override]
         """The rows that gave a reason: neither blank nor a non-answer."""
         return np.asarray(self.status <= Status.UNCERTAIN)
+
+    def decided(self, rows: np.ndarray) -> np.ndarray:
+        """Those rows x topics: where a person has said yes or no."""
+        reviewed = self.read[rows, None] & (self.unasked[rows].toarray() == 0)
+        return np.asarray(reviewed | (self.judged[rows].toarray() > 0))
 
     def count(self, status: Status) -> int:
         return int((self.status == status).sum())

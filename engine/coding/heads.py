@@ -71,9 +71,16 @@ class Heads:
         logits[rows != NONE] += self.lexicon[rows[rows != NONE]]
         return np.asarray(logits)
 
-    def code(self, texts: Sequence[str], corpus: Corpus, draft: np.ndarray | None = None) -> Codes:
+    def code(
+        self,
+        texts: Sequence[str],
+        corpus: Corpus,
+        draft: np.ndarray | None = None,
+        kept: np.ndarray | bool = False,
+    ) -> Codes:
         """Without a `draft` (texts x topics, 0 or 1), only the words' part is of use: it is then
-        given for every topic, and not only for those that a text counts under.
+        given for every topic, and not only for those that a text counts under. What is `kept`
+        counts whatever its chance.
         """
         assert corpus.words
         starts, rows = corpus.words.starts[:-1], corpus.words.rows
@@ -89,12 +96,14 @@ class Heads:
             logits += self.trust * draft
         is_first = np.arange(logits.shape[1]) == logits.argmax(axis=1)[:, None]
         chances = expit(logits + lift * is_first).astype(np.float32)
-        counted = is_first | (chances.round(3) >= EVEN)
+        counted = is_first | (chances.round(3) >= EVEN) | kept
         # The first stays the largest where several chances have reached one.
         code = chances.clip(1e-3) * counted * np.where(is_first, 1, 0.99)
         code = (code / code.sum(axis=1, keepdims=True)).astype(np.float32)
         odds *= (odds >= FAINT) & (draft is None or counted[rows])
-        return Codes(code, code, mentions=chances, word_mentions=sparse.csr_array(odds))
+        return Codes(
+            code, code, mentions=np.maximum(chances, kept), word_mentions=sparse.csr_array(odds)
+        )
 
 
 def lexicon_rows(met: np.ndarray, columns: np.ndarray) -> np.ndarray:

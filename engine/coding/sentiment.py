@@ -74,6 +74,7 @@ class Judge:
     first: np.ndarray  # the polarity that the phrases gave
     has_tone: bool = True  # whether the file that it was made for has any
     is_guided: bool = False  # by a score
+    asks: int = 0  # what that file's question seemed to ask for, unless the analyst says otherwise
 
     def to_bytes(self) -> bytes:
         return save({name: np.array(own, np.float32) for name, own in vars(self).items()})
@@ -87,8 +88,9 @@ class Judge:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Judge":
         own = load(data)
-        flags = (bool(own[name]) for name in ("has_tone", "is_guided"))
-        return cls(own["polarity"], own["neutrality"], own["first"], *flags)
+        has_tone, is_guided = (bool(own[name]) for name in ("has_tone", "is_guided"))
+        asks = int(np.sign(np.nan_to_num(own.get("asks", 0))))
+        return cls(own["polarity"], own["neutrality"], own["first"], has_tone, is_guided, asks)
 
     def fits(self, dimensions: int) -> bool:
         weights = (self.polarity, self.neutrality, self.first)
@@ -256,7 +258,8 @@ def tones_of(
     own = coding.mentions
     if rows is not None:
         own = own.take(np.isin(coded.span_rows[own.span], rows))
-    tones = judge_mentions(judge, coded, found, own, coding.asks, len(coding.topics))
+    asks = judge.asks if coding.asks is None else coding.asks
+    tones = judge_mentions(judge, coded, found, own, asks, len(coding.topics))
     if coding.toned.nnz and tones.nnz:
         said = coding.toned[tones.nonzero()]
         tones.data = np.where(said > 0, said, tones.data).astype(np.int8)

@@ -22,19 +22,24 @@ class Estimate(NamedTuple):
     high: np.ndarray
 
 
-def f1(given: np.ndarray, truth: np.ndarray, sure: float = 0) -> Estimate:
+def f1(
+    given: np.ndarray, truth: np.ndarray, sure: float = 0, weights: np.ndarray | None = None
+) -> Estimate:
     """Over all pairs of a row and a topic. NaN if neither side has any.
 
-    `sure` is the number of further pairs, for each sampled row, that are known to be right.
+    `sure` is the number of further pairs, for each unit of weight, that are known to be right.
     A row's pairs are not independent, so the variance is that of a ratio of sums over rows. The
     interval is Wilson's, for the number of independent trials that would be as precise.
     """
-    both, either = 2 * (given & truth).sum(axis=1), given.sum(axis=1) + truth.sum(axis=1)
+    each = np.ones(len(given)) if weights is None else weights
+    both = 2 * each * (given & truth).sum(axis=1)
+    either = each * (given.sum(axis=1) + truth.sum(axis=1))
     own = proportion(both.sum(), either.sum())
     residuals = both - own * either
     variance = proportion(np.square(residuals).sum(), either.sum() ** 2)
-    trials = proportion(own * (1 - own), variance) if variance > 0 else np.count_nonzero(either)
-    known = proportion(2 * sure * len(given), 2 * sure * len(given) + either.sum())
+    rows = proportion(each[either > 0].sum() ** 2, np.square(each[either > 0]).sum())
+    trials = proportion(own * (1 - own), variance) if variance > 0 else rows
+    known = proportion(2 * sure * each.sum(), 2 * sure * each.sum() + either.sum())
     ends = (own, *proportion_interval(own * trials, trials))
     return Estimate(*(np.asarray(known + (1 - known) * end) for end in ends))
 
@@ -47,8 +52,9 @@ def corrected_shares(
     counts: np.ndarray,
     base: int,
     effective_base: float | None = None,
-) -> Estimate:
-    """Prediction-powered shares of a `base` of rows, with intervals for miscoding and sampling.
+) -> tuple[Estimate, np.ndarray]:
+    """Prediction-powered shares of a `base` of rows, with intervals for miscoding and sampling;
+    and the margin for miscoding alone.
 
     The coded `counts` are corrected by the mean error of the `unread` rows, which is estimated by
     regression on what was `predicted`. That has a last axis of two, the code and its chance;
@@ -70,4 +76,4 @@ def corrected_shares(
     low, high = proportion_interval(share * (trials := effective_base or base), trials)
     squared = ndtri(1 - ALPHA / 2) ** 2 * miscoding
     below, above = (np.sqrt(np.square(end - share) + squared) for end in (low, high))
-    return Estimate(share, (share - below).clip(0), (share + above).clip(max=1))
+    return Estimate(share, (share - below).clip(0), (share + above).clip(max=1)), np.sqrt(squared)

@@ -1,11 +1,18 @@
-"""What shares are shares of: which rows, and how much each of them counts."""
+"""What shares are shares of: which rows, and how much each of them counts; and their scores."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
+from pith.engine.tables.columns import Column, has_order, number_note, numbers_of
+from pith.engine.tables.numbers import without_missing_codes
 from pith.engine.tables.table import count, excerpt, listing
+from pith.engine.tables.values import is_filled
+
+LEAST_EFFICIENCY = 0.5  # the effective base as a part of the rows; below it, weights are uneven
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +37,9 @@ class Basis:
         return self if self.weights is None else replace(self, weights=self.weights[rows])
 
 
-def as_weights(numbers: np.ndarray, label: str) -> tuple[np.ndarray, str]:
-    """A column's weights, and a note on the rows that it leaves out, if there are any."""
-    name = excerpt(label)
+def as_weights(column: Column, cells: pa.ChunkedArray) -> tuple[np.ndarray, str]:
+    """A column's weights, and a note on whatever about them may surprise."""
+    name, numbers = excerpt(column.label), _measures(column, cells, "weight")
     if len(negative := np.flatnonzero(numbers < 0)):
         raise InputError(
             f"{name} cannot be a weight: it is negative in {count(len(negative), 'row')} "
@@ -40,7 +47,53 @@ def as_weights(numbers: np.ndarray, label: str) -> tuple[np.ndarray, str]:
         )
     if not (numbers > 0).any():
         raise InputError(f"{name} cannot be a weight: it has no number above zero.")
-    faults = {"blank or not a number": np.isnan(numbers).sum(), "zero": (numbers == 0).sum()}
-    said = " and ".join(f"{what} in {count(n, 'row')}" for what, n in faults.items() if n)
-    note = said and f"The weight {name} is {said}. Such rows are left out of every figure."
-    return np.nan_to_num(numbers), note
+    weights, blank = np.nan_to_num(numbers), ~np.asarray(is_filled(cells))
+    faults = (
+        blank.any() and f"blank in {count(blank.sum(), 'row')}",
+        (unread := _unread(cells, numbers)) and f"not a number in {unread}",
+        (zeros := (numbers == 0).sum()) and f"zero in {count(zeros, 'row')}",
+    )
+    said = " and ".join(fault for fault in faults if isinstance(fault, str) and fault)
+    left_out = said and f"The weight {name} is {said}. Such rows are left out of every figure."
+    notes = left_out, number_note(column), _unevenness(weights[weights > 0], name)
+    return weights, " ".join(filter(None, notes))
+
+
+def as_scores(column: Column, cells: pa.ChunkedArray) -> tuple[np.ndarray, str]:
+    """NaN for a row without a score, and a note on the cells that were not taken as one."""
+    scores = without_missing_codes(_measures(column, cells, "score"))
+    unread = _unread(cells, scores)
+    left_out = unread and f"{excerpt(column.label)} is taken as missing in {unread}."
+    return scores, " ".join(filter(None, [left_out, number_note(column)]))
+
+
+def _measures(column: Column, cells: pa.ChunkedArray, use: str) -> np.ndarray:
+    name, numbers = excerpt(column.label), numbers_of(column, cells)
+    if np.isnan(numbers).all():
+        raise InputError(f"{name} holds no numbers, so it cannot be the {use}.")
+    if not has_order(column, cells):
+        examples = ", ".join(map(excerpt, pc.unique(cells.filter(is_filled(cells)))[:3].tolist()))
+        raise InputError(
+            f"{name} cannot be the {use}: its values ({examples}) are categories, not an ordered "
+            "scale. If they are one, change its kind to number, under Data or with "
+            f"--kind {column.position + 1}=number."
+        )
+    return numbers
+
+
+def _unread(cells: pa.ChunkedArray, numbers: np.ndarray) -> str:
+    """How many filled cells gave no number, and which; or nothing."""
+    unread = cells.filter(np.isnan(numbers) & np.asarray(is_filled(cells)))
+    examples = listing([excerpt(cell, 30) for cell in pc.unique(unread)[:1000].to_pylist()], 3)
+    return f"{count(len(unread), 'row')} ({examples})" if len(unread) else ""
+
+
+def _unevenness(weights: np.ndarray, name: str) -> str:
+    effective = weights.sum() ** 2 / np.square(weights).sum()
+    if effective >= LEAST_EFFICIENCY * len(weights):
+        return ""
+    heavy = 1 + int(np.searchsorted(np.sort(weights)[::-1].cumsum(), weights.sum() / 2))
+    return (
+        f"The weight {name} is very uneven: half of it lies on {count(heavy, 'row')}, so "
+        f"{len(weights):,} rows are only as precise as {effective:,.0f}."
+    )

@@ -1,6 +1,6 @@
 """How a score differs with each topic, all else equal: one linear regression on who raised what."""
 
-import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,56 +12,97 @@ from pith.engine.statistics.significance import ALPHA, SMALL_BASE
 MOST_CELLS = 20_000_000  # of the design matrix, which is dense; beyond this, rows are sampled
 SPARE_ROWS = 10  # that a regression needs beyond its terms
 PROMOTER, DETRACTOR = 9, 6
+_ROUNDING = 1e-8
 
 
 class Effects(NamedTuple):
-    """For each topic, in the score's points. NaN for one that under two rows have, or lack."""
+    """For each topic, in the score's points. NaN for one that the rows cannot tell from the rest,
+    as when a single row has it, or it always comes with another.
+    """
 
     value: np.ndarray
     low: np.ndarray
     high: np.ndarray
     rows: int  # that the regression used
-    # Some topics follow from the others, as when every row has exactly one. Their effects are then
-    # measured from their own average, since no row shows the score without any.
+    # In some question every row has one topic, so none shows the score without any. Its effects
+    # are then measured from the average respondent.
     is_relative: bool
 
 
 def effects(
-    members: sparse.csr_array, scores: np.ndarray, weights: np.ndarray | None = None
+    questions: Sequence[sparse.csr_array], scores: np.ndarray, weights: np.ndarray | None = None
 ) -> Effects:
-    """`scores` is NaN for the rows to leave out. Intervals are robust (HC3), as weights need."""
+    """Of each question's topics (rows x topics), end to end. `scores` is NaN for the rows to leave
+    out. Intervals are robust (HC3), as weights need.
+    """
     from statsmodels.regression.linear_model import WLS  # slow to import
 
+    members = sparse.hstack(questions, "csr")
+    question = np.repeat(np.arange(len(questions)), [topics.shape[1] for topics in questions])
     rows = np.flatnonzero(np.isfinite(scores))
     if len(rows) > (most := MOST_CELLS // members.shape[1]):
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    each = np.ones(len(rows)) if weights is None else weights[rows]
-    sizes = members[rows].sum(axis=0)
-    used = np.flatnonzero((sizes > 1) & (sizes < len(rows) - 1))
-    if not len(used):
-        raise InputError("No topic was raised by some rows with a score and not by others.")
-    if len(rows) < len(used) + SPARE_ROWS:
-        raise InputError(
-            f"{len(rows):,} rows have a score, which is too few to tell "
-            f"{members.shape[1]:,} topics apart. Merge topics, or choose fewer questions."
-        )
-    raised = members[rows][:, used].toarray().astype(float)
-    terms = np.column_stack([np.ones(len(rows)), raised - np.average(raised, 0, each)])
-    with warnings.catch_warnings(action="ignore"):  # of a singular design, which is reported below
-        fitted = WLS(scores[rows], terms, each).fit(cov_type="HC3", use_t=True)
-        figures = np.full((members.shape[1], 3), np.nan)
-        figures[used] = np.column_stack([fitted.params, fitted.conf_int(ALPHA)])[1:]
-    value, low, high = np.where(np.isfinite(figures), figures, np.nan).T
-    return Effects(value, low, high, len(rows), bool(fitted.model.rank < terms.shape[1]))
+    while True:
+        rows = _without_lone_rows(members, question, rows)
+        sizes = members[rows].sum(axis=0)
+        used = np.flatnonzero((sizes > 0) & (sizes < len(rows)))
+        if len(rows) < max(len(used), 1) + SPARE_ROWS:
+            raise InputError(
+                f"{np.isfinite(scores).sum():,} rows have a score, which is too few to tell "
+                f"{members.shape[1]:,} topics apart. Merge topics, or choose fewer questions."
+            )
+        if not len(used):
+            raise InputError("No topic was raised by some rows with a score and not by others.")
+        each = np.ones(len(rows)) if weights is None else weights[rows] / weights[rows].mean()
+        raised = members[rows][:, used].toarray().astype(float)
+        shares = np.average(raised, 0, each)
+        # Where topics follow from each other, this scale makes their effects average to zero over
+        # the respondents. Only the directions in which the rows really differ are fitted.
+        scaled = (raised - shares) / np.sqrt(shares)
+        spreads, directions = np.linalg.eigh(scaled.T @ (scaled * each[:, None]))
+        varies = spreads > _ROUNDING * spreads.max()
+        terms = scaled @ directions[:, varies]
+        leverage = each * (1 / len(rows) + np.square(terms) @ (1 / spreads[varies]))
+        if leverage.max() < 1 - _ROUNDING:
+            break
+        rows = rows[leverage < 1 - _ROUNDING]  # such a row alone decides some effect
+
+    design = np.column_stack([np.ones(len(rows)), terms])
+    fitted = WLS(scores[rows], design, each).fit(cov_type="HC3", use_t=True)
+    to_topics = directions[:, varies] / np.sqrt(shares)[:, None]
+    tested = fitted.t_test(np.pad(to_topics, ((0, 0), (1, 0))))
+    figures = np.full((members.shape[1], 3), np.nan)
+    figures[used] = np.column_stack([np.ravel(tested.effect), tested.conf_int(ALPHA)])
+
+    # What does not vary is either a question's number of topics, or leaves some effects open.
+    fixed = np.square(directions[:, ~varies]).sum(axis=1)
+    blocks = (question[used] == number for number in np.unique(question[used]))
+    relative = [block for block in blocks if not np.ptp(raised[:, block].sum(axis=1))]
+    for block in relative:
+        fixed[block] -= shares[block] / shares[block].sum()
+    figures[used[fixed > np.sqrt(_ROUNDING)]] = np.nan
+    value, low, high = figures.T
+    return Effects(value, low, high, len(rows), bool(relative))
 
 
-def lone_baseline(members: sparse.csr_array, known: np.ndarray) -> np.ndarray:
-    """The rows without exactly one of a question's topics, if they are a mere handful.
-
-    Every effect would be measured against them alone, so they are better left out.
+def _without_lone_rows(
+    members: sparse.csr_array, question: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """Without a topic's only row, and without the mere handful that have another number of a
+    question's topics than all the rest. Every effect would be measured against those alone.
     """
-    others = known & (members.sum(axis=1) != 1)
-    return np.asarray(others & (others.sum() < min(SMALL_BASE, known.sum() / 10)))
+    while len(rows):
+        raised = members[rows]
+        is_lone = raised[:, raised.sum(axis=0) == 1].sum(axis=1) > 0
+        for number in () if is_lone.any() else np.unique(question):
+            counts = raised[:, question == number].sum(axis=1).astype(int)
+            usual = np.bincount(counts).argmax()
+            if usual and (counts != usual).sum() < min(SMALL_BASE, len(rows) / 10):
+                is_lone |= counts != usual
+        if not is_lone.any():
+            break
+        rows = rows[~is_lone]
+    return rows
 
 
 def is_zero_to_ten(scores: np.ndarray) -> bool:

@@ -3,7 +3,7 @@
 from pith.engine.tables.columns import (
     KINDS,
     Column,
-    date_notes,
+    column_notes,
     find_column,
     numbers_of,
     profile_columns,
@@ -12,9 +12,10 @@ from pith.engine.tables.columns import (
 )
 from pith.engine.tables.guessing import doubt_about, guess_text_column
 from pith.engine.tables.limits import LIMITS, Limits
+from pith.engine.tables.numbers import parse_numbers
 from pith.engine.tables.read import read_table
 from pith.engine.tables.table import FORMATS, SEPARATORS, ReadOptions, Table
-from pith.engine.tables.values import parse_dates, parse_numbers
+from pith.engine.tables.values import parse_dates
 from pith.engine.tables.write import (
     Sheet,
     check_fits_excel,
@@ -34,7 +35,7 @@ __all__ = [
     "Sheet",
     "Table",
     "check_fits_excel",
-    "date_notes",
+    "column_notes",
     "doubt_about",
     "find_column",
     "guess_text_column",

@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pith.engine.errors import InputError
-from pith.engine.tables.table import Spool, Table, count, excerpt, listing
+from pith.engine.tables import scales
+from pith.engine.tables.numbers import are_lists, parse_numbers, spelling, without_missing_codes
+from pith.engine.tables.table import ReadOptions, Spool, Table, Variable, count, excerpt, listing
 from pith.engine.tables.values import (
     MISSING,
     is_filled,
-    parse_numbers,
     read_dates,
     value_kind,
     word_count,
@@ -70,8 +71,7 @@ EXAMPLES = 5
 KINDS = ("text", "category", "number", "date", "id")
 YEARS_AHEAD, BUDDHIST_ERA = 2, 543
 # Excel keeps 15 digits. A currency or a per cent sign would be lost; a scale's anchor may be.
-_PLAIN_CELL = re.compile(r"-?\d{1,15}|-?[\d.,]{1,12}[.,]\d+|-?\d\d?[ =:].*[^\W\d].*")
-_POINT = re.compile(r"(-?\d+)(?:[ =:.(–-]\D*)?")  # a value label such as "10 Extremely likely"
+_PLAIN_CELL = re.compile(r"-?\d{1,15}|-?[\d.,]{0,12}[.,]\d+|[^$€£¥%]*[^\W\d]{2}[^$€£¥%]*")
 GLANCE = 30  # cells
 _DATE_LIKE = re.compile(r"(?:19|20|25)\d\d|\d[-/. ]+\w{1,12}[-/., ]+\d\d|[^\W\d]{3} \d\d?, \d\d")
 
@@ -118,6 +118,9 @@ class Column:
     unreadable_examples: list[str] = field(default_factory=list)
     variable: str = ""  # its name in an SPSS file
     codes: dict[str, float] = field(default_factory=dict)  # of an SPSS file's value labels
+    is_ordered: bool | None = None  # if its SPSS file or the analyst has said so
+    decimal_mark: str = ""
+    doubtful_number: str = ""  # a cell such as 1,101, if no other cell settles how it is meant
 
     @property
     def title(self) -> str:
@@ -217,8 +220,9 @@ def far_dates(column: Column) -> str | None:
     return f"{note} Check how the file writes them."
 
 
-def date_notes(column: Column) -> list[str]:
-    return [note for note in (unreadable_dates(column), far_dates(column)) if note]
+def column_notes(column: Column) -> list[str]:
+    notes = unreadable_dates(column), far_dates(column), number_note(column)
+    return [note for note in notes if note]
 
 
 def sample_cells(cells: Spool, position: int) -> list[str]:
@@ -241,13 +245,17 @@ def profile(table: Table, position: int, label: str, kind: str | None = None) ->
     filled = int(cells.where(position, is_filled).sum())
     distinct = _count_distinct(cells.pieces(position))
     sample = sample_cells(cells, position)
-    variable, codes = table.variables[position] if table.variables else ("", {})
+    variable = table.variables[position] if table.variables else Variable("", {})
     found = kind or (_kind(name, sample, filled, distinct) if filled else "empty")
-    if codes and not kind and found not in ("number", "empty"):
-        found = "category" if codes.keys() >= set(sample) else "number"
-    column = Column(position, name, label, found, filled, distinct, variable=variable, codes=codes)
+    if variable.codes and not kind and found not in ("number", "empty"):
+        found = "category" if variable.codes.keys() >= set(sample) else "number"
+    is_ordered = kind == "number" if kind else variable.is_ordinal or None
+    column = Column(position, name, label, found, filled, distinct, variable=variable.name)
+    column = replace(column, codes=variable.codes, is_ordered=is_ordered)
     if found == "date":
         column = _with_dates(column, cells.column(position), table.options.date_order)
+    elif found == "number":
+        column = _with_numbers(column, cells.column(position), table.options)
     no_numbers = kind == "number" and np.isnan(numbers_of(column, cells.column(position))).all()
     if no_numbers or (kind == "date" and column.unreadable == filled):
         example = f", such as {excerpt(sample[0])}," if sample else ""
@@ -255,25 +263,50 @@ def profile(table: Table, position: int, label: str, kind: str | None = None) ->
     return column
 
 
+def _with_numbers(column: Column, cells: pa.ChunkedArray, options: ReadOptions) -> Column:
+    """Lists such as 1,2 and numbered names such as "1. North" only look like numbers."""
+    if not (column.is_ordered or column.codes or has_order(column, cells)):
+        return replace(column, kind="category")
+    mark, doubtful = spelling(cells, "," if options.separator == ";" else ".")
+    if "." in doubtful and options.format in ("sav", "parquet"):  # Pith spelled these itself
+        mark, doubtful = ".", ""
+    return replace(column, decimal_mark=mark, doubtful_number=doubtful)
+
+
+def has_order(column: Column, cells: pa.ChunkedArray) -> bool:
+    """Whether its numbers measure something, and do not just stand for brands or choices."""
+    if column.is_ordered is not None:
+        return column.is_ordered
+    if column.kind == "date" or are_lists(cells):
+        return False
+    distinct = pa.chunked_array([pc.unique(cells)])
+    numbers = numbers_of(column, distinct)
+    known = np.isfinite(without_missing_codes(numbers))
+    if not column.codes and known.sum() > scales.MOST_POINTS:
+        return True
+    points = zip(distinct.filter(known).to_pylist(), numbers[known].tolist(), strict=True)
+    return scales.is_scale(dict(points))
+
+
 def numbers_of(column: Column, cells: pa.ChunkedArray) -> np.ndarray:
-    """NaN where a cell has none. A value label counts as its code, unless the labels are numbers
-    themselves: some programs code a scale of 0 to 10 from 1 to 11.
-    """
-    numbers = parse_numbers(cells)
+    """Of a whole column. NaN where a cell has none."""
+    numbers = parse_numbers(cells, column.decimal_mark)
     if not column.codes:
         return numbers
-    labels, codes = list(column.codes), np.array(list(column.codes.values()))
-    place = np.array(pc.index_in(cells, pa.array(labels)).fill_null(-1))
-    said = np.array([float(n[1]) if (n := _POINT.fullmatch(own)) else np.nan for own in labels])
-    declined = np.array(list(map(declines, labels)))
-    if 2 * np.isfinite(said).sum() > (~declined).sum():
-        codes, numbers = said, numbers + np.nanmedian(said - codes)
-    else:
-        # "Not sure" may be the middle of a scale; at an end, or beyond, it is no point of it.
-        points = np.unique([*codes[~declined], *numbers[place < 0]])
-        within = (codes > np.nanmin([*points, np.inf])) & (codes < np.nanmax([*points, -np.inf]))
-        codes = np.where(declined & ~within, np.nan, codes)
-    return np.where(place < 0, numbers, codes[place])
+    place = np.array(pc.index_in(cells, pa.array(list(column.codes))).fill_null(-1))
+    labelled, bare = scales.labelled_points(column.codes, np.where(place < 0, numbers, np.nan))
+    return np.where(place < 0, bare, labelled[place])
+
+
+def number_note(column: Column) -> str:
+    """Says how a column was read whose cells leave that open."""
+    if not (cell := column.doubtful_number):
+        return ""
+    reading = "three decimals" if column.decimal_mark in cell else "thousands"
+    return (
+        f"In {excerpt(column.label)}, numbers such as {cell} were read as having {reading}. "
+        "If that is wrong, save them without a thousands mark and with a decimal point."
+    )
 
 
 def plain_numbers(column: Column, cells: pa.ChunkedArray) -> dict[str, float]:
@@ -282,7 +315,7 @@ def plain_numbers(column: Column, cells: pa.ChunkedArray) -> dict[str, float]:
     is_padded = pc.match_substring_regex(distinct, r"^\s*(0\d|\+\d{7})").true_count
     if column.kind != "number" or is_padded or ID_WORDS & set(name_words(column.name)[-1:]):
         return {}
-    numbers = parse_numbers(pa.chunked_array([distinct])).tolist()
+    numbers = parse_numbers(pa.chunked_array([distinct]), column.decimal_mark).tolist()
     return {
         cell: number
         for cell, number in zip(distinct.to_pylist(), numbers, strict=True)
@@ -311,7 +344,10 @@ def _kind(name: str, sample: list[str], filled: int, distinct: int) -> str:
     cells = pa.chunked_array([present], pa.string())
     words = name_words(name)
     is_unique = distinct >= 0.9 * filled
-    is_numeric = np.isfinite(parse_numbers(cells)).mean() >= 0.9
+    is_number = np.isfinite(parse_numbers(cells))
+    if 0.3 <= is_number.mean() < 1:  # many may have said "Don't know"
+        is_number = is_number[is_number | ~np.array(list(map(declines, present)))]
+    is_numeric = is_number.mean() >= 0.9
     # A plain number is a date only under a name that says so.
     says_date = names_a_date(name)
     if (says_date or not is_numeric) and _share_of_dates(cells) >= (0.4 if says_date else 0.6):

@@ -191,6 +191,7 @@ class Variable(NamedTuple):
 
     name: str
     codes: dict[str, float]  # by each value's label
+    is_ordinal: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What cells hold: the kind of a value, and the numbers and dates in a column."""
+"""What cells hold: the kind of a value, and the dates in a column."""
 
 import re
 import unicodedata
@@ -30,16 +30,6 @@ _VALUE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATT
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 MISSING = frozenset({"na", "n/a", "nan", "null", "none", "-", "--", ".", "?", "#n/a", "unknown"})
-_CODES = (66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999)
-_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_DECORATION = r"^([-+]?) ?[$€£¥] ?|[ \x{a0}]?[$€£¥%]$"
-_IN_THE_RED = r"^\(([$€£¥] ?[\d.,]+|[\d.,]+ ?[$€£¥]|[\d,]+\.\d\d)\)$"  # as accountants write it
-_WITH_POINT = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
-_WITH_COMMA = r"^[-+]?([1-9]\d{0,2}(\.\d{3})+(,\d+)?|\d+,\d+)$"
-_SPACED_GROUP = r"[ '’\x{a0}\x{202f}](\d{3})"
-_ANCHORED = r"^(-?\d{{1,2}}){}\(?\pL{{2}}\D*$"
-_PARTING = r"(?: [-–] | ?= ?|: )"
-MOST_POINTS = 24  # of a scale
 _MONTHS = (
     "january januar jänner janvier enero gennaio janeiro januari stycznia января",
     "february februar février febrero febbraio fevereiro februari lutego февраля",
@@ -180,57 +170,6 @@ class Pattern:
 
 def patterns_of(rows: Sequence[Row], width: int) -> list[Pattern]:
     return [Pattern.of(column_of(rows, position)) for position in range(width)]
-
-
-def parse_numbers(cells: pa.ChunkedArray) -> NDArray[np.float64]:
-    """NaN for blanks and words. 1,234 is a thousand unless other cells show a decimal comma."""
-    distinct = pc.unique(cells)
-    text = pc.utf8_trim_whitespace(distinct)
-    if not pc.all(pc.match_substring_regex(text, _PLAIN + "|^$")).as_py():
-        text = _plain(_without_anchors(text))
-    numbers = pc.if_else(pc.match_substring_regex(text, _PLAIN), text, None).cast(pa.float64())
-    numbers = pc.if_else(pc.is_finite(numbers), numbers, None)
-    return np.array(numbers.take(pc.index_in(cells, distinct)), dtype=np.float64)
-
-
-def without_missing_codes(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-    """NaN for a value such as -99 or 999 that lies far outside the range of all the others."""
-    is_code = np.isin(np.abs(numbers), _CODES) | np.isin(numbers, (-7, -8, -9))
-    others = numbers[~is_code & np.isfinite(numbers)]
-    if not len(others):
-        return numbers
-    low, high = others.min(), others.max()
-    is_far = (numbers > high + 2 * (high - low)) | (numbers < min(3 * low, 0))
-    return np.where(is_code & is_far, np.nan, numbers)
-
-
-def _without_anchors(text: pa.Array) -> pa.Array:
-    """The points of a scale as bare numbers: "0 Not at all" among plain ones, or "5 - Good"."""
-    plain, anchored, parted = (
-        pc.match_substring_regex(text, pattern).true_count
-        for pattern in (r"^-?\d{1,2}$", _ANCHORED.format(" "), _ANCHORED.format(_PARTING))
-    )
-    joint = f"(?:{_PARTING}| )" if plain >= anchored else _PARTING
-    if plain + parted > MOST_POINTS or not (anchored or parted):
-        return text
-    return pc.replace_substring_regex(text, _ANCHORED.format(joint), r"\1")
-
-
-def _plain(text: pa.Array) -> pa.Array:
-    # Normalising takes quadratic time on a run of marks, which no number has.
-    text = pc.if_else(pc.match_substring_regex(text, r"[\pM\x{ff9e}\x{ff9f}]"), "", text)
-    text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
-    text = pc.replace_substring_regex(text, _IN_THE_RED, r"-\1")
-    text = pc.replace_substring_regex(text, _DECORATION, r"\1")
-    text = pc.replace_substring_regex(text, _SPACED_GROUP, r"\1")
-    grouped = pc.match_substring_regex(text, _WITH_POINT)
-    as_point = pc.or_(grouped, pc.match_substring_regex(text, _PLAIN))
-    as_comma = pc.match_substring_regex(text, _WITH_COMMA)
-    only_point = pc.and_(pc.and_not(as_point, as_comma), pc.match_substring(text, "."))
-    if (pc.sum(pc.and_not(as_comma, as_point)).as_py() or 0) > (pc.sum(only_point).as_py() or 0):
-        swapped = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
-        return pc.if_else(as_comma, swapped, text)
-    return pc.if_else(grouped, pc.replace_substring(text, ",", ""), text)
 
 
 def _unaccented(word: str) -> str:

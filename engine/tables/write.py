@@ -3,11 +3,12 @@
 import codecs
 import math
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -134,25 +135,29 @@ class Sheet:
     numbers: Mapping[int, Mapping[str, float]] = field(default_factory=dict)
 
 
-def write_workbook(sink: IO[bytes], sheets: Sequence[Sheet]) -> None:
-    """Text is stored as text, so that nothing becomes a formula, a link or a number."""
+def write_workbook(sink: IO[bytes], sheets: Sequence[Sheet], scratch: Path) -> None:
+    """Text is stored as text, so that nothing becomes a formula, a link or a number.
+
+    The rows wait in the folder `scratch`, for the caller to remove.
+    """
     import xlsxwriter
 
     for sheet in sheets:
         _check_size(sheet, sheet.rows)
-    with tempfile.TemporaryDirectory() as folder:
-        book = xlsxwriter.Workbook(
-            sink, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
-        )
-        bold = book.add_format({"bold": True})
-        try:
-            for sheet, title in zip(sheets, sheet_titles(own.title for own in sheets), strict=True):
-                _write_sheet(book.add_worksheet(title), sheet, bold)
-        except BaseException:
-            for page in book.worksheets():
-                page.row_data_fh.close()  # or Windows cannot delete the folder
-            raise
+    options = {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True}
+    book = xlsxwriter.Workbook(sink, options)
+    bold = book.add_format({"bold": True})
+    try:
+        for sheet, title in zip(sheets, sheet_titles(own.title for own in sheets), strict=True):
+            _write_sheet(book.add_worksheet(title), sheet, bold)
         book.close()
+    except BaseException as error:
+        for page in book.worksheets():
+            with suppress(OSError):  # on a full disk, closing tries the write again
+                page.row_data_fh.close()  # or Windows cannot delete the folder
+        if isinstance(error, xlsxwriter.exceptions.FileCreateError):
+            raise error.args[0] from None  # the system's own error, which says why
+        raise
 
 
 def check_fits_excel(sheet: Sheet, cells: pa.Table) -> None:
@@ -190,11 +195,19 @@ def sheet_titles(wanted: Iterable[str]) -> list[str]:
     """As Excel allows them."""
     titles: list[str] = []
     for number, title in enumerate(wanted, start=1):
-        title = re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", title)[:EXCEL_TITLE_LENGTH].strip("' ")
-        while not title or title.lower() in (taken.lower() for taken in titles):
-            title = f"{number} {title}"[:EXCEL_TITLE_LENGTH].strip("' ")
+        title = re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", title)
+        title = _as_long_as_a_title(title)
+        while title.lower() in ("", "history", *(taken.lower() for taken in titles)):
+            title = _as_long_as_a_title(f"{number} {title}")
         titles.append(title)
     return titles
+
+
+def _as_long_as_a_title(text: str) -> str:
+    """Excel counts in UTF-16, where an emoji is two characters."""
+    return (
+        text.encode("utf-16-le")[: 2 * EXCEL_TITLE_LENGTH].decode("utf-16-le", "ignore").strip("' ")
+    )
 
 
 def _write_sheet(page: Any, sheet: Sheet, bold: Any) -> None:

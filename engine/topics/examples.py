@@ -27,11 +27,13 @@ def telling_rows(
     count: int,
     tone: int = 0,
     lean: Callable[[np.ndarray], np.ndarray] | None = None,
+    may_quote: Callable[[int], bool] | None = None,
 ) -> np.ndarray:
     """Like the typical ones, but sentences: the text that fits "cost" best is "cost".
 
     With a `tone`, only its mentions are taken, and the pinned quotes that have it. `lean` gives
-    some rows' polarity: a quote is read whole, so the whole should plainly have the tone.
+    some rows' polarity: a quote is read whole, so the whole should plainly have the tone. A row
+    that is not pinned must pass `may_quote`.
     """
     rows = coding.rows_of(column)
     if tone and coding.tones is not None:
@@ -41,7 +43,7 @@ def telling_rows(
     if lean and (sign := {Tone.POSITIVE.value: 1, Tone.NEGATIVE.value: -1}.get(tone)):
         best = np.argsort(-merit, kind="stable")[:CANDIDATES]
         merit[best] += 1 + np.tanh(sign * lean(rows[best]))
-    return _best(coded, coding, column, count, rows, merit)
+    return _best(coded, coding, column, count, rows, merit, may_quote)
 
 
 def _fit(coded: Coded, coding: Coding, column: int, rows: np.ndarray) -> np.ndarray:
@@ -51,13 +53,18 @@ def _fit(coded: Coded, coding: Coding, column: int, rows: np.ndarray) -> np.ndar
 
 
 def _best(
-    coded: Coded, coding: Coding, column: int, count: int, rows: np.ndarray, merit: np.ndarray
+    coded: Coded,
+    coding: Coding,
+    column: int,
+    count: int,
+    rows: np.ndarray,
+    merit: np.ndarray,
+    may_quote: Callable[[int], bool] | None = None,
 ) -> np.ndarray:
     pinned = pinned_rows(coded, coding, column)
     pinned = pinned[np.isin(pinned, rows)][:count]
-    best = distinct_rows(
-        coded, rows[np.argsort(-merit, kind="stable")], count - len(pinned), pinned
-    )
+    ranked = rows[np.argsort(-merit, kind="stable")]
+    best = distinct_rows(coded, ranked, count - len(pinned), pinned, may_quote)
     return np.concatenate([pinned, best])
 
 
@@ -86,7 +93,11 @@ def random_rows(
 
 
 def distinct_rows(
-    coded: Coded, rows: np.ndarray, count: int, beside: np.ndarray | None = None
+    coded: Coded,
+    rows: np.ndarray,
+    count: int,
+    beside: np.ndarray | None = None,
+    may_quote: Callable[[int], bool] | None = None,
 ) -> np.ndarray:
     """The first `count` of `rows` that are like neither each other nor any row of `beside`."""
     shown = rows[:0] if beside is None else beside
@@ -98,6 +109,7 @@ def distinct_rows(
     for index in range(len(shown), len(rows)):
         if len(kept) == len(shown) + count:
             break
-        if (vectors[kept] @ vectors[index]).max(initial=0) < NEAR_COPY:
+        is_new = (vectors[kept] @ vectors[index]).max(initial=0) < NEAR_COPY
+        if is_new and (may_quote is None or may_quote(int(rows[index]))):
             kept.append(index)
     return np.asarray(rows[kept[len(shown) :]])

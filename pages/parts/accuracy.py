@@ -29,8 +29,8 @@ def start(view: View) -> None:
 
     st.subheader("Check again" if checks.measured(view) else "Check the coding")
     st.caption(
-        "You code answers drawn at random, and Pith compares its own codes with yours. Do it last, "
-        "once the topics are settled: a later edit makes a check stale."
+        "You code answers drawn at random without seeing Pith's codes, and it compares the two. "
+        "Do it last, once the topics are settled: a later edit makes a check stale."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.segmented_control(
@@ -48,7 +48,7 @@ def start(view: View) -> None:
 
 def result(view: View, work_on: Callable[[View, int], None]) -> None:
     if not (found := checks.measured(view)):
-        st.info(f"{checks.UNKNOWN} A confident or stable topic can still be wrong.")
+        st.info(f"{checks.sentence(view)} A confident or stable topic can still be wrong.")
         return
     with st.container(border=True):
         literal.heading(found.verdict)
@@ -58,6 +58,8 @@ def result(view: View, work_on: Callable[[View, int], None]) -> None:
             "F1 is the balance of precision (how many of Pith's codes are right) and recall (how "
             "many of the right codes it gave). Answers that you had reviewed are left out."
         )
+        if not found.is_blind:
+            st.warning(f"{checks.NOT_BLIND} Check again for a fair figure.")
         if found.is_stale:
             st.warning(f"{found.staleness} Check again to measure the coding as it is now.")
         elif found.changed:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from secrets import token_hex
 from typing import Any
 
@@ -11,9 +12,11 @@ import streamlit as st
 
 from pith.charts.shapes import TONE_COLOURS, topic_colour
 from pith.engine.codebook import edits as e
+from pith.engine.coding import Coding
 from pith.engine.coding.mentions import Mention
 from pith.engine.coding.sentiment import Tone
 from pith.engine.errors import InputError
+from pith.engine.tables.table import excerpt
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.vectors import similarity
 from pith.pages.parts import cards, tab
@@ -21,6 +24,8 @@ from pith.workspace import codebooks, explorer, reviews, views
 from pith.workspace.views import View
 
 _KEY = "review-screen"
+REMEMBERED_REVISIONS = 200  # the browser may be so many keys behind
+TRIES = 3  # at storing a step, while another tab stores its own
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Screen:
     rows: np.ndarray
     pieces: list[list[tuple[str, int]]]  # of each text, with the id of the topic that each earned
     edits: int  # how many there were when it came, which fixes the judge of its tones
+    is_blind: bool  # whether Pith's codes and tones are kept from the browser
     token: str = field(default_factory=lambda: token_hex(4))
 
 
@@ -41,14 +47,24 @@ class Desk:
     acknowledged: int = 0  # the number of the last step taken
     focus: tuple[int, int] = (0, -1)  # how often the server has moved it, and to which row
     undone: str = ""
-    refusal: InputError | None = None
+    refusals: list[str] = field(default_factory=list)  # until they are closed
+    reviewer: str = field(default_factory=lambda: token_hex(8))
+    changes: list[list[int]] = field(default_factory=list)  # made here, by their edits' ids
+    sent: dict[int, tuple[int, ...]] = field(default_factory=dict)  # edits' ids, by revision
     # Streamlit starts a rerun while the one that it cut short is still at work.
     lock: threading.RLock = field(default_factory=threading.RLock)
 
     def screen(
-        self, view: View, task: Hashable, choose: Callable[[list[int]], np.ndarray]
+        self,
+        view: View,
+        task: Hashable,
+        choose: Callable[[list[int]], np.ndarray],
+        *,
+        blind: bool = False,
     ) -> Screen:
-        """The one on show, or the next. `choose` is told which rows have been shown."""
+        """The one on show, or the next. `choose` is told which rows to pass over: those that have
+        been shown here, and those that another reviewer has before them.
+        """
         with self.lock:
             if task != self.task:
                 self.task, self.screens, self.undone = task, [], ""
@@ -56,44 +72,80 @@ class Desk:
                 self.screens.pop()  # an Undo, or an edit elsewhere, may have left more to do
                 self.wants_next = True
             if self.wants_next or not self.screens:
-                rows = choose([row for own in self.screens for row in own.rows.tolist()])
-                self.screens.append(Screen(rows, _pieces(view, rows), len(view.codebook.edits)))
+                shown = [row for own in self.screens for row in own.rows.tolist()]
+                shown = [] if blind else shown  # a check skips no answer
+                rows = reviews.claimed_rows(view, self.reviewer, lambda held: choose(shown + held))
+                pieces = _pieces(view, rows, blind)
+                self.screens.append(Screen(rows, pieces, len(view.codebook.edits), blind))
                 self.wants_next = False
             return self.screens[-1]
 
     def take(self, steps: list[dict[str, Any]]) -> None:
+        """A step that is refused does not hold up those after it."""
         with self.lock:
             for step in (own for own in steps if own["number"] > self.acknowledged):
                 is_ours = step["screen"] in {screen.token for screen in self.screens}
-                if self.seen and (is_ours or step["kind"] == "undo") and not self.refusal:
+                if self.seen and (is_ours or step["kind"] == "undo"):
                     try:
-                        self._take(self.seen, step)
+                        self._take(self.seen.id, step)
                         self.seen = views.get(self.seen.id)
                     except InputError as error:
-                        self.refusal = error  # the steps after it were made without knowing of it
+                        self.refusals.append(str(error))
                 self.acknowledged = step["number"]
 
-    def _take(self, view: View, step: Mapping[str, Any]) -> None:
+    def learn(self, view: View) -> None:
+        reviews.learn(view)
+        self.seen = views.get(view.id)
+        last = self.seen.codebook.edits[-1]
+        if isinstance(last, e.Learn) and last.seen == len(view.codebook.edits):
+            self.changes.append([self.seen.codebook.ids[-1]])
+
+    def _take(self, coding_id: int, step: Mapping[str, Any]) -> None:
         self.undone = ""
         if step["kind"] == "next":
             self.wants_next = True
         elif step["kind"] == "undo":
-            self.undone = f"Undone: {codebooks.undo(view.codebook)}"
-            edits, joined = view.codebook.edits, view.codebook.joined
-            self._return_to(
-                view,
-                next(
-                    edits[n]
-                    for n in range(len(edits))[::-1]
-                    if n not in joined or isinstance(edits[n], e.Manual)
-                ),
-            )
+            self._undo(views.get(coding_id))
         else:
-            codebooks.commit(view.codebook, [*_edits(view, step), *_tones(view, step)])
+            for tries_left in reversed(range(TRIES)):
+                view = views.get(coding_id)
+                try:
+                    self._store(view, step)
+                    break
+                except InputError:
+                    if not tries_left or views.get(coding_id).revision == view.revision:
+                        raise
 
-    def _return_to(self, view: View, undone: e.Edit) -> None:
+    def _store(self, view: View, step: Mapping[str, Any]) -> None:
+        """But not for an answer that another tab has coded since this one's browser drew it."""
+        known = chain(self.sent.get(step["revision"], ()), *self.changes)
+        foreign = (edit.subjects() for edit in view.codebook.beyond([*known]))
+        taken = set[tuple[str, int]]().union(*foreign)
+        rows = [row for row in step["rows"] if ("text", view.coded.hashes[row]) not in taken]
+        if edits := rows and [*_edits(view, step, rows), *_tones(view, step, rows)]:
+            self.changes.append(codebooks.commit_for_undo(view.codebook, edits))
+        for text in view.readable(np.setdiff1d(step["rows"], rows).astype(int)):
+            self.refusals.append(
+                f"{excerpt(text)} has just been coded in another tab, so that stands. "
+                "Change it again if you disagree."
+            )
+
+    def _undo(self, view: View) -> None:
+        """The last change that was made here, whatever other tabs have done since."""
+        in_force = dict(zip(view.codebook.ids, view.codebook.edits, strict=True))
+        while self.changes:
+            change = self.changes.pop()
+            if change[0] in in_force and (said := codebooks.take_back(view.run_id, change)):
+                self.undone = f"Undone: {said}"
+                self._return_to(view, [in_force[edit_id] for edit_id in change])
+                return
+        self.undone = "Nothing of this tab's is left to undo"
+
+    def _return_to(self, view: View, undone: list[e.Edit]) -> None:
         self.wants_next = False
-        texts = undone.texts if isinstance(undone, e.Manual | e.Toned) else ()
+        texts = [
+            text for own in undone if isinstance(own, e.Manual | e.Toned) for text in own.texts
+        ]
         for place, screen in reversed(list(enumerate(self.screens))):
             if len(rows := screen.rows[np.isin(view.coded.hashes[screen.rows], texts)]):
                 del self.screens[place + 1 :]
@@ -113,14 +165,22 @@ def show(desk: Desk, view: View, screen: Screen, topic: int | None, **standing: 
     coding, rows = view.coding, screen.rows
     done = coding.read[rows]
     if topic is not None:
-        done = done | (coding.judged[rows][:, coding.ids == topic].sum(axis=1) > 0)
+        done = coding.decided(rows)[:, coding.ids == topic].any(axis=1)
     centres = np.stack([own.centre for own in coding.topics])
     # Nearness in meaning orders the many topics whose chance is too small to have been kept.
     likely = (
         coding.chances[rows].toarray() + similarity(view.coded.whole.vectors[rows], centres) / 20
     )
-    orders, members = np.argsort(-likely, axis=1), coding.members[rows].toarray() > 0
-    tones = reviews.tones_shown(view, rows, screen.edits) if desk.has_sentiment else {}
+    members, tones = coding.members[rows].toarray() > 0, dict[tuple[int, int], int]()
+    if screen.is_blind:  # only what a person has said, and one order for every answer
+        members &= coding.decided(rows) & coding.read[rows, None]
+        likely = np.tile(-_alphabetical(coding), (len(rows), 1))
+        said = coding.toned[rows].tocoo()
+        pairs = zip(rows[said.row].tolist(), coding.ids[said.col].tolist(), strict=True)
+        tones = dict(zip(pairs, said.data.tolist(), strict=True))
+    elif desk.has_sentiment:
+        tones = reviews.tones_shown(view, rows, screen.edits)
+    orders = np.argsort(-likely, axis=1, kind="stable")
     answers = [
         {
             "row": row,
@@ -144,7 +204,9 @@ def show(desk: Desk, view: View, screen: Screen, topic: int | None, **standing: 
         "focus": dict(zip(("turn", "row"), desk.focus, strict=True)),
         "tones": desk.has_sentiment
         and [{"id": tone, "name": tone.label, "colour": TONE_COLOURS[tone]} for tone in Tone],
-        "canUndo": bool(view.codebook.edits),
+        "blind": screen.is_blind,
+        "revision": view.revision,
+        "canUndo": bool(desk.changes),
         "longestName": LONGEST_NAME,
         **standing,
     }
@@ -157,15 +219,24 @@ def show(desk: Desk, view: View, screen: Screen, topic: int | None, **standing: 
         )
         data["acknowledged"] = desk.acknowledged if is_current else 0
         desk.seen = view if is_current else desk.seen
+        desk.sent = dict([*desk.sent.items()][-REMEMBERED_REVISIONS:])
+        desk.sent[view.revision] = view.codebook.ids
     cards.mount("review", _KEY, data, on_steps_change=this)
 
 
-def _edits(view: View, step: Mapping[str, Any]) -> list[e.Edit]:
-    rows, kind = step["rows"], step["kind"]
+def _alphabetical(coding: Coding) -> np.ndarray:
+    """Each topic's place by its name."""
+    return np.argsort(np.argsort([topic.name.casefold() for topic in coding.topics]))
+
+
+def _edits(view: View, step: Mapping[str, Any], rows: list[int]) -> list[e.Edit]:
+    """For those of a step's rows."""
+    kind = step["kind"]
     if kind == "tone":
         return []
     if kind == "code":
-        return reviews.review(view, dict(zip(rows, step["topics"], strict=True)))
+        topics = dict(zip(step["rows"], step["topics"], strict=True))
+        return reviews.review(view, {row: topics[row] for row in rows})
     texts = tuple(view.coded.hashes[rows].tolist())
     if kind == "dismiss":
         return [e.Dismiss(texts)]
@@ -173,13 +244,13 @@ def _edits(view: View, step: Mapping[str, Any]) -> list[e.Edit]:
     return [*made, e.Assign(topic, texts, "tag" if kind == "tag" else "untag")]
 
 
-def _tones(view: View, step: Mapping[str, Any]) -> list[e.Edit]:
-    """Those that a step corrects, or confirms as they were shown."""
-    said = {(row, topic): tone for row, topic, tone in step.get("tones", ())}
+def _tones(view: View, step: Mapping[str, Any], rows: list[int]) -> list[e.Edit]:
+    """Those that a step gives, or confirms as they were shown."""
+    said = {(row, topic): tone for row, topic, tone in step.get("tones", ()) if row in rows}
     return reviews.toned(view, said) if view.judge else []
 
 
-def _pieces(view: View, rows: np.ndarray) -> list[list[tuple[str, int]]]:
+def _pieces(view: View, rows: np.ndarray, blind: bool) -> list[list[tuple[str, int]]]:
     def cut(text: str, marks: list[Mention]) -> list[tuple[str, int]]:
         pieces, at = [], 0
         for start, end, column, _ in sorted(marks):
@@ -189,6 +260,8 @@ def _pieces(view: View, rows: np.ndarray) -> list[list[tuple[str, int]]]:
         return [*pieces, (text[at:], 0)]
 
     texts = list(map(view.run.info.preprocessing.clean, view.texts(rows)))
+    if blind:
+        return [[(text, 0)] for text in texts]
     try:
         marked = explorer.marked_words(view, rows) if texts else []
     except InputError:  # without its encoder a run has no highlights, but can still be reviewed

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from pith.engine.errors import InputError
-from pith.engine.tables import KINDS, SEPARATORS, Column, ReadOptions, date_notes
+from pith.engine.tables import KINDS, SEPARATORS, Column, ReadOptions, column_notes
 from pith.engine.text.language import LANGUAGES
 from pith.engine.text.preprocessing import Preprocessing
 from pith.pages.parts import literal
@@ -103,7 +103,7 @@ def about(column: Column) -> str:
 
 
 def show_notes(dataset: datasets.Dataset) -> None:
-    notes = [*dataset.notes, *chain(*map(date_notes, dataset.columns))]
+    notes = [*dataset.notes, *chain(*map(column_notes, dataset.columns))]
     if notes:
         st.info("  \n".join(map(literal.markdown, notes)), icon=":material/info:")
 

@@ -16,14 +16,15 @@ from pith.workspace import drivers, sentiments, setups
 from pith.workspace.views import View
 
 ASKS = {0: "Any comment", 1: "Likes", -1: "Dislikes, or what to improve"}
+_ASKED = {1: "likes", -1: "dislikes"}
 
 
 def settings(view: View) -> None:
     if not view.judge and view.setup.sentiment != setups.OFF:
         return
-    with st.popover(
-        "Sentiment", icon=":material/thumbs_up_down:", type="tertiary", key="sentiment"
-    ):
+    is_directed = view.has_sentiment and view.asks
+    label = f"Sentiment: asks for {_ASKED[view.asks]}" if is_directed else "Sentiment"
+    with st.popover(label, icon=":material/thumbs_up_down:", type="tertiary", key="sentiment"):
         turn = f"{view.id}-{tab.this().changes}"
 
         def switch() -> None:
@@ -36,16 +37,17 @@ def settings(view: View) -> None:
         )
         if not view.judge:
             return
-        judge, key = Judge.from_bytes(view.judge), f"asks-{turn}-{view.coding.asks}"
+        judge, key = Judge.from_bytes(view.judge), f"asks-{turn}-{view.asks}"
         if not judge.has_tone:
             st.caption("These texts seem to have little tone of their own.")
         st.radio(
             "The question asks for",
             ASKS,
-            list(ASKS).index(view.coding.asks),
+            list(ASKS).index(view.asks),
             ASKS.__getitem__,
             key,
-            "A bare word, such as “price”, takes its tone from this.",
+            "A bare word, such as “price”, takes its tone from this. Until you choose, Pith goes "
+            "by the question's wording and its answers.",
             lambda: actions.attempt(partial(actions.save, view, e.Asks(st.session_state[key]))),
         )
         if view.has_sentiment:

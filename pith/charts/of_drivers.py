@@ -51,17 +51,17 @@ def measured(found: Drivers) -> list[Driver]:
 def mapped(found: Drivers) -> tuple[list[Driver], list[Driver]]:
     """Those with enough rows to draw, and those of them that are worth naming."""
     drawn = [own for own in measured(found) if own.rows >= FEW] or measured(found)
-    return drawn, sorted(drawn, key=lambda own: (not own.is_clear, -own.share))[:NAMED]
+    return drawn, sorted(drawn, key=lambda own: (not own.is_clear, -own.share_of_all))[:NAMED]
 
 
 def label_places(drawn: Sequence[Driver], named: Sequence[Driver]) -> list[str]:
     """For each name, a side of its point where it covers nothing, or else ""."""
-    points = np.array([(own.share, own.effect) for own in drawn])
+    points = np.array([(own.share_of_all, own.effect) for own in drawn])
     scale = np.maximum(np.ptp(np.vstack([points, [0, 0]]), axis=0), 1e-9)
     taken = [(*(point / scale), 0.012, 0.02) for point in points]  # centres and half sizes
     places = []
     for own in named:
-        x, y = own.share / scale[0], own.effect / scale[1]
+        x, y = own.share_of_all / scale[0], own.effect / scale[1]
         half = 0.005 + 0.004 * min(len(own.topic.name), 30)
         sides = {
             "middle right": (x + half + 0.014, y),
@@ -89,7 +89,7 @@ def how_often_and_how_much(found: Drivers) -> Chart:
         points = {
             "type": "scatter",
             "mode": "markers+text",
-            "x": [driver.share for driver in own],
+            "x": [driver.share_of_all for driver in own],
             "y": [driver.effect for driver in own],
             "text": [shapes.plain(short_name(d, 30)) * bool(places.get(d)) for d in own],
             "textposition": [places.get(driver) or "top center" for driver in own],
@@ -101,10 +101,14 @@ def how_often_and_how_much(found: Drivers) -> Chart:
         key: Json = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
         key |= {"name": shapes.plain(question, 50), "marker": {"color": NEUTRAL, "symbol": symbol}}
         traces += [points, key]
-    widest = max(driver.share for driver in drawn)
+    widest = max(driver.share_of_all for driver in drawn)
     layout: Json = {
         "showlegend": len(questions(found)) > 1,
-        "xaxis": {"title": {"text": "How often"}, "tickformat": ".3~%", "range": [0, 1.2 * widest]},
+        "xaxis": {
+            "title": {"text": "Share of all respondents"},
+            "tickformat": ".3~%",
+            "range": [0, 1.2 * widest],
+        },
         "yaxis": {"title": {"text": f"Effect, in {found.unit}"}, "rangemode": "tozero"},
     }
     layout["yaxis"] |= {"zeroline": True, "zerolinecolor": tint(NEUTRAL, 0.9)}
@@ -124,7 +128,8 @@ def effects(found: Drivers, shown: Sequence[Driver]) -> Chart:
     }
     names = shapes.named_axis([name(found, own) for own in shown], 56, downwards=True)
     names["ticktext"] = [
-        f"{text} ({own.share:.1%})" for text, own in zip(names["ticktext"], shown, strict=True)
+        f"{text} ({own.share_of_all:.1%})"
+        for text, own in zip(names["ticktext"], shown, strict=True)
     ]
     axis = {"side": "top", "showgrid": True, "title": {"text": f"Effect, in {found.unit}"}}
     zero = {"zeroline": True, "zerolinecolor": tint(NEUTRAL, 0.9), "rangemode": "tozero"}
@@ -135,7 +140,7 @@ def effects(found: Drivers, shown: Sequence[Driver]) -> Chart:
 def _described(found: Drivers, own: Driver) -> str:
     return hover(
         name(found, own),
-        f"Raised by {own.share:.1%}, of whom {own.rows:,} have a score",
+        f"Raised by {own.share_of_all:.1%} of all ({own.rows:,} with a score)",
         f"Effect: {own.effect:+.2f} {found.unit} ({own.low:+.2f} to {own.high:+.2f})",
         f"Impact on the mean: {own.impact:+.2f}",
     )

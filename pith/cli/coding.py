@@ -1,9 +1,8 @@
 """`pith fit` and `pith apply`."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import starmap
-from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -45,7 +44,7 @@ SCHEDULER = click.option(
     "--asks",
     type=click.Choice(list(ASKS)),
     multiple=True,
-    help="What the question asks for, which gives a bare word its tone. One for each --text.",
+    help="What each question asks for, which gives a bare word its tone. Default: detected.",
 )
 @terminal.KIND
 @click.option("--label", metavar="COLUMN", help="Score against these labels; never trained on.")
@@ -92,10 +91,9 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         from pith.engine.training import categories
         from pith.engine.training.recipe import Recipe
         from pith.jobs import queue, training
-        from pith.workspace import codebooks, datasets, views
+        from pith.workspace import datasets
         from pith.workspace.earlier_codes import EarlierCodes
         from pith.workspace.home import pinned_name
-        from pith.workspace.setups import Setup
 
         upload = terminal.with_kinds(datasets.read_path(file, reading), given["kinds"])
     coded = [upload.columns[upload.find(given["coded"])]] if given["coded"] else []
@@ -109,6 +107,8 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         raise InputError("--coded holds the codes of one column. Give one --text with it.")
     label = upload.find(given["label"]) if given["label"] else None
     setup, notes = _setup(upload, given)
+    # The file's other choices hold for this run too, but sentiment is given only if asked for.
+    setup |= {"sentiment": setup.get("sentiment"), "guide": setup.get("score")}
     date = _date_column(upload, given["date"])
     recipe = Recipe(
         model=given["model"] or Recipe.model,
@@ -123,10 +123,10 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         keep_to_list=given["keep_to_list"],
     )
     questions = [
-        training.Texts(upload, first, date, asdict(Setup(**setup)), tuple(further))
+        training.Texts(upload, first, date, setup, tuple(further))
         for first, *further in ([chosen] if given["one_codebook"] else [[one] for one in chosen])
     ]
-    asks = given["asks"] or ["any"] * len(questions)
+    asks = given["asks"] or [None] * len(questions)
     if len(asks) != len(questions):
         raise InputError("Give --asks once for each question, in their order, or not at all.")
     cells_of = upload.table.spool.column
@@ -147,15 +147,19 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         own = replace(recipe, preprocessing=(cleaning := _preprocessing(texts, given)))
         with _cluster(given) as cluster:
             coding_id = training.train(
-                texts, own, progress, label_column=label, cluster=cluster, earlier=earlier
+                texts,
+                own,
+                progress,
+                label_column=label,
+                cluster=cluster,
+                earlier=earlier,
+                first_edits=[Asks(ASKS[asked])] if asked else [],
             )
         if earlier:
             topics, rows = count(len(earlier.names), "topic"), count(len(earlier.said), "coded row")
             progress.note(f"Learned {topics} from {rows}. `pith review --check` measures how well.")
         if cleaning.mail or set(cleaning.ignore) - set(given["ignore"]):
             progress.note("To put the boilerplate back, give --keep-boilerplate.")
-        if ASKS[asked]:
-            codebooks.edit(views.get(coding_id).codebook, Asks(ASKS[asked]))
         _end(coding_id, folder, progress, given["device"])
 
 
@@ -211,19 +215,16 @@ def _folders(out: Path | None, questions: int) -> list[Path | None]:
 
 def _setup(upload: "Upload", given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """The weight, the score and the sentiment that were asked for, and notes on them."""
-    from pith.engine.statistics.basis import as_weights
-    from pith.engine.tables import numbers_of
+    from pith.engine.statistics.basis import as_scores, as_weights
     from pith.workspace.setups import ON
 
     setup: dict[str, Any] = {"sentiment": ON} if given["sentiment"] or given.get("asks") else {}
     notes = list[str]()
     for name in filter(given.get, ("weight", "score")):
-        column = upload.column(position := upload.find(given[name]))
-        numbers, setup[name] = numbers_of(column, upload.table.spool.column(position)), position
-        if name == "weight":
-            notes += filter(None, [as_weights(numbers, column.label)[1]])
-        elif all(map(isnan, numbers)):
-            raise InputError(f'"{column.label}" holds no numbers, so it cannot be the score.')
+        setup[name] = position = terminal.chosen(upload.find, given[name])
+        if position is not None:
+            read, cells = as_weights if name == "weight" else as_scores, upload.table.spool
+            notes += filter(None, [read(upload.column(position), cells.column(position))[1]])
     return setup, notes
 
 
@@ -237,14 +238,14 @@ def _begin(
     upload: "Upload", date: int | None, out: Path | None, shares: dict[str, int]
 ) -> TerminalProgress:
     from pith import exports
-    from pith.engine.tables import date_notes
+    from pith.engine.tables import column_notes
 
     if out:
         exports.check_folder(out)
     progress = TerminalProgress(shares)
     progress.notes += upload.table.notes
     if date is not None:
-        progress.notes += date_notes(upload.column(date))
+        progress.notes += column_notes(upload.column(date))
     progress.stage("Reading")
     return progress
 
@@ -258,8 +259,8 @@ def _end(coding_id: int, out: Path | None, progress: TerminalProgress, device: s
     if view.setup.sentiment == setups.ON:
         progress.stage("Sentiment")
         wanted = "cpu" if device == "cpu" else "auto"  # "cuda" may have meant a cluster's
-        device, score = device_for(view.run_id, wanted, SILENT), view.setup.score
-        view = sentiments.work_out(view, device=device, score=score if view.is_training else None)
+        view = sentiments.work_out(view, device=device_for(view.run_id, wanted, SILENT))
+        progress.note(sentiments.direction_note(view))
     progress.finish()
     if out:
         exports.to_folder(view, out)

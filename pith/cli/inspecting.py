@@ -90,7 +90,7 @@ def _facts(upload: "Upload", text: str | None, language: str | None) -> dict[str
             }
             for column in dated
         },
-        "notes": [*table.notes, *filter(None, [doubt, *chain(*map(_date_notes, dated)), *notes])],
+        "notes": [*table.notes, *filter(None, [doubt, *chain(*map(_column_notes, dated)), *notes])],
     }
 
 
@@ -119,13 +119,13 @@ def _about_texts(
     return facts, left.notes
 
 
-def _date_notes(column: "Column") -> list[str]:
-    from pith.engine.tables import date_notes
+def _column_notes(column: "Column") -> list[str]:
+    from pith.engine.tables import column_notes
 
     if column.needs_date_order:
         label = one_line(column.label, LABEL_WIDTH)
         return [f'In "{label}", day and month cannot be told apart. Give --date-order dmy or mdy.']
-    return date_notes(column)
+    return column_notes(column)
 
 
 def _print(table: "Table", columns: list["Column"], facts: dict[str, Any]) -> None:

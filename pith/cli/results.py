@@ -1,6 +1,7 @@
 """`pith table`, `pith drivers` and `pith export`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,10 +95,10 @@ def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) 
     if as_csv:
         _print_csv(found.as_rows())
         return
-    click.echo("  share   effect      95% interval   impact  name")
+    click.echo(" of all   effect      95% interval   impact  name")
     for own in of_drivers.measured(found):
         interval = f"{own.low:+.2f} to {own.high:+.2f}"
-        figures = f"{own.share:>7.1%} {own.effect:>+8.2f} {interval:>17} {own.impact:>+8.2f}"
+        figures = f"{own.share_of_all:>7.1%} {own.effect:>+8.2f} {interval:>17} {own.impact:>+8.2f}"
         click.echo(f"{figures}  {one_line(of_drivers.name(found, own), 70)}")
 
 
@@ -139,6 +140,7 @@ def export(run: tuple[str, ...], out: Path, format: str, wave: int | None, **giv
     Example: pith export 3 4 --out results --format sav
     """
     from pith import exports
+    from pith.workspace import comparisons
 
     views = terminal.questions(run, wave)
     first, *others = terminal.set_up(
@@ -152,6 +154,7 @@ def export(run: tuple[str, ...], out: Path, format: str, wave: int | None, **giv
         masked=given.get("mask"),
     )
     exports.check_folder(out)
+    terminal.say(comparisons.weight_note(first))
     for path in exports.to_folder(first, out, format, others):
         click.echo(path)
 
@@ -191,7 +194,9 @@ def _print_table(found: "Crosstab") -> None:
             rows.append([name, *(f"{size:,.0f}" for size in sizes)])
         for k in found.shown:
             cells = (f"{tables.percent(own, k)} {' '.join(own.above[k])}" for own in columns)
-            rows.append(["  " * lines.depth(k) + one_line(lines.topics[k].name, 40), *cells])
+            rows.append(
+                ["  " * lines.depth(k) + found.name(k, partial(one_line, width=40)), *cells]
+            )
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         click.echo(f"\nBy {one_line(values[0].variable, 200)}" if values else "")
         for row in rows:

@@ -59,7 +59,7 @@ def _hand_out(view: "View", teach: int | None, check: int | None, out: Path) -> 
     rows = checks.draw(view, check) if check else reviews.next_rows(view, teach or 0)
     if not len(rows):
         raise InputError("Every answer has been reviewed, or is waiting in a check.")
-    review_files.save(view, rows, out)
+    review_files.save(view, rows, out, blind=bool(check))
     if len(rows) < (teach or check or 0):
         click.echo(f"Only {len(rows):,} different answers are left to review.", err=True)
     click.echo(
@@ -103,7 +103,7 @@ def accuracy(run: str, as_json: bool, wave: int | None) -> None:
     if as_json:
         click.echo(json.dumps(checks.as_json(view), indent=2))
         return
-    click.echo(checks.sentence(found))
+    click.echo(checks.sentence(view))
     if not found:
         click.echo(f"To measure it: pith review {run} --check 300 --out check.csv")
         return

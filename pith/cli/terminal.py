@@ -42,7 +42,9 @@ DEVICE = click.option(
 WAVE = click.option(
     "--wave", type=click.IntRange(1), help="Which of the run's coded files, from 1."
 )
-WEIGHT = click.option("--weight", metavar="COLUMN", help="Weight every share, mean and test.")
+WEIGHT = click.option(
+    "--weight", metavar="COLUMN", help="Weight every share, mean and test; `none` for no weight."
+)
 SCORE = click.option("--score", metavar="COLUMN", help="A number whose drivers are wanted.")
 NPS = click.option("--nps", is_flag=True, help="Read a score from 0 to 10 as NPS.")
 BY = click.option("--by", metavar="COLUMN", multiple=True, help="Across the tables. Repeatable.")
@@ -109,13 +111,12 @@ def coded_file(run: str, wave: int | None) -> "View":
 
 
 def _coded_file(number: int, written: int | None, wave: int | None) -> "View":
-    from pith.workspace import views
+    from pith.workspace import sentiments, views
 
     first, coded = views.of_run(number), views.listed(number)
-    if not (wave or written):
-        return first
-    if found := coded[wave - 1 : wave] if wave else [own for own in coded if own.id == written]:
-        return found[0]
+    found = coded[wave - 1 : wave] if wave else [own for own in coded if own.id == written]
+    if found or not (wave or written):
+        return sentiments.completed(found[0] if found else first)
     raise InputError(
         f"Run {number} does not have that coded file. Give --wave from 1 to {len(coded)}."
     )
@@ -154,7 +155,7 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
     """With the flags that were given, for this command alone. All take the first's setup, or a
     weight or a score that only another has.
     """
-    from pith.workspace import drivers, sentiments, setups
+    from pith.workspace import comparisons, drivers, sentiments, setups
 
     first, find = views[0], views[0].dataset.find
     changes = {name: value for name, value in more.items() if value is not None}
@@ -162,7 +163,7 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
         own = {getattr(view.setup, name) for view in views} - {None}
         if len(own) > 1 and not given.get(name):
             raise InputError(f"These runs differ in their {name}. Choose one with --{name}.")
-        changes[name] = find(given[name]) if given.get(name) else next(iter(own), None)
+        changes[name] = chosen(find, given[name]) if given.get(name) else next(iter(own), None)
     if given.get("base"):
         changes["base"] = given["base"]
     if given.get("by"):
@@ -172,11 +173,18 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
         if given["nps"] and score is not None and not drivers.is_nps(first, score):
             raise InputError("That score is no recommendation from 0 to 10. Leave out --nps.")
     if (weight := changes["weight"]) is not None:
-        say(setups.weights(first.db, first.dataset_id, weight)[1])
+        setups.weights(first.db, first.dataset_id, weight)  # refuses what is no weight
+    if given.get("score") and changes["score"] is not None:
+        comparisons.scores(first.unedited, changes["score"])  # refuses what is no score
     if given.get("sentiment"):
         views = [own if own.judge else sentiments.work_out(own) for own in views]
         changes["sentiment"] = setups.ON
     return [view.with_setup(replace(first.setup, **changes)) for view in views]
+
+
+def chosen(find: Callable[[str], int], spec: str) -> int | None:
+    """The column of --weight or --score, which `none` switches off."""
+    return None if spec == "none" else find(spec)
 
 
 def say(note: str) -> None:

@@ -2,16 +2,18 @@
 
 import io
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from pith.engine.errors import InputError
+from pith.engine.errors import InputError, is_disk_full
 from pith.engine.tables import Sheet, check_fits_excel, write_csv, write_parquet, write_workbook
 from pith.exports import report, sheets, spss
 from pith.storage import files
 from pith.workspace import setups
+from pith.workspace.home import home
 from pith.workspace.views import View
 
 Writer = Callable[..., None]  # takes a sink, a view, and the file's other questions
@@ -66,7 +68,28 @@ def _workbook(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
     about = [sheets.of_each(make, first, rest) for make in makers]
     if toned := [own for own in (first, *rest) if own.lines.tones is not None]:
         about.append(sheets.of_each(sheets.sentiment, toned[0], toned[1:]))
-    write_workbook(sink, [sheets.flags(view, others), *about])
+    with _scratch() as folder:
+        write_workbook(sink, [sheets.flags(view, others), *about], folder)
+
+
+def _spss(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
+    with _scratch() as folder:
+        spss.write(sink, view, others, folder)
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    """In the data folder, which is private, and where what a killed export leaves is swept away."""
+    try:
+        with files.scratch(home()) as folder:
+            yield folder
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        raise InputError(
+            f"The disk is full. The export is put together in {home()}, and needs room there too. "
+            "Free some space and try again."
+        ) from error
 
 
 def _run_json(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
@@ -91,7 +114,7 @@ FILES: dict[str, Writer] = {
     "run.json": _run_json,
     "report.html": report.write,
     "report.pptx": _slides,
-    "codes.sav": spss.write,
+    "codes.sav": _spss,
 }
 FORMATS = {
     "csv": ("codes.csv", "topics.csv", "run.json"),
@@ -105,6 +128,8 @@ FORMATS = {
 
 def check(view: View, name: str, others: Sequence[View] = ()) -> None:
     """Refuse now what would fail in the middle of a download."""
+    if name in ("codes.xlsx", "codes.sav"):
+        view.db.require_room(view.cells.nbytes)
     if name == "codes.xlsx":
         check_fits_excel(sheets.flags(view.set_up(plain_numbers=False), others), view.cells)
     elif name == "codes.sav":

@@ -80,7 +80,9 @@ class Deck:
         size = 26 if len(title) < 75 else 19 if len(title) < 190 else 13
         _write(slide.shapes.title.text_frame, [Text(title, size, ACCENT, bold=True)])
         self.text([Text(subtitle, 16 if len(subtitle) < 120 else 12)], (MARGIN, 1, BODY[2], 0.45))
-        self.text([Text(footnote, 10, FAINT)], (MARGIN, 6.75, BODY[2], 0.6))
+        self.text(
+            [Text(footnote, 10 if len(footnote) < 520 else 8, FAINT)], (MARGIN, 6.75, BODY[2], 0.6)
+        )
 
     def text(self, paragraphs: Sequence[Text], place: Sequence[float] = BODY, gap: int = 0) -> None:
         _write(self._shapes.add_textbox(*map(Inches, place)).text_frame, paragraphs, gap=gap)

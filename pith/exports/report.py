@@ -107,7 +107,9 @@ class Question:
     @cached_property
     def tables(self) -> list[Crosstab]:
         chosen = chosen_groups(self.view) if self.has("tables") else ()
-        found = (crosstab(self.view, by=[position]) for position in chosen)
+        found = (
+            crosstab(self.view, by=[position], mask=self.view.setup.masked) for position in chosen
+        )
         return [table for table in found if table.variables]
 
     @cached_property
@@ -126,7 +128,7 @@ class Question:
 
     @property
     def accuracy(self) -> str:
-        return checks.sentence(self.checked)
+        return checks.sentence(self.view)
 
     @property
     def unplaced(self) -> int:
@@ -183,7 +185,8 @@ class Report:
     @property
     def about_quotes(self) -> str:
         masks = " E-mail addresses, phone numbers and long numbers are masked."
-        said = "Quotes are sentences that fit a topic well, or that the analyst pinned."
+        said = "Quotes are sentences that fit a topic well and seem to name nobody"
+        said += ", or that the analyst pinned."
         return said + masks * self.view.setup.masked
 
 

@@ -17,6 +17,7 @@ from pith.engine.coding.sentiment import Tone
 from pith.engine.tables import Sheet
 from pith.engine.tables.columns import plain_numbers
 from pith.engine.vectors import NONE
+from pith.exports import originals
 from pith.workspace import checks, comparisons, quotes, setups, views
 from pith.workspace.views import View
 
@@ -114,7 +115,8 @@ def summary(view: View) -> Sheet:
     if kinds := [k for k in asked.of_kind(NO_REASON) if asked.sizes[k]]:
         rows.append((None, "The rows without a reason, by kind:", None, *empty))
         rows += [(None, asked.topics[k].name, int(asked.sizes[k]), *shares(k)) for k in kinds]
-    rows.append((None, comparisons.base_note(view), None, *empty))
+    notes = comparisons.base_note(view), comparisons.weight_note(view), checks.share_note(view)
+    rows += [(None, note, None, *empty) for note in notes if note]
     names = ["topic", "name", "count", "percent of answers", "percent of everyone asked"]
     return _sheet("Summary", names[: 3 + len(empty)], rows)
 
@@ -141,7 +143,7 @@ def accuracy(view: View) -> Sheet:
     """What a check has found for each topic, under one sentence on the whole."""
     found = checks.measured(view)
     columns = checked_topics(view, found)
-    rows = [(None, checks.sentence(found), *[None] * (len(columns) - 2))]
+    rows = [(None, checks.sentence(view), *[None] * (len(columns) - 2))]
     return _sheet("Accuracy", list(columns), [*rows, *zip(*columns.values(), strict=True)])
 
 
@@ -193,24 +195,27 @@ def _beside_the_cells(views: Sequence[View], *, flags: bool) -> Sheet:
         return [*_verdict(coding), *numbers, *_sentiments(coding)]
 
     def batches() -> Iterator[pa.Table]:
-        for chunks in zip(*(view.stream() for view in views), strict=True):
+        streams = (view.stream() for view in views)
+        for cells, *chunks in zip(originals.batches(views[0]), *streams, strict=True):
             own = (column for _, coding in chunks for column in columns(coding))
-            yield _positional([*chunks[0][0].columns, *own])
+            yield _positional([*cells.columns, *own])
 
     prefixes = [f"{stem}_" for stem in stems(views)] if len(views) > 1 else [""]
     pairs, dataset = zip(prefixes, views, strict=True), views[0].dataset
-    names = beside(dataset.names, [prefix + name for prefix, view in pairs for name in added(view)])
-    return Sheet("Codes", names, batches(), dataset.rows)
+    ours = [prefix + name for prefix, view in pairs for name in added(view)]
+    return Sheet("Codes", beside(originals.names(dataset), ours), batches(), dataset.rows)
 
 
 def _verdict(coding: Coding) -> list[pa.Array]:
-    none = coding.main == NONE
-    main = pa.array(coding.main, mask=none)
     members = coding.members.sorted_indices()
+    # A row under no topic has no name. It keeps Pith's guess, unless a person said that none fits.
+    unplaced = np.diff(members.indptr) == 0
+    none = (coding.main == NONE) | (unplaced & coding.read)
+    main, named = (pa.array(coding.main, mask=mask) for mask in (none, none | unplaced))
     ids = coding.ids[members.indices].astype(str).tolist()
     return [
         pa.array(coding.ids).take(main),
-        pa.array([topic.name for topic in coding.topics], pa.string()).take(main),
+        pa.array([topic.name for topic in coding.topics], pa.string()).take(named),
         pa.array(["|".join(ids[start:end]) for start, end in pairwise(members.indptr)]),
         pa.array(coding.confidence.astype(float).round(3), mask=none),
         pa.array([status.label for status in Status]).take(coding.status),

@@ -53,11 +53,12 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
 def _shares(deck: Deck, question: Question) -> None:
     view, lines = question.view, question.view.lines
     pages, (top,) = tables.pages(question.charted, BARS), leading(view, 1)
-    finding = f"Raised most: {lines.topics[top].name}, by {lines.shares[top]:.0%}"
+    finding = f"Raised most: {question.total.name(top)}, by {lines.shares[top]:.0%}"
     for number, shown in enumerate(pages):
         note = f"{question.total.base_note} An answer can count under several topics."
+        note += f" {question.total.check_note}"
         deck.slide(view.question, "Smaller topics" if number else finding, note)
-        names = [shortened(lines.topics[k].name, 60) for k in shown]
+        names = [question.total.name(k, lambda name: shortened(name, 60)) for k in shown]
         colours = [_COLOURS[lines.about[k].kind] for k in shown]
         most = 1.1 * float(np.nan_to_num(lines.shares).max())  # one scale for all its slides
         deck.bars(names, "Share", lines.shares[list(shown)], colours, "0.0%", most)
@@ -126,7 +127,8 @@ def _table(deck: Deck, table: Crosstab) -> None:
             cells = [name, *(f"{size:,.0f}" for size in sizes)]
             rows.append([Text(cell, 10, FAINT, fill="#f3f5f4") for cell in cells])
         for k in shown:
-            name, is_net = shortened(lines.topics[k].name, 42), lines.about[k].kind == NET
+            name = table.name(k, lambda whole: shortened(whole, 42))
+            is_net = lines.about[k].kind == NET
             heading = Text(name, 11, bold=is_net, indent=lines.depth(k))
             rows.append([heading, *(figure(own, k) for own in columns)])
         deck.table(rows)
@@ -137,9 +139,12 @@ def _quotes(deck: Deck, question: Question, about: str) -> None:
     topics = [k for k in lines.ranking if lines.about[k].kind == TOPIC and lines.sizes[k]]
     width, quoted = BODY[2] / QUOTED_TOPICS, set[str]()
     for page in tables.pages(topics[: QUOTE_SLIDES * QUOTED_TOPICS], QUOTED_TOPICS):
-        deck.slide(view.question, "In their own words", f"{question.total.base_note} {about}")
+        total = question.total
+        deck.slide(
+            view.question, "In their own words", f"{total.base_note} {about} {total.check_note}"
+        )
         for place, k in enumerate(page):
-            texts = [Text(f"{lines.topics[k].name} ({lines.shares[k]:.0%})", 17, ACCENT, bold=True)]
+            texts = [Text(f"{total.name(k)} ({lines.shares[k]:.0%})", 17, ACCENT, bold=True)]
             room = QUOTED_CHARACTERS
             for quote in quotes.of(view, k, QUOTES, quoted):
                 if len(texts) == 1 or len(quote.text) + len(quote.who) <= room:
@@ -158,7 +163,7 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
     key = (f"{SHAPES[n % len(SHAPES)]} {own}" for n, own in enumerate(asked.values()))
     points = {
         of_drivers.name(found, own): Point(
-            own.share,
+            own.share_of_all,
             own.effect,
             of_drivers.colour(own),
             of_drivers.short_name(own, 30) * bool(sides.get(own)),
@@ -168,7 +173,7 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
         for own in drawn
     }
     deck.slide(title, "     ".join([found.headline, *key]), note)
-    deck.scatter(points, "How often it is raised", f"Effect, in {found.unit}")
+    deck.scatter(points, "Share of all respondents who raise it", f"Effect, in {found.unit}")
     largest = sorted(drawn, key=lambda own: -abs(own.impact))[:BARS]
     shown = sorted(largest, key=lambda own: own.effect)
     subtitle = f"Effect in {found.unit}, with its 95% interval. Grey effects may be chance."

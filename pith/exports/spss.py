@@ -1,9 +1,9 @@
 """The file as an SPSS file, with a labelled 0/1 variable for each topic and net."""
 
+import errno
 import re
 import shutil
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -15,15 +15,17 @@ from pith.engine.coding.sentiment import Tone
 from pith.engine.errors import InputError
 from pith.engine.tables import Column
 from pith.engine.tables.columns import plain_numbers
+from pith.engine.tables.read.respondents import trial_rows
 from pith.engine.tables.read.spss import read_sav
-from pith.engine.tables.table import Source, excerpt
+from pith.engine.tables.table import excerpt
 from pith.engine.text.non_answers import NoReason
-from pith.exports import sheets
-from pith.workspace import datasets, setups
+from pith.exports import originals, sheets
+from pith.workspace import setups
 from pith.workspace.views import View
 
-# In bytes.
+# In bytes, as ReadStat has them. A name leaves room for a number that tells it from another.
 LONGEST_NAME, LONGEST_LABEL, LONGEST_VALUE_LABEL, LONGEST_TEXT = 56, 255, 120, 32_767
+LONGEST_NOTE, LONGEST_FILE_LABEL = 80, 64
 _RESERVED = frozenset(
     ["all", "and", "by", "eq", "ge", "gt", "le", "lt", "ne", "not", "or", "to", "with"]
 )
@@ -39,11 +41,7 @@ class _File:
     about: dict[str, Any] = field(default_factory=dict)
 
     def add(self, wanted: str, label: str, values: Any, **details: Any) -> None:
-        name = _cut(re.sub(r"[^\w.]+", "_", wanted), LONGEST_NAME).strip("_.")
-        stem = name = name if name[:1].isalpha() and name.lower() not in _RESERVED else f"v{name}"
-        taken, copy = {own.casefold() for own in self.values}, 1
-        while name.casefold() in taken:
-            name = f"{stem}_{(copy := copy + 1)}"
+        name = _legal_name(wanted, self.values)
         self.values[name] = values
         for kind, value in {"column_labels": _cut(label, LONGEST_LABEL), **details}.items():
             self.about.setdefault(kind, {})[name] = value
@@ -53,13 +51,13 @@ class _File:
             name,
             label,
             codes.astype(float),
-            variable_value_labels={n: _cut(own, LONGEST_VALUE_LABEL) for n, own in labels.items()},
+            variable_value_labels={n: _value_label(n, text) for n, text in labels.items()},
             variable_format=f"F{len(str(max(labels)))}.0",
             variable_measure="nominal",
         )
 
 
-def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
+def write(sink: IO[bytes], view: View, others: Sequence[View], scratch: Path) -> None:
     import pandas as pd
     import pyreadstat
 
@@ -70,14 +68,15 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
         _add_lines(file, own.with_lines(pooled=False), stem)
         if len(own.columns) > 1 and own.id == own.columns[-1].id:
             _add_lines(file, own.with_lines(), f"{stem}_any")
-    with tempfile.TemporaryDirectory() as folder:  # it writes only to a path
-        path = Path(folder) / "codes.sav"
-        try:
-            pyreadstat.write_sav(pd.DataFrame(file.values), path, row_compress=True, **file.about)
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-            raise InputError(f"This cannot be written as an SPSS file: {error}.") from error
-        with path.open("rb") as written:
-            shutil.copyfileobj(written, sink)
+    path = scratch / "codes.sav"  # it writes only to a path
+    try:
+        pyreadstat.write_sav(pd.DataFrame(file.values), path, row_compress=True, **file.about)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        if "Unable to write data" in str(error):
+            raise OSError(errno.ENOSPC, str(error)) from error
+        raise InputError(f"This cannot be written as an SPSS file: {error}.") from error
+    with path.open("rb") as written:
+        shutil.copyfileobj(written, sink)
 
 
 def check(view: View) -> None:
@@ -93,20 +92,24 @@ def check(view: View) -> None:
 
 def _as_it_was(view: View) -> _File:
     values, about = read_sav(
-        Source(datasets.original(view.dataset_id), view.dataset.name),
+        originals.source(view),
         encoding=view.dataset.options.encoding,
         user_missing=True,
         disable_datetime_conversion=True,
     )
-    file = _File(dict(values.items()))
+    if len(values) != view.dataset.rows:
+        values = values[~trial_rows(originals.spss_table(view))].reset_index(drop=True)
+    # SPSS lets a name start with @, # or $, and pyreadstat does not.
+    names = {name: name for name in values if name[0].isalpha()}
+    for name in (name for name in values if name not in names):
+        names[name] = _legal_name(name, names.values())
+    file = _File({names[name]: column for name, column in values.items()})
     for name, kind in about.original_variable_types.items():
         # The writer takes a text variable's width from its longest value. SPSS pads all anyway.
         if width := re.fullmatch(r"A(\d+)", kind or ""):
             first, *rest = values[name].fillna("")
-            file.values[name] = [first + " " * (int(width[1]) - len(first.encode())), *rest]
-    file.about = {
-        "file_label": about.file_label or "",
-        "note": about.notes or None,
+            file.values[names[name]] = [first + " " * (int(width[1]) - len(first.encode())), *rest]
+    by_variable = {
         "column_labels": about.column_names_to_labels,
         "variable_value_labels": about.variable_value_labels,
         "missing_ranges": about.missing_ranges,
@@ -114,6 +117,13 @@ def _as_it_was(view: View) -> _File:
         "variable_measure": about.variable_measure,
         "variable_format": {n: own for n, own in about.original_variable_types.items() if own},
     }
+    file.about = {
+        kind: {names[name]: value for name, value in given.items()}
+        for kind, given in by_variable.items()
+    }
+    # From another encoding, these may have grown past their limits.
+    file.about["file_label"] = _cut(about.file_label or "", LONGEST_FILE_LABEL)
+    file.about["note"] = [line for note in about.notes for line in _note_lines(note)] or None
     return file
 
 
@@ -130,9 +140,9 @@ def _variable(view: View, column: Column) -> dict[str, Any]:
     cells = view.cells.column(column.position)
     numbers, texts = plain_numbers(column, cells), cells.to_pylist()
     if not numbers or any(text.strip() and text not in numbers for text in set(texts)):
-        return {"values": texts, "variable_measure": "nominal"}
+        return {"values": list(map(_without_nul, texts)), "variable_measure": "nominal"}
     anchors = {
-        number: _cut(text, LONGEST_VALUE_LABEL)
+        number: _value_label(number, text)
         for text, number in numbers.items()
         if any(map(str.isalpha, text))
     }
@@ -179,5 +189,34 @@ def _asked(view: View) -> str:
     return _cut(view.question, LONGEST_LABEL // 2)
 
 
+def _legal_name(wanted: str, others: Iterable[str]) -> str:
+    name = _cut(re.sub(r"[^\w.@#$]+", "_", wanted), LONGEST_NAME).strip("_.")
+    stem = name = name if name[:1].isalpha() and name.lower() not in _RESERVED else f"v{name}"
+    taken, copy = {other.casefold() for other in others}, 1
+    while name.casefold() in taken:
+        name = f"{stem}_{(copy := copy + 1)}"
+    return name
+
+
+def _note_lines(note: str) -> Iterator[str]:
+    while len(note.encode()) > LONGEST_NOTE:
+        yield (line := note.encode()[:LONGEST_NOTE].decode(errors="ignore"))
+        note = note[len(line) :]
+    yield note
+
+
+def _value_label(code: float, text: str) -> str:
+    """One that is cut ends in its code, so that no two become the same."""
+    whole, ending = _cut(text, LONGEST_TEXT), f"… ({code:g})"
+    if len(whole.encode()) <= LONGEST_VALUE_LABEL:
+        return whole
+    return _cut(whole, LONGEST_VALUE_LABEL - len(ending.encode())) + ending
+
+
 def _cut(text: str, size: int) -> str:
-    return " ".join(text.split()).encode()[:size].decode(errors="ignore")
+    return " ".join(_without_nul(text).split()).encode()[:size].decode(errors="ignore")
+
+
+def _without_nul(text: str) -> str:
+    """The writer is in C, where that ends a text."""
+    return text.replace("\0", " ")

@@ -100,7 +100,7 @@ def as_html(table: Crosstab) -> str:
         body.append(
             f'<tr class="{"net" * (lines.about[k].kind == NET)}"><th scope="row" dir="auto" '
             f'style="padding-inline-start:{0.55 + lines.depth(k)}rem">'
-            f"{escape(lines.topics[k].name)}</th>{''.join(figure(own, k) for own in columns)}</tr>"
+            f"{escape(table.name(k))}</th>{''.join(figure(own, k) for own in columns)}</tr>"
         )
     return (
         f'<div class="crosstab" tabindex="0"><table><thead>{head}</thead>'
@@ -185,9 +185,7 @@ def _write_lines(book: Any, page: Any, table: Crosstab, row: int) -> int:
     lines, firsts = table.lines, {id(own[0]) for own in table.variables}
     for k in table.shown:
         bold = lines.about[k].kind == NET
-        page.write_string(
-            row, 0, lines.topics[k].name, style(top=1, bold=bold, indent=lines.depth(k))
-        )
+        page.write_string(row, 0, table.name(k), style(top=1, bold=bold, indent=lines.depth(k)))
         for place, column in enumerate(table.columns, 1):
             look = {"align": "center", "left": int(id(column) in firsts)}
             look |= (

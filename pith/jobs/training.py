@@ -1,7 +1,7 @@
 """Train a run or code a file, and save the result whole or not at all."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -122,6 +122,7 @@ def train(
     cluster: Cluster | None = None,
     on_saved: OnSaved | None = None,
     earlier: EarlierCodes | None = None,
+    first_edits: Sequence[Edit] = (),
 ) -> int:
     """Train, code every row, learn from `earlier` codes, and save. Returns the coding's id."""
     column = texts.all_cells
@@ -162,7 +163,7 @@ def train(
         setup = _setup(texts, dataset_id, None, stages)
         with database().write() as session:
             codebook = stored_runs.add(session, row, coder.run.names)
-            for edit in edits:
+            for edit in (*edits, *first_edits):
                 codebooks.append(session, codebook, Outline(coder.run), [edit])
             _publish(session, coding_ids, codebook.id, setup, on_saved)
     is_helped = cluster or (coder.encoder and coder.encoder.elsewhere)

@@ -17,13 +17,17 @@ from pith.engine.coding import Coding, Topic, sentiment
 from pith.engine.errors import InputError
 from pith.engine.statistics import accuracy
 from pith.engine.statistics.accuracy import Estimate
-from pith.engine.statistics.significance import proportion, proportion_interval
+from pith.engine.statistics.significance import SMALL_BASE, proportion, proportion_interval
+from pith.engine.tables.table import excerpt, listing
 from pith.workspace import codebooks
 from pith.workspace.home import cached
 from pith.workspace.views import View
 
 UNKNOWN = "The accuracy of this coding is unknown: nobody has checked a random sample of it."
 ENOUGH = 50  # answers of an unfinished check, for it to take an earlier one's place
+FEWEST = SMALL_BASE  # answers, for there to be any figure
+OFF_MARK, LEAST_OFF, NAMED_OFF = "†", 0.01, 6
+NOT_BLIND = "Pith's own codes and tones were on show in that check, which flatters them."
 MOST_TO_WORK_ON, FEWEST_MISTAKES = 3, 3
 _LABELS = e.Labelling | e.Create  # these change no row's topics
 _REGROUPINGS = e.Merge | e.Split | e.Hide
@@ -35,17 +39,12 @@ class TopicAccuracy:
     right: int  # rows of the sample, as are the next two
     wrong: int
     missed: int
+    precision: float  # weighted, as all that follows is
+    recall: float
     share: float  # corrected for miscoding, with the ends of its interval
     low: float
     high: float
-
-    @property
-    def precision(self) -> float:
-        return float(proportion(self.right, self.right + self.wrong))
-
-    @property
-    def recall(self) -> float:
-        return float(proportion(self.right, self.right + self.missed))
+    margin: float  # of that correction alone
 
 
 @dataclass(frozen=True)
@@ -59,6 +58,7 @@ class Accuracy:
     is_self_taught: bool = False  # whether only learning from the checked answers changed them
     tones_right: int = 0  # of the mentions that both sides have, and whose tone was checked
     tones_checked: int = 0
+    is_blind: bool = True
 
     @property
     def on_sentiment(self) -> str:
@@ -103,12 +103,42 @@ class Accuracy:
         return f"Pith has since learned from those answers too, which {change}" * bool(self.changed)
 
 
-def sentence(found: Accuracy | None) -> str:
+def sentence(view: View) -> str:
     """For the report and the workbook."""
+    if found := measured(view):
+        parts = found.verdict, found.on_sentiment, NOT_BLIND * (not found.is_blind), found.staleness
+        return " ".join(filter(None, parts))
+    if checked := _latest(view)[1]:
+        return (
+            f"The accuracy of this coding is unknown: a figure takes a check of {FEWEST} answers, "
+            f"and this one has {checked}."
+        )
+    return UNKNOWN
+
+
+def off_shares(view: View) -> dict[int, TopicAccuracy]:
+    """By id, the topics whose share as coded is further from a check's than chance explains."""
+    off = {}
+    for column in view.counted_columns:
+        found = measured(column)
+        for checked in found.topics if found else ():
+            coded = column.coding.shares[column.coding.column(checked.topic.id)]
+            if abs(coded - checked.share) > max(checked.margin, LEAST_OFF):
+                off[checked.topic.id] = checked
+    return off
+
+
+def share_note(view: View) -> str:
+    """Explains the mark on those topics."""
+    if not (off := sorted(off_shares(view).values(), key=lambda checked: -checked.share)):
+        return ""
+    is_pooled = len(view.counted_columns) > 1  # a check is of one column
+    each = [
+        excerpt(checked.topic.name, 40) + f" is nearer {checked.share:.0%} in all" * (not is_pooled)
+        for checked in off
+    ]
     return (
-        " ".join(filter(None, [found.verdict, found.on_sentiment, found.staleness]))
-        if found
-        else UNKNOWN
+        f"{OFF_MARK} A check of the coding shows this share to be off: {listing(each, NAMED_OFF)}."
     )
 
 
@@ -120,11 +150,11 @@ def as_json(view: View) -> dict[str, Any]:
     by_id = {own.topic.id: own for own in found.topics} if found else {}
     f1 = map(number, found.f1) if found else [None] * 3
     return {
-        "checked": found.checked if found else 0,
+        "checked": found.checked if found else _latest(view)[1],
         **dict(zip(("f1", "f1_low", "f1_high"), f1, strict=True)),
         "sentiment": number(proportion(found.tones_right, found.tones_checked)) if found else None,
         "stale": bool(found and found.is_stale),
-        "sentence": sentence(found),
+        "sentence": sentence(view),
         "topics": [
             {"topic": topic.id, "name": topic.name}
             | {name: number(getattr(by_id.get(topic.id), name, np.nan)) for name in names}
@@ -148,8 +178,11 @@ def draw(view: View, count: int) -> np.ndarray:
     if not len(rows):
         raise InputError("Every answer has been reviewed, so there is none left to check.")
     if not (latest and goes_on and len(latest.texts) >= len(drawn)):
-        texts = tuple(hashes[drawn].tolist())
-        codebooks.commit(view.codebook, [e.Draw(file, since, texts)], _refuse)
+        texts, is_blind = (
+            tuple(hashes[drawn].tolist()),
+            latest.is_blind if latest and goes_on else True,
+        )
+        codebooks.commit(view.codebook, [e.Draw(file, since, texts, is_blind)], _refuse)
     return rows
 
 
@@ -161,14 +194,20 @@ def under_way(view: View) -> tuple[np.ndarray, int]:
     return _rows_of(view, [text for text in texts if text not in done]), len(texts)
 
 
-@cached(8)
-def measured(view: View) -> Accuracy | None:
-    """By this file's latest check that has come far enough, or else by its largest."""
+def _latest(view: View) -> tuple[e.Draw | None, int]:
+    """This file's latest check that has come far enough, or else its largest; and its answers."""
     edits = view.codebook.edits
     sizes = {own: len(_coded_by(*edits[own.since :]) & {*own.texts}) for own in _draws(view)}
-    enough = (own for own, size in sizes.items() if size >= min(len({*own.texts}), ENOUGH))
+    needed = {own: max(min(len({*own.texts}), ENOUGH), FEWEST) for own in sizes}
+    enough = (own for own, size in sizes.items() if size >= needed[own])
     drawn = next(enough, None) or max(sizes, key=sizes.__getitem__, default=None)
-    if not (drawn and sizes[drawn]):
+    return drawn, sizes[drawn] if drawn else 0
+
+
+@cached(8)
+def measured(view: View) -> Accuracy | None:
+    edits, (drawn, checked) = view.codebook.edits, _latest(view)
+    if not drawn or checked < FEWEST:
         return None
     texts = set(drawn.texts)
     verdicts = [n for n in range(drawn.since, len(edits)) if _coded_by(edits[n]) & texts]
@@ -187,6 +226,7 @@ def measured(view: View) -> Accuracy | None:
     if view.judge:
         right = _tones_right(view, drawn, scored)
         found = replace(found, tones_right=int(right.sum()), tones_checked=len(right))
+    found = replace(found, is_blind=drawn.is_blind)
     return replace(found, topics=topics, changed=changed, is_self_taught=_only_check(drawn, others))
 
 
@@ -200,19 +240,27 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     due = next((text for text in reversed(dict.fromkeys(drawn.texts)) if text in done), None)
     end = len(drawn.texts) if done >= {*drawn.texts} else drawn.texts.index(due) + 1
     rows = _rows_of(view, [text for text in drawn.texts[:end] if text in done])
-    given, truth = (own.members[rows].toarray() > 0 for own in (scored, reviewed))
+    # A rule or a learning may since have given these rows a topic that is newer than their review.
+    asked = reviewed.unasked[rows].toarray() == 0
+    given, truth = ((own.members[rows].toarray() > 0) & asked for own in (scored, reviewed))
+
+    counted = replace(scored, basis=view.basis)
+    weights = np.ones(len(scored.main)) if counted.basis.weights is None else counted.basis.weights
+    weights = weights / weights[counted.in_base].mean()
+    # A draw names a text, which any of its rows may have brought in.
+    text = np.unique(view.coded.hashes, return_inverse=True)[1]
+    each = (np.bincount(text, weights) / np.bincount(text))[text[rows]]
 
     read, unread = (np.flatnonzero(scored.answered & own) for own in (scored.read, ~scored.read))
-    firsts = choosing.distinct(view.coded.hashes, read)[0]
-    copies = scored.members[read].sum() - scored.members[firsts].sum()
-    shares = _corrected_shares(view, replace(scored, basis=view.basis), rows, truth, unread)
-    tallies = (own.sum(axis=0).tolist() for own in (given & truth, given & ~truth, truth & ~given))
-    figures = zip(scored.topics, *tallies, *(own.tolist() for own in shares), strict=True)
-    topics = [TopicAccuracy(*own) for own in figures]
-    f1 = accuracy.f1(given, truth, copies / len(unread))
-    return Accuracy(
-        len(np.unique(rows)), f1, float(accuracy.f1(given, truth).value), topics
-    ), scored
+    repeats = np.setdiff1d(read, choosing.distinct(view.coded.hashes, read)[0])
+    sure = proportion((weights[repeats] @ scored.members[repeats]).sum(), weights[unread].sum())
+    shares, margins = _corrected_shares(counted, weights, rows, each, truth, unread)
+    tallies = (own.sum(axis=0) for own in (given & truth, given & ~truth, truth & ~given))
+    rates = (proportion(each @ (given & truth), each @ side) for side in (given, truth))
+    columns = (column.tolist() for column in (*tallies, *rates, *shares, margins))
+    topics = [TopicAccuracy(*own) for own in zip(scored.topics, *columns, strict=True)]
+    f1, of_sample = (accuracy.f1(given, truth, known, each) for known in (float(sure), 0))
+    return Accuracy(len(np.unique(rows)), f1, float(of_sample.value), topics), scored
 
 
 def _tones_right(view: View, drawn: e.Draw, scored: Coding) -> np.ndarray:
@@ -233,14 +281,15 @@ def _tones_right(view: View, drawn: e.Draw, scored: Coding) -> np.ndarray:
 
 
 def _corrected_shares(
-    view: View, scored: Coding, rows: np.ndarray, truth: np.ndarray, unread: np.ndarray
-) -> accuracy.Estimate:
-    weights = np.ones(len(scored.main)) if scored.basis.weights is None else scored.basis.weights
-    weights = weights / weights[scored.in_base].mean()
-    # A draw names a text, which any of its rows may have brought in.
-    text = np.unique(view.coded.hashes, return_inverse=True)[1]
-    drawn = (np.bincount(text, weights) / np.bincount(text))[text[rows], None]
-    both = (scored.members, scored.chances)
+    scored: Coding,
+    weights: np.ndarray,
+    rows: np.ndarray,
+    of_rows: np.ndarray,
+    truth: np.ndarray,
+    unread: np.ndarray,
+) -> tuple[Estimate, np.ndarray]:
+    """`weights` are those of all the rows, and `of_rows` those of the sample."""
+    both, drawn = (scored.members, scored.chances), of_rows[:, None]
     predicted = np.stack([own[rows].toarray() * drawn for own in both], axis=-1)
     means = np.stack([weights[unread] @ own[unread] / len(unread) for own in both], axis=-1)
     counts, effective = scored.shares * scored.base, float(scored.tally.effective_bases)
@@ -269,7 +318,7 @@ def _coded_by(*edits: e.Edit) -> set[int]:
 def _only_check(drawn: e.Draw, edits: Sequence[e.Edit]) -> bool:
     """Whether these edits change the topics of no answer but the drawn ones."""
     texts, changes = set(drawn.texts), (x for x in edits if not isinstance(x, _LABELS | e.Draw))
-    return all(set() < _coded_by(edit) <= texts for edit in changes)
+    return all(edit == e.STRUCK_OUT or set() < _coded_by(edit) <= texts for edit in changes)
 
 
 def _same_topics(edits: Sequence[e.Edit]) -> list[e.Edit]:

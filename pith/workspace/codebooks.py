@@ -1,6 +1,6 @@
 """Change a run's codebook, read its history, and take it to another machine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import takewhile
@@ -12,7 +12,7 @@ from pith.engine.codebook import edits as e
 from pith.engine.codebook import file
 from pith.engine.codebook.replay import Outline
 from pith.engine.errors import InputError
-from pith.engine.training.recipe import Recipe
+from pith.engine.training.recipe import MAX_TOPICS, Recipe
 from pith.storage import files, tables
 from pith.storage import runs as stored
 from pith.storage import runs as stored_runs
@@ -29,6 +29,12 @@ class Codebook:
     revision: int
     edits: tuple[e.Edit, ...]
     joined: frozenset[int] = frozenset()  # the edits that form one change with the one before
+    ids: tuple[int, ...] = ()  # of the edits, as stored
+
+    def beyond(self, known: Collection[int]) -> list[e.Edit]:
+        """The edits that have none of these ids."""
+        known = set(known)
+        return [edit for n, edit in zip(self.ids, self.edits, strict=True) if n not in known]
 
 
 @dataclass(frozen=True)
@@ -98,6 +104,17 @@ def commit(
     return summary
 
 
+def commit_for_undo(seen: Codebook, edits: Sequence[e.Edit]) -> list[int]:
+    """`commit`, returning the ids that `take_back` needs."""
+    ids: list[int] = []
+
+    def note(session: Session) -> None:
+        ids.extend(stored.ids(session, stored.codebook_of(session, seen.run_id))[-len(edits) :])
+
+    commit(seen, edits, on_saved=note)
+    return ids
+
+
 def append(
     session: Session, row: tables.Codebook, outline: Outline, edits: Sequence[e.Edit]
 ) -> str:
@@ -109,8 +126,18 @@ def append(
             row.next_topic_id += len(one.new_ids())
         summaries.append(one.summary(outline))
         outline.apply(one)
+        if one.new_ids():
+            check_topic_count(len(outline.topics))
         stored.append(session, row, e.to_json(one), summaries[-1], joined=place > 0)
     return ". ".join(summaries)
+
+
+def check_topic_count(count: int) -> None:
+    if count > MAX_TOPICS:
+        raise InputError(
+            f"That would make {count:,} topics, and a codebook holds at most {MAX_TOPICS}. "
+            "Merge some, or check that these are the names of topics."
+        )
 
 
 def next_topic_id(run_id: int) -> int:
@@ -124,6 +151,25 @@ def undo(seen: Codebook) -> str:
 
 def redo(seen: Codebook) -> str:
     return _step(seen, back=False)
+
+
+def take_back(run_id: int, change: Sequence[int]) -> str:
+    """Undo the change with these ids, though others may have followed it. Of such a one, the
+    manual codes are struck out; a topic or a learning stays, since later changes build on it.
+    Returns its line of history, or nothing if nothing could be taken back.
+    """
+    with database().write() as session:
+        row = stored_runs.codebook_of(session, run_id)
+        now = _read(session, row)
+        said = _in_words([edit for edit in stored.history(session, row) if edit.id in change])
+        if now.ids[-len(change) :] == tuple(change):
+            stored.step(session, row, back=True)
+            return said
+        edits = zip(now.ids, now.edits, strict=True)
+        struck = [n for n, edit in edits if n in change and isinstance(edit, e.Manual | e.Toned)]
+        for edit_id in struck:
+            stored.rewrite(session, row, edit_id, e.to_json(e.STRUCK_OUT), " (taken back)")
+        return said if struck else ""
 
 
 def history(run_id: int) -> list[Step]:
@@ -154,7 +200,9 @@ def _read(session: Session, row: tables.Codebook) -> Codebook:
     start = sum(1 for _ in takewhile(parsed.__contains__, ids))
     parsed |= zip(ids[start:], map(e.from_json, stored.contents(session, row, start)), strict=True)
     edits = tuple(map(parsed.__getitem__, ids))
-    return Codebook(row.run_id, row.revision, edits, frozenset(stored.joined(session, row)))
+    return Codebook(
+        row.run_id, row.revision, edits, frozenset(stored.joined(session, row)), tuple(ids)
+    )
 
 
 @cached(8)
@@ -164,13 +212,12 @@ def _parsed(db: Database, run_id: int) -> dict[int, e.Edit]:
 
 
 def _refuse_clash(change: e.Edit, seen: Codebook, now: Codebook, next_id: int) -> None:
-    pairs = zip(seen.edits, now.edits, strict=False)
-    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-    meanwhile = (*seen.edits[shared:], *now.edits[shared:])
+    added = now.beyond(seen.ids)
+    meanwhile = (*seen.beyond(now.ids), *added)
     own = change.subjects() if meanwhile else set()
     # The reviews that come with a new topic know it by the id that was free.
     is_overtaken = isinstance(change, e.Create) and change.first_id < next_id
-    if is_overtaken or change in now.edits[shared:] or any(own & m.subjects() for m in meanwhile):
+    if is_overtaken or change in added or any(own & m.subjects() for m in meanwhile):
         raise InputError(
             "That has just been changed in another tab, so your edit was not applied. "
             "Look at it as it is now, and make the edit again if you still want it."

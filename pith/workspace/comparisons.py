@@ -6,15 +6,16 @@ import numpy as np
 
 from pith.engine.errors import InputError
 from pith.engine.statistics import groups, periods, trends
+from pith.engine.statistics.basis import as_scores
 from pith.engine.statistics.significance import (
     is_real,
 )
 from pith.engine.statistics.tally import Breakdown, Tally
-from pith.engine.tables import Column, numbers_of, parse_dates
+from pith.engine.tables import Column, parse_dates
+from pith.engine.tables.columns import has_order
 from pith.engine.tables.guessing import rank_date_columns
-from pith.engine.tables.values import without_missing_codes
 from pith.engine.topics.stability import overlap, word_overlap
-from pith.workspace import runs, views
+from pith.workspace import runs, setups, views
 from pith.workspace.home import cached
 from pith.workspace.views import View
 
@@ -49,6 +50,7 @@ def number_columns(view: View) -> list[Column]:
     """Scales, such as ratings, first."""
     found = [column for column in view.dataset.of_kind("number") if column.distinct > 1]
     found = [column for column in found if column.position != view.setup.weight]
+    found = [c for c in found if not c.codes or is_ordered(view.unedited, c.position)]
     return sorted(
         found, key=lambda c: (c.position != view.setup.score, c.distinct > MOST_SCALE_POINTS)
     )
@@ -88,6 +90,11 @@ def base_note(view: View, tally: Tally | None = None) -> str:
     if view.setup.weight is None:
         return note
     return f"{note}, {weighted_by(view)}, effective base {float(tally.effective_bases):,.0f}"
+
+
+def weight_note(view: View) -> str:
+    position = view.setup.weight
+    return "" if position is None else setups.weights(view.db, view.dataset_id, position)[1]
 
 
 def weighted_by(view: View) -> str:
@@ -135,16 +142,20 @@ def among(view: View, position: int, rows: np.ndarray) -> Breakdown:
 
 
 @cached(8)
-def scores(view: View, position: int) -> np.ndarray:
-    """NaN for a row without a number."""
-    column = view.dataset.headings[position]
-    return without_missing_codes(numbers_of(column, view.cells.column(position)))
+def scores(view: View, position: int) -> tuple[np.ndarray, str]:
+    """NaN for a row without a number, and a note on the cells that gave none."""
+    return as_scores(view.dataset.columns[position], view.cells.column(position))
+
+
+@cached(256)
+def is_ordered(view: View, position: int) -> bool:
+    return has_order(view.dataset.columns[position], view.cells.column(position))
 
 
 @cached(8)
 def numbers(view: View, position: int) -> np.ndarray:
     """NaN for a row that is not in the base, or has no number."""
-    return np.where(view.counted.in_base, scores(view.unedited, position), np.nan)
+    return np.where(view.counted.in_base, scores(view.unedited, position)[0], np.nan)
 
 
 @cached(16)
@@ -167,9 +178,17 @@ class Comparison:
     change: np.ndarray  # for each topic: 1 or -1 for a real rise or fall, else 0
 
 
-def of_waves(earlier: View, later: View) -> Comparison:
-    """Two codings of one codebook, treated as independent samples, on the later one's base."""
+def alike(earlier: View, later: View) -> tuple[View, View]:
+    """On the later one's base, and weighted only if both are: that would pass for a change."""
     earlier = earlier.set_up(base=later.setup.base)
+    if (earlier.setup.weight is None) != (later.setup.weight is None):
+        return earlier.set_up(weight=None), later.set_up(weight=None)
+    return earlier, later
+
+
+def of_waves(earlier: View, later: View) -> Comparison:
+    """Two codings of one codebook, counted alike and treated as independent samples."""
+    earlier, later = alike(earlier, later)
     before, after = waves = earlier.counted.tally, later.counted.tally
     real = is_real(before.p_values(after))
     change = np.where(real, np.sign(after.shares - before.shares), 0).astype(int)

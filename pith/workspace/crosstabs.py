@@ -1,7 +1,8 @@
 """A question's lines down, and the total and the values of several columns across."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, product
 from string import ascii_uppercase
@@ -15,12 +16,15 @@ from pith.engine.statistics import groups
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.engine.statistics.tally import Breakdown, Tally
 from pith.engine.tables import Column
+from pith.engine.text.people import has_given_name
+from pith.engine.topics.quotes import masked
 from pith.engine.topics.search import with_values
-from pith.workspace import comparisons
+from pith.workspace import checks, comparisons
 from pith.workspace.views import View
 
 USUAL_COLUMNS, USUAL_VALUES = 3, 12  # a column with more values may hold something private
 TOTAL = "Total"
+_RANGE = re.compile(r"^\D*\d[\d ,.]*000\b[^@]*$")  # a band of incomes is no phone number
 Filter = Mapping[int, Sequence[str]]  # the values that each of some columns must have
 
 
@@ -57,24 +61,38 @@ class Crosstab:
     def columns(self) -> list[Across]:
         return [self.total, *(column for own in self.variables for column in own)]
 
+    def name(self, line: int, shorten: Callable[[str], str] = str) -> str:
+        """With a mark if a check has shown its share to be off."""
+        topic = self.lines.topics[line]
+        return shorten(topic.name) + f" {checks.OFF_MARK}" * (topic.id in self._off)
+
+    @cached_property
+    def _off(self) -> set[int]:
+        return set(checks.off_shares(self.view))
+
+    @property
+    def check_note(self) -> str:
+        return checks.share_note(self.view)
+
     @property
     def base_note(self) -> str:
         parts = [comparisons.base_note(self.view, self.total.tally), self.filter_note]
         if not self.lines.basis.everyone and (aside := self.lines.without_a_reason(self.kept)):
             kinds = ", ".join(f"{kind.label.lower()} {rows:,}" for kind, rows in aside.items())
             parts.append(f"Not in the base: {kinds}")
-        return ". ".join(filter(None, parts)) + "."
+        return f"{'. '.join(filter(None, parts))}. {comparisons.weight_note(self.view)}".rstrip()
 
     @property
     def test_note(self) -> str:
         setup = self.view.setup
         correction = "with Holm's correction in each row" if setup.corrected else "uncorrected"
-        return bool(self.variables) * (
+        letters = bool(self.variables) * (
             f"A letter names a column of the same variable that this share is above, at "
             f"{setup.level}% confidence, {correction} (Fisher's exact test). Columns with "
             f"{'a' if setup.weight is None else 'an effective'} base under {SMALL_BASE} are "
             "marked * and not tested."
         )
+        return f"{letters} {self.check_note}".strip()
 
     def as_rows(self) -> dict[str, list[Any]]:
         """A row for each cell. A net or a kind of non-answer has no topic id."""
@@ -99,8 +117,12 @@ class Crosstab:
         return dict(zip(names.split(), map(list, zip(*rows, strict=True)), strict=True))
 
 
-def crosstab(view: View, only: Filter | None = None, by: Sequence[int] | None = None) -> Crosstab:
-    """By the columns of the view's setup, unless others are given."""
+def crosstab(
+    view: View, only: Filter | None = None, by: Sequence[int] | None = None, *, mask: bool = False
+) -> Crosstab:
+    """By the columns of the view's setup, unless others are given. With `mask`, their values
+    are masked as quotes are.
+    """
     view = view if view.lined else view.with_lines()
     lines, headings, kept = view.lines, view.dataset.headings, np.ones(view.dataset.rows, bool)
     only = {position: values for position, values in (only or {}).items() if values}
@@ -112,6 +134,8 @@ def crosstab(view: View, only: Filter | None = None, by: Sequence[int] | None = 
     letters = ("".join(own) for size in count(1) for own in product(ascii_uppercase, repeat=size))
     grouped = {n: _grouped(view, n, base) for n in (chosen_groups(view) if by is None else by)}
     grouped, variables = {n: table for n, table in grouped.items() if table.labels}, []
+    if mask:
+        grouped = {n: replace(t, labels=list(map(_masked, t.labels))) for n, t in grouped.items()}
     for position, table in grouped.items():
         own = ["" if n == table.blank else next(letters) for n in range(len(table.labels))]
         variables.append(_across(view, headings[position].label, table, own))
@@ -137,11 +161,22 @@ def usual_groups(view: View) -> list[Column]:
     found: list[Column] = []
     for column in view.dataset.of_kind("category"):
         is_short = 1 < column.distinct <= USUAL_VALUES and column.position != view.text_column
-        if is_short and (~comparisons.by_category(view, column.position).small).sum() > 1:
+        table = comparisons.by_category(view, column.position) if is_short else None
+        if table and (~table.small).sum() > 1 and not _are_people(table.labels):
             found.append(column)
         if len(found) == USUAL_COLUMNS:
             break
     return found
+
+
+def _masked(value: str) -> str:
+    return value if _RANGE.search(value) else masked(value)
+
+
+def _are_people(values: Sequence[str]) -> bool:
+    """Their names, addresses or numbers, which Pith does not put across a table unasked."""
+    has_address = any(_masked(value) != value for value in values)
+    return has_address or 3 * sum(map(has_given_name, values)) > len(values)
 
 
 def _grouped(view: View, position: int, base: np.ndarray) -> Breakdown:

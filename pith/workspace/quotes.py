@@ -1,17 +1,22 @@
 """A topic's quotes, as reports and slides hand them on."""
 
 from collections.abc import Set
+from functools import partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from pith.engine.coding.sentiment import Tone
+from pith.engine.text import people
 from pith.engine.topics import quotes
 from pith.engine.topics.examples import pinned_rows, telling_rows
+from pith.engine.vectors import evenly
+from pith.workspace.home import cached
 from pith.workspace.views import View
 
 QUOTED_SHARE = 0.25  # of a topic's mentions, from which a tone is quoted
+READ_FOR_WORDS = 5000  # texts
 
 
 class Quote(NamedTuple):
@@ -43,16 +48,29 @@ def _of_column(view: View, column: int, count: int) -> list[Quote]:
 
 def _rows(view: View, column: int, count: int, pinned: list[int]) -> np.ndarray:
     """The pinned quotes. Then those of the commonest tone, by turns with any other common one."""
-    topic = view.coded, view.coding, column
+    telling = partial(telling_rows, view.coded, view.coding, column, count)
+    telling = partial(telling, may_quote=partial(_names_nobody, view))
     if view.coding.tones is None or not view.coding.sizes[column]:
-        return telling_rows(*topic, count)
+        return telling()
     shares = view.lines.by_tone[:, column]
     common = [k + 1 for k in np.argsort(-shares) if shares[k] >= min(QUOTED_SHARE, shares.max())]
-    turns = chain(
-        *zip_longest(*(telling_rows(*topic, count, tone, view.lean).tolist() for tone in common))
-    )
+    turns = chain(*zip_longest(*(telling(tone, view.lean).tolist() for tone in common)))
     rows = dict.fromkeys([*pinned, *(r for r in turns if r is not None)])
     return np.array(list(rows)[:count], np.int64)
+
+
+def _names_nobody(view: View, row: int) -> bool:
+    """Masking cannot be trusted to find a name, so Pith picks no answer that may hold one."""
+    (text,), language = view.readable(np.array([row])), view.run.info.preprocessing.language
+    plain = _plain_words(view.unedited)
+    return not people.may_name_a_person(text, plain, capital_nouns=language in ("de", "lb"))
+
+
+@cached(4)
+def _plain_words(view: View) -> frozenset[str]:
+    texts = view.texts(evenly(np.flatnonzero(view.coded.whole.end), READ_FOR_WORDS))
+    starts = (text[:2000] for text in texts)
+    return people.plain_words(starts) | view.run.info.preprocessing.stop_words()
 
 
 def _attribute(view: View, position: int, row: int) -> str:

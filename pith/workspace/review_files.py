@@ -1,45 +1,61 @@
 """Review files: answers for someone to code in a spreadsheet, and their way back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from pith.engine.codebook import code_cells
 from pith.engine.codebook.code_cells import Said
+from pith.engine.codebook.edits import condensed
+from pith.engine.codebook.replay import Outline
 from pith.engine.coding.predictions import Status
 from pith.engine.coding.sentiment import Tone
 from pith.engine.errors import InputError
 from pith.engine.tables import ReadOptions, Sheet, read_table, write_csv, write_workbook
 from pith.engine.tables.table import count, listing
+from pith.engine.vectors import hash_texts
 from pith.storage import files
-from pith.workspace import codebooks, reviews, sentiments
+from pith.workspace import codebooks, reviews, sentiments, views
+from pith.workspace.home import home
 from pith.workspace.views import View
 
-COLUMNS = ("row", "text", "suggested", "codes")
+SUGGESTED, CHOICES = "suggested", "topics_to_choose_from"
 SENTIMENTS, UNDECIDED = "sentiments", "?"
 ALIKE = 0.8  # the share of letters that a mistyped name keeps
 
 
-def save(view: View, rows: np.ndarray, target: Path) -> None:
-    """As CSV, or as a workbook if the name asks for one."""
-    topics, members = view.coding.topics, view.coding.members
-    suggested = [code_cells.to_cell(topics[k].name for k in members[[row]].indices) for row in rows]
-    table = pa.table([rows + 1, view.readable(rows), suggested, [""] * len(rows)], names=COLUMNS)
-    if view.has_sentiment:
+def save(view: View, rows: np.ndarray, target: Path, *, blind: bool = False) -> None:
+    """As CSV, or as a workbook if the name asks for one. A `blind` one has the names to choose
+    from, and nothing of what Pith would choose.
+    """
+    topics, members, empty = view.coding.topics, view.coding.members, [""] * len(rows)
+    columns: dict[str, Any] = {"row": rows + 1, "text": view.readable(rows)}
+    if not blind:
+        given = ((topics[k].name for k in members[[row]].indices) for row in rows)
+        columns[SUGGESTED] = list(map(code_cells.to_cell, given))
+    columns["codes"] = empty
+    if view.has_sentiment and not blind:
         shown = reviews.tones_shown(view, rows)
         each = ((shown[row, topics[k].id] for k in members[[row]].indices) for row in rows.tolist())
         tones = [code_cells.JOIN.join(Tone(tone).label for tone in own) for own in each]
-        table = table.append_column("suggested_sentiments", [tones])
-        table = table.append_column(SENTIMENTS, [[""] * len(rows)])
-    names = table.column_names
+        columns["suggested_sentiments"] = tones
+    if view.has_sentiment:
+        columns[SENTIMENTS] = empty
+    if blind:  # one a row, as far as the rows go
+        names = sorted((topic.name for topic in topics), key=str.casefold)
+        last = code_cells.JOIN.join(names[len(rows) - 1 :])
+        columns[CHOICES] = [*names[: len(rows) - 1], last, *empty][: len(rows)]
+    table = pa.table(columns)
     with files.writing(target) as sink:
         if target.suffix.lower() == ".xlsx":
-            write_workbook(sink, [Sheet("Review", names, [table], len(rows))])
+            with files.scratch(home()) as folder:
+                write_workbook(sink, [Sheet("Review", list(columns), [table], len(rows))], folder)
         else:
-            write_csv(sink, names, [table])
+            write_csv(sink, list(columns), [table])
 
 
 def refuse_to_overwrite(view: View, target: Path) -> None:
@@ -84,8 +100,8 @@ def _read(
     )
     if missing := [own for own in ("row", "codes") if own not in found]:
         raise InputError(
-            f"{name} has no column “{missing[0]}”. A review file has the columns "
-            f"{', '.join(COLUMNS)}, as `pith review --next` or `--check` writes them."
+            f"{name} has no column “{missing[0]}”. A review file has the columns row, text and "
+            "codes, as `pith review --next` or `--check` writes them."
         )
     cells = found["codes"].to_pylist()
     lines = [line for line, cell in enumerate(cells) if cell.strip()]
@@ -99,6 +115,7 @@ def _read(
         _check_texts(view, rows, found["text"].take(lines).to_pylist(), name, note)
     filled = zip(rows.tolist(), (cells[line] for line in lines), strict=True)
     said = code_cells.from_cells(filled, _names(view))
+    _check_run(view, found, name)
     if SENTIMENTS not in found:
         return said, []
     toned = found[SENTIMENTS].to_pylist()
@@ -169,13 +186,22 @@ def _rows(view: View, cells: list[str], name: str) -> np.ndarray:
 def _check_texts(
     view: View, rows: np.ndarray, texts: list[str], name: str, note: Callable[[str], None]
 ) -> None:
-    """A spreadsheet rewrites the odd text, as a date say. If most differ, the rows are others."""
+    """A spreadsheet rewrites the odd text, as a date say. It does not make it another row's."""
 
     def plain(text: str) -> list[str]:
         return code_cells.unguarded(text).split()
 
     pairs = zip(rows.tolist(), view.readable(rows), texts, strict=True)
-    others = [row + 1 for row, own, theirs in pairs if plain(own) != plain(theirs)]
+    changed = {row + 1: theirs for row, own, theirs in pairs if plain(own) != plain(theirs)}
+    clean, others = view.run.info.preprocessing.clean, sorted(changed)
+    cleaned = [clean(code_cells.unguarded(changed[row])) for row in others]
+    is_known = np.isin(hash_texts(cleaned), view.coded.hashes[view.coded.status != Status.BLANK])
+    if (moved := np.array(others)[is_known].tolist()) and 2 * len(others) <= len(rows):
+        raise InputError(
+            f"In {name}, row {listing(moved)} has the text of another row, so its codes would go "
+            "to the wrong answer. Was part of a column sorted without the others? Put the texts "
+            "back beside their row numbers, or clear the codes of those rows."
+        )
     if 2 * len(others) > len(rows):
         raise InputError(
             f"The texts of {name} are not those of these rows of {view.dataset.name}. Was it made "
@@ -183,3 +209,35 @@ def _check_texts(
         )
     if others:
         note(f"The text differs from the file's in row {listing(others)}. The codes were taken.")
+
+
+def _check_run(view: View, columns: Mapping[str, pa.ChunkedArray], name: str) -> None:
+    """Two runs on one file have the same rows and texts. Their topics' names tell them apart."""
+    listed = [columns[own] for own in (SUGGESTED, CHOICES) if own in columns]
+    cells = {cell for column in listed or [columns["codes"]] for cell in column.to_pylist()}
+    pieces = {piece for cell in cells for piece in _pieces(code_cells.unguarded(cell))}
+    pieces.discard(code_cells.NO_TOPIC)
+    strange = pieces - _all_names(view)
+    # Among the codes, a few new names are the reviewer's own.
+    if not strange or not (listed or 2 * len(strange) > len(pieces)):
+        return
+    others = (own for own in views.listed() if own.dataset_id == view.dataset_id)
+    source = next((own.run_id for own in others if pieces <= _all_names(own)), None)
+    if source or (listed and 2 * len(strange) > len(pieces)):
+        raise InputError(
+            f"{name} was made from {f'run {source}' if source else 'another run'}: it has topics "
+            f"that run {view.run_id} never had, such as “{min(strange)[:60]}”. Import it there."
+        )
+
+
+def _all_names(view: View) -> set[str]:
+    """That the run's topics have ever had."""
+    names, outline = set(view.run.names), Outline(view.run)
+    for edit in condensed(view.codebook.edits):
+        outline.apply(edit)
+        names.update(topic.name for topic in outline.topics)
+    return {piece for name in names for piece in _pieces(name)}
+
+
+def _pieces(cell: str) -> set[str]:
+    return {" ".join(piece.casefold().split()) for piece in cell.split(code_cells.JOIN)} - {""}

@@ -20,6 +20,7 @@ from pith.engine.errors import InputError
 from pith.engine.progress import SILENT, Progress
 from pith.engine.training.run import Run
 from pith.engine.vectors import unit
+from pith.storage import claims
 from pith.storage.codings import OnSaved
 from pith.workspace import checks, codebooks, datasets, recoding, views
 from pith.workspace.home import database
@@ -33,6 +34,10 @@ NAMED_MOVES = 3
 Verdicts = Mapping[int, Collection[int | str]]  # by row: its topics' ids, or new topics' names
 
 
+class _OvertakenError(Exception):
+    """A learning that began later, and so knows as much or more, has been stored first."""
+
+
 def next_rows(view: View, count: int, passed: Collection[int] = ()) -> np.ndarray:
     """The unreviewed answers that would teach most, but for the texts of the rows `passed`."""
     return choosing.teaching_rows(view.coded, view.coding, count, _offered(view, passed))
@@ -40,6 +45,21 @@ def next_rows(view: View, count: int, passed: Collection[int] = ()) -> np.ndarra
 
 def topic_rows(view: View, column: int, count: int, passed: Collection[int] = ()) -> np.ndarray:
     return choosing.topic_rows(view.coded, view.coding, column, count, _offered(view, passed))
+
+
+def claimed_rows(
+    view: View, reviewer: str, choose: Callable[[list[int]], np.ndarray]
+) -> np.ndarray:
+    """Rows that are on no other reviewer's screen, unless only those are left: that one may have
+    gone. `choose` is told which rows to pass over.
+    """
+    hashes = view.coded.hashes
+    while True:
+        held = np.array([*claims.of_others(view.db, view.run_id, reviewer)], np.int64)
+        if not len(rows := choose(np.flatnonzero(np.isin(hashes, held)).tolist())):
+            return choose([]) if len(held) else rows
+        if claims.make(view.db, view.run_id, reviewer, hashes[rows].tolist()):
+            return rows
 
 
 def _offered(view: View, passed: Collection[int]) -> np.ndarray:
@@ -96,7 +116,10 @@ def with_new_topics(view: View, verdicts: Verdicts) -> tuple[list[e.Edit], list[
     outline = Outline(view.run, e.condensed(view.codebook.edits))
     ids, edits = {topic.name.casefold(): topic.id for topic in outline.topics}, list[e.Edit]()
     next_id = codebooks.next_topic_id(view.run_id)
-    for name in dict.fromkeys(chain.from_iterable(verdicts.values())):
+    named = dict.fromkeys(chain.from_iterable(verdicts.values()))
+    if new := {name.casefold() for name in named if isinstance(name, str)} - set(ids):
+        codebooks.check_topic_count(len(ids) + len(new))
+    for name in named:
         if isinstance(name, str) and ids.get(name.casefold()) in outline.hidden:
             edits.append(e.Hide(ids[name.casefold()], hidden=False))
         elif isinstance(name, str) and name.casefold() not in ids:
@@ -154,6 +177,8 @@ def learn(
     ]
 
     def has_same_draft(now: codebooks.Codebook) -> None:
+        if any(isinstance(edit, e.Learn) and edit.seen >= len(edits) for edit in now.edits):
+            raise _OvertakenError
         if now.edits[: len(edits)] != edits or _shaping(now.edits) != _shaping(edits):
             raise InputError(
                 "The codebook was edited while Pith was learning. Have it learn again."
@@ -163,7 +188,12 @@ def learn(
         if on_saved:
             on_saved(session, view.id)
 
-    said = codebooks.commit(view.codebook, told[:1], has_same_draft, saved)
+    try:
+        said = codebooks.commit(view.codebook, told[:1], has_same_draft, saved)
+    except _OvertakenError:
+        said = "Meanwhile, Pith had learned from these reviews and any later ones"
+        with view.db.write() as session:
+            saved(session)
     recoding.prune(view.db, view.run_id, codebooks.current(view.run_id).edits)
     return said
 

@@ -4,15 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from pith.engine.coding import sentiment
+from pith.engine.coding import direction, sentiment
 from pith.engine.coding.coder import encoder_of
 from pith.engine.coding.predictions import Status
 from pith.engine.coding.sentiment import Evidence, Judge
 from pith.engine.encoders.files import CORPUS
 from pith.engine.errors import InputError
 from pith.engine.progress import SILENT, Progress, Slice
-from pith.engine.tables import numbers_of
-from pith.engine.tables.values import without_missing_codes
+from pith.engine.statistics.basis import as_scores
 from pith.engine.vectors import evenly
 from pith.storage import codings
 from pith.storage import runs as stored_runs
@@ -29,6 +28,16 @@ def as_in_app(view: View) -> View:
     return view if view.setup.sentiment else view.set_up(sentiment=setups.IF_TONED)
 
 
+def completed(view: View) -> View:
+    """With the sentiment that was asked for, if a command was stopped before it got to that."""
+    return work_out(view) if view.setup.sentiment == setups.ON and not view.judge else view
+
+
+def direction_note(view: View) -> str:
+    asked = {1: "likes", -1: "dislikes", 0: "any comment"}[view.asks]
+    return f"For its sentiment, the question is taken to ask for {asked}."
+
+
 def needs_encoder(view: View) -> bool:
     return view.run.info.encoder != CORPUS and not codebooks.judge(view.run_id)
 
@@ -38,17 +47,18 @@ def work_out(
     progress: Progress = SILENT,
     device: str = "cpu",
     on_saved: OnSaved | None = None,
-    *,
-    score: int | None = None,
 ) -> View:
-    """Store the cues of a question's columns, and a judge if the run has none, which a `score`
-    then guides. Returns the view with them.
+    """Store the cues of a question's columns, and a judge if the run has none. Returns the view
+    with them.
     """
     columns = [own for own in view.columns if not own.judge]
     for step, own in enumerate(columns):
         _store_cues(own, Slice(progress, step, len(columns)))
-    judge = codebooks.judge(view.run_id)
-    judge = judge or _first_judge(view, progress, device).adapted(*_sample(view, score)).to_bytes()
+    if not (judge := codebooks.judge(view.run_id)):
+        seen, scores = _sample(view, view.setup.guide)
+        first = _first_judge(view, progress, device)
+        asks = direction.of(view.record.question, seen.cues[:, sentiment.LEAN])
+        judge = replace(first.adapted(seen, scores), asks=asks).to_bytes()
     with view.db.write() as session:
         codebook = stored_runs.codebook_of(session, view.run_id)
         codebook.judge = judge = codebook.judge or judge  # another process may have been first
@@ -104,5 +114,5 @@ def _sample(view: View, score: int | None) -> tuple[Evidence, np.ndarray | None]
     evidence = Evidence(*map(np.concatenate, zip(*seen, strict=True)))
     if column is None:
         return evidence, None
-    numbers = numbers_of(column, datasets.column_cells(view.dataset_id, column.position))
-    return evidence, without_missing_codes(numbers)[np.hstack(rows)]
+    scores = as_scores(column, datasets.column_cells(view.dataset_id, column.position))[0]
+    return evidence, scores[np.hstack(rows)]

@@ -1,6 +1,7 @@
 """How a file's codes are counted and handed on. Pages change it for all its questions at once."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from pith.engine.errors import InputError
 from pith.engine.statistics.basis import as_weights
-from pith.engine.tables import numbers_of
+from pith.engine.tables.columns import Column, name_words
 from pith.engine.tables.table import excerpt
 from pith.storage import codings
 from pith.storage.database import Database
@@ -18,6 +19,7 @@ from pith.workspace.home import cached, database
 ANSWERS, EVERYONE = BASES = "answers", "all"
 ON, OFF, IF_TONED = "on", "off", "if toned"
 SECTIONS = ("shares", "sentiment", "trends", "tables", "drivers", "quotes", "method")
+_WEIGHT = re.compile(r"\w*weight(?:ing)?|wt|wgh?t|\w*gewicht\w*|poid|pond[eé]r\w*|peso|weging")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,7 @@ class Setup:
     as_nps: bool = False
     pooled: bool = False  # this column is one of several that answer one question
     sentiment: str | None = None  # ON, OFF, or as the app has it until then, IF_TONED
+    guide: int | None = None  # a score that is to guide the sentiment, when that is worked out
     by_sentiment: bool = False  # whether each topic has lines for its praise and its blame
 
     groups: tuple[int, ...] | None = None  # across a table
@@ -63,9 +66,9 @@ def change(dataset_id: int, **changes: Any) -> None:
 
 @cached(4)
 def weights(db: Database, dataset_id: int, position: int) -> tuple[np.ndarray, str]:
-    """With a note on the rows that they leave out."""
+    """With a note on whatever about them may surprise."""
     column = datasets.get(dataset_id).headings[position]
-    return as_weights(numbers_of(column, datasets.column_cells(dataset_id, position)), column.label)
+    return as_weights(column, datasets.column_cells(dataset_id, position))
 
 
 def for_new_coding(
@@ -81,11 +84,11 @@ def for_new_coding(
         setup = Setup.from_json(waves[-1].setup)
         setup = replace(setup, weight=None) if "weight" in given else setup
         setup = _carried(setup, waves[-1].dataset_id, dataset_id, note)
-    return {**asdict(setup), **given}
+    return {**asdict(setup), "guide": None, **given}
 
 
 def _carried(setup: Setup, earlier_id: int, later_id: int, note: Callable[[str], None]) -> Setup:
-    """With each column found by its very name in a later file, or else dropped."""
+    """With each column found by its name in a later file, or else dropped."""
     earlier, later = (datasets.get(own).headings for own in (earlier_id, later_id))
     places = {column.label: column.position for column in later}
     moved: dict[int | None, int] = {
@@ -98,13 +101,16 @@ def _carried(setup: Setup, earlier_id: int, later_id: int, note: Callable[[str],
     weight = moved.get(setup.weight)
     if setup.weight is not None:
         name = excerpt(earlier[setup.weight].label)
+        new = [column for column in later if column.position not in moved.values()]
+        weight = _renamed_weight(earlier[setup.weight], new) if weight is None else weight
         try:
             if weight is None:
                 raise InputError(f"It has no column {name}, by which the last one was weighted.")
-            left_out = weights(database(), later_id, weight)[1]
-            note(f"This file is weighted by {name}, as the last one was. {left_out}".strip())
+            about, now = weights(database(), later_id, weight)[1], excerpt(later[weight].label)
+            like = "as the last one was" + f" by {name}" * (now != name)
+            note(f"This file is weighted by {now}, {like}. {about}".strip())
         except InputError as error:
-            note(f"This file is not weighted. {error}")
+            note(f"This file is not weighted. {error} Name its weight with --weight.")
             weight = None
     return replace(
         setup,
@@ -114,6 +120,17 @@ def _carried(setup: Setup, earlier_id: int, later_id: int, note: Callable[[str],
         combined=tuple((moved[place], own) for place, own in setup.combined if place in moved),
         beside_quotes=each(setup.beside_quotes),
     )
+
+
+def _renamed_weight(weight: Column, new: Sequence[Column]) -> int | None:
+    """The one column that is new in a wave and is named as the weight was, or else as a weight."""
+
+    def words(column: Column) -> set[str]:
+        return {*name_words(column.name), *name_words(column.variable)}
+
+    same = [column for column in new if words(column) == words(weight) and len(column.name) > 4]
+    found = same or [column for column in new if any(map(_WEIGHT.fullmatch, words(column)))]
+    return found[0].position if len(found) == 1 else None
 
 
 def _frozen(value: Any) -> Any:

@@ -95,8 +95,9 @@ class Upload:
         self.column(self.known_text_column)
         names = enumerate(zip(self.table.names, self.labels, strict=True))
         bare = [Column(position, name, label, UNKNOWN, 0, 0) for position, (name, label) in names]
-        for position, (variable, codes) in enumerate(self.table.variables):
-            bare[position] = replace(bare[position], variable=variable, codes=codes)
+        for position, (variable, codes, is_ordinal) in enumerate(self.table.variables):
+            known: dict[str, Any] = {"codes": codes, "is_ordered": is_ordinal or None}
+            bare[position] = replace(bare[position], variable=variable, **known)
         return [asdict(self._profiled.get(column.position, column)) for column in bare]
 
     def pieces(self) -> Iterator[bytes]:

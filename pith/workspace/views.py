@@ -179,8 +179,14 @@ class View:
         """Whether it has been worked out, and is to be shown."""
         if self.judge is None or self.setup.sentiment in (None, setups.OFF):
             return False
-        is_wanted = self.setup.sentiment == setups.ON or bool(asks(self.codebook.edits))
+        is_wanted = self.setup.sentiment == setups.ON or bool(self.asks)
         return is_wanted or Judge.from_bytes(self.judge).has_tone
+
+    @property
+    def asks(self) -> int:
+        """1 if the question asks for likes and -1 for dislikes, by the analyst or else by Pith."""
+        said = asks(self.codebook.edits)
+        return (Judge.from_bytes(self.judge).asks if self.judge else 0) if said is None else said
 
     def taught_judge(self, edits: int | None = None) -> Judge:
         """By the codebook's first so many edits, or by all."""

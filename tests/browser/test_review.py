@@ -3,6 +3,7 @@
 import io
 import re
 
+import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -101,30 +102,46 @@ def test_review_learn_check_and_export(explored, view, page):
 
     page.get_by_text("Check the coding").click()
     press(page, "Draw them at random")
-    for done in (0, 10):
+    for done in (0, 10, 20):
         expect(status).to_have_text(f"{done} of 100 checked")
-        code_screen(page)
+        drawn = texts(page)
+        expect(page.locator(".pith-review :is(mark, .chip.on, .tone)")).to_have_count(0)
+        keys(page, "Enter", "Shift+Enter")  # there is nothing to confirm
+        for place in range(len(drawn)):
+            keys(page, "1", *"s" * (done + place == 0), "Enter")
+        saved(page)
     page.get_by_text("Show the result so far").click()
     found = checks.measured(views.get(view.id))
     verdict = found.verdict
-    assert verdict.startswith("By a check of 20 answers drawn at random")
+    assert verdict.startswith("By a check of 30 answers drawn at random")
+    assert found.tones_checked <= 1
     expect(page.locator(".pith-heading").first).to_have_text(verdict)
     open_page(page, "Export")
     book = io.BytesIO(download(page, "Download Excel"))
     said = pd.read_excel(book, "Accuracy", engine="calamine")["name"][0]
-    assert said == f"{verdict} {found.on_sentiment}"
+    assert said == f"{verdict} {found.on_sentiment}".strip()
     assert not outside
 
 
-def test_a_review_does_not_overwrite_another_tabs(explored, view, page):
-    visit(page, f"{explored.url}/review?run={view.run_id}")
-    texts(page)
-    codebooks.commit(view.codebook, reviews.review(view, {int(reviews.next_rows(view, 1)[0]): []}))
-    keys(page, "Shift+Enter")
-    expect(page.get_by_text("changed in another tab")).to_be_visible()
-    expect(page.locator(".pith-review .answer").first).to_contain_text("No topic")
-    page.get_by_role("button", name="Confirm all").click()
-    expect(page.get_by_text("10 answers reviewed")).to_be_visible()
+def test_two_colleagues_review_one_file_at_once(explored, view, page, window):
+    tabs = page, window.new_page()
+    for tab in tabs:
+        visit(tab, f"{explored.url}/review?run={view.run_id}")
+        expect(tab.locator(".pith-review .answer")).to_have_count(10, timeout=90_000)
+    first, second = map(texts, tabs)
+    assert not set(first) & set(second)
+    clashing = view.readable(np.arange(view.dataset.rows)).index(first[1])
+    codebooks.commit(view.codebook, reviews.review(view, {clashing: []}))
+    keys(page, "Enter", "Enter", "0")
+    expect(page.get_by_text("has just been coded in another tab")).to_be_visible()
+    expect(page.locator(".pith-review .answer").nth(1)).to_contain_text("No topic")
+    expect(page.locator(".pith-review .answer").nth(2)).to_contain_text("No topic")
+    keys(tabs[1], "x")
+    saved(tabs[1])
+    keys(page, "z")
+    saved(page)
+    kinds = [(type(own), len(own.texts)) for own in without_tones(view)]
+    assert kinds == [(e.Review, 1), (e.Review, 1), (e.Review, 0), (e.Dismiss, 1)]
 
 
 def test_texts_are_whole_once_each_and_can_be_shuffled(explored, view, page):

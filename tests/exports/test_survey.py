@@ -16,13 +16,23 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
+from pith import exports
 from pith.engine.codebook import edits
 from pith.engine.errors import InputError
 from pith.engine.tables import read_table
 from pith.engine.tables.read import spss
-from pith.workspace import codebooks, comparisons, quotes, setups, uploads, views
+from pith.workspace import (
+    codebooks,
+    comparisons,
+    crosstabs,
+    drivers,
+    quotes,
+    setups,
+    uploads,
+    views,
+)
 from pith.workspace.home import database
-from tests.generated import fit
+from tests.generated import answers, fit
 from tests.probing import BRIEF
 from tests.surveys import BRANDS, write_tracker
 
@@ -74,7 +84,7 @@ def test_an_spss_file_has_its_labels_and_missing_values(_coded, cases, monkeypat
     assert kinds == ["id", "date", "category", "category", "number", "text", "text", "number"]
     assert set(view.cells[2].to_pylist()) == {"Young", "Old", ""}
     assert "REFUSED" not in view.cells[5].to_pylist()
-    assert comparisons.scores(view, 4).tolist() == (cases["Q8"] - 1).tolist()
+    assert comparisons.scores(view, 4)[0].tolist() == (cases["Q8"] - 1).tolist()
     assert comparisons.by_category(view, 3).labels == list(BRANDS.values())
 
     source = spss.Source(_coded / "t.sav", "t.sav")
@@ -115,18 +125,12 @@ def test_a_weighted_table_is_what_the_rows_add_up_to(cases, pith, base, level, c
             if row.value and n >= 30:
                 sizes[row.value] = round(share * n), round(n) - round(share * n)
         pairs = list(combinations(sizes, 2))
-        tails = [
-            {
-                side: stats.fisher_exact([sizes[a], sizes[b]], side)[1]
-                for side in ("less", "greater")
-            }
-            for a, b in pairs
-        ]
-        p_values = [min(2 * min(own.values()), 1) for own in tails]
+        tests = [stats.fisher_exact([sizes[a], sizes[b]]) for a, b in pairs]
+        p_values = [test.pvalue for test in tests]
         p_values = multipletests(p_values, method="holm")[1] if correct else p_values
         higher = {
-            pair if own["greater"] < own["less"] else pair[::-1]
-            for pair, own, p in zip(pairs, tails, p_values, strict=True)
+            pair if test.statistic > 1 else pair[::-1]
+            for pair, test, p in zip(pairs, tests, p_values, strict=True)
             if p < 1 - level / 100
         }
         found = {(r.value, v) for r in rows.itertuples() for v in r.higher_than.split("|") if v}
@@ -169,7 +173,7 @@ def test_a_table_is_filtered_combined_and_saved(cases, pith):
 
 @pytest.mark.parametrize("nps", [False, True])
 def test_drivers_are_one_weighted_regression_over_both_questions(cases, pith, nps):
-    options = ("--score", "Q8", "--weight", "wt", "--base", "all", *["--nps"] * nps)
+    options = ("--score", "Q8", "--weight", "wt", *["--nps"] * nps)
     result = pith("drivers", 1, 2, *options, "--csv")
     found = printed(result).set_index(["question", "name"])
     assert "association" in result.err
@@ -192,13 +196,13 @@ def test_drivers_are_one_weighted_regression_over_both_questions(cases, pith, np
         for name in read or [own for own in terms if own[0] == "Dislikes"]:
             k, share = 1 + list(terms).index(name), shares[name]
             expected = (
-                share,
                 effect[k],
                 effect[k] - margin[k],
                 effect[k] + margin[k],
                 share * effect[k],
+                share,
             )
-            assert tuple(found.loc[name])[1:] == pytest.approx(expected, rel=1e-3)
+            assert tuple(found.loc[name])[2:] == pytest.approx(expected, rel=1e-3)
     assert nps or found["effect"].iloc[0] == pytest.approx(-3, abs=0.7)
 
 
@@ -291,7 +295,7 @@ def test_several_questions_are_coded_exported_and_carried_to_the_next_wave(pith,
     for seed in (0, 1):
         write_tracker(tmp_path / f"{seed}.sav", 150, seed)
     both = ("--text", "Q9", "--text", "Q10")
-    assert "no number above zero" in pith("fit", "0.sav", *both, "--weight", "Q9", status=2).err
+    assert "holds no numbers" in pith("fit", "0.sav", *both, "--weight", "Q9", status=2).err
     assert '"id"' in pith("fit", "0.sav", *both, "--text", "id", *QUICK, status=2).err
     assert not views.listed()
     pith("fit", "0.sav", *both, "--weight", "wt", *QUICK, "--out", "first")
@@ -311,8 +315,8 @@ def test_several_questions_are_coded_exported_and_carried_to_the_next_wave(pith,
 
     pith("fit", "0.sav", *both, "--one-codebook", *QUICK)
     first, second = (own.coding for own in views.listed(3))
-    assert views.of_run(3).setup.weight is None
-    table = printed(pith("table", 3, "--csv")).set_index("topic").sort_index()
+    assert views.of_run(3).setup.weight == 7  # as the file has it stored
+    table = printed(pith("table", 3, "--weight", "none", "--csv")).set_index("topic").sort_index()
     either = (first.members + second.members).toarray() > 0
     assert (table["count"].tolist(), set(table["base"])) == (either.sum(axis=0).tolist(), {150})
     pith("apply", 3, "0.sav")
@@ -325,9 +329,97 @@ def test_the_real_tracker_says_nothing_more_often_than_anything(shared):
     )
     nothing, *others = view.lines.without_a_reason().values()
     assert (nothing + sum(others), nothing > 520) == (539, True)
-    assert set(comparisons.scores(view, view.dataset.find("Q8"))) == set(range(11))
+    assert set(comparisons.scores(view, view.dataset.find("Q8"))[0]) == set(range(11))
 
 
 def test_of_two_variables_with_one_label_a_run_finds_its_own(_coded):
     columns = [replace(own, name="Why?") for own in uploads.read(_coded / "t.sav", "t.sav").columns]
     assert [uploads.matching_column("Why?", columns, None, own) for own in ("Q9", "Q10")] == [5, 6]
+
+
+def test_a_next_wave_is_weighted_though_its_weight_has_another_name(cases, pith, tmp_path):
+    setups.change(1, weight=7)
+    later = pd.DataFrame({"Dislikes": cases["Q9"], "Weight_W2": cases["wt"], "n": range(420)})
+    later.to_csv("later.csv", index=False)
+    assert (
+        'weighted by "Weight_W2", as the last one was by "wt"' in pith("apply", 1, "later.csv").err
+    )
+    later.drop(columns="Weight_W2").to_csv("bare.csv", index=False)
+    assert "is not weighted" in pith("apply", 1, "bare.csv").err
+    first, renamed, bare = (view.with_lines() for view in views.listed(1))
+    assert np.allclose(*comparisons.of_waves(first, renamed).shares, atol=0.01)
+    assert not np.allclose(first.lines.shares, bare.lines.shares, atol=0.01)
+    assert np.allclose(*comparisons.of_waves(first, bare).shares, atol=0.01)  # both unweighted
+
+
+def test_an_unordered_category_is_no_score(cases, pith):
+    assert "not an ordered scale" in pith("drivers", 1, "--score", "Q7", status=2).err
+    assert [column.variable for column in drivers.score_columns(views.get(1))] == ["Q8", "wt"]
+
+
+def test_exports_keep_variable_names_and_the_values_declared_missing(cases):
+    for name, reader in (("codes.csv", pd.read_csv), ("codes.xlsx", pd.read_excel)):
+        table = reader(io.BytesIO(exports.to_bytes(views.get(1), name)))
+        assert list(table)[:4] == ["id", "day", "Q2: Age", "Q7: Brand"]
+        assert (table["Q2: Age"] == "Refused").tolist() == cases["Q2"].isna().tolist()
+        assert (table["Q9: Dislikes"] == "REFUSED").sum() == 23
+
+
+def test_an_spss_file_as_survey_tools_write_it(pith, tmp_path):
+    """With trials, shared labels, months, a name that starts with @, and notes in a code page."""
+    texts = [text for _, text in answers(60)]
+    given = {"Status": [1] * 6 + [0] * 54, "why": texts, "Xrate": [7, 8, 9] * 20}
+    given["month"] = [13_962_844_800.0] * 60
+    pyreadstat.write_sav(
+        pd.DataFrame(given),
+        "t.sav",
+        column_labels={"why": "😀 What could we do better for you next time?"},
+        variable_value_labels={
+            "Status": {0: "IP Address", 1: "Survey Preview"},
+            "Xrate": {7: "Fair", 8: "Fair", 9: "High"},
+        },
+        variable_format={"month": "MOYR8"},
+        note="N" * 80,
+        file_label="L" * 63,
+    )
+    data = (tmp_path / "t.sav").read_bytes().replace(b"Xrate", b"@rate").replace(b"XRATE", b"@RATE")
+    data = data.replace(b"N" * 80, b"\xe4" * 80).replace(b"L" * 63, b"L" + b"\xe4" * 62)
+    (tmp_path / "t.sav").write_bytes(data)
+    pith("fit", "t.sav", "--encoding", "cp1252", *QUICK)
+    view = views.get(1)
+    assert (view.dataset.rows, view.dataset.columns[3].first[:10]) == (54, "2025-04-01")
+    assert comparisons.scores(view, 2)[0].tolist() == [7, 8, 9] * 18
+    long_names = ("ä" * 70 + "1", "ä" * 70 + "2")
+    codebooks.commit(view.codebook, [edits.Rename(k, long_names[k - 1]) for k in (1, 2)])
+    for format in ("sav", "csv"):
+        pith("export", 1, "--format", format, "--out", ".")
+    values, about = pyreadstat.read_sav("codes.sav")
+    assert values["why"].tolist() == pd.read_csv("codes.csv").iloc[:, 1].tolist() == texts[6:]
+    assert ("".join(about.notes), about.column_names[2]) == ("ä" * 80, "v@rate")
+    assert len(set(about.variable_value_labels["why_topic"].values())) == 5
+
+
+def test_a_question_with_an_emoji_and_a_text_with_a_nul_are_written_whole(cases, pith):
+    question = "😀 What could we do better for you next time?"
+    pd.DataFrame({question: ["late\0van", "rude staff"], "n": [1, 2]}).to_parquet("odd.parquet")
+    pith("apply", 1, "odd.parquet", "--text", 1)
+    pith("table", 1, "--wave", 2, "--out", "tables.xlsx")
+    assert openpyxl.load_workbook("tables.xlsx").active["A1"].value == question
+    pith("export", 1, "--wave", 2, "--format", "sav", "--out", ".")
+    assert pyreadstat.read_sav("codes.sav")[0].iloc[0, 0] == "late van"
+
+
+def test_a_report_shows_no_person_that_the_analyst_did_not_choose(cases, pith):
+    texts = [f"{text}, said Okonkwo" if n % 2 else text for n, (_, text) in enumerate(answers(120))]
+    owners = {"owner": ["jo@example.org", "al@example.org"] * 60, "by": ["Sarah T", "Raj P"] * 60}
+    pd.DataFrame({"Dislikes": texts, **owners}).to_csv("tickets.csv", index=False)
+    pith("apply", 1, "tickets.csv")
+    view = views.listed(1)[-1].with_lines()
+    assert not crosstabs.usual_groups(view)
+    page = exports.to_bytes(view.set_up(groups=(1,)), "report.html").decode()
+    assert "[e-mail address]" in page
+    assert not any(word in page for word in ("example.org", "Okonkwo", "Sarah"))
+    column = int(view.coding.main[1])
+    codebooks.edit(view.codebook, edits.Pin(column + 1, (int(view.coded.hashes[1]),)))
+    first, *others = quotes.of(views.get(view.id).with_lines(), column, 4)
+    assert (first.text, len(others)) == (texts[1], 3)

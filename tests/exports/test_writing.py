@@ -5,13 +5,14 @@ import itertools
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from pith import exports
-from pith.engine.errors import InputError
+from pith.engine.errors import InputError, plain_words
 from pith.storage import files
 from pith.workspace import views
 from tests.conftest import ROOT
@@ -60,7 +61,7 @@ def test_a_codebook_saved_onto_a_full_disk_leaves_the_earlier_one(trained, tmp_p
 
 
 def test_an_export_that_fails_at_its_last_file_replaces_none(trained, tmp_path, monkeypatch):
-    def full(sink, view):
+    def full(sink, view, others):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     write_set(tmp_path / "out", b"earlier")
@@ -119,3 +120,17 @@ def test_a_link_stays_a_link_and_a_file_keeps_its_permissions(tmp_path):
         b"new",
         0o640,
     )
+
+
+@pytest.mark.parametrize("name", ["codes.sav", "codes.xlsx"])
+def test_an_export_is_put_together_in_the_private_data_folder(trained, monkeypatch, name):
+    monkeypatch.setattr(tempfile, "tempdir", str(trained / "no such folder"))
+    assert exports.to_bytes(views.get(1), name)
+    assert not list(trained.glob(f"{files.UNFINISHED}*/drafts/*"))
+
+
+def test_a_full_temporary_folder_is_told_from_a_full_disk(monkeypatch, tmp_path):
+    full = OSError(errno.ENOSPC, "No space left on device")
+    assert "The disk is full" in plain_words(full)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "no such folder"))
+    assert "TMPDIR" in plain_words(full)

@@ -5,12 +5,14 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from pptx import Presentation
 from sklearn.metrics import f1_score, precision_score, recall_score
 
 from pith import exports
 from pith.engine.codebook import edits as e
 from pith.engine.errors import InputError
-from pith.workspace import checks, codebooks, reviews, views
+from pith.exports import tables
+from pith.workspace import checks, codebooks, crosstabs, reviews, setups, views
 from tests.generated import apply, write_survey
 from tests.workspace.test_learning import commit, learn, review, with_bananas
 
@@ -47,7 +49,7 @@ def test_the_figures_are_those_of_the_codes_before_any_learning_from_the_sample(
     book = pd.read_excel(
         io.BytesIO(exports.to_bytes(view, "codes.xlsx")), "Accuracy", engine="calamine"
     )
-    assert book["name"][0] == checks.sentence(found)
+    assert book["name"][0] == checks.sentence(view)
     assert book.set_index("name")["recall"]["Bananas"] == 0
     assert f"F1 of {found.f1.value:.2f}".encode() in exports.to_bytes(view, "report.html")
 
@@ -56,7 +58,7 @@ def test_only_a_change_of_codes_makes_a_check_stale(view, tmp_path):
     view = review(*drawn(view, 120))
     found, taught = checks.measured(view), checks.measured(view := learn(view))
     assert (taught.is_stale, taught.verdict) == (False, found.verdict)
-    assert "since learned from those answers too" in checks.sentence(taught)
+    assert "since learned from those answers too" in checks.sentence(view)
     codebooks.undo(view.codebook)
     view = views.get(view.id)
     view = review(commit(view, e.Rename(1, "New name")), reviews.next_rows(view, 3).tolist())
@@ -65,7 +67,7 @@ def test_only_a_change_of_codes_makes_a_check_stale(view, tmp_path):
 
     stale = checks.measured(view := learn(view))
     assert (stale.is_stale, stale.verdict) == (True, found.verdict)
-    assert "stale" in checks.sentence(stale)
+    assert "stale" in checks.sentence(view)
     merged = checks.measured(commit(view, e.Merge(1, (2,), "Both")))
     assert [own.topic.id for own in merged.topics] == [3, 4, 5, 6]
     wave = apply(view.run_id, write_survey(tmp_path / "later.csv", seed=5))
@@ -84,10 +86,10 @@ def test_a_draw_is_of_unread_answers_and_goes_on_until_the_coding_changes(view):
     view = review(view, again)
     assert checks.measured(view).checked == 60
 
-    view, fresh = drawn(learn(view), 20)
+    view, fresh = drawn(learn(view), 30)
     view = review(view, fresh[:1])
     assert checks.measured(view).checked == 60
-    assert checks.measured(review(view, fresh[1:])).checked == 20
+    assert checks.measured(review(view, fresh[1:])).checked == 30
 
 
 def test_a_check_of_every_answer_gives_the_reviewers_shares(view):
@@ -110,7 +112,46 @@ def test_a_corrected_verdict_counts_and_a_later_topic_gets_no_share(view):
 def test_repeats_of_reviewed_answers_are_named_where_they_lift_the_figure(view, tmp_path):
     path = write_survey(tmp_path / "copies.csv", 60)
     path.write_bytes(path.read_bytes() + b"1,2024-01-01,North,1,price,price cost\r\n" * 200)
-    view, rows = drawn(review(apply(view.run_id, path), [100]), 20)
+    view, rows = drawn(review(apply(view.run_id, path), [100]), 30)
     found = checks.measured(commit(view, *reviews.review(view, dict.fromkeys(rows, ()))))
     assert found.f1.value > 0.5
     assert "is 0.00 without them" in found.verdict
+
+
+def test_a_handful_of_answers_gives_no_figure(view):
+    view, rows = drawn(view, 100)
+    view = review(view, rows[:29])
+    assert (checks.as_json(view)["checked"], checks.as_json(view)["f1"]) == (29, None)
+    assert "this one has 29" in checks.sentence(view)
+    assert checks.measured(review(view, rows[29:30])).checked == 30
+
+
+def test_the_figures_are_weighted_as_the_tables_are(view):
+    setups.change(view.dataset_id, weight=3)
+    view, rows = drawn(views.get(view.id), 150)
+    rows = [row for row in rows if (view.coded.hashes == view.coded.hashes[row]).sum() == 1]
+    given, weights = view.coding.members[rows].toarray(), view.basis.weights[rows]
+    view = review(view, rows)
+    view = commit(view, *reviews.review(view, {row: [] for row in np.array(rows)[weights == 5]}))
+    truth, given = view.coding.members[rows].toarray(), np.pad(given, ((0, 0), (0, 1)))
+    found = checks.measured(view)
+    expected = f1_score(truth, given, average="micro", sample_weight=weights)
+    assert float(found.f1.value) == pytest.approx(expected)
+    assert expected < f1_score(truth, given, average="micro") - 0.03
+    assert found.topics[0].precision == pytest.approx(
+        precision_score(truth[:, 0], given[:, 0], sample_weight=weights)
+    )
+
+
+def test_a_share_that_a_check_shows_to_be_off_is_marked_in_tables_and_slides(view):
+    view, rows = drawn(view, 100)
+    coding, name = view.coding, view.coding.topics[0].name
+    truth = {row: set(coding.ids[coding.members[[row]].indices].tolist()) - {1} for row in rows}
+    view = commit(view, *reviews.review(view, truth))
+    assert list(checks.off_shares(view.with_lines())) == [1]
+    table = crosstabs.crosstab(view)
+    assert tables.as_html(table).count("†") == tables.as_html(table).count(f"{name} †") == 1
+    assert f'"{name}" is nearer' in table.test_note
+    slide = Presentation(io.BytesIO(exports.to_bytes(view, "report.pptx"))).slides[1]
+    (chart,) = (shape.chart for shape in slide.shapes if shape.has_chart)
+    assert [label for label in chart.plots[0].categories if "†" in label] == [f"{name} †"]

@@ -91,9 +91,9 @@ def test_move_tag_take_out_and_dismiss(view, edit):
 def test_a_manual_code_wins_over_the_cutoff_and_over_rules(view, edit):
     app = topic_of(view, "app")
     view = edit(view, e.Assign(app, proposals.hashes(view, np.array([0]))))
-    found = proposals.new_topic(view, tuple(THEMES["delivery"].split()), (), 0.5)
-    view = edit(edit(view, found.edit), e.Cutoff(1.0))
-    assert 0 not in found.rows
+    rule = e.Extend(topic_of(view, "price"), e.Rule(tuple(THEMES["delivery"].split())))
+    view = edit(edit(view, rule), e.Cutoff(1.0))
+    assert 5 in rows_by_id(view.coding)[rule.topic]
     assert view.coding.ids[view.coding.members[[0]].indices].tolist() == [app]
 
 

@@ -246,3 +246,52 @@ def test_learning_keeps_the_cut_off_and_a_topic_that_a_merge_left_to_a_row(view)
 def test_naming_a_hidden_topic_brings_it_back(view):
     view, name = commit(view, e.Hide(2)), view.coding.topics[1].name
     assert 0 in rows_by_id(commit(view, *reviews.review(view, {0: [name]})).coding)[2]
+
+
+def confirm(view, rows):
+    coding = view.coding
+    same = {row: coding.ids[coding.members[[row]].indices].tolist() for row in rows}
+    return commit(view, *reviews.review(view, same))
+
+
+def test_a_review_says_nothing_of_a_topic_that_came_after_it(view):
+    view, wanted = confirm(view, range(150)), with_bananas(view)
+    before, added = rows_by_id(view.coding), proposals.new_topic(view, ("bananas",), (), 0.5).edit
+    assert rows_by_id(view.after(added)) == {**before, BANANAS: wanted}
+    stored_by_0_2 = {k: v for k, v in e.to_json(added).items() if k != "reaches_reviewed"}
+    assert min(rows_by_id(view.after(e.from_json(stored_by_0_2)))[BANANAS]) >= 150
+
+    view = learn(review(view, range(150, 290)))
+    found = rows_by_id(view.coding)
+    assert overlap(found[BANANAS] & {*range(150)}, wanted & {*range(150)}) > 0.8
+    assert all(found[k] & {*range(150)} == before[k] & {*range(150)} for k in before)
+    row = min(wanted)
+    assert row in reviews.topic_rows(view, view.coding.column(BANANAS), 100)
+    view = learn(commit(view, *reviews.review(view, {row: [1]})))
+    assert row not in rows_by_id(view.coding)[BANANAS]
+
+
+def test_learning_keeps_what_a_rule_from_examples_found(view, tmp_path):
+    proposal = proposals.new_topic(view, (), ("late delivery van", "mouldy grapes"), 0.6)
+    view = commit(view, proposal.edit)
+    wave = apply(view.run_id, write_survey(tmp_path / "later.csv", seed=5))
+    found = [rows_by_id(own.coding)[6] for own in (view, wave)]
+    assert min(map(len, found)) > 5
+    learn(confirm(view, [row for row in range(290) if row not in found[0]][:120]))
+    for own, rows in zip((view, wave), found, strict=True):
+        assert rows <= rows_by_id(views.get(own.id).coding)[6]
+
+
+def test_an_older_learning_does_not_replace_a_newer(view):
+    older = review(view, range(40))
+    newer = learn(review(older, range(40, 80)))
+    assert "Meanwhile" in reviews.learn(older)
+    assert codebooks.current(view.run_id).edits == newer.codebook.edits
+
+
+def test_a_row_that_no_topic_fits_is_exported_without_one(view):
+    view = commit(view, *reviews.review(view, {0: []}), e.Cutoff(1.0))
+    table = pd.read_csv(io.BytesIO(exports.to_bytes(view, "codes.csv")))
+    assert table.loc[0, ["topic", "topic_name", "topic_ids", "confidence"]].isna().all()
+    guessed = table[table["status"] == "uncertain"][1:]
+    assert (guessed["topic"].notna() & guessed["topic_name"].isna()).sum() == len(guessed) > 0

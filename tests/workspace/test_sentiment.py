@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shutil
+import sys
 from itertools import product
 
 import numpy as np
@@ -212,9 +213,12 @@ def test_a_score_guides_whichever_end_of_it_is_good(view):
 
 def test_a_check_scores_the_tones_from_before_it(view, pith):
     setups.change(1, sentiment=setups.ON)
-    pith("review", 1, "--check", 20, "--out", "check.csv")
+    pith("review", 1, "--check", 30, "--out", "check.csv")
     sheet = pd.read_csv("check.csv", dtype=str)
-    sheet["codes"], sheet["sentiments"] = sheet["suggested"], sheet["suggested_sentiments"]
+    assert list(sheet) == ["row", "text", "codes", "sentiments", "topics_to_choose_from"]
+    given = list(map(exported(now()).get, sheet["text"]))
+    sheet["codes"] = ["|".join(own) or "-" for own in given]
+    sheet["sentiments"] = ["|".join(own.values()) or None for own in given]
     single = sheet.index[sheet["sentiments"].isin(["positive", "negative"])]
     sheet.loc[single[0], "sentiments"] = "glad"
     sheet.to_csv("check.csv", index=False)
@@ -231,6 +235,22 @@ def test_a_check_scores_the_tones_from_before_it(view, pith):
     assert json.loads(pith("accuracy", 1, "--json").out)["sentiment"] == pytest.approx(
         1 - 5 / found.tones_checked, abs=1e-4
     )
+
+
+def test_a_question_for_likes_is_known_by_its_wording_and_a_killed_fit_is_completed(
+    view, pith, monkeypatch
+):
+    bare = ["Parking", "The soup"]
+    texts = [*(text for own in PRAISE.values() for text in own), *bare]
+    pd.DataFrame({"What did you like most?": texts}).to_csv("likes.csv", index=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(sentiments, "work_out", lambda *_, **__: sys.exit(9))
+        pith("fit", "likes.csv", "--topics", 2, "--sentiment", "--model", "lda", status=9)
+    pith("export", 2, "--out", ".")
+    tones = pd.read_csv("codes.csv")["topic_sentiments"].dropna()
+    assert (views.of_run(2).asks, set("|".join(tones).split("|"))) == (1, {"positive"})
+    codebooks.edit(views.of_run(2).codebook, e.Asks(0))
+    assert views.of_run(2).asks == 0
 
 
 def test_texts_without_tone_get_no_sentiment_unasked(home, tmp_path):

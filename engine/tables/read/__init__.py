@@ -7,6 +7,7 @@ from pathlib import Path
 from pith.engine.errors import InputError
 from pith.engine.tables.limits import check_file_size
 from pith.engine.tables.read.parquet import read_parquet
+from pith.engine.tables.read.respondents import only_respondents
 from pith.engine.tables.read.spss import read_spss
 from pith.engine.tables.read.text import read_text_file
 from pith.engine.tables.read.workbook import read_workbook
@@ -35,7 +36,7 @@ _NOT_TABLES = {
 def read_table(source: Path | bytes, filename: str, options: ReadOptions = _DETECT_ALL) -> Table:
     """Read a file, detecting whatever the options leave open. Any fault is an InputError."""
     try:
-        return _read(_opened(source, filename), options)
+        return only_respondents(_read(_opened(source, filename), options))
     except FileNotFoundError as error:
         raise InputError(f"There is no file {source!s}. Check the name and the folder.") from error
     except OSError as error:

@@ -13,13 +13,12 @@ from pith.engine.errors import InputError
 from pith.engine.tables.columns import ID_WORDS, name_words
 from pith.engine.tables.header import column_names, find_layout
 from pith.engine.tables.limits import LIMITS, cell_too_long, check_cell_lengths, check_shape
-from pith.engine.tables.table import ReadOptions, Spool, Table, count, excerpt
+from pith.engine.tables.table import ReadOptions, Spool, Table, count
 from pith.engine.tables.values import Row, filled, is_blank, is_filled, value_kind
 
 SAMPLE_ROWS = 200
 BATCH_CELLS = 100_000
 BATCH_CHARACTERS = 16_000_000
-_TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "合計"})
 
 
 def table_from_rows(source: Iterable[Row], options: ReadOptions, notes: list[str]) -> Table:
@@ -43,7 +42,6 @@ def table_from_rows(source: Iterable[Row], options: ReadOptions, notes: list[str
     if cells.width > 1:
         cells = _without_empty_rows(cells, notes)
         cells = _without_repeated_header(cells, header, notes)
-        _note_total_row(cells, notes)
     if not cells.rows or not cells.width:
         raise _no_rows(options, layout.header_rows)
     if not header:
@@ -122,16 +120,6 @@ def _without_repeated_header(cells: Spool, header: list[Row], notes: list[str]) 
     repeated = np.any([np.roll(seams, offset) for offset in range(len(header))], axis=0)
     notes.append(f"Left out {count(int(repeated.sum()), 'row')} repeating the header.")
     return cells.filter(~repeated)
-
-
-def _note_total_row(cells: Spool, notes: list[str]) -> None:
-    row = np.array([cells.rows - 1])
-    last = next((c for n in range(cells.width) for c in filled(cells.take(n, row))), "")
-    if last.lower().rstrip(":") in _TOTALS:
-        notes.append(
-            f"The last row starts with {excerpt(last)} and was kept. "
-            "If it is a row of totals, delete it from the file."
-        )
 
 
 def _no_rows(options: ReadOptions, header_rows: int) -> InputError:

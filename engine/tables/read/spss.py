@@ -1,9 +1,10 @@
 """Reading SPSS files, in a process of its own since the reader is native code.
 
 A column is named by its variable's label, a cell by its value's label, and a value that the file
-declares missing is blank.
+declares missing is blank, but in an export.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from functools import partial
@@ -17,10 +18,11 @@ from pith.engine.tables.read.parquet import as_text, gather_batches
 from pith.engine.tables.table import ReadOptions, Source, Table, Variable
 
 CELLS_AT_ONCE = 4_000_000
+PERIODS = ["MOYR", "QYR", "WKYR"]  # formats that pyreadstat would leave as counts of seconds
 
 
-def read_spss(source: Source, options: ReadOptions) -> Table:
-    read = partial(_contents, source, options.encoding)
+def read_spss(source: Source, options: ReadOptions, *, with_missing: bool = False) -> Table:
+    read = partial(_contents, source, options.encoding, with_missing)
     with closing(confined(memory_to_read(source.size, source.size), read)) as contents:
         variables = next(contents)
         names, cells = gather_batches(contents, source.size)
@@ -48,15 +50,20 @@ def read_sav(source: Source, **details: Any) -> tuple[Any, Any]:
         ) from error
 
 
-def _contents(source: Source, encoding: str | None) -> Iterator[Any]:
+def _contents(source: Source, encoding: str | None, with_missing: bool = False) -> Iterator[Any]:
     """The variables, and then batches of cells."""
     read = partial(read_sav, source, encoding=encoding, output_format="dict")
+    read = partial(read, user_missing=with_missing, extra_date_formats=PERIODS)
     about = read(metadataonly=True)[1]
     names = about.column_names
     check_shape(about.number_rows or 0, len(names))
     labels = [_labels(about.variable_value_labels.get(name, {})) for name in names]
     yield [
-        Variable(name, {label: code for code, label in own.items() if isinstance(code, float)})
+        Variable(
+            name,
+            {label: code for code, label in own.items() if isinstance(code, float)},
+            about.variable_measure.get(name) == "ordinal",
+        )
         for name, own in zip(names, labels, strict=True)
     ]
     headings = [(about.column_names_to_labels[name] or "").strip() or name for name in names]
@@ -70,7 +77,13 @@ def _contents(source: Source, encoding: str | None) -> Iterator[Any]:
 
 
 def _labels(given: Mapping[Any, str]) -> dict[Any, str]:
-    return {code: label.strip() for code, label in given.items() if label.strip()}
+    """Values that share a label are told apart by their codes, as in "High (9)"."""
+    labels = {code: label.strip() for code, label in given.items() if label.strip()}
+    times = Counter(labels.values())
+    return {
+        code: label if times[label] == 1 else f"{label} ({str(code).removesuffix('.0')})"
+        for code, label in labels.items()
+    }
 
 
 def _cells(values: list[Any], labels: Mapping[Any, str]) -> pa.Array:

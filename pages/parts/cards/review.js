@@ -3,9 +3,11 @@
 // Streamlit drops a rerun for a later one.
 
 const SUGGESTED = 3; // topics offered beside those that an answer has
+const OFFERED_BLIND = 40; // the first by name; the search has the rest
+const UNTONED = { name: "sentiment?", colour: "gray" };
 const FOUND = 8; // rows of the search
-const keys = (isByTopic, hasTones) => [
-  ["Enter", "confirm"],
+const keys = (isByTopic, hasTones, isBlind) => [
+  ["Enter", isBlind ? "next" : "confirm"],
   ["1–9", "remove or add a topic"],
   ["A", "find or make a topic"],
   ["0", isByTopic ? "not this topic" : "none fits"],
@@ -65,10 +67,13 @@ class Screen {
     this.steps = this.steps.filter((step) => step.number > data.acknowledged);
     if (isNew) {
       this.list.replaceChildren();
+      this.root.classList.toggle("blind", data.blind);
+      this.allButton.firstChild.textContent = data.blind ? "Next screen" : "Confirm all";
       const entry = ([name, effect]) => element("span", {}, key(name), ` ${effect}`);
-      this.legend.replaceChildren(...keys(data.topic, data.tones).map(entry));
+      this.legend.replaceChildren(...keys(data.topic, data.tones, data.blind).map(entry));
       // An answer's chips keep their order, so that a number always means the same topic.
       this.offered = data.answers.map(({ topics, likely }) => {
+        if (data.blind) return likely.slice(0, OFFERED_BLIND);
         const others = likely.filter((id) => !topics.includes(id)).slice(0, SUGGESTED);
         return data.topic ? [data.topic, ...topics] : [...topics, ...others];
       });
@@ -118,15 +123,10 @@ class Screen {
     return this.steps.some((step) => !step.rows);
   }
 
-  // A step that settles an answer also confirms the tones on show, of the topics that it keeps.
+  // The revision tells the server which of another tab's codes were on show.
   send(step) {
-    const kept = (at, id) => (step.kind === "code" ? step.topics[at].includes(id) : step.kind === "tag" && id === step.topic);
-    const shown = (row, at) =>
-      Object.entries(this.answers.find((own) => own.row === row).tones)
-        .filter(([id]) => kept(at, +id))
-        .map(([id, tone]) => [row, +id, tone]);
-    step = { tones: step.rows?.flatMap(shown), ...step };
-    this.steps.push({ ...step, number: ++lastStep, screen: this.data.screen });
+    const { screen, revision } = this.data;
+    this.steps.push({ ...step, number: ++lastStep, screen, revision });
     this.setStateValue("steps", [...this.steps]);
     this.draw();
   }
@@ -141,7 +141,8 @@ class Screen {
 
   turnTone(place, topic) {
     const { row, tones, topics } = this.answer(place);
-    if (!topics.includes(topic) || !tones[topic]) return;
+    if (!this.data.tones || !topics.includes(topic) || typeof topic === "string") return;
+    if (!tones[topic] && !this.data.blind) return;
     // The likeliest correction comes first: praise (1) and blame (2) swap at one click.
     const first = ((this.firstTones ??= {})[`${row} ${topic}`] ??= tones[topic]);
     const order = first === 2 ? [2, 1, 3, 4] : [1, 2, 3, 4];
@@ -156,12 +157,16 @@ class Screen {
     this.draw();
   }
 
+  // With the tones on show. In a blind check nothing of Pith's is on show, so nothing is confirmed.
   confirm(answers) {
-    const open = answers.filter((own) => !own.done);
-    const { topic } = this.data;
-    const rows = open.filter((own) => !topic || own.topics.includes(topic)).map(({ row }) => row);
-    if (!rows.length) return;
-    this.send(topic ? { kind: "tag", rows, topic } : { kind: "code", rows, topics: open.map((own) => own.topics) });
+    const { topic, blind } = this.data;
+    const open = answers.filter((own) => !blind && !own.done && (!topic || own.topics.includes(topic)));
+    if (!open.length) return;
+    const rows = open.map(({ row }) => row);
+    const tones = open.flatMap((own) =>
+      (topic ? [topic] : own.topics).filter((id) => own.tones[id]).map((id) => [own.row, id, own.tones[id]]),
+    );
+    this.send(topic ? { kind: "tag", rows, topic, tones } : { kind: "code", rows, topics: open.map((own) => own.topics), tones });
   }
 
   // To the next answer that is open, or else to the next screen.
@@ -176,11 +181,13 @@ class Screen {
   confirmOne(place) {
     this.at = place;
     this.confirm([this.answer(place)]);
-    this.onward();
+    if (this.answer(place).done || !this.data.blind) this.onward();
   }
 
   confirmAll() {
     if (this.isWaiting) return;
+    const open = this.answers.findIndex((own) => !own.done);
+    if (this.data.blind && open >= 0) return this.move(open);
     this.confirm(this.answers);
     this.send({ kind: "next" });
   }
@@ -348,13 +355,15 @@ class Screen {
       return element("button", { ...look, ...coloured(topic), onclick }, n < 9 && key(`${n + 1}`), topic.name);
     };
     const toned = (id, n) => {
-      const tone = answer.topics.includes(id) && this.data.tones?.[answer.tones[id] - 1];
+      const { tones, blind } = this.data;
+      const tone = answer.topics.includes(id) && tones && (tones[answer.tones[id] - 1] ?? (blind && UNTONED));
       if (!tone) return chip(id, n);
       const look = { class: "tone", "aria-label": `Sentiment: ${tone.name}`, title: "Click to change" };
       const onclick = click(() => this.turnTone(place, id));
       return element("span", { class: "toned" }, chip(id, n), element("button", { ...look, ...coloured(tone), onclick }, tone.name));
     };
-    const verdict = answer.dismissed ? "Not an answer" : answer.topics.length ? "" : "No topic";
+    const isOpen = this.data.blind && !answer.done;
+    const verdict = answer.dismissed ? "Not an answer" : answer.topics.length || isOpen ? "" : "No topic";
     const add = { class: "chip", "aria-label": "Add a topic", onclick: click(() => this.openSearch(place)) };
     const tick = { class: "confirm", "aria-label": "Confirm", "aria-pressed": answer.done, title: "Confirm" };
     const select = ({ target }) => place === this.at || !target.isConnected || this.move(place);

@@ -39,7 +39,7 @@ def test_intervals_cover_the_truth_and_correcting_beats_counting_and_the_sample(
     for _ in range(500):
         rows = random.choice(len(truth), size, replace=False)
         agreement = f1(given[rows], truth[rows])
-        own = corrected_shares(truth[rows], both[rows], *rest)
+        own = corrected_shares(truth[rows], both[rows], *rest)[0]
         misses = (np.abs(estimate - shares).mean() for estimate in (own.value, truth[rows].mean(0)))
         held = (own.low <= shares) & (shares <= own.high)
         found.append((*misses, agreement.low <= whole <= agreement.high, *held))
@@ -53,5 +53,5 @@ def test_a_sample_without_a_mistake_leaves_the_shares_as_coded():
     _, chances = miscoded(1000)
     given = chances > 0.5
     both, counts = np.stack([given, chances], axis=-1), given.sum(axis=0)
-    found = corrected_shares(given[:80], both[:80], both.mean(axis=0), 1000, counts, 1000)
+    found = corrected_shares(given[:80], both[:80], both.mean(axis=0), 1000, counts, 1000)[0]
     assert found.value == pytest.approx(counts / 1000)

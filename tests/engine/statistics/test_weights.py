@@ -7,8 +7,10 @@ from statsmodels.stats.weightstats import DescrStatsW
 
 from pith.engine.errors import InputError
 from pith.engine.statistics import drivers, groups, periods, trends
-from pith.engine.statistics.basis import as_weights
+from pith.engine.statistics.basis import as_scores, as_weights
 from pith.engine.statistics.tally import Breakdown
+from pith.engine.tables import profile_columns
+from tests.engine.tables.reading import as_csv, read
 
 
 def topics(random, rows, shares):
@@ -46,14 +48,36 @@ def test_a_change_in_who_was_asked_is_no_trend_once_weighted():
     )
 
 
+def read_as(reader, cells):
+    (column,) = profile_columns(
+        table := read(as_csv([["wt"], *([cell] for cell in cells)]), header_rows=1)
+    )
+    return reader(column, table.spool.column(0))
+
+
 def test_faulty_weights_are_named():
-    weights, note = as_weights(np.array([1, np.nan, 0, 0, 2.0]), "wt")
-    assert weights.tolist() == [1, 0, 0, 0, 2]
-    assert "blank or not a number in 1 row and zero in 2 rows" in note
+    weights, note = read_as(as_weights, ["1", "", "0", "0", "2", "see note"])
+    assert weights.tolist() == [1, 0, 0, 0, 2, 0]
+    assert 'blank in 1 row and not a number in 1 row ("see note") and zero in 2 rows' in note
     with pytest.raises(InputError, match=r"negative in 1 row \(2\)"):
-        as_weights(np.array([1, -1.0]), "wt")
+        read_as(as_weights, ["1", "-1"])
     with pytest.raises(InputError, match="no number above zero"):
-        as_weights(np.array([0, np.nan]), "wt")
+        read_as(as_weights, ["0", "0"])
+
+
+def test_weights_that_few_rows_carry_are_pointed_out():
+    assert read_as(as_weights, ["0.5", "1.5"] * 50)[1] == ""
+    note = read_as(as_weights, ["1"] * 98 + ["150"] * 2)[1]
+    assert "half of it lies on 2 rows, so 100 rows are only as precise as 4" in note
+
+
+def test_a_score_that_is_not_taken_is_named_and_a_category_is_refused():
+    scores, note = read_as(as_scores, [*map(str, range(11))] * 3 + ["Don't know"] * 9 + ["99"])
+    assert np.isfinite(scores).sum() == 33
+    assert 'missing in 10 rows ("Don\'t know", "99")' in note
+    for cells in (["1. North", "2. South", "3. East"], ["1", "2", "1,2", "3", "2,3"]):
+        with pytest.raises(InputError, match="not an ordered scale"):
+            read_as(as_scores, cells * 9)
 
 
 def test_letters_come_by_chance_in_one_row_of_twenty_at_most():
@@ -86,24 +110,44 @@ def test_the_intervals_of_effects_hold_the_truth_under_uneven_weights():
     for _ in range(150):
         members = topics(random, 300, [0.1, 0.3, 0.05])
         scores = 7 + members @ truth + random.normal(0, 1 + members[:, [0]].toarray()[:, 0])
-        found = drivers.effects(members, scores, random.lognormal(0, 0.8, 300))
+        found = drivers.effects([members], scores, random.lognormal(0, 0.8, 300))
         held += list((found.low < truth) & (truth < found.high))
     assert 0.92 < np.mean(held) < 0.98
 
 
-def test_where_every_row_has_one_topic_effects_are_against_their_average():
+def test_where_every_row_has_one_topic_effects_are_against_the_average_respondent():
     members = sparse.csr_array(np.tile(np.eye(3), (30, 1)))
-    found = drivers.effects(members, members @ [4, 7, 10.0] + np.repeat([-1, 1], 45))
+    found = drivers.effects([members], members @ [4, 7, 10.0] + np.repeat([-1, 1], 45))
     assert found.is_relative
     assert found.value == pytest.approx([-3, 0, 3])
     assert (found.high - found.low < 1).all()
     with pytest.raises(InputError, match="too few"):
-        drivers.effects(members[:9], np.arange(9.0))
+        drivers.effects([members[:9]], np.arange(9.0))
 
 
-def test_a_handful_of_rows_without_a_topic_is_no_baseline():
-    for without, left_out in ((3, 3), (40, 0)):
-        members = sparse.csr_array(
-            np.vstack([np.tile(np.eye(3), (100, 1)), np.zeros((without, 3))])
-        )
-        assert drivers.lone_baseline(members, np.ones(300 + without, bool)).sum() == left_out
+def test_effects_of_one_topic_a_row_are_the_differences_of_the_means():
+    random = np.random.default_rng(4)
+    for _ in range(100):
+        topic = random.choice(5, 2000, p=random.dirichlet([9] * 5))
+        scores = random.normal(topic, 2)
+        found = drivers.effects([sparse.csr_array(np.eye(5)[topic])], scores)
+        means = np.bincount(topic, scores) / np.bincount(topic)
+        assert found.value == pytest.approx(means - scores.mean())
+        assert (found.high - found.low < 1.5).all()
+
+
+@pytest.mark.parametrize(("without", "rows"), [(0, 300), (3, 300), (40, 340)])
+def test_neither_a_handful_of_rows_nor_a_topic_of_one_is_the_baseline(without, rows):
+    members = np.eye(5)[[*[0, 1, 2] * 100, 3, *[4] * without], :4]
+    scores = members @ [4, 7, 10.0, -500] + np.resize([-1, 1], len(members))
+    found = drivers.effects([sparse.csr_array(members)], scores)
+    assert (found.rows, found.is_relative) == (rows, rows == 300)
+    expected = [-3, 0, 3, np.nan] if rows == 300 else [4, 7, 10, np.nan]
+    assert found.value == pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
+def test_topics_that_always_come_together_have_no_effects_of_their_own():
+    random = np.random.default_rng(5)
+    members = topics(random, 400, [0.3, 0.2])[:, [0, 1, 1]]
+    found = drivers.effects([members], members @ [2, 3.0, 0] + random.normal(0, 0.1, 400))
+    assert found.value == pytest.approx([2, np.nan, np.nan], abs=0.05, nan_ok=True)

@@ -9,6 +9,7 @@ import pytest
 from pith.engine.errors import InputError
 from pith.engine.tables import (
     Column,
+    column_notes,
     doubt_about,
     find_column,
     guess_text_column,
@@ -157,6 +158,9 @@ def test_find_column_lists_the_choices(spec, message):
         ({"No": 1, "Not sure": 2, "Yes": 3, "Refused": 0}, "No|Not sure|Yes|Refused", [1, 2, 3]),
         ({"0 Not at all": 1, "10 Extremely": 11}, "0 Not at all|2|10|10 Extremely", [0, 1, 9, 10]),
         ({"0": 0, "10 Surely": 10, "Weiß nicht": 11}, "0|10 Surely|Weiß nicht", [0, 10]),
+        ({"Never": 0, "1": 1, "2": 2, "9": 9, "Surely": 10}, "Never|2|Surely", [0, 2, 10]),
+        ({"Surely": 1, "9": 2, "8": 3, "1": 10, "Never": 11}, "Surely|8|Never", [10, 8, 0]),
+        ({"1": 1, "2": 2, "5": 5, "Have not used it": 6}, "1|5|Have not used it", [1, 5]),
         ({"18 to 24": 1, "25 to 34": 2, "65 or older": 3}, "18 to 24|65 or older", [1, 3]),
     ],
 )
@@ -164,3 +168,30 @@ def test_value_labels_as_numbers(codes, cells, numbers):
     column = Column(0, "q", "q", "number", 0, 0, codes=codes)
     found = numbers_of(column, pa.chunked_array([cells.split("|")]))
     assert found[np.isfinite(found)].tolist() == numbers
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        ("1|2|3|1,2|2,3|1,3", "category"),
+        ("1|2|3|2,1|3,1", "category"),
+        ("4|1,2,7|2,9", "category"),
+        ("1. North|2. South|3. East", "category"),
+        ("1|2|3|1,5|2,5", "number"),
+        ("1|2|1,3|1,7|2,3|2,7", "number"),
+        ("0,8|1,2|1", "number"),
+        ("1. Very poor|3. Fair|5. Very good", "number"),
+        ("1|2|3|4|Don't know", "number"),
+    ],
+)
+def test_lists_and_numbered_names_are_no_numbers(cells, kind):
+    table = read(as_csv([["q", "text"], *([cell, "a b c"] for cell in cells.split("|") * 9)]))
+    assert profile_columns(table)[0].kind == kind
+
+
+@pytest.mark.parametrize(("separator", "number"), [(";", 1.25), (",", 1250)])
+def test_a_spelling_that_no_cell_settles_goes_by_the_file_and_is_noted(separator, number):
+    rows = [["weight", "text"], *([cell, "a b c"] for cell in ("1,250", "2,100") * 5)]
+    column = profile_columns(table := read(as_csv(rows, delimiter=separator)))[0]
+    assert numbers_of(column, table.spool.column(0))[0] == number
+    assert "such as 1,250 were read as" in column_notes(column)[0]

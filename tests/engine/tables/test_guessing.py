@@ -5,9 +5,9 @@ import pyarrow as pa
 import pytest
 
 from pith.engine.errors import InputError
-from pith.engine.tables import date_notes, parse_dates, parse_numbers
+from pith.engine.tables import column_notes, parse_dates, parse_numbers
 from pith.engine.tables.guessing import close_call
-from pith.engine.tables.values import without_missing_codes
+from pith.engine.tables.numbers import without_missing_codes
 from pith.workspace import datasets
 from tests.engine.text.test_boilerplate import NAMES, TEXTS
 from tests.workspace.test_invariants import as_csv
@@ -79,8 +79,8 @@ def test_the_default_date_is_when_the_answer_was_given(name):
 def test_a_birthday_alone_is_no_date_for_trends_and_far_dates_get_a_note():
     assert upload({"dob": BORN, "Text": TEXTS}).date_column is None
     ahead = upload({"Date": [day.replace("2024", "2567") for day in DAYS], "Text": TEXTS})
-    assert "Buddhist" in date_notes(ahead.columns[0])[0]
-    assert not date_notes(upload({"Date": DAYS, "Text": TEXTS}).columns[0])
+    assert "Buddhist" in column_notes(ahead.columns[0])[0]
+    assert not column_notes(upload({"Date": DAYS, "Text": TEXTS}).columns[0])
 
 
 def test_the_analyst_can_overrule_a_kind():

@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import tempfile
 from dataclasses import asdict
+from pathlib import Path
 
 import pyarrow as pa
 from hypothesis import given, settings
@@ -49,7 +51,8 @@ def in_dialect(rows, dialect):
 
 def written(writer, *arguments, **options):
     sink = io.BytesIO()
-    writer(sink, *arguments, **options)
+    with tempfile.TemporaryDirectory() as folder:
+        writer(sink, *arguments, *[Path(folder)] * (writer is write_workbook), **options)
     return sink.getvalue()
 
 

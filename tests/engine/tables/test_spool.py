@@ -77,7 +77,7 @@ def test_a_full_temporary_folder_is_named_and_a_small_file_needs_none(monkeypatc
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
-    assert read(untidy_csv()).spool.rows == 1501
+    assert read(untidy_csv()).spool.rows == 1500
     monkeypatch.setattr("pith.engine.tables.table.BLOCK_BYTES", 2000)
     with pytest.raises(InputError, match=r"No space left.*TMPDIR"):
         read(untidy_csv())

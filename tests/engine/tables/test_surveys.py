@@ -1,7 +1,7 @@
 import pytest
 
 from pith.engine.tables import guess_text_column, profile_columns, read_table
-from tests.engine.tables.reading import TEXTS, as_csv, as_xlsx, read, rows_of
+from tests.engine.tables.reading import HEADER, ROWS, TEXTS, as_csv, as_xlsx, read, rows_of
 
 QUESTION = "What could we do better?"
 QUALTRICS = [
@@ -114,3 +114,46 @@ def test_a_question_does_not_name_columns_beyond_a_gap():
     header = [["Why?", "", ""], ["Open-Ended Response", "", "Team"]]
     table = read(as_csv(header + [[text, "", "web"] for text in TEXTS]))
     assert table.names == ["Why?", "", "Team"]
+
+
+@savers
+@pytest.mark.parametrize(
+    ("name", "real", "trials"),
+    [
+        ("Status", "IP Address", ["Survey Preview", "Survey Test"]),
+        ("Status", "0", ["1", "2"]),
+        ("Verteilungskanal", "anonymous", ["preview", "test"]),
+        ("Is Test Data", "0", ["1", "1"]),
+    ],
+)
+def test_trials_of_the_survey_are_left_out(save, name, real, trials):
+    marks = [trials[0], *[real] * 4, trials[1]]
+    rows = [[f"R_1aB{n}cD2eF3gH4", marks[n], text] for n, text in enumerate(TEXTS)]
+    table = read(save([["ResponseId", name, "comment"], *rows]))
+    assert rows_of(table) == rows[1:5]
+    assert "Left out 2 preview or test responses." in table.notes
+    assert read(save([["ResponseId", name, "comment"], *[rows[0]] * 4])).spool.rows == 4
+
+
+@savers
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ([["", "", "(1-5)"]], []),
+        ([["", "", "-"]], []),
+        ([["", "text", "points"]], []),
+        ([], [["Total", "", "16"]]),
+        ([], [["", "Gesamt:", "16"]]),
+        ([], [["Total (n=6)", "", ""], ["Average", "", "2.7"]]),
+    ],
+)
+def test_units_and_totals_are_left_out(save, above, below):
+    table = read(save([HEADER, *above, *ROWS, *below]))
+    assert (table.names, rows_of(table)) == (HEADER, ROWS)
+    assert table.notes
+
+
+@pytest.mark.parametrize("row", [["Total", "3"], ["Average", ""], ["Total waste of time", ""]])
+def test_an_answer_that_only_looks_like_a_total_stays(row):
+    rows = [["(see above)", "2"], *(own[1:] for own in ROWS), row]
+    assert rows_of(read(as_csv([HEADER[1:], *rows]))) == rows

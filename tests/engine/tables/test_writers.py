@@ -1,5 +1,7 @@
 import csv
 import io
+import tempfile
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -19,7 +21,8 @@ def batch(*columns):
 
 def written(writer, *arguments, **options):
     sink = io.BytesIO()
-    writer(sink, *arguments, **options)
+    with tempfile.TemporaryDirectory() as folder:
+        writer(sink, *arguments, *[Path(folder)] * (writer is write_workbook), **options)
     return sink.getvalue()
 
 
@@ -79,9 +82,9 @@ def test_control_characters_survive_in_a_workbook():
 
 
 def test_sheet_titles_are_made_legal():
-    sheets = [Sheet(title, ["a"], [], 0) for title in ("a/b", "A:B", "x" * 40, "")]
+    sheets = [Sheet(title, ["a"], [], 0) for title in ("a/b", "A:B", "x" * 40, "", "😀" * 20)]
     book = openpyxl.load_workbook(io.BytesIO(written(write_workbook, sheets)))
-    assert book.sheetnames == ["a b", "2 A B", "x" * 31, "4"]
+    assert book.sheetnames == ["a b", "2 A B", "x" * 31, "4", "😀" * 15]
 
 
 @pytest.mark.parametrize(

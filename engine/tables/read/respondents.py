@@ -1,0 +1,132 @@
+"""The rows that are nobody's answers: a row of units, rows of totals, and trials of a survey."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pith.engine.tables.columns import sample_cells
+from pith.engine.tables.numbers import parse_numbers
+from pith.engine.tables.table import Spool, Table, count, excerpt
+from pith.engine.tables.values import Pattern, filled, is_filled, value_kind
+
+_UNIT = re.compile(
+    r"[(\[].{1,30}[)\]]|(?:in )?(?:%|[$€£¥]|°[cf]|usd|eur|gbp|chf|percent|prozent|points?|punkte"
+    r"|years?|yrs|jahre|ans|años|months?|weeks?|days?|tage|hours?|hrs?|h|min(?:utes?|uten|s)?"
+    r"|s(?:ec(?:onds?|s)?)?|ms|k?g|[kcm]?m|stars?|count|number|integer|numeric|(?:free )?text"
+    r"|string|date|id|units?|score|scale|[ymdtj]{2,4}[-/.][ymdtj]{2,3}[-/.][ymdtj]{2,4})"
+    r"|(?:scale )?[01] ?(?:-|–|to|\.\.) ?(?:5|7|10|100)",
+    re.IGNORECASE,
+)
+_DASHES = frozenset("-–—")
+_TOTAL = re.compile(
+    r"(?:grand |overall |sub-? ?)?(?:totals?|sum|summe|gesamt\w*|insgesamt|totale|totaal|totalt"
+    r"|suma|somme|razem|итого|всего|合计|合計|总计|總計|합계)"
+    r"(?: général| general| responses| respondents| answers| rows| count)?\W*(?:n ?= ?)?[\d.,]*\)?",
+    re.IGNORECASE,
+)
+_STATISTIC = re.compile(
+    r"(?:average|mean|median|count|min|max|mittelwert|durchschnitt|anzahl|moyenne|promedio|media"
+    r"|gemiddelde)\W*",
+    re.IGNORECASE,
+)
+MOST_SUMMARY_ROWS = 5
+# Qualtrics' marks, as labels and as codes. A code counts only beside the tool's own ids.
+_TRIALS = ("survey preview", "survey test", "offline survey preview", "survey preview spam")
+_TRIAL_CODES, _TRIAL_CHANNELS = ("1", "2", "9", "17"), ("preview", "test")
+_RESPONSE_ID = re.compile(r"R_[A-Za-z0-9]{8,}")
+_CHANNELS = frozenset({"anonymous", "email", "gl", "qr", "social", "sms", "smsinvite", "offline"})
+_TEST_FLAGS = ("istest", "istestdata", "testdata", "testresponse", "istestresponse")
+
+
+def only_respondents(table: Table) -> Table:
+    """With a note on each kind of row that was left out."""
+    cells, notes = table.spool, list(table.notes)
+    if cells.width < 2 or cells.rows < 3:
+        return table
+    keep = ~trial_rows(table)
+    if not keep.all():
+        notes.append(f"Left out {count(int((~keep).sum()), 'preview or test response')}.")
+    if table.options.header_rows and _is_units(cells):
+        keep[0] = False
+        notes.append(f"Left out a row of units below the header ({excerpt(_label(cells, 0))}).")
+    for row in range(cells.rows - 1, max(cells.rows - 1 - MOST_SUMMARY_ROWS, 1), -1):
+        if table.options.header_rows is None or not _is_summary(cells, row):
+            break
+        keep[row] = False
+        notes.append(f"Left out a row of totals at the end ({excerpt(_label(cells, row))}).")
+    if keep[-1] and _TOTAL.fullmatch(last := _label(cells, cells.rows - 1)):
+        notes.append(
+            f"The last row starts with {excerpt(last)}, and was kept because it looks like an "
+            "answer. If it is a row of totals, delete it from the file."
+        )
+    return replace(table, spool=cells if keep.all() else cells.filter(keep), notes=notes)
+
+
+def trial_rows(table: Table) -> np.ndarray:
+    """Those that the survey's authors made. If there are no others, they are what was wanted."""
+    cells, found = table.spool, np.zeros(table.spool.rows, bool)
+    names = [variable.name for variable in table.variables] or table.names
+    is_qualtrics = any(map(_RESPONSE_ID.fullmatch, _row(cells, 0)))
+    for position, name in enumerate(names):
+        name = re.sub(r"[\W_]", "", name.lower())
+        if name in ("status", "responsetype"):
+            found |= _holding(cells, position, _TRIALS + _TRIAL_CODES * is_qualtrics)
+        elif name == "distributionchannel" or (is_qualtrics and _are_channels(cells, position)):
+            found |= _holding(cells, position, _TRIAL_CHANNELS)
+        elif name in _TEST_FLAGS:
+            found |= _holding(cells, position, ("1", "true", "yes"))
+    return found & ~found.all()
+
+
+def _are_channels(cells: Spool, position: int) -> bool:
+    """By which the survey was sent. A translated export has another name for that column."""
+    values = set(sample_cells(cells, position)) - set(_TRIAL_CHANNELS)
+    return bool(values) and values <= _CHANNELS
+
+
+def _holding(cells: Spool, position: int, marks: Sequence[str]) -> np.ndarray:
+    wanted = pa.array(marks)
+    return cells.where(position, lambda piece: pc.is_in(pc.utf8_lower(piece), wanted))
+
+
+def _is_units(cells: Spool) -> bool:
+    first = _row(cells, 0)
+    if not all(cell in _DASHES or _UNIT.fullmatch(cell) for cell in filled(first)):
+        return False
+    marked = [(n, cell) for n, cell in enumerate(first) if cell]
+    if any(_holding(cells, n, [cell.lower()]).sum() > 1 for n, cell in marked):
+        return False  # others gave that answer too
+    above_values = [cell for n, cell in marked if Pattern.of(sample_cells(cells, n)[1:]).kind]
+    if set(above_values) - _DASHES:
+        return True
+    # A dash may be an answer, but a respondent would have what all the others have.
+    blank = (n for n, cell in enumerate(first) if not cell)
+    return bool(above_values) and any(cells.where(n, is_filled)[1:].all() for n in blank)
+
+
+def _is_summary(cells: Spool, row: int) -> bool:
+    (position, label), *others = ((n, cell) for n, cell in enumerate(_row(cells, row)) if cell)
+    is_total = bool(_TOTAL.fullmatch(label))
+    if not (is_total or _STATISTIC.fullmatch(label)):
+        return False
+    if not all(value_kind(cell) == "number" or len(cell.split()) <= 2 for _, cell in others):
+        return False
+    above = [cell for cell in sample_cells(cells, position) if cell != label]
+    if not Pattern.of(above).is_free:  # among ids, dates or regions, it is no answer
+        return bool(_holding(cells, position, [label.lower()]).sum() == 1)
+    # Among answers, its figures must give it away: none, or one that nobody else could have.
+    columns = (parse_numbers(cells.column(n))[: row + 1] for n, _ in others)
+    is_sum = any(upto[-1] > 1.5 * np.nanmax(upto[:-1], initial=0) for upto in columns)
+    return is_total and (not others or is_sum)
+
+
+def _row(cells: Spool, row: int) -> list[str]:
+    return [cells.take(n, np.array([row]))[0].strip() for n in range(cells.width)]
+
+
+def _label(cells: Spool, row: int) -> str:
+    return next(iter(filled(_row(cells, row))), "")

@@ -1,0 +1,145 @@
+"""The points of a rating scale where they are worded, and whether some labels are a scale at all.
+
+The words for a scale's ends were listed by a language model.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pith.engine.text.non_answers import declines
+
+MOST_POINTS = 24
+LONGEST_LABEL = 120
+USUAL_ENDS = (0, 1, 5, 7, 10)
+
+_WORDS = r"\D*[^\W\d]{2}\D*"
+_NUMBER = r"(?P<number>[-+]?\d\d?)"
+# The number is plainly apart from its words: "5 - Good", "(1) Poor", "Very likely (10)", "4/5".
+_PARTED = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"[(\[]?{_NUMBER}(?:\s*[-–—=:\n]|[.)\]]|\s*\()\s*(?P<words>{_WORDS})",
+        rf"(?P<words>{_WORDS}?)\s*(?:\s[-–—]\s|[=:\n(\[])\s*{_NUMBER}[)\]]?",
+        rf"(?i){_NUMBER}(?P<words> ?(?:/ ?|out of |von |sur |de |su |van )(?:5|7|10)\b\D*)",
+        rf"(?i){_NUMBER} ?(?P<words>stars?|sterne?|étoiles?|estrellas?|stelle|sterren|[★⭐]\W*)",
+    )
+)
+# Among bare numbers, less will do: "0 Not at all", "Extremely likely10".
+_JOINED = (
+    re.compile(rf"{_NUMBER}\s*(?P<words>{_WORDS})"),
+    re.compile(rf"(?P<words>{_WORDS}?)\s*(?P<number>\d\d?)"),
+)
+_LOW = re.compile(
+    r"\b(?:not|no|never|none|rarely|seldom|poor(?:ly)?|bad(?:ly)?|terrible|awful|worst|worse|weak"
+    r"|low(?:est)?|least|little|hard|difficult|slow|negative|dislike|hate|detractors?|oppose"
+    r"|dis(?:agree|satisfied)|un(?:likely|satisf\w+|happy|important|acceptable|helpful|clear)"
+    r"|nicht|nie|schlecht|mangelhaft|ungenügend|niedrig|schwer|unzufrieden|unwahrscheinlich"
+    r"|pas|jamais|mauvaise?|faible|difficile|insatisf\w+|improbable|désaccord"
+    r"|nada|nunca|mal[oa]?|baj[oa]|difícil|desacuerdo|ruim|péssim[oa]|discordo"
+    r"|non|mai|niente|pessim[oa]|scars[oa]|insoddisfatt[oa]|disaccordo"
+    r"|niet|nooit|slecht|ontevreden|oneens|onwaarschijnlijk)\b",
+    re.IGNORECASE,
+)
+_HIGH = re.compile(
+    r"\b(?:very|extremely|completely|totally|definitely|always|often|excellent|outstanding|good"
+    r"|great|best|better|strong|high(?:est|ly)?|most|a lot|easy|fast|positive|like|love|support"
+    r"|promoters?|agree|satisfied|likely|happy|important|helpful|delighted"
+    r"|sehr|äußerst|voll|immer|gut|hoch|leicht|zufrieden|wahrscheinlich|ausgezeichnet"
+    r"|très|tout à fait|toujours|bon(?:ne)?|facile|satisf\w+|probable|accord"
+    r"|muy|totalmente|siempre|excelente|buen[oa]|fácil|acuerdo|muito|sempre|ótim[oa]|concordo"
+    r"|molto|ottim[oa]|soddisfatt[oa]|accordo|zeer|altijd|goed|tevreden|eens|waarschijnlijk)\b",
+    re.IGNORECASE,
+)
+_MIDDLE = re.compile(
+    r"\b(?:fair(?:ly)?|average|neutral|neither|middl\w+|medium|moderate(?:ly)?|ok(?:ay)?|somewhat"
+    r"|sometimes|slightly|mittel\w*|teils|eher|moyen\w*|plutôt|regular|medio|neutra?[aeo]l?)\b",
+    re.IGNORECASE,
+)
+
+
+def with_worded_points(cells: Sequence[str], numbers: np.ndarray) -> np.ndarray:
+    """For a column's distinct cells, of which the bare ones have their `numbers` already."""
+    worded = {
+        n: cell.strip()
+        for n, cell in enumerate(cells)
+        if np.isnan(numbers[n]) and 0 < len(cell.strip()) <= LONGEST_LABEL
+    }
+    bare = numbers[np.isfinite(numbers)]
+    if len(worded) > MOST_POINTS or (np.abs(bare) > 100).any():
+        return numbers
+    points = {n: found for n, cell in worded.items() if (found := _point(cell, _JOINED + _PARTED))}
+    patterns = _PARTED + _JOINED * (len(points) <= len(bare))
+    points = {n: found for n in points if (found := _point(worded[n], patterns))}
+    numbers = numbers.copy()
+    for n, point in points.items():
+        numbers[n] = np.nan if declines(point["words"]) else float(point["number"])
+    ends = {n: cell for n, cell in worded.items() if n not in points and not declines(cell)}
+    # "Not at all likely", 1 to 9 and "Extremely likely": only the ends have no number.
+    bare = bare[np.isin(bare, range(11))]
+    for side in (-1, 1) if len(bare) > 2 else ():
+        found_ends = [n for n, cell in ends.items() if end_of(cell) == side]
+        number = bare.max() + 1 if side > 0 else bare.min() - 1
+        is_taken = number in numbers or (side < 0 and number == 0 and bare.max() < 7)
+        if len(found_ends) == 1 and number in USUAL_ENDS and not is_taken:
+            numbers[found_ends] = number
+    return numbers
+
+
+def labelled_points(codes: Mapping[str, float], bare: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The number of each value label of an SPSS file, and of its `bare` values, which have none.
+
+    That is its code, unless the labels have numbers of their own: some programs code a scale of
+    0 to 10 from 1 to 11. NaN for a label that is no point of the scale.
+    """
+    values = np.array(list(codes.values()))
+    said = np.array([_said(label.removesuffix(f" ({code:g})")) for label, code in codes.items()])
+    declined, has_number = np.array(list(map(declines, codes))), np.isfinite(said)
+    is_numbered = 2 * has_number.sum() > (~declined).sum()
+    if is_numbered:
+        rise = np.diff(said[has_number]) @ np.diff(values[has_number])
+        sign = -1 if rise < 0 else 1
+        offset = np.median((said - sign * values)[has_number])
+        values, bare = np.where(has_number, said, sign * values + offset), sign * bare + offset
+    sure = has_number if is_numbered else ~declined
+    known = np.hstack([values[sure], bare[np.isfinite(bare)]])
+    low, high = known.min(initial=np.inf), known.max(initial=-np.inf)
+    # "Not sure" may be the middle of a scale; at an end, or beyond, it is no point of it.
+    kept = sure | ((values > low) & (values < high))
+    if is_numbered:  # numbered points between two worded ends
+        is_end = ~declined & np.isin(values, (low - 1, high + 1))
+        kept |= is_end & (np.isin(values, USUAL_ENDS) | (is_end.sum() == 2))
+    return np.where(kept, values, np.nan), bare
+
+
+def is_scale(points: Mapping[str, float]) -> bool:
+    """Whether some cells, each with its number, have an order. Brands and regions have none."""
+    ordered = sorted(points, key=points.__getitem__)
+    numbered = [cell for cell in ordered if not re.search(r"[^\W\d]{2}", cell)]
+    if not ordered:
+        return False
+    if 2 * len(numbered) >= len(ordered) or {*points.values()} == {0, 1}:
+        return True
+    wordings = {re.sub(r"[\W\d]|s$|e$", "", cell.casefold()) for cell in ordered}
+    if len(wordings) == 1:  # as in "4 stars"
+        return True
+    ends = list(map(end_of, ordered))
+    graded = sum(bool(end or _MIDDLE.search(cell)) for end, cell in zip(ends, ordered, strict=True))
+    return ends[0] * ends[-1] < 0 or 3 * graded >= 2 * len(ends) > 4
+
+
+def end_of(label: str) -> int:
+    """-1 for a label from the low end of a scale, 1 for one from the high end, and else 0."""
+    return -1 if _LOW.search(label) else 1 if _HIGH.search(label) else 0
+
+
+def _said(label: str) -> float:
+    if re.fullmatch(r"[-+]?\d{1,3}", label):
+        return float(label)
+    point = len(label) <= LONGEST_LABEL and _point(label, _PARTED + _JOINED[:1])
+    return float(point["number"]) if point and not declines(point["words"]) else np.nan
+
+
+def _point(cell: str, patterns: Sequence[re.Pattern[str]]) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(cell) for pattern in patterns)), None)
