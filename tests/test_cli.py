@@ -185,7 +185,6 @@ def test_a_review_file_that_would_miscode_or_swamp_a_run_is_refused(pith, traine
     pith("review", 1, "--wave", 2, "--next", 20, "--out", "other.csv")
     other = read("other.csv").assign(codes=lambda own: own["suggested"])
     assert "made from run 1" in refusal(other, 2)
-    assert "made from run 1" in refusal(other.drop(columns="suggested"), 2)
     assert not any(view.codebook.edits for view in views.listed())
 
 

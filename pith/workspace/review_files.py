@@ -212,18 +212,18 @@ def _check_texts(
 
 
 def _check_run(view: View, columns: Mapping[str, pa.ChunkedArray], name: str) -> None:
-    """Two runs on one file have the same rows and texts. Their topics' names tell them apart."""
-    listed = [columns[own] for own in (SUGGESTED, CHOICES) if own in columns]
-    cells = {cell for column in listed or [columns["codes"]] for cell in column.to_pylist()}
+    """Two runs on one file have the same rows and texts. The names that Pith wrote tell them
+    apart; those among the codes may be the reviewer's own.
+    """
+    listed = (columns[own] for own in (SUGGESTED, CHOICES) if own in columns)
+    cells = {cell for column in listed for cell in column.to_pylist()}
     pieces = {piece for cell in cells for piece in _pieces(code_cells.unguarded(cell))}
     pieces.discard(code_cells.NO_TOPIC)
-    strange = pieces - _all_names(view)
-    # Among the codes, a few new names are the reviewer's own.
-    if not strange or not (listed or 2 * len(strange) > len(pieces)):
+    if not (strange := pieces - _all_names(view)):
         return
     others = (own for own in views.listed() if own.dataset_id == view.dataset_id)
     source = next((own.run_id for own in others if pieces <= _all_names(own)), None)
-    if source or (listed and 2 * len(strange) > len(pieces)):
+    if source or 2 * len(strange) > len(pieces):  # a few may be of edits that were undone
         raise InputError(
             f"{name} was made from {f'run {source}' if source else 'another run'}: it has topics "
             f"that run {view.run_id} never had, such as “{min(strange)[:60]}”. Import it there."
