@@ -9,8 +9,8 @@ import re
 from collections.abc import Callable
 from functools import cache
 from html.entities import html5
-from html.parser import HTMLParser
-from typing import Any
+
+from pith.engine.text import html_tags
 
 _BLOCKS = frozenset(
     """
@@ -33,9 +33,7 @@ _HTML = re.compile(
     r"|^<!--|\S<(?:br|p|li) ?/?>|<(?:br|p|li) ?/?>[^\s?.,]|\w <br ?/> \w|(?:<br ?/?>\s*){2}",
     re.IGNORECASE | re.MULTILINE,
 )
-_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
-_NO_TAG = re.compile(r"<(?![^<>]*+>)")
-LONGEST_MARKDOWN = 20_000  # characters; far more than an encoder reads
+LONGEST_MARKDOWN = 20_000  # characters; the rest is left as it is, since rendering is slow
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]\w{1,9});")
 _ESCAPED_CHARACTER = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 _ESCAPED_BREAK = re.compile(r"(?:\\r)?\\n|\\r")
@@ -153,40 +151,39 @@ def _markdown_renderer(with_html: bool) -> Callable[[str], str]:
 
 def _from_html(text: str) -> str:
     keeps_lines = not re.search(r"<(?:br|p|div|td|li)\b", text, re.IGNORECASE)
-    parser = _Text(_UNSEEN & (_closed(text) | {"head"}), keeps_lines=keeps_lines)
-    # Python's parser takes quadratic time over what is never closed, and refuses an odd "<![".
-    text = _COMMENT.sub(lambda comment: "" if comment[1] else html.escape(comment[0]), text)
-    parser.feed(_NO_TAG.sub("&lt;", text).replace("<![", "<! ["))
-    parser.close()
-    return "".join(parser.pieces)
+    unseen = _UNSEEN & (_closed(text) | {"head"})  # a <script> that never ends is only spoken of
+    shown = _Shown(unseen, keeps_lines=keeps_lines)
+    for piece in html_tags.pieces(text, opaque=unseen & {"script", "style"}):
+        if piece.kind == "start":
+            shown.start(piece.tag, piece.text)
+        elif piece.kind == "end":
+            shown.end(piece.tag)
+        else:
+            shown.write(piece.text)
+    return "".join(shown.pieces)
 
 
-class _Text(HTMLParser):
+class _Shown:
     """Lines as a browser would show them. What is quoted gets a ">", as in a plain mail."""
 
     def __init__(self, unseen: frozenset[str], *, keeps_lines: bool) -> None:
-        super().__init__()
-        self._unseen = unseen  # a <script> that never ends is only being spoken of
+        self._unseen = unseen
         self.pieces: list[str] = []
         self._depth = dict.fromkeys([*_UNSEEN, "pre", "blockquote"], 0)
         self._keeps_lines, self._is_new_line = keeps_lines, True
 
-    def set_cdata_mode(self, elem: str, **how: Any) -> None:
-        if elem in self._unseen:
-            super().set_cdata_mode(elem, **how)
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
+    def start(self, tag: str, written: str) -> None:
         if tag == "body":  # the head need not have been closed
             self._depth["head"] = 0
         if tag not in _BLOCKS | self._unseen | _INLINE and not re.fullmatch(r"\w{1,4}:\w+", tag):
-            self.handle_data(self.get_starttag_text() or "")  # an address, or List<String>
+            self.write(written)  # an address, or List<String>
         self._part(tag, 1)
 
-    def handle_endtag(self, tag: str) -> None:
+    def end(self, tag: str) -> None:
         if tag != "br":
             self._part(tag, -1)
 
-    def handle_data(self, data: str) -> None:
+    def write(self, data: str) -> None:
         if not (self._keeps_lines or self._depth["pre"]):
             data = data.replace("\r", " ").replace("\n", " ")
         if any(self._depth[tag] for tag in self._unseen) or (
@@ -203,4 +200,4 @@ class _Text(HTMLParser):
             self.pieces.append("\n")
             self._is_new_line = True
         elif tag in ("td", "th", "img"):
-            self.handle_data(" ")
+            self.write(" ")

@@ -66,6 +66,23 @@ def test_what_only_looks_like_it_stays(cell):
     assert readable(cell) == cell
 
 
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ('<p>Late <a href="x>van</a> again</p>', 'Late <a href="x>van again'),
+        ('<p title="1 > 2">Late</p><p a=b/>van', "Late\nvan"),
+        ("<p>Late</ p>van</p x>again</>", "Late\nvan\nagain"),
+        ("<p>A <textarea> is <b>small</b></p>", "A <textarea> is small"),
+        ("<p>An <iframe> or <plaintext> <b>fails</b></p>", "An <iframe> or <plaintext> fails"),
+        ("<p>Late</p><script>a<b></script x>c</ script >van", "Late\nvan"),
+        ("<p>Late<script/>van</script></p>", "Latevan"),
+        ("<?xml a?><p>Late<![CDATA[x]]> van<!a></p>", "Late van"),
+    ],
+)
+def test_faulty_html_is_read_as_stored_runs_have_read_it_under_any_python(cell, text):
+    assert readable(cell) == text
+
+
 @given(st.lists(st.sampled_from([*"<>&;!-[]{}()*|\\\n#`_ a", "<p>", "</p>", "<![", "&#", "**a**"])))
 def test_any_jumble_of_signs_can_be_read(pieces):
     assert len(readable(cell := "".join(pieces))) <= 2 * len(cell)
