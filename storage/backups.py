@@ -3,13 +3,14 @@
 import shutil
 import sqlite3
 import time
+from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from pith.engine.errors import InputError
-from pith.storage import database, jobs
+from pith.storage import database, jobs, quotations
 from pith.storage.database import WAIT_SECONDS, Database
 from pith.storage.tables import Base, Run
 
@@ -35,25 +36,38 @@ def own_copies(path: Path) -> list[Path]:
     return sorted(path.parent.glob(f"{path.stem}.before-*.db"))
 
 
-def remove_from_copies(path: Path, digest: str) -> None:
+def examples_in_copies(path: Path) -> set[str]:
+    found = set[str]()
+    _in_copies(path, lambda execute: found.update(quotations.examples(execute)))
+    return found
+
+
+def remove_from_copies(path: Path, digest: str, quoted: Collection[str]) -> None:
     """A deleted dataset must not live on in a copy that nobody asked for, nor a half-saved one."""
-    _in_copies(path, "DELETE FROM datasets WHERE digest = ? OR NOT published", digest)
+    statement = "DELETE FROM datasets WHERE digest = ? OR NOT published"
+    _in_copies(path, lambda execute: quotations.remove(execute, digest, quoted))
+    _in_copies(path, lambda execute: execute(statement, (digest,)))
 
 
 def remove_run_from_copies(path: Path, run: Run) -> None:
     """The id alone would not do: a restore from another machine brings its own ids."""
-    _in_copies(path, "DELETE FROM runs WHERE id = ? AND created = ?", run.id, run.created)
+    statement = "DELETE FROM runs WHERE id = ? AND created = ?"
+    _in_copies(path, lambda execute: execute(statement, (run.id, run.created)))
 
 
-def _in_copies(path: Path, statement: str, *values: object) -> None:
+def _in_copies(path: Path, work: Callable[[quotations.Execute], object]) -> None:
     for copy in own_copies(path):
         if not copy.stat().st_size:  # opening it would delete the log that was set aside with it
             continue
-        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(copy)) as connection:
+        # A damaged database that a restore moved aside may hold anything.
+        with (
+            suppress(sqlite3.DatabaseError, ValueError),
+            closing(sqlite3.connect(copy)) as connection,
+        ):
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA secure_delete = ON")
             with connection:
-                connection.execute(statement, values)
+                work(connection.execute)
 
 
 def remove_drafts(path: Path) -> None:

@@ -1,13 +1,14 @@
 """Queries on datasets and their chunks."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from sqlalchemy import ColumnElement, delete, literal_column, select, update
 from sqlalchemy.orm import Session
 
 from pith.engine.errors import InputError
+from pith.storage import quotations
 from pith.storage.database import STREAM, Database, outdate_caches
-from pith.storage.tables import Codebook, Coding, CodingChunk, Dataset, DatasetChunk, Job, Json, Run
+from pith.storage.tables import Coding, CodingChunk, Dataset, DatasetChunk, Job, Json
 
 FILE, CELLS = "file", "cells"
 DELETED = "This file has been deleted. Upload it again to use it."
@@ -79,14 +80,6 @@ def chunks(db: Database, dataset_id: int, kind: str) -> Iterator[bytes]:
         yield from session.scalars(query.order_by(DatasetChunk.position), execution_options=STREAM)
 
 
-def coded_columns(db: Database, dataset_id: int) -> list[tuple[int, Json]]:
-    """Each coding's text column, with its run's info."""
-    query = select(Coding.text_column, Run.info).select_from(Coding).join(Codebook).join(Run)
-    with db.read() as session:
-        found = session.execute(query.where(Coding.dataset_id == dataset_id))
-        return [(column, info) for column, info in found]
-
-
 def is_used(db: Database, dataset_id: int) -> bool:
     """Whether a run has coded it, or is about to."""
     coded = select(Coding.id).filter_by(dataset_id=dataset_id)
@@ -95,9 +88,20 @@ def is_used(db: Database, dataset_id: int) -> bool:
         return bool(session.scalar(select(coded.exists() | waiting.exists())))
 
 
-def jobs_of(db: Database, dataset_id: int) -> list[Job]:
+def has_active_job(db: Database, dataset_id: int) -> bool:
+    waiting = select(Job.id).filter_by(dataset_id=dataset_id, finished=None)
     with db.read() as session:
-        return list(session.scalars(select(Job).filter_by(dataset_id=dataset_id)))
+        return bool(session.scalar(select(waiting.exists())))
+
+
+def examples(db: Database) -> set[str]:
+    with db.read() as session:
+        return quotations.examples(session.connection().exec_driver_sql)
+
+
+def remove_quotations(db: Database, digest: str, quoted: Collection[str]) -> None:
+    with db.write() as session:
+        quotations.remove(session.connection().exec_driver_sql, digest, quoted)
 
 
 def erase(db: Database, dataset: Dataset) -> None:

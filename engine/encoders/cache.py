@@ -120,26 +120,26 @@ class DiskCache(Cache):
             self._enter(block["hashes"], partial(map_arrays, _write(self.folder, block)))
 
 
-def forget(folder: Path, hashes: np.ndarray) -> None:
-    """Remove these texts' embeddings from every cache in or under a folder."""
-    unwanted = _Index()
-    unwanted.add(np.asarray(hashes, np.int64), 0)
-    for path in list(folder.rglob("*.safetensors")):
+def keep_only(folder: Path, hashes: np.ndarray) -> None:
+    """Remove all but these texts' embeddings from every cache in or under a folder."""
+    wanted = _Index()
+    wanted.add(np.asarray(hashes, np.int64), 0)
+    for path in [*folder.rglob("*.safetensors"), *folder.rglob("*.partial")]:
         with contextlib.suppress(*_DAMAGE):  # what cannot be read or rewritten goes whole
-            if not _copy_without(path, unwanted):
+            if path.suffix != ".partial" and not _copy_wanted(path, wanted):
                 continue
         with contextlib.suppress(OSError):
             path.unlink()
 
 
-def _copy_without(path: Path, unwanted: _Index) -> bool:
+def _copy_wanted(path: Path, wanted: _Index) -> bool:
     """If a block holds unwanted rows, write the others to a new block, and say so."""
     block = map_arrays(path)
-    for _, which, _ in unwanted.find(block["hashes"]):
-        if len(which) < len(block["hashes"]):
-            _write(path.parent, {name: np.delete(a, which, axis=0) for name, a in block.items()})
-        return True
-    return False
+    for _, which, _ in wanted.find(block["hashes"]):
+        if len(which) == len(block["hashes"]):
+            return False
+        _write(path.parent, {name: array[np.sort(which)] for name, array in block.items()})
+    return True
 
 
 def _block(hashes: np.ndarray, vectors: np.ndarray) -> Block:

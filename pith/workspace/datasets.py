@@ -1,9 +1,9 @@
 """Keep and describe the analyst's files, and delete one with every trace of its texts."""
 
-import shutil
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pith.engine.coding.comma_rules import find_parts
-from pith.engine.encoders.cache import forget
+from pith.engine.coding.predictions import Coded
+from pith.engine.encoders.cache import keep_only
 from pith.engine.errors import InputError
 from pith.engine.tables import (
     Column,
@@ -31,10 +31,8 @@ from pith.engine.tables.table import Spool, Variable
 from pith.engine.text.boilerplate import Boilerplate
 from pith.engine.text.leavings import Leavings
 from pith.engine.text.preprocessing import Preprocessing
-from pith.engine.training.recipe import Recipe
-from pith.engine.training.run import RunInfo
-from pith.engine.vectors import hash_texts
-from pith.storage import backups, tables
+from pith.engine.text.quoting import quotations
+from pith.storage import backups, codings, tables
 from pith.storage import datasets as stored
 from pith.storage.database import Database
 from pith.workspace.home import cached, database, embeddings_folder, sweep
@@ -49,7 +47,6 @@ CHUNK_ROWS = 10_000  # of cells and of codes alike, so that an export can pair t
 SAMPLE = Path(__file__).parent.parent / "sample" / "comments.csv"
 SAMPLE_NAME = "Sample - grocery comments (synthetic).csv"
 
-MOST_TRACED_CELLS = 200_000  # beyond this the whole cache goes, as tracing would take minutes
 WORKER_SECONDS = 1.0  # by which a deleted job's process has been stopped
 
 
@@ -138,7 +135,7 @@ def read_again(dataset: Dataset, options: ReadOptions) -> Dataset:
     """A new dataset from the same bytes. It replaces the old one, unless a run has coded that."""
     again = add(read(original(dataset.id), dataset.name, options), synthetic=dataset.synthetic)
     if again.id != dataset.id and not stored.is_used(database(), dataset.id):
-        delete(dataset.id)
+        _delete(dataset.id, quoted=())  # its texts are still here
     return again
 
 
@@ -183,20 +180,22 @@ def listed() -> list[Dataset]:
 
 def delete(dataset_id: int) -> None:
     """Its codings and jobs go with it. Its runs stay, with their words and topic names."""
-    row = stored.get(database(), dataset_id)
-    readings, is_busy = _readings(row)
-    # Embedding may begin at any moment under a job, so an empty cache proves nothing then.
-    may_be_cached = is_busy or embeddings_folder().exists()
-    # With the last file goes what cannot be traced: the texts of a `fit` that was killed, say.
-    has_others = any(other.id != row.id for other in stored.newest_first(database()))
-    hashes = _hashes(row, readings) if may_be_cached and has_others else None
-    _forget(hashes)  # first, so that if Pith is stopped now, the file is there to delete again
-    backups.remove_from_copies(database().path, row.digest)
+    db = database()
+    examples = stored.examples(db) | backups.examples_in_copies(db.path)
+    _delete(dataset_id, quotations(examples, _distinct_cells(dataset_id)))
+
+
+def _delete(dataset_id: int, quoted: Collection[str]) -> None:
+    row, is_busy = stored.get(database(), dataset_id), stored.has_active_job(database(), dataset_id)
+    # The file itself goes last, so that if Pith is stopped now, it is there to delete again.
+    _forget_embeddings(dataset_id)
+    backups.remove_from_copies(database().path, row.digest, quoted)
+    stored.remove_quotations(database(), row.digest, quoted)
     stored.erase(database(), row)
     sweep()
     if is_busy:
         time.sleep(WORKER_SECONDS)
-        _forget(hashes)
+        _forget_embeddings(dataset_id)
     if not database().empty_log():
         threading.Thread(target=_empty_log_when_free, daemon=True).start()
 
@@ -308,37 +307,25 @@ def _leavings(db: Database, dataset_id: int, column: int) -> Leavings:
     return leavings(cells(dataset_id).column(column), _preprocessing(db, dataset_id, column, None))
 
 
-Reading = tuple[int, Preprocessing | None]  # a column, and how it was cleaned if not by default
+def _distinct_cells(dataset_id: int) -> Iterator[str]:
+    for batch in batches(dataset_id):
+        for column in batch.columns:
+            yield from column.unique().to_pylist()
 
 
-def _readings(row: tables.Dataset) -> tuple[set[Reading], bool]:
-    """Each way in which a file may have been embedded, and whether a job is at work on it."""
-    readings: set[Reading] = {(c["position"], None) for c in row.columns if c["kind"] == "text"}
-    for column, info in stored.coded_columns(database(), row.id):
-        readings.add((column, RunInfo.from_json(info).preprocessing))
-    jobs = stored.jobs_of(database(), row.id)
-    for request in (job.request for job in jobs if "recipe" in job.request):
-        readings.add((request["text_column"], Recipe.from_json(request["recipe"]).preprocessing))
-    return readings, any(job.finished is None for job in jobs)
-
-
-def _hashes(row: tables.Dataset, readings: set[Reading]) -> np.ndarray | None:
-    """Of the texts and their parts. None if there are too many."""
-    if row.rows * len(readings) > MOST_TRACED_CELLS:
-        return None
-    dataset, found = get(row.id), set()
-    for column, chosen in readings:
-        reading = chosen or stored_preprocessing(dataset, column)
-        for text in map(reading.clean, cells(row.id).column(column).unique().to_pylist()):
-            found |= {text, *(text[start:end] for start, end in find_parts(text, reading))}
-    return hash_texts(found - {""})
-
-
-def _forget(hashes: np.ndarray | None) -> None:
-    if hashes is None:
-        shutil.rmtree(embeddings_folder(), ignore_errors=True)
-    else:
-        forget(embeddings_folder(), hashes)
+def _forget_embeddings(dataset_id: int) -> None:
+    """What the cache has of a file cannot be listed: its words, its phrases, and its texts however
+    they were once cleaned. So only the texts that the other files' runs have coded stay.
+    """
+    if not embeddings_folder().exists():
+        return
+    kept = [np.zeros(0, np.int64)]
+    for coding, _ in codings.published(database()):
+        if coding.dataset_id != dataset_id:
+            with suppress(InputError):  # it is being deleted too
+                chunks = codings.chunks(database(), coding.id, codings.CODES)
+                kept += [Coded.from_parquet(chunk).hashes.copy() for chunk in chunks]
+    keep_only(embeddings_folder(), np.concatenate(kept))
 
 
 def _empty_log_when_free() -> None:

@@ -1,13 +1,19 @@
 """A deleted file's texts are gone from every place where Pith had put them."""
 
+import gzip
+import json
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 import weakref
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from safetensors.numpy import load_file
 
@@ -15,7 +21,7 @@ from benchmarks import generated
 from pith.engine.errors import InputError
 from pith.engine.progress import TRAINING_STAGES, Stages
 from pith.engine.text.preprocessing import Preprocessing
-from pith.engine.training.recipe import Recipe
+from pith.engine.training.recipe import Category, Recipe
 from pith.engine.vectors import hash_texts
 from pith.jobs import training
 from pith.server import backups
@@ -24,6 +30,8 @@ from pith.workspace import datasets, runs, views
 from pith.workspace.home import database, embeddings_folder, sweep
 from tests.conftest import ROOT
 from tests.probing import BRIEF, Probe, assert_sound, numbered, sql, until
+
+KEPT = ROOT / "tests" / "fixtures"
 
 
 def holders(home, traces):
@@ -81,17 +89,48 @@ def test_its_embeddings_go_and_another_files_stay(new_file, tiny):
     spans = [*view.span_texts(np.arange(len(view.coded))), *halves]
     assert set(hash_texts(spans)) <= cached()
     datasets.delete(dataset.id)
-    assert not set(hash_texts(spans)) & cached()
-    assert set(other.coded.hashes) <= cached()
+    assert cached() - set(hash_texts([""])) == set(other.coded.hashes)  # no word, no phrase
     assert runs.load(view.run_id).names
 
 
-def test_a_file_too_large_to_trace_takes_the_whole_cache_along(new_file, tiny, monkeypatch):
-    monkeypatch.setattr(datasets, "MOST_TRACED_CELLS", 100)
-    view = train(new_file(1), tiny)
-    new_file(2)
-    assert cached()
-    datasets.delete(view.dataset_id)
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_no_recipe_job_note_or_copy_goes_on_quoting_it(home, release):
+    home.mkdir()
+    path = home / "pith.db"
+    path.write_bytes(gzip.decompress((KEPT / f"release-{release}" / "pith.db.gz").read_bytes()))
+    ((cells,),) = sql(path, "SELECT data FROM dataset_chunks WHERE dataset_id=1 AND kind='cells'")
+    rows = [cell for column in pq.read_table(pa.BufferReader(cells)) for cell in column.to_pylist()]
+    quoted, mine = max(rows, key=len).upper(), "An example that I thought of myself"
+    recipe = Recipe(categories=(Category("Delivery", ("van",), (quoted, mine)),)).to_json()
+    add_job = (
+        "INSERT INTO jobs (kind, queue, title, dataset_id, request, status, attempt, stage, "
+        "fraction, history, coding_id, created, finished) "
+        "VALUES ('train', 'main', '', ?, ?, 'done', 1, '', 1, '[]', 1, 0, 0)"
+    )
+    sql(path, add_job, 1, json.dumps({"recipe": recipe}))
+    sql(path, "UPDATE runs SET info = json_set(info, '$.notes', json_array(?)) WHERE id=1", quoted)
+    if release != "0.1.0":  # whose upgrade takes the recipe from the job
+        sql(path, "UPDATE runs SET recipe = ?", json.dumps(recipe))
+    shutil.copy(path, home / "pith.before-restore-1.db")
+    other = datasets.add(datasets.read(numbered(["some other words"] * 9), "other.csv"))
+    sql(path, add_job, other.id, json.dumps({"recipe": recipe}))
+    before = runs.load(1)
+    assert {"pith.db", "pith.before-restore-1.db"} <= holders(home, [quoted.encode()])
+    datasets.delete(1)
+    assert holders(home, [quoted.encode()]) == set()
+    assert runs.get(1).recipe.categories == (Category("Delivery", ("van",), (mine,)),)
+    assert runs.load(1).info == replace(before.info, notes=[])
+    assert_sound(home)
+
+
+def test_rows_with_earlier_codes_leave_nothing_in_the_run_or_the_cache(pith, tiny, home, new_file):
+    texts = generated.texts(60, (6, 9), seed=4)
+    rows = (f"{text},{'AB'[row % 2]}\n" for row, text in enumerate(texts))
+    Path("coded.csv").write_text("text,code\n" + "".join(rows))
+    pith("fit", "coded.csv", "--coded=code", "--language=en", "--set=epochs=1", "--encoder", tiny)
+    new_file(1)
+    datasets.delete(1)
+    assert holders(home, [text.encode() for text in texts]) == set()
     assert not cached()
 
 

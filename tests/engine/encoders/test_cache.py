@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks import generated
 from pith.engine.encoders import cache as embedding_cache
-from pith.engine.encoders.cache import Cache, DiskCache, forget
+from pith.engine.encoders.cache import Cache, DiskCache, keep_only
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.vectors import hash_texts
 from tests.engine.encoders.conftest import TEXTS
@@ -98,11 +98,12 @@ def test_forgotten_texts_leave_the_disk_and_the_others_stay(folder, tmp_path, mo
     cache = tmp_path / "cache"
     for precision in ("float32", "int8"):
         vectors = SentenceEncoder(folder, cache=cache, precision=precision).embed(TEXTS)
-    forget(cache, hash_texts(TEXTS[:3]))
+    (cache / "killed.partial").write_bytes(vectors[0].astype(np.float16).tobytes())
+    keep_only(cache, hash_texts(TEXTS[3:]))
     on_disk = b"".join(path.read_bytes() for path in cache.rglob("*.*"))
     assert hash_texts(TEXTS[:1]).tobytes() not in on_disk
     assert vectors[0].astype(np.float16).tobytes() not in on_disk
     encoder = SentenceEncoder(folder, cache=cache, precision="int8")
     assert embedded_anew(encoder, TEXTS, monkeypatch)[1] == TEXTS[:3]
-    forget(cache, hash_texts(TEXTS))
+    keep_only(cache, hash_texts([]))
     assert not list(cache.rglob("*.*"))
