@@ -17,6 +17,7 @@ from pith.engine.coding.coder import Coder, code_once_each, with_mentions
 from pith.engine.coding.heads import BUCKETS, EVEN, Heads, lexicon_rows, spelled, weighted
 from pith.engine.coding.predictions import Coded, Status
 from pith.engine.coding.reading import BLOCK_CHARACTERS, TextReader
+from pith.engine.encoders.passages import LONG_TOKENS
 from pith.engine.errors import InputError
 from pith.engine.models.result import Codes, Corpus, device_of
 from pith.engine.progress import SILENT, Progress
@@ -112,7 +113,7 @@ def learn(coder: Coder, lessons: Lessons) -> e.Learn:
     # Each topic's name is a lesson too, and a hint for one that no reviewed text has.
     names = [Category(topic.name).phrase or topic.name for topic in lessons.topics]
     texts, own = [*lessons.texts, *names], np.eye(len(names), dtype=np.float32)
-    corpus, usual = _reader(coder).read(texts), _reader(coder).read(lessons.background or texts)
+    corpus, usual = _sampled(coder, texts), _sampled(coder, lessons.background or texts)
     assert corpus.words and usual.words
     wanted, draft = (np.vstack([a, own], dtype=np.float32) for a in (lessons.wanted, lessons.draft))
     trust, mean = _trust(lessons), unit(usual.words.states).mean(axis=0)
@@ -121,7 +122,8 @@ def learn(coder: Coder, lessons: Lessons) -> e.Learn:
     examples = word_head.Examples(
         states,
         lexicon_rows(met, corpus.words.columns),
-        corpus.words.rows,
+        corpus.words.passages,
+        corpus.words.rows[corpus.words.passage_starts],
         wanted,
         np.vstack([weights, np.ones_like(own)], dtype=np.float32),
         trust * (2 * draft - 1),
@@ -205,6 +207,11 @@ def _blocks(coder: Coder, texts: list[str], progress: Progress = SILENT) -> Iter
     if _last_read.get(coder, ([], []))[0] != texts:
         _last_read[coder] = texts, list(_reader(coder).blocks(texts, progress))
     return _last_read[coder][1]
+
+
+def _sampled(coder: Coder, texts: Sequence[str]) -> Corpus:
+    """To learn from. Thousands of long texts each give only some words, or memory would run out."""
+    return _reader(coder).read(texts, most=max(1_000_000 // len(texts), LONG_TOKENS))
 
 
 def _reader(coder: Coder) -> TextReader:

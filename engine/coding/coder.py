@@ -130,8 +130,10 @@ def encoder_of(
     if run.info.encoder == CORPUS:
         return None
     folder = locate_encoder(find(run.info.encoder), progress)
-    prompted = bool(run.info.encoder_settings)
-    loaded = SentenceEncoder(folder, device, cache, run.info.precision, graphs, prompted=prompted)
+    prompted, edition = bool(run.info.encoder_settings), run.info.encoder_edition
+    loaded = SentenceEncoder(
+        folder, device, cache, run.info.precision, graphs, prompted=prompted, edition=edition
+    )
     if not run.info.has_encoder(loaded.fingerprint, loaded.settings):
         raise InputError(
             f"The encoder {run.info.encoder} has other weights or settings than this run was "
@@ -185,9 +187,9 @@ def _is_main(weights: np.ndarray) -> np.ndarray:
 class Chunk(NamedTuple):
     codes: bytes  # as Parquet
     cut: int  # how many texts were longer than the encoder reads
-    max_tokens: int
+    reach: str  # how much that is
 
 
 def code_chunk(coder: Coder, cells: Sequence[str], progress: Progress = SILENT) -> Chunk:
-    limit = coder.encoder.max_tokens if coder.encoder else 0
-    return Chunk(coder.code(cells, progress).to_parquet(), coder.count_cut(cells), limit)
+    reach = coder.encoder.reach if coder.encoder else ""
+    return Chunk(coder.code(cells, progress).to_parquet(), coder.count_cut(cells), reach)

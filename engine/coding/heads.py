@@ -1,8 +1,9 @@
 """The heads that reviews teach: how they score a text for each topic, and their stored form.
 
 The word head has a direction for each topic among word states, and a weight for each word that it
-has met; a text's logit is the log-sum-exp of its words'. The text head is linear in the embedding
-and in the spelling. Both add to what the draft, the codebook before any learning, gave the text.
+has met; a text's logit is the log-sum-exp of its words', or of those in a long text's best passage.
+The text head is linear in the embedding and in the spelling. Both add to what the draft, the
+codebook before any learning, gave the text.
 """
 
 from collections.abc import Sequence
@@ -88,7 +89,9 @@ class Heads:
         best = np.maximum.reduceat(of_words, starts)
         odds = np.exp(of_words - best[rows])
         weight, lift = self.mixture
-        logits = weight * (best + np.log(np.add.reduceat(odds, starts))) + self.biases
+        passages = corpus.words.passage_starts
+        sums = np.maximum.reduceat(np.add.reduceat(odds, passages), passages.searchsorted(starts))
+        logits = weight * (best + np.log(sums)) + self.biases
         logits = logits + corpus.embeddings.astype(np.float64) @ self.meaning.astype(np.float64)
         grams = weighted(spelled(texts, corpus.words), self.rarity)
         logits += grams @ self.spelling.astype(np.float32)

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
-from pith.engine.encoders.sentence import SentenceEncoder, Tokens
+from pith.engine.encoders.sentence import SentenceEncoder, Tokens, by_characters
 from pith.engine.encoders.word_vectors import embed_counts
-from pith.engine.models.result import Corpus, Words
+from pith.engine.models.result import Contexts, Corpus, Words
 from pith.engine.progress import SILENT, Progress, Slice
 from pith.engine.text.preprocessing import Place, Preprocessing, locate_words
 from pith.engine.text.words import can_name_a_topic, count_words
@@ -32,7 +32,7 @@ class TextReader:
         self, texts: Sequence[str], progress: Progress = SILENT, most: int | None = None
     ) -> Corpus:
         """`most` limits the words that are kept of each text."""
-        blocks = [_first(block, most) for block in self.blocks(texts, progress)]
+        blocks = [_thinned(block, most) for block in self.blocks(texts, progress)]
         return Corpus(
             sparse.vstack([block.counts for block in blocks], format="csr"),
             np.concatenate([block.embeddings for block in blocks]),
@@ -41,10 +41,9 @@ class TextReader:
 
     def blocks(self, texts: Sequence[str], progress: Progress = SILENT) -> Iterator[Corpus]:
         """A few texts at a time, so that their states never fill the memory."""
-        block = np.cumsum([0, *map(len, texts)])[:-1] // BLOCK_CHARACTERS
-        edges = [*(np.unique(block, return_index=True)[1].tolist() or [0]), len(texts)]
-        for step, (start, stop) in enumerate(pairwise(edges)):
-            yield self._block(texts[start:stop], Slice(progress, step, len(edges) - 1))
+        blocks = by_characters(texts, BLOCK_CHARACTERS)
+        for step, block in enumerate(blocks):
+            yield self._block(block, Slice(progress, step, len(blocks)))
 
     def _block(self, texts: Sequence[str], progress: Progress) -> Corpus:
         documents = list(map(self.preprocessing.words, texts))
@@ -54,13 +53,13 @@ class TextReader:
         flat = list(chain.from_iterable(found))
         columns = np.array([self._columns.get(place.word, NONE) for place in flat], np.int64)
         places = np.array([place[1:] for place in flat], np.int64).reshape(-1, 2)
+        contexts = None
         if self.encoder:
-            embeddings, tokens = self.encoder.read(texts, progress)
-            states = pooled(tokens, rows, places)
+            embeddings, states, contexts = _encoded(self.encoder, texts, rows, places, progress)
         else:
             embeddings = embed_counts(counts, self.word_vectors)
             states = to_bytes(self.word_vectors[columns] * (columns != NONE)[:, None])
-        read = states.any(axis=1)  # not so beyond the encoder's length
+        read = states.any(axis=1)  # not so beyond what the encoder reads
         # A text without such a word, like "not at all", is one word as a whole.
         bare = np.setdiff1d(np.arange(len(texts)), rows[read])
         whole = np.array([(0, len(texts[row])) for row in bare], np.int64).reshape(-1, 2)
@@ -71,6 +70,8 @@ class TextReader:
             np.vstack([states[read], to_bytes(embeddings[bare])])[order],
             np.hstack([columns[read], np.full(len(bare), NONE)])[order],
             np.vstack([places[read], whole])[order],
+            contexts
+            and contexts.of(np.hstack([contexts.which[read], np.full(len(bare), NONE)])[order]),
         )
         return Corpus(counts, embeddings, words)
 
@@ -88,7 +89,29 @@ class TextReader:
         return {word: column for column, word in enumerate(self.vocabulary)}
 
 
-def _first(corpus: Corpus, most: int | None) -> Corpus:
+def _encoded(
+    encoder: SentenceEncoder,
+    texts: Sequence[str],
+    rows: np.ndarray,
+    places: np.ndarray,
+    progress: Progress,
+) -> tuple[np.ndarray, np.ndarray, Contexts | None]:
+    """The texts' embeddings, and the states and passages of the words at these places."""
+    passages = encoder.passages(texts)
+    vectors, tokens = encoder.read(passages.texts, progress)
+    wanted = rows * _APART + places[:, 0].clip(0, _APART - 1)
+    which = np.searchsorted(passages.rows * _APART + passages.starts, wanted, side="right") - 1
+    states = pooled(tokens, which, places - passages.starts[which, None])
+    are_parts = passages.are_parts
+    if not are_parts.any():
+        return vectors, states, None
+    contexts = Contexts(
+        np.where(are_parts[which], which, NONE), to_bytes(passages.in_their_texts(vectors))
+    )
+    return passages.joined(vectors), states, contexts
+
+
+def _thinned(corpus: Corpus, most: int | None) -> Corpus:
     return replace(corpus, words=corpus.words and corpus.words.take(slice(None), most))
 
 

@@ -102,6 +102,10 @@ def default_prompt(folder: Path) -> str:
     return str((config.get("prompts") or {}).get(config.get("default_prompt_name")) or "")
 
 
+def shortens_embeddings(folder: Path) -> bool:
+    return bool(read_json(folder / "config_sentence_transformers.json").get("truncate_dim"))
+
+
 def _stated_length(folder: Path) -> int | None:
     own = read_json(folder / "sentence_bert_config.json").get("max_seq_length")
     limit: int | None = own or read_json(folder / "tokenizer_config.json").get("model_max_length")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -22,15 +22,22 @@ from pith.engine.encoders.files import (
     is_plain_bert,
     locate_encoder,
     settings_digest,
+    shortens_embeddings,
 )
+from pith.engine.encoders.passages import LONG_TOKENS, MOST_CHARACTERS, Passages
 from pith.engine.errors import InputError, is_gpu_out_of_memory
 from pith.engine.hardware import FLOAT16, FLOAT32, INT8, best_precision
-from pith.engine.progress import SILENT, Progress
+from pith.engine.progress import SILENT, Progress, Slice
 from pith.engine.vectors import hash_texts, ranges, to_bytes, unit
+
+# A run keeps the edition that it was trained with. The first cut a text at the encoder's length,
+# and behind a prompt or a further layer it gave each token the state of its whole text.
+EDITION = 2
 
 BLOCK = 8192  # texts embedded between two writes to the cache
 BLOCK_ON_GPU = 65_536  # texts of each length must fill a batch
 BLOCK_ELSEWHERE = 500  # so that one chunk of rows keeps twenty workers busy
+CHARACTERS_AT_ONCE = 8_000_000  # so that the vectors of their passages stay within 500 MB
 CHARACTERS_A_TOKEN = 32  # a generous bound, so that an essay is not tokenised to its end
 
 Advance = Callable[[int], None]  # told of each few texts that are done
@@ -75,7 +82,11 @@ class SentenceEncoder:
         graphs: Path | None = None,
         *,
         prompted: bool = True,
+        edition: int = EDITION,
     ) -> None:
+        if edition > EDITION:
+            raise InputError("This run reads its texts as only a newer Pith does. Upgrade Pith.")
+        self.edition = edition
         self.folder, self._cache_folder, self._graphs = folder, cache, graphs
         self.cache: Cache | None = None
         self.token_cache: Cache | None = None
@@ -87,18 +98,21 @@ class SentenceEncoder:
             self.fingerprint, self.settings = fingerprint(folder), settings_digest(folder)
             has_prompt = bool(default_prompt(folder))
             is_plain = is_plain_bert(folder) and not (has_prompt and prompted)
+            is_plain = is_plain and not (edition > 1 and shortens_embeddings(folder))
             self._files = BertFiles(folder) if is_plain else None
             self._variant = "-unprompted" * (is_plain and has_prompt)
+            self._variant += f"-{edition}" * (edition > 1 and not is_plain)  # its states differ
             # Other architectures, such as T5 and Gemma, overflow in float16.
             is_risky = wanted == FLOAT16 and not (is_plain or precision)
             self._settle(device, FLOAT32 if is_risky else wanted)
+            self._tokenizer, self._prompt = Tokenizer.from_file(str(folder / "tokenizer.json")), ""
             if self._files:
                 self.max_tokens, self.dimensions = self._files.max_tokens, self._files.width
             else:
                 self._open_general()
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.max_tokens)
+        self._added_tokens = len(self._tokenizer.encode(self._prompt))
 
     @property
     def identity(self) -> str:
@@ -108,8 +122,41 @@ class SentenceEncoder:
     def cache_name(self) -> str:
         return f"{self.fingerprint[:16]}-{self.settings[:8]}{self._variant}-{self.precision}"
 
+    def departures(self, device: str) -> list[str]:
+        """Where a new run does not embed as was asked, or as usual, on a device."""
+        wanted, notes = best_precision(device), []
+        if not self._files:
+            notes.append(
+                f"This encoder is no plain BERT, so sentence-transformers ran it in "
+                f"{self.precision}, which is slower."
+            )
+        elif self.precision != wanted:
+            notes.append(f"{wanted} needs a GPU, so the processor embedded in {self.precision}.")
+        elif self.device != device:
+            notes.append(f"{wanted} runs only on the processor, so the GPU did not embed.")
+        if not (self._files or self._general.has_states):
+            notes.append(
+                "This encoder gives no state for each word, so every word stands for its whole "
+                "sentence or text. Further topics will be missed, and highlights will be vague."
+            )
+        return notes
+
     def embed(self, texts: Sequence[str], progress: Progress = SILENT) -> np.ndarray:
-        """Unit vectors, rounded to half precision so that the cache changes no result."""
+        """Unit vectors. A long text's is the mean of its passages'."""
+        blocks, found = by_characters(texts, CHARACTERS_AT_ONCE), []
+        for step, block in enumerate(blocks):
+            passages = self.passages(block)
+            vectors = self._embed(passages.texts, Slice(progress, step, len(blocks)))
+            found.append(passages.joined(vectors))
+        return np.concatenate(found)
+
+    def passages(self, texts: Sequence[str]) -> Passages:
+        """Each is embedded and cached as a text of its own, so both editions share a cache."""
+        are_long = self._exceed(texts, LONG_TOKENS) if self.edition > 1 else [False] * len(texts)
+        return Passages.of(texts, are_long, self._exceed)
+
+    def _embed(self, texts: Sequence[str], progress: Progress) -> np.ndarray:
+        """Rounded to half precision, so that the cache changes no result."""
         began, hashes = time.monotonic(), hash_texts(texts)
         out = np.zeros((len(texts), self.dimensions), np.float16)
         known = self.cache.fill(hashes, out) if self.cache else np.zeros(len(texts), bool)
@@ -121,12 +168,13 @@ class SentenceEncoder:
         return out.astype(np.float32)
 
     def read(self, texts: Sequence[str], progress: Progress = SILENT) -> tuple[np.ndarray, Tokens]:
-        """What `embed` gives, and the token states that it is the mean of."""
+        """What `embed` gives for some passages, and the token states that it is made of."""
         began, hashes = time.monotonic(), hash_texts(texts)
-        found = self._tokenizer.encode_batch(list(map(self._clip, texts)))
+        found = self._tokenizer.encode_batch([self._prompt + self._clip(text) for text in texts])
         lengths = np.array(list(map(len, found)), np.int64)
         edges = chain.from_iterable(chain.from_iterable(own.offsets for own in found))
         places = np.fromiter(edges, np.int32, 2 * lengths.sum()).reshape(-1, 2)
+        places = (places - len(self._prompt)).clip(0)  # its tokens become marks
         out = np.zeros((len(texts), self.dimensions), np.float16)
         states = np.zeros((len(places), self.dimensions), np.int8)
         starts, known = np.cumsum(lengths) - lengths, np.zeros(len(texts), bool)
@@ -141,8 +189,8 @@ class SentenceEncoder:
         self.seconds += time.monotonic() - began
         return out.astype(np.float32), Tokens(lengths, places, states)
 
-    def read_for_another(self, texts: Sequence[str]) -> Read:
-        vectors, tokens = self.read(texts)
+    def read_for_another(self, texts: Sequence[str], progress: Progress = SILENT) -> Read:
+        vectors, tokens = self.read(texts, progress)
         return vectors.astype(np.float16), tokens.states
 
     def remember(self) -> None:
@@ -152,12 +200,34 @@ class SentenceEncoder:
 
     def count_cut(self, texts: Sequence[str]) -> int:
         """How many of the texts are longer than the encoder reads."""
-        candidates = [self._clip(text) for text in texts if len(text) >= self.max_tokens - 2]
-        return sum(
-            bool(encoding.overflowing)
-            for start in range(0, len(candidates), BLOCK)
-            for encoding in self._tokenizer.encode_batch_fast(candidates[start : start + BLOCK])
-        )
+        if self.edition > 1:
+            return sum(len(text) > MOST_CHARACTERS for text in texts)
+        return sum(self._exceed(texts, self.max_tokens))
+
+    @property
+    def reach(self) -> str:
+        """How much of a text it reads, for a note."""
+        if self.edition > 1:
+            return f"{MOST_CHARACTERS:,} characters"
+        return f"{self.max_tokens} tokens"
+
+    def _exceed(self, texts: Sequence[str], tokens: int) -> list[bool]:
+        """Which texts have more than so many tokens, or than the network takes."""
+        tokens = min(tokens, self.max_tokens)
+        exceed = [len(text) > tokens * CHARACTERS_A_TOKEN for text in texts]
+        # Nothing has more tokens than bytes, which spares tokenising most texts twice.
+        fewest = tokens - self._added_tokens
+        unsure = [
+            row
+            for row, text in enumerate(texts)
+            if not exceed[row] and len(text.encode(errors="replace")) >= fewest
+        ]
+        for start in range(0, len(unsure), BLOCK):
+            rows = unsure[start : start + BLOCK]
+            found = self._tokenizer.encode_batch_fast([self._prompt + texts[row] for row in rows])
+            for row, encoding in zip(rows, found, strict=True):
+                exceed[row] = len(encoding) > tokens or bool(encoding.overflowing)
+        return exceed
 
     def _unknown(
         self,
@@ -240,9 +310,12 @@ class SentenceEncoder:
         for rows, (vectors, own) in zip(groups, self._network.read(batches), strict=True):
             out[rows], length = unit(vectors), lengths[rows[0]]
             if own.shape[1:] != (length, self.dimensions):
-                # Behind a prompt or a further layer, the states do not match the tokens or the
-                # embedding. Each token then says what its whole text says.
-                own = to_bytes(vectors)[:, None]
+                if self.edition > 1 and self._general.has_states:
+                    raise InputError(
+                        f"The encoder in {self.folder} gives states that do not match its tokens. "
+                        "Choose another encoder, or train with word_states=false."
+                    )
+                own = to_bytes(vectors)[:, None]  # each token says what its whole text says
             states[starts[rows, None] + np.arange(length)] = own
             advance(len(rows))
         return out, states
@@ -252,7 +325,8 @@ class SentenceEncoder:
 
         Texts of equal length go together, so that no work is spent on padding.
         """
-        ids = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
+        found = self._tokenizer.encode_batch_fast([self._prompt + text for text in texts])
+        ids = [encoding.ids for encoding in found]
         groups = _equal_lengths(ids, self._network.batch_tokens)
         source = ids if self._files else texts
         kind = np.int64 if self._files else object
@@ -272,7 +346,9 @@ class SentenceEncoder:
     def _open_general(self) -> None:
         from pith.engine.encoders.torch_networks import GeneralEncoder
 
-        self._general = GeneralEncoder(self.folder)
+        self._general = GeneralEncoder(self.folder, self.edition)
+        if self._general.tokenizer:
+            self._tokenizer, self._prompt = self._general.tokenizer, self._general.prompt
         self.max_tokens, self.dimensions = self._general.max_tokens, self._general.dimensions
 
     @cached_property
@@ -310,13 +386,22 @@ def open_encoder(
     progress: Progress = SILENT,
     *,
     cache: Path | None = None,
-    precision: str | None = None,
     graphs: Path | None = None,
 ) -> SentenceEncoder | None:
-    """By path or by name on the hub. None stands for the corpus encoder."""
+    """For a new run, by path or by name on the hub. None stands for the corpus encoder."""
     if name == CORPUS:
         return None
-    return SentenceEncoder(locate_encoder(name, progress), device, cache, precision, graphs)
+    encoder = SentenceEncoder(locate_encoder(name, progress), device, cache, graphs=graphs)
+    for departure in encoder.departures(device):
+        progress.note(departure)
+    return encoder
+
+
+def by_characters(texts: Sequence[str], size: int) -> list[Sequence[str]]:
+    """Blocks of about so many characters. No texts make one empty block, which keeps the shapes."""
+    block = np.cumsum([0, *map(len, texts)])[:-1] // size
+    edges = [*(np.unique(block, return_index=True)[1].tolist() or [0]), len(texts)]
+    return [texts[start:stop] for start, stop in pairwise(edges)]
 
 
 def _equal_lengths(ids: list[list[int]], batch_tokens: int) -> list[list[int]]:

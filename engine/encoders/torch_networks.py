@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
@@ -18,6 +19,7 @@ MOST_BATCH_TOKENS = 2**18  # past this, a GPU is no busier
 # makes a text's embedding the same alone as among others.
 LEAST_TOKENS = 32
 USUAL_TOKENS, MOST_TOKENS = 512, 8192  # a static encoder says that it reads without end
+PROBE = "A short text, to count its tokens."
 LIVE_WIDTHS = 32  # a generous count of the model-wide tensors that are alive at once
 # Not cuDNN's, which recent GPUs default to: it plans anew for each shape, and batches differ.
 ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -102,11 +104,36 @@ class GeneralEncoder:
 
     batch_tokens: int
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, edition: int) -> None:
         self._folder, self._type = folder, torch.float32
         self._model = self._load()
         self.max_tokens: int = int(min(self._model.max_seq_length or USUAL_TOKENS, MOST_TOKENS))
         self.dimensions: int = self._model.encode(["a"]).shape[1]
+        self.prompt: str = self._model.prompts.get(self._model.default_prompt_name) or ""
+        self._kinds = [type(layer).__name__ for layer in self._model]
+        self._is_static = self._kinds[0] == "StaticEmbedding"
+        self.tokenizer = self._matching_tokenizer() if edition > 1 else None
+        self.has_states = bool(self.tokenizer) if edition > 1 else self._had_states()
+
+    def _matching_tokenizer(self) -> Tokenizer | None:
+        """One that finds a token for each state. The library may alter what tokenizer.json says."""
+        used = getattr(self._model[0], "tokenizer", None)
+        used = getattr(used, "backend_tokenizer", used)
+        if not isinstance(used, Tokenizer) or not (self._is_static or "Pooling" in self._kinds):
+            return None
+        tokenizer = Tokenizer.from_str(used.to_str())
+        tokenizer.no_padding()
+        if self._is_static:
+            tokenizer.post_processor = None
+        states = self._read([PROBE])[1]
+        return tokenizer if states.shape[1] == len(tokenizer.encode(self.prompt + PROBE)) else None
+
+    def _had_states(self) -> bool:
+        """The first edition took them only as they came from the transformer."""
+        if not set(self._kinds) <= {"Transformer", "Pooling", "Normalize"}:
+            return False
+        widths = self._model[0].get_embedding_dimension(), self.dimensions
+        return bool(widths[0] == widths[1])
 
     def _load(self) -> Any:
         from sentence_transformers import SentenceTransformer  # takes seconds
@@ -128,23 +155,33 @@ class GeneralEncoder:
             yield np.asarray(self._model.encode(texts.tolist(), batch_size=len(texts)))
 
     def read(self, batches: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each batch's embeddings, and its tokens' states as bytes.
-
-        A static encoder has none, and a layer after the pooling takes the embedding out of their
-        space. A text then has one state.
-        """
-        plain = {"Transformer", "Pooling", "Normalize"}
-        pooled = all(type(module).__name__ in plain for module in self._model)
-        if not pooled:
+        """Each batch's embeddings, and its tokens' states as bytes, or else one for each text."""
+        if not self.has_states:
             yield from ((vectors, to_bytes(vectors)[:, None]) for vectors in self(batches))
             return
         for texts in batches:
-            found = self._model.encode(texts.tolist(), batch_size=len(texts), output_value=None)
-            vectors, states = (
-                torch.stack([own[name] for own in found])
-                for name in ("sentence_embedding", "token_embeddings")
-            )
+            vectors, states = self._read(texts.tolist())
             yield vectors.float().cpu().numpy(), _as_bytes(states)
+
+    def _read(self, texts: list[str]) -> tuple[torch.Tensor, torch.Tensor]:
+        """A token's state is the embedding of a text that held nothing else. So it passes through
+        the layers after the pooling, and lies in one space with the texts.
+        """
+        if self._is_static:
+            vectors = self._model.encode(texts, batch_size=len(texts), convert_to_tensor=True)
+            ids = self._model.preprocess(texts, prompt=self.prompt)["input_ids"].to(vectors.device)
+            alone = {"input_ids": ids, "offsets": torch.arange(len(ids), device=ids.device)}
+        else:
+            found = self._model.encode(texts, batch_size=len(texts), output_value=None)
+            vectors = torch.stack([text["sentence_embedding"] for text in found])
+            tokens = torch.cat([text["token_embeddings"] for text in found])
+            alone = {"token_embeddings": tokens[:, None]}
+        layers = list(self._model)[0 if self._is_static else self._kinds.index("Pooling") :]
+        with torch.inference_mode():
+            for layer in layers[: -1 if self._kinds[-1] == "Normalize" else None]:
+                alone = layer(alone)
+        states = alone["sentence_embedding"]
+        return vectors, states.view(len(texts), -1, states.shape[1])[..., : self.dimensions]
 
 
 def _as_bytes(states: torch.Tensor) -> np.ndarray:

@@ -7,13 +7,16 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from pith.engine.models.result import Corpus, Words
-from pith.engine.vectors import BLOCK, evenly
+from pith.engine.vectors import BLOCK, NONE, evenly
 from pith.engine.vectors import unit as unit_length
 
 MEANING_DIMENSIONS = 256
 WORDING_DIMENSIONS = 128
 WORD_DIMENSIONS = 64
 NOISE = 1e-6  # a row shorter than this is rounding error: its text lies outside the axes
+# A long text has many words that might pass a threshold by chance, so their cosines are shrunk.
+# Stored runs code by this, so it must never change.
+IN_LONG_TEXT = 0.93
 
 
 def directions(rows: np.ndarray) -> np.ndarray:
@@ -132,12 +135,26 @@ class Projection:
         return np.asarray(directions(centred) @ self.meaning_axes)
 
     def in_context(self, words: Words, meaning: np.ndarray, dtype: DTypeLike) -> np.ndarray:
-        """Each word, turned towards the `meaning` of its text: "wait" for a table, or a bus."""
-        out, rows = np.empty((len(words.states), meaning.shape[1]), dtype), words.rows
+        """Each word, turned towards the `meaning` of its text: "wait" for a table, or a bus.
+
+        In a long text, it is turned towards its passage.
+        """
+        out = np.empty((len(words.states), meaning.shape[1]), dtype)
+        around, rows = self.around(words, meaning)
         for start in range(0, len(out), BLOCK):
             some = slice(start, start + BLOCK)
-            out[some] = self.turned(self.word_meanings(words.states[some]), meaning[rows[some]])
+            out[some] = self.turned(self.word_meanings(words.states[some]), around[rows[some]])
+        if words.contexts:
+            out *= np.where(words.contexts.which == NONE, 1, IN_LONG_TEXT)[:, None]
         return out
+
+    def around(self, words: Words, meaning: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The texts' `meaning` above that of long texts' passages, and each word's row in that."""
+        if not (contexts := words.contexts):
+            return meaning, words.rows
+        centred = directions(contexts.vectors.astype(self.centre.dtype)) - self.centre
+        rows = np.where(contexts.which == NONE, words.rows, len(meaning) + contexts.which)
+        return np.vstack([meaning, directions(centred @ self.meaning_axes)]), rows
 
     def turned(self, word_meanings: np.ndarray, of_their_texts: np.ndarray) -> np.ndarray:
         return directions(word_meanings + self.context * of_their_texts)

@@ -8,9 +8,23 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.progress import Progress
-from pith.engine.vectors import ranges
+from pith.engine.vectors import NONE, ranges
 
 Settings = Mapping[str, int | float | str | bool]
+
+
+@dataclass(frozen=True)
+class Contexts:
+    """The passages that words stand in. A long text as a whole says little about any one word."""
+
+    which: np.ndarray  # for each word, a row of `vectors`; NONE if its text was read in one piece
+    vectors: np.ndarray  # passages x dimensions: in the embeddings' space, at a byte a dimension
+
+    def of(self, which: np.ndarray) -> "Contexts | None":
+        """For other words, and without the passages that none of them stands in."""
+        kept = np.unique(which[which != NONE])
+        renumbered = np.where(which == NONE, NONE, np.searchsorted(kept, which))
+        return Contexts(renumbered, self.vectors[kept]) if len(kept) else None
 
 
 @dataclass(frozen=True)
@@ -21,12 +35,14 @@ class Words:
     states: np.ndarray  # words x dimensions: directions, at a byte a dimension
     columns: np.ndarray  # in the vocabulary, or NONE
     places: np.ndarray  # words x 2: start and end in the text
+    contexts: Contexts | None = None  # if any of the texts is long
 
     @classmethod
     def join(cls, blocks: Sequence["Words"]) -> "Words":
         lengths = np.concatenate([[0], *(np.diff(block.starts) for block in blocks)])
         arrays = zip(*((own.states, own.columns, own.places) for own in blocks), strict=True)
-        return cls(np.cumsum(lengths), *map(np.concatenate, arrays))
+        states, columns, places = map(np.concatenate, arrays)
+        return cls(np.cumsum(lengths), states, columns, places, _joined_contexts(blocks))
 
     @property
     def rows(self) -> np.ndarray:
@@ -34,10 +50,39 @@ class Words:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     def take(self, rows: np.ndarray | slice, most: int | None = None) -> "Words":
-        """The words of some texts, or the first `most` of each."""
-        lengths = np.diff(self.starts)[rows].clip(0, most)
-        which, starts = ranges(self.starts[:-1][rows], lengths), np.hstack([0, np.cumsum(lengths)])
-        return Words(starts, self.states[which], self.columns[which], self.places[which])
+        """The words of some texts, or `most` of each: the first, or from all over a long text."""
+        firsts, whole = self.starts[:-1][rows], np.diff(self.starts)[rows]
+        lengths = whole.clip(0, most)
+        steps = ranges(0 * firsts, lengths)
+        if self.contexts:
+            spread = np.where(self.contexts.which[firsts] == NONE, lengths, whole)
+            steps = steps * np.repeat(spread, lengths) // np.repeat(lengths, lengths)
+        which, starts = np.repeat(firsts, lengths) + steps, np.hstack([0, np.cumsum(lengths)])
+        contexts = self.contexts and self.contexts.of(self.contexts.which[which])
+        return Words(starts, self.states[which], self.columns[which], self.places[which], contexts)
+
+    @property
+    def passage_starts(self) -> np.ndarray:
+        """The first word of each passage. A text that is not long is one passage."""
+        changes = np.flatnonzero(np.diff(self.contexts.which if self.contexts else [])) + 1
+        return np.union1d(self.starts[:-1], changes).astype(np.int64)
+
+    @property
+    def passages(self) -> np.ndarray:
+        """The passage of each word."""
+        lengths = np.diff(self.passage_starts, append=self.starts[-1])
+        return np.repeat(np.arange(len(lengths)), lengths)
+
+
+def _joined_contexts(blocks: Sequence[Words]) -> Contexts | None:
+    which, vectors = [], list[np.ndarray]()
+    for block in blocks:
+        if found := block.contexts:
+            which.append(np.where(found.which == NONE, NONE, found.which + sum(map(len, vectors))))
+            vectors.append(found.vectors)
+        else:
+            which.append(np.full(len(block.columns), NONE))
+    return Contexts(np.concatenate(which), np.concatenate(vectors)) if vectors else None
 
 
 @dataclass(frozen=True)

@@ -55,8 +55,9 @@ class _Sample:
         words, meaning = words.take(texts), projection.meaning(corpus)[texts]
         alone, rows = projection.word_meanings(words.states), words.rows
         shares = (1 / np.diff(words.starts)[rows]).astype(np.float32)
-        salience = shares * (alone * meaning[rows]).sum(axis=1).clip(0.01) ** 2
-        vectors = projection.turned(alone, meaning[rows])
+        meaning, around = projection.around(words, meaning)
+        salience = shares * (alone * meaning[around]).sum(axis=1).clip(0.01) ** 2
+        vectors = projection.turned(alone, meaning[around])
         return cls(vectors, alone, texts[rows], shares, salience)
 
     def centres(self, topic: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:

@@ -1,4 +1,6 @@
-"""Train the word head: logistic regression on the log-sum-exp of a text's words."""
+"""Train the word head: logistic regression on the log-sum-exp of the words of a text, or of a long
+text's best passage.
+"""
 
 from typing import NamedTuple
 
@@ -8,6 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from pith.engine.models.devices import if_it_fits, ordered_sums
 from pith.engine.models.trainer import Adam
+from pith.engine.models.word_reader import best_of_text
 
 STEPS, STEP_SIZE = 80, 0.25  # of Adam, on all the texts at once
 FIRST_BIAS = -5.0
@@ -21,7 +24,8 @@ LEAST_LOGIT, LARGEST_LOGIT = -20.0, 40.0  # beyond these, gradients leave float3
 class Examples(NamedTuple):
     states: np.ndarray  # words x dimensions, centred
     entries: np.ndarray  # each word's row in the lexicon, or -1
-    rows: np.ndarray  # the text of each word
+    passages: np.ndarray  # that of each word
+    rows: np.ndarray  # the text of each passage
     wanted: np.ndarray  # texts x topics, 0 or 1, as are the next two in shape
     weights: np.ndarray
     offsets: np.ndarray  # added to the logits
@@ -40,7 +44,7 @@ def train(examples: Examples, start: np.ndarray, device: str = "cpu") -> WordHea
 
 
 def _train(examples: Examples, start: np.ndarray, device: str) -> WordHead:
-    states, entries, rows, wanted, weights, offsets, first = (
+    states, entries, passages, rows, wanted, weights, offsets, first = (
         torch.as_tensor(array, device=device) for array in (*examples, start)
     )
     positives = wanted.sum(dim=0).clamp(min=1)
@@ -54,7 +58,8 @@ def _train(examples: Examples, start: np.ndarray, device: str) -> WordHead:
             padded = torch.cat([first.new_zeros((1, first.shape[1])), lexicon])
             of_words = states @ (first + turns) + padded.index_select(0, entries + 1)
             odds = of_words.clamp(LEAST_LOGIT, LARGEST_LOGIT).exp()
-            logits = torch.zeros_like(wanted).index_add(0, rows, odds).log()
+            sums = odds.new_zeros((len(rows), odds.shape[1])).index_add(0, passages, odds)
+            logits = best_of_text(sums, rows, len(wanted)).log()
             loss = binary_cross_entropy_with_logits(
                 logits + FIRST_BIAS + shifts + offsets,
                 wanted,

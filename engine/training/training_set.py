@@ -22,7 +22,7 @@ from pith.engine.text.words import choose_vocabulary, count_words
 from pith.engine.training.recipe import Reads, Recipe
 
 MAX_TRAINING_TEXTS = int(TRAINING_TEXTS.default)
-# Word states that training holds in memory. The texts share them out, and each keeps its first.
+# Word states that training holds in memory. The texts share them out: see `Words.take`.
 MOST_STATES, FEWEST_STATES_A_TEXT = 600_000, 12
 
 

@@ -21,6 +21,7 @@ from pith.engine.encoders.files import locate_encoder
 from pith.engine.encoders.sentence import Elsewhere, Read, ReadElsewhere, SentenceEncoder
 from pith.engine.errors import InputError
 from pith.engine.hardware import choose_device
+from pith.engine.progress import Progress, Stages
 from pith.engine.training.run import Run, RunInfo
 from pith.workspace.home import resolve_name
 
@@ -34,36 +35,49 @@ Result = TypeVar("Result")
 class Cluster:
     def __init__(self, client: Any, device: str) -> None:
         self._client, self._device = client, device
+        self._noted: set[str] = set()
 
-    def embedder(self, name: str) -> Elsewhere:
+    def embedder(self, name: str, progress: Progress) -> Elsewhere:
         def embed(digest: str, precision: str, blocks: Iterable[list[str]]) -> Iterator[np.ndarray]:
-            return self._in_order(_embed, blocks, name, digest, precision)
+            return self._in_order(_embed, blocks, progress, name, digest, precision)
 
         return embed
 
-    def reader(self, name: str) -> ReadElsewhere:
+    def reader(self, name: str, progress: Progress) -> ReadElsewhere:
         def read(digest: str, precision: str, blocks: Iterable[list[str]]) -> Iterator[Read]:
-            return self._in_order(_read, blocks, name, digest, precision)
+            return self._in_order(_read, blocks, progress, name, digest, precision)
 
         return read
 
-    def code(self, run: Run, chunks: Iterable[list[str]]) -> Iterator[Chunk]:
+    def code(self, run: Run, chunks: Iterable[list[str]], progress: Progress) -> Iterator[Chunk]:
         # As a task's result the run outlives any worker, which scattered data would not.
         stored = (run.info.to_json(), run.names, run.arrays_to_bytes())
         parcel = self._client.submit(_Parcel, uuid4().hex, _Opaque(stored), pure=False)
-        return self._in_order(_code, chunks, parcel)
+        return self._in_order(_code, chunks, progress, parcel)
 
     def _in_order(
-        self, function: Callable[..., Result], items: Iterable[list[str]], *shared: object
+        self,
+        function: Callable[..., Result],
+        items: Iterable[list[str]],
+        progress: Progress,
+        *shared: object,
     ) -> Iterator[Result]:
         pending: deque[Any] = deque()
+
+        def next_result() -> Any:
+            result, notes = self._result(pending.popleft())
+            for note in sorted(set(notes) - self._noted):
+                self._noted.add(note)
+                progress.note(note)
+            return result
+
         for texts in items:
             arguments = (pith.__version__, function, _Opaque(texts), self._device, *shared)
             pending.append(self._client.submit(_on_worker, *arguments, pure=False))
             while len(pending) > TASKS_A_THREAD * self._threads():
-                yield self._result(pending.popleft())
+                yield next_result()
         while pending:
-            yield self._result(pending.popleft())
+            yield next_result()
 
     def _threads(self) -> int:
         with _in_plain_words():
@@ -153,25 +167,42 @@ class _Parcel:
 
 def _on_worker(
     version: str, function: Callable[..., Result], texts: _Opaque, device: str, *shared: object
-) -> Result:
+) -> tuple[Result, list[str]]:
     if version != pith.__version__:
         raise InputError(
             f"A worker has Pith {pith.__version__} and this machine has {version}, so their "
             "codes could differ. Install one version everywhere."
         )
-    return function(texts.value, choose_device(device), *shared)
+    progress = Stages({})
+    return function(texts.value, choose_device(device), progress, *shared), progress.notes
 
 
-def _code(cells: list[str], device: str, parcel: _Parcel) -> Chunk:
-    return code_chunk(_coder(parcel, device), cells)
+def _code(cells: list[str], device: str, progress: Progress, parcel: _Parcel) -> Chunk:
+    coder = _coder(parcel, device)
+    _note_precision(coder.encoder, coder.run.info.precision, progress)
+    return code_chunk(coder, cells, progress)
 
 
-def _embed(texts: list[str], device: str, name: str, identity: str, precision: str) -> Any:
-    return _encoder(name, device, identity, precision).embed(texts).astype(np.float16)
+def _embed(
+    texts: list[str], device: str, progress: Progress, name: str, identity: str, precision: str
+) -> Any:
+    _note_precision(encoder := _encoder(name, device, identity, precision), precision, progress)
+    return encoder.embed(texts, progress).astype(np.float16)
 
 
-def _read(texts: list[str], device: str, name: str, identity: str, precision: str) -> Read:
-    return _encoder(name, device, identity, precision).read_for_another(texts)
+def _read(
+    texts: list[str], device: str, progress: Progress, name: str, identity: str, precision: str
+) -> Read:
+    _note_precision(encoder := _encoder(name, device, identity, precision), precision, progress)
+    return encoder.read_for_another(texts, progress)
+
+
+def _note_precision(encoder: SentenceEncoder | None, wanted: str, progress: Progress) -> None:
+    if encoder and encoder.precision != wanted:
+        progress.note(
+            f"A worker embedded in {encoder.precision}, and not in the run's {wanted}. A text "
+            "that lies between two topics may get the other."
+        )
 
 
 @lru_cache(maxsize=1)

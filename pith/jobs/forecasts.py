@@ -17,6 +17,7 @@ import pyarrow as pa
 from pith.engine import hardware
 from pith.engine.encoders.cache import TOKENS, DiskCache
 from pith.engine.encoders.files import CORPUS, ENGLISH, MULTILINGUAL, default_encoder
+from pith.engine.encoders.passages import MOST_CHARACTERS, sentences
 from pith.engine.errors import InputError
 from pith.engine.tables import Column, sample_cells
 from pith.engine.tables.table import Spool
@@ -37,7 +38,7 @@ A_TEXT_LEARNED = 3.5e-4
 A_BYTE_CODED = 2e-6
 GPU_GAIN = 50  # a guess, until a run has been timed on the GPU
 BYTES_A_TOKEN = 4.3
-TOKENS_READ = 256
+TOKENS_READ_FORMERLY = 256  # of a text, by a run of the first edition
 SAMPLE_TEXTS = 300
 TELLING_SECONDS = 1.0  # less work than this says nothing about the speed
 
@@ -117,8 +118,9 @@ def of_coding(cells: Spool, column: Column, info: RunInfo, wanted_device: str) -
     key = f"{info.encoder} {info.precision} {device}"
     sample = sample_cells(cells, column.position)
     distinct = list(dict.fromkeys(sample))
+    most = TOKENS_READ_FORMERLY if info.encoder_edition == 1 else np.inf
     embedding, _ = _embedding(
-        distinct, column.distinct, info.preprocessing, info.encoder, key, info.reads_words
+        distinct, column.distinct, info.preprocessing, info.encoder, key, info.reads_words, most
     )
     size = column.filled * _sizes(sample).sum() / max(len(sample), 1)
     other = {"Reading": START, "Coding": size * A_BYTE_CODED, "Saving": 0.1}
@@ -149,17 +151,21 @@ def _embedding(
     encoder: str,
     key: str,
     states: bool,
+    most_tokens: float = np.inf,
 ) -> tuple[float, float]:
     """Reference seconds for the texts that are not in the cache, and their share of all.
 
     `cells` are a sample of so many distinct ones. `states` says that token states are wanted.
     """
-    sample = list(map(preprocessing.clean, cells))
+    sample = [preprocessing.clean(cell)[:MOST_CHARACTERS] for cell in cells]
     is_new = np.ones(len(sample), bool)
     if cache_name := _recorded().get(key, (0, ""))[1]:
         folder = embeddings_folder() / cache_name
-        is_new = ~DiskCache(folder / TOKENS if states else folder).holds(hash_texts(sample))
-    tokens = np.minimum(2 + _sizes(sample) / BYTES_A_TOKEN, TOKENS_READ)[is_new].sum()
+        holds = DiskCache(folder / TOKENS if states else folder).holds
+        # A long text is cached by the passage.
+        openings = [text[slice(*next(sentences(text), (0, 0)))] for text in sample]
+        is_new = ~(holds(hash_texts(sample)) | holds(hash_texts(openings)))
+    tokens = np.minimum(2 + _sizes(sample) / BYTES_A_TOKEN, most_tokens)[is_new].sum()
     scale = 1 / max(len(sample), 1)
     return float(tokens * scale * distinct * _a_token(encoder)), float(is_new.sum() * scale)
 

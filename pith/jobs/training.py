@@ -192,8 +192,8 @@ def _fit(
         graphs=graphs_folder(),
     )
     if encoder and cluster:
-        encoder.elsewhere = cluster.embedder(bags.encoder_name)
-        encoder.read_elsewhere = cluster.reader(bags.encoder_name)
+        encoder.elsewhere = cluster.embedder(bags.encoder_name, stages)
+        encoder.read_elsewhere = cluster.reader(bags.encoder_name, stages)
     elif encoder and isinstance(texts.source, datasets.Dataset):
         head_start.hand_over(encoder, texts.source.id, texts.text_column)
     stages.stage("Embedding")
@@ -248,8 +248,8 @@ def apply(
         return coding_ids[0]
 
     if cluster:
-        run = runs.load(run_id)
-        return save(lambda own: cluster.code(run, own.chunks()), partial(resident.call, run_id))
+        run, worker = runs.load(run_id), partial(resident.call, run_id)
+        return save(lambda column: cluster.code(run, column.chunks(), stages), worker)
     column = texts.described(texts.text_column)
     device = device_for(run_id, device, stages)
     forecast = forecasts.of_coding(texts.cells, column, runs.get(run_id).info, device)
@@ -322,15 +322,15 @@ def _coded_here(texts: Texts, coder: Coder, progress: Progress) -> Iterator[Chun
 
 
 def _reported(chunks: Iterable[Chunk], count: int, progress: Progress) -> Iterator[bytes]:
-    cut = max_tokens = 0
+    cut, reach = 0, ""
     for done, chunk in enumerate(chunks, 1):
-        cut, max_tokens = cut + chunk.cut, chunk.max_tokens
+        cut, reach = cut + chunk.cut, chunk.reach
         yield chunk.codes
         progress.advance(done / count)
     if cut:
         progress.note(
-            f"{cut:,} {'text was' if cut == 1 else 'texts were'} cut to the encoder's length of "
-            f"{max_tokens} tokens. All their words still count, and exports hold them whole."
+            f"{cut:,} {'text was' if cut == 1 else 'texts were'} cut: this run finds topics in the "
+            f"first {reach} of a text. Keywords and exports still see it whole."
         )
 
 

@@ -15,6 +15,7 @@ from click.testing import CliRunner
 
 from benchmarks import generated
 from pith.cli import cli
+from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.errors import InputError
 from pith.engine.progress import CODING_STAGES, Stages
 from pith.engine.tables import ReadOptions
@@ -25,7 +26,8 @@ from tests.conftest import ROOT
 distributed = pytest.importorskip("distributed")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-TEXTS = [*generated.texts(1200, words=(3, 8)), "", "n/a", "balak, dolex", "balak " * 80]
+LONG = "balak " * 80 + " " * 50_000 + "dolex"  # several passages, and more than is read
+TEXTS = [*generated.texts(1200, words=(3, 8)), "", "n/a", "balak, dolex", LONG]
 
 
 class Dask:
@@ -130,6 +132,15 @@ def test_fit_and_apply_equal_the_local_ones(dask, fit, tmp_path, monkeypatch):
     assert "1 text was cut" in said
     assert tasks_run(dask) >= embedded + 13
     assert not (dask.folder / "workers").exists()
+
+
+def test_a_worker_that_cannot_keep_to_the_precision_says_so(dask, encoder):
+    identity, progress = SentenceEncoder(encoder).identity, Stages({})
+    with cluster.connect(dask.address, "cpu") as workers:
+        embed = workers.embedder(str(encoder), progress)
+        assert len(list(embed(identity, "float16", [TEXTS[:2], TEXTS[2:4]]))) == 2
+    (note,) = progress.notes
+    assert "embedded in float32, and not in the run's float16" in note
 
 
 def test_a_worker_that_dies_midway_changes_nothing(dask, fit, tmp_path, monkeypatch):

@@ -48,6 +48,18 @@ def test_cached_texts_and_repeats_cost_no_embedding(tmp_path):
     assert total(forecasts.of_training(column(texts), recipe)) == pytest.approx(30)
 
 
+def test_a_long_text_costs_all_its_words_until_they_are_cached(tmp_path):
+    sentences = generated.texts(1000)
+    short, long = ([". ".join(sentences[at::n]) for at in range(n)] for n in (200, 10))
+    folder = generated.encoder(tmp_path / "encoder", width=16, depth=1, heads=2)
+    recipe, encoder = Recipe(encoder="own"), SentenceEncoder(folder, cache=embeddings_folder())
+    usual, first = (forecasts.of_training(column(texts), recipe) for texts in (short, long))
+    assert first.embedding["Embedding"] == pytest.approx(usual.embedding["Embedding"], rel=0.1)
+    encoder.read(encoder.passages(long).texts)
+    first.record(100, 70, encoder.cache_name)
+    assert total(forecasts.of_training(column(long), recipe)) == pytest.approx(30)
+
+
 @pytest.mark.parametrize("content", ["", "[]", '{"a": 1}', '{"a": ["b", null]}'])
 @pytest.mark.parametrize("texts", [[], ["one text"]])
 def test_a_damaged_record_is_passed_over(content, texts):

@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks import generated
 
-TEXTS = [*generated.texts(120, words=(1, 9)), "", " ".join(generated.WORDS[:200])]
+TEXTS = [*generated.texts(120, words=(1, 9)), "", " ".join(generated.WORDS[:62])]  # a full one
 
 
 @pytest.fixture(scope="module")

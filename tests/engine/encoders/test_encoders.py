@@ -18,7 +18,7 @@ from benchmarks import generated
 from pith.engine import hardware
 from pith.engine.encoders import sentence, torch_networks
 from pith.engine.encoders.bert_int8 import BertGraph, quantise_weights
-from pith.engine.encoders.cache import forget
+from pith.engine.encoders.cache import keep_only
 from pith.engine.encoders.files import (
     ENGLISH,
     MULTILINGUAL,
@@ -54,14 +54,16 @@ def test_default_encoders_agree_with_sentence_transformers(name):
         texts = [max(row, key=len) for row in csv.reader(file)][1:25]
     texts += ["Straßenlaterne defekt", "配送が遅い", "👍", "refund", "slow " * 600]
     expected = reference(folder, texts)
-    exact = SentenceEncoder(folder, precision="float32").embed(texts)
+    # The library cuts a long text, as the first edition does.
+    exact = SentenceEncoder(folder, precision="float32", edition=1).embed(texts)
     assert cosines(exact, expected).min() > 0.9995
-    encoder = SentenceEncoder(folder, precision="int8")
+    encoder = SentenceEncoder(folder, precision="int8", edition=1)
     quick = encoder.embed(texts)
     assert cosines(quick, expected).mean() > 0.995
     assert cosines(quick, expected).min() > 0.98
     assert np.array_equal(quick[-3:], encoder.embed([*texts[-3:], "thanks", "👎"])[:3])
     assert encoder.count_cut(texts) == 1
+    assert np.array_equal(SentenceEncoder(folder, precision="int8").embed(texts[:-1]), quick[:-1])
 
 
 @pytest.mark.parametrize("precision", ["int8", "float32", "bfloat16"])
@@ -84,17 +86,6 @@ def test_token_states_agree_with_sentence_transformers(folder, precision):
     assert np.array_equal(vectors, encoder.embed(TEXTS))
 
 
-def test_behind_a_further_layer_each_token_says_what_its_text_says(folder, tmp_path):
-    from sentence_transformers import SentenceTransformer
-    from sentence_transformers.sentence_transformer.modules import Dense
-
-    layered = SentenceTransformer(str(folder), device="cpu")
-    layered.append(Dense(64, 64))
-    layered.save(str(tmp_path / "layered"))
-    vectors, tokens = SentenceEncoder(tmp_path / "layered").read(TEXTS[:9])
-    assert cosines(unit(tokens.states), np.repeat(vectors, tokens.lengths, axis=0)).min() > 0.999
-
-
 def test_token_states_come_back_from_the_cache_until_they_are_forgotten(folder, tmp_path):
     def read():
         encoder, seen = SentenceEncoder(folder, cache=tmp_path), []
@@ -104,7 +95,7 @@ def test_token_states_come_back_from_the_cache_until_they_are_forgotten(folder, 
 
     texts = sorted(set(TEXTS))
     (first, all_seen), (second, none_seen) = read(), read()
-    forget(tmp_path, hash_texts(texts[5:7]))
+    keep_only(tmp_path, hash_texts(texts[:5] + texts[7:]))
     third, some_seen = read()
     assert (all_seen, none_seen, some_seen) == (texts, [], texts[5:7])
     assert np.array_equal(first, second) and np.array_equal(first, third)
@@ -307,18 +298,6 @@ def test_a_copy_with_other_settings_is_another_encoder(folder, tmp_path):
         assert cosines(other.embed(texts), usual).min() < 0.999
     as_in_old_runs = SentenceEncoder(copy, cache=tmp_path, precision="float32", prompted=False)
     assert np.array_equal(as_in_old_runs.embed(texts), usual)
-
-
-def test_a_static_encoder_reads_texts(folder, tmp_path):
-    from sentence_transformers import SentenceTransformer
-    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
-    from tokenizers import Tokenizer
-
-    words = StaticEmbedding(Tokenizer.from_file(str(folder / "tokenizer.json")), embedding_dim=16)
-    SentenceTransformer(modules=[words], device="cpu").save(str(tmp_path))
-    vectors, tokens = SentenceEncoder(tmp_path).read(TEXTS[1:9])
-    assert cosines(vectors, reference(tmp_path, TEXTS[1:9])).min() > 0.999
-    assert len(tokens.states) == tokens.lengths.sum()
 
 
 def test_what_is_not_a_number_never_reaches_the_cache(folder, tmp_path):

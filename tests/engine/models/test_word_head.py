@@ -14,7 +14,9 @@ def examples(texts=60, words=4, dimensions=6):
     weights, offsets = (random.random(wanted.shape, np.float32) for _ in range(2))
     rows, entries = np.repeat(np.arange(texts), words), random.integers(-1, 3, len(states))
     start = np.eye(dimensions, 2, dtype=np.float32) * 5
-    return word_head.Examples(states, entries, rows, wanted, weights, offsets), start
+    return word_head.Examples(
+        states, entries, rows, np.arange(texts), wanted, weights, offsets
+    ), start
 
 
 def test_training_reaches_the_minimum_of_the_stated_loss():
@@ -38,3 +40,15 @@ def test_training_reaches_the_minimum_of_the_stated_loss():
 
     found = np.vstack(word_head.train(given, start)).ravel().astype(float)
     assert loss(found) == pytest.approx(minimize(loss, found).fun, rel=0.01)
+
+
+def test_a_long_text_teaches_what_its_best_passage_would():
+    given, start = examples()
+    twice = given._replace(
+        states=np.tile(given.states, (2, 1)),
+        entries=np.tile(given.entries, 2),
+        passages=np.hstack([given.passages, 60 + given.passages]),
+        rows=np.tile(given.rows, 2),
+    )
+    found, expected = (np.vstack(word_head.train(lessons, start)) for lessons in (twice, given))
+    assert found == pytest.approx(expected, abs=0.01)

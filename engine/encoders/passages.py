@@ -1,0 +1,105 @@
+"""Cut a long text into passages, which an encoder reads one by one.
+
+A passage is about a sentence, and not as much as the encoder could take: among 200 words on other
+things, a word's state says little of its own subject. Stored runs cut by these rules, so a change
+needs a new `EDITION` of the encoder.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import regex
+
+from pith.engine.vectors import unit
+
+LONG_TOKENS = 256  # a text with more is long, even to an encoder that could take it whole
+PASSAGE_TOKENS = 64
+FEWEST_CHARACTERS = 25  # a shorter sentence, such as "1." or "Dr.", joins the next
+MOST_CHARACTERS = 50_000  # that are read of one text: about 8,000 words, and more than Excel holds
+TEXT_SHARE = 0.3
+
+_SENTENCE_END = regex.compile(r"""[.!?…]["'”’»)]?\s|[。！？؟।]|\n(?!\p{Ll})""")
+# Where a long sentence is best cut, and then next best.
+_GAPS = (regex.compile(r"[,;:]\s|[，、；：،\n]"), regex.compile(r"\s"))
+
+Span = tuple[int, int]
+Exceeds = Callable[[Sequence[str], int], list[bool]]  # which texts have more than so many tokens
+
+
+@dataclass(frozen=True)
+class Passages:
+    """Those of some texts, in order. A text that is not long is one passage."""
+
+    texts: list[str]
+    rows: np.ndarray  # the text that each is from
+    starts: np.ndarray  # in that text
+
+    @classmethod
+    def of(cls, texts: Sequence[str], are_long: Sequence[bool], exceeds: Exceeds) -> "Passages":
+        found = [
+            (row, start, end)
+            for row, (text, is_long) in enumerate(zip(texts, are_long, strict=True))
+            for start, end in (_spans(text, exceeds) if is_long else [(0, len(text))])
+        ]
+        rows, starts, _ = np.array(found, np.int64).reshape(-1, 3).T
+        return cls([texts[row][start:end] for row, start, end in found], rows, starts)
+
+    @property
+    def are_parts(self) -> np.ndarray:
+        """Which are not the only passage of their text."""
+        return np.asarray(np.bincount(self.rows)[self.rows] > 1)
+
+    def joined(self, vectors: np.ndarray) -> np.ndarray:
+        """From each passage's unit vector to each text's. A longer passage weighs more."""
+        parts = np.flatnonzero(self.are_parts)
+        if not len(parts):
+            return vectors
+        weights = np.array([len(self.texts[part]) for part in parts], np.float32)
+        long, firsts = np.unique(self.rows[parts], return_index=True)
+        joined = vectors[np.unique(self.rows, return_index=True)[1]]
+        joined[long] = unit(np.add.reduceat(vectors[parts] * weights[:, None], firsts))
+        return np.asarray(joined)
+
+    def in_their_texts(self, vectors: np.ndarray) -> np.ndarray:
+        """Each passage's unit vector, turned towards its text's, so that an aside strays less."""
+        return unit((1 - TEXT_SHARE) * vectors + TEXT_SHARE * self.joined(vectors)[self.rows])
+
+
+def sentences(text: str) -> Iterator[Span]:
+    """Of as much of a text as is read."""
+    start, end = 0, min(len(text), MOST_CHARACTERS)
+    while stop := _SENTENCE_END.search(text, start + FEWEST_CHARACTERS - 1, end):
+        yield from _trimmed(text, start, stop.end())
+        start = stop.end()
+    yield from _trimmed(text, start, end)
+
+
+def _spans(text: str, exceeds: Exceeds) -> list[Span]:
+    spans, fitting = list(sentences(text)), []
+    while spans:
+        too_long = exceeds([text[start:end] for start, end in spans], PASSAGE_TOKENS)
+        tried, spans = spans, []
+        for (start, end), is_too_long in zip(tried, too_long, strict=True):
+            if is_too_long and end - start > 1:
+                spans += _halves(text, start, end)
+            else:
+                fitting.append((start, end))
+    return sorted(fitting) or [(0, 0)]
+
+
+def _halves(text: str, start: int, end: int) -> Iterator[Span]:
+    middle, reach = (start + end) // 2, (end - start) // 4
+    found = (
+        [gap.end() for gap in kind.finditer(text, middle - reach, middle + reach)] for kind in _GAPS
+    )
+    cut = min(next(filter(None, found), [middle]), key=lambda place: abs(place - middle))
+    for half in pairwise((start, cut, end)):
+        yield from _trimmed(text, *half)
+
+
+def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
+    """The span without the spaces around it, unless that is all it has."""
+    if rest := text[start:end].lstrip():
+        yield end - len(rest), end - len(rest) + len(rest.rstrip())
