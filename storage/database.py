@@ -52,7 +52,6 @@ class Database:
         self.path = path
         self.caches: dict[object, object] = {}
         try:
-            path.parent.mkdir(0o700, parents=True, exist_ok=True)
             upgrade(path)
             self._watcher = sqlite3.connect(path, WAIT_SECONDS, check_same_thread=False)
             self._watcher.execute("PRAGMA journal_mode = WAL").fetchall()  # a backup is not in it
@@ -252,6 +251,7 @@ def _create(path: Path) -> None:
             "Connect its disk, or delete the link to start afresh."
         )
     with files.scratch(path.parent) as drafts:
+        (drafts / path.name).touch(0o600)  # SQLite gives its logs the same rights
         _migrate(drafts / path.name)
         for ending in ("-wal", "-shm"):  # a deleted database's log would be played into this one
             Path(f"{path}{ending}").unlink(missing_ok=True)

@@ -17,6 +17,7 @@ def back_up(target: Path) -> Path:
     """Write a checked copy to a file, or under a dated name to a folder. Nothing is overwritten."""
     if not database_path().is_file():
         raise InputError(f"There is no database in {home()} yet. Is PITH_HOME set as for the app?")
+    make_home()
     folder, names = (target, _dated(target)) if target.is_dir() else (target.parent, iter([target]))
     taken = InputError(f"{target} already exists. Choose another name.")
     if target.is_file():

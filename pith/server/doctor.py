@@ -1,4 +1,4 @@
-"""Look over what Pith depends on. Changes nothing and downloads nothing."""
+"""Look over what Pith depends on. Changes no data and downloads nothing."""
 
 import os
 import platform
@@ -16,13 +16,15 @@ from pith.engine.encoders.files import CORPUS
 from pith.engine.errors import InputError
 from pith.engine.progress import Progress
 from pith.server.guard import Ways
-from pith.storage import backups, database
+from pith.storage import backups, database, privacy
 from pith.workspace import datasets, runs
 from pith.workspace.home import (
     cache_folder,
     database_path,
     encoder_names,
     home,
+    make_home,
+    private_contents,
     resolve_name,
     word_vector_names,
 )
@@ -91,6 +93,13 @@ def _folder() -> Iterator[str]:
         raise InputError(f"Pith cannot write to {existing}. Set PITH_HOME to another folder.")
     if free < LITTLE_SPACE:
         raise InputError("The disk is almost full. Free some space; the cache can be deleted.")
+    if home().exists() and privacy.is_open_to_others(make_home()):
+        if exposed := next(filter(privacy.is_open_to_others, private_contents()), None):
+            raise InputError(
+                f"Other accounts can read {exposed}, and Pith cannot change that. Set PITH_HOME "
+                "to a folder of your own, on a disk that has permissions."
+            )
+        yield "Other accounts can list it, but not read what Pith keeps there."
 
 
 def _database() -> Iterator[str]:

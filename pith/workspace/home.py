@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, wraps
 from inspect import signature
 from pathlib import Path
@@ -12,7 +13,7 @@ from platformdirs import user_data_path
 
 from pith.engine.encoders.files import CORPUS, ENGLISH, MULTILINGUAL
 from pith.engine.errors import InputError
-from pith.storage import backups, datasets
+from pith.storage import backups, datasets, privacy
 from pith.storage.database import Database
 
 P = ParamSpec("P")
@@ -28,12 +29,33 @@ def home() -> Path:
 
 
 def make_home() -> Path:
-    home().mkdir(0o700, parents=True, exist_ok=True)
+    """The folder, made private. So is what Pith keeps in it, in case the folder is another's."""
+    try:
+        home().mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"The data folder {home()} could not be made ({error.strerror}). Check its place's "
+            "permissions and free space, or set PITH_HOME to another folder."
+        ) from error
+    with suppress(OSError):  # Pith works without a cache
+        cache_folder().mkdir(0o700, exist_ok=True)
+    for path in (home(), *private_contents()):
+        privacy.restrict(path)
     return home()
+
+
+def private_contents() -> list[Path]:
+    path = Path(os.path.realpath(database_path()))  # SQLite keeps its log beside a link's target
+    logs, copies = path.parent.glob(f"{path.name}-*"), home().glob("pith.before-*")
+    return [path, *logs, *copies, cache_folder(), token_path()]
 
 
 def database_path() -> Path:
     return home() / "pith.db"
+
+
+def token_path() -> Path:
+    return home() / "token"
 
 
 def cache_folder() -> Path:
@@ -41,10 +63,12 @@ def cache_folder() -> Path:
 
 
 def embeddings_folder() -> Path:
+    make_home()  # the engine would make any missing folder with the usual rights
     return cache_folder() / "embeddings"
 
 
 def graphs_folder() -> Path:
+    make_home()
     return cache_folder() / "graphs"
 
 
@@ -55,6 +79,7 @@ def database() -> Database:
         if path in _opened and not _opened[path].is_current():
             _opened.pop(path).caches.clear()  # deleted texts must not linger in memory
         if path not in _opened:
+            make_home()
             _opened[path] = Database(path)
         return _opened[path]
 

@@ -14,7 +14,7 @@ from pith.engine.progress import SILENT, TRAINING_STAGES, Stages
 from pith.engine.training.recipe import Recipe
 from pith.jobs import forecasts, processes, queue, supervisor, training
 from pith.workspace import datasets
-from pith.workspace.home import cache_folder, embeddings_folder
+from pith.workspace.home import cache_folder, embeddings_folder, make_home
 from tests.generated import fit, write_survey
 
 
@@ -64,7 +64,7 @@ def test_a_long_text_costs_all_its_words_until_they_are_cached(tmp_path):
 @pytest.mark.parametrize("texts", [[], ["one text"]])
 def test_a_damaged_record_is_passed_over(content, texts):
     expected = total(forecasts.of_training(column(texts), Recipe()))
-    cache_folder().mkdir(parents=True)
+    make_home()
     (cache_folder() / "pace.json").write_text(content)
     assert total(forecasts.of_training(column(texts), Recipe())) == expected > 0
 
