@@ -8,6 +8,7 @@ Each install gets a new environment. To save installing torch again, that enviro
 
 import csv
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -22,6 +23,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
+from urllib.parse import urljoin
 
 from packaging.requirements import Requirement
 from playwright.sync_api import expect, sync_playwright
@@ -136,24 +138,25 @@ def free_port() -> int:
         return server.getsockname()[1]
 
 
-def wait_for_port(port: int, server: subprocess.Popen[bytes]) -> None:
+def printed_link(log: Path, server: subprocess.Popen[bytes]) -> str:
     deadline = time.monotonic() + 120
     while server.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
+        if found := re.search(r"(http://\S+)\n", log.read_text()):
+            return found[1]
         time.sleep(0.25)
     raise AssertionError("The app did not start")
 
 
 @contextmanager
-def serving(command: list[str | Path], cwd: Path) -> Iterator[str]:
-    """Run a command whose last argument, added here, is a port. Yields the app's address."""
-    port = free_port()
-    with subprocess.Popen([*command, str(port)], cwd=cwd, stdin=subprocess.DEVNULL) as server:
+def serving(command: list[str | Path], cwd: Path, log: Path) -> Iterator[str]:
+    """Run a command whose last argument, added here, is a port. Yields the link that it prints."""
+    command = [*command, str(free_port())]
+    with (
+        log.open("wb") as sink,
+        subprocess.Popen(command, cwd=cwd, stdin=subprocess.DEVNULL, stdout=sink) as server,
+    ):
         try:
-            wait_for_port(port, server)
-            yield f"http://127.0.0.1:{port}"
+            yield printed_link(log, server)
         finally:
             server.terminate()
             try:
@@ -162,7 +165,7 @@ def serving(command: list[str | Path], cwd: Path) -> Iterator[str]:
                 server.kill()
 
 
-def check_app(address: str, out: Path) -> None:
+def check_app(link: str, out: Path) -> None:
     """The first screen draws, and the Topics page shows the run that `pith fit` made."""
     name = read_rows(out / "topics.csv")[0]["name"]
     with sync_playwright() as playwright:
@@ -170,10 +173,10 @@ def check_app(address: str, out: Path) -> None:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page()
         page.set_default_timeout(60_000)
-        page.goto(address)
+        page.goto(link)
         page.get_by_test_id("stMain").get_by_role("heading").first.wait_for()
         expect(page.get_by_test_id("stException")).to_have_count(0)
-        page.goto(f"{address}/topics")
+        page.goto(urljoin(link, "topics"))
         page.get_by_text(name).first.wait_for(state="attached")
         expect(page.get_by_test_id("stException")).to_have_count(0)
         # The button shows unless Streamlit found Pith's config.toml.
@@ -201,8 +204,8 @@ def check(kind: str, scratch: Path) -> None:
         serve = [*pith, "serve", "--no-browser", "--port"]
     check_origin(python, origin, cwd)
     check_fit(pith, scratch / "out", cwd)
-    with serving(serve, cwd) as address:
-        check_app(address, scratch / "out")
+    with serving(serve, cwd, scratch / "printed") as link:
+        check_app(link, scratch / "out")
 
 
 def main(kinds: list[str]) -> None:

@@ -64,7 +64,7 @@ async def _settled(page: Page) -> None:
 async def _arrive(browser: Browser, url: str, topic: int) -> Page:
     page = await browser.new_page(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
     page.set_default_timeout(PATIENCE)
-    await page.goto(f"{url}/codebook?run=1&topic={topic}")
+    await page.goto(driving.as_owner(f"{url}/codebook?run=1&topic={topic}"))
     await page.get_by_role("button", name="Rename").wait_for()
     await _settled(page)
     return page

@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
-from tests.browser.driving import LEAN, QUIET, Server, find_chromium, upload, visit
+from tests.browser.driving import LEAN, QUIET, Server, as_owner, find_chromium, upload, visit
 
 POLL_MILLISECONDS, ANSWERS = 50, 1000
 
@@ -29,7 +29,7 @@ def one_round(page: Page, texts: pd.DataFrame, look: float) -> dict[str, float]:
     seconds, began = {}, time.perf_counter()
     with tempfile.TemporaryDirectory() as home:
         with Server(home) as server:
-            page.goto(server.url, wait_until="commit")
+            page.goto(as_owner(server.url), wait_until="commit")
             seconds["start to first page"] = seconds_until(page, "Try the sample", began)
             texts.to_csv(path := Path(home, "answers.csv"), index=False)
             upload(page, path)

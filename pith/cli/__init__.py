@@ -39,7 +39,7 @@ def cli() -> None:
 )
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 def serve(port: int | None, host: str, no_browser: bool) -> None:
-    """Open the app.
+    """Open the app, and print the link that lets you in.
 
     Example: pith serve --port 9000
     """

@@ -148,7 +148,7 @@ def doctor() -> None:
 
 
 @click.command()
-@click.option("--remove", is_flag=True, help="Go back to no password, and this machine only.")
+@click.option("--remove", is_flag=True, help="Go back to the owner's link, on this machine.")
 def password(remove: bool) -> None:
     """Set the password that lets a team use the app.
 
@@ -160,7 +160,7 @@ def password(remove: bool) -> None:
         raise InputError(f"{stored.VARIABLE} is set, and would overrule this. Unset it first.")
     if remove:
         stored.remove()
-        click.echo("The password is removed.")
+        click.echo("The password is removed. `pith serve` prints the link that lets you in.")
         return
     if sys.stdin.isatty():
         stored.change(click.prompt("New password", hide_input=True, confirmation_prompt=True))

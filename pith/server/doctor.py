@@ -140,7 +140,7 @@ def _runs() -> Iterator[str]:
 def _access() -> Iterator[str]:
     ways = Ways.current()
     named = [name for name, way in (("a password", ways.password), ("OIDC", ways.provider)) if way]
-    yield f"sign-in with {' or '.join(named)}" if named else "no sign-in, so this machine only"
+    yield f"sign-in with {' or '.join(named)}" if named else "by the owner's link, on this machine"
 
 
 def _is_ready() -> bool:

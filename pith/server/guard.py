@@ -1,4 +1,4 @@
-"""Who may reach the app: this machine's own browser, or whoever has signed in.
+"""Who may reach the app: the owner's browser on this machine, or whoever has signed in.
 
 `Guard` is the ASGI middleware in front of pages, the WebSocket, downloads and uploads. It shows the
 sign-in page at whatever address was asked for.
@@ -19,7 +19,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pith.engine.errors import InputError
-from pith.server import password, provider
+from pith.server import owner, password, provider
 from pith.server.password import Guesses
 
 _PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "cf-connecting-ip")
@@ -40,6 +40,7 @@ ANOTHER_SITE = (
     "that pass on the Host header, port included."
 )
 RELOAD = "You are not signed in. Reload the page to sign in."
+NO_LINK = "Open Pith by the link that `pith serve` prints."
 HEALTH, SIGN_OUT = "/_stcore/health", "/auth/logout"
 POLICY_VIOLATION = 1008  # a WebSocket's closing code
 _HEADERS = {
@@ -115,7 +116,7 @@ def _host_name(host: str) -> str | None:
 
 @dataclass(frozen=True)
 class Ways:
-    """The ways to sign in that are set up. With either, everyone signs in, on loopback too."""
+    """The ways to sign in that are set up. With either, everyone signs in, the owner too."""
 
     password: password.Password | None
     provider: provider.Provider | None
@@ -128,6 +129,8 @@ class Ways:
         return bool(self.password or self.provider)
 
     def admit(self, request: HTTPConnection) -> bool:
+        if not self:
+            return owner.admits(request)
         cookies = request.cookies
         if self.password and self.password.honours(cookies.get(self.password.cookie, "")):
             return True
@@ -187,6 +190,19 @@ def way_back(link: str) -> Response:
     return response
 
 
+def follow_link(request: Request, ways: Ways) -> Response:
+    """Right or wrong, the token leaves the address."""
+    response = RedirectResponse(_asked(request), 303, {"Cache-Control": "no-store"})
+    if not ways and owner.redeem(request.query_params[owner.PARAMETER], request):
+        _set_cookie(request, response, *owner.cookie(), owner.COOKIE_SECONDS)
+    return response
+
+
+def renewed_cookies(request: Request) -> list[str]:
+    _set_cookie(request, carrier := Response(), *owner.cookie(), owner.COOKIE_SECONDS)
+    return carrier.headers.getlist("set-cookie")
+
+
 def withdrawn_cookies(request: Request) -> list[str]:
     """Headers that take back the tickets of a browser that signs out."""
     tickets = filter(password.COOKIES.fullmatch, request.cookies)
@@ -194,7 +210,8 @@ def withdrawn_cookies(request: Request) -> list[str]:
 
 
 def _asked(request: Request) -> str:
-    query = request.scope["query_string"].decode("latin-1")
+    parameters = request.scope["query_string"].decode("latin-1").split("&")
+    query = "&".join(p for p in parameters if unquote(p.partition("=")[0]) != owner.PARAMETER)
     return _on_this_site(quote(request.scope["path"]) + (f"?{query}" if query else ""))
 
 
@@ -224,27 +241,35 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            request = Request(scope, receive)
-            answer = await self._instead_of_the_app(request) or self._app
-            await answer(scope, receive, _with_headers(request, send))
+            request, cookies = Request(scope, receive), list[str]()
+            try:
+                answer = await self._instead_of_the_app(request, cookies) or self._app
+            except InputError as error:
+                answer = PlainTextResponse(str(error), 403)
+            await answer(scope, receive, _with_headers(request, send, cookies))
         elif scope["type"] == "websocket":
             await self._websocket(HTTPConnection(scope), receive, send)
         else:
             await self._app(scope, receive, send)
 
-    async def _instead_of_the_app(self, request: Request) -> Response | None:
-        try:
-            ways = _ways_in(request)
-        except InputError as error:
-            return PlainTextResponse(str(error), 403)
-        route = _route(request)
-        if not ways or route in (HEALTH, SIGN_OUT) or (ways.provider and route in provider.ROUTES):
+    async def _instead_of_the_app(self, request: Request, cookies: list[str]) -> Response | None:
+        """Adds to `cookies` those that are to go out with the app's own answer."""
+        ways, route = _ways_in(request), _route(request)
+        is_page = "text/html" in request.headers.get("accept", "")
+        if route == HEALTH or (ways.provider and route in provider.ROUTES):
+            return None
+        if ways and route == SIGN_OUT:
+            cookies += withdrawn_cookies(request)
             return None
         if is_form(request):
             return await self._sign_in.submit(request, ways)
+        if owner.PARAMETER in request.query_params:
+            return follow_link(request, ways)
         if not ways.admit(request):
-            is_page = "text/html" in request.headers.get("accept", "")
-            return self._sign_in.page(request, ways) if is_page else PlainTextResponse(RELOAD, 401)
+            plain = PlainTextResponse(RELOAD if ways else NO_LINK, 401)
+            return self._sign_in.page(request, ways) if is_page else plain
+        if is_page and not ways:
+            cookies += renewed_cookies(request)
         if route in ("", "/") and (link := request.cookies.get(RETURN_COOKIE)):
             return way_back(unquote(link))
         return None
@@ -270,7 +295,7 @@ class Guard:
 
 
 def _ways_in(request: HTTPConnection) -> Ways:
-    """The ways to sign in, none if there is no need. Raises if signing in would not help."""
+    """The ways to sign in, none for the owner's link. Raises if signing in would not help."""
     ways = Ways.current()
     if not ways and not is_from_this_machine(request):
         raise InputError(NO_SIGN_IN)
@@ -281,10 +306,9 @@ def _ways_in(request: HTTPConnection) -> Ways:
 
 def _may_talk(request: HTTPConnection) -> bool:
     try:
-        ways = _ways_in(request)
+        return _ways_in(request).admit(request)
     except InputError:
         return False
-    return not ways or ways.admit(request)
 
 
 def _route(request: Request) -> str:
@@ -293,16 +317,15 @@ def _route(request: Request) -> str:
     return path.removeprefix(f"/{base}") if base else path
 
 
-def _with_headers(request: Request, send: Send) -> Send:
+def _with_headers(request: Request, send: Send, cookies: list[str]) -> Send:
     async def sending(message: Message) -> None:
         if message["type"] == "http.response.start":
-            headers, route = MutableHeaders(scope=message), _route(request)
+            headers = MutableHeaders(scope=message)
             headers.update(_HEADERS)
-            if route.startswith("/media/"):
+            if _route(request).startswith("/media/"):
                 headers["Cache-Control"] = "no-store"
-            if route == SIGN_OUT:
-                for cookie in withdrawn_cookies(request):
-                    headers.append("Set-Cookie", cookie)
+            for cookie in cookies:
+                headers.append("Set-Cookie", cookie)
         await send(message)
 
     return sending

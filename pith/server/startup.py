@@ -14,7 +14,7 @@ import streamlit as st
 import pith
 from pith.engine.errors import InputError
 from pith.jobs.processes import without_collecting
-from pith.server import guard
+from pith.server import guard, owner
 from pith.server.guard import NO_SIGN_IN, Ways
 from pith.workspace.home import database
 
@@ -35,6 +35,8 @@ def background() -> Iterator[None]:
         try:
             if _is_run_by_streamlit():
                 _welcome()
+            elif not asks_for_sign_in():
+                print(f"To get in, add {_link('', owner.token())} to Pith's address.", flush=True)
             yield
         finally:
             loader.join()
@@ -77,6 +79,8 @@ def exit_unless_fit_to_start() -> None:
             if not asks_for_sign_in() and not guard.is_loopback(st.get_option("server.address")):
                 raise InputError(NO_SIGN_IN)
             database()
+            if not asks_for_sign_in():
+                owner.token()
     except InputError as error:
         print(f"pith: {error}", file=sys.stderr)
         sys.exit(2)
@@ -98,11 +102,20 @@ def _welcome() -> None:
     scheme = "https" if st.get_option("server.sslCertFile") else "http"
     port, base = st.get_option("server.port"), st.get_option("server.baseUrlPath").strip("/")
     url = f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/{base}".rstrip("/")
-    print(f"Pith is at {url}. Stop it with Ctrl+C.", flush=True)
+    if is_shared := asks_for_sign_in():
+        print(f"Pith is at {url}. Stop it with Ctrl+C.", flush=True)
+    else:
+        print(f"Pith is at {_link(url, owner.token())}")
+        print("That link lets you in, so keep it to yourself. Stop Pith with Ctrl+C.", flush=True)
     if scheme == "http" and not guard.is_loopback(address):
         print("It is open to the network without encryption; docs/team.md says how to add TLS.")
     if not st.get_option("server.headless") and _has_desktop():
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        link = url if is_shared else _link(url, owner.one_use_token())
+        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+
+
+def _link(url: str, token: str) -> str:
+    return f"{url}/?{owner.PARAMETER}={token}"
 
 
 def _has_desktop() -> bool:

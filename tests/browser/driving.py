@@ -8,6 +8,7 @@ import sys
 import time
 import urllib.request
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 from playwright.sync_api import expect
@@ -24,6 +25,7 @@ SHORT_LIVED = [
 LEAN = ["--disable-gpu", "--force-prefers-reduced-motion"]
 
 expect.set_options(timeout=30_000)
+_homes = {}  # of the servers that were started, by port
 
 
 def find_chromium():
@@ -37,6 +39,13 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def as_owner(url):
+    """An address of a `Server`, with the token that lets its owner in."""
+    parts = urlsplit(url)
+    token = (_homes[parts.port] / "token").read_text().strip()
+    return parts._replace(query=f"{parts.query}&token={token}".lstrip("&")).geturl()
+
+
 class Server:
     """`pith serve` on a data folder."""
 
@@ -48,6 +57,7 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = {**os.environ, "PITH_HOME": str(home), **environment}
         self.process = None
+        _homes[self.port] = self.home
 
     def start(self):
         command = [sys.executable, "-m", "pith", "serve", "--no-browser", "--port", str(self.port)]
@@ -95,7 +105,7 @@ def settle(page):
 
 
 def visit(page, url):
-    page.goto(url)
+    page.goto(as_owner(url))
     expect(page.locator("h1").first).to_be_visible()
     settle(page)
 

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from pith.jobs import maps, queue
 from pith.server import password
 from pith.workspace.home import encoders_folder
-from tests.browser.driving import Server, download, press, select, settle, visit
+from tests.browser.driving import Server, as_owner, download, press, select, settle, visit
 from tests.generated import AWKWARD_COLUMN, fit, write_survey
 from tests.probing import BRIEF, Probe, mock_site, until
 
@@ -112,6 +112,20 @@ def download_address(page):
         page.get_by_role("button", name="Download CSV").click()
     assert "/media/" in pending.value.url
     return pending.value.url
+
+
+def test_the_link_lets_its_browser_in_and_no_other(app, browser, page):
+    page.goto(as_owner(f"{app.url}/export?run=1"))
+    expect_page(page, "Export")
+    assert page.url == f"{app.url}/export?run=1"
+    address = download_address(page)
+    with browser.new_context() as window:
+        stranger = window.new_page()
+        stranger.goto(page.url)
+        expect_page(stranger, "Open Pith by its link")
+        assert not stranger.evaluate(OPEN_SOCKET, app.url)
+        assert window.request.get(address).status == 401
+        assert window.request.put(f"{app.url}/_stcore/upload_file/a/b").status == 401
 
 
 def test_a_password_guards_deep_links_downloads_and_open_tabs(app, browser, page):

@@ -110,7 +110,7 @@ def test_from_a_survey_to_its_next_wave(window, server, tmp_path):
     server.stop()
     server.start()
     assert names() == ["Online **talks**", "Booths", "Newsletter", "Stickers"]
-    visit(page, f"{server.url}/waves")
+    page.goto(f"{server.url}/waves")  # without the link: the browser is still let in
     upload(page, write_wave(tmp_path / "second.csv", 1, NEW))
     press(page, "Code this file")
     expect(page.get_by_text("gave a reason (68), 5 uncertain")).to_be_visible(

@@ -1,6 +1,9 @@
-"""The guard, given requests as an ASGI server would hand them over. No socket is opened."""
+"""The guard, given requests as an ASGI server would hand them over."""
 
 import asyncio
+import os
+import socket
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -12,7 +15,7 @@ from streamlit.web.server.starlette.starlette_app_utils import create_signed_val
 
 from pith.engine.errors import InputError
 from pith.server import guard as sign_in
-from pith.server import password, provider
+from pith.server import owner, password, provider
 from pith.server.guard import Guard, is_loopback
 from pith.server.password import FREE_GUESSES, LONGEST_WAIT, Guesses
 
@@ -30,6 +33,7 @@ async def behind(scope, receive, send):
 
 async def exchange(guard, path, *, method="GET", body="", server="127.0.0.1", **headers):
     client, sent = headers.pop("client", "127.0.0.1"), []
+    client_port, server_port = headers.pop("ports", (50000, 8501))
     headers = {"host": "127.0.0.1:8501", **headers}
     route, _, query = path.partition("?")
     scope = {
@@ -37,8 +41,8 @@ async def exchange(guard, path, *, method="GET", body="", server="127.0.0.1", **
         "scheme": "http",
         "path": "/_stcore/stream" if path == "ws" else route,
         "query_string": query.encode(),
-        "server": server and (server, 8501),
-        "client": client and (client, 50000),
+        "server": server and (server, server_port),
+        "client": client and (client, client_port),
         "headers": [(k.replace("_", "-").encode(), v.encode()) for k, v in headers.items()],
         "seen": [],
     }
@@ -75,6 +79,11 @@ def ticket(**request):
     return guess(SECRET, **request).headers["set-cookie"].partition(";")[0]
 
 
+def owners_cookie(token=None, **request):
+    answer = ask(f"/?token={token or owner.token()}", **request)
+    return answer.headers.get("set-cookie", "").partition(";")[0]
+
+
 @pytest.mark.parametrize(
     "request_",
     [
@@ -85,8 +94,80 @@ def ticket(**request):
         {"sec_fetch_site": "same-origin"},
     ],
 )
-def test_this_machine_needs_no_sign_in(request_):
-    assert all(ask(route, **request_).seen for route in ROUTES)
+def test_on_this_machine_the_link_lets_the_owner_in_and_nobody_else(request_):
+    cookie = owners_cookie(**request_)
+    assert all(ask(route, **request_, cookie=cookie).seen for route in ROUTES)
+    name, _, value = cookie.partition("=")
+    for wrong in ("", f"{name}=", f"{name}={value[:-1]}", f"{name}=ü"):
+        answers = [ask(route, **request_, cookie=wrong) for route in [*ROUTES, "/auth/logout"]]
+        assert not any(answer.seen for answer in answers)
+        assert {answer.status for answer in answers} == {401, None}
+    assert ask("/_stcore/health", **request_).seen
+
+
+@pytest.mark.parametrize(
+    ("link", "address", "admits"),
+    [
+        ("/?token={}", "/", True),
+        (
+            "/texts?run=3&token={}&order=Best+fit%20first",
+            "/texts?run=3&order=Best+fit%20first",
+            True,
+        ),
+        ("//other.example/?%74oken={}", "/other.example/", True),
+        ("/topics?token={}0&run=3", "/topics?run=3", False),
+        ("/?token=", "/", False),
+        ("/?token=%ff%C3%BC", "/", False),
+    ],
+)
+def test_the_token_leaves_the_address_and_the_rest_stays(link, address, admits):
+    answer = ask(link.format(owner.token()))
+    assert (answer.status, answer.headers["location"], answer.seen) == (303, address, [])
+    assert ("set-cookie" in answer.headers) == admits
+
+
+def test_each_visit_renews_the_owners_cookie():
+    cookie = owners_cookie()
+    renewed = ask("/topics", cookie=cookie, accept="text/html").headers["set-cookie"].split("; ")
+    assert {cookie, f"Max-Age={400 * 24 * 3600}", "HttpOnly", "SameSite=lax"} <= set(renewed)
+    assert "set-cookie" not in ask("/topics", accept="text/html").headers
+
+
+@pytest.mark.parametrize("content", [None, b"", b"\xff"])
+def test_a_deleted_or_damaged_token_signs_out_and_is_made_anew(home, content):
+    cookie, path = owners_cookie(), home / "token"
+    path.unlink() if content is None else path.write_bytes(content)
+    assert not ask("ws", cookie=cookie).seen
+    assert ask("ws", cookie=owners_cookie()).seen
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_servers_that_start_at_once_agree_on_the_token():
+    with ThreadPoolExecutor(6) as threads:
+        assert set(threads.map(lambda _: owner.token(), range(6))) == {owner.token()}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere no other account sees the link")
+def test_the_link_for_the_browser_works_once_and_for_no_other_account(monkeypatch):
+    once = owner.one_use_token()
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()) as others,
+        socket.create_connection(listener.getsockname()) as own,
+    ):
+
+        def ports(connection):
+            return connection.getsockname()[1], listener.getsockname()[1]
+
+        with monkeypatch.context() as patch:
+            if os.geteuid():
+                patch.setattr(os, "geteuid", lambda: -1)
+            else:
+                os.fchown(others.fileno(), 12345, -1)
+            assert not owners_cookie(once, ports=ports(others))
+        assert not owners_cookie(once, ports=(1, 1))  # of no known account
+        assert owners_cookie(once, ports=ports(own)) == owners_cookie() != ""
+        assert not owners_cookie(once, ports=ports(own))
 
 
 @pytest.mark.parametrize(
@@ -114,13 +195,15 @@ def test_this_machine_needs_no_sign_in(request_):
     ],
 )
 def test_without_a_sign_in_nobody_else_gets_in(request_):
-    answers = [ask(route, **request_) for route in ROUTES]
+    routes = [f"/?token={owner.token()}", *ROUTES]
+    answers = [ask(route, **request_, cookie=owners_cookie()) for route in routes]
     assert not any(answer.seen for answer in answers)
     assert {answer.status for answer in answers[:-1]} == {403}
 
 
 def test_a_link_from_another_site_opens_the_app_but_no_frame_may_hold_it():
-    answer = ask("/topics", sec_fetch_site="cross-site", sec_fetch_dest="document")
+    followed = {"sec_fetch_site": "cross-site", "sec_fetch_dest": "document"}
+    answer = ask("/topics", **followed, cookie=owners_cookie(**followed))
     assert answer.seen
     assert "frame-ancestors 'self'" in answer.headers["content-security-policy"]
 
@@ -131,7 +214,10 @@ def test_only_loopback_is_loopback(address):
 
 
 def test_with_a_password_everything_is_behind_it(home):
+    before = owners_cookie()
     password.change(SECRET)
+    assert not owners_cookie()
+    assert not ask("/", cookie=before).seen
     cookie = ticket(**OFFICE)
     for place in ({}, OFFICE):
         assert not any(ask(route, **place).seen for route in [*ROUTES, "/oauth2callback"])
@@ -139,7 +225,9 @@ def test_with_a_password_everything_is_behind_it(home):
     assert not ask("ws", **OFFICE, cookie=cookie, origin="http://other.example").seen
     assert not ask("/media/a/_stcore/health", **OFFICE).seen
     assert ask("/media/a1.csv", cookie=cookie).headers["cache-control"] == "no-store"
-    assert not any(SECRET.encode() in path.read_bytes() for path in home.iterdir())
+    assert not any(
+        SECRET.encode() in path.read_bytes() for path in home.iterdir() if path.is_file()
+    )
 
 
 def test_a_ticket_cannot_be_altered_and_ends_with_time_or_a_new_password(monkeypatch):

@@ -1,7 +1,8 @@
-"""However Pith is started, it is not served beyond loopback without a sign-in."""
+"""However Pith is started, it serves only its owner unless there is a sign-in."""
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from benchmarks import generated
 from pith.engine.errors import InputError
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue
+from pith.server import owner
 from pith.workspace import datasets
 from pith.workspace.home import encoders_folder
 from tests.browser.driving import ROOT, free_port
@@ -27,18 +29,19 @@ ELSEWHERE = "127.1"
 
 
 @contextmanager
-def started(*command):
-    with subprocess.Popen([sys.executable, "-m", *command], cwd=ROOT) as server:
+def started(*command, **options):
+    with subprocess.Popen([sys.executable, "-m", *command], cwd=ROOT, **options) as server:
         try:
-            yield
+            yield server
         finally:
             server.terminate()
 
 
 def status(port, route="topics", **headers):
     request = urllib.request.Request(f"http://127.0.0.1:{port}/{route}", headers=headers)
+    browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())  # a new one
     try:
-        with urllib.request.urlopen(request, timeout=60) as response:
+        with browser.open(request, timeout=60) as response:
             return response.status
     except urllib.error.HTTPError as error:
         return error.code
@@ -70,10 +73,31 @@ def test_a_provider_that_would_let_everyone_in_is_refused(tmp_path):
     assert "who may enter" in result.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the stand-in for a browser is a shell script")
+def test_the_link_is_printed_and_the_browser_is_given_one_for_a_single_use(tmp_path):
+    browser, given, port = tmp_path / "browser", tmp_path / "given", free_port()
+    browser.write_text(f'#!/bin/sh\necho "$@" > {given}.part; mv {given}.part {given}\n')
+    browser.chmod(0o700)
+    desktop = {**os.environ, "BROWSER": str(browser), "DISPLAY": "none"}
+    options = {"env": desktop, "stdout": subprocess.PIPE, "text": True}
+    with started("pith", "serve", f"--port={port}", **options) as server:
+        until(given.exists)
+        opened, printed = (
+            line.strip().rpartition(f"http://127.0.0.1:{port}/")[2]
+            for line in (given.read_text(), server.stdout.readline())
+        )
+        assert owner.token() not in opened
+        assert [status(port, link) for link in ("", opened, opened)] == [401, 200, 401]
+        assert [status(port, link) for link in (printed, printed, "_stcore/health")] == [200] * 3
+
+
 def test_the_guard_stands_under_another_server_too():
     port = free_port()
-    with started("uvicorn", "app:app", "--host=127.0.0.1", f"--port={port}"):
-        assert until(lambda: status(port)) == 200
+    flags = ["--host=127.0.0.1", f"--port={port}", "--no-access-log"]
+    with started("uvicorn", "app:app", *flags, stdout=subprocess.PIPE, text=True) as server:
+        assert until(lambda: status(port)) == 401
+        (ending,) = re.findall(r"/(\?\S+)", server.stdout.readline())
+        assert status(port, ending) == 200
         assert status(port, Host="other.example") == 403
         assert status(port, **{"X-Forwarded-For": "192.0.2.7"}) == 403
         assert pith("password", given="a long password\n").returncode == 0
