@@ -8,7 +8,7 @@ from starlette.middleware import Middleware
 
 from pith.engine.errors import InputError
 from pith.pages.parts import literal, navigation, style
-from pith.server import startup
+from pith.server import downloads, startup
 from pith.server.guard import Guard
 
 
@@ -47,4 +47,10 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 
 startup.exit_unless_fit_to_start()
 # With a plain script, a deep link after a restart would run its page without this file.
-app = st.App(main, lifespan=lifespan, middleware=[Middleware(Guard)], on_script_error=explain)
+app = st.App(
+    main,
+    lifespan=lifespan,
+    routes=[downloads.ROUTE],
+    middleware=[Middleware(Guard)],
+    on_script_error=explain,
+)

@@ -9,7 +9,7 @@ import streamlit as st
 from pith import exports
 from pith.engine.errors import InputError
 from pith.exports import sheets
-from pith.pages.parts import context, counting, literal
+from pith.pages.parts import context, counting, download, literal
 from pith.workspace import comparisons, drivers, views
 from pith.workspace.sentiments import as_in_app
 from pith.workspace.setups import SECTIONS
@@ -37,24 +37,24 @@ _READING_THE_FILE = """
 def main() -> None:
     st.title("Export")
     view = context.current_view(shares=True)
-    download = partial(_download, view, counting.choose_questions(view))
+    offer = partial(_offer, view, counting.choose_questions(view))
     st.header("Your file with its codes")
     for place, (name, (kind, about)) in zip(st.columns(len(_MAIN)), _MAIN.items(), strict=True):
         with place, st.container(border=True, height="stretch"):
             st.caption(about)
             st.space("stretch")
-            download(name, f"Download {kind}", primary=True)
+            offer(name, f"Download {kind}", primary=True)
     with st.container(horizontal=True):
         for name, label in _MORE.items():
-            download(name, label)
+            offer(name, label)
     with st.expander("How to read it, and a preview"):
         st.markdown(_READING_THE_FILE)
         _preview(view)
     st.header("Report and slides")
     _choose_contents(view)
     with st.container(horizontal=True, vertical_alignment="center"):
-        download("report.html", "Download report", primary=True)
-        download("report.pptx", "Download slides", primary=True)
+        offer("report.html", "Download report", primary=True)
+        offer("report.pptx", "Download slides", primary=True)
         st.caption("One page that opens offline, or PowerPoint with charts that you can edit.")
 
 
@@ -98,11 +98,10 @@ def _choose_contents(view: View) -> None:
             counting.kept(view, "masked", setup.masked, st.toggle, label, help=about)
 
 
-def _download(
+def _offer(
     shown: View, questions: list[View], name: str, label: str, *, primary: bool = False
 ) -> None:
     def content() -> bytes:
-        # With any edit from another tab.
         setup = replace(as_in_app(views.get(shown.id)).setup, plain_numbers=True)
         first, *others = (views.get(own.id).with_setup(setup) for own in questions)
         return exports.to_bytes(first, name, others)
@@ -114,13 +113,12 @@ def _download(
         literal.note(str(error))
         return
     about = f"-run{view.run_id}.{view.id}" * (len(questions) == 1)
-    st.download_button(
+    download.button(
         label,
-        content,
+        f"download-{name}",
         f"{PurePath(view.dataset.name).stem[:80]}{about}-{name}",
-        on_click="ignore",
+        content,
         type="primary" if primary else "secondary",
-        icon=":material/download:",
     )
 
 

@@ -155,7 +155,7 @@ def _texts_map(
             "x": layout.row_points[:, 0].tolist(),
             "y": layout.row_points[:, 1].tolist(),
         }
-        charts.offer_data(f"map-of-texts-{view.id}-{view.revision}", data)
+        charts.offer_data("map-of-texts", data, f"-{view.id}-{view.revision}")
     if chosen:
         behind.texts(view, rows[sorted(chosen)], "Selected")
 

@@ -6,7 +6,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from pith.exports import tables
-from pith.pages.parts import behind, context, counting, literal, tones
+from pith.pages.parts import behind, context, counting, download, literal, tones
 from pith.workspace import comparisons, crosstabs, explorer, setups, views
 from pith.workspace.crosstabs import Filter
 from pith.workspace.sentiments import as_in_app
@@ -113,14 +113,13 @@ def _offer_workbook(view: View, only: Filter, pooled: bool) -> None:
         tables.write_tables(sink, [crosstabs.crosstab(own, only) for own in each])
         return sink.getvalue()
 
-    st.download_button(
+    download.button(
         "Download the workbook",
-        workbook,
+        "download-tables",
         f"{PurePath(view.dataset.name).stem[:80]}-tables.xlsx",
+        workbook,
         help="A sheet like this table for each question of the file.",
-        on_click="ignore",
         type="primary",
-        icon=":material/download:",
     )
 
 

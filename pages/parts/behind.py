@@ -13,7 +13,7 @@ from pith.engine.coding import Coding
 from pith.engine.coding.predictions import Status
 from pith.engine.coding.sentiment import Tone
 from pith.engine.vectors import NONE
-from pith.pages.parts import literal, style, tab
+from pith.pages.parts import download, literal, style, tab
 from pith.workspace.views import View
 
 MOST_ROWS = 500
@@ -133,13 +133,6 @@ def without_topic(coding: Coding, row: int) -> str:
 
 def csv_button(columns: Callable[[], Mapping[str, Any]], name: str, key: str, about: str) -> None:
     """`columns` is called only on a click. The file is `name`.csv."""
-    st.download_button(
-        "CSV",
-        lambda: to_csv(columns()),
-        f"{name}.csv",
-        key=key,
-        help=about,
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
+    download.button(
+        "CSV", key, f"{name}.csv", lambda: to_csv(columns()), help=about, type="tertiary"
     )

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pith.charts.shapes import NEUTRAL, Chart, hover, plain, tint
-from pith.pages.parts import behind
+from pith.pages.parts import behind, download, tab
 from pith.workspace.views import View
 
 _CONFIG = {"displayModeBar": False}
@@ -126,7 +126,10 @@ def ranked_bars(
 
     # Outlining the bar changes the figure, which clears Plotly's selection for the next click.
     clicked: int | None = st.session_state.pop(just_clicked, None)
-    clicked = clicked if clicked in range(len(bars)) else None
+    forms = tab.this().forms
+    if clicked is None and download.is_just_clicked():  # perhaps of the texts behind that bar
+        clicked = forms.get(just_clicked)
+    clicked = forms[just_clicked] = clicked if clicked in range(len(bars)) else None
     most = most or max(bar.value for bar in bars) or 1
     figure = _figure(bars, chosen if clicked is None else clicked, characters, most)
     height = ROW_PIXELS * len(bars) + 10

@@ -10,7 +10,7 @@ from pith.engine.codebook.file import SUFFIX
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.jobs import queue, sentiments
-from pith.pages.parts import counting, literal, navigation, tab, tones
+from pith.pages.parts import counting, download, literal, navigation, tab, tones
 from pith.workspace import codebooks, runs, views
 from pith.workspace.sentiments import as_in_app
 from pith.workspace.views import View
@@ -211,13 +211,12 @@ def _await_a_run() -> None:
 
 
 def codebook_button(run: runs.RunRecord, *, primary: bool = False) -> None:
-    st.download_button(
+    download.button(
         "Download the codebook",
-        lambda: codebooks.to_file(codebooks.current(run.id)),  # as it stands at the click
+        "download-codebook",
         f"{PurePath(run.source).stem[:80]}-run{run.id}{SUFFIX}",
-        on_click="ignore",
+        lambda: codebooks.to_file(codebooks.current(run.id)),
         type="primary" if primary else "secondary",
-        icon=":material/download:",
     )
 
 

@@ -40,9 +40,9 @@ def kept(
     turn += value not in (seen, st.session_state.get(f"{field}-{turn}", seen))
     forms[field], key = (turn, value), f"{field}-{turn}"
 
-    def changed() -> None:
+    def store(shown: Any) -> None:
         try:
-            setups.change(view.dataset_id, **{name: stored(st.session_state[key])})
+            setups.change(view.dataset_id, **{name: stored(shown)})
         except InputError as error:
             tab.this().outcome, forms[field] = error, (turn + 1, value)
 
@@ -50,7 +50,13 @@ def kept(
         more["index"] = list(own[1]).index(value)
     else:
         more["default" if len(own) > 1 else "value"] = value
-    widget(*own, key=key, on_change=changed, **more)
+    shown = widget(*own, key=key, on_change=lambda: store(st.session_state[key]), **more)
+    # A click right after a change stops that change's callback, or overtakes it.
+    if is_behind := shown not in (value, forms.get(key, shown)):
+        store(shown)
+    forms[key] = shown
+    if is_behind:
+        st.rerun()
 
 
 def kept_column(

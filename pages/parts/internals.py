@@ -1,15 +1,10 @@
 """What Pith needs of Streamlit beyond its public API. Each has a test that depends on it."""
 
-import sys
 from collections.abc import Callable
 from typing import cast
 
-from streamlit.runtime import fragment, memory_media_file_storage
+from streamlit.runtime import fragment
 from streamlit.runtime.scriptrunner_utils.script_run_context import get_script_run_ctx
-
-# Past this size Streamlit knows a download by a few samples of it, and would serve an earlier
-# export in place of one that differs in a single code.
-memory_media_file_storage._PARTIAL_HASH_THRESHOLD = sys.maxsize  # type: ignore[misc]
 
 
 def forget_fragments() -> None:

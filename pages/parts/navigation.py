@@ -88,11 +88,14 @@ def showing(page: st.Page) -> Iterator[None]:
     if here.page != page.title or internals.is_back_or_forward():
         here.page, here.asked, here.answered = page.title, address, set()
         here.seen, here.delivered = {}, {}
+        here.download_clicks.clear()
+    clicks = set(here.download_clicks)
     drawn: dict[str, Any] = {}
     here.drawn = drawn
     st.html(_ONE_STEP_A_CLICK, unsafe_allow_javascript=True)
     yield
     here.delivered = drawn  # what a rerun draws before it is cut short may never be sent
+    here.download_clicks -= clicks  # a choice took their buttons away
 
 
 def go(page: str, **parameters: object) -> NoReturn:

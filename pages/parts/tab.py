@@ -10,6 +10,7 @@ from pith.engine.errors import InputError
 from pith.workspace.views import View
 
 if TYPE_CHECKING:
+    from pith.server.downloads import Download
     from pith.workspace.codebooks import Codebook
 
 MOST_LISTED = 1000
@@ -28,6 +29,10 @@ class Tab:
     changes: int = 0  # made here. Widgets start afresh after these, never after another tab's
     seen: dict[int, "Codebook"] = field(default_factory=dict)  # what offers were drawn from
     forms: dict[str, Any] = field(default_factory=dict)  # ticks, and how often a form was used
+
+    download_clicks: set[str] = field(default_factory=set)  # keys of buttons yet to be drawn again
+    last_download_click: str = ""
+    downloads: dict["Download", str] = field(default_factory=dict)  # each with its button's key
 
     watched: set[int] = field(default_factory=set)  # jobs whose result is awaited
     has_seen_jobs: bool = False

@@ -246,7 +246,7 @@ class Guard:
                 answer = await self._instead_of_the_app(request, cookies) or self._app
             except InputError as error:
                 answer = PlainTextResponse(str(error), 403)
-            await answer(scope, receive, _with_headers(request, send, cookies))
+            await answer(scope, receive, _with_headers(send, cookies))
         elif scope["type"] == "websocket":
             await self._websocket(HTTPConnection(scope), receive, send)
         else:
@@ -317,13 +317,11 @@ def _route(request: Request) -> str:
     return path.removeprefix(f"/{base}") if base else path
 
 
-def _with_headers(request: Request, send: Send, cookies: list[str]) -> Send:
+def _with_headers(send: Send, cookies: list[str]) -> Send:
     async def sending(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
             headers.update(_HEADERS)
-            if _route(request).startswith("/media/"):
-                headers["Cache-Control"] = "no-store"
             for cookie in cookies:
                 headers.append("Set-Cookie", cookie)
         await send(message)

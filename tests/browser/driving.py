@@ -142,7 +142,8 @@ def upload(page, path):
     settle(page)
 
 
-def download(page, label):
-    with page.expect_download(timeout=60_000) as pending:
-        page.get_by_role("button", name=label).first.click()
+def download(place, label):
+    """`place` is a page, or a part of one."""
+    with getattr(place, "page", place).expect_download(timeout=60_000) as pending:
+        place.get_by_role("button", name=label).first.click()
     return Path(pending.value.path()).read_bytes()

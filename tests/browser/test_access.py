@@ -110,7 +110,7 @@ def expect_page(page, title):
 def download_address(page):
     with page.expect_download(timeout=60_000) as pending:
         page.get_by_role("button", name="Download CSV").click()
-    assert "/media/" in pending.value.url
+    assert "/download/" in pending.value.url
     return pending.value.url
 
 
@@ -119,9 +119,14 @@ def test_the_link_lets_its_browser_in_and_no_other(app, browser, page):
     expect_page(page, "Export")
     assert page.url == f"{app.url}/export?run=1"
     address = download_address(page)
+    for title in ("Train", "Data"):  # any rerun, like a job's timer, clears Streamlit's own store
+        page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        expect_page(page, title)
+        settle(page)
+    assert page.request.get(address).status == 200
     with browser.new_context() as window:
         stranger = window.new_page()
-        stranger.goto(page.url)
+        stranger.goto(f"{app.url}/export?run=1")
         expect_page(stranger, "Open Pith by its link")
         assert not stranger.evaluate(OPEN_SOCKET, app.url)
         assert window.request.get(address).status == 401

@@ -102,6 +102,8 @@ def test_each_page_of_each_family(page, explored, view_of, model):
     click_mark(page, bar(page, "words", 0))
     holding = sum(word in text.split() for text in view.texts(coding.rows_of(column)))
     expect(heading(page)).to_contain_text(re.compile(f"“{word}” in this topic · {holding} text"))
+    behind = download(page.locator(".st-key-revealed-term"), "CSV").decode()
+    assert len(behind.splitlines()) == 1 + holding
     enter(page, "Try a sentence", "the mouldy bananas")
     expect(page.locator(".pith-explained mark").last).to_have_text("bananas")
 
@@ -130,7 +132,9 @@ def test_search_and_filters(page, explored, view_of):
     expect(heading(page)).to_have_text("300 of 300 rows")
     enter(page, "Search", "no such words")
     expect(page.get_by_text("No text matches")).to_be_visible()
-    enter(page, "Search", "MELON")
+    enter(page, "Search", "courier")
+    page.get_by_role("textbox", name="Search").fill("MELON")  # and no Enter
+    assert len(downloaded(page)) == sum("melon" in row[AWKWARD_COLUMN] for row in rows)
     select(page, "Other columns", "region")
     page.keyboard.press("Escape")
     select(page, "region", "**x**")

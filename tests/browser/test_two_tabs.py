@@ -173,6 +173,10 @@ def test_an_open_export_gives_the_codes_as_they_stand_at_the_click(
     assert names()[30] == "Name A"
     elsewhere(view, e.Rename(6, "Name B"))
     assert names()[30] == "Name B"
+    for title in ("Typed, not entered", "And typed again"):
+        page.get_by_role("textbox", name="Title").fill(title)
+        assert title.encode() in download(page, "Download report")
+    assert views.get(view.id).setup.title == title
 
     datasets.delete(view.dataset_id)
     visit(page, f"{explored.url}/codebook?run={view.run_id}")
