@@ -70,10 +70,10 @@ def _search_box() -> tuple[str, bool]:
             placeholder='Words that must all be there; "in quotes" for a whole word or phrase'
             if st.session_state.get("search-by") != BY_MEANING
             else "Describe what you are looking for",
-            key="search",
-            bind="query-params",
+            autocomplete="off",
             icon=":material/search:",
             label_visibility="collapsed",
+            **navigation.off_the_address("search"),
         )
         way = st.segmented_control(
             "Search by",
@@ -116,8 +116,8 @@ def _likes(view: View, extra: dict[str, Any]) -> np.ndarray:
 
 def _offer_topic(view: View, query: str, by_meaning: bool) -> None:
     start = {"example": query} if by_meaning else {"keywords": as_keyword(query)}
-    address = context.address(view)
-    navigation.link("codebook", "Make this a topic", section="Add a topic", **start, **address)
+    address = context.address(view) | navigation.hand_on(start)
+    navigation.link("codebook", "Make this a topic", section="Add a topic", **address)
 
 
 def _ordered(view: View, rows: np.ndarray) -> np.ndarray:

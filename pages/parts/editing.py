@@ -30,7 +30,7 @@ __all__ = ["confirm_delete"]  # programs written for 0.1 import it from here
 MOST_PIECES = 6
 
 CLOSENESS = 0.55
-_FROM_A_SEARCH = {"keywords": "keywords", "example": "examples"}  # in the address, and in the form
+_FROM_A_SEARCH = {"keywords": "keywords", "example": "examples"}  # in the link, and in the form
 
 
 def topic_actions(view: View, column: int, *, undo: bool = True) -> None:
@@ -180,8 +180,6 @@ def new_topic(view: View) -> None:
 
     def empty() -> None:
         forms["topics-added"] += 1
-        for name in _FROM_A_SEARCH:
-            navigation.set_in_url(name, None)
 
     with found:
         if not any(_entries(key)):

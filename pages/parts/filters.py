@@ -54,10 +54,9 @@ def choose(view: View) -> Filtered:
         "Other columns",
         list(others),
         format_func=lambda position: others[position].label,
-        key=f"filter-columns-{view.id}",
-        bind="query-params",
         placeholder="Show and filter by…",
         disabled=not others,
+        **navigation.off_the_address(f"filter-columns-{view.id}"),
     )
     kept = np.ones(view.dataset.rows, bool)
     status = next((status for status in Status if status.label == label), None)
@@ -97,12 +96,13 @@ def _by_column(view: View, column: Column) -> np.ndarray | bool:
             label,
             values,
             format_func=lambda value: value or "(blank)",
-            key=key,
-            bind="query-params",
             placeholder="Any",
+            **navigation.off_the_address(key),
         )
         return not chosen or search.with_values(view.cells.column(column.position), chosen)
-    query = st.text_input(label, key=key, bind="query-params", placeholder="Contains…")
+    query = st.text_input(
+        label, placeholder="Contains…", autocomplete="off", **navigation.off_the_address(key)
+    )
     return explorer.with_words(view, column.position, query)
 
 
@@ -111,7 +111,7 @@ def _by_days(days: np.ndarray, label: str, key: str) -> np.ndarray | bool:
     if not isinstance(first, date) or not isinstance(last, date):
         return True
     chosen = st.date_input(
-        label, (first, last), first, last, key, format="YYYY-MM-DD", bind="query-params"
+        label, (first, last), first, last, format="YYYY-MM-DD", **navigation.off_the_address(key)
     )
     if len(chosen) < 2 or chosen == (first, last):
         return True
@@ -127,9 +127,8 @@ def _by_numbers(numbers: np.ndarray, label: str, key: str) -> np.ndarray:
             f"{label} {end}",
             value=None,
             format="%g",
-            key=f"{key}-{end}",
-            bind="query-params",
             placeholder=hint,
+            **navigation.off_the_address(f"{key}-{end}"),
         )
         if limit is not None:
             kept &= within(numbers, limit)

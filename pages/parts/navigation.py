@@ -2,6 +2,9 @@
 
 An address counts on arrival only. After that the boxes on the page are the truth, and the address
 follows them: it trails the page by a round trip, so a quick click still brings the old one.
+
+A browser keeps its addresses, and may sync them. So they hold ids and Pith's own words, and nothing
+that was typed or that a file holds.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -41,6 +44,8 @@ _SCREENS = {
         ("compare", "Compare runs", "compare_arrows"),
     ],
 }
+
+_TYPED = "typed"  # in an address, the number under which this tab has what a link hands on
 
 # Streamlit adds an entry to the browser's history for every parameter that is set, and for a link
 # one more, with the old page and the new parameters. Back should undo what the user did.
@@ -86,7 +91,10 @@ def showing(page: st.Page) -> Iterator[None]:
     """Around every page. Takes note of the address, if that is what led to this rerun."""
     here, address = tab.this(), st.query_params.to_dict()
     if here.page != page.title or internals.is_back_or_forward():
-        here.page, here.asked, here.answered = page.title, address, set()
+        if here.drawn_page != page.title and not internals.is_back_or_forward():
+            here.visits[page.title] += 1
+        typed = here.typed.get(address.get(_TYPED, ""), {})
+        here.page, here.asked, here.answered = page.title, address | typed, set()
         here.seen, here.delivered = {}, {}
         here.download_clicks.clear()
     clicks = set(here.download_clicks)
@@ -95,6 +103,7 @@ def showing(page: st.Page) -> Iterator[None]:
     st.html(_ONE_STEP_A_CLICK, unsafe_allow_javascript=True)
     yield
     here.delivered = drawn  # what a rerun draws before it is cut short may never be sent
+    here.drawn_page = page.title
     here.download_clicks -= clicks  # a choice took their buttons away
 
 
@@ -108,6 +117,20 @@ def link(page: str, label: str, **parameters: object) -> None:
     """To another page. Within a page, only `go` counts as arriving."""
     icon = ":material/arrow_forward:"
     st.page_link(path(page), label=label, icon=icon, query_params=_as_text(parameters))
+
+
+def hand_on(typed: dict[str, str]) -> dict[str, str]:
+    """Parameters for a link whose page can `take` what was `typed`, though no address shows it."""
+    known = tab.this().typed
+    number = next((key for key, own in known.items() if own == typed), str(len(known) + 1))
+    known[number] = typed
+    return {_TYPED: number}
+
+
+def off_the_address(name: str) -> dict[str, Any]:
+    """Arguments for a widget with the analyst's text. Back finds it as it was; a link, empty."""
+    here = tab.this()
+    return {"key": f"{name}-{here.visits[here.page or '']}", "persist_state": "session"}
 
 
 def take(name: str) -> str | None:

@@ -1,5 +1,6 @@
 """What one browser tab remembers between reruns, such as the texts that were unticked."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,9 @@ MOST_LISTED = 1000
 class Tab:
     page: str | None = None
     asked: dict[str, str] = field(default_factory=dict)  # by the address that led here
+    typed: dict[str, dict[str, str]] = field(default_factory=dict)  # what links hand on, by number
+    visits: Counter[str] = field(default_factory=Counter)  # of each page, other than by Back
+    drawn_page: str | None = None  # the last that ran to its end
     answered: set[str] = field(default_factory=set)  # the names in it that a box has taken up
     chosen: dict[str, Any] = field(default_factory=dict)  # by each box, from page to page
     drawn: dict[str, Any] = field(default_factory=dict)  # each box's options, in this rerun

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -27,6 +28,8 @@ def drawn(page, key, expression):
 
 
 def test_texts_shows_a_clicks_result_and_back_finds_the_search(explored, view, page):
+    addresses = []
+    page.on("framenavigated", lambda frame: addresses.append(frame.url))
     visit(page, f"{explored.url}/texts?run={view.run_id}")
     select(page, "Other columns", "rating")
     page.keyboard.press("Escape")
@@ -45,7 +48,14 @@ def test_texts_shows_a_clicks_result_and_back_finds_the_search(explored, view, p
     settle(page)
     page.go_back()
     expect(page.get_by_role("textbox", name="Search")).to_have_value("melon")
-    expect(page.get_by_role("combobox", name="rating")).to_be_visible()
+    select(page, "rating", "3")
+    page.keyboard.press("Escape")
+    open_page(page, "Codebook")
+    open_page(page, "Texts")
+    expect(page.get_by_role("textbox", name="Search")).to_have_value("")
+    named = {name for own in addresses for name in parse_qs(urlsplit(own).query)}
+    assert named - {"coding", "topic"} == {"run", "section", "typed"}  # those two come and go
+    assert not any("melon" in own for own in addresses)
 
 
 def test_a_cells_texts_come_into_view_and_a_pager_shows_every_page(explored, view, page):
