@@ -9,7 +9,7 @@ from pith.engine.errors import InputError
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.jobs import queue, supervisor
 from pith.jobs.queue import DONE
-from pith.pages.parts import behind, charts, context, editing, job_cards, literal, navigation
+from pith.pages.parts import behind, charts, context, editing, job_cards, literal, navigation, tab
 from pith.workspace import codebooks, comparisons, datasets, runs, views
 from pith.workspace.views import View
 
@@ -28,7 +28,8 @@ def main() -> None:
     coded = [own for own in every if own.columns[0].id == own.id]
     with st.expander("Code another file with this codebook", expanded=len(coded) < 2):
         _start(run, view)
-    if _pending():
+    if pending := _pending():
+        tab.this().waves |= {job.id for job in pending}
         _follow(run.id, len(every))
     if len(coded) > 1:
         _new_themes(_compare(coded))
@@ -67,7 +68,7 @@ def _start(run: runs.RunRecord, view: View | None) -> None:
     due = {run_id: own for run_id, own in columns.items() if own}
     if st.button("Code this file", f"code-{run.id}", type="primary", disabled=not due):
         for run_id, (first, *further) in due.items():
-            queue.start_coding(run_id, dataset, first, further)
+            tab.this().waves.add(queue.start_coding(run_id, dataset, first, further))
         navigation.go("waves", run=run.id)
 
 
@@ -100,6 +101,7 @@ def _choose_columns(run: runs.RunRecord, dataset: datasets.Dataset, *, is_first:
 @st.fragment(run_every=job_cards.REFRESH_SECONDS)
 def _follow(run_id: int, known: int) -> None:
     if len(views.listed(run_id)) != known:
+        navigation.set_in_url("coding", None)  # as on arriving, when the new wave is taken up
         st.rerun()
     for job in _pending():
         job_cards.card(job)

@@ -85,8 +85,8 @@ def current() -> _Entry:
     }
     asked_file, file_before = (entries[k].file if k in entries else None for k in (asked, before))
     with st.sidebar:
-        wanted = asked_file, st.session_state.get(_FILE_BOX), file_before, *labels
-        file = navigation.box("File", labels, _FILE_BOX, wanted)
+        ranked = asked_file, st.session_state.get(_FILE_BOX), file_before, _latest_file(entries)
+        file = navigation.box("File", labels, _FILE_BOX, ranked)
         own = {key: entry for key, entry in entries.items() if entry.file == file}
         box = f"question-{file}"
         same_run = (key for key, entry in own.items() if entry.run.id == before_run)
@@ -115,17 +115,34 @@ def _entries() -> dict[int | None, _Entry]:
     return entries
 
 
+def _latest_file(entries: dict[int | None, _Entry]) -> int:
+    """The last that the newest run has coded."""
+    newest = next(iter(entries.values())).run.id
+    return [entry.file for entry in entries.values() if entry.run.id == newest][-1]
+
+
 def _asked(
     entries: dict[int | None, _Entry], before: int | None, shown_run: int | None
 ) -> int | None:
     """The entry that the address asks for. Warns if its run, or the one on show, has gone."""
+    is_arriving = navigation.is_arriving("coding")
     run, coding = (navigation.take_number(name) for name in ("run", "coding"))
+    if is_arriving and not coding:  # never within a page, where the analyst may be at work
+        coding = _new_wave(entries, run or shown_run)
     meant = run or (shown_run if _FILE_BOX in tab.this().delivered else None)
     if meant and all(entry.run.id != meant for entry in entries.values()):
         st.warning(f"Run {meant} no longer exists, so another is shown.")
     own = [key for key, entry in entries.items() if run in (entry.run.id, None)]
     wanted = (coding, before, *own) if run else (coding,)
     return next((key for key in wanted if key in own), None)
+
+
+def _new_wave(entries: dict[int | None, _Entry], run_id: int | None) -> int | None:
+    """A run's coding of the next wave, if this tab has waited for it. It is given once."""
+    here = tab.this()
+    done = [job for job in map(queue.get, sorted(here.waves)) if job and job.coding_id in entries]
+    here.waves -= {job.id for job in done}
+    return next((job.coding_id for job in done[::-1] if job.request["run_id"] == run_id), None)
 
 
 def _labels(entries: dict[int | None, _Entry]) -> dict[int | None, str]:

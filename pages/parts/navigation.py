@@ -141,6 +141,11 @@ def take(name: str) -> str | None:
     return asked
 
 
+def is_arriving(name: str) -> bool:
+    """Whether the page has yet to `take` this name."""
+    return name not in tab.this().answered
+
+
 def take_number(name: str) -> int | None:
     return _number(take(name))
 

@@ -39,6 +39,7 @@ class Tab:
     downloads: dict["Download", str] = field(default_factory=dict)  # each with its button's key
 
     watched: set[int] = field(default_factory=set)  # jobs whose result is awaited
+    waves: set[int] = field(default_factory=set)  # jobs that code a next wave, until it is shown
     has_seen_jobs: bool = False
     opened: set[int] = field(default_factory=set)  # codings that have been shown
 

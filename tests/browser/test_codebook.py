@@ -121,13 +121,22 @@ def test_from_a_survey_to_its_next_wave(window, server, tmp_path):
     press(page, "Add as a new topic")
     expect(page.get_by_text("gave a reason (68), 0 uncertain")).to_be_visible()
 
-    page.get_by_role("link", name="Export this wave").click()
+    expect(page.get_by_role("link", name="Export this wave")).to_have_attribute(
+        "href", re.compile("coding=2")
+    )
+    other = window.new_page()
+    visit(other, f"{server.url}/export")
+    expect(other.get_by_role("combobox", name="File")).to_have_value("second.csv")
+    other.close()
+    open_page(page, "Export")
     exported = download(page, "Download CSV").decode("utf-8-sig")
     ids = {row[QUESTION]: row["topic_ids"] for row in csv.DictReader(io.StringIO(exported))}
     assert (ids["webinars, booths"], ids["webinars, stickers"], ids["n/a"]) == ("1|2", "1|6", "")
     assert {ids[text] for text in NEW} == {"7"}
 
+    select(page, "File", "first.csv")
     open_page(page, "Codebook")
+    expect(page.get_by_role("combobox", name="File")).to_have_value("first.csv")
     section(page, "Save or delete")
     (tmp_path / "book.pith").write_bytes(download(page, "Download the codebook"))
     open_page(page, "Next wave")
