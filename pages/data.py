@@ -1,7 +1,6 @@
 """Data: add a file, check how it was read, and keep or delete it."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Literal
 
 import pyarrow as pa
@@ -11,8 +10,8 @@ from pith.engine.errors import InputError
 from pith.engine.tables import Column, ReadOptions, doubt_about
 from pith.engine.text.markup import readable
 from pith.engine.training.recipe import Recipe
-from pith.jobs import queue, supervisor
-from pith.pages.parts import literal, navigation, reading, starting, tab
+from pith.jobs import supervisor
+from pith.pages.parts import literal, navigation, reading, starting
 from pith.workspace import datasets
 
 PREVIEW_ROWS = 200
@@ -79,23 +78,16 @@ def _offer_sample() -> None:
     st.caption("About 800 synthetic comments on a grocery service, with dates, regions and scores.")
     if st.button("Try the sample", icon=":material/science:"):
         sample = datasets.add_sample()
-        _train(sample, [datasets.require_text_column(sample.text_column)], Recipe())
+        _train(
+            sample, datasets.require_text_column(sample.text_column), Recipe(), starting.Further()
+        )
 
 
 def _train(
-    dataset: datasets.Dataset, columns: list[int], recipe: Recipe, *, one_codebook: bool = False
+    dataset: datasets.Dataset, text_column: int, recipe: Recipe, further: starting.Further
 ) -> None:
-    """`recipe` was chosen for the first column. Others with a run of their own get the defaults."""
-    date_column, (first, *others) = datasets.default_date_column(dataset.columns), columns
-    start = partial(queue.start_training, dataset, date_column=date_column)
-    watched = tab.this().watched
-    watched.add(start(first, recipe, further_columns=others if one_codebook else ()))
-    for position in () if one_codebook else others:
-        try:
-            watched.add(start(position, Recipe()))
-        except InputError as error:
-            tab.this().outcome = InputError(f"“{dataset.columns[position].label}”: {error}")
-    navigation.go("train", dataset=dataset.id, column=first + 1)
+    starting.start(dataset, text_column, recipe, further)
+    navigation.go("train", dataset=dataset.id, column=text_column + 1)
 
 
 def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
@@ -131,7 +123,7 @@ def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
 def _offer_actions(
     dataset: datasets.Dataset, text_column: int, recipe: Recipe, is_stand_in: bool
 ) -> None:
-    others, one_codebook = starting.further_questions(dataset, text_column)
+    further = starting.further_questions(dataset, text_column)
     with st.container(horizontal=True):
         start = st.button("Find topics", type="primary", icon=":material/play_arrow:")
         if st.button("Choose settings first"):
@@ -140,7 +132,7 @@ def _offer_actions(
             _confirm_delete(dataset)
     if start and not is_stand_in:
         try:
-            _train(dataset, [text_column, *others], recipe, one_codebook=one_codebook)
+            _train(dataset, text_column, recipe, further)
         except InputError as error:
             literal.error(error)
 

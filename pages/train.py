@@ -9,7 +9,6 @@ from pith.engine.errors import InputError
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
 from pith.engine.training.recipe import Recipe
 from pith.jobs import forecasts, supervisor
-from pith.jobs.queue import start_training
 from pith.pages.parts import job_cards, literal, navigation, starting, tab
 from pith.workspace import datasets
 
@@ -48,6 +47,7 @@ def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
     )
     st.caption(MODELS[model].when)
     cleaning = starting.choose_cleaning(dataset, text_column)
+    further = starting.further_questions(dataset, text_column)
     start = st.button("Find topics", type="primary", icon=":material/play_arrow:")
     outcome = st.container()
 
@@ -72,25 +72,20 @@ def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
         model, topics, granularity, settings, preprocessing=preprocessing, **machinery, **guided
     )
     forecast = forecasts.of_training(datasets.cells(dataset.id).column(text_column), recipe)
-    outcome.caption(f"This should take {forecast}.")
+    outcome.caption(
+        f"{'The first question' if further.columns else 'This'} should take {forecast}."
+    )
     if recipe.device != "cpu" and (advice := hardware.unused_gpu()):
         with outcome:
             literal.note(advice)
     if start and not is_stand_in:
-        date_column = datasets.default_date_column(dataset.columns)
         try:
-            job_id = start_training(
-                dataset,
-                text_column,
-                recipe,
-                date_column=date_column,
-                label_column=label_column,
-                coded_columns=coded,
-            )
-            tab.this().watched.add(job_id)
+            starting.start(dataset, text_column, recipe, further, label_column, coded)
         except InputError as error:
             with outcome:
                 literal.error(error)
+        if tab.this().outcome:  # a further question was refused
+            st.rerun()
 
 
 if __name__ == "__main__":

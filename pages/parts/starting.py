@@ -1,9 +1,9 @@
-"""The choices that go into a run."""
+"""The choices that go into a run, and starting it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -15,13 +15,51 @@ from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training import categories
 from pith.engine.training.recipe import MAX_SEED, MAX_TOPICS, Recipe
 from pith.jobs import queue
-from pith.pages.parts import literal, navigation, reading
+from pith.pages.parts import literal, navigation, reading, tab
 from pith.workspace import datasets
 from pith.workspace.home import encoder_names, word_vector_names
 
 GRANULARITY = {"Far fewer": 0.4, "Fewer": 0.65, "Suggested": 1.0, "More": 1.5, "Far more": 2.3}
 FEW_QUESTIONS = 4
 LONG_NAME = 45  # characters; a box may cut this off, so it is also written out below
+
+
+class Further(NamedTuple):
+    """The other questions that are coded along with one."""
+
+    columns: Sequence[int] = ()
+    one_codebook: bool = False
+
+
+def start(
+    dataset: datasets.Dataset,
+    text_column: int,
+    recipe: Recipe,
+    further: Further,
+    label_column: int | None = None,
+    coded_columns: Sequence[int] = (),
+) -> None:
+    """A question with a run of its own shares the settings, but not what fits the first alone."""
+    if coded_columns and further.one_codebook:
+        raise InputError("Your codes are those of one column. Switch off “One codebook for all”.")
+    here, date_column = tab.this(), datasets.default_date_column(dataset.columns)
+    enqueue = partial(queue.start_training, dataset, date_column=date_column)
+    pooled, apart = (further.columns, ()) if further.one_codebook else ((), further.columns)
+    here.watched.add(
+        enqueue(
+            text_column,
+            recipe,
+            label_column=label_column,
+            coded_columns=coded_columns,
+            further_columns=pooled,
+        )
+    )
+    shared = replace(recipe, preprocessing=None, categories=(), keep_to_list=False)
+    for position in apart:
+        try:
+            here.watched.add(enqueue(position, shared))
+        except InputError as error:
+            here.outcome = InputError(f"“{dataset.columns[position].label}”: {error}")
 
 
 def choose_file(
@@ -51,26 +89,34 @@ def choose_text_column(dataset: datasets.Dataset) -> int:
     return number - 1
 
 
-def further_questions(dataset: datasets.Dataset, text_column: int) -> tuple[list[int], bool]:
-    """The file's other open questions that are ticked, and whether all share one codebook."""
+def further_questions(dataset: datasets.Dataset, text_column: int) -> Further:
+    """The ticks are remembered for each first question, from page to page."""
     others = [column for column in dataset.of_kind("text") if column.position != text_column]
     if not others:
-        return [], False
+        return Further()
     label = f"Also code: {literal.counted(len(others), 'more open question')} in this file"
-    with st.expander(label, expanded=len(others) <= FEW_QUESTIONS):
+    key, forms = f"also-{dataset.id}-{text_column}", tab.this().forms
+    with st.expander(label, expanded=len(others) <= FEW_QUESTIONS or key in forms):
         ticked = [
             column.position
             for column in others
             if st.checkbox(
                 literal.markdown(shapes.shortened(column.title, 250)),
-                key=f"also-{dataset.id}-{column.position}",
+                key=f"{key}-{column.position}",
+                persist_state="session",
             )
         ]
-        return ticked, bool(ticked) and st.toggle(
+        if not ticked:
+            return Further()
+        forms[key] = True  # so that no page folds a tick out of sight
+        one_codebook = st.toggle(
             "One codebook for all",
+            key=f"{key}-pooled",
+            persist_state="session",
             help="For columns that answer one question, such as a first and a second mention. "
-            "Otherwise each gets topics of its own.",
+            "Otherwise each gets topics of its own, with the same model and settings.",
         )
+    return Further(ticked, one_codebook)
 
 
 def choose_column(label: str, offered: list[Column], key: str, **details: Any) -> int | None:

@@ -14,6 +14,18 @@ from tests.generated import fit, without_a_map_job
 from tests.surveys import write_tracker
 
 
+def take_back_jobs():
+    """Each one's column, further columns and topics. Other journeys wait for a worker."""
+    jobs = queue.listed()
+    for job in jobs:
+        queue.cancel(job.id)
+        queue.dismiss(job.id)
+    asked = [job.request for job in jobs]
+    return sorted(
+        (r["text_column"], r.get("further_columns"), r["recipe"]["topics"]) for r in asked
+    )
+
+
 def test_from_a_tracker_to_its_slides(window, page, server, tmp_path):
     path = write_tracker(tmp_path / "tracker.sav")
     visit(page, server.url)
@@ -24,9 +36,16 @@ def test_from_a_tracker_to_its_slides(window, page, server, tmp_path):
     settle(page)
     press(page, "Find topics")
     expect(page.locator("h1").first).to_contain_text("Train")
-    assert sorted(job.request["text_column"] for job in queue.listed()) == [5, 6]
-    for job in queue.listed():  # other journeys wait for a worker
-        queue.cancel(job.id)
+    assert take_back_jobs() == [(5, None, None), (6, None, None)]
+    open_page(page, "Data")
+    press(page, "Choose settings first")
+    expect(page.locator("h1").first).to_contain_text("Train")
+    page.get_by_role("spinbutton", name="Or exactly").fill("4")
+    press(page, "Find topics")
+    assert take_back_jobs() == [(5, None, 4), (6, None, 4)]
+    page.get_by_text("One codebook for all").click()
+    press(page, "Find topics")
+    assert take_back_jobs() == [(5, [6], 4)]
     for question in ("Dislikes", "Likes"):
         without_a_map_job(fit(path, question, model="lda", settings={"epochs": 2}).run_id)
 
