@@ -21,6 +21,7 @@ from pith.storage import files
 
 SCHEMA = "0004"  # the newest revision in migrations/versions
 MIGRATIONS = Path(__file__).parent / "migrations"
+OLDEST_SQLITE = (3, 35)  # for RETURNING
 WAIT_SECONDS = 60
 LOG_WAIT_SECONDS = 1  # writers wait while the log is being emptied
 LOG_BYTES = 64 * 2**20  # what a large write may leave of the write-ahead log
@@ -49,6 +50,7 @@ class Database:
     """The file as it was when opened. What was computed from it goes with it; see `is_current`."""
 
     def __init__(self, path: Path) -> None:
+        require_sqlite()
         self.path = path
         self.caches: dict[object, object] = {}
         try:
@@ -135,6 +137,16 @@ class Database:
         self._watcher.close()
 
 
+def require_sqlite() -> None:
+    """It comes with Python or the system, so no package's requirements can ask for it."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise InputError(
+            f"Pith needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this Python has "
+            f"{sqlite3.sqlite_version}. Install Pith with a Python that brings its own SQLite, "
+            "such as uv's or conda's, or upgrade the system's."
+        )
+
+
 def outdate_caches(session: Session) -> None:
     """Once this transaction commits, no open `Database` is current, in any process."""
     connection = session.connection()
@@ -196,6 +208,7 @@ def copy(path: Path, target: Path) -> None:
 @contextmanager
 def snapshot(path: Path, folder: Path) -> Iterator[Path]:
     """A copy of a database as it is at one moment, in a scratch folder under `folder`."""
+    require_sqlite()
     with files.scratch(folder) as drafts:
         draft = drafts / "snapshot.db"
         draft.touch(0o600)

@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -39,6 +40,14 @@ def test_each_group_pins_what_it_needs_and_leaves_the_rest(run, extras):
     assert own & every <= pinned
     assert not pinned & others
     assert len(every) == (ROOT / "requirements.txt").read_text().count("==")
+
+
+@pytest.mark.parametrize(("name", "untested"), [("pyreadstat", "1.3.8"), ("streamlit", "1.70.0")])
+def test_a_range_holds_the_tested_release_and_not_its_neighbour(run, name, untested):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    ranges = {own.name: own.specifier for own in map(Requirement, project["dependencies"])}
+    tested = dict(pin.split("==") for pin in run["pins"]({"app"}))[name]
+    assert (tested in ranges[name], untested in ranges[name]) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,7 @@ def _versions() -> Iterator[str]:
         f"Pith {__version__}, Python {platform.python_version()}, torch {version('torch')}, "
         f"Streamlit {version('streamlit')}, SQLite {sqlite3.sqlite_version}"
     )
+    database.require_sqlite()
 
 
 def _device() -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Backups, restores, upgrades of the schema, and `pith doctor`."""
 
 import shutil
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -223,6 +224,17 @@ def test_the_doctor_covers_every_subject_and_creates_nothing(home):
     assert result.returncode == 0, result.stdout
     assert all(word in result.stdout for word in ("Device", "corpus", str(home), "Database"))
     assert not home.exists()
+
+
+def test_an_old_sqlite_is_named_before_anything_is_written(home, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
+    with pytest.raises(InputError, match=r"needs SQLite 3\.35 .* has 3\.34\.1") as refusal:
+        runs.listed()
+    assert faults() == {"Versions": str(refusal.value)}
+    assert not (home / "pith.db").exists()
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 35, 0))
+    assert runs.listed() == []
 
 
 def test_backups_started_at_once_each_get_a_name(trained, tmp_path):
