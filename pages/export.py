@@ -94,7 +94,7 @@ def _choose_contents(view: View) -> None:
                     view, "beside_quotes", "Beside each quote", placeholder="Nothing"
                 )
             label = "Mask e-mail addresses, phone numbers and long numbers"
-            about = "Names are not masked. Read the quotes before you pass them on."
+            about = "Pith picks no quote that seems to name a person, but read them all the same."
             counting.kept(view, "masked", setup.masked, st.toggle, label, help=about)
 
 

@@ -9,7 +9,17 @@ from pith.engine.errors import InputError
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.jobs import queue, supervisor
 from pith.jobs.queue import DONE
-from pith.pages.parts import behind, charts, context, editing, job_cards, literal, navigation, tab
+from pith.pages.parts import (
+    behind,
+    charts,
+    context,
+    counting,
+    editing,
+    job_cards,
+    literal,
+    navigation,
+    tab,
+)
 from pith.workspace import codebooks, comparisons, datasets, runs, views
 from pith.workspace.views import View
 
@@ -126,9 +136,15 @@ def _compare(coded: list[View]) -> View:
             pair.append(
                 coded[st.selectbox(title, places, places[default], labels.__getitem__, key)]
             )
-    earlier, later = pair = [
-        own.set_up(base=pair[1].setup.base, by_sentiment=False).with_lines() for own in pair
-    ]
+    unweighted = [view for view in pair if view.setup.weight is None]
+    if len(unweighted) == 1:
+        st.warning("Only one of these waves has a weight, so both are compared unweighted.")
+        name, numbers = unweighted[0].dataset.name, counting.weight_columns(unweighted[0])
+        counting.kept_column(
+            unweighted[0], "weight", literal.markdown(f"Weight of {name}"), numbers
+        )
+    pair = [own.set_up(by_sentiment=False).with_lines() for own in comparisons.alike(*pair)]
+    earlier, later = pair
     for side, view in zip(sides, pair, strict=True):
         with side:
             doubted = view.coding.count(Status.UNCERTAIN)
@@ -144,7 +160,7 @@ def _compare(coded: list[View]) -> View:
         "Shares, with 95% intervals. ▲ and ▼ mark changes that survive the correction "
         "for testing every topic. Click for the texts."
     )
-    key = f"{earlier.id}-{later.id}-{later.revision}-{later.setup.base}-{page}"
+    key = f"{earlier.id}-{later.id}-{later.revision}-{later.setup.of_shares}-{page}"
     if point := charts.draw(by_group.waves(later, found, shown), key, note):
         view, column = pair[point[0]], shown[point[1]]
         title = f"{view.lines.topics[column].name} in {view.dataset.name}"

@@ -80,9 +80,13 @@ def _titles(view: View, columns: Sequence[Column], chosen: Sequence[int]) -> dic
     return {c.position: c.title for c in [*columns, *(view.dataset.headings[n] for n in chosen)]}
 
 
+def weight_columns(view: View) -> list[Column]:
+    return [column for column in view.dataset.of_kind("number") if not column.codes]
+
+
 def base_switch(view: View) -> None:
     """Says what shares are of. It is there only if there is something to choose."""
-    numbers = [column for column in view.dataset.of_kind("number") if not column.codes]
+    numbers = weight_columns(view)
     is_weighted, base = view.setup.weight is not None, view.setup.base or ANSWERS
     if view.coding.answered.all() and not (numbers or is_weighted):
         return
@@ -106,8 +110,7 @@ def base_switch(view: View) -> None:
 
 
 def weight_note(view: View) -> None:
-    weight = view.setup.weight
-    if note := weight is not None and setups.weights(view.db, view.dataset_id, weight)[1]:
+    if note := comparisons.weight_note(view):
         literal.note(note)
 
 

@@ -1,5 +1,6 @@
 """Keep and describe the analyst's files, and delete one with every trace of its texts."""
 
+import hashlib
 import threading
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -99,10 +100,12 @@ def stage(upload: Upload, *, synthetic: bool = False) -> tuple[int, bool]:
     """The id of a stored copy, and whether that copy is new and still to be published."""
     sweep()
     digest = upload.digest()
-    if known := stored.with_digest(database(), digest):
-        if upload.kinds:
-            set_kinds(known.id, upload.kinds)
-        return known.id, False
+    while known := stored.with_digest(database(), digest):
+        if _has_cells(known, upload.table):
+            if upload.kinds:
+                set_kinds(known.id, upload.kinds)
+            return known.id, False
+        digest = hashlib.sha256(digest.encode()).hexdigest()
     table = upload.table
     close = upload.known_text_column is None and close_call(upload.likeliest_texts)
     row = tables.Dataset(
@@ -118,6 +121,14 @@ def stage(upload: Upload, *, synthetic: bool = False) -> tuple[int, bool]:
     )
     chunks = {stored.FILE: upload.pieces(), stored.CELLS: _parquet_chunks(table)}
     return stored.stage(database(), row, chunks).id, True
+
+
+def _has_cells(known: tables.Dataset, table: Table) -> bool:
+    """An earlier release may have read the same bytes otherwise, and its codes go by its rows."""
+    if known.rows != table.spool.rows:
+        return False
+    pairs = zip(batches(known.id), table.spool.batches(CHUNK_ROWS), strict=True)
+    return all(kept.equals(read) for kept, read in pairs)
 
 
 def add(upload: Upload, *, synthetic: bool = False) -> Dataset:
@@ -151,7 +162,7 @@ def _profile_stored(dataset_id: int, kinds: Mapping[int, str]) -> list[Column]:
     if due := [c for c in columns if c.position in kinds or (c.kind == UNKNOWN and not kinds)]:
         names, variables = (
             [c.name for c in columns],
-            [Variable(c.variable, c.codes) for c in columns],
+            [Variable(c.variable, c.codes, bool(c.is_ordered)) for c in columns],
         )
         table = Table(names, spooled(dataset_id), ReadOptions(**row.options), variables=variables)
         found = [profile(table, c.position, c.label, kinds.get(c.position)) for c in due]

@@ -4,6 +4,7 @@ import pytest
 
 from pith.engine.errors import InputError
 from pith.engine.tables import Column
+from pith.workspace import datasets
 from pith.workspace.datasets import matching_column
 
 QUESTION = "What could we do better?"
@@ -37,3 +38,12 @@ def test_the_only_column_of_texts_needs_no_likeness():
 def test_a_tie_or_no_likeness_is_left_to_the_analyst(names):
     with pytest.raises(InputError, match="--text"):
         match(*((name, "text", 90) for name in names))
+
+
+def test_a_file_that_an_earlier_release_read_otherwise_is_kept_anew(monkeypatch):
+    content = b"id,text,n\n1,late van,2\n2,rude staff,3\n3,cold soup,1\nTotal,,6\n"
+    with monkeypatch.context() as patch:
+        patch.setattr("pith.engine.tables.read.only_respondents", lambda table: table)
+        earlier = datasets.add(datasets.read(content, "a.csv"))
+    now, again = (datasets.add(datasets.read(content, "a.csv")) for _ in range(2))
+    assert (earlier.rows, now.rows, again.id) == (4, 3, now.id)
