@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
 from pith.engine.codebook import edits
-from pith.workspace import codebooks, runs, uploads, views
+from pith.workspace import codebooks, proposals, review_files, runs, uploads, views
 from tests.generated import TEXT_COLUMN
 
 QUICK = ("--topics", "5", "--encoder", "corpus")
@@ -186,6 +186,13 @@ def test_a_review_file_that_would_miscode_or_swamp_a_run_is_refused(pith, traine
     other = read("other.csv").assign(codes=lambda own: own["suggested"])
     assert "made from run 1" in refusal(other, 2)
     assert not any(view.codebook.edits for view in views.listed())
+
+    word = batch["text"][0].split()[0]
+    codebooks.edit(views.get(1).codebook, proposals.new_topic(views.get(1), (word,), (), 1).edit)
+    size = views.get(1).coding.sizes[-1]
+    batch.to_csv("back.csv", index=False)
+    review_files.take_back(views.get(1), Path("back.csv"), "back.csv", print)
+    assert views.get(1).coding.sizes[-1] == size  # the file was written before this topic
 
 
 def test_fit_says_what_it_left_out_and_exports_the_cells_as_they_were(pith):

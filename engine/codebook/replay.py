@@ -220,9 +220,11 @@ class Ledger:
     def follow(self, rule: Rule, fit: np.ndarray, topic: int, cutoff: float) -> None:
         """Give `topic` to the spans that a rule found (`fit` > 0), within the rule's reach."""
         if self._awaits_learning:  # whose codes stand for every rule but plain keywords
-            if not rule.keywords or rule.reach != "all":
+            # A merge would close a reviewed row to them, so there the rule itself goes on.
+            unasked = np.isin(self.row, self.unasked.span[self.unasked.topic == topic])
+            plain = self._holding(rule.keywords if rule.reach == "all" else ())
+            if not (fit := np.maximum(fit * unasked, plain)).any():
                 return
-            fit = self._holding(rule.keywords)
         free = ~self.manual
         if rule.reach != "closer":  # which would take a person's codes away
             free[self.unasked.span[self.unasked.topic == topic]] = True

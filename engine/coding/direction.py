@@ -8,7 +8,7 @@ import numpy as np
 
 FEWEST_JUDGING = 20  # answers with a word of praise or blame, for them to have a say
 ONE_SIDED = 0.9  # of those, for a question whose wording does not tell
-CONTRARY = 0.25  # with no more of them on its side, a wording was misread
+MOSTLY = 0.6  # for one whose wording does
 
 _LIKED = r"lik(?:e|ed|es|ing)|lov(?:e|ed)|enjoy\w*|valued?|appreciated?|satisfied|happy|pleased"
 _DISLIKES = re.compile(
@@ -32,12 +32,19 @@ _LIKES = re.compile(
     r"|(?:was|is|were) good|(?:do|doing|did|done|went|work\w*) (?:\w+ )?well|value most"
     r"|良かった|喜欢|优点"
 )
+# Wordings that hold such words, and still ask for anything.
+_EITHER = re.compile(
+    r"^(?:how|wie|comment|cómo|come|hoe) (?:did|do|was|hat|haben|gefäll?t|gefallen|avez)\b.*"
+    r"\b(?:like|enjoy|gefallen|gefällt|aimé|apprécié)\b|^wie gef|\b(?:was|is|it)\b.{0,40} like\W*$"
+    r"|best (?:describes?|buy|western|way)|(?:satisfied|happy|good|well) (?:or|and)\b.*"
+    r"|(?:so that|to help|helps?) (?:us|we)\b.*|ha(?:s|ve) improved"
+)
 
 
 def of(question: str, leans: np.ndarray) -> int:
     """`leans` are those of the answers' cue words: above zero for praise."""
     wording = " ".join(question[:1000].casefold().replace("_", " ").split())
-    rest, blames = _DISLIKES.subn(" ", wording)
+    rest, blames = _DISLIKES.subn(" ", _EITHER.sub(" ", wording))
     praises = bool(_LIKES.search(rest))
     if blames and praises:
         return 0
@@ -47,4 +54,4 @@ def of(question: str, leans: np.ndarray) -> int:
         return worded
     side = worded or (1 if np.median(judging) > 0 else -1)
     agreeing = np.mean(judging * side > 0)
-    return side if (agreeing > CONTRARY if worded else agreeing >= ONE_SIDED) else 0
+    return side if (agreeing >= (MOSTLY if worded else ONE_SIDED)) else 0

@@ -76,7 +76,7 @@ def _measures(column: Column, cells: pa.ChunkedArray, use: str) -> np.ndarray:
         raise InputError(
             f"{name} cannot be the {use}: its values ({examples}) are categories, not an ordered "
             "scale. If they are one, change its kind to number, under Data or with "
-            f"--kind {column.position + 1}=number."
+            f"`pith fit --kind {column.position + 1}=number`."
         )
     return numbers
 

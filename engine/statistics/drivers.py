@@ -8,6 +8,7 @@ from scipy import sparse
 
 from pith.engine.errors import InputError
 from pith.engine.statistics.significance import ALPHA, SMALL_BASE
+from pith.engine.vectors import NONE
 
 MOST_CELLS = 20_000_000  # of the design matrix, which is dense; beyond this, rows are sampled
 SPARE_ROWS = 10  # that a regression needs beyond its terms
@@ -43,7 +44,7 @@ def effects(
     if len(rows) > (most := MOST_CELLS // members.shape[1]):
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
     while True:
-        rows = _without_lone_rows(members, question, rows)
+        rows, question = _without_lone_rows(members, question, rows)
         sizes = members[rows].sum(axis=0)
         used = np.flatnonzero((sizes > 0) & (sizes < len(rows)))
         if len(rows) < max(len(used), 1) + SPARE_ROWS:
@@ -74,35 +75,41 @@ def effects(
     figures = np.full((members.shape[1], 3), np.nan)
     figures[used] = np.column_stack([np.ravel(tested.effect), tested.conf_int(ALPHA)])
 
-    # What does not vary is either a question's number of topics, or leaves some effects open.
-    fixed = np.square(directions[:, ~varies]).sum(axis=1)
-    blocks = (question[used] == number for number in np.unique(question[used]))
-    relative = [block for block in blocks if not np.ptp(raised[:, block].sum(axis=1))]
-    for block in relative:
-        fixed[block] -= shares[block] / shares[block].sum()
-    figures[used[fixed > np.sqrt(_ROUNDING)]] = np.nan
+    # What does not vary is either a matter of the questions' numbers of topics, which moves all
+    # their effects alike, or leaves some effects open.
+    levels = (question[used, None] == np.arange(len(questions))) * np.sqrt(shares)[:, None]
+    levels /= np.linalg.norm(levels, axis=0).clip(_ROUNDING)
+    fixed = directions[:, ~varies]
+    overlaps, turns = np.linalg.eigh(fixed.T @ levels @ levels.T @ fixed)
+    is_level = overlaps > 1 - _ROUNDING
+    figures[used[np.square(fixed @ turns[:, ~is_level]).sum(axis=1) > _ROUNDING]] = np.nan
     value, low, high = figures.T
-    return Effects(value, low, high, len(rows), bool(relative))
+    return Effects(value, low, high, len(rows), bool(is_level.any()))
 
 
 def _without_lone_rows(
     members: sparse.csr_array, question: np.ndarray, rows: np.ndarray
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """Without a topic's only row, and without the mere handful that have another number of a
     question's topics than all the rest. Every effect would be measured against those alone.
+
+    A rare topic that only ever comes on top of the usual number has an effect of its own. It is
+    given back as belonging to no question.
     """
     while len(rows):
         raised = members[rows]
         is_lone = raised[:, raised.sum(axis=0) == 1].sum(axis=1) > 0
-        for number in () if is_lone.any() else np.unique(question):
+        for number in () if is_lone.any() else np.unique(question[question != NONE]):
             counts = raised[:, question == number].sum(axis=1).astype(int)
             usual = np.bincount(counts).argmax()
             if usual and (counts != usual).sum() < min(SMALL_BASE, len(rows) / 10):
-                is_lone |= counts != usual
+                is_extra = (question == number) & (raised[counts <= usual].sum(axis=0) == 0)
+                question = np.where(is_extra, NONE, question)
+                is_lone |= raised[:, question == number].sum(axis=1) != usual
         if not is_lone.any():
             break
         rows = rows[~is_lone]
-    return rows
+    return rows, question
 
 
 def is_zero_to_ten(scores: np.ndarray) -> bool:

@@ -265,19 +265,22 @@ def profile(table: Table, position: int, label: str, kind: str | None = None) ->
 
 def _with_numbers(column: Column, cells: pa.ChunkedArray, options: ReadOptions) -> Column:
     """Lists such as 1,2 and numbered names such as "1. North" only look like numbers."""
-    if not (column.is_ordered or column.codes or has_order(column, cells)):
-        return replace(column, kind="category")
-    mark, doubtful = spelling(cells, "," if options.separator == ";" else ".")
+    usual = "," if options.separator == ";" else "."
+    mark, doubtful = spelling(cells, usual)
     if "." in doubtful and options.format in ("sav", "parquet"):  # Pith spelled these itself
         mark, doubtful = ".", ""
-    return replace(column, decimal_mark=mark, doubtful_number=doubtful)
+    read = replace(column, decimal_mark=mark, doubtful_number=doubtful)
+    is_settled = column.is_ordered or column.codes
+    if is_settled or (not are_lists(cells, usual) and has_order(read, cells)):
+        return read
+    return replace(column, kind="category", is_ordered=False)
 
 
 def has_order(column: Column, cells: pa.ChunkedArray) -> bool:
     """Whether its numbers measure something, and do not just stand for brands or choices."""
     if column.is_ordered is not None:
         return column.is_ordered
-    if column.kind == "date" or are_lists(cells):
+    if column.kind == "date" or (not column.decimal_mark and are_lists(cells)):
         return False
     distinct = pa.chunked_array([pc.unique(cells)])
     numbers = numbers_of(column, distinct)
@@ -346,7 +349,9 @@ def _kind(name: str, sample: list[str], filled: int, distinct: int) -> str:
     is_unique = distinct >= 0.9 * filled
     is_number = np.isfinite(parse_numbers(cells))
     if 0.3 <= is_number.mean() < 1:  # many may have said "Don't know"
-        is_number = is_number[is_number | ~np.array(list(map(declines, present)))]
+        is_number = is_number[
+            is_number | ~np.array([declines(c.lstrip("0123456789")) for c in present])
+        ]
     is_numeric = is_number.mean() >= 0.9
     # A plain number is a date only under a name that says so.
     says_date = names_a_date(name)

@@ -1,6 +1,6 @@
 """The numbers in a column. How it spells them is decided once, from all its cells."""
 
-import re
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ _CURRENCY = "[$€£¥]"
 _DECORATION = rf"^([-+]?) ?{_CURRENCY} ?|[ \x{{a0}}]?[$€£¥%]$"
 _IN_THE_RED = r"^\(([$€£¥] ?[\d.,]+|[\d.,]+ ?[$€£¥]|[\d,]+\.\d\d)\)$"  # as accountants write it
 _SPACED_GROUP = r"[ '’\x{a0}\x{202f}](\d{3})"
-_CHOICES = re.compile(r"\d{1,3}(?:,\d{1,3})*")
+_CHOICES = r"^\d{1,3}(,\d{1,3})*$"
 MOST_COMBINATIONS = 5000  # of the choices of one question
 
 
@@ -65,31 +65,41 @@ def spelling(cells: pa.ChunkedArray, usual: str = ".") -> Spelling:
     wholes = wholes[(wholes > 0) & ~np.isin(wholes, _MISSING_CODES)]
     if not len(wholes):
         return Spelling(mark if mark in (usual, ".") else other, example)
-    # Beside 463 and 786, 1.120 is a thousand and more. Beside 1 and 2, it is little over one.
     small = np.abs(np.array(pc.replace_substring(either, ",", ".").cast(pa.float64())))
-    is_grouped = 1000 * small.min() / wholes.max() < wholes.max() / small.max()
-    return Spelling(other if is_grouped and wholes.max() < 1000 else mark, example)
+    if mark == "," != usual:  # a comma marks thousands, unless these are weights around 1
+        is_grouped = wholes.max() > min(np.ceil(small.max()), 9) or np.median(small) >= 10
+    else:  # beside 463 and 786, 1.120 is a thousand and more; beside 1 and 2, little over one
+        is_grouped = 1000 * small.min() / wholes.max() < wholes.max() / small.max()
+    return Spelling(other if is_grouped or not (small % 1).any() else mark, example)
 
 
-def are_lists(cells: pa.ChunkedArray) -> bool:
-    """Whether cells such as 1,2 list the choices that were ticked, and are no decimals."""
+def are_lists(cells: pa.ChunkedArray, usual: str = ".") -> bool:
+    """Whether cells such as 1,2 list the choices that were ticked, and are no decimals. Where a
+    file's `usual` decimal mark is the comma, that takes more proof.
+    """
     distinct = pc.utf8_trim_whitespace(pc.unique(cells))
-    distinct = distinct.filter(_matching(distinct, f"^{_CHOICES.pattern}$"))
+    distinct = distinct.filter(_matching(distinct, _CHOICES))
     if len(distinct) > MOST_COMBINATIONS:
         return False
-    listed = [cell.split(",") for cell in distinct.to_pylist() if not re.search(r",\d{3}", cell)]
-    if any(len(parts) > 2 for parts in listed):
+    parted = [cell.split(",") for cell in distinct.to_pylist()]
+    lists = [tuple(map(int, parts)) for parts in parted if len(parts) > 1]
+    alone = {int(parts[0]) for parts in parted if len(parts) == 1}
+    are_known = bool(lists) and alone.issuperset(chain(*lists))
+    if _matching(distinct, r",\d{3}").true_count:  # thousands, as a rule
+        return are_known and min(chain(*lists)) >= 100
+    if any(len(codes) > 2 for codes in lists) or _matching(distinct, r"^0\d,").true_count:
         return True
-    pairs = [parts for parts in listed if len(parts) == 2]
-    if not pairs or any(first == second or second[0] == "0" for first, second in pairs):
+    if not lists or _matching(distinct, ",0").true_count or any(a == b for a, b in lists):
         return False
-    alone = {int(parts[0]) for parts in listed if len(parts) == 1}
-    firsts, seconds = ({int(pair[side]) for pair in pairs} for side in (0, 1))
-    if len(alone) < 2 or seconds == {5}:  # the halves of a rating
+    firsts, seconds = map(set, zip(*lists, strict=True))
+    if seconds == {5} or (len(alone) < 2 and len(lists) < 3):  # such as the halves of a rating
         return False
     # Choices come in the questionnaire's order, or else in the order of the clicks.
-    are_rising = all(int(first) < int(second) for first, second in pairs)
-    return firsts | seconds <= alone or (are_rising and max(seconds) <= max(alone | firsts) + 1)
+    are_rising = all(first < second for first, second in lists)
+    if usual == ",":
+        return are_known and are_rising
+    highest = max(seconds - set(_MISSING_CODES), default=0)
+    return are_known or (are_rising and highest <= max(alone | firsts) + 1)
 
 
 def without_missing_codes(numbers: Numbers) -> Numbers:

@@ -5,14 +5,16 @@ The words for a scale's ends were listed by a language model.
 
 import re
 from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 
+from pith.engine.tables.values import has_word_spaces
 from pith.engine.text.non_answers import declines
 
 MOST_POINTS = 24
 LONGEST_LABEL = 120
-USUAL_ENDS = (0, 1, 5, 7, 10)
+USUAL_ENDS, USUAL_POINTS = (0, 1, 5, 7, 10), (4, 5, 6, 7, 10, 11)
 
 _WORDS = r"\D*[^\W\d]{2}\D*"
 _NUMBER = r"(?P<number>[-+]?\d\d?)"
@@ -24,12 +26,13 @@ _PARTED = tuple(
         rf"(?P<words>{_WORDS}?)\s*(?:\s[-–—]\s|[=:\n(\[])\s*{_NUMBER}[)\]]?",
         rf"(?i){_NUMBER}(?P<words> ?(?:/ ?|out of |von |sur |de |su |van )(?:5|7|10)\b\D*)",
         rf"(?i){_NUMBER} ?(?P<words>stars?|sterne?|étoiles?|estrellas?|stelle|sterren|[★⭐]\W*)",
+        rf"{_NUMBER} ?(?P<words>[\u2600-\u27bf\U0001f300-\U0001faff]\W*)",
     )
 )
 # Among bare numbers, less will do: "0 Not at all", "Extremely likely10".
 _JOINED = (
     re.compile(rf"{_NUMBER}\s*(?P<words>{_WORDS})"),
-    re.compile(rf"(?P<words>{_WORDS}?)\s*(?P<number>\d\d?)"),
+    re.compile(rf"(?P<words>{_WORDS}?)\s*(?P<number>(?:(?<= )-)?\d\d?)"),
 )
 _LOW = re.compile(
     r"\b(?:not|no|never|none|rarely|seldom|poor(?:ly)?|bad(?:ly)?|terrible|awful|worst|worse|weak"
@@ -52,6 +55,7 @@ _HIGH = re.compile(
     r"|molto|ottim[oa]|soddisfatt[oa]|accordo|zeer|altijd|goed|tevreden|eens|waarschijnlijk)\b",
     re.IGNORECASE,
 )
+_LIKELY = re.compile("likely|recommend|wahrscheinlich|probab|waarschijnlijk", re.IGNORECASE)
 _MIDDLE = re.compile(
     r"\b(?:fair(?:ly)?|average|neutral|neither|middl\w+|medium|moderate(?:ly)?|ok(?:ay)?|somewhat"
     r"|sometimes|slightly|mittel\w*|teils|eher|moyen\w*|plutôt|regular|medio|neutra?[aeo]l?)\b",
@@ -72,19 +76,33 @@ def with_worded_points(cells: Sequence[str], numbers: np.ndarray) -> np.ndarray:
     points = {n: found for n, cell in worded.items() if (found := _point(cell, _JOINED + _PARTED))}
     patterns = _PARTED + _JOINED * (len(points) <= len(bare))
     points = {n: found for n in points if (found := _point(worded[n], patterns))}
-    numbers = numbers.copy()
-    for n, point in points.items():
-        numbers[n] = np.nan if declines(point["words"]) else float(point["number"])
-    ends = {n: cell for n, cell in worded.items() if n not in points and not declines(cell)}
-    # "Not at all likely", 1 to 9 and "Extremely likely": only the ends have no number.
-    bare = bare[np.isin(bare, range(11))]
-    for side in (-1, 1) if len(bare) > 2 else ():
-        found_ends = [n for n, cell in ends.items() if end_of(cell) == side]
-        number = bare.max() + 1 if side > 0 else bare.min() - 1
-        is_taken = number in numbers or (side < 0 and number == 0 and bare.max() < 7)
-        if len(found_ends) == 1 and number in USUAL_ENDS and not is_taken:
-            numbers[found_ends] = number
+    numbers, declined = numbers.copy(), [n for n in points if declines(points[n]["words"])]
+    for n, point in points.items():  # among numbers from 0 on, "Surely -10" has a dash
+        is_dash = point.re in _JOINED and bare.min(initial=0) == 0
+        numbers[n] = abs(float(point["number"])) if is_dash else float(point["number"])
+    # "3 - Not sure" may be the middle of a scale; at an end, or beyond, it is no point of it.
+    others = np.delete(numbers, declined)
+    low, high = np.nanmin(others, initial=np.inf), np.nanmax(others, initial=-np.inf)
+    numbers[[n for n in declined if not low < numbers[n] < high]] = np.nan
+    words = {n: cell for n, cell in worded.items() if n not in points and not declines(cell)}
+    for n, number in _bare_words(words, bare).items():
+        numbers[n] = np.nan if number in numbers else number
     return numbers
+
+
+def _bare_words(words: Mapping[int, str], bare: np.ndarray) -> dict[int, int]:
+    """Of a scale that has words in place of some numbers: "Not at all likely", 1 to 9, "Very"."""
+    bare = bare[np.isin(bare, range(11))]
+    if len(bare) < 2:
+        return {}
+    top = 10 if bare.max() > 6 else 7 if bare.max() > 4 else 5
+    found = {side: [n for n in words if end_of(words[n]) == side] for side in (-1, 1)}
+    found[0] = [n for n in words if not end_of(words[n]) and _MIDDLE.search(words[n])]
+    is_likelihood = any(_LIKELY.search(words[n]) for n in (*found[-1], *found[1]))
+    bottom = 0 if top == 10 and (bare.min() <= 1 or is_likelihood) else 1
+    places = {-1: bottom, 0: (bottom + top) // 2, 1: top}
+    found[0] *= (bottom + top) % 2 == 0  # or the scale has no middle
+    return {one[0]: places[side] for side, one in found.items() if len(one) == 1}
 
 
 def labelled_points(codes: Mapping[str, float], bare: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -126,7 +144,16 @@ def is_scale(points: Mapping[str, float]) -> bool:
         return True
     ends = list(map(end_of, ordered))
     graded = sum(bool(end or _MIDDLE.search(cell)) for end, cell in zip(ends, ordered, strict=True))
-    return ends[0] * ends[-1] < 0 or 3 * graded >= 2 * len(ends) > 4
+    if ends[0] * ends[-1] < 0 or 3 * graded >= 2 * len(ends) > 4:
+        return True
+    # In any language, a scale's ends mirror each other: "Very cheap" and "Very dear".
+    return len(ordered) in USUAL_POINTS and _share_a_word(ordered[0], ordered[-1])
+
+
+def _share_a_word(*labels: str) -> bool:
+    one, other = (re.sub(r"[\W\d]", "", label[:LONGEST_LABEL].casefold()) for label in labels)
+    shared = SequenceMatcher(None, one, other).find_longest_match().size
+    return shared >= (4 if has_word_spaces(one) else 2)
 
 
 def end_of(label: str) -> int:

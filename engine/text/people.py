@@ -15,13 +15,12 @@ _INTRODUCED = regex.compile(
     r"|\b(?:my name(?: is|'s)|mein name|ich heiße|je m.appelle|me llamo|mi chiamo|mijn naam))"
     r"|\b(?i:miss|sir|doctor|nurse|sister|officer|named|called|herrn?|frau|familie|monsieur|madame"
     r"|señora?|signora?|meneer|mevrouw|regards|sincerely|grüße|gruß|mfg|cordialement),?\s+\p{Lu}"
-    r"|(?<![\w.])@\w{3}|\b\p{Lu}\. ?\p{Lu}\p{Ll}{2}|\p{Han}(?:先生|女士|小姐|さん)"
+    r"|(?<![\w.])@\w{3}|\b\p{Lu}\. ?\p{Lu}\p{Ll}{2}|\p{Han}(?:先生|女士|小姐|さん|様)"
 )
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:\n…])[\s\"“‘'(*•-]*\Z")
-_AS_A_PERSON = regex.compile(
-    r"['’]s\b|,| (?:was|is|has|had|did|went|gave|took|made|told|said|from|at|in|on|and|who|the"
-    r"|\w+ed)\b"
-)
+_GOES_ON = regex.compile(r"['’]s\b|,| \p{L}")
+_ADDRESSED = regex.compile(r"(?i)\b(?:to|with|from|by|thanks?|thank you|and) \Z")
+_NO_NAME_ENDS = ("ly", "ing", "ed", "ful", "ous", "ive", "able", "ible", "tion", "ent", "ness")
 _NO_NAMES = frozenset(
     """
     i monday tuesday wednesday thursday friday saturday sunday january february march july
@@ -46,11 +45,17 @@ def may_name_a_person(text: str, plain: Set[str], *, capital_nouns: bool = False
     if _INTRODUCED.search(text) or has_given_name(text):
         return True
     for word in () if capital_nouns else _WORD.finditer(text):
-        lower = word[0].lower()
-        if not word[0][0].isupper() or word[0].isupper() or lower in plain or lower in _NO_NAMES:
+        lower, before = word[0].lower(), text[max(word.start() - 20, 0) : word.start()]
+        is_shouted = word[0].isupper() and (len(lower) < 5 or text.isupper())
+        if not word[0][0].isupper() or is_shouted or lower in _NO_NAMES:
             continue
-        is_first = _SENTENCE_START.search(text[max(word.start() - 20, 0) : word.start()])
-        if not is_first or _AS_A_PERSON.match(text, word.end()):
+        if lower in plain:  # as Bill and Will are
+            is_name = word[0].istitle() and not text.istitle() and bool(_ADDRESSED.search(before))
+        elif _SENTENCE_START.search(before):
+            is_name = not lower.endswith(_NO_NAME_ENDS) and bool(_GOES_ON.match(text, word.end()))
+        else:
+            is_name = True
+        if is_name:
             return True
     return False
 

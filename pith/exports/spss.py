@@ -111,7 +111,10 @@ def _as_it_was(view: View) -> _File:
             file.values[names[name]] = [first + " " * (int(width[1]) - len(first.encode())), *rest]
     by_variable = {
         "column_labels": about.column_names_to_labels,
-        "variable_value_labels": about.variable_value_labels,
+        "variable_value_labels": {
+            name: {code: _value_label(code, text) for code, text in labels.items()}
+            for name, labels in about.variable_value_labels.items()
+        },
         "missing_ranges": about.missing_ranges,
         "variable_display_width": about.variable_display_width,
         "variable_measure": about.variable_measure,
@@ -205,9 +208,9 @@ def _note_lines(note: str) -> Iterator[str]:
     yield note
 
 
-def _value_label(code: float, text: str) -> str:
+def _value_label(code: float | str, text: str) -> str:
     """One that is cut ends in its code, so that no two become the same."""
-    whole, ending = _cut(text, LONGEST_TEXT), f"… ({code:g})"
+    whole, ending = _without_nul(text), f"… ({str(code).removesuffix('.0')[:20]})"
     if len(whole.encode()) <= LONGEST_VALUE_LABEL:
         return whole
     return _cut(whole, LONGEST_VALUE_LABEL - len(ending.encode())) + ending

@@ -24,7 +24,9 @@ from pith.workspace.views import View
 
 USUAL_COLUMNS, USUAL_VALUES = 3, 12  # a column with more values may hold something private
 TOTAL = "Total"
-_RANGE = re.compile(r"^\D*\d[\d ,.]*000\b[^@]*$")  # a band of incomes is no phone number
+# A band of incomes or sizes is no phone number.
+_ROUND = r"[1-9]\d{0,2}(?:[ ,.']?\d{3}){0,2}(?<=00|01|49|50|99)"
+_BAND = re.compile(rf"[^\d@+(]*{_ROUND}(?:[^\d@]{{1,8}}{_ROUND})?[^\d@]*")
 Filter = Mapping[int, Sequence[str]]  # the values that each of some columns must have
 
 
@@ -170,7 +172,7 @@ def usual_groups(view: View) -> list[Column]:
 
 
 def _masked(value: str) -> str:
-    return value if _RANGE.search(value) else masked(value)
+    return value if _BAND.fullmatch(value) else masked(value)
 
 
 def _are_people(values: Sequence[str]) -> bool:

@@ -73,10 +73,14 @@ def refuse_to_overwrite(view: View, target: Path) -> None:
 
 def take_back(view: View, source: Path | bytes, name: str, note: Callable[[str], None]) -> str:
     """Store a filled review file as one change, and return its line of history."""
-    said, cells = _read(view, source, name, note)
+    said, cells, later = _read(view, source, name, note)
     tones = _tones(said, cells)
     verdicts = agreed(said, view.coded.hashes[list(said)], view.coded.status[list(said)], note)
-    edits = reviews.review(view, verdicts)
+    members = view.coding.members
+    kept = {
+        row: [later[k] for k in members[[row]].indices.tolist() if k in later] for row in verdicts
+    }
+    edits = reviews.review(view, {row: [*verdicts[row], *kept[row]] for row in verdicts})
     if tones := {(row, own): tone for (row, own), tone in tones.items() if row in verdicts}:
         view = view if view.judge else sentiments.work_out(view)
         ids = {topic.name: topic.id for topic in view.after(*edits).topics}
@@ -92,8 +96,8 @@ def _names(view: View) -> list[str]:
 
 def _read(
     view: View, source: Path | bytes, name: str, note: Callable[[str], None]
-) -> tuple[Said, list[tuple[int, str]]]:
-    """The codes, and each coded row's cell of sentiments."""
+) -> tuple[Said, list[tuple[int, str]], dict[int, int]]:
+    """The codes; each coded row's cell of sentiments; and the topics that came after the file."""
     table = read_table(source, name, ReadOptions(header_rows=1))
     found = dict(
         zip((own.strip().casefold() for own in table.names), table.cells.columns, strict=True)
@@ -117,13 +121,26 @@ def _read(
     said = code_cells.from_cells(filled, _names(view))
     _check_run(view, found, name)
     if SENTIMENTS not in found:
-        return said, []
+        return said, [], _later_topics(view, found)
     toned = found[SENTIMENTS].to_pylist()
     if idle := sum(
         bool(own.strip() and not codes.strip()) for own, codes in zip(toned, cells, strict=True)
     ):
         note(f"The sentiments of {count(idle, 'row')} without codes were left out.")
-    return said, list(zip(rows.tolist(), (toned[line] for line in lines), strict=True))
+    tones = list(zip(rows.tolist(), (toned[line] for line in lines), strict=True))
+    return said, tones, _later_topics(view, found)
+
+
+def _later_topics(view: View, columns: Mapping[str, pa.ChunkedArray]) -> dict[int, int]:
+    """The ids, by column, of added topics that the file nowhere names. Had one existed when the
+    file was written, it would be suggested for the rows that have it.
+    """
+    if SUGGESTED not in columns:
+        return {}
+    cells = (*columns[SUGGESTED].to_pylist(), *columns["codes"].to_pylist())
+    named = {piece for cell in cells for piece in _pieces(code_cells.unguarded(cell))}
+    topics = enumerate(view.coding.topics)
+    return {k: own.id for k, own in topics if not own.sources and not _pieces(own.name) & named}
 
 
 def _tones(said: Said, cells: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Tone]:

@@ -4,6 +4,7 @@ import io
 import shutil
 import zipfile
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -65,9 +66,8 @@ def cases(_coded, home):
 
 
 def printed(result):
-    return pd.read_csv(io.StringIO(result.out)).fillna(
-        {"column": "", "value": "", "higher_than": ""}
-    )
+    words = dict.fromkeys(("column", "value", "higher_than"), str)
+    return pd.read_csv(io.StringIO(result.out), converters=words)
 
 
 def flags(run):
@@ -358,7 +358,8 @@ def test_an_unordered_category_is_no_score(cases, pith):
 
 
 def test_exports_keep_variable_names_and_the_values_declared_missing(cases):
-    for name, reader in (("codes.csv", pd.read_csv), ("codes.xlsx", pd.read_excel)):
+    read_excel = partial(pd.read_excel, engine="calamine")
+    for name, reader in (("codes.csv", pd.read_csv), ("codes.xlsx", read_excel)):
         table = reader(io.BytesIO(exports.to_bytes(views.get(1), name)))
         assert list(table)[:4] == ["id", "day", "Q2: Age", "Q7: Brand"]
         assert (table["Q2: Age"] == "Refused").tolist() == cases["Q2"].isna().tolist()
@@ -416,6 +417,8 @@ def test_a_report_shows_no_person_that_the_analyst_did_not_choose(cases, pith):
     pith("apply", 1, "tickets.csv")
     view = views.listed(1)[-1].with_lines()
     assert not crosstabs.usual_groups(view)
+    bands = ["10001-20000", "1500-1999 €", "Over $150,000", "+44 7700 900000"]
+    assert list(map(crosstabs._masked, bands)) == [*bands[:3], "[number]"]
     page = exports.to_bytes(view.set_up(groups=(1,)), "report.html").decode()
     assert "[e-mail address]" in page
     assert not any(word in page for word in ("example.org", "Okonkwo", "Sarah"))

@@ -282,6 +282,15 @@ def test_learning_keeps_what_a_rule_from_examples_found(view, tmp_path):
         assert rows <= rows_by_id(views.get(own.id).coding)[6]
 
 
+def test_a_later_topic_keeps_its_reviewed_rows_through_a_merge_and_a_learning(view):
+    view = confirm(view, range(290))
+    view = commit(view, proposals.new_topic(view, (), ("late delivery van",), 0.6).edit)
+    found, price = rows_by_id(view.coding)[6], topic_of(view, "price")
+    view = learn(commit(view, e.Merge(price, (6,), "Both")))
+    assert len(found) > 5
+    assert found <= rows_by_id(view.coding)[price]
+
+
 def test_an_older_learning_does_not_replace_a_newer(view):
     older = review(view, range(40))
     newer = learn(review(older, range(40, 80)))

@@ -14,7 +14,8 @@ from pith.engine.tables.table import Spool, Table, count, excerpt
 from pith.engine.tables.values import Pattern, filled, is_filled, value_kind
 
 _UNIT = re.compile(
-    r"[(\[].{1,30}[)\]]|(?:in )?(?:%|[$€£¥]|°[cf]|usd|eur|gbp|chf|percent|prozent|points?|punkte"
+    r"[(\[].{1,30}[)\]]|(?:in )?(?:%|[$€£¥]|°[cf]|usd|euros?|eur|#|mph"
+    r"|gbp|chf|percent|prozent|points?|punkte"
     r"|years?|yrs|jahre|ans|años|months?|weeks?|days?|tage|hours?|hrs?|h|min(?:utes?|uten|s)?"
     r"|s(?:ec(?:onds?|s)?)?|ms|k?g|[kcm]?m|stars?|count|number|integer|numeric|(?:free )?text"
     r"|string|date|id|units?|score|scale|[ymdtj]{2,4}[-/.][ymdtj]{2,3}[-/.][ymdtj]{2,4})"
@@ -23,23 +24,26 @@ _UNIT = re.compile(
 )
 _DASHES = frozenset("-–—")
 _TOTAL = re.compile(
-    r"(?:grand |overall |sub-? ?)?(?:totals?|sum|summe|gesamt\w*|insgesamt|totale|totaal|totalt"
+    r"(?:grand |overall |sub-? ?)?(?:totals?|sum|summe|gesamt(?:summe|ergebnis)?|overall"
+    r"|insgesamt|totale|totaal|totalt"
     r"|suma|somme|razem|итого|всего|合计|合計|总计|總計|합계)"
-    r"(?: général| general| responses| respondents| answers| rows| count)?\W*(?:n ?= ?)?[\d.,]*\)?",
+    r"(?: général| general| responses| respondents| answers| rows| count| score| ?/ ?\w+)?"
+    r"\W*(?:n ?= ?)?[\d.,]*\)?",
     re.IGNORECASE,
 )
 _STATISTIC = re.compile(
     r"(?:average|mean|median|count|min|max|mittelwert|durchschnitt|anzahl|moyenne|promedio|media"
-    r"|gemiddelde)\W*",
+    r"|gemiddelde|sd|std|st\.? ?dev|n)\W*",
     re.IGNORECASE,
 )
 MOST_SUMMARY_ROWS = 5
 # Qualtrics' marks, as labels and as codes. A code counts only beside the tool's own ids.
 _TRIALS = ("survey preview", "survey test", "offline survey preview", "survey preview spam")
 _TRIAL_CODES, _TRIAL_CHANNELS = ("1", "2", "9", "17"), ("preview", "test")
+_STATUS_CODES = frozenset(map(str, (0, 1, 2, 4, 8, 9, 12, 16, 17, 32, 40, 48)))
 _RESPONSE_ID = re.compile(r"R_[A-Za-z0-9]{8,}")
 _CHANNELS = frozenset({"anonymous", "email", "gl", "qr", "social", "sms", "smsinvite", "offline"})
-_TEST_FLAGS = ("istest", "istestdata", "testdata", "testresponse", "istestresponse")
+_TEST_FLAGS = ("istestdata", "testdata", "testresponse", "istestresponse")
 
 
 def only_respondents(table: Table) -> Table:
@@ -53,9 +57,7 @@ def only_respondents(table: Table) -> Table:
     if table.options.header_rows and _is_units(cells):
         keep[0] = False
         notes.append(f"Left out a row of units below the header ({excerpt(_label(cells, 0))}).")
-    for row in range(cells.rows - 1, max(cells.rows - 1 - MOST_SUMMARY_ROWS, 1), -1):
-        if table.options.header_rows is None or not _is_summary(cells, row):
-            break
+    for row in _summary_rows(cells):
         keep[row] = False
         notes.append(f"Left out a row of totals at the end ({excerpt(_label(cells, row))}).")
     if keep[-1] and _TOTAL.fullmatch(last := _label(cells, cells.rows - 1)):
@@ -74,7 +76,10 @@ def trial_rows(table: Table) -> np.ndarray:
     for position, name in enumerate(names):
         name = re.sub(r"[\W_]", "", name.lower())
         if name in ("status", "responsetype"):
-            found |= _holding(cells, position, _TRIALS + _TRIAL_CODES * is_qualtrics)
+            # A survey may have a status of its own, which comes after Qualtrics' and lacks its 0.
+            values = set(sample_cells(cells, position))
+            is_coded = is_qualtrics and position <= 2 and "0" in values and values <= _STATUS_CODES
+            found |= _holding(cells, position, _TRIALS + _TRIAL_CODES * is_coded)
         elif name == "distributionchannel" or (is_qualtrics and _are_channels(cells, position)):
             found |= _holding(cells, position, _TRIAL_CHANNELS)
         elif name in _TEST_FLAGS:
@@ -95,33 +100,53 @@ def _holding(cells: Spool, position: int, marks: Sequence[str]) -> np.ndarray:
 
 def _is_units(cells: Spool) -> bool:
     first = _row(cells, 0)
-    if not all(cell in _DASHES or _UNIT.fullmatch(cell) for cell in filled(first)):
+    marked = {n: cell for n, cell in enumerate(first) if cell}
+    if any(len(cell.split()) > 3 or value_kind(cell) == "number" for cell in marked.values()):
         return False
-    marked = [(n, cell) for n, cell in enumerate(first) if cell]
-    if any(_holding(cells, n, [cell.lower()]).sum() > 1 for n, cell in marked):
+    above_values = {n for n in marked if Pattern.of(sample_cells(cells, n)[1:]).kind}
+    words = {n: cell for n, cell in marked.items() if cell not in _DASHES}
+    if any(n not in above_values and not _UNIT.fullmatch(cell) for n, cell in words.items()):
+        return False
+    if any(_holding(cells, n, [cell.lower()]).sum() > 1 for n, cell in marked.items()):
         return False  # others gave that answer too
-    above_values = [cell for n, cell in marked if Pattern.of(sample_cells(cells, n)[1:]).kind]
-    if set(above_values) - _DASHES:
+    pieces = (piece for n in above_values & set(words) for piece in _pieces(words[n]))
+    if any(map(_UNIT.fullmatch, pieces)):
         return True
     # A dash may be an answer, but a respondent would have what all the others have.
     blank = (n for n, cell in enumerate(first) if not cell)
-    return bool(above_values) and any(cells.where(n, is_filled)[1:].all() for n in blank)
+    are_dashes = bool(above_values) and not words
+    return are_dashes and any(cells.where(n, is_filled)[1:].all() for n in blank)
 
 
-def _is_summary(cells: Spool, row: int) -> bool:
-    (position, label), *others = ((n, cell) for n, cell in enumerate(_row(cells, row)) if cell)
-    is_total = bool(_TOTAL.fullmatch(label))
-    if not (is_total or _STATISTIC.fullmatch(label)):
-        return False
-    if not all(value_kind(cell) == "number" or len(cell.split()) <= 2 for _, cell in others):
-        return False
-    above = [cell for cell in sample_cells(cells, position) if cell != label]
-    if not Pattern.of(above).is_free:  # among ids, dates or regions, it is no answer
-        return bool(_holding(cells, position, [label.lower()]).sum() == 1)
-    # Among answers, its figures must give it away: none, or one that nobody else could have.
-    columns = (parse_numbers(cells.column(n))[: row + 1] for n, _ in others)
-    is_sum = any(upto[-1] > 1.5 * np.nanmax(upto[:-1], initial=0) for upto in columns)
-    return is_total and (not others or is_sum)
+def _pieces(cell: str) -> list[str]:
+    return [cell, *re.split(r"[\s/]+", cell)]
+
+
+def _summary_rows(cells: Spool) -> range:
+    """From a row of totals on. Averages and a line about the export may follow it."""
+    start, first = cells.rows, np.arange(min(max(cells.rows - MOST_SUMMARY_ROWS, 2), 200))
+    for row in range(cells.rows - 1, max(cells.rows - 1 - MOST_SUMMARY_ROWS, 1), -1):
+        written = [(n, cell) for n, cell in enumerate(_row(cells, row)) if cell]
+        (position, label), *others = written or [(0, "")]
+        figures = [n for n, cell in others if value_kind(cell) == "number"]
+        words = (cell for n, cell in others if n not in figures and cell not in _DASHES)
+        if not all(_TOTAL.fullmatch(cell) or _STATISTIC.fullmatch(cell) for cell in words):
+            break  # somebody's answer
+        is_total, is_statistic = _TOTAL.fullmatch(label), _STATISTIC.fullmatch(label)
+        if not (is_total or is_statistic) and (others or value_kind(label)):
+            break
+        above = Pattern.of(filled(cells.take(position, first)))
+        if above.kind:  # among ids or dates, such a word is nobody's
+            start = row if is_total or is_statistic else start
+        elif not (is_total or is_statistic):
+            break
+        elif is_total and _holding(cells, position, [label.lower()]).sum() == 1:
+            # Among answers, it must have no figure, or one that nobody else could have.
+            columns = (parse_numbers(cells.column(n))[: row + 1] for n in figures)
+            is_sum = any(upto[-1] > 1.5 * np.nanmax(upto[:-1], initial=0) for upto in columns)
+            is_bare = not others and label.casefold().rstrip(":") in ("total", "grand total")
+            start = row if is_sum or is_bare or (figures and above.choices) else start
+    return range(start, cells.rows)
 
 
 def _row(cells: Spool, row: int) -> list[str]:

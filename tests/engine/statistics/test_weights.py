@@ -151,3 +151,16 @@ def test_topics_that_always_come_together_have_no_effects_of_their_own():
     members = topics(random, 400, [0.3, 0.2])[:, [0, 1, 1]]
     found = drivers.effects([members], members @ [2, 3.0, 0] + random.normal(0, 0.1, 400))
     assert found.value == pytest.approx([2, np.nan, np.nan], abs=0.05, nan_ok=True)
+
+
+def test_routed_questions_and_a_rare_second_topic_have_effects():
+    random = np.random.default_rng(6)
+    members = np.eye(6)[random.integers(6, size=2000)]
+    scores = members @ np.arange(6.0) + random.normal(0, 0.1, 2000)
+    routed = drivers.effects(list(map(sparse.csr_array, np.hsplit(members, 2))), scores)
+    assert routed.value == pytest.approx(np.arange(6) - scores.mean(), abs=0.03)
+    extra = np.arange(2000) < 25
+    found = drivers.effects(
+        [sparse.csr_array(np.column_stack([members, extra]))], scores - 4 * extra
+    )
+    assert (found.rows, found.value[6]) == (2000, pytest.approx(-4, abs=0.1))

@@ -176,6 +176,12 @@ def test_value_labels_as_numbers(codes, cells, numbers):
         ("1|2|3|1,2|2,3|1,3", "category"),
         ("1|2|3|2,1|3,1", "category"),
         ("4|1,2,7|2,9", "category"),
+        ("1,2|1,3|2,3", "category"),
+        ("1|2|1,2|1,98", "category"),
+        ("01|02|01,02", "category"),
+        ("101|102|103|101,102,103", "category"),
+        ("1 - Mycket missnöjd|2 - Missnöjd|3 - Nöjd|4 - Mycket nöjd", "number"),
+        ("1 - Poor|3 - Fair|5 - Good|6 - Don't know", "number"),
         ("1. North|2. South|3. East", "category"),
         ("1|2|3|1,5|2,5", "number"),
         ("1|2|1,3|1,7|2,3|2,7", "number"),
@@ -195,3 +201,9 @@ def test_a_spelling_that_no_cell_settles_goes_by_the_file_and_is_noted(separator
     column = profile_columns(table := read(as_csv(rows, delimiter=separator)))[0]
     assert numbers_of(column, table.spool.column(0))[0] == number
     assert "such as 1,250 were read as" in column_notes(column)[0]
+
+
+@pytest.mark.parametrize("cells", ["1|2|3|4|5|4,5|4,2|3,4", "1|2|1,2|1,3"])
+def test_with_semicolons_a_comma_is_a_decimal_unless_it_is_plainly_a_list(cells):
+    rows = [["q", "text"], *([cell, "a b c"] for cell in cells.split("|") * 9)]
+    assert profile_columns(read(as_csv(rows, delimiter=";")))[0].kind == "number"

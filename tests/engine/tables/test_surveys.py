@@ -142,7 +142,9 @@ def test_trials_of_the_survey_are_left_out(save, name, real, trials):
         ([["", "", "(1-5)"]], []),
         ([["", "", "-"]], []),
         ([["", "text", "points"]], []),
+        ([["", "", "Points (0-10)"]], []),
         ([], [["Total", "", "16"]]),
+        ([], [["Total score", "", "16"], ["SD", "", "1.6"], ["Exported by Ann", "", ""]]),
         ([], [["", "Gesamt:", "16"]]),
         ([], [["Total (n=6)", "", ""], ["Average", "", "2.7"]]),
     ],
@@ -157,3 +159,16 @@ def test_units_and_totals_are_left_out(save, above, below):
 def test_an_answer_that_only_looks_like_a_total_stays(row):
     rows = [["(see above)", "2"], *(own[1:] for own in ROWS), row]
     assert rows_of(read(as_csv([HEADER[1:], *rows]))) == rows
+
+
+@pytest.mark.parametrize("last", [["Media", "Better pay", "3"], ["Total", "Dirty toilets", "3"]])
+def test_a_respondent_from_a_group_named_like_a_total_stays(last):
+    rows = [*(["Retail", *row[1:]] for row in ROWS), last]
+    assert rows_of(read(as_csv([["sector", *HEADER[1:]], *rows]))) == rows
+
+
+def test_a_surveys_own_status_and_a_last_row_of_nulls_are_kept():
+    rows = [[f"R_1aB{n}cD2eF3gH4", str(1 + n % 3), str(n % 2), t] for n, t in enumerate(TEXTS)]
+    assert rows_of(read(as_csv([["ResponseId", "Status", "is_test", "text"], *rows]))) == rows
+    lines = [f'{{"id": {n}, "text": "late"}}' for n in range(3)] + ['{"id": null, "text": null}']
+    assert read("\n".join(lines), "a.jsonl").spool.rows == 4

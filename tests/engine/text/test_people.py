@@ -2,7 +2,7 @@ import pytest
 
 from pith.engine.text.people import may_name_a_person, plain_words
 
-PLAIN = plain_words(["the delivery was late, but the driver had great manners; thanks"])
+PLAIN = plain_words(["the delivery was late, but the driver had great manners; thanks, bill"])
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,10 @@ PLAIN = plain_words(["the delivery was late, but the driver had great manners; t
         "Late again. Regards, K. Wu",
         "my name is xin and I want a refund",
         "DAVID WAS GREAT",
+        "Priyanka always smiles",
+        "Shoutout to TAMIKA",
+        "Thanks to Bill",
+        "Иван очень помог",
         "田中さんが親切でした",
     ],
 )
