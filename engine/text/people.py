@@ -18,7 +18,10 @@ _INTRODUCED = regex.compile(
     r"|(?<![\w.])@\w{3}|\b\p{Lu}\. ?\p{Lu}\p{Ll}{2}|\p{Han}(?:先生|女士|小姐|さん|様)"
 )
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:\n…])[\s\"“‘'(*•-]*\Z")
-_GOES_ON = regex.compile(r"['’]s\b|,| \p{L}")
+# As after a name, and not as after "Love", "Need" or "Lots".
+_GOES_ON = regex.compile(
+    r"['’]s\b|,| (?!(?:to|an?|more|less|my|your|it|this|that|of|for|about|up|out|you|me|us)\b)\p{L}"
+)
 _ADDRESSED = regex.compile(r"(?i)\b(?:to|with|from|by|thanks?|thank you|and) \Z")
 _NO_NAME_ENDS = ("ly", "ing", "ed", "ful", "ous", "ive", "able", "ible", "tion", "ent", "ness")
 _NO_NAMES = frozenset(

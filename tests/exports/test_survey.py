@@ -66,8 +66,9 @@ def cases(_coded, home):
 
 
 def printed(result):
-    words = dict.fromkeys(("column", "value", "higher_than"), str)
-    return pd.read_csv(io.StringIO(result.out), converters=words)
+    words = ("column", "value", "higher_than")
+    table = pd.read_csv(io.StringIO(result.out), dtype=dict.fromkeys(words, str))
+    return table.fillna(dict.fromkeys(words, ""))
 
 
 def flags(run):

@@ -29,7 +29,12 @@ def test_a_text_that_may_name_someone(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["Delivery was late", "Great Driver", "Awful. I waited until Monday for the NHS", "my bill"],
+    [
+        "Delivery was late",
+        "Great Driver",
+        "Awful. I waited until Monday for the NHS",
+        "Need more vans",
+    ],
 )
 def test_a_text_that_names_nobody(text):
     assert not may_name_a_person(text, PLAIN)
