@@ -236,12 +236,10 @@ def check() -> int:
 
 
 def test(args: list[str]) -> int:
-    """A test process for each core and one more, since many tests wait for a server or a browser.
-    More than one thread in each would only fight for the cores.
-    """
+    """A test process for each core. More than one thread in each would only fight for them."""
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-    parallel = [f"--numprocesses={min((os.cpu_count() or 1) + 1, 4)}", "--dist=loadfile"]
+    parallel = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
     # In the folders' order, the slow browser tests start first and share one server.
     return run_module("pytest", *parallel, "--no-loadscope-reorder", *args)
 

@@ -5,7 +5,6 @@ import io
 import shutil
 from collections import Counter
 
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -64,9 +63,7 @@ def test_from_a_file_to_its_codes(window, server, tmp_path):
 def test_a_german_file_from_an_empty_model_cache_to_its_map_and_export(
     page, home, shared, tmp_path
 ):
-    whole = shared / "field" / "konstanz-complaints.csv"
-    path = tmp_path / whole.name
-    pd.read_csv(whole, sep=None, engine="python", dtype=str)[::4].to_csv(path, sep=";", index=False)
+    path = shared / "field" / "konstanz-complaints.csv"
     with Server(home, HF_HUB_CACHE=str(tmp_path / "hub")) as server:
         visit(page, server.url)
         upload(page, path)
@@ -82,5 +79,5 @@ def test_a_german_file_from_an_empty_model_cache_to_its_map_and_export(
         coded = rows(download(page, "Download CSV"))
     shutil.rmtree(tmp_path / "hub")
     lights = Counter(row["topic"] for row in coded if "beleuchtung" in row["Kategorie"].lower())
-    assert len(coded) == 924
-    assert lights.most_common(1)[0][1] > 0.6 * lights.total() > 25
+    assert len(coded) == 3695
+    assert lights.most_common(1)[0][1] > 0.6 * lights.total() > 100

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import psutil
 
@@ -6,12 +8,16 @@ from pith.engine.training.recipe import Recipe
 from pith.jobs import head_start, queue, supervisor
 from pith.workspace import datasets
 from pith.workspace.home import embeddings_folder, encoders_folder
-from tests.probing import BRIEF, is_gone, until
+from tests.probing import BRIEF, until
 
 
 def workers():
-    running = (own for own in psutil.Process().children() if not is_gone(own))
-    return [own for own in running if "pith.jobs.worker" in own.cmdline()]
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):  # it ended meanwhile, or is a zombie
+            if "pith.jobs.worker" in child.cmdline():
+                found.append(child)
+    return found
 
 
 def test_a_spare_takes_the_next_job_and_leaves_when_none_comes(new_file, monkeypatch):
