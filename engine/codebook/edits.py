@@ -276,6 +276,7 @@ class SplitByTone(Split):
     judge: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
     asks: int = 0
     placed: tuple[tuple[int, ...], ...] = ()  # in each piece, the texts that a person has coded
+    follows_question: bool = True  # as its judge does
 
     def change_topics(self, outline: Outline) -> None:
         super().change_topics(outline)
@@ -287,7 +288,7 @@ class SplitByTone(Split):
             raise InputError("This split by sentiment does not fit this run.")
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
-        split = ToneSplit(self.new_ids(), self.judge, self.asks)
+        split = ToneSplit(self.new_ids(), self.judge, self.asks, self.follows_question)
         piece = ledger.pieces(split, [self.topic], cutoff)
         for topic_id, texts in zip(self.new_ids(), self.placed, strict=True):
             piece[ledger.rows_of(texts)] = topic_id
@@ -579,7 +580,9 @@ Manual = Assign | Dismiss | Review
 Labelling = Rename | Describe | Group | Pin | Asks | Toned
 _KINDS: dict[str, type[Edit]] = {kind.__name__.lower(): kind for kind in Edit.__args__}
 # What an edit means that was stored without one of these fields.
-_AS_IN_0_2 = {"reaches_reviewed": False, "keeps_rules": False, "is_blind": False}
+_AS_IN_0_2 = dict.fromkeys(
+    ("reaches_reviewed", "keeps_rules", "is_blind", "follows_question"), False
+)
 
 
 def latest_learning(edits: Sequence[Edit]) -> tuple[Learn, tuple[Edit, ...]] | None:

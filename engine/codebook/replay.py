@@ -106,6 +106,7 @@ class ToneSplit(NamedTuple):
     pieces: range
     judge: tuple[tuple[float, ...], ...]
     asks: int
+    follows_question: bool
 
 
 class Ledger:
@@ -300,7 +301,7 @@ class Ledger:
             cells = [""] * len(rows) if self._cells is None else self._cells.take(rows).to_pylist()
             found = sentiment.find_cues(list(map(self._clean, cells)), self._languages)
             spread = one_hot(rows, np.arange(len(rows)), (len(self.coded), len(rows))) @ found
-            judge = Judge.of_weights(split.judge)
+            judge = Judge.of_weights(split.judge, split.follows_question)
             tones = sentiment.judge_mentions(judge, self.coded, spread, own, split.asks, 1)
             self._found[key] = tones.toarray()[:, 0]
         return np.asarray(np.take([NO_ID, *split.pieces], self._found[key].clip(max=Tone.NEUTRAL)))

@@ -69,4 +69,5 @@ def split(coded: Coded, coding: Coding, column: int, judge: Judge) -> e.SplitByT
         judge=(tuple(judge.polarity.tolist()), tuple(judge.neutrality.tolist())),
         asks=judge.asks if coding.asks is None else coding.asks,
         placed=tuple(tuple(set(coded.hashes[rows[own & is_manual]].tolist())) for own in members),
+        follows_question=judge.follows_question,
     )

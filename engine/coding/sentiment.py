@@ -31,7 +31,7 @@ TONELESS_BIAS = 1.5  # added to that bias, in a file without tone
 LESSON_SLOPE = 1.5
 # How firmly weights are held. One correction must not turn a file, as a free bias would let it.
 LESSON_RIDGE, BIAS_RIDGE = 2.0, 20.0
-ASKED_LEAN = 0.8  # what a question for likes or dislikes adds, where no word judges
+ASKED_LEAN = 0.8  # what a question for likes or dislikes adds, unless a word judges otherwise
 MIXED_WITHIN = 1.0
 BARE = 14  # characters; an answer as short, without a cue, may only name its subject
 TONED_SHARE, TONED_STRENGTH = 0.35, 0.62  # of mentions with a cue; or the encoder's mean verdict
@@ -75,22 +75,26 @@ class Judge:
     has_tone: bool = True  # whether the file that it was made for has any
     is_guided: bool = False  # by a score
     asks: int = 0  # what that file's question seemed to ask for, unless the analyst says otherwise
+    follows_question: bool = True  # see `tones`; a judge of Pith 0.2 did less so
 
     def to_bytes(self) -> bytes:
         return save({name: np.array(own, np.float32) for name, own in vars(self).items()})
 
     @classmethod
-    def of_weights(cls, weights: Sequence[Sequence[float]]) -> "Judge":
+    def of_weights(
+        cls, weights: Sequence[Sequence[float]], follows_question: bool = True
+    ) -> "Judge":
         """From its polarity and its neutrality, which are all that a verdict needs."""
         polarity, neutrality = np.array(weights)
-        return cls(polarity, neutrality, polarity)
+        return cls(polarity, neutrality, polarity, follows_question=follows_question)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Judge":
         own = load(data)
         has_tone, is_guided = (bool(own[name]) for name in ("has_tone", "is_guided"))
         asks = int(np.sign(np.nan_to_num(own.get("asks", 0))))
-        return cls(own["polarity"], own["neutrality"], own["first"], has_tone, is_guided, asks)
+        weights = own["polarity"], own["neutrality"], own["first"]
+        return cls(*weights, has_tone, is_guided, asks, bool(own.get("follows_question")))
 
     def fits(self, dimensions: int) -> bool:
         weights = (self.polarity, self.neutrality, self.first)
@@ -101,9 +105,14 @@ class Judge:
 
     def tones(self, seen: Evidence, asks: int = 0) -> np.ndarray:
         """`asks` is 1 for a question for likes, and -1 for dislikes."""
-        lean = self.lean(seen)
-        is_neutral = seen.terms(STRENGTH) @ self.neutrality >= np.abs(lean)
-        lean = np.where(is_neutral, asks, lean + ASKED_LEAN * asks * (seen.cues[:, STRENGTH] < 1))
+        lean, strength = self.lean(seen), seen.cues[:, STRENGTH]
+        only_names = seen.terms(STRENGTH) @ self.neutrality >= np.abs(lean)
+        is_unopposed = strength < 1
+        if asks and self.follows_question:
+            # "Low price" names a subject. So does "No contract" among likes: an absence is liked.
+            only_names |= (strength < 0) | ((asks > 0) & (strength > 0) & (strength < 1))
+            is_unopposed |= asks * seen.cues[:, LEAN] >= 0
+        lean = np.where(only_names, asks, lean + ASKED_LEAN * asks * is_unopposed)
         is_mixed = (seen.cues[:, BOTH] > 0) & (np.abs(lean) < MIXED_WITHIN)
         kinds = [Tone.MIXED, Tone.POSITIVE, Tone.NEGATIVE]
         return np.select([is_mixed, lean > 0, lean < 0], kinds, Tone.NEUTRAL).astype(np.int8)

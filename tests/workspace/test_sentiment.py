@@ -265,3 +265,13 @@ def test_texts_without_tone_get_no_sentiment_unasked(home, tmp_path):
     assert {
         tone for own in exported(view.set_up(sentiment=setups.ON)).values() for tone in own.values()
     } == {"neutral"}
+
+
+def test_among_likes_an_absence_or_a_bare_answer_is_praise_and_a_judging_word_still_blames(pith):
+    liked = ["No contract", "no contracts", "Cheap", "Low price", "I do not have to pay"]
+    blamed = ["The staff were rude", "Terrible service"]
+    texts = [*(text for own in PRAISE.values() for text in own), *liked, *blamed]
+    pd.DataFrame({"Likes": texts, "coded": "Any"}).to_csv("likes.csv", index=False)
+    pith("fit", "likes.csv", "--text", "Likes", "--coded", "coded", "--sentiment", "--out", ".")
+    tones = pd.read_csv("codes.csv").set_index("Likes")["topic_sentiments"]
+    assert (set(tones[liked]), set(tones[blamed])) == ({"positive"}, {"negative"})
