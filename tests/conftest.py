@@ -14,6 +14,11 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def pytest_collection_modifyitems(items):
+    """The engine's files are short. Run last, they let the test processes end together."""
+    items.sort(key=lambda item: item.path.is_relative_to(ROOT / "tests" / "engine"))
+
+
 def pytest_collection_finish():
     gc.freeze()  # the libraries' objects stay, so no collection need search them
 

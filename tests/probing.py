@@ -59,11 +59,11 @@ class Probe:
         return log.read_text().split() if log.exists() else []
 
 
-def until(condition, failure="it never happened", seconds=90):
+def until(condition, failure="it never happened", seconds=90, pause=0.03):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, failure
-        time.sleep(0.03)
+        time.sleep(pause)
     return result
 
 

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,9 +12,12 @@ from tests.generated import AWKWARD_COLUMN, fit, without_a_map_job, write_survey
 
 @pytest.fixture(scope="package", autouse=True)
 def _no_spare():
-    """Most of these servers need no model. The main journey has its processes start ahead."""
+    """Most of these servers need neither a model nor UMAP. The main journey has its processes
+    start ahead, and test_explorer.py runs the real UMAP.
+    """
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PITH_SPARE_SECONDS", "0")
+        patch.setenv("PYTHONPATH", str(Path(__file__).with_name("stalled")), prepend=os.pathsep)
         yield
 
 

@@ -76,9 +76,8 @@ def awkward(explored, tmp_path_factory):
     return run
 
 
-@pytest.mark.parametrize("model", FAMILIES)
-def test_every_chart_leads_to_the_texts_that_its_data_counts(explored, page, model):
-    visit(page, f"{explored.url}/trends?run={explored.runs[model]}&topic=1")
+def test_every_trend_leads_to_the_texts_that_its_data_counts(explored, page):
+    visit(page, f"{explored.url}/trends?run={explored.runs['crntm-gd']}&topic=1")
     expect(page.get_by_text(re.compile(r"23 months · Base: 298 answers"))).to_be_visible()
     chart = chart_named(page, "topic-1-by-month")
     months = data_of(chart)
@@ -101,7 +100,10 @@ def test_every_chart_leads_to_the_texts_that_its_data_counts(explored, page, mod
     click(chart)
     expect_texts(page, lowest["name"], lowest["with_number"])
 
-    open_page(page, "Sparsity")
+
+@pytest.mark.parametrize("model", FAMILIES)
+def test_every_chart_of_a_model_leads_to_the_texts_that_its_data_counts(explored, page, model):
+    visit(page, f"{explored.url}/sparsity?run={explored.runs[model]}")
     chart = chart_named(page, "topics-per-text")
     bars = data_of(chart)
     tallest = max(range(len(bars)), key=lambda bar: int(bars[bar]["texts"]))

@@ -195,7 +195,7 @@ def test_a_failed_map_is_retried_with_umap_and_can_be_lassoed(page, home, tmp_pa
     attempt = stored_jobs.claim(view.db, queue.MAP_QUEUE).attempt
     stored_jobs.fail(view.db, job.id, attempt, "The disk is full.", "error")
     # On so few points, plain Python is done long before the compiler would be.
-    server = Server(home, NUMBA_DISABLE_JIT="1")
+    server = Server(home, NUMBA_DISABLE_JIT="1", PYTHONPATH="")
     server.own_session = True
     with server:
         visit(page, f"{server.url}/map")

@@ -9,8 +9,10 @@ import pytest
 from playwright.sync_api import expect
 
 from pith.engine.encoders.files import MULTILINGUAL
+from pith.jobs import queue
 from pith.workspace import datasets, views
 from tests.browser.driving import PATIENCE, Server, download, enter, open_page, press, upload, visit
+from tests.probing import until
 
 
 def rows(data):
@@ -68,7 +70,11 @@ def test_a_german_file_from_an_empty_model_cache_to_its_map_and_export(
         visit(page, server.url)
         upload(page, path)
         press(page, "Find topics")
-        page.get_by_role("button", name="See the topics").click(timeout=3 * PATIENCE * 1000)
+        (job,) = until(queue.listed)
+        page.goto("about:blank")  # watching the progress would take a third of a core
+        until(lambda: not queue.get(job.id).is_active, seconds=3 * PATIENCE, pause=1)
+        visit(page, f"{server.url}/train")
+        press(page, "See the topics")
         view = views.of_run(1)
         assert view.record.info.encoder == MULTILINGUAL
         expect(page.locator(".pith-quote").first).to_be_visible()

@@ -1,0 +1,5 @@
+"""Stands in for UMAP while it compiles, which outlasts most tests, but leaves them the cores."""
+
+import threading
+
+threading.Event().wait()
