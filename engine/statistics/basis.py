@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pith.engine.errors import InputError
 from pith.engine.tables.columns import Column, has_order, number_note, numbers_of
 from pith.engine.tables.numbers import without_missing_codes
+from pith.engine.tables.scales import lost_ends
 from pith.engine.tables.table import count, excerpt, listing
 from pith.engine.tables.values import is_filled
 
@@ -61,10 +62,26 @@ def as_weights(column: Column, cells: pa.ChunkedArray) -> tuple[np.ndarray, str]
 
 def as_scores(column: Column, cells: pa.ChunkedArray) -> tuple[np.ndarray, str]:
     """NaN for a row without a score, and a note on the cells that were not taken as one."""
-    scores = without_missing_codes(_measures(column, cells, "score"))
+    name, scores = excerpt(column.label), without_missing_codes(_measures(column, cells, "score"))
+    distinct = pc.unique(cells)
+    words, points = distinct.to_pylist(), scores[np.asarray(pc.index_in(distinct, cells))]
+    if not column.codes and (ends := lost_ends(words, points)):
+        raise InputError(
+            f"{name} cannot be the score: {excerpt(ends[0])} and {excerpt(ends[1])} seem to be the "
+            'ends of its scale, but which is the high one? Number them, as in "5 - Excellent".'
+        )
     unread = _unread(cells, scores)
-    left_out = unread and f"{excerpt(column.label)} is taken as missing in {unread}."
-    return scores, " ".join(filter(None, [left_out, number_note(column)]))
+    left_out = unread and f"{name} is taken as missing in {unread}."
+    placed = "" if column.codes else _placed_words(name, words, points)
+    return scores, " ".join(filter(None, [left_out, placed, number_note(column)]))
+
+
+def _placed_words(name: str, cells: list[str], points: np.ndarray) -> str:
+    """Words alone do not prove which way a scale runs, so the reading is said."""
+    pairs = zip(points.tolist(), cells, strict=True)
+    worded = sorted((p, c) for p, c in pairs if p >= 0 and not any(map(str.isdigit, c)))
+    said = " and ".join(f"{excerpt(cell)} as {point:g}" for point, cell in worded)
+    return said and f"In {name}, Pith reads {said}. If that is wrong, number them in the file."
 
 
 def _measures(column: Column, cells: pa.ChunkedArray, use: str) -> np.ndarray:

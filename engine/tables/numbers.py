@@ -103,14 +103,29 @@ def are_lists(cells: pa.ChunkedArray, usual: str = ".") -> bool:
 
 
 def without_missing_codes(numbers: Numbers) -> Numbers:
-    """NaN for a value such as -99 or 999 that lies far outside the range of all the others."""
+    """NaN for a value such as -99 or 999 that lies far outside the range of all the others, and
+    for one such as 9 or -1 beside a rating scale.
+    """
     is_code = np.isin(np.abs(numbers), _MISSING_CODES) | np.isin(numbers, (-7, -8, -9))
     others = numbers[~is_code & np.isfinite(numbers)]
     if not len(others):
         return numbers
     low, high = others.min(), others.max()
     is_far = (numbers > high + 2 * (high - low)) | (numbers < min(3 * low, 0))
-    return np.where(is_code & is_far, np.nan, numbers)
+    numbers = np.where(is_code & is_far, np.nan, numbers)
+    return np.where(np.isin(numbers, _beside_a_scale(numbers)), np.nan, numbers)
+
+
+def _beside_a_scale(numbers: Numbers) -> list[float]:
+    """The codes that are left where every point of a usual scale occurs, and nothing next to it."""
+    values = set(np.unique(numbers[np.isfinite(numbers)])[: scales.MOST_POINTS].tolist())
+    for top in (10, 7, 5, 4):
+        rest = values - set(range(top + 1))
+        codes = {*range(-9, 0 if top == 10 or 0 not in values else -1), *range(top + 2, 10)[-2:]}
+        if values.issuperset(range(1, top + 1)) and rest <= codes:
+            is_two_sided = {-1, -2, -3} <= rest
+            return [] if is_two_sided else list(rest)
+    return []
 
 
 def _undecorated(cells: pa.Array) -> pa.Array:

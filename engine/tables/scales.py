@@ -4,12 +4,13 @@ The words for a scale's ends were listed by a language model.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 
 import numpy as np
 
 from pith.engine.tables.values import has_word_spaces
+from pith.engine.text.missing import is_missing_code
 from pith.engine.text.non_answers import declines
 
 MOST_POINTS = 24
@@ -24,8 +25,10 @@ _PARTED = tuple(
     for pattern in (
         rf"[(\[]?{_NUMBER}(?:\s*[-–—=:\n]|[.)\]]|\s*\()\s*(?P<words>{_WORDS})",
         rf"(?P<words>{_WORDS}?)\s*(?:\s[-–—]\s|[=:\n(\[])\s*{_NUMBER}[)\]]?",
-        rf"(?i){_NUMBER}(?P<words> ?(?:/ ?|out of |von |sur |de |su |van )(?:5|7|10)\b\D*)",
+        rf"(?i){_NUMBER}(?:[.,]0)?"
+        r"(?P<words> ?(?:/ ?|out of |von |sur |de |su |van )(?:5|7|10)\b\D*)",
         rf"(?i){_NUMBER} ?(?P<words>stars?|sterne?|étoiles?|estrellas?|stelle|sterren|[★⭐]\W*)",
+        rf"(?i){_NUMBER} ?(?P<words>[分点點星점]|points?|punkte?|puntos?|punti|pontos?|punten)",
         rf"{_NUMBER} ?(?P<words>[\u2600-\u27bf\U0001f300-\U0001faff]\W*)",
     )
 )
@@ -42,7 +45,7 @@ _LOW = re.compile(
     r"|pas|jamais|mauvaise?|faible|difficile|insatisf\w+|improbable|désaccord"
     r"|nada|nunca|mal[oa]?|baj[oa]|difícil|desacuerdo|ruim|péssim[oa]|discordo"
     r"|non|mai|niente|pessim[oa]|scars[oa]|insoddisfatt[oa]|disaccordo"
-    r"|niet|nooit|slecht|ontevreden|oneens|onwaarschijnlijk)\b",
+    r"|niet|nooit|slecht|ontevreden|oneens|onwaarschijnlijk|não|nie|inte|ikke|ei|нет?)\b",
     re.IGNORECASE,
 )
 _HIGH = re.compile(
@@ -55,7 +58,15 @@ _HIGH = re.compile(
     r"|molto|ottim[oa]|soddisfatt[oa]|accordo|zeer|altijd|goed|tevreden|eens|waarschijnlijk)\b",
     re.IGNORECASE,
 )
-_LIKELY = re.compile("likely|recommend|wahrscheinlich|probab|waarschijnlijk", re.IGNORECASE)
+_LIKELY = re.compile("likely|recommend|wahrscheinlich|pro[bv][aá]|waarschijnlijk", re.IGNORECASE)
+_FAILING_GRADE = re.compile("mangelhaft|ungenügend", re.IGNORECASE)  # at school, 1 is the best
+_NO_EXPERIENCE = re.compile(
+    r"(?:not|n.t|never) (?:yet )?(?:use[d]?|tried|try|visit(?:ed)?|experienced?|heard|relevant)\b"
+    r"|no (?:experience|opinion|basis)|ni(?:e|cht) (?:genutzt|benutzt|beurteil)|keine erfahrung"
+    r"|(?:pas|jamais|non) (?:utilisé|concerné)|ne sait pas|(?:no|nunca) (?:lo )?(?:he )?(?:us|util)"
+    r"|(?:non|mai|não) (?:usato|utiliz)|n(?:iet|ooit) gebruikt",
+    re.IGNORECASE,
+)
 _MIDDLE = re.compile(
     r"\b(?:fair(?:ly)?|average|neutral|neither|middl\w+|medium|moderate(?:ly)?|ok(?:ay)?|somewhat"
     r"|sometimes|slightly|mittel\w*|teils|eher|moyen\w*|plutôt|regular|medio|neutra?[aeo]l?)\b",
@@ -74,20 +85,61 @@ def with_worded_points(cells: Sequence[str], numbers: np.ndarray) -> np.ndarray:
     if len(worded) > MOST_POINTS or (np.abs(bare) > 100).any():
         return numbers
     points = {n: found for n, cell in worded.items() if (found := _point(cell, _JOINED + _PARTED))}
-    patterns = _PARTED + _JOINED * (len(points) <= len(bare))
+    patterns = _PARTED + _JOINED * (len(points) <= len(bare) or _are_graded(points.values()))
     points = {n: found for n in points if (found := _point(worded[n], patterns))}
-    numbers, declined = numbers.copy(), [n for n in points if declines(points[n]["words"])]
+    numbers = numbers.copy()
     for n, point in points.items():  # among numbers from 0 on, "Surely -10" has a dash
         is_dash = point.re in _JOINED and bare.min(initial=0) == 0
         numbers[n] = abs(float(point["number"])) if is_dash else float(point["number"])
     # "3 - Not sure" may be the middle of a scale; at an end, or beyond, it is no point of it.
+    declined = _off_the_scale({n: point["words"] for n, point in points.items()}, numbers)
     others = np.delete(numbers, declined)
     low, high = np.nanmin(others, initial=np.inf), np.nanmax(others, initial=-np.inf)
     numbers[[n for n in declined if not low < numbers[n] < high]] = np.nan
-    words = {n: cell for n, cell in worded.items() if n not in points and not declines(cell)}
+    words = {n: cell for n, cell in worded.items() if n not in points and not gives_no_score(cell)}
     for n, number in _bare_words(words, bare).items():
         numbers[n] = np.nan if number in numbers else number
     return numbers
+
+
+def _are_graded(points: Iterable[re.Match[str]]) -> bool:
+    """Whether cells such as "1 Very poor" to "5 Very good" are a scale, and not "Store 1"."""
+    said = {int(own["number"]): own["words"] for own in points if not gives_no_score(own["words"])}
+    if len(set(said.values())) not in USUAL_POINTS or max(said) - min(said) >= len(said):
+        return False
+    low, high = said[min(said)], said[max(said)]
+    return end_of(low) * end_of(high) < 0 or _share_a_word(low, high)
+
+
+def gives_no_score(label: str) -> bool:
+    """Whether a label is such as "Don't know", "Not asked" or "Did not use"."""
+    return declines(label) or is_missing_code(label) or bool(_NO_EXPERIENCE.search(label))
+
+
+def _off_the_scale(words: Mapping[int, str], numbers: np.ndarray) -> list[int]:
+    """Those of the worded points that may give no score."""
+    if not words:
+        return []
+    at, top = {numbers[n]: n for n in words}, np.nanmax(numbers)
+    found = {n for n in words if gives_no_score(words[n])}
+    if 1 in at and top > 1 and top in at and _share_a_word(words[at[1]], words[at[top]]):
+        found.discard(at[1])  # "Not at all sure", opposite "Very sure"
+    # In any language: words one beyond a usual end, where the scale has words at no other end,
+    # or has its upper end worded already.
+    if top in at and top - 1 in (5, 7, 10) and end_of(words[at[top]]) < 1:
+        is_past_the_end = top - 1 in at and top - 2 in numbers and top - 2 not in at
+        if is_past_the_end or (len(words) == 1 and 1 in numbers):
+            found.add(at[top])
+    return sorted(found)
+
+
+def lost_ends(cells: Sequence[str], numbers: np.ndarray) -> list[str]:
+    """Of a column's distinct cells: two words that stand where a scale lacks both its ends."""
+    points = np.unique(numbers[np.isfinite(numbers)])
+    unread = (cell.strip() for cell, n in zip(cells, numbers, strict=True) if np.isnan(n))
+    words = [cell for cell in unread if cell and not gives_no_score(cell)]
+    is_open = len(points) >= 3 and points[0] in (1, 2) and points[-1] in (4, 6, 9)
+    return words if is_open and len(words) == 2 and np.isin(points, range(10)).all() else []
 
 
 def _bare_words(words: Mapping[int, str], bare: np.ndarray) -> dict[int, int]:
@@ -98,9 +150,16 @@ def _bare_words(words: Mapping[int, str], bare: np.ndarray) -> dict[int, int]:
     top = 10 if bare.max() > 6 else 7 if bare.max() > 4 else 5
     found = {side: [n for n in words if end_of(words[n]) == side] for side in (-1, 1)}
     found[0] = [n for n in words if not end_of(words[n]) and _MIDDLE.search(words[n])]
+    rest = [n for n in words if not any(n in one for one in found.values())]
+    if len(words) == 2 and len(rest) == 1 and not found[0] and bare.max() == top - 1:
+        found[1 if found[-1] else -1] = rest  # where one end is known, the other word is the other
+    if top in bare and not found[1]:  # a scale has words at both its ends, or at neither
+        found[-1] = []
     is_likelihood = any(_LIKELY.search(words[n]) for n in (*found[-1], *found[1]))
     bottom = 0 if top == 10 and (bare.min() <= 1 or is_likelihood) else 1
     places = {-1: bottom, 0: (bottom + top) // 2, 1: top}
+    if any(_FAILING_GRADE.search(words[n]) for n in found[-1]):
+        places |= {-1: 6 if bare.max() == 5 else top, 1: 1}
     found[0] *= (bottom + top) % 2 == 0  # or the scale has no middle
     return {one[0]: places[side] for side, one in found.items() if len(one) == 1}
 
@@ -113,7 +172,7 @@ def labelled_points(codes: Mapping[str, float], bare: np.ndarray) -> tuple[np.nd
     """
     values = np.array(list(codes.values()))
     said = np.array([_said(label.removesuffix(f" ({code:g})")) for label, code in codes.items()])
-    declined, has_number = np.array(list(map(declines, codes))), np.isfinite(said)
+    declined, has_number = np.array(list(map(gives_no_score, codes))), np.isfinite(said)
     is_numbered = 2 * has_number.sum() > (~declined).sum()
     if is_numbered:
         rise = np.diff(said[has_number]) @ np.diff(values[has_number])
@@ -165,7 +224,7 @@ def _said(label: str) -> float:
     if re.fullmatch(r"[-+]?\d{1,3}", label):
         return float(label)
     point = len(label) <= LONGEST_LABEL and _point(label, _PARTED + _JOINED[:1])
-    return float(point["number"]) if point and not declines(point["words"]) else np.nan
+    return float(point["number"]) if point and not gives_no_score(point["words"]) else np.nan
 
 
 def _point(cell: str, patterns: Sequence[re.Pattern[str]]) -> re.Match[str] | None:

@@ -29,7 +29,7 @@ _WORDS = (
     "blank|empty|missing|deleted|removed|redacted|null|none|nil|n/?a|nan|nat|void|unknown|unset"
     "|skipped|refused|invalid|masked|unavailable|not completed|media omitted|leer|gelöscht|fehlend"
     "|no (?:data|value|text|entry|reply|content|answer|response|comment|subject)|vide|supprimé"
-    "|空|跳过|no label|vacío|en blanco|vuoto|vazio|leeg|(?:deleted|removed) by .*"
+    "|пусто|空|跳过|no label|vacío|en blanco|vuoto|vazio|leeg|(?:deleted|removed) by .*"
 )
 _PHRASES = (
     "not (?:set|answered|asked|provided|given|specified|stated|recorded|shown|displayed|entered"
@@ -49,6 +49,10 @@ _PHRASES = (
     "|(?:n/?a|not applicable)[ (-]+(?:skipped|not asked)\\)?|(?:field )?left blank|nothing entered"
     "|no response given|declined to answer|übersprungen|keine angabe|niet beantwoord"
     "|overgeslagen|omitid[oa]|no contesta|non risposto|não respondid[oa]|sem resposta|[未無]回答"
+    "|(?:answer|response|question) (?:skipped|hidden|not (?:provided|given|displayed))|not filled"
+    "|(?:n/?a|not applicable)[ (-]+(?:question )?(?:hidden|not shown)\\)?|left empty|no selection"
+    "|nicht (?:gestellt|angezeigt|ausgefüllt)|keine antwort gegeben|non répondu|sin (?:responder"
+    "|contestar)|ej besvara[dt]|ikke besvar(?:t|et)|pominięt[eo]|пропущено|未填写|未作答|무응답"
 )
 _ERRORS = (
     "name|value|ref|div/0|null|num|error|spill|calc|wert|bezug|zahl|nom|valeur|nombre|valor|núm"
@@ -60,7 +64,7 @@ _LABELS = "refus\\w+|don.?t know|inapplicable|not applicable|dk|rf"
 _CODE = re.compile(
     r"(?:-\d{1,4}|9+[5-9]|9{2,}0|8{2,}|7{2,}|6{3,})(?:[.,]0+)?"
     rf"|(?:-\d{{1,4}}|9+[6-9])(?:\.|:| =| -|=)? ?(?:{_WORDS}|{_PHRASES}|{_LABELS})"
-    rf"|[\[(<{{#*_-]+ ?(?:{_WORDS}|{_PHRASES}|-\d\d?) ?[\])>}}#*_-]+|(?:{_PHRASES})\.?"
+    rf"|[\[(<{{#*_$-]+ ?(?:{_WORDS}|{_PHRASES}|-\d\d?) ?[\])>}}#*_$-]+|(?:{_PHRASES})\.?"
     r"|#(?:skipped|empty|blank|missing)|no[t_]*_(?:answer|response|asked|shown|seen|displayed)\w*"
     rf"|#[¡¿]?(?:{_ERRORS})[!?]|#(?:N/[ADB]|NV|Н/Д)|Err:5\d\d|#{{3,}}|\\N|NA_\w+_|\.[a-z]"
     # HL7's flavours of null come first.

@@ -19,6 +19,7 @@ from pith.workspace.home import cached, database
 ANSWERS, EVERYONE = BASES = "answers", "all"
 ON, OFF, IF_TONED = "on", "off", "if toned"
 SECTIONS = ("shares", "sentiment", "trends", "tables", "drivers", "quotes", "method")
+_OF_A_MASS = {"kg", "g", "lb", "lbs", "pounds", "body", "birth", "körpergewicht"}
 _WEIGHT = re.compile(r"\w*weight(?:ing)?|wt|wgh?t|\w*gewicht\w*|poid|pond[eé]r\w*|peso|weging")
 
 
@@ -129,7 +130,8 @@ def _renamed_weight(weight: Column, new: Sequence[Column]) -> int | None:
         return {*name_words(column.name), *name_words(column.variable)}
 
     same = [column for column in new if words(column) == words(weight) and len(column.name) > 4]
-    found = same or [column for column in new if any(map(_WEIGHT.fullmatch, words(column)))]
+    named = (column for column in new if any(map(_WEIGHT.fullmatch, words(column))))
+    found = same or [column for column in named if not words(column) & _OF_A_MASS]
     return found[0].position if len(found) == 1 else None
 
 

@@ -345,7 +345,7 @@ def test_a_next_wave_is_weighted_though_its_weight_has_another_name(cases, pith,
     assert (
         'weighted by "Weight_W2", as the last one was by "wt"' in pith("apply", 1, "later.csv").err
     )
-    later.drop(columns="Weight_W2").to_csv("bare.csv", index=False)
+    later.rename(columns={"Weight_W2": "Weight (kg)"}).to_csv("bare.csv", index=False)
     assert "is not weighted" in pith("apply", 1, "bare.csv").err
     first, renamed, bare = (view.with_lines() for view in views.listed(1))
     assert np.allclose(*comparisons.of_waves(first, renamed).shares, atol=0.01)

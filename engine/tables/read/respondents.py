@@ -18,6 +18,7 @@ _UNIT = re.compile(
     r"|gbp|chf|percent|prozent|points?|punkte"
     r"|years?|yrs|jahre|ans|años|months?|weeks?|days?|tage|hours?|hrs?|h|min(?:utes?|uten|s)?"
     r"|s(?:ec(?:onds?|s)?)?|ms|k?g|[kcm]?m|stars?|count|number|integer|numeric|(?:free )?text"
+    r"|open[- ](?:ended|text)|verbatim"
     r"|string|date|id|units?|score|scale|[ymdtj]{2,4}[-/.][ymdtj]{2,3}[-/.][ymdtj]{2,4})"
     r"|(?:scale )?[01] ?(?:-|–|to|\.\.) ?(?:5|7|10|100)",
     re.IGNORECASE,
@@ -28,7 +29,7 @@ _TOTAL = re.compile(
     r"|insgesamt|totale|totaal|totalt"
     r"|suma|somme|razem|итого|всего|合计|合計|总计|總計|합계)"
     r"(?: général| general| responses| respondents| answers| rows| count| score| ?/ ?\w+)?"
-    r"\W*(?:n ?= ?)?[\d.,]*\)?",
+    r"\W*(?:n ?= ?)?(?:[\d.,]+(?: \w+\))?)?\)?|\(\d+ rows?(?: affected)?\)",
     re.IGNORECASE,
 )
 _STATISTIC = re.compile(
@@ -36,9 +37,16 @@ _STATISTIC = re.compile(
     r"|gemiddelde|sd|std|st\.? ?dev|n)\W*",
     re.IGNORECASE,
 )
-MOST_SUMMARY_ROWS = 5
+MOST_SUMMARY_ROWS = 8
+FEWEST_SUMMED = 5  # numbers above a figure, so that it is not their sum by chance
 # Qualtrics' marks, as labels and as codes. A code counts only beside the tool's own ids.
 _TRIALS = ("survey preview", "survey test", "offline survey preview", "survey preview spam")
+_TRANSLATED_TRIAL = re.compile(
+    r"umfragen?(?:vorschau|test)|(?:aperçu|vista previa|anteprima|visualização) d.{1,20}"
+    r"|(?:teste?|prueba) d.{0,6}(?:enquête|encuesta|sondaggio|pesquisa)"
+    r"|.{0,6}(?:プレビュー|预览)",
+    re.IGNORECASE,
+)
 _TRIAL_CODES, _TRIAL_CHANNELS = ("1", "2", "9", "17"), ("preview", "test")
 _STATUS_CODES = frozenset(map(str, (0, 1, 2, 4, 8, 9, 12, 16, 17, 32, 40, 48)))
 _RESPONSE_ID = re.compile(r"R_[A-Za-z0-9]{8,}")
@@ -84,6 +92,9 @@ def trial_rows(table: Table) -> np.ndarray:
             found |= _holding(cells, position, _TRIAL_CHANNELS)
         elif name in _TEST_FLAGS:
             found |= _holding(cells, position, ("1", "true", "yes"))
+        if is_qualtrics and position <= 2:  # where its status stands, in whatever language
+            marks = filter(_TRANSLATED_TRIAL.fullmatch, set(sample_cells(cells, position)))
+            found |= _holding(cells, position, ["preview", *map(str.lower, marks)])
     return found & ~found.all()
 
 
@@ -127,6 +138,9 @@ def _summary_rows(cells: Spool) -> range:
     start, first = cells.rows, np.arange(min(max(cells.rows - MOST_SUMMARY_ROWS, 2), 200))
     for row in range(cells.rows - 1, max(cells.rows - 1 - MOST_SUMMARY_ROWS, 1), -1):
         written = [(n, cell) for n, cell in enumerate(_row(cells, row)) if cell]
+        if _sums_up(cells, row, written):
+            start = row
+            continue
         (position, label), *others = written or [(0, "")]
         figures = [n for n, cell in others if value_kind(cell) == "number"]
         words = (cell for n, cell in others if n not in figures and cell not in _DASHES)
@@ -147,6 +161,31 @@ def _summary_rows(cells: Spool) -> range:
             is_bare = not others and label.casefold().rstrip(":") in ("total", "grand total")
             start = row if is_sum or is_bare or (figures and above.choices) else start
     return range(start, cells.rows)
+
+
+def _sums_up(cells: Spool, row: int, written: Sequence[tuple[int, str]]) -> bool:
+    """In any language: whether a row has no more than a label beside figures, of which one is its
+    column's sum, or else stands under a word among ids and is the mean of whole numbers.
+    """
+    figures = [n for n, cell in written if value_kind(cell) == "number"]
+    labels = [(n, cell) for n, cell in written if n not in figures and cell not in _DASHES]
+    words = [cell for _, cell in labels if not _TOTAL.fullmatch(cell)]
+    if len(words) > 1 or any(len(cell.split()) > 3 for cell in words):
+        return False
+    is_astray = any(Pattern.of(sample_cells(cells, n)).kind for n, _ in labels)
+    for position in figures:
+        numbers = parse_numbers(cells.column(position))
+        figure, above = numbers[row], numbers[:row][np.isfinite(numbers[:row])]
+        if np.count_nonzero(above) < FEWEST_SUMMED:
+            continue
+        # Rows may have gone since it was added up. Without an id, a rough sum is proof enough.
+        tolerance = 0.25 if is_astray or written[0][0] > 0 else 1e-3
+        if figure > 2 * above.max() and np.isclose(figure, above.sum(), rtol=tolerance):
+            return True
+        is_fraction = figure % 1 and not (above % 1).any()
+        if is_astray and is_fraction and abs(figure - above.mean()) < 0.1:
+            return True
+    return False
 
 
 def _row(cells: Spool, row: int) -> list[str]:

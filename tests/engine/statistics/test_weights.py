@@ -80,6 +80,31 @@ def test_a_score_that_is_not_taken_is_named_and_a_category_is_refused():
             read_as(as_scores, cells * 9)
 
 
+@pytest.mark.parametrize(
+    ("points", "others", "are_kept"),
+    [
+        (range(1, 6), [9], False),
+        (range(1, 6), [8, 9, -1], False),
+        (range(1, 8), [9], False),
+        (range(11), [-1], False),
+        (range(1, 8), [8, 9], True),
+        (range(6), [-1, -2], True),
+        (range(1, 6), [9, 10], True),
+    ],
+)
+def test_a_code_beside_a_scale_is_no_score(points, others, are_kept):
+    scores, note = read_as(as_scores, [*map(str, [*points, *others])] * 3)
+    assert set(scores[np.isfinite(scores)]) == {*points, *others * are_kept}
+    assert bool(note) != are_kept
+
+
+def test_worded_ends_are_placed_aloud_or_else_refused():
+    _, note = read_as(as_scores, ["Very easy", "2", "3", "4", "Very difficult"] * 9)
+    assert '"Very difficult" as 1 and "Very easy" as 5' in note
+    with pytest.raises(InputError, match="which is the high one"):
+        read_as(as_scores, ["Soha", *"123456789", "Mindig"] * 9)
+
+
 def test_letters_come_by_chance_in_one_row_of_twenty_at_most():
     random = np.random.default_rng(2)
     members, group = topics(random, 1500, [0.3] * 400), random.integers(6, size=1500)

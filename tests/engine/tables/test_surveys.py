@@ -147,6 +147,13 @@ def test_trials_of_the_survey_are_left_out(save, name, real, trials):
         ([], [["Total score", "", "16"], ["SD", "", "1.6"], ["Exported by Ann", "", ""]]),
         ([], [["", "Gesamt:", "16"]]),
         ([], [["Total (n=6)", "", ""], ["Average", "", "2.7"]]),
+        ([], [["Yhteensä", "", "16"]]),
+        ([], [["", "", "16"]]),
+        ([], [["Total", "6 comments", "16"]]),
+        ([], [["(6 rows affected)", "", ""]]),
+        ([], [["Keskiarvo", "", "2.67"]]),
+        ([], [["Grand Totals (6 records)", "", ""], *[["Confidential", "", ""]] * 5]),
+        ([["", "Open-ended", "0-10"]], []),
     ],
 )
 def test_units_and_totals_are_left_out(save, above, below):
@@ -165,6 +172,12 @@ def test_an_answer_that_only_looks_like_a_total_stays(row):
 def test_a_respondent_from_a_group_named_like_a_total_stays(last):
     rows = [*(["Retail", *row[1:]] for row in ROWS), last]
     assert rows_of(read(as_csv([["sector", *HEADER[1:]], *rows]))) == rows
+
+
+def test_a_translated_export_loses_its_previews():
+    kinds = ["Umfragevorschau", *["IP-Adresse"] * len(TEXTS)]
+    rows = [[f"R_1aB{n}cD2eF3gH4", kind, "zu spät"] for n, kind in enumerate(kinds)]
+    assert rows_of(read(as_csv([["ID", "Beantwortungstyp", "Warum?"], *rows]))) == rows[1:]
 
 
 def test_a_surveys_own_status_and_a_last_row_of_nulls_are_kept():

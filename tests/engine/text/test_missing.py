@@ -5,7 +5,8 @@ from pith.engine.text.preprocessing import Preprocessing
 CODES = """-99|-7|-99.0|999|9998|99 = Don't know|-9. Refused|UNK|ASKU|MISSING|#NAME?|#WERT!
 |#¿NOMBRE?|#NV|Err:502|##N/A##|[deleted]|[Removed by moderator]|(blank)|<NA>|(not set)
 |\\N|[object Object]|Did not answer|No description provided.|<p>-66</p>
-|Seen but not answered|Skipped|NOT_ANSWERED|{empty}|Logic skip|(跳过)|Respondent did not answer"""
+|Seen but not answered|Skipped|NOT_ANSWERED|{empty}|Logic skip|(跳过)|Respondent did not answer
+|Answer skipped|Response not provided|N/A - Question hidden|Non répondu|未填写|$null$|(пусто)"""
 
 
 @pytest.mark.parametrize("cell", CODES.replace("\n", "").split("|"))
