@@ -17,6 +17,7 @@ def _no_spare():
     """
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PITH_SPARE_SECONDS", "0")
+        patch.setenv("STREAMLIT_RUNNER_POST_SCRIPT_GC", "false")  # a fifth of a server's work
         patch.setenv("PYTHONPATH", str(Path(__file__).with_name("stalled")), prepend=os.pathsep)
         yield
 

@@ -118,7 +118,9 @@ def test_every_chart_of_a_model_leads_to_the_texts_that_its_data_counts(explored
         expect(page.get_by_text("has no controller")).to_be_visible()
         expect(page.get_by_role("button", name="Train CRNTM")).to_be_visible()
 
-    open_page(page, "Compare runs")
+
+def test_runs_of_every_family_are_compared(explored, page):
+    visit(page, f"{explored.url}/compare?run={explored.runs['nstcsg']}")
     expect(page.get_by_test_id("stDataFrame")).to_contain_text("not enough data")
     assert set(map(str, explored.runs.values())) <= {
         r["run"] for r in data_of(chart_named(page, "loss"))
