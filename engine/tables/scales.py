@@ -60,11 +60,13 @@ _HIGH = re.compile(
 )
 _LIKELY = re.compile("likely|recommend|wahrscheinlich|pro[bv][aá]|waarschijnlijk", re.IGNORECASE)
 _FAILING_GRADE = re.compile("mangelhaft|ungenügend", re.IGNORECASE)  # at school, 1 is the best
+# What was not done. "Would not use" and "Not relevant" are judgements, and so the ends of scales.
 _NO_EXPERIENCE = re.compile(
-    r"(?:not|n.t|never) (?:yet )?(?:use[d]?|tried|try|visit(?:ed)?|experienced?|heard|relevant)\b"
+    r"(?:not|n.t|never) (?:yet )?(?:used|tried|visited|experienced|heard)\b"
+    r"|\b(?:did|do|does) ?n.t (?:use|try|visit|experience)\b"
     r"|no (?:experience|opinion|basis)|ni(?:e|cht) (?:genutzt|benutzt|beurteil)|keine erfahrung"
-    r"|(?:pas|jamais|non) (?:utilisé|concerné)|ne sait pas|(?:no|nunca) (?:lo )?(?:he )?(?:us|util)"
-    r"|(?:non|mai|não) (?:usato|utiliz)|n(?:iet|ooit) gebruikt",
+    r"|(?:pas|jamais|non) (?:utilisé|concerné)|ne sait pas"
+    r"|(?:no|nunca|non|mai|não) (?:lo )?(?:he )?(?:us|utilizz?)(?:o|é|ei|a[dt]o)\b|n(?:iet|ooit) gebruikt",
     re.IGNORECASE,
 )
 _MIDDLE = re.compile(
