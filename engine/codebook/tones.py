@@ -67,7 +67,7 @@ def split(coded: Coded, coding: Coding, column: int, judge: Judge) -> e.SplitByT
         tuple(f"{topic.name[: LONGEST_NAME - len(own) - 2]}, {own}" for own in PIECES),
         tuple(tuple(to_bytes(centre[None])[0].tolist()) for centre in centres),
         judge=(tuple(judge.polarity.tolist()), tuple(judge.neutrality.tolist())),
-        asks=judge.asks if coding.asks is None else coding.asks,
+        asks=judge.direction(coding.asks),
         placed=tuple(tuple(set(coded.hashes[rows[own & is_manual]].tolist())) for own in members),
         follows_question=judge.follows_question,
     )

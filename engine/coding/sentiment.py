@@ -100,6 +100,10 @@ class Judge:
         weights = (self.polarity, self.neutrality, self.first)
         return all(own.shape == (dimensions + 2,) and np.isfinite(own).all() for own in weights)
 
+    def direction(self, said: int | None) -> int:
+        """What the question asks for: as the analyst `said`, or else as it seemed."""
+        return self.asks if said is None else said
+
     def lean(self, seen: Evidence) -> np.ndarray:
         return np.asarray(seen.terms(LEAN) @ self.polarity)
 
@@ -267,7 +271,7 @@ def tones_of(
     own = coding.mentions
     if rows is not None:
         own = own.take(np.isin(coded.span_rows[own.span], rows))
-    asks = judge.asks if coding.asks is None else coding.asks
+    asks = judge.direction(coding.asks)
     tones = judge_mentions(judge, coded, found, own, asks, len(coding.topics))
     if coding.toned.nnz and tones.nnz:
         said = coding.toned[tones.nonzero()]

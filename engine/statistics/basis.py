@@ -48,13 +48,14 @@ def as_weights(column: Column, cells: pa.ChunkedArray) -> tuple[np.ndarray, str]
         )
     if not (numbers > 0).any():
         raise InputError(f"{name} cannot be a weight: it has no number above zero.")
-    weights, blank = np.nan_to_num(numbers), ~np.asarray(is_filled(cells))
-    faults = (
-        blank.any() and f"blank in {count(blank.sum(), 'row')}",
-        (unread := _unread(cells, numbers)) and f"not a number in {unread}",
-        (zeros := (numbers == 0).sum()) and f"zero in {count(zeros, 'row')}",
-    )
-    said = " and ".join(fault for fault in faults if isinstance(fault, str) and fault)
+    weights, faults = np.nan_to_num(numbers), []
+    if blanks := (~np.asarray(is_filled(cells))).sum():
+        faults.append(f"blank in {count(blanks, 'row')}")
+    if unread := _unread(cells, numbers):
+        faults.append(f"not a number in {unread}")
+    if zeros := (numbers == 0).sum():
+        faults.append(f"zero in {count(zeros, 'row')}")
+    said = " and ".join(faults)
     left_out = said and f"The weight {name} is {said}. Such rows are left out of every figure."
     notes = left_out, number_note(column), _unevenness(weights[weights > 0], name)
     return weights, " ".join(filter(None, notes))

@@ -66,7 +66,8 @@ _NO_EXPERIENCE = re.compile(
     r"|\b(?:did|do|does) ?n.t (?:use|try|visit|experience)\b"
     r"|no (?:experience|opinion|basis)|ni(?:e|cht) (?:genutzt|benutzt|beurteil)|keine erfahrung"
     r"|(?:pas|jamais|non) (?:utilisé|concerné)|ne sait pas"
-    r"|(?:no|nunca|non|mai|não) (?:lo )?(?:he )?(?:us|utilizz?)(?:o|é|ei|a[dt]o)\b|n(?:iet|ooit) gebruikt",
+    r"|(?:no|nunca|non|mai|não) (?:lo )?(?:he )?(?:us|utilizz?)(?:o|é|ei|a[dt]o)\b"
+    r"|n(?:iet|ooit) gebruikt",
     re.IGNORECASE,
 )
 _MIDDLE = re.compile(

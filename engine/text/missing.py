@@ -46,11 +46,11 @@ _PHRASES = (
     "|seen but not answered|not (?:reached|responded|completed or not displayed)|none given"
     "|(?:the )?(?:respondent |user )?(?:skipped|did not (?:answer|respond(?: to)?))"
     "(?: (?:this |the )?question)?|(?:logic(?:al)?|legitimate|valid) skip|skipped by logic"
-    "|(?:n/?a|not applicable)[ (-]+(?:skipped|not asked)\\)?|(?:field )?left blank|nothing entered"
+    "|(?:n/?a|not applicable)[ (-]+(?:skipped|not asked|(?:question )?(?:hidden|not shown))\\)?"
+    "|(?:field )?left blank|left empty|no selection|nothing entered"
     "|no response given|declined to answer|übersprungen|keine angabe|niet beantwoord"
     "|overgeslagen|omitid[oa]|no contesta|non risposto|não respondid[oa]|sem resposta|[未無]回答"
     "|(?:answer|response|question) (?:skipped|hidden|not (?:provided|given|displayed))|not filled"
-    "|(?:n/?a|not applicable)[ (-]+(?:question )?(?:hidden|not shown)\\)?|left empty|no selection"
     "|nicht (?:gestellt|angezeigt|ausgefüllt)|keine antwort gegeben|non répondu|sin (?:responder"
     "|contestar)|ej besvara[dt]|ikke besvar(?:t|et)|pominięt[eo]|пропущено|未填写|未作答|무응답"
 )

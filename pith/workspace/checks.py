@@ -178,10 +178,8 @@ def draw(view: View, count: int) -> np.ndarray:
     if not len(rows):
         raise InputError("Every answer has been reviewed, so there is none left to check.")
     if not (latest and goes_on and len(latest.texts) >= len(drawn)):
-        texts, is_blind = (
-            tuple(hashes[drawn].tolist()),
-            latest.is_blind if latest and goes_on else True,
-        )
+        texts = tuple(hashes[drawn].tolist())
+        is_blind = latest.is_blind if latest and goes_on else True
         codebooks.commit(view.codebook, [e.Draw(file, since, texts, is_blind)], _refuse)
     return rows
 

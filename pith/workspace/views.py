@@ -186,7 +186,7 @@ class View:
     def asks(self) -> int:
         """1 if the question asks for likes and -1 for dislikes, by the analyst or else by Pith."""
         said = asks(self.codebook.edits)
-        return (Judge.from_bytes(self.judge).asks if self.judge else 0) if said is None else said
+        return Judge.from_bytes(self.judge).direction(said) if self.judge else said or 0
 
     def taught_judge(self, edits: int | None = None) -> Judge:
         """By the codebook's first so many edits, or by all."""

@@ -11,7 +11,7 @@ from tests.generated import AWKWARD_COLUMN, fit, without_a_map_job, write_survey
 
 
 @pytest.fixture(scope="package", autouse=True)
-def _no_spare():
+def _lean_servers():
     """Most of these servers need neither a model nor UMAP. The main journey has its processes
     start ahead, and test_explorer.py runs the real UMAP.
     """
@@ -53,7 +53,7 @@ def server(home):
 
 
 @pytest.fixture(scope="package")
-def explored(tmp_path_factory, _no_spare):
+def explored(tmp_path_factory, _lean_servers):
     """One server, with a small run of each family on a generated survey. Do not edit its runs.
 
     `runs` maps a model's name to its run's id. To reach the same data through the workspace, set

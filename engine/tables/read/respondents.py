@@ -173,7 +173,11 @@ def _sums_up(cells: Spool, row: int, written: Sequence[tuple[int, str]]) -> bool
     if len(words) > 1 or any(len(cell.split()) > 3 for cell in words):
         return False
     is_astray = any(Pattern.of(sample_cells(cells, n)).kind for n, _ in labels)
-    for position in figures:
+    earlier = np.arange(min(row, 200))
+    for position, cell in written:
+        # A figure that a respondent has too is neither, which spares reading most columns.
+        if position not in figures or cell in cells.take(position, earlier):
+            continue
         numbers = parse_numbers(cells.column(position))
         figure, above = numbers[row], numbers[:row][np.isfinite(numbers[:row])]
         if np.count_nonzero(above) < FEWEST_SUMMED:
