@@ -7,14 +7,15 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from pith.engine.errors import InputError
-from pith.pages.parts import literal, navigation, style
+from pith.pages.shell import navigation, style
+from pith.pages.widgets import literal
 from pith.server import downloads, startup
 from pith.server.guard import Guard
 
 
 def main() -> None:
     startup.wait_until_loaded()
-    from pith.pages.parts import actions, job_cards  # slow, so not before the server listens
+    from pith.pages.widgets import actions, job_cards
 
     st.set_page_config(page_icon=style.ICON, layout="wide")
     page = st.navigation(navigation.pages(), expanded=True)

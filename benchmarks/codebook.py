@@ -20,7 +20,8 @@ from pith.engine.tables import find_column
 from pith.engine.training import categories
 from pith.engine.training.recipe import Recipe
 from pith.jobs import resident, training
-from pith.workspace import codebooks, datasets, proposals, views
+from pith.workspace.coding import codebooks, proposals, views
+from pith.workspace.data import datasets
 
 SAMPLE_ROWS, DRAWS = 800, 3
 

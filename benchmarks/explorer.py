@@ -47,7 +47,8 @@ def prepare(file: Path, home: Path, rows: int, topics: int) -> None:
     from pith.engine.progress import TRAINING_STAGES, Stages
     from pith.engine.training.recipe import Recipe
     from pith.jobs import maps, training
-    from pith.workspace import datasets, runs, views
+    from pith.workspace.coding import runs, views
+    from pith.workspace.data import datasets
 
     if not runs.listed():
         with file.open(encoding="utf-8", newline="") as source:

@@ -21,17 +21,18 @@ import torch
 from scipy import sparse
 
 from benchmarks import generated
+from pith.engine import sentiment
 from pith.engine.codebook import edits as e
-from pith.engine.codebook import learning
-from pith.engine.codebook.learning import Rows
 from pith.engine.codebook.replay import apply_codebook
-from pith.engine.coding import Coding, sentiment
+from pith.engine.coding import Coding
 from pith.engine.coding.coder import Coder
-from pith.engine.coding.predictions import Coded
+from pith.engine.coding.predictions import Predictions
 from pith.engine.hardware import choose_device
 from pith.engine.models import registry
 from pith.engine.models.registry import DEFAULT_MODEL
 from pith.engine.models.result import device_of
+from pith.engine.review import learning
+from pith.engine.review.learning import Rows
 from pith.engine.text.preprocessing import EDITION, Preprocessing
 from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
@@ -62,20 +63,20 @@ def trained(texts: list[str], encoder: Path, device: str, model: str = DEFAULT_M
 
 def reviewed(coder: Coder, texts: list[str]) -> list[e.Edit]:
     """The first texts, confirmed as they were coded."""
-    coded = coder.code(texts[:REVIEWED])
-    members = apply_codebook(coder.run, coded).members
+    predictions = coder.code(texts[:REVIEWED])
+    members = apply_codebook(coder.run, predictions).members
     topics = (tuple((members.indices[a:b] + 1).tolist()) for a, b in pairwise(members.indptr))
-    return [e.Review(tuple(coded.hashes.tolist()), tuple(topics))]
+    return [e.Review(tuple(predictions.hashes.tolist()), tuple(topics))]
 
 
 def learned(coder: Coder, edits: list[e.Edit], rows: Rows) -> e.Learn:
     return learning.learn(coder, learning.gather(coder.run, edits, [rows]))
 
 
-def recoded(coder: Coder, edits: list[e.Edit], rows: Rows) -> tuple[Coded, Coding]:
+def recoded(coder: Coder, edits: list[e.Edit], rows: Rows) -> tuple[Predictions, Coding]:
     heads, before = e.latest_learning(edits)
-    coded = rows[0].recoded(learning.recode(coder, heads, before, rows), heads.key)
-    return coded, apply_codebook(coder.run, coded, edits)
+    predictions = rows[0].recoded(learning.recode(coder, heads, before, rows), heads.key)
+    return predictions, apply_codebook(coder.run, predictions, edits)
 
 
 def judge(coder: Coder, rows: Rows) -> sentiment.Judge:
@@ -84,8 +85,10 @@ def judge(coder: Coder, rows: Rows) -> sentiment.Judge:
     return first.adapted(sentiment.evidence(rows[0], cues, np.arange(len(rows[0]))))
 
 
-def tones(own: sentiment.Judge, coded: Coded, coding: Coding, texts: list[str]) -> sparse.csr_array:
-    return sentiment.tones_of(own, coded, coding, sentiment.find_cues(texts, ["en"]))
+def tones(
+    own: sentiment.Judge, predictions: Predictions, coding: Coding, texts: list[str]
+) -> sparse.csr_array:
+    return sentiment.tones_of(own, predictions, coding, sentiment.find_cues(texts, ["en"]))
 
 
 def main() -> None:
@@ -107,11 +110,11 @@ def main() -> None:
             with timed("learning"):
                 edits += [] if start else [learned(coder, edits, rows)]
             with timed("recoding"):
-                coded, coding = recoded(coder, edits, rows)
+                predictions, coding = recoded(coder, edits, rows)
             with timed("sentiment"):
                 if not start:
                     own = judge(coder, rows)
-                tones(own, coded, coding, chunk)
+                tones(own, predictions, coding, chunk)
     if (ended_on := {coder.encoder.device, device_of(coder.model)} - {None}) != {device}:
         print(f"Not all of it ran on {device}: it ended on {ended_on}.")
     name = torch.cuda.get_device_name() if device == "cuda" else "the CPU"

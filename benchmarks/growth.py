@@ -16,8 +16,8 @@ from contextlib import suppress
 import pyarrow as pa
 
 from pith.engine.codebook.rules import holding
-from pith.engine.coding.comma_rules import find_parts
 from pith.engine.errors import InputError
+from pith.engine.legacy.comma_rules import find_parts
 from pith.engine.tables import guess_text_column, parse_numbers, profile_columns, read_table
 from pith.engine.text.boilerplate import find_boilerplate
 from pith.engine.text.preprocessing import Preprocessing

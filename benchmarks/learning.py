@@ -21,9 +21,10 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.agreement import CORPORA, SCORES
 from benchmarks.results import SEEDS, Figures, Results, arguments, cell, fit, mean, print_row
-from pith.engine.codebook import choosing
 from pith.engine.codebook import edits as e
-from pith.workspace import checks, codebooks, recoding, reviews, runs, views
+from pith.engine.review import choosing
+from pith.workspace.coding import codebooks, recoding, runs, views
+from pith.workspace.review import checks, reviews
 
 REVIEWED, BATCH, CHECKS = 300, 50, 400
 
@@ -95,11 +96,11 @@ class Corpus:
         worker = recoding.here(runs.open_coder(view.run_id, cached=True))
         for _ in range(REVIEWED // BATCH if seed is None else 1):
             if seed is None:
-                rows = choosing.teaching_rows(view.coded, view.coding, BATCH, ~self.is_test)
+                rows = choosing.teaching_rows(view.predictions, view.coding, BATCH, ~self.is_test)
             else:
                 shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(~self.is_test))
                 answers = shuffled[view.coding.answered[shuffled]]
-                rows = choosing.distinct(view.coded.hashes, answers)[0][:REVIEWED]
+                rows = choosing.distinct(view.predictions.hashes, answers)[0][:REVIEWED]
             codebooks.commit(codebooks.current(view.run_id), self.review(view, rows))
             reviews.learn(views.get(view.id), worker)
             view = views.get(view.id)
@@ -110,7 +111,7 @@ class Corpus:
 
     def checked(self, coded: int) -> Figures:
         view = self.fit(coded) if coded else self.draft
-        coding, hashes, edits = view.coding, view.coded.hashes, view.codebook.edits
+        coding, hashes, edits = view.coding, view.predictions.hashes, view.codebook.edits
         given, unread = coding.members.toarray() > 0, coding.answered & ~coding.read
         rest = coding.answered & (np.arange(len(given)) >= coded)
         f1 = self.scorer["agreement"](given[rest], self.truth[rest])["f1"]

@@ -29,7 +29,8 @@ from playwright.async_api import Browser, Page, async_playwright, expect
 from pith.engine.progress import TRAINING_STAGES, Stages
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue, training
-from pith.workspace import codebooks, datasets, runs
+from pith.workspace.coding import codebooks, runs
+from pith.workspace.data import datasets
 from pith.workspace.home import database_path
 from tests.browser import driving
 

@@ -35,7 +35,7 @@ from pith.engine.coding import topic_counts
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
 from pith.engine.text.words import word_families
 from pith.engine.topics.words import top_words
-from pith.workspace import views
+from pith.workspace.coding import views
 
 ABLATIONS = {
     "context target alone": ("objective_weight=0",),
@@ -66,7 +66,7 @@ def unranked_words(view: views.View) -> pd.DataFrame:
     """The top words by their counts alone. Pith also ranks them by NPMI, which then scores them."""
     run, reading = view.run, view.run.info.preprocessing
     families = word_families(run.words, reading.language, reading.other_languages)
-    ranked = top_words(*topic_counts(view.coded, view.coding), families=families, cohesion=0)
+    ranked = top_words(*topic_counts(view.predictions, view.coding), families=families, cohesion=0)
     rows = [
         (topic.id, rank, run.words[word])
         for topic, own, shown in zip(view.coding.topics, ranked, view.words(), strict=True)

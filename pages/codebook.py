@@ -10,9 +10,10 @@ from pith.engine.codebook import edits as e
 from pith.engine.codebook import suggestions
 from pith.engine.coding.predictions import Status
 from pith.jobs import resident
-from pith.pages.parts import actions, behind, context, editing, literal, tab
-from pith.workspace import codebooks
-from pith.workspace.views import View
+from pith.pages.shell import context, tab
+from pith.pages.widgets import actions, behind, editing, literal
+from pith.workspace.coding import codebooks
+from pith.workspace.coding.views import View
 
 SUGGESTED_MERGES = 5
 
@@ -134,7 +135,7 @@ def _uncertain(view: View) -> None:
         key=slider,
         help="Confidence is the model's chance that a text counts under a topic. A lower cut-off "
         "also gives more texts a further topic."
-        if view.run.info.reads_words or view.coded.learned
+        if view.run.info.reads_words or view.predictions.learned
         else "Confidence is the cosine between a text's meaning and the centre of its topic.",
     )
     if value != coding.cutoff:

@@ -8,9 +8,11 @@ from pith.engine.models.registry import MODELS
 from pith.engine.topics.stability import CLOSE
 from pith.engine.training.recipe import MAX_TOPICS
 from pith.jobs.queue import can_start_from_categories, queue_variants
-from pith.pages.parts import charts, context, job_cards, literal, navigation, starting
-from pith.workspace import comparisons, runs, views
-from pith.workspace.views import View
+from pith.pages.shell import context, navigation
+from pith.pages.widgets import charts, job_cards, literal, starting
+from pith.workspace.analysis import comparisons
+from pith.workspace.coding import runs, views
+from pith.workspace.coding.views import View
 
 FIRST_RUNS = 8
 TOPICS_A_PAGE = 20

@@ -9,9 +9,10 @@ from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.models.result import Controller
 from pith.jobs import queue
-from pith.pages.parts import charts, context, explained, literal, navigation, style
-from pith.workspace import comparisons, explorer
-from pith.workspace.views import View
+from pith.pages.shell import context, navigation, style
+from pith.pages.widgets import charts, explained, literal
+from pith.workspace.analysis import comparisons, explorer
+from pith.workspace.coding.views import View
 
 TEXTS_A_PAGE = 16
 TOPICS_A_PAGE = 20

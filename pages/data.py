@@ -11,8 +11,9 @@ from pith.engine.tables import Column, ReadOptions, doubt_about
 from pith.engine.text.markup import readable
 from pith.engine.training.recipe import Recipe
 from pith.jobs import supervisor
-from pith.pages.parts import literal, navigation, reading, starting
-from pith.workspace import datasets
+from pith.pages.shell import navigation
+from pith.pages.widgets import literal, reading, starting
+from pith.workspace.data import datasets
 
 PREVIEW_ROWS = 200
 PREVIEW_COLUMNS = 200

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from pith.charts import of_drivers
-from pith.pages.parts import behind, charts, context, counting, literal, tones
-from pith.workspace import drivers
+from pith.pages.shell import context
+from pith.pages.widgets import behind, charts, counting, literal, tones
+from pith.workspace.analysis import drivers
 
 TOPICS_A_PAGE = 40
 

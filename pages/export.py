@@ -9,11 +9,13 @@ import streamlit as st
 from pith import exports
 from pith.engine.errors import InputError
 from pith.exports import sheets
-from pith.pages.parts import context, counting, download, literal
-from pith.workspace import comparisons, drivers, views
-from pith.workspace.sentiments import as_in_app
-from pith.workspace.setups import SECTIONS
-from pith.workspace.views import View
+from pith.pages.shell import context
+from pith.pages.widgets import counting, download, literal
+from pith.workspace.analysis import comparisons, drivers
+from pith.workspace.coding import views
+from pith.workspace.coding.sentiments import as_in_app
+from pith.workspace.coding.views import View
+from pith.workspace.data.setups import SECTIONS
 
 PREVIEW_ROWS = 100
 _MAIN = {

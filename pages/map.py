@@ -15,9 +15,10 @@ from pith.engine.topics.maps import Layout, Placed
 from pith.engine.vectors import NONE
 from pith.jobs import maps, queue
 from pith.jobs.queue import CANCELLED, FAILED
-from pith.pages.parts import behind, charts, context, literal
-from pith.workspace import comparisons, explorer
-from pith.workspace.views import View
+from pith.pages.shell import context
+from pith.pages.widgets import behind, charts, literal
+from pith.workspace.analysis import comparisons, explorer
+from pith.workspace.coding.views import View
 
 WORDS, TEXTS = "Topics and words", "Texts"
 NEIGHBOURS = 3  # shown beside the topic in focus
@@ -91,7 +92,7 @@ def _words_map(view: View, focus: int | None, is_quick: bool) -> None:
     for spot in (spots[index] for index in clicked[:1]):
         rows, title = coding.rows_of(spot.column), coding.topics[spot.column].name
         if spot.word is not None:
-            rows = rows[view.coded.whole.counts[rows][:, [spot.word]].nonzero()[0]]
+            rows = rows[view.predictions.whole.counts[rows][:, [spot.word]].nonzero()[0]]
             title = f"“{spot.label}” in {title}"
         behind.texts(view, rows, title)
 

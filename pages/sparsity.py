@@ -5,10 +5,12 @@ import streamlit as st
 
 from pith.charts import of_runs
 from pith.engine.models.codes import MOST_TOPICS
-from pith.pages.parts import charts, context, navigation
-from pith.workspace import comparisons, runs
-from pith.workspace.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, Score
-from pith.workspace.views import View
+from pith.pages.shell import context, navigation
+from pith.pages.widgets import charts
+from pith.workspace.analysis import comparisons
+from pith.workspace.coding import runs
+from pith.workspace.coding.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, Score
+from pith.workspace.coding.views import View
 
 _SCORES = (WORD_SPARSITY, DOCUMENT_SPARSITY)
 
@@ -49,7 +51,7 @@ def _figures(view: View) -> None:
     )
     about = "The mean number of topics that a text counts under, in shares and trends."
     counted.metric("Topics it counts under", f"{under:.1f}", help=about, border=True)
-    if view.coded.learned:
+    if view.predictions.learned:
         st.caption(
             "The ratios are those of the model's own codes. Since Pith has learned from reviews, a "
             "text's code holds just the topics that it counts under."

@@ -6,11 +6,14 @@ from pathlib import PurePath
 import streamlit as st
 
 from pith.exports import tables
-from pith.pages.parts import behind, context, counting, download, literal, tones
-from pith.workspace import comparisons, crosstabs, explorer, setups, views
-from pith.workspace.crosstabs import Filter
-from pith.workspace.sentiments import as_in_app
-from pith.workspace.views import View
+from pith.pages.shell import context
+from pith.pages.widgets import behind, counting, download, literal, tones
+from pith.workspace.analysis import comparisons, crosstabs, explorer
+from pith.workspace.analysis.crosstabs import Filter
+from pith.workspace.coding import views
+from pith.workspace.coding.sentiments import as_in_app
+from pith.workspace.coding.views import View
+from pith.workspace.data import setups
 
 
 def main() -> None:

@@ -8,25 +8,16 @@ import pandas as pd
 import streamlit as st
 
 from pith.charts.shapes import topic_colour
-from pith.engine.codebook.choosing import distinct
 from pith.engine.coding import Coding
-from pith.engine.coding.sentiment import Tone
+from pith.engine.review.choosing import distinct
+from pith.engine.sentiment import Tone
 from pith.engine.topics.search import as_keyword
 from pith.engine.vectors import NONE
-from pith.pages.parts import (
-    behind,
-    cards,
-    context,
-    editing,
-    explained,
-    filters,
-    literal,
-    navigation,
-    style,
-    tab,
-)
-from pith.workspace import explorer
-from pith.workspace.views import View
+from pith.pages.review import cards
+from pith.pages.shell import context, navigation, style, tab
+from pith.pages.widgets import behind, editing, explained, filters, literal
+from pith.workspace.analysis import explorer
+from pith.workspace.coding.views import View
 
 BY_WORDS, BY_MEANING = "By words", "By meaning"
 FILE_ORDER, BEST_FIRST, WORST_FIRST = "In the file's order", "Best fit first", "Worst fit first"
@@ -108,7 +99,7 @@ def _header(
 
 def _likes(view: View, extra: dict[str, Any]) -> np.ndarray:
     """A number for each row, shared by those with the same text and values on show."""
-    likes = view.coded.hashes
+    likes = view.predictions.hashes
     for values in extra.values():
         likes = pd.factorize(likes)[0] * len(likes) + pd.factorize(np.asarray(values))[0]
     return likes

@@ -9,24 +9,17 @@ import streamlit as st
 
 from pith.charts import by_group
 from pith.charts.shapes import NEUTRAL, TONE_COLOURS, topic_colour
-from pith.engine.coding.lines import NET, NO_REASON, TOPIC
 from pith.engine.coding.predictions import Status
 from pith.engine.statistics.tally import Tally
 from pith.engine.topics import themes
+from pith.engine.topics.lines import NET, NO_REASON, TOPIC
 from pith.jobs import maps
-from pith.pages.parts import (
-    accuracy,
-    behind,
-    charts,
-    context,
-    counting,
-    explained,
-    literal,
-    navigation,
-)
-from pith.pages.parts.topic_detail import open_topic, topic_detail
-from pith.workspace import crosstabs
-from pith.workspace.views import View
+from pith.pages.review import accuracy
+from pith.pages.shell import context, navigation
+from pith.pages.widgets import behind, charts, counting, explained, literal
+from pith.pages.widgets.topic_detail import open_topic, topic_detail
+from pith.workspace.analysis import crosstabs
+from pith.workspace.coding.views import View
 
 BY_SIZE, BY_THEME = "By size", "By theme"
 MOST_VISIBLE = 30  # bars; a longer list scrolls

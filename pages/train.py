@@ -9,8 +9,9 @@ from pith.engine.errors import InputError
 from pith.engine.models.registry import DEFAULT_MODEL, MODELS
 from pith.engine.training.recipe import Recipe
 from pith.jobs import forecasts, supervisor
-from pith.pages.parts import job_cards, literal, navigation, starting, tab
-from pith.workspace import datasets
+from pith.pages.shell import navigation, tab
+from pith.pages.widgets import job_cards, literal, starting
+from pith.workspace.data import datasets
 
 
 def main() -> None:

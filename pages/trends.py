@@ -8,9 +8,10 @@ from pith.charts.shapes import topic_colour
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
 from pith.engine.tables import Column
-from pith.pages.parts import charts, context, literal, navigation, style, tones
-from pith.workspace import comparisons
-from pith.workspace.views import View
+from pith.pages.shell import context, navigation, style
+from pith.pages.widgets import charts, literal, tones
+from pith.workspace.analysis import comparisons
+from pith.workspace.coding.views import View
 
 TOPICS_A_PAGE = 20
 STACKED_TOPICS = 6

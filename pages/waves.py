@@ -9,19 +9,12 @@ from pith.engine.errors import InputError
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.jobs import queue, supervisor
 from pith.jobs.queue import DONE
-from pith.pages.parts import (
-    behind,
-    charts,
-    context,
-    counting,
-    editing,
-    job_cards,
-    literal,
-    navigation,
-    tab,
-)
-from pith.workspace import codebooks, comparisons, datasets, runs, views
-from pith.workspace.views import View
+from pith.pages.shell import context, navigation, tab
+from pith.pages.widgets import behind, charts, counting, editing, job_cards, literal
+from pith.workspace.analysis import comparisons
+from pith.workspace.coding import codebooks, runs, views
+from pith.workspace.coding.views import View
+from pith.workspace.data import datasets
 
 TOPICS_A_PAGE = 20
 

@@ -127,8 +127,8 @@ class TopicModel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self._coder = self._coder or Coder.open(self.run_, device=choose_device(self.device))
         codes = np.zeros((len(texts), len(self.components_)), np.float32)
         for start in range(0, len(texts), BLOCK):
-            coded = self._coder.code(texts[start : start + BLOCK])
-            codes[start : start + BLOCK] = apply_codebook(self.run_, coded).weights.toarray()
+            predictions = self._coder.code(texts[start : start + BLOCK])
+            codes[start : start + BLOCK] = apply_codebook(self.run_, predictions).weights.toarray()
         return codes
 
     def _release_embeddings(self) -> None:

@@ -82,10 +82,10 @@ def chunks(db: Database, dataset_id: int, kind: str) -> Iterator[bytes]:
 
 def is_used(db: Database, dataset_id: int) -> bool:
     """Whether a run has coded it, or is about to."""
-    coded = select(Coding.id).filter_by(dataset_id=dataset_id)
+    predictions = select(Coding.id).filter_by(dataset_id=dataset_id)
     waiting = select(Job.id).filter_by(dataset_id=dataset_id, finished=None)
     with db.read() as session:
-        return bool(session.scalar(select(coded.exists() | waiting.exists())))
+        return bool(session.scalar(select(predictions.exists() | waiting.exists())))
 
 
 def has_active_job(db: Database, dataset_id: int) -> bool:

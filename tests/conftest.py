@@ -73,7 +73,7 @@ def tiny():
 @pytest.fixture
 def new_file():
     from benchmarks import generated
-    from pith.workspace import datasets
+    from pith.workspace.data import datasets
     from tests.probing import numbered
 
     def add(seed, rows=150):

@@ -53,7 +53,7 @@ def write_survey(path, rows=300, *, seed=0, themes=None, awkward=False):
 
 def _texts(path, column):
     from pith.jobs import training
-    from pith.workspace import datasets
+    from pith.workspace.data import datasets
 
     upload = datasets.read(path, path.name)
     date_column = datasets.default_date_column(upload.columns)
@@ -65,7 +65,7 @@ def fit(path, column=TEXT_COLUMN, **recipe):
     from pith.engine.progress import TRAINING_STAGES, Stages
     from pith.engine.training.recipe import Recipe
     from pith.jobs import training
-    from pith.workspace import views
+    from pith.workspace.coding import views
 
     recipe = Recipe(**{"topics": len(THEMES), "encoder": "corpus", **recipe})
     return views.get(training.train(_texts(path, column), recipe, Stages(TRAINING_STAGES)))
@@ -74,7 +74,7 @@ def fit(path, column=TEXT_COLUMN, **recipe):
 def apply(run_id, path, column=TEXT_COLUMN):
     from pith.engine.progress import CODING_STAGES, Stages
     from pith.jobs import training
-    from pith.workspace import views
+    from pith.workspace.coding import views
 
     return views.get(training.apply(run_id, _texts(path, column), Stages(CODING_STAGES)))
 
@@ -82,7 +82,7 @@ def apply(run_id, path, column=TEXT_COLUMN):
 def without_a_map_job(run_id):
     """Store the quick layout as a run's map, so that no server compiles UMAP beside the tests."""
     from pith.jobs import maps
-    from pith.workspace import views
+    from pith.workspace.coding import views
 
     view = views.of_run(run_id)
     maps.save(view, maps.quick(view))

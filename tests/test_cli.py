@@ -10,7 +10,9 @@ import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
 from pith.engine.codebook import edits
-from pith.workspace import codebooks, proposals, review_files, runs, uploads, views
+from pith.workspace.coding import codebooks, proposals, runs, views
+from pith.workspace.data import uploads
+from pith.workspace.review import review_files
 from tests.generated import TEXT_COLUMN
 
 QUICK = ("--topics", "5", "--encoder", "corpus")

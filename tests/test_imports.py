@@ -21,9 +21,8 @@ SQL = ("sqlalchemy", "alembic", "sqlite3")
 MODEL_LIBRARIES = {"torch", "numpy", "scipy", "sklearn"}
 FRONT = ("pith.app", "pith.pages", "pith.cli", "pith.__main__")
 WEB_PROCESS = [
-    f"pith.{name}"
-    for name in ("pages.parts", "cli", "server", "exports", "charts", "jobs", "workspace")
-]
+    f"pith.{name}" for name in ("cli", "server", "exports", "charts", "jobs", "workspace")
+] + [f"pith.pages.{name}" for name in ("shell", "widgets", "review")]
 OTHER_PROCESSES = ("pith.jobs.worker", "pith.jobs.training", "pith.jobs.cluster")
 
 # A module may import those of its own line and of the lines below. It belongs to the longest name.
@@ -35,8 +34,10 @@ LAYERS = (
     "storage estimator",
     "engine.training",
     "engine.topics",
+    "engine.review",
     "engine.codebook",
-    "engine.coding",
+    "engine.sentiment",
+    "engine.coding engine.legacy",
     "engine.training.run engine.training.recipe engine.run",
     "engine.statistics",
     "engine.models engine.encoders engine.tables",

@@ -16,7 +16,8 @@ from pith.engine.encoders.files import DownloadError, locate_encoder
 from pith.engine.training.recipe import Category, Recipe
 from pith.jobs import queue, resident
 from pith.server import backups
-from pith.workspace import codebooks, reviews, runs, views
+from pith.workspace.coding import codebooks, runs, views
+from pith.workspace.review import reviews
 from tests.fixtures import keep_release
 from tests.fixtures.keep_files import REAL_TEXTS
 from tests.fixtures.keep_release import NEW_TEXTS, codes, counted, described

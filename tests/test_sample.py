@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pith.engine.tables import ReadOptions
-from pith.workspace.uploads import read_path
+from pith.workspace.data.uploads import read_path
 
 SAMPLE = files("pith") / "sample"
 

@@ -21,8 +21,8 @@ from pith.engine.codebook.rules import Rule as Rule
 from pith.engine.codebook.rules import Vector as Vector
 from pith.engine.coding.heads import EVEN, Heads
 from pith.engine.coding.predictions import Status
-from pith.engine.coding.sentiment import Tone
 from pith.engine.errors import InputError
+from pith.engine.sentiment import Tone
 from pith.engine.training.recipe import check_keywords
 from pith.engine.vectors import exact_cosines, unit
 
@@ -241,8 +241,8 @@ class Split(_Edit):
             return np.asarray(self.first_id + cosines.argmax(axis=1))
 
         self._hand_down(ledger)
-        held = np.flatnonzero(ledger.guesses.topic[: len(ledger.coded)] == self.topic)
-        piece = np.full(len(ledger.coded), NO_ID)
+        held = np.flatnonzero(ledger.guesses.topic[: len(ledger.predictions)] == self.topic)
+        piece = np.full(len(ledger.predictions), NO_ID)
         piece[held] = nearest(held)
         for mentions in ledger.every:
             which = np.flatnonzero(mentions.topic == self.topic)
@@ -476,7 +476,7 @@ class Learn(_Edit):
             outline.cutoff, outline.gives_chances = EVEN, True
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
-        if ledger.coded.learned == self.key:
+        if ledger.predictions.learned == self.key:
             ledger.take_up_learning(cutoff)
 
     def summary(self, before: Outline) -> str:

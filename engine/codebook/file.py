@@ -19,9 +19,9 @@ from safetensors.numpy import load, save
 
 from pith.engine.codebook import edits as e
 from pith.engine.codebook.replay import Outline
-from pith.engine.coding.sentiment import Judge
 from pith.engine.errors import InputError
 from pith.engine.models.registry import resolve_settings
+from pith.engine.sentiment import Judge
 from pith.engine.training.recipe import LONGEST_NAME, MAX_TOPICS, Category
 from pith.engine.training.run import Run, RunInfo
 

@@ -9,13 +9,15 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from pith.engine import sentiment
 from pith.engine.codebook.rules import Rule, Vector, rule_fit
-from pith.engine.coding import Coding, Topic, comma_rules, sentiment
+from pith.engine.coding import Coding, Topic
 from pith.engine.coding.heads import Heads
 from pith.engine.coding.mentions import Mentions, predicted
-from pith.engine.coding.predictions import Coded, Status
-from pith.engine.coding.sentiment import Judge, Tone
+from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.errors import InputError
+from pith.engine.legacy import comma_rules
+from pith.engine.sentiment import Judge, Tone
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.training.run import Run
 from pith.engine.vectors import (
@@ -114,18 +116,18 @@ class Ledger:
 
     def __init__(
         self,
-        coded: Coded,
+        predictions: Predictions,
         run: Run,
         cells: pa.ChunkedArray | None = None,
         found: dict[Any, np.ndarray] | None = None,
     ) -> None:
-        self.coded, self.thresholds = coded, run.info.thresholds
+        self.predictions, self.thresholds = predictions, run.info.thresholds
         self._cells, self._clean = cells, run.info.preprocessing.clean
         self._languages = run.info.preprocessing.languages
         self._found = {} if found is None else found
-        self.row = coded.span_rows
-        self.status = coded.status.copy()
-        self.manual = np.zeros(len(coded), bool)  # rows that no rule may change
+        self.row = predictions.span_rows
+        self.status = predictions.status.copy()
+        self.manual = np.zeros(len(predictions), bool)  # rows that no rule may change
         self._centres = run.centres
         # These two count if they are sure enough. The guesses start with each row's main topic.
         self.guesses, self.key_words, self.code = (Mentions.none() for _ in range(3))
@@ -140,12 +142,15 @@ class Ledger:
         self._stretches = Mentions.none()  # the model's, which a person's codes do not withdraw
         self.keyed: Sequence[Topic] = ()  # the topics as they stand, for their keywords
         # Rows that a learning has recoded have no guesses until its turn comes.
-        self._awaits_learning = bool(coded.learned)
-        if coded.learned:
-            self.guesses.add(np.arange(len(coded)), NO_ID, 0)
-        elif coded.mentions is None:
-            self.guesses = comma_rules.guessed(coded, run)
-            self.key_words, self.code = comma_rules.of_key_words(coded, run), _code_of(coded)
+        self._awaits_learning = bool(predictions.learned)
+        if predictions.learned:
+            self.guesses.add(np.arange(len(predictions)), NO_ID, 0)
+        elif predictions.mentions is None:
+            self.guesses = comma_rules.guessed(predictions, run)
+            self.key_words, self.code = (
+                comma_rules.of_key_words(predictions, run),
+                _code_of(predictions),
+            )
         else:
             self._predict(np.arange(len(run.names) + 1))
 
@@ -157,11 +162,14 @@ class Ledger:
 
     def _predict(self, ids: np.ndarray) -> None:
         """`ids` are NO_ID, and then those of the topics that the rows were coded by."""
-        assert self.coded.mentions is not None
-        self.guesses, self.code = predicted(self.coded, self.coded.mentions), _code_of(self.coded)
+        assert self.predictions.mentions is not None
+        self.guesses, self.code = (
+            predicted(self.predictions, self.predictions.mentions),
+            _code_of(self.predictions),
+        )
         for mentions in (self.guesses, self.code):
             mentions.topic = ids[mentions.topic]
-        self._stretches = self.guesses.take(self.guesses.span >= len(self.coded))
+        self._stretches = self.guesses.take(self.guesses.span >= len(self.predictions))
 
     def take_up_learning(self, cutoff: float) -> None:
         """The learned mentions become the guesses, wherever nobody has decided otherwise."""
@@ -184,12 +192,12 @@ class Ledger:
         """Give each text just its own topics. Of a text's several reviews, the last counts."""
         own = dict(zip(texts, topics, strict=True))
         rows = self.rows_of(tuple(own))
-        chosen = [own[text] for text in self.coded.hashes[rows].tolist()]
+        chosen = [own[text] for text in self.predictions.hashes[rows].tolist()]
         sizes = np.array(list(map(len, chosen)), np.int64)
         ids = np.fromiter(chain.from_iterable(chosen), np.int64)
         said = Mentions(np.repeat(rows, sizes), ids, np.ones(len(ids), np.float32))
         self.withdraw(rows, None)
-        self.status[rows] = np.where(sizes > 0, Status.CODED, self.coded.status[rows])
+        self.status[rows] = np.where(sizes > 0, Status.CODED, self.predictions.status[rows])
         self.manual[rows] = True
         self.given, self.by_hand = (
             Mentions.stack([own, said]) for own in (self.given, self.by_hand)
@@ -207,15 +215,15 @@ class Ledger:
     def earned(self, cutoff: float) -> Mentions:
         """Every span that counts under a topic."""
         guesses, key_words = self.guesses, self.key_words
-        part_fit = self.thresholds.part_fit if self.coded.mentions is None else 0
-        least = np.where(guesses.span < len(self.coded), cutoff, max(cutoff, part_fit))
+        part_fit = self.thresholds.part_fit if self.predictions.mentions is None else 0
+        least = np.where(guesses.span < len(self.predictions), cutoff, max(cutoff, part_fit))
         sure = (guesses.topic != NO_ID) & (guesses.strength >= least.astype(np.float32))
         fitting = key_words.strength >= np.float32(cutoff)
         return Mentions.stack([guesses.take(sure), key_words.take(fitting), self.given])
 
     def fit_of(self, rule: Rule) -> np.ndarray:
         if (fit := self._found.get(rule)) is None:
-            fit = self._found[rule] = rule_fit(rule, self.coded, self._cells, self._clean)
+            fit = self._found[rule] = rule_fit(rule, self.predictions, self._cells, self._clean)
         return fit
 
     def follow(self, rule: Rule, fit: np.ndarray, topic: int, cutoff: float) -> None:
@@ -229,15 +237,15 @@ class Ledger:
         free = ~self.manual
         if rule.reach != "closer":  # which would take a person's codes away
             free[self.unasked.span[self.unasked.topic == topic]] = True
-        free &= ~np.isin(self.coded.hashes, np.array(rule.unticked, np.int64))
+        free &= ~np.isin(self.predictions.hashes, np.array(rule.unticked, np.int64))
         free[self.refused.span[self.refused.topic == topic]] = False
-        earned, rows = self.earned(cutoff), len(self.coded)
+        earned, rows = self.earned(cutoff), len(self.predictions)
         free[self.row[earned.span[earned.topic == topic]]] = False
         found = (fit > 0) & free[self.row]
         if rule.reach == "uncertain":
             found &= ~self._has_topic(earned)[self.row]
         elif rule.reach == "closer":
-            whole = self.coded.whole
+            whole = self.predictions.whole
             own = fit_to(whole.vectors, self._centres, strongest(whole.codes))
             np.maximum.at(own, self.row[self.given.span], self.given.strength)
             found[rows:] = False
@@ -262,12 +270,12 @@ class Ledger:
         return np.zeros(len(self.row), np.float32)
 
     def _barred(self, topic: Topic) -> np.ndarray:
-        rows = np.flatnonzero(self._holding(topic.never)[: len(self.coded)])
+        rows = np.flatnonzero(self._holding(topic.never)[: len(self.predictions)])
         return np.setdiff1d(rows, self.by_hand.span[self.by_hand.topic == topic.id])
 
     def _has_topic(self, earned: Mentions) -> np.ndarray:
         """For each row, as it would stand once the keywords had had their way."""
-        row, has = self.row[earned.span], np.zeros(len(self.coded), bool)
+        row, has = self.row[earned.span], np.zeros(len(self.predictions), bool)
         stands = np.ones(len(row), bool)
         for topic in (own for own in self.keyed if own.always or own.never):
             barred, given = self._barred(topic), self._holding(topic.always)[: len(has)] > 0
@@ -278,8 +286,8 @@ class Ledger:
         return has
 
     def tone(self, texts: Sequence[int], topics: Sequence[int], tones: Sequence[int]) -> None:
-        order = np.argsort(self.coded.hashes, kind="stable")
-        hashes = self.coded.hashes[order]
+        order = np.argsort(self.predictions.hashes, kind="stable")
+        hashes = self.predictions.hashes[order]
         first, last = np.searchsorted(hashes, texts), np.searchsorted(hashes, texts, "right")
         each = (np.repeat(own, last - first) for own in (topics, tones))
         said = Mentions(order[ranges(first, last - first)], *each)
@@ -300,9 +308,9 @@ class Ledger:
         if (key := (split, own.span.tobytes())) not in self._found:
             cells = [""] * len(rows) if self._cells is None else self._cells.take(rows).to_pylist()
             found = sentiment.find_cues(list(map(self._clean, cells)), self._languages)
-            spread = one_hot(rows, np.arange(len(rows)), (len(self.coded), len(rows))) @ found
+            spread = one_hot(rows, np.arange(len(rows)), (len(self.predictions), len(rows))) @ found
             judge = Judge.of_weights(split.judge, split.follows_question)
-            tones = sentiment.judge_mentions(judge, self.coded, spread, own, split.asks, 1)
+            tones = sentiment.judge_mentions(judge, self.predictions, spread, own, split.asks, 1)
             self._found[key] = tones.toarray()[:, 0]
         return np.asarray(np.take([NO_ID, *split.pieces], self._found[key].clip(max=Tone.NEUTRAL)))
 
@@ -322,15 +330,15 @@ class Ledger:
         self.tone_splits = [own for own in self.tone_splits if not set(own.pieces) & set(topics)]
 
     def rows_of(self, texts: tuple[int, ...]) -> np.ndarray:
-        chosen = np.isin(self.coded.hashes, np.array(texts, np.int64))
-        return np.flatnonzero(chosen & (self.coded.status != Status.BLANK))
+        chosen = np.isin(self.predictions.hashes, np.array(texts, np.int64))
+        return np.flatnonzero(chosen & (self.predictions.status != Status.BLANK))
 
     def vectors(self, spans: np.ndarray) -> np.ndarray:
-        return self.coded.span_vectors(spans)
+        return self.predictions.span_vectors(spans)
 
     def withdraw(self, rows: np.ndarray, topic: int | None) -> None:
         """Take one topic, or all of them, from some rows and their parts."""
-        chosen = np.zeros(len(self.coded), bool)
+        chosen = np.zeros(len(self.predictions), bool)
         chosen[rows] = True
 
         def hit(mentions: Mentions) -> np.ndarray:
@@ -343,8 +351,8 @@ class Ledger:
             mentions.keep(~hit(mentions))
 
 
-def _code_of(coded: Coded) -> Mentions:
-    code = coded.whole.codes.tocoo()
+def _code_of(predictions: Predictions) -> Mentions:
+    code = predictions.whole.codes.tocoo()
     return Mentions(code.row.astype(np.int64), code.col + np.int64(1), code.data)
 
 
@@ -356,7 +364,7 @@ class Replayable(ChangesTopics, Protocol):
 
 def apply_codebook(
     run: Run,
-    coded: Coded,
+    predictions: Predictions,
     edits: Sequence[Replayable] = (),
     cells: pa.ChunkedArray | None = None,
     found: dict[Any, np.ndarray] | None = None,
@@ -365,7 +373,7 @@ def apply_codebook(
     in these same rows, and is filled as they are met. A learning among the edits takes effect
     only on rows that it has recoded, as those of a `View` are.
     """
-    outline, ledger = Outline(run), Ledger(coded, run, cells, found)
+    outline, ledger = Outline(run), Ledger(predictions, run, cells, found)
     for edit in edits:
         for topic_id in edit.ends():
             ledger.obey(replace(outline.topic(topic_id), never=()), outline.cutoff)
@@ -379,7 +387,7 @@ def apply_codebook(
 
 
 def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
-    topics, rows = outline.shown, len(ledger.coded)
+    topics, rows = outline.shown, len(ledger.predictions)
     shape = (rows, len(topics))
     earned = Mentions.stack([ledger.confirmed(), ledger.earned(outline.cutoff)])
     had_topic = np.bincount(ledger.row[earned.span], minlength=rows) > 0
@@ -390,7 +398,7 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
 
     main, confidence = _main_topics(ledger, earned, topics)
     status = np.where((ledger.status == Status.CODED) & ~counted, Status.UNCERTAIN, ledger.status)
-    part_topic, parts = np.full(len(ledger.coded.parts), NONE), earned.of_parts(rows)
+    part_topic, parts = np.full(len(ledger.predictions.parts), NONE), earned.of_parts(rows)
     part_topic[parts.span - rows] = parts.topic
 
     def by_row(mentions: Mentions) -> sparse.csr_array:
@@ -420,7 +428,7 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
 
 def _toned(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:
     own, columns = ledger.toned, _columns(ledger.toned.topic, topics)
-    kept, shape = columns != NONE, (len(ledger.coded), len(topics))
+    kept, shape = columns != NONE, (len(ledger.predictions), len(topics))
     return sentiment.combined(own.span[kept], columns[kept], own.strength[kept].astype(int), shape)
 
 
@@ -432,7 +440,7 @@ def _chances(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:
     own.keep(np.argsort(-own.strength, kind="stable"))
     own.keep(np.unique(ledger.row[own.span] * _IDS + own.topic, return_index=True)[1])
     places = (ledger.row[own.span], own.topic)
-    return sparse.csr_array((own.strength, places), (len(ledger.coded), len(topics)))
+    return sparse.csr_array((own.strength, places), (len(ledger.predictions), len(topics)))
 
 
 def _columns(ids: np.ndarray, topics: list[Topic]) -> np.ndarray:
@@ -447,7 +455,7 @@ def _main_topics(
     ledger: Ledger, earned: Mentions, topics: list[Topic]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The model's choice if it counts; else the best that does count; else a best guess."""
-    rows = len(ledger.coded)
+    rows = len(ledger.predictions)
     main = _columns(ledger.guesses.topic[:rows], topics)
     confidence = np.where(main == NONE, 0, ledger.guesses.strength[:rows]).astype(np.float32)
     row = ledger.row[earned.span]

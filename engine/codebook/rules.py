@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from pith.engine.coding.predictions import Coded, Status
+from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.text.cleaning import UNSPACED, normalize
 from pith.engine.vectors import exact_cosines
 
@@ -39,17 +39,17 @@ class Rule:
 
 
 def rule_fit(
-    rule: Rule, coded: Coded, cells: pa.ChunkedArray, clean: Callable[[str], str]
+    rule: Rule, predictions: Predictions, cells: pa.ChunkedArray, clean: Callable[[str], str]
 ) -> np.ndarray:
     """For each whole text, then each part: its fit to the rule, or 0 if it is not found."""
-    fit = np.zeros(len(coded) + len(coded.parts), np.float32)
+    fit = np.zeros(len(predictions) + len(predictions.parts), np.float32)
     if rule.examples:
         examples = np.array(rule.examples, np.int8)
-        spans = (coded.whole, coded.parts)
+        spans = (predictions.whole, predictions.parts)
         fit = np.concatenate([exact_cosines(s.vectors, examples).max(axis=1) for s in spans])
         fit = np.where(fit >= max(rule.closeness, 0.001), fit, 0).round(3)
     if rule.keywords:
-        fit[_spans_holding(rule.keywords, coded, cells, clean)] = 1
+        fit[_spans_holding(rule.keywords, predictions, cells, clean)] = 1
     return fit
 
 
@@ -81,10 +81,13 @@ def holding(keywords: Sequence[str], texts: pa.ChunkedArray) -> np.ndarray:
 
 
 def _spans_holding(
-    keywords: Sequence[str], coded: Coded, cells: pa.ChunkedArray, clean: Callable[[str], str]
+    keywords: Sequence[str],
+    predictions: Predictions,
+    cells: pa.ChunkedArray,
+    clean: Callable[[str], str],
 ) -> list[int]:
-    pattern, parts, found = keyword_pattern(keywords), coded.parts, []
-    rows = np.flatnonzero(_may_hold(keywords, cells) & (coded.status == Status.CODED))
+    pattern, parts, found = keyword_pattern(keywords), predictions.parts, []
+    rows = np.flatnonzero(_may_hold(keywords, cells) & (predictions.status == Status.CODED))
     firsts, lasts = np.searchsorted(parts.row, rows), np.searchsorted(parts.row, rows, "right")
     for row, cell, first, last in zip(
         rows, cells.take(rows).to_pylist(), firsts, lasts, strict=True
@@ -93,7 +96,9 @@ def _spans_holding(
             found.append(int(row))
             own = range(first, last)
             found += [
-                len(coded) + p for p in own if pattern.search(text[parts.start[p] : parts.end[p]])
+                len(predictions) + p
+                for p in own
+                if pattern.search(text[parts.start[p] : parts.end[p]])
             ]
     return found
 

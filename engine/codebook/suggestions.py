@@ -8,7 +8,7 @@ import numpy as np
 
 from pith.engine.codebook import edits as e
 from pith.engine.coding import Coding, evidence
-from pith.engine.coding.predictions import Coded, Status
+from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.vectors import exact_cosines, find_centres, to_bytes, unit
 
 ALIKE = 0.6  # the least cosine of two topics' centres, for a merge to be worth a look
@@ -64,20 +64,20 @@ def _split_sides(edits: Sequence[e.Edit]) -> list[dict[int, int]]:
     return splits
 
 
-def pieces(coded: Coded, coding: Coding, column: int, count: int) -> list[Cluster]:
+def pieces(predictions: Predictions, coding: Coding, column: int, count: int) -> list[Cluster]:
     """Up to `count` groups within a topic."""
-    spans, columns = evidence(coded, coding)
-    return _clusters(coded, spans[columns == column], count)
+    spans, columns = evidence(predictions, coding)
+    return _clusters(predictions, spans[columns == column], count)
 
 
-def uncertain_groups(coded: Coded, coding: Coding, most: int) -> list[Cluster]:
+def uncertain_groups(predictions: Predictions, coding: Coding, most: int) -> list[Cluster]:
     """Groups of uncertain rows that are close enough to be a topic, largest first."""
     rows = for_review(coding)
     count = max(1, min(len(rows) // 2, round(1.5 * np.sqrt(len(rows))), 60))
     groups = []
-    for centre, spans in _clusters(coded, rows, count):
-        close = spans[unit(coded.span_vectors(spans)) @ centre >= NEW_TOPIC_CLOSENESS]
-        vectors = unit(coded.span_vectors(close))
+    for centre, spans in _clusters(predictions, rows, count):
+        close = spans[unit(predictions.span_vectors(spans)) @ centre >= NEW_TOPIC_CLOSENESS]
+        vectors = unit(predictions.span_vectors(close))
         # Each against the others alone: any two texts are close to their own mean.
         apart = (unit(vectors.sum(axis=0) - vectors) * vectors).sum(axis=1)
         if len(close) >= FEWEST_IN_NEW_TOPIC and apart.mean() >= NEW_TOPIC_COHESION:
@@ -91,12 +91,14 @@ def for_review(coding: Coding) -> np.ndarray:
     return np.asarray(rows[np.argsort(-coding.confidence[rows], kind="stable")])
 
 
-def lessons(coded: Coded, coding: Coding, edits: Sequence[e.Edit]) -> list[e.Extend]:
+def lessons(predictions: Predictions, coding: Coding, edits: Sequence[e.Edit]) -> list[e.Extend]:
     """For each topic that the analyst gave rows to, a rule for more rows like those."""
     proposed = []
     for how in ("move", "tag"):
-        for column, taught in _taught(coded, coding, _manual_topics(edits, how)).items():
-            examples = tuple(map(tuple, coded.whole.vectors[taught[-MOST_EXAMPLES:]].tolist()))
+        for column, taught in _taught(predictions, coding, _manual_topics(edits, how)).items():
+            examples = tuple(
+                map(tuple, predictions.whole.vectors[taught[-MOST_EXAMPLES:]].tolist())
+            )
             rule = e.Rule((), examples, LEARNED_CLOSENESS, "closer" if how == "move" else "all")
             proposed.append(e.Extend(coding.topics[column].id, rule))
     return proposed
@@ -117,24 +119,26 @@ def _manual_topics(edits: Sequence[e.Edit], how: str) -> dict[int, set[int]]:
     return heirs
 
 
-def _taught(coded: Coded, coding: Coding, heirs: dict[int, set[int]]) -> dict[int, list[int]]:
+def _taught(
+    predictions: Predictions, coding: Coding, heirs: dict[int, set[int]]
+) -> dict[int, list[int]]:
     """Manually coded rows, by the column of the topic that they were given and still have."""
-    rows = np.flatnonzero(np.isin(coded.hashes, np.array(list(heirs), np.int64)))
-    rows = rows[np.unique(coded.hashes[rows], return_index=True)[1]]
-    rows = rows[coded.whole.vectors[rows].any(axis=1)]
+    rows = np.flatnonzero(np.isin(predictions.hashes, np.array(list(heirs), np.int64)))
+    rows = rows[np.unique(predictions.hashes[rows], return_index=True)[1]]
+    rows = rows[predictions.whole.vectors[rows].any(axis=1)]
     taught: dict[int, list[int]] = {}
     for at, column in zip(*coding.members[rows].nonzero(), strict=True):
-        if coding.ids[column] in heirs[int(coded.hashes[rows[at]])]:
+        if coding.ids[column] in heirs[int(predictions.hashes[rows[at]])]:
             taught.setdefault(int(column), []).append(int(rows[at]))
     return taught
 
 
-def _clusters(coded: Coded, spans: np.ndarray, count: int) -> list[Cluster]:
+def _clusters(predictions: Predictions, spans: np.ndarray, count: int) -> list[Cluster]:
     spans = spans[:: 1 + len(spans) // MOST_TEXTS]
-    spans = spans[coded.span_vectors(spans).any(axis=1)]
+    spans = spans[predictions.span_vectors(spans).any(axis=1)]
     if not len(spans):
         return []
-    vectors = coded.span_vectors(spans)
+    vectors = predictions.span_vectors(spans)
     centres = find_centres(unit(vectors), count)
     nearest = exact_cosines(vectors, to_bytes(centres)).argmax(axis=1)
     return [Cluster(centres[k], spans[nearest == k]) for k in np.unique(nearest)]

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from pith.engine import sentiment
 from pith.engine.codebook import edits as e
-from pith.engine.coding import Coding, sentiment
-from pith.engine.coding.predictions import Coded
-from pith.engine.coding.sentiment import Evidence, Judge, Tone
+from pith.engine.coding import Coding
+from pith.engine.coding.predictions import Predictions
+from pith.engine.sentiment import Evidence, Judge, Tone
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.vectors import to_bytes, unit
 
@@ -34,25 +35,27 @@ def taught(judge: Judge, edits: Sequence[e.Toned]) -> Judge:
     return judge.taught(Evidence(unit(vectors), cues), tones)
 
 
-def spans(coded: Coded, coding: Coding, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
+def spans(predictions: Predictions, coding: Coding, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
     """For some rows and topics' ids: the stretch of that mention, or else the row."""
     rows = [row for row, _ in pairs]
-    parts = coding.mentions.take(coding.mentions.span >= len(coded))
-    parts.keep(np.isin(coded.parts.row[parts.span - len(coded)], rows))
-    keys = zip(coded.parts.row[parts.span - len(coded)], coding.ids[parts.topic], strict=True)
+    parts = coding.mentions.take(coding.mentions.span >= len(predictions))
+    parts.keep(np.isin(predictions.parts.row[parts.span - len(predictions)], rows))
+    keys = zip(
+        predictions.parts.row[parts.span - len(predictions)], coding.ids[parts.topic], strict=True
+    )
     own = dict(reversed(list(zip(keys, parts.span, strict=True))))
     return np.array([own.get(pair, pair[0]) for pair in pairs], np.int64)
 
 
-def toned(coded: Coded, coding: Coding, cues: sparse.csr_array, said: Said) -> e.Toned:
-    seen = sentiment.evidence(coded, cues, spans(coded, coding, list(said)))
+def toned(predictions: Predictions, coding: Coding, cues: sparse.csr_array, said: Said) -> e.Toned:
+    seen = sentiment.evidence(predictions, cues, spans(predictions, coding, list(said)))
     rows, topics = zip(*said, strict=True)
-    lists: list[Any] = [coded.hashes[list(rows)].tolist(), topics, map(int, said.values())]
+    lists: list[Any] = [predictions.hashes[list(rows)].tolist(), topics, map(int, said.values())]
     lists += [map(tuple, own.tolist()) for own in (to_bytes(seen.vectors), seen.cues.round(3))]
     return e.Toned(*map(tuple, lists))
 
 
-def split(coded: Coded, coding: Coding, column: int, judge: Judge) -> e.SplitByTone:
+def split(predictions: Predictions, coding: Coding, column: int, judge: Judge) -> e.SplitByTone:
     assert coding.tones is not None
     topic, rows = coding.topics[column], coding.rows_of(column)
     tones, corrected = (
@@ -61,13 +64,17 @@ def split(coded: Coded, coding: Coding, column: int, judge: Judge) -> e.SplitByT
     is_manual = coding.decided(rows)[:, column] | (corrected > 0)
     piece = np.minimum(tones, Tone.NEUTRAL) - 1
     members = [piece == number for number in range(len(PIECES))]
-    centres = (topic.centre + unit(coded.whole.vectors[rows[own]]).sum(axis=0) for own in members)
+    centres = (
+        topic.centre + unit(predictions.whole.vectors[rows[own]]).sum(axis=0) for own in members
+    )
     return e.SplitByTone(
         topic.id,
         tuple(f"{topic.name[: LONGEST_NAME - len(own) - 2]}, {own}" for own in PIECES),
         tuple(tuple(to_bytes(centre[None])[0].tolist()) for centre in centres),
         judge=(tuple(judge.polarity.tolist()), tuple(judge.neutrality.tolist())),
         asks=judge.direction(coding.asks),
-        placed=tuple(tuple(set(coded.hashes[rows[own & is_manual]].tolist())) for own in members),
+        placed=tuple(
+            tuple(set(predictions.hashes[rows[own & is_manual]].tolist())) for own in members
+        ),
         follows_question=judge.follows_question,
     )

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.coding.mentions import Mentions
-from pith.engine.coding.predictions import Coded, Status
+from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.statistics.basis import Basis
 from pith.engine.statistics.tally import Tally
 from pith.engine.vectors import one_hot
@@ -100,7 +100,7 @@ class Coding(Counted):
     main: np.ndarray  # the best guess, also of an uncertain row
     confidence: np.ndarray
     status: np.ndarray
-    part_topic: np.ndarray  # for each of `Coded.parts`, the topic of its mention, or NONE
+    part_topic: np.ndarray  # for each of `Predictions.parts`, the topic of its mention, or NONE
     cutoff: float
     hidden: list[Topic] = field(default_factory=list)
     # Rows that are uncertain only because their topics are hidden.
@@ -134,7 +134,7 @@ class Coding(Counted):
         return int((self.status == status).sum())
 
 
-def evidence(coded: Coded, coding: Coding) -> tuple[np.ndarray, np.ndarray]:
+def evidence(predictions: Predictions, coding: Coding) -> tuple[np.ndarray, np.ndarray]:
     """The spans that show what each topic is about, and the column of each one's topic.
 
     Spans are the whole texts, then the parts. A text with several topics speaks for each through
@@ -143,17 +143,21 @@ def evidence(coded: Coded, coding: Coding) -> tuple[np.ndarray, np.ndarray]:
     """
     shape = coding.members.shape
     several = np.diff(coding.members.indptr) > 1
-    parts = coding.mentions.of_parts(len(coded))
-    rows = coded.parts.row[parts.span - len(coded)]
+    parts = coding.mentions.of_parts(len(predictions))
+    rows = predictions.parts.row[parts.span - len(predictions)]
     parts.keep(several[rows])
     whole, columns = (coding.members > one_hot(rows[several[rows]], parts.topic, shape)).nonzero()
     return np.hstack([whole, parts.span]), np.hstack([columns, parts.topic])
 
 
-def topic_counts(coded: Coded, coding: Coding) -> tuple[sparse.csr_array, sparse.csr_array]:
+def topic_counts(
+    predictions: Predictions, coding: Coding
+) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Word counts (spans x words) and membership (spans x topics), to rank topic words by."""
-    spans, columns = evidence(coded, coding)
-    counts = sparse.vstack([coded.whole.counts, coded.parts.counts], format="csr")[spans]
+    spans, columns = evidence(predictions, coding)
+    counts = sparse.vstack([predictions.whole.counts, predictions.parts.counts], format="csr")[
+        spans
+    ]
     return counts, one_hot(np.arange(len(spans)), columns, (len(spans), len(coding.topics)))
 
 
@@ -200,13 +204,13 @@ def join_codings(chunks: Iterable[Coding]) -> Coding:
 
 
 def joined_topic_counts(
-    chunks: Iterable[tuple[Coded, Coding]],
+    chunks: Iterable[tuple[Predictions, Coding]],
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """As `topic_counts` for all the rows at once: whole texts first, then parts."""
     wholes, parts = [], []
-    for coded, coding in chunks:
-        counts, membership = topic_counts(coded, coding)
-        whole = int((evidence(coded, coding)[0] < len(coded)).sum())
+    for predictions, coding in chunks:
+        counts, membership = topic_counts(predictions, coding)
+        whole = int((evidence(predictions, coding)[0] < len(predictions)).sum())
         wholes.append((counts[:whole], membership[:whole]))
         parts.append((counts[whole:], membership[whole:]))
     counts, membership = (sparse.vstack(m, format="csr") for m in zip(*wholes, *parts, strict=True))

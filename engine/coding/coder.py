@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pith.engine.coding.comma_rules import parts_to_code
-from pith.engine.coding.predictions import Coded, Spans, Status, statuses
+from pith.engine.coding.predictions import Predictions, Spans, Status, statuses
 from pith.engine.coding.reading import TextReader
 from pith.engine.coding.stretches import parts_of
 from pith.engine.encoders.files import CORPUS, locate_encoder
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.encoders.word_vectors import embed_counts
 from pith.engine.errors import InputError
+from pith.engine.legacy.comma_rules import parts_to_code
 from pith.engine.models.registry import load_model
-from pith.engine.models.result import Codes, Corpus, device_of
+from pith.engine.models.result import Corpus, ModelOutput, device_of
 from pith.engine.progress import SILENT, NotesOnly, Progress
 from pith.engine.text.words import count_words
 from pith.engine.training.run import Run
@@ -62,7 +62,7 @@ class Coder:
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         return self._whole(texts).embeddings
 
-    def detail(self, cells: Sequence[str]) -> tuple[Corpus, Codes]:
+    def detail(self, cells: Sequence[str]) -> tuple[Corpus, ModelOutput]:
         """The model's own view of some cells, with word codes or gates where it has them."""
         corpus = self.corpus([self.run.info.preprocessing.clean(cell) for cell in cells])
         return corpus, self.model.code(corpus, detail=True)
@@ -72,23 +72,25 @@ class Coder:
         clean = self.run.info.preprocessing.clean
         return self.encoder.count_cut([clean(cell) for cell in cells]) if self.encoder else 0
 
-    def code(self, cells: Sequence[str], progress: Progress = SILENT) -> Coded:
+    def code(self, cells: Sequence[str], progress: Progress = SILENT) -> Predictions:
         """Code cells, and find their mentions. Each distinct text is embedded and coded once."""
         preprocessing = self.run.info.preprocessing
         texts = [preprocessing.clean(cell) for cell in cells]
         status = statuses(texts, preprocessing)
         answers = [t if s == Status.CODED else "" for t, s in zip(texts, status, strict=True)]
-        coded = self._code_texts(answers, progress)
+        predictions = self._code_texts(answers, progress)
         if self.run.info.reads == "parts":
-            places = parts_to_code(answers, strongest(coded.whole.codes), self.run, self._count)
+            places = parts_to_code(
+                answers, strongest(predictions.whole.codes), self.run, self._count
+            )
             parts = self._code_texts([answers[r][a:b] for r, a, b in places], NotesOnly(progress))
             row, start, end = np.array(places, np.int32).reshape(-1, 3).T
             parts_at = replace(parts.whole, row=row, start=start, end=end)
-            coded = replace(coded, parts=parts_at, mentions=None)
+            predictions = replace(predictions, parts=parts_at, mentions=None)
         if device_of(self.model) == "cpu" != self._device:
             progress.note("The GPU ran out of memory, so the CPU coded the texts.")
             self._device = "cpu"
-        return replace(coded, hashes=hash_texts(texts), status=status)
+        return replace(predictions, hashes=hash_texts(texts), status=status)
 
     def _whole(self, texts: Sequence[str], progress: Progress = SILENT) -> Corpus:
         counts = self._count(texts)
@@ -99,7 +101,7 @@ class Coder:
     def _count(self, texts: Sequence[str]) -> sparse.csr_array:
         return count_words(map(self.run.info.preprocessing.words, texts), self.run.words)
 
-    def _code_texts(self, texts: list[str], progress: Progress) -> Coded:
+    def _code_texts(self, texts: list[str], progress: Progress) -> Predictions:
         def blocks(distinct: list[str]) -> Iterable[Corpus]:
             if self._reader:
                 return self._reader.blocks(distinct, progress)
@@ -107,7 +109,7 @@ class Coder:
 
         return code_once_each(texts, blocks, self._code_block)
 
-    def _code_block(self, texts: list[str], corpus: Corpus) -> Coded:
+    def _code_block(self, texts: list[str], corpus: Corpus) -> Predictions:
         codes = self.model.code(corpus)
         if corpus.words and codes.mentions is not None:
             return with_mentions(texts, corpus, codes, self.run.info.cutoff)
@@ -116,7 +118,7 @@ class Coder:
         weights, rows = whole.codes.toarray(), whole.row
         fits = exact_cosines(whole.vectors, to_bytes(self.run.centres)).clip(0, 1).round(3)
         kept = fits * (_is_main(weights) | (weights >= FURTHER_SHARE))
-        return Coded(rows, rows, whole, whole.take(rows[:0]), sparse.csr_array(kept))
+        return Predictions(rows, rows, whole, whole.take(rows[:0]), sparse.csr_array(kept))
 
 
 def encoder_of(
@@ -150,19 +152,21 @@ def encoder_of(
 def code_once_each(
     texts: Sequence[str],
     blocks: Callable[[list[str]], Iterable[Corpus]],
-    code: Callable[[list[str], Corpus], Coded],
-) -> Coded:
+    code: Callable[[list[str], Corpus], Predictions],
+) -> Predictions:
     """Read and code each distinct text once, a block at a time. Gives no hashes and statuses."""
     numbers = {"": 0}  # stands for every text with nothing to code
     which = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
-    distinct, coded = list(numbers), []
+    distinct, predictions = list(numbers), []
     for corpus in blocks(distinct):
-        coded.append(code(distinct[: len(corpus)], corpus))
+        predictions.append(code(distinct[: len(corpus)], corpus))
         distinct = distinct[len(corpus) :]
-    return Coded.join(coded).take(which)
+    return Predictions.join(predictions).take(which)
 
 
-def with_mentions(texts: list[str], corpus: Corpus, codes: Codes, cutoff: float) -> Coded:
+def with_mentions(
+    texts: list[str], corpus: Corpus, codes: ModelOutput, cutoff: float
+) -> Predictions:
     """From the chances of texts and of their words to stretches. Gives no hashes and statuses."""
     assert corpus.words and codes.mentions is not None and codes.word_mentions is not None
     whole = _whole_spans(texts, corpus, codes)
@@ -170,10 +174,10 @@ def with_mentions(texts: list[str], corpus: Corpus, codes: Codes, cutoff: float)
     counted = sparse.csr_array(chances * (chances >= cutoff))
     parts = parts_of(texts, corpus, corpus.words, counted, codes.word_mentions)
     kept = chances * (_is_main(codes.weights) | (chances >= LEAST_CHANCE))
-    return Coded(whole.row, whole.row, whole, parts, sparse.csr_array(kept))
+    return Predictions(whole.row, whole.row, whole, parts, sparse.csr_array(kept))
 
 
-def _whole_spans(texts: list[str], corpus: Corpus, codes: Codes) -> Spans:
+def _whole_spans(texts: list[str], corpus: Corpus, codes: ModelOutput) -> Spans:
     lengths = np.array(list(map(len, texts)), np.int32)
     filled, rows = (lengths > 0)[:, None], np.arange(len(texts), dtype=np.int32)
     weights, vectors = codes.weights * filled, to_bytes(corpus.embeddings) * filled

@@ -14,7 +14,7 @@ from safetensors.numpy import load, save
 from scipy import sparse
 from scipy.special import expit
 
-from pith.engine.models.result import Codes, Corpus, Words
+from pith.engine.models.result import Corpus, ModelOutput, Words
 from pith.engine.vectors import NONE, exact_cosines, one_hot
 
 # Stored heads code new files by these three, so they must never change.
@@ -78,7 +78,7 @@ class Heads:
         corpus: Corpus,
         draft: np.ndarray | None = None,
         kept: np.ndarray | bool = False,
-    ) -> Codes:
+    ) -> ModelOutput:
         """Without a `draft` (texts x topics, 0 or 1), only the words' part is of use: it is then
         given for every topic, and not only for those that a text counts under. What is `kept`
         counts whatever its chance.
@@ -104,7 +104,7 @@ class Heads:
         code = chances.clip(1e-3) * counted * np.where(is_first, 1, 0.99)
         code = (code / code.sum(axis=1, keepdims=True)).astype(np.float32)
         odds *= (odds >= FAINT) & (draft is None or counted[rows])
-        return Codes(
+        return ModelOutput(
             code, code, mentions=np.maximum(chances, kept), word_mentions=sparse.csr_array(odds)
         )
 

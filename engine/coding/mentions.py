@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from pith.engine.coding.predictions import Coded
+from pith.engine.coding.predictions import Predictions
 from pith.engine.vectors import one_hot, strongest
 
 
@@ -24,7 +24,7 @@ class Mention(NamedTuple):
 class Mentions:
     """Those of many rows, whether from a model, a rule or the analyst."""
 
-    span: np.ndarray  # counted through the whole texts of a `Coded`, and on through its parts
+    span: np.ndarray  # counted through the whole texts of a `Predictions`, and on through its parts
     topic: np.ndarray  # an id while edits are replayed, and a column in a `Coding`
     strength: np.ndarray
 
@@ -63,27 +63,32 @@ class Mentions:
         latest_first = np.flatnonzero(self.span >= rows)[::-1]
         return self.take(latest_first[np.unique(self.span[latest_first], return_index=True)[1]])
 
-    def within(self, coded: Coded, row: int) -> list[Mention]:
+    def within(self, predictions: Predictions, row: int) -> list[Mention]:
         """Those of one row's parts."""
-        spans = len(coded) + np.flatnonzero(coded.parts.row == row)
-        own = self.take(np.isin(self.span, spans)).of_parts(len(coded))
-        parts = own.span - len(coded)
-        fields = (coded.parts.start[parts], coded.parts.end[parts], own.topic, own.strength)
+        spans = len(predictions) + np.flatnonzero(predictions.parts.row == row)
+        own = self.take(np.isin(self.span, spans)).of_parts(len(predictions))
+        parts = own.span - len(predictions)
+        fields = (
+            predictions.parts.start[parts],
+            predictions.parts.end[parts],
+            own.topic,
+            own.strength,
+        )
         return list(map(Mention, *(field.tolist() for field in fields)))
 
 
-def predicted(coded: Coded, chances: sparse.csr_array) -> Mentions:
+def predicted(predictions: Predictions, chances: sparse.csr_array) -> Mentions:
     """The model's mentions, by topic id. First comes each row's main topic, 0 where it has none.
 
     A further topic stands for its part, or for the whole text where it has no part of its own.
     """
-    rows, parts = np.arange(len(coded)), coded.parts
-    main, of_part = strongest(coded.whole.codes), strongest(parts.codes)
+    rows, parts = np.arange(len(predictions)), predictions.parts
+    main, of_part = strongest(predictions.whole.codes), strongest(parts.codes)
     first = one_hot(rows, main, chances.shape)
     placed = first.maximum(one_hot(parts.row, of_part, chances.shape))
     rest = sparse.coo_array(chances - chances * placed)
     return Mentions(
-        np.hstack([rows, len(coded) + np.arange(len(parts)), rest.row]),
+        np.hstack([rows, len(predictions) + np.arange(len(parts)), rest.row]),
         np.hstack([main, of_part, rest.col]) + 1,
         np.hstack([(chances * first).sum(axis=1), parts.codes.data, rest.data]),
     )

@@ -43,7 +43,7 @@ class Spans:
 
 
 @dataclass(frozen=True)
-class Coded:
+class Predictions:
     """One entry a row in `hashes`, `status` and `whole`; any number a row in `parts`."""
 
     hashes: np.ndarray  # of the cleaned text
@@ -71,7 +71,7 @@ class Coded:
         vectors[is_part] = self.parts.vectors[spans[is_part] - len(self)]
         return np.asarray(vectors)
 
-    def recoded(self, own: "Coded", key: str) -> "Coded":
+    def recoded(self, own: "Predictions", key: str) -> "Predictions":
         """These rows with what a learning made of them, which need not repeat their vectors."""
         whole = replace(self.whole, codes=own.whole.codes)
         return replace(self, whole=whole, parts=own.parts, mentions=own.mentions, learned=key)
@@ -103,7 +103,7 @@ class Coded:
         return bytes(sink.getvalue())
 
     @classmethod
-    def from_parquet(cls, data: bytes) -> "Coded":
+    def from_parquet(cls, data: bytes) -> "Predictions":
         table = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False).read()
         sizes = {name.decode(): int(size) for name, size in table.schema.metadata.items()}
         column = {name: table[name].combine_chunks() for name in table.column_names}
@@ -128,12 +128,12 @@ class Coded:
             mentions=mentions,
         )
 
-    def take(self, rows: np.ndarray) -> "Coded":
+    def take(self, rows: np.ndarray) -> "Predictions":
         """Some rows, in any order and as often as wanted."""
         starts = np.searchsorted(self.parts.row, np.arange(len(self) + 1))
         lengths, numbers = np.diff(starts)[rows], np.arange(len(rows), dtype=np.int32)
         parts = self.parts.take(ranges(starts[rows], lengths))
-        return Coded(
+        return Predictions(
             self.hashes[rows],
             self.status[rows],
             replace(self.whole.take(rows), row=numbers),
@@ -143,7 +143,7 @@ class Coded:
         )
 
     @classmethod
-    def join(cls, chunks: Sequence["Coded"]) -> "Coded":
+    def join(cls, chunks: Sequence["Predictions"]) -> "Predictions":
         first_rows = np.cumsum([0, *map(len, chunks)])[:-1].tolist()
         mentions = [chunk.mentions for chunk in chunks if chunk.mentions is not None]
         return cls(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
-from pith.engine.models.result import Codes, Controller, Corpus, Model, Words
+from pith.engine.models.result import Controller, Corpus, Model, ModelOutput, Words
 
 MOST_TOPICS = 3
 LEAST_WEIGHT = 0.02
@@ -37,15 +37,15 @@ def shown_weights(codes: np.ndarray) -> np.ndarray:
 
 
 def code_in_blocks(
-    corpus: Corpus, topics: int, code: Callable[[Corpus], Codes], size: int = BLOCK_CELLS
-) -> Codes:
+    corpus: Corpus, topics: int, code: Callable[[Corpus], ModelOutput], size: int = BLOCK_CELLS
+) -> ModelOutput:
     """Apply `code` to a few texts at a time, so that its working memory stays bounded."""
     parts = [code(corpus.take(rows)) for rows in blocks(corpus.counts, topics, size, corpus.words)]
     controllers = [part.controller for part in parts if part.controller is not None]
     word_codes = [part.word_codes for part in parts if part.word_codes is not None]
     mentions = [part.mentions for part in parts if part.mentions is not None]
     of_words = [part.word_mentions for part in parts if part.word_mentions is not None]
-    return Codes(
+    return ModelOutput(
         np.concatenate([part.weights for part in parts]),
         np.concatenate([part.raw for part in parts]),
         _joined(controllers) if controllers else None,

@@ -12,7 +12,7 @@ from sklearn.decomposition import LatentDirichletAllocation
 
 from pith.engine.models.codes import code_in_blocks, perplexity, proportions, shown_weights
 from pith.engine.models.features import entry_rows, first_topics, word_space
-from pith.engine.models.result import Codes, Corpus, Settings, Task, Topics
+from pith.engine.models.result import Corpus, ModelOutput, Settings, Task, Topics
 
 BATCH_SIZE = 512
 STEPS_PER_EPOCH = 4  # at least
@@ -33,11 +33,11 @@ class Lda:
         _set_topics(estimator, self.pseudo_counts.astype(np.float64))
         return estimator
 
-    def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
+    def code(self, corpus: Corpus, *, detail: bool = False) -> ModelOutput:
         topics = len(self.pseudo_counts)
         return code_in_blocks(corpus, topics, partial(self._code_block, detail=detail))
 
-    def _code_block(self, corpus: Corpus, *, detail: bool) -> Codes:
+    def _code_block(self, corpus: Corpus, *, detail: bool) -> ModelOutput:
         counts, sizes = corpus.counts, self.pseudo_counts.sum(axis=1)
         theta = np.tile(sizes / sizes.sum(), (len(corpus), 1))  # for a text with no known word
         worded = np.diff(counts.indptr) > 0
@@ -49,7 +49,7 @@ class Lda:
             word_codes = proportions(theta[entry_rows(counts)] * beta)
         # The prior gives every topic the same floor, which says nothing about the text.
         floor = theta.min(axis=1, keepdims=True)
-        return Codes(shown_weights(theta - floor), theta, word_codes=word_codes)
+        return ModelOutput(shown_weights(theta - floor), theta, word_codes=word_codes)
 
     def topics(self) -> Topics:
         return Topics(proportions(self.pseudo_counts), self.word_space)

@@ -19,7 +19,15 @@ from pith.engine.models.devices import (
     seeded,
 )
 from pith.engine.models.features import Projection, entry_rows, tf_idf
-from pith.engine.models.result import Codes, Controller, Corpus, Settings, Topics, WordGuide, Words
+from pith.engine.models.result import (
+    Controller,
+    Corpus,
+    ModelOutput,
+    Settings,
+    Topics,
+    WordGuide,
+    Words,
+)
 from pith.engine.vectors import NONE
 
 HIDDEN = 256
@@ -125,7 +133,9 @@ class Inference:
     document_codes: Tensor  # each row sums to one
     word_codes: Tensor
     controller: tuple[Tensor, Tensor, Tensor] | None = None  # proportions, alpha, beta
-    mentions: tuple[Tensor, Tensor] | None = None  # as in `Codes`: of the texts, and of the words
+    mentions: tuple[Tensor, Tensor] | None = (
+        None  # as in `ModelOutput`: of the texts, and of the words
+    )
 
 
 @dataclass(frozen=True)
@@ -256,7 +266,7 @@ class NeuralModel:
     def device(self) -> str:
         return self._dictionary.device.type
 
-    def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
+    def code(self, corpus: Corpus, *, detail: bool = False) -> ModelOutput:
         """A GPU that runs out of memory gets half the block. At last the model leaves it."""
         code = partial(self._code, corpus, detail=detail)
         size = 0 if self.device == "cpu" else if_it_fits(partial(block_cells, self.device)) or 0
@@ -271,12 +281,12 @@ class NeuralModel:
         self._network, self._dictionary = self._network.to(device), self._dictionary.to(device)
         return self
 
-    def _code(self, corpus: Corpus, size: int, *, detail: bool) -> Codes:
+    def _code(self, corpus: Corpus, size: int, *, detail: bool) -> ModelOutput:
         code_block = partial(self._code_block, detail=detail)
         with ordered_sums(self.device):
             return code_in_blocks(corpus, self._dictionary.shape[1], code_block, size)
 
-    def _code_block(self, corpus: Corpus, *, detail: bool) -> Codes:
+    def _code_block(self, corpus: Corpus, *, detail: bool) -> ModelOutput:
         features = torch.from_numpy(self._projection.features(corpus)).to(self._dictionary.device)
         batch = Batch.of(features, corpus.counts, self._projection.idf)
         if corpus.words and self._projection.state_dimensions:
@@ -287,7 +297,7 @@ class NeuralModel:
         found = self._network.infer(batch, self._dictionary)
         raw = _array(found.document_codes)
         of_texts, of_words = map(_array, found.mentions) if found.mentions else (None, None)
-        return Codes(
+        return ModelOutput(
             raw if found.mentions else shown_weights(raw),  # sparse as it is, it needs no cut
             raw,
             Controller(*map(_array, found.controller)) if detail and found.controller else None,

@@ -144,7 +144,7 @@ class Controller:
 
 
 @dataclass(frozen=True)
-class Codes:
+class ModelOutput:
     """The document codes of some texts, with the optional parts that the model has."""
 
     weights: np.ndarray  # texts x topics, as shown and exported: sparse, each row sums to one
@@ -169,7 +169,7 @@ class Topics:
 class Model(Protocol):
     """A trained model. One that can use a GPU also has a `device`: see `device_of`."""
 
-    def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
+    def code(self, corpus: Corpus, *, detail: bool = False) -> ModelOutput:
         """Code each text on its own merits. `detail` adds the optional parts."""
 
     def topics(self) -> Topics: ...

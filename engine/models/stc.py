@@ -17,7 +17,7 @@ from scipy import sparse
 
 from pith.engine.models.codes import blocks, code_in_blocks, proportions, shown_weights, zero_share
 from pith.engine.models.features import entry_rows, first_topics, word_space
-from pith.engine.models.result import Codes, Corpus, Settings, Task, Topics
+from pith.engine.models.result import Corpus, ModelOutput, Settings, Task, Topics
 
 TINY = 1e-12
 
@@ -117,16 +117,18 @@ class Stc:
     sizes: np.ndarray  # of the topics: the best guess for a text with no known word
     word_space: np.ndarray
 
-    def code(self, corpus: Corpus, *, detail: bool = False) -> Codes:
+    def code(self, corpus: Corpus, *, detail: bool = False) -> ModelOutput:
         return code_in_blocks(corpus, len(self.sizes), partial(self._code_block, detail=detail))
 
-    def _code_block(self, corpus: Corpus, *, detail: bool) -> Codes:
+    def _code_block(self, corpus: Corpus, *, detail: bool) -> ModelOutput:
         counts, dictionary = corpus.counts, self.dictionary.astype(np.float64)
         theta = np.ones((len(corpus), len(self.sizes)))
         theta, word_codes = solve_codes(counts, dictionary, theta, self.penalties, 20, 3)
         theta = theta.astype(np.float32)
         weights = shown_weights(np.where(theta.any(axis=1, keepdims=True), theta, self.sizes))
-        return Codes(weights, theta, word_codes=word_codes.astype(np.float32) if detail else None)
+        return ModelOutput(
+            weights, theta, word_codes=word_codes.astype(np.float32) if detail else None
+        )
 
     def topics(self) -> Topics:
         return Topics(np.ascontiguousarray(self.dictionary.T), self.word_space)

@@ -8,14 +8,14 @@ import numpy as np
 
 from pith.engine.coding import Coding
 from pith.engine.coding.mentions import Mention
-from pith.engine.coding.predictions import Coded, Status
-from pith.engine.coding.sentiment import Tone
-from pith.engine.models.result import Codes, Corpus
+from pith.engine.coding.predictions import Predictions, Status
+from pith.engine.models.result import Corpus, ModelOutput
+from pith.engine.sentiment import Tone
 from pith.engine.text.preprocessing import Place, locate_words
 from pith.engine.training.run import Run
 from pith.engine.vectors import NONE, unit
 
-Detail = Callable[[Sequence[str]], tuple[Corpus, Codes]]
+Detail = Callable[[Sequence[str]], tuple[Corpus, ModelOutput]]
 
 FAINT = 0.08  # of the strongest word's pull; anything weaker is not shown
 GIVEN = 0.3  # the same as a chance, for a model that reads word states
@@ -38,7 +38,7 @@ class Explanation:
 
 
 def explain(
-    run: Run, coded: Coded, coding: Coding, row: int, cell: str, detail: Detail
+    run: Run, predictions: Predictions, coding: Coding, row: int, cell: str, detail: Detail
 ) -> Explanation:
     """`detail` gives the model's word codes for some texts."""
     text, main = run.info.preprocessing.clean(cell), int(coding.main[row])
@@ -46,11 +46,11 @@ def explain(
     counted = set(coding.members[[row]].indices.tolist())
     columns = {main, *counted, *np.flatnonzero(code).tolist()} - {NONE}
     weights = {k: float(code[k]) for k in sorted(columns, key=lambda k: (k != main, -code[k], k))}
-    parts = coding.mentions.within(coded, row)
+    parts = coding.mentions.within(predictions, row)
     if not weights:
         words = []
-    elif coded.learned or run.info.reads_words:
-        (words,) = _words_that_gave(run, coded, coding, [list(weights)], *detail([text]))
+    elif predictions.learned or run.info.reads_words:
+        (words,) = _words_that_gave(run, predictions, coding, [list(weights)], *detail([text]))
     else:
         words = _word_marks(run, coding, text, list(weights), parts, detail)
     status, confidence = Status(coding.status[row]), float(coding.confidence[row])
@@ -59,14 +59,21 @@ def explain(
 
 
 def earning_words(
-    run: Run, coded: Coded, coding: Coding, rows: np.ndarray, cells: list[str], detail: Detail
+    run: Run,
+    predictions: Predictions,
+    coding: Coding,
+    rows: np.ndarray,
+    cells: list[str],
+    detail: Detail,
 ) -> list[list[Mention]]:
     """For each of some rows, the words of its cleaned text that earned the topics it has."""
-    if coded.learned or run.info.reads_words:
+    if predictions.learned or run.info.reads_words:
         columns = [coding.members[[row]].indices.tolist() for row in rows]
         texts = list(map(run.info.preprocessing.clean, cells))
-        return list(_words_that_gave(run, coded, coding, columns, *detail(texts)))
-    found = (explain(run, coded, coding, *own, detail) for own in zip(rows, cells, strict=True))
+        return list(_words_that_gave(run, predictions, coding, columns, *detail(texts)))
+    found = (
+        explain(run, predictions, coding, *own, detail) for own in zip(rows, cells, strict=True)
+    )
     return [[word for word in own.words if word.column in own.counted] for own in found]
 
 
@@ -89,15 +96,24 @@ def _word_marks(
 
 
 def _words_that_gave(
-    run: Run, coded: Coded, coding: Coding, columns: list[list[int]], corpus: Corpus, codes: Codes
+    run: Run,
+    predictions: Predictions,
+    coding: Coding,
+    columns: list[list[int]],
+    corpus: Corpus,
+    codes: ModelOutput,
 ) -> Iterator[list[Mention]]:
     """For each text, the chance that a word gives it one of its `columns`."""
     assert corpus.words and codes.word_mentions is not None
     words, chances = corpus.words, codes.word_mentions.toarray()
     vectors = unit(run.word_vectors[words.columns]) * (words.columns != NONE)[:, None]
     for own, (first, last) in zip(columns, pairwise(words.starts), strict=True):
-        pulls = _by_column(coding, own, chances[first:last], vectors[first:last], coded.learned)
-        if coded.learned:  # heads read stop words too, which catch the sense of their neighbours
+        pulls = _by_column(
+            coding, own, chances[first:last], vectors[first:last], predictions.learned
+        )
+        if (
+            predictions.learned
+        ):  # heads read stop words too, which catch the sense of their neighbours
             pulls *= (words.columns[first:last, None] != NONE) | (pulls == pulls.max(axis=0))
         marks = zip(words.places[first:last].tolist(), pulls.clip(max=1), strict=True)
         yield [
@@ -113,7 +129,7 @@ def _span(place: Place, parts: list[Mention]) -> int:
 
 
 def _pulls(
-    run: Run, coding: Coding, columns: list[int], corpus: Corpus, codes: Codes
+    run: Run, coding: Coding, columns: list[int], corpus: Corpus, codes: ModelOutput
 ) -> np.ndarray:
     """Entries of `corpus.counts` x `columns`.
 

@@ -14,7 +14,7 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from pith.engine.coding import Coding
-from pith.engine.coding.predictions import Coded, Status
+from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.models.result import Topics
 from pith.engine.topics.words import TOP, Word
 from pith.engine.vectors import evenly, find_centres, unit
@@ -72,11 +72,11 @@ class Placed(NamedTuple):
         return np.asarray(self.centroids[(np.sqrt(distances) @ self.weights).argmin()])
 
 
-def lay_out_texts(coded: Coded, flatten: Flatten) -> tuple[np.ndarray, np.ndarray]:
+def lay_out_texts(predictions: Predictions, flatten: Flatten) -> tuple[np.ndarray, np.ndarray]:
     """Every answer, or a random MOST_TEXTS of them, and their points. Copies share a point."""
-    answers = np.flatnonzero(coded.status == Status.CODED)
+    answers = np.flatnonzero(predictions.status == Status.CODED)
     rows = np.sort(np.random.default_rng(0).permutation(answers)[:MOST_TEXTS])
-    vectors, copy_of = np.unique(coded.whole.vectors[rows], axis=0, return_inverse=True)
+    vectors, copy_of = np.unique(predictions.whole.vectors[rows], axis=0, return_inverse=True)
     return rows, flatten(unit(vectors), len(vectors))[copy_of]
 
 

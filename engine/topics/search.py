@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import regex
 
 from pith.engine.codebook.rules import BOTH
-from pith.engine.coding.predictions import Coded
+from pith.engine.coding.predictions import Predictions
 from pith.engine.text.cleaning import SPACED_LETTER
 from pith.engine.vectors import similarity
 
@@ -57,10 +57,12 @@ def commonest_values(cells: pa.ChunkedArray, most: int) -> list[str]:
     return list(counted.field("values").take(order).to_pylist())
 
 
-def likeness(coded: Coded, vector: np.ndarray) -> np.ndarray:
+def likeness(predictions: Predictions, vector: np.ndarray) -> np.ndarray:
     """Each row's cosine to a vector: that of the whole text, or of its closest part."""
-    best = similarity(coded.whole.vectors, vector[None])[:, 0]
-    np.maximum.at(best, coded.parts.row, similarity(coded.parts.vectors, vector[None])[:, 0])
+    best = similarity(predictions.whole.vectors, vector[None])[:, 0]
+    np.maximum.at(
+        best, predictions.parts.row, similarity(predictions.parts.vectors, vector[None])[:, 0]
+    )
     return best
 
 

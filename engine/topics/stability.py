@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.coding import Coding, evidence
-from pith.engine.coding.predictions import Coded, Status
+from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.topics.words import Word
 from pith.engine.vectors import NONE, group_centres, unit, ward_groups
 
@@ -31,12 +31,12 @@ class Regroupings:
     groups: np.ndarray  # resamples x spans; NONE where a span was left out
 
 
-def regroup(coded: Coded, unedited: Coding) -> Regroupings:
+def regroup(predictions: Predictions, unedited: Coding) -> Regroupings:
     random, topics = np.random.default_rng(0), len(unedited.topics)
     size = int(np.clip(TEXTS_A_TOPIC * topics, FEWEST_TEXTS, MOST_TEXTS))
-    spans = random.permutation(np.unique(evidence(coded, unedited)[0]))[: 2 * size]
-    spans = spans[sorted(_distinct(coded.span_vectors(spans)))][:size]
-    vectors = unit(coded.span_vectors(spans))
+    spans = random.permutation(np.unique(evidence(predictions, unedited)[0]))[: 2 * size]
+    spans = spans[sorted(_distinct(predictions.span_vectors(spans)))][:size]
+    vectors = unit(predictions.span_vectors(spans))
     groups = np.full((RESAMPLES, len(spans)), NONE)
     for resample in groups:
         kept = random.permutation(len(spans))[: round(KEPT * len(spans))]

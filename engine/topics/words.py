@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import entr
 
 from pith.engine.coding import Coding, Topic, topic_counts
-from pith.engine.coding.predictions import Coded
+from pith.engine.coding.predictions import Predictions
 from pith.engine.text.words import word_families
 from pith.engine.training.run import Run
 from pith.engine.vectors import unit
@@ -154,9 +154,9 @@ class Word(NamedTuple):
 
 
 def coding_words(
-    run: Run, coded: Coded, coding: Coding, distinctiveness: float | None
+    run: Run, predictions: Predictions, coding: Coding, distinctiveness: float | None
 ) -> list[list[Word]]:
-    return words_of_topics(run, coding.topics, *topic_counts(coded, coding), distinctiveness)
+    return words_of_topics(run, coding.topics, *topic_counts(predictions, coding), distinctiveness)
 
 
 def words_of_topics(

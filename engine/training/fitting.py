@@ -17,7 +17,7 @@ from pith.engine.hardware import choose_device
 from pith.engine.models.context import membership
 from pith.engine.models.devices import threads_for
 from pith.engine.models.registry import resolve_settings, train
-from pith.engine.models.result import Codes, Trained
+from pith.engine.models.result import ModelOutput, Trained
 from pith.engine.progress import SILENT, Progress
 from pith.engine.text.words import word_families
 from pith.engine.topics.names import name_topics
@@ -118,7 +118,7 @@ class _Said(NamedTuple):
     vectors: np.ndarray
 
 
-def _what_is_said(training: TrainingSet, codes: Codes) -> _Said:
+def _what_is_said(training: TrainingSet, codes: ModelOutput) -> _Said:
     """A text with one topic speaks for it whole, and one with several through its stretches."""
     corpus, texts = training.corpus, training.texts
     if not corpus.words or codes.mentions is None or codes.word_mentions is None:

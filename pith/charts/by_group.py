@@ -21,13 +21,13 @@ from pith.charts.shapes import (
     topic_colour,
 )
 from pith.engine.coding import Counted, Topic
-from pith.engine.coding.lines import TOPIC, Lines
-from pith.engine.coding.sentiment import Tone
+from pith.engine.sentiment import Tone
 from pith.engine.statistics.groups import Means
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.engine.statistics.tally import Breakdown, Tally
-from pith.workspace.comparisons import Comparison
-from pith.workspace.views import View
+from pith.engine.topics.lines import TOPIC, Lines
+from pith.workspace.analysis.comparisons import Comparison
+from pith.workspace.coding.views import View
 
 LETTER_PIXELS = 7
 HEADER_CHARACTERS = 108  # that fit over a heatmap

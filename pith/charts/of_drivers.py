@@ -6,8 +6,8 @@ import numpy as np
 
 from pith.charts import shapes
 from pith.charts.shapes import HIGHER, LESS, NEUTRAL, Chart, Json, hover, tint
-from pith.engine.coding.lines import TONE
-from pith.workspace.drivers import FEW, Driver, Drivers
+from pith.engine.topics.lines import TONE
+from pith.workspace.analysis.drivers import FEW, Driver, Drivers
 
 NAMED = 16  # points; more names would cover each other
 MAP_KEY = "Further right is raised more often; further from the line goes with a larger difference."

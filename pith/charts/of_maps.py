@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 from pith.charts.shapes import NEUTRAL, hover, plain, shortened, tint, topic_colour
 from pith.engine.topics import maps
 from pith.engine.vectors import NONE
+from pith.workspace.coding.views import View
 from pith.workspace.home import cached
-from pith.workspace.views import View
 
 HEIGHT = 580
 MOST_IN_SVG = 3000  # points; more need WebGL, which not every browser has

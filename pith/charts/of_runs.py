@@ -17,9 +17,9 @@ from pith.engine.models.result import Controller
 from pith.engine.statistics.significance import proportion_interval
 from pith.engine.statistics.tally import Tally
 from pith.engine.topics.stability import counterparts
-from pith.workspace.comparisons import Match
-from pith.workspace.explorer import GateSample
-from pith.workspace.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, RunRecord, Score
+from pith.workspace.analysis.comparisons import Match
+from pith.workspace.analysis.explorer import GateSample
+from pith.workspace.coding.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, RunRecord, Score
 
 _SHARE_AXIS = {"tickformat": ".0%", "range": [-0.04, 1.04]}
 _EPOCH_AXIS = {"title": {"text": "Pass over the texts (epoch)"}}

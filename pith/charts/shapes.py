@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pith.engine.coding.lines import origin
-from pith.engine.coding.sentiment import Tone
+from pith.engine.sentiment import Tone
 from pith.engine.tables import write_csv
+from pith.engine.topics.lines import origin
 
 # Mid tones, which read on white and on near-black alike.
 _FIRST = (

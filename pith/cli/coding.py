@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pith.engine.text.preprocessing import Preprocessing
     from pith.jobs.cluster import Cluster
     from pith.jobs.training import Texts
-    from pith.workspace.datasets import Upload
+    from pith.workspace.data.datasets import Upload
 
 ASKS: dict[str, Literal[-1, 0, 1]] = {"likes": 1, "dislikes": -1, "any": 0}
 TEXTS = click.option(
@@ -91,9 +91,9 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         from pith.engine.training import categories
         from pith.engine.training.recipe import Recipe
         from pith.jobs import queue, training
-        from pith.workspace import datasets
-        from pith.workspace.earlier_codes import EarlierCodes
+        from pith.workspace.data import datasets
         from pith.workspace.home import pinned_name
+        from pith.workspace.review.earlier_codes import EarlierCodes
 
         upload = terminal.with_kinds(datasets.read_path(file, reading), given["kinds"])
     coded = [upload.columns[upload.find(given["coded"])]] if given["coded"] else []
@@ -181,7 +181,8 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
     """
     with without_collecting():
         from pith.jobs import training
-        from pith.workspace import datasets, runs, views
+        from pith.workspace.coding import runs, views
+        from pith.workspace.data import datasets
 
     records = [runs.get(number) for number, _ in terminal.meant_by(run)]
     upload = terminal.with_kinds(datasets.read_path(file, reading), given["kinds"])
@@ -216,7 +217,7 @@ def _folders(out: Path | None, questions: int) -> list[Path | None]:
 def _setup(upload: "Upload", given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """The weight, the score and the sentiment that were asked for, and notes on them."""
     from pith.engine.statistics.basis import as_scores, as_weights
-    from pith.workspace.setups import ON
+    from pith.workspace.data.setups import ON
 
     setup: dict[str, Any] = {"sentiment": ON} if given["sentiment"] or given.get("asks") else {}
     notes = list[str]()
@@ -253,7 +254,8 @@ def _begin(
 def _end(coding_id: int, out: Path | None, progress: TerminalProgress, device: str) -> None:
     from pith import exports
     from pith.jobs.training import device_for
-    from pith.workspace import sentiments, setups, views
+    from pith.workspace.coding import sentiments, views
+    from pith.workspace.data import setups
 
     view = views.get(coding_id).streaming()
     if view.setup.sentiment == setups.ON:
@@ -287,7 +289,7 @@ def _date_column(upload: "Upload", given: str | None) -> int | None:
 
 def _preprocessing(texts: "Texts", given: dict[str, Any]) -> "Preprocessing":
     from pith.engine.text import language
-    from pith.workspace import datasets
+    from pith.workspace.data import datasets
 
     detected = datasets.detect_preprocessing(
         texts.all_cells,

@@ -15,7 +15,7 @@ from pith.engine.errors import InputError
 
 if TYPE_CHECKING:
     from pith.engine.tables import Column, ReadOptions, Table
-    from pith.workspace.datasets import Upload
+    from pith.workspace.data.datasets import Upload
 
 LABEL_WIDTH = 70
 PRINTED_ROWS = 10_000  # at a time
@@ -52,7 +52,7 @@ def inspect(
         for note in table.notes:
             click.echo(note, err=True)
         return
-    from pith.workspace.datasets import Upload
+    from pith.workspace.data.datasets import Upload
 
     upload = terminal.with_kinds(Upload(file.name, file, table), kinds)
     columns, facts = upload.columns, _facts(upload, text, language)
@@ -98,7 +98,7 @@ def _about_texts(
     table: "Table", position: int | None, language: str | None
 ) -> tuple[dict[str, Any], list[str]]:
     """Facts, and notes on what `fit` would leave out."""
-    from pith.workspace import datasets
+    from pith.workspace.data import datasets
 
     if position is None:
         unknown = dict.fromkeys(["text", "text_position", "language"])

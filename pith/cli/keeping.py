@@ -16,8 +16,8 @@ from pith.engine.errors import InputError
 @click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
 def runs(as_json: bool) -> None:
     """List the runs, newest first."""
-    from pith.workspace import codebooks
-    from pith.workspace import runs as stored
+    from pith.workspace.coding import codebooks
+    from pith.workspace.coding import runs as stored
 
     listed = [
         {
@@ -70,7 +70,7 @@ def save(run: str, file: Path) -> None:
 
     Example: pith codebook save 3 marketing.pith
     """
-    from pith.workspace import codebooks
+    from pith.workspace.coding import codebooks
 
     codebooks.save_file(codebooks.current(terminal.run_id(run)), file)
     click.echo(file)
@@ -83,7 +83,7 @@ def import_(file: Path) -> None:
 
     Example: pith codebook import marketing.pith
     """
-    from pith.workspace import codebooks
+    from pith.workspace.coding import codebooks
 
     run_id = codebooks.from_file(file.read_bytes())
     click.echo(f"Run {run_id}. Code a file with it: pith apply {run_id} FILE --out DIR")
@@ -97,7 +97,7 @@ def history(run: str) -> None:
     Example: pith codebook history 3
     """
     from pith.cli.terminal import one_line
-    from pith.workspace import codebooks
+    from pith.workspace.coding import codebooks
 
     for step in codebooks.history(terminal.run_id(run)):
         mark = " (undone)" if step.undone else ""

@@ -12,8 +12,8 @@ from pith.cli.terminal import one_line
 from pith.engine.errors import InputError
 
 if TYPE_CHECKING:
-    from pith.workspace.crosstabs import Crosstab
-    from pith.workspace.views import View
+    from pith.workspace.analysis.crosstabs import Crosstab
+    from pith.workspace.coding.views import View
 
 RUNS = click.argument("run", nargs=-1, required=True)
 CSV = click.option("--csv", "as_csv", is_flag=True, help="Print the figures as CSV.")
@@ -48,7 +48,7 @@ def table(run: str, as_csv: bool, out: Path | None, wave: int | None, **given: A
     Example: pith table 3 --by brand --by age --base all --out tables.xlsx
     """
     from pith.exports import tables
-    from pith.workspace.crosstabs import crosstab
+    from pith.workspace.analysis.crosstabs import crosstab
 
     if out and (as_csv or out.suffix.lower() != ".xlsx"):
         raise InputError("Give --csv, or --out with a file name that ends in .xlsx.")
@@ -85,7 +85,7 @@ def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) 
     Example: pith drivers 3 4 --score recommend
     """
     from pith.charts import of_drivers
-    from pith.workspace import drivers as regressions
+    from pith.workspace.analysis import drivers as regressions
 
     views = terminal.set_up(terminal.questions(run, wave), given, by_sentiment=given["sentiment"])
     if (score := views[0].setup.score) is None:
@@ -140,7 +140,7 @@ def export(run: tuple[str, ...], out: Path, format: str, wave: int | None, **giv
     Example: pith export 3 4 --out results --format sav
     """
     from pith import exports
-    from pith.workspace import comparisons
+    from pith.workspace.analysis import comparisons
 
     views = terminal.questions(run, wave)
     first, *others = terminal.set_up(

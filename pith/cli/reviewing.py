@@ -13,7 +13,7 @@ from pith.engine.errors import InputError
 from pith.engine.progress import LEARNING_STAGES
 
 if TYPE_CHECKING:
-    from pith.workspace.views import View
+    from pith.workspace.coding.views import View
 
 _COUNT, _FILE = click.IntRange(1), click.Path(path_type=Path, dir_okay=False)
 
@@ -52,7 +52,7 @@ def review(
 
 def _hand_out(view: "View", teach: int | None, check: int | None, out: Path) -> None:
     from pith import exports
-    from pith.workspace import checks, review_files, reviews
+    from pith.workspace.review import checks, review_files, reviews
 
     exports.check_folder(out.parent)
     review_files.refuse_to_overwrite(view, out)
@@ -70,7 +70,8 @@ def _hand_out(view: "View", teach: int | None, check: int | None, out: Path) -> 
 
 def _take_back(view: "View", filled: Path) -> None:
     from pith.jobs import training
-    from pith.workspace import checks, review_files, views
+    from pith.workspace.coding import views
+    from pith.workspace.review import checks, review_files
 
     progress, before = TerminalProgress(LEARNING_STAGES), checks.measured(view)
     said = [review_files.take_back(view, filled, filled.name, progress.note)]
@@ -96,7 +97,7 @@ def accuracy(run: str, as_json: bool, wave: int | None) -> None:
 
     Example: pith accuracy 3
     """
-    from pith.workspace import checks
+    from pith.workspace.review import checks
 
     view = terminal.coded_file(run, wave)
     found = checks.measured(view)

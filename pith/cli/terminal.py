@@ -111,7 +111,7 @@ def coded_file(run: str, wave: int | None) -> "View":
 
 
 def _coded_file(number: int, written: int | None, wave: int | None) -> "View":
-    from pith.workspace import sentiments, views
+    from pith.workspace.coding import sentiments, views
 
     first, coded = views.of_run(number), views.listed(number)
     found = coded[wave - 1 : wave] if wave else [own for own in coded if own.id == written]
@@ -155,7 +155,9 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
     """With the flags that were given, for this command alone. All take the first's setup, or a
     weight or a score that only another has.
     """
-    from pith.workspace import comparisons, drivers, sentiments, setups
+    from pith.workspace.analysis import comparisons, drivers
+    from pith.workspace.coding import sentiments
+    from pith.workspace.data import setups
 
     first, find = views[0], views[0].dataset.find
     changes = {name: value for name, value in more.items() if value is not None}
@@ -204,8 +206,8 @@ def _written_in(given: str) -> list[tuple[int, int]]:
 
 
 if TYPE_CHECKING:
-    from pith.workspace.datasets import Upload
-    from pith.workspace.views import View
+    from pith.workspace.coding.views import View
+    from pith.workspace.data.datasets import Upload
 
 SHOWN_TOPICS = 20
 
@@ -253,7 +255,7 @@ def print_result(view: "View") -> None:
         dates = one_line(view.dataset.columns[view.date_column].label, 60)
         click.echo(f'Trends go by the dates in column {view.date_column + 1}, "{dates}".', err=True)
     if view.setup.weight is not None or view.basis.everyone:
-        from pith.workspace.comparisons import base_note
+        from pith.workspace.analysis.comparisons import base_note
 
         say(f"{base_note(view, totals.tally)}.")
     for k in (-totals.shares).argsort(kind="stable")[:SHOWN_TOPICS]:

@@ -12,9 +12,9 @@ from pith.engine.errors import InputError, is_disk_full
 from pith.engine.tables import Sheet, check_fits_excel, write_csv, write_parquet, write_workbook
 from pith.exports import report, sheets, spss
 from pith.storage import files
-from pith.workspace import setups
+from pith.workspace.coding.views import View
+from pith.workspace.data import setups
 from pith.workspace.home import home
-from pith.workspace.views import View
 
 Writer = Callable[..., None]  # takes a sink, a view, and the file's other questions
 

@@ -8,8 +8,8 @@ from pith.engine.tables import Table
 from pith.engine.tables.read.respondents import trial_rows
 from pith.engine.tables.read.spss import read_spss
 from pith.engine.tables.table import Source
-from pith.workspace import datasets
-from pith.workspace.views import View
+from pith.workspace.coding.views import View
+from pith.workspace.data import datasets
 
 
 def names(dataset: datasets.Dataset) -> list[str]:

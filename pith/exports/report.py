@@ -14,16 +14,18 @@ from pith import __version__
 from pith.charts import by_group, of_drivers, over_time
 from pith.charts.shapes import Chart, shortened, to_csv, topic_colour
 from pith.engine.coding import Topic
-from pith.engine.coding.lines import NO_REASON, TONE, TOPIC
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
 from pith.engine.tables.guessing import is_birthday
+from pith.engine.topics.lines import NO_REASON, TONE, TOPIC
 from pith.exports import sheets, tables
-from pith.workspace import checks, comparisons, drivers, quotes, runs
-from pith.workspace.crosstabs import Crosstab, chosen_groups, crosstab
-from pith.workspace.views import View
+from pith.workspace.analysis import comparisons, drivers, quotes
+from pith.workspace.analysis.crosstabs import Crosstab, chosen_groups, crosstab
+from pith.workspace.coding import runs
+from pith.workspace.coding.views import View
+from pith.workspace.review import checks
 
 QUOTES = 4
 STACKED_TOPICS = 6

@@ -11,15 +11,18 @@ import pyarrow as pa
 
 from pith.charts import by_group
 from pith.engine.coding import Coding, Counted
-from pith.engine.coding.lines import NO_REASON, TOPIC, net_name, nets
 from pith.engine.coding.predictions import Status
-from pith.engine.coding.sentiment import Tone
+from pith.engine.sentiment import Tone
 from pith.engine.tables import Sheet
 from pith.engine.tables.columns import plain_numbers
+from pith.engine.topics.lines import NO_REASON, TOPIC, net_name, nets
 from pith.engine.vectors import NONE
 from pith.exports import originals
-from pith.workspace import checks, comparisons, quotes, setups, views
-from pith.workspace.views import View
+from pith.workspace.analysis import comparisons, quotes
+from pith.workspace.coding import views
+from pith.workspace.coding.views import View
+from pith.workspace.data import setups
+from pith.workspace.review import checks
 
 VERDICT = ["topic", "topic_name", "topic_ids", "confidence", "status"]
 QUOTES = 3

@@ -8,13 +8,13 @@ import numpy as np
 
 from pith.charts import by_group, of_drivers, over_time
 from pith.charts.shapes import NEUTRAL, TONE_COLOURS, shortened, topic_colour
-from pith.engine.coding.lines import NET, NO_REASON, TOPIC
+from pith.engine.topics.lines import NET, NO_REASON, TOPIC
 from pith.exports import tables
 from pith.exports.deck import ACCENT, BODY, FAINT, INK, SHAPES, Deck, Point, Text
 from pith.exports.report import Question, Report, Trend, leading
-from pith.workspace import drivers, quotes
-from pith.workspace.crosstabs import Across, Crosstab
-from pith.workspace.views import View
+from pith.workspace.analysis import drivers, quotes
+from pith.workspace.analysis.crosstabs import Across, Crosstab
+from pith.workspace.coding.views import View
 
 # What one slide has room for.
 BARS, TREND_LINES, TABLE_ROWS, TABLE_COLUMNS, QUOTED_TOPICS, QUOTES = 18, 5, 12, 8, 3, 3

@@ -10,18 +10,18 @@ from typing import IO, Any
 
 import numpy as np
 
-from pith.engine.coding.lines import NET, TOPIC
-from pith.engine.coding.sentiment import Tone
 from pith.engine.errors import InputError
+from pith.engine.sentiment import Tone
 from pith.engine.tables import Column
 from pith.engine.tables.columns import plain_numbers
 from pith.engine.tables.read.respondents import trial_rows
 from pith.engine.tables.read.spss import read_sav
 from pith.engine.tables.table import excerpt
 from pith.engine.text.non_answers import NoReason
+from pith.engine.topics.lines import NET, TOPIC
 from pith.exports import originals, sheets
-from pith.workspace import setups
-from pith.workspace.views import View
+from pith.workspace.coding.views import View
+from pith.workspace.data import setups
 
 # In bytes, as ReadStat has them. A name leaves room for a number that tells it from another.
 LONGEST_NAME, LONGEST_LABEL, LONGEST_VALUE_LABEL, LONGEST_TEXT = 56, 255, 120, 32_767

@@ -10,11 +10,11 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 
-from pith.engine.coding.lines import NET
 from pith.engine.errors import InputError
 from pith.engine.tables.write import EXCEL_COLUMNS, sheet_titles
+from pith.engine.topics.lines import NET
 from pith.storage import files
-from pith.workspace.crosstabs import Across, Crosstab
+from pith.workspace.analysis.crosstabs import Across, Crosstab
 
 Item = TypeVar("Item")
 CSS = """

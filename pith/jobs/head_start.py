@@ -10,7 +10,7 @@ from pith.engine.text.language import load_detector
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import bags_of_words, embedded
 from pith.jobs.processes import load_models, without_collecting
-from pith.workspace import datasets
+from pith.workspace.data import datasets
 from pith.workspace.home import database, graphs_folder
 
 # A few seconds' work, since a job for another column or encoder has to wait for it.

@@ -15,9 +15,9 @@ from pith.engine.topics.maps import (
 from pith.jobs import queue
 from pith.storage import codings
 from pith.storage.codings import OnSaved
-from pith.workspace import views
+from pith.workspace.coding import views
+from pith.workspace.coding.views import View
 from pith.workspace.home import cached
-from pith.workspace.views import View
 
 NICENESS = 10  # any more, and on a busy machine a map would never end
 
@@ -37,7 +37,7 @@ def quick(view: View) -> Layout:
     if view != view.unedited:
         return quick(view.unedited)
     among_words = lay_out_topics(view.run.topics, view.words(), quick_plane)
-    return Layout(*lay_out_texts(view.coded, quick_plane), *among_words)
+    return Layout(*lay_out_texts(view.predictions, quick_plane), *among_words)
 
 
 @cached(4)
@@ -60,7 +60,7 @@ def lay_out(view: views.View, progress: Progress = SILENT) -> Layout:
     progress.advance(0.1)
     among_words = lay_out_topics(topics, words, umap_plane)
     progress.advance(0.6)
-    return Layout(*lay_out_texts(view.coded, umap_plane), *among_words)
+    return Layout(*lay_out_texts(view.predictions, umap_plane), *among_words)
 
 
 def save(view: views.View, layout: Layout, on_saved: OnSaved | None = None) -> None:

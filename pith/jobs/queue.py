@@ -14,10 +14,11 @@ from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import checked_vocabulary, training_texts
 from pith.storage import jobs as stored
 from pith.storage import tables
-from pith.workspace import datasets, runs
-from pith.workspace.earlier_codes import EarlierCodes
+from pith.workspace.coding import runs
+from pith.workspace.coding.views import View
+from pith.workspace.data import datasets
 from pith.workspace.home import database, require_offered, word_vector_names
-from pith.workspace.views import View
+from pith.workspace.review.earlier_codes import EarlierCodes
 
 TRAIN, APPLY, LEARN, MAP, SENTIMENT = "train", "apply", "learn", "map", "sentiment"
 # Apart, so that none holds up another.

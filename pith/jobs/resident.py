@@ -16,14 +16,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pith.engine.coding.coder import Coder
-from pith.engine.coding.predictions import Coded
+from pith.engine.coding.predictions import Predictions
 from pith.engine.errors import InputError, plain_words
-from pith.engine.models.result import Codes, Corpus
+from pith.engine.models.result import Corpus, ModelOutput
 from pith.jobs import processes
 from pith.jobs.processes import load_models
 from pith.storage import codings
 from pith.storage.database import Database
-from pith.workspace import runs
+from pith.workspace.coding import runs
 from pith.workspace.home import cached, database, home
 
 Result = TypeVar("Result")
@@ -79,17 +79,17 @@ _resident = _Resident()
 stop, shut = _resident.stop, _resident.shut
 
 
-def code(run_id: int, cells: Sequence[str]) -> Coded:
+def code(run_id: int, cells: Sequence[str]) -> Predictions:
     """Codes just as a file's rows get them."""
-    coded: Coded = _resident.ask(methodcaller("code", list(cells)), run_id)
-    return coded
+    predictions: Predictions = _resident.ask(methodcaller("code", list(cells)), run_id)
+    return predictions
 
 
 def embed(run_id: int, texts: Sequence[str]) -> np.ndarray:
     return np.asarray(_resident.ask(methodcaller("embed", list(texts)), run_id))
 
 
-def detail(run_id: int, cells: Sequence[str]) -> tuple[Corpus, Codes]:
+def detail(run_id: int, cells: Sequence[str]) -> tuple[Corpus, ModelOutput]:
     """The model's own codes, with the word codes or gates that it has."""
     corpus, codes = _resident.ask(methodcaller("detail", list(cells)), run_id)
     return corpus, codes

@@ -1,8 +1,9 @@
 """See that a coding gets its sentiment: at once if that is quick, and else by a job."""
 
 from pith.jobs import queue
-from pith.workspace import sentiments, setups
-from pith.workspace.views import View
+from pith.workspace.coding import sentiments
+from pith.workspace.coding.views import View
+from pith.workspace.data import setups
 
 MOST_ROWS_AT_ONCE = 5000
 

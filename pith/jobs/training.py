@@ -15,13 +15,13 @@ from scipy import sparse
 from sqlalchemy.orm import Session
 
 from pith.engine.codebook.edits import Edit, latest_learning
-from pith.engine.codebook.learning import Rows
 from pith.engine.codebook.replay import Outline
 from pith.engine.coding.coder import Chunk, Coder, code_chunk
-from pith.engine.coding.predictions import Coded
+from pith.engine.coding.predictions import Predictions
 from pith.engine.encoders.sentence import open_encoder
 from pith.engine.hardware import INT8, choose_device
 from pith.engine.progress import Progress, Slice, Stages
+from pith.engine.review.learning import Rows
 from pith.engine.tables import Column
 from pith.engine.tables.table import Spool
 from pith.engine.training.metrics import label_metrics
@@ -34,11 +34,13 @@ from pith.storage import codings, tables
 from pith.storage import datasets as stored_datasets
 from pith.storage import runs as stored_runs
 from pith.storage.codings import OnSaved
-from pith.workspace import codebooks, datasets, recoding, review_files, reviews, runs, setups
-from pith.workspace.earlier_codes import EarlierCodes
+from pith.workspace.coding import codebooks, recoding, runs
+from pith.workspace.coding.runs import open_coder
+from pith.workspace.coding.views import View
+from pith.workspace.data import datasets, setups
 from pith.workspace.home import database, embeddings_folder, graphs_folder, resolve_name
-from pith.workspace.runs import open_coder
-from pith.workspace.views import View
+from pith.workspace.review import review_files, reviews
+from pith.workspace.review.earlier_codes import EarlierCodes
 
 MAX_LABELLED_ROWS = 30_000
 
@@ -105,7 +107,7 @@ class _Draft:
     def rows(self) -> Iterator[Rows]:
         chunks = chain(codings.chunks(database(), self.id, codings.CODES), self.rest())
         for data, cells in zip(chunks, self.texts.chunks(), strict=True):
-            yield Coded.from_parquet(data), pa.chunked_array([cells], pa.string())
+            yield Predictions.from_parquet(data), pa.chunked_array([cells], pa.string())
 
     def rest(self) -> Iterator[bytes]:
         for position, data in self.uncoded:
@@ -361,7 +363,7 @@ def _publish(
 def _against_labels(coding_id: int, column: pa.ChunkedArray, seed: int) -> dict[str, float | None]:
     """Labels are read only here, after training has ended."""
     chunks = codings.chunks(database(), coding_id, codings.CODES)
-    codes = sparse.vstack([Coded.from_parquet(c).whole.codes for c in chunks], format="csr")
+    codes = sparse.vstack([Predictions.from_parquet(c).whole.codes for c in chunks], format="csr")
     labels = np.array([label.strip() for label in column.to_pylist()], dtype=object)
     usable = np.flatnonzero((labels != "") & (np.diff(codes.indptr) > 0))
     rows = np.sort(np.random.default_rng(seed).permutation(usable)[:MAX_LABELLED_ROWS])

@@ -26,9 +26,10 @@ from pith.jobs.processes import without_collecting
 from pith.storage import jobs as stored
 from pith.storage import tables
 from pith.storage.jobs import DONE
-from pith.workspace import datasets, sentiments, views
-from pith.workspace.earlier_codes import EarlierCodes
+from pith.workspace.coding import sentiments, views
+from pith.workspace.data import datasets
 from pith.workspace.home import database
+from pith.workspace.review.earlier_codes import EarlierCodes
 
 if TYPE_CHECKING:
     from pith.jobs.training import Texts
@@ -81,8 +82,10 @@ def _train(job: tables.Job) -> None:
         from pith.jobs import training  # after the first report
 
     request, texts, recipe = job.request, _texts(job), Recipe.from_json(job.request["recipe"])
-    coded = [texts.source.columns[position] for position in request.get("coded_columns", ())]
-    earlier = coded and EarlierCodes.read(coded, texts.column, texts.text_column, recipe.categories)
+    predictions = [texts.source.columns[position] for position in request.get("coded_columns", ())]
+    earlier = predictions and EarlierCodes.read(
+        predictions, texts.column, texts.text_column, recipe.categories
+    )
     training.train(
         texts,
         recipe,

@@ -17,7 +17,8 @@ from pith.engine.errors import InputError
 from pith.engine.progress import Progress
 from pith.server.guard import Ways
 from pith.storage import backups, database, privacy
-from pith.workspace import datasets, runs
+from pith.workspace.coding import runs
+from pith.workspace.data import datasets
 from pith.workspace.home import (
     cache_folder,
     database_path,

@@ -52,7 +52,7 @@ def _load(running: ExitStack) -> None:
         with without_collecting():
             from pith.jobs import resident
             from pith.jobs.supervisor import Supervisor
-            from pith.workspace import views  # noqa: F401 (every page needs views)
+            from pith.workspace.coding import views  # noqa: F401 (every page needs views)
         running.callback(resident.shut)
         running.enter_context(Supervisor())
     finally:

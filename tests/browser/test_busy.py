@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue
 from pith.storage.jobs import DONE
-from pith.workspace import datasets
+from pith.workspace.data import datasets
 from tests.browser.driving import PATIENCE, Server, open_page, press, select, settle, visit
 from tests.generated import TEXT_COLUMN, fit, without_a_map_job, write_survey
 from tests.probing import BRIEF, ENDLESS, Probe, until

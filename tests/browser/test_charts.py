@@ -12,7 +12,7 @@ from playwright.sync_api import Error, expect
 from pith.cli import cli
 from pith.engine.codebook import edits
 from pith.jobs import queue
-from pith.workspace import codebooks, views
+from pith.workspace.coding import codebooks, views
 from tests.browser.driving import download, enter, open_page, settle, visit
 from tests.generated import AWKWARD, AWKWARD_COLUMN, TEXT_COLUMN, fit
 

@@ -7,7 +7,7 @@ import re
 
 from playwright.sync_api import expect
 
-from pith.workspace import views
+from pith.workspace.coding import views
 from tests.browser.driving import (
     PATIENCE,
     download,

@@ -6,7 +6,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from pith.workspace import codebooks, datasets
+from pith.workspace.coding import codebooks
+from pith.workspace.data import datasets
 from tests.browser.driving import Server, press, settle, upload, visit
 from tests.generated import fit, write_survey
 from tests.probing import BRIEF, Probe, assert_sound, kill, pith, sql

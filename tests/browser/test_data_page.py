@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue
-from pith.workspace import datasets
+from pith.workspace.data import datasets
 from tests.browser.driving import press, select, settle, upload, visit
 from tests.engine.text.test_boilerplate import TEXTS
 from tests.workspace.test_invariants import as_csv

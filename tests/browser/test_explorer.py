@@ -12,7 +12,7 @@ from pith.engine.text.preprocessing import Preprocessing
 from pith.jobs import maps, queue
 from pith.storage import jobs as stored_jobs
 from pith.storage.jobs import DONE
-from pith.workspace import codebooks, runs, views
+from pith.workspace.coding import codebooks, runs, views
 from tests.browser.driving import (
     Server,
     download,

@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 
 from pith.engine.encoders.files import MULTILINGUAL
 from pith.jobs import queue
-from pith.workspace import datasets, views
+from pith.workspace.coding import views
+from pith.workspace.data import datasets
 from tests.browser.driving import PATIENCE, Server, download, enter, open_page, press, upload, visit
 from tests.probing import until
 

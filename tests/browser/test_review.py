@@ -8,7 +8,8 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from pith.engine.codebook import edits as e
-from pith.workspace import checks, codebooks, reviews, views
+from pith.workspace.coding import codebooks, views
+from pith.workspace.review import checks, reviews
 from tests.browser.driving import download, open_page, press, select, visit
 from tests.browser.test_two_tabs import view as view
 from tests.generated import AWKWARD, THEMES, without_a_map_job

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pith import exports
-from pith.workspace import runs, views
+from pith.workspace.coding import runs, views
 from tests.browser.driving import download, enter, open_page, select, settle, visit
 from tests.browser.test_charts import chart_named, click
 from tests.generated import AWKWARD_COLUMN, fit

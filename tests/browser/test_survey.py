@@ -6,9 +6,9 @@ import pyreadstat
 from playwright.sync_api import expect
 from pptx import Presentation
 
-from pith.engine.coding.sentiment import Tone
+from pith.engine.sentiment import Tone
 from pith.jobs import queue
-from pith.workspace import views
+from pith.workspace.coding import views
 from tests.browser.driving import download, open_page, press, select, settle, upload, visit
 from tests.generated import fit, without_a_map_job
 from tests.surveys import write_tracker

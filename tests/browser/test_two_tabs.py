@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 
 from pith.engine.codebook import edits as e
 from pith.engine.coding.predictions import Status
-from pith.workspace import codebooks, datasets, proposals, runs, views
+from pith.workspace.coding import codebooks, proposals, runs, views
+from pith.workspace.data import datasets
 from tests.browser.driving import download, enter, press, select, settle, visit
 from tests.generated import apply, fit, write_survey
 from tests.probing import BRIEF
@@ -56,8 +57,8 @@ def tick(page, place, grid=None):
 
 def without(view, rows, places):
     """The rows that are left when the listed texts at some places are unticked."""
-    listed = list(dict.fromkeys(view.coded.hashes[rows].tolist()))
-    return set(rows[~np.isin(view.coded.hashes[rows], [listed[place] for place in places])])
+    listed = list(dict.fromkeys(view.predictions.hashes[rows].tolist()))
+    return set(rows[~np.isin(view.predictions.hashes[rows], [listed[place] for place in places])])
 
 
 def test_ticks_outlast_a_rename_in_a_second_tab_and_a_further_keyword(explored, view, window, page):

@@ -22,16 +22,9 @@ from pith.engine.codebook import edits
 from pith.engine.errors import InputError
 from pith.engine.tables import read_table
 from pith.engine.tables.read import spss
-from pith.workspace import (
-    codebooks,
-    comparisons,
-    crosstabs,
-    drivers,
-    quotes,
-    setups,
-    uploads,
-    views,
-)
+from pith.workspace.analysis import comparisons, crosstabs, drivers, quotes
+from pith.workspace.coding import codebooks, views
+from pith.workspace.data import setups, uploads
 from pith.workspace.home import database
 from tests.generated import answers, fit
 from tests.probing import BRIEF
@@ -50,8 +43,8 @@ def _coded(tmp_path_factory):
         for question in ("Dislikes", "Likes"):
             fit(path, question, settings=BRIEF)
         first = views.get(1)
-        both = tuple(np.flatnonzero(first.coded.whole.end)[:40])
-        tagged = tuple(first.coded.hashes[list(both)].tolist())
+        both = tuple(np.flatnonzero(first.predictions.whole.end)[:40])
+        tagged = tuple(first.predictions.hashes[list(both)].tolist())
         changes = [edits.Assign(1, tagged, "tag"), edits.Group((1, 2), NET)]
         codebooks.commit(first.codebook, changes)
         assert database().empty_log()
@@ -284,7 +277,7 @@ def test_a_text_quoted_under_another_topic_gives_way_unless_it_is_pinned(cases):
     view = views.get(1).with_lines()
     row = view.coding.rows_of(0)[0]
     codebooks.edit(
-        view.codebook, edits.Pin(view.coding.topics[0].id, (int(view.coded.hashes[row]),))
+        view.codebook, edits.Pin(view.coding.topics[0].id, (int(view.predictions.hashes[row]),))
     )
     view = views.get(1).with_lines()
     pinned, *others = quotes.of(view, 0, 3)
@@ -424,6 +417,6 @@ def test_a_report_shows_no_person_that_the_analyst_did_not_choose(cases, pith):
     assert "[e-mail address]" in page
     assert not any(word in page for word in ("example.org", "Okonkwo", "Sarah"))
     column = int(view.coding.main[1])
-    codebooks.edit(view.codebook, edits.Pin(column + 1, (int(view.coded.hashes[1]),)))
+    codebooks.edit(view.codebook, edits.Pin(column + 1, (int(view.predictions.hashes[1]),)))
     first, *others = quotes.of(views.get(view.id).with_lines(), column, 4)
     assert (first.text, len(others)) == (texts[1], 3)

@@ -14,7 +14,7 @@ import pytest
 from pith import exports
 from pith.engine.errors import InputError, plain_words
 from pith.storage import files
-from pith.workspace import views
+from pith.workspace.coding import views
 from tests.conftest import ROOT
 
 NAMES = ("codes.csv", "topics.csv", "run.json")

@@ -20,7 +20,8 @@ from pith.engine.errors import InputError
 from pith.engine.progress import CODING_STAGES, Stages
 from pith.engine.tables import ReadOptions
 from pith.jobs import cluster, training
-from pith.workspace import datasets, views
+from pith.workspace.coding import views
+from pith.workspace.data import datasets
 from tests.conftest import ROOT
 
 distributed = pytest.importorskip("distributed")
@@ -156,7 +157,7 @@ def test_a_worker_that_dies_midway_changes_nothing(dask, fit, tmp_path, monkeypa
     with cluster.connect(dask.address) as workers:
         coding = training.apply(1, texts, Killing(CODING_STAGES), cluster=workers)
     assert len(dask.ask(os.getpid)) == 1
-    remote, local = views.get(coding).coded, views.of_run(1).coded
+    remote, local = views.get(coding).predictions, views.of_run(1).predictions
     assert coding != views.of_run(1).id
     assert remote.to_parquet() == local.to_parquet()
 

@@ -13,7 +13,7 @@ from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.progress import SILENT, TRAINING_STAGES, Stages
 from pith.engine.training.recipe import Recipe
 from pith.jobs import forecasts, processes, queue, supervisor, training
-from pith.workspace import datasets
+from pith.workspace.data import datasets
 from pith.workspace.home import cache_folder, embeddings_folder, make_home
 from tests.generated import fit, write_survey
 

@@ -14,8 +14,10 @@ from pith.engine.errors import InputError
 from pith.engine.training.recipe import Recipe
 from pith.jobs import maps, queue
 from pith.storage.jobs import DONE, FAILED, RUNNING
-from pith.workspace import codebooks, datasets, reviews, runs, views
+from pith.workspace.coding import codebooks, runs, views
+from pith.workspace.data import datasets
 from pith.workspace.home import cache_folder, database, embeddings_folder
+from pith.workspace.review import reviews
 from tests.browser.driving import Server
 from tests.engine.encoders.hub import Hub
 from tests.generated import answers
@@ -142,7 +144,7 @@ def test_a_worker_killed_in_any_stage_fails_its_job_and_a_retry_does_not_embed_a
     assert len(view.coding.main) == dataset.rows
     blocks = embeddings_folder().glob("*/*.safetensors")  # not those of the tokens
     embedded = np.concatenate([load_file(block)["hashes"] for block in blocks])
-    assert set(view.coded.hashes) <= set(embedded)
+    assert set(view.predictions.hashes) <= set(embedded)
     assert len(embedded) == len(set(embedded))
 
 

@@ -11,7 +11,7 @@ from benchmarks import generated
 from pith.engine.progress import Stages
 from pith.engine.training.recipe import Recipe
 from pith.jobs import training
-from pith.workspace import datasets
+from pith.workspace.data import datasets
 from tests.conftest import ROOT
 
 TEXTS = generated.texts(60, words=(3, 8))

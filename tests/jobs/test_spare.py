@@ -6,7 +6,7 @@ import psutil
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.training.recipe import Recipe
 from pith.jobs import head_start, queue, supervisor
-from pith.workspace import datasets
+from pith.workspace.data import datasets
 from pith.workspace.home import embeddings_folder, encoders_folder
 from tests.probing import BRIEF, until
 

@@ -9,7 +9,7 @@ from starlette.routing import Match
 
 from pith.engine.errors import InputError
 from pith.server.downloads import NOT_MADE, ROUTE, Download
-from pith.workspace import datasets
+from pith.workspace.data import datasets
 from tests.probing import until
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from pith.engine.errors import InputError
 from pith.server import backups, doctor
-from pith.workspace import runs
+from pith.workspace.coding import runs
 from pith.workspace.home import database, embeddings_folder
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="Windows has no modes")

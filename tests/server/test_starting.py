@@ -17,7 +17,7 @@ from pith.engine.errors import InputError
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue
 from pith.server import owner
-from pith.workspace import datasets
+from pith.workspace.data import datasets
 from pith.workspace.home import encoders_folder
 from tests.browser.driving import ROOT, free_port
 from tests.generated import write_survey

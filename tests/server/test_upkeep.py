@@ -19,7 +19,8 @@ from pith.server import backups, doctor
 from pith.storage import database as opening
 from pith.storage.jobs import FAILED
 from pith.storage.tables import Base
-from pith.workspace import codebooks, datasets, runs, views
+from pith.workspace.coding import codebooks, runs, views
+from pith.workspace.data import datasets
 from pith.workspace.home import database, encoders_folder
 from tests.generated import fit, write_survey
 from tests.probing import BRIEF, assert_sound, pith, sql
@@ -167,7 +168,7 @@ def test_another_machines_backup_leaves_nothing_stale(trained, tmp_path, monkeyp
 
     def sizes():
         view = views.get(1)
-        return len(view.cells), len(view.coded), len(view.run.names), len(view.words())
+        return len(view.cells), len(view.predictions), len(view.run.names), len(view.words())
 
     assert sizes() == (120, 120, 5, 5)
     backups.restore(backup)

@@ -1,6 +1,6 @@
 import pytest
 
-from pith.workspace import codebooks, runs, views
+from pith.workspace.coding import codebooks, runs, views
 from tests.generated import apply, fit, write_survey
 
 

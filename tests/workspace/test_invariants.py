@@ -24,7 +24,8 @@ from pith.engine.tables import ReadOptions
 from pith.engine.tables.table import MAX_HEADER_ROWS
 from pith.engine.training.recipe import Recipe
 from pith.jobs import training
-from pith.workspace import codebooks, datasets, runs, views
+from pith.workspace.coding import codebooks, runs, views
+from pith.workspace.data import datasets
 from tests.generated import THEMES
 from tests.workspace.reading import rows_by_id, verdicts
 
@@ -47,11 +48,11 @@ texts = cells | phrases | st.lists(phrases, min_size=2, max_size=3).map(", ".joi
 def draw_edits(data, view):
     """Edits that can follow one another."""
     outline, edits = Outline(view.run), []
-    rows = st.integers(0, len(view.coded) - 4)
-    hashes = st.lists(rows.map(lambda r: int(view.coded.hashes[r])), min_size=1, max_size=9).map(
-        tuple
-    )
-    vector = rows.map(lambda row: tuple(view.coded.whole.vectors[row].tolist()))
+    rows = st.integers(0, len(view.predictions) - 4)
+    hashes = st.lists(
+        rows.map(lambda r: int(view.predictions.hashes[r])), min_size=1, max_size=9
+    ).map(tuple)
+    vector = rows.map(lambda row: tuple(view.predictions.whole.vectors[row].tolist()))
     rule = st.builds(
         e.Rule,
         st.tuples(st.sampled_from(WORDS)),
@@ -120,7 +121,7 @@ def test_a_code_depends_on_the_text_and_the_codebook_alone(view, data, typed):
         return verdicts(apply_codebook(view.run, coder.code(batch), stored, cells))
 
     rows = np.array(
-        data.draw(st.lists(st.integers(0, len(view.coded) - 1), min_size=1, max_size=5))
+        data.draw(st.lists(st.integers(0, len(view.predictions) - 1), min_size=1, max_size=5))
     )
     batch = [*typed, *view.texts(rows), *typed]
     together = code(batch)
@@ -144,7 +145,7 @@ def test_codes_are_consistent_and_untouched_topics_keep_their_rows(view, data):
     assert members[coded, coding.main[coded]].all()
     assert (weights.argmax(axis=1) == coding.main)[answered].all()
     assert (weights[members] > 0).all()
-    own = (view.coded.whole.codes > 0).sum(axis=1)  # edits add no topic that a row lacks
+    own = (view.predictions.whole.codes > 0).sum(axis=1)  # edits add no topic that a row lacks
     assert (((weights > 0) & ~members).sum(axis=1) <= own).all()
     assert np.allclose(weights.sum(axis=1), answered, atol=1e-4)
     assert ((coding.confidence >= 0) & (coding.confidence <= 1)).all()

@@ -5,7 +5,8 @@ import sys
 
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue
-from pith.workspace import codebooks, datasets, runs, views
+from pith.workspace.coding import codebooks, runs, views
+from pith.workspace.data import datasets
 from tests.browser.driving import ROOT, Server
 from tests.generated import write_survey
 from tests.probing import BRIEF, assert_sound, pith, sql, until

@@ -8,7 +8,7 @@ from pith.engine.errors import InputError
 from pith.engine.tables import column_notes, parse_dates, parse_numbers
 from pith.engine.tables.guessing import close_call
 from pith.engine.tables.numbers import without_missing_codes
-from pith.workspace import datasets
+from pith.workspace.data import datasets
 from tests.engine.text.test_boilerplate import NAMES, TEXTS
 from tests.workspace.test_invariants import as_csv
 

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pytest
 
 from pith.engine.codebook import edits as e
-from pith.engine.codebook import learning
 from pith.engine.codebook.replay import apply_codebook
 from pith.engine.coding.coder import Coder
 from pith.engine.encoders.files import ENGLISH, DownloadError, locate_encoder
+from pith.engine.review import learning
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training import fitting
 from pith.engine.training.recipe import Category, Recipe

@@ -16,7 +16,7 @@ from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import bags_of_words, embedded
 from pith.jobs import queue
-from pith.workspace import datasets
+from pith.workspace.data import datasets
 from tests import generated
 from tests.engine.tables.reading import as_csv
 from tests.generated import answers

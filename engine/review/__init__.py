@@ -1,0 +1,1 @@
+"""From what people have coded to labels, and which rows to put before them."""

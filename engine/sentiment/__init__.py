@@ -1,0 +1,354 @@
+"""The sentiment of a mention, from its stretch's stored vector and the cue words in it.
+
+A judge starts from example phrases. It then learns the file's own language from its own first
+verdicts, and at last from the analyst's.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from safetensors.numpy import load, save
+from scipy import sparse
+from scipy.special import expit
+
+from pith.engine.coding import Coding
+from pith.engine.coding.mentions import Mentions
+from pith.engine.coding.predictions import Predictions, Spans
+from pith.engine.sentiment import cues
+from pith.engine.vectors import BLOCK, unit
+
+CONTEXT = 0.25  # the whole text's part in the lean of a stretch's cues. Stored edits rely on it
+CUE_WEIGHT = 0.8  # beside the encoder's verdict, which has a spread of one
+WORD_LESSON = 0.3  # a cue word as a lesson, beside a phrase
+PHRASE_RIDGE, FILE_RIDGE, FILE_SHARE = 0.02, 0.01, 0.7
+SCORE_WEIGHT = 2.0  # of a score's standard deviation, in a first verdict
+LEAST_AGREEMENT = 0.15  # of a score with the first verdicts, to tell which of its ends is good
+NEUTRAL_SLOPE, NEUTRAL_BIAS, NEUTRAL_CUE = 4.0, -1.0, -1.5
+TONELESS_BIAS = 1.5  # added to that bias, in a file without tone
+LESSON_SLOPE = 1.5
+# How firmly weights are held. One correction must not turn a file, as a free bias would let it.
+LESSON_RIDGE, BIAS_RIDGE = 2.0, 20.0
+ASKED_LEAN = 0.8  # what a question for likes or dislikes adds, unless a word judges otherwise
+MIXED_WITHIN = 1.0
+BARE = 14  # characters; an answer as short, without a cue, may only name its subject
+TONED_SHARE, TONED_STRENGTH = 0.35, 0.62  # of mentions with a cue; or the encoder's mean verdict
+_APART = 2**21  # more than the characters of a cell
+
+
+class Tone(IntEnum):
+    POSITIVE = 1
+    NEGATIVE = 2
+    NEUTRAL = 3
+    MIXED = 4
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+class Evidence(NamedTuple):
+    """A row for each mention."""
+
+    vectors: np.ndarray
+    cues: np.ndarray  # their lean, their strength, and whether praise and blame are level
+
+    def terms(self, cue: int) -> np.ndarray:
+        return np.column_stack([self.vectors, self.cues[:, cue], np.ones(len(self.cues))])
+
+    def take(self, which: np.ndarray) -> "Evidence":
+        return Evidence(self.vectors[which], self.cues[which])
+
+
+LEAN, STRENGTH, BOTH = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Weights are those of a vector's dimensions, of a cue figure, and a bias."""
+
+    polarity: np.ndarray
+    neutrality: np.ndarray  # against the polarity's size
+    first: np.ndarray  # the polarity that the phrases gave
+    has_tone: bool = True  # whether the file that it was made for has any
+    is_guided: bool = False  # by a score
+    asks: int = 0  # what that file's question seemed to ask for, unless the analyst says otherwise
+    follows_question: bool = True  # see `tones`; a judge of Pith 0.2 did less so
+
+    def to_bytes(self) -> bytes:
+        return save({name: np.array(own, np.float32) for name, own in vars(self).items()})
+
+    @classmethod
+    def of_weights(
+        cls, weights: Sequence[Sequence[float]], follows_question: bool = True
+    ) -> "Judge":
+        """From its polarity and its neutrality, which are all that a verdict needs."""
+        polarity, neutrality = np.array(weights)
+        return cls(polarity, neutrality, polarity, follows_question=follows_question)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Judge":
+        own = load(data)
+        has_tone, is_guided = (bool(own[name]) for name in ("has_tone", "is_guided"))
+        asks = int(np.sign(np.nan_to_num(own.get("asks", 0))))
+        weights = own["polarity"], own["neutrality"], own["first"]
+        return cls(*weights, has_tone, is_guided, asks, bool(own.get("follows_question")))
+
+    def fits(self, dimensions: int) -> bool:
+        weights = (self.polarity, self.neutrality, self.first)
+        return all(own.shape == (dimensions + 2,) and np.isfinite(own).all() for own in weights)
+
+    def direction(self, said: int | None) -> int:
+        """What the question asks for: as the analyst `said`, or else as it seemed."""
+        return self.asks if said is None else said
+
+    def lean(self, seen: Evidence) -> np.ndarray:
+        return np.asarray(seen.terms(LEAN) @ self.polarity)
+
+    def tones(self, seen: Evidence, asks: int = 0) -> np.ndarray:
+        """`asks` is 1 for a question for likes, and -1 for dislikes."""
+        lean, strength = self.lean(seen), seen.cues[:, STRENGTH]
+        only_names = seen.terms(STRENGTH) @ self.neutrality >= np.abs(lean)
+        is_unopposed = strength < 1
+        if asks and self.follows_question:
+            # "Low price" names a subject. So does "No contract" among likes: an absence is liked.
+            only_names |= (strength < 0) | ((asks > 0) & (strength > 0) & (strength < 1))
+            is_unopposed |= asks * seen.cues[:, LEAN] >= 0
+        lean = np.where(only_names, asks, lean + ASKED_LEAN * asks * is_unopposed)
+        is_mixed = (seen.cues[:, BOTH] > 0) & (np.abs(lean) < MIXED_WITHIN)
+        kinds = [Tone.MIXED, Tone.POSITIVE, Tone.NEGATIVE]
+        return np.select([is_mixed, lean > 0, lean < 0], kinds, Tone.NEUTRAL).astype(np.int8)
+
+    def adapted(self, seen: Evidence, scores: np.ndarray | None = None) -> "Judge":
+        """To a file. Cue words and the score settle some mentions, whose wording then counts."""
+        if not self._finds_tone(seen):
+            neutrality = np.append(self.neutrality[:-1], self.neutrality[-1] + TONELESS_BIAS)
+            return replace(self, neutrality=neutrality, has_tone=False)
+        return self.guided(seen, scores)
+
+    def guided(self, seen: Evidence, scores: np.ndarray | None) -> "Judge":
+        lean = seen.terms(LEAN) @ self.first
+        guide = np.zeros(0) if scores is None else _guide(scores, lean)
+        wanted = np.tanh(lean + SCORE_WEIGHT * guide if len(guide) else lean)
+        own = _direction(seen.vectors, wanted, np.ones(len(wanted)), FILE_RIDGE)
+        polarity = FILE_SHARE * own + (1 - FILE_SHARE) * self.first
+        polarity[-2] = CUE_WEIGHT
+        return replace(self, polarity=polarity, is_guided=bool(len(guide)))
+
+    def _finds_tone(self, seen: Evidence) -> bool:
+        bare, count = Evidence(seen.vectors, 0 * seen.cues), len(seen.cues)
+        neutral = (bare.terms(STRENGTH) @ self.neutrality - NEUTRAL_BIAS) / NEUTRAL_SLOPE
+        strength = (np.abs(bare.terms(LEAN) @ self.first) - neutral).sum()
+        cued = (seen.cues[:, STRENGTH] >= 1).sum()
+        return bool(cued > TONED_SHARE * count or strength > TONED_STRENGTH * count)
+
+    def taught(self, seen: Evidence, tones: np.ndarray) -> "Judge":
+        polar = np.isin(tones, (Tone.POSITIVE, Tone.NEGATIVE))
+        praise = tones[polar] == Tone.POSITIVE
+        # Shares are wanted right for both tones, though one is far the commoner.
+        weights = len(praise) / 2 / np.where(praise, praise.sum(), (~praise).sum()).clip(10)
+        polarity = _logistic(seen.take(polar).terms(LEAN), praise, self.polarity, weights.clip(0.5))
+        against = np.abs(seen.terms(LEAN) @ polarity)
+        neutral, ones = tones == Tone.NEUTRAL, np.ones(len(tones))
+        neutrality = _logistic(seen.terms(STRENGTH), neutral, self.neutrality, ones, against)
+        return replace(self, polarity=polarity, neutrality=neutrality)
+
+
+def first_judge(embed: Callable[[list[str]], np.ndarray] | None, dimensions: int) -> Judge:
+    """From the phrases. An encoder made from the file knows too few of their words to `embed`."""
+    polarity, neutrality = np.zeros((2, dimensions + 2))
+    if embed:
+        lessons = [(text, kind, 1.0) for kind, own in cues.phrases().items() for text in own]
+        lessons += [(word, kind, WORD_LESSON) for kind, own in cues.judging_words() for word in own]
+        texts, kinds, weights = map(np.array, zip(*lessons, strict=True))
+        vectors, polar, whole = embed(texts.tolist()), kinds != "neutral", weights == 1
+        praise = np.where(kinds == "positive", 1.0, -1.0)
+        polarity = _direction(vectors[polar], praise[polar], weights[polar], PHRASE_RIDGE)
+        neutral = np.where(polar, -1.0, 1.0)
+        neutrality = _ridge(vectors[whole], neutral[whole], weights[whole], PHRASE_RIDGE)
+    neutrality = NEUTRAL_SLOPE * neutrality
+    neutrality[-2:] += NEUTRAL_CUE, NEUTRAL_BIAS
+    polarity[-2] = CUE_WEIGHT
+    return Judge(polarity, neutrality, polarity)
+
+
+def find_cues(texts: Sequence[str], languages: Sequence[str]) -> sparse.csr_array:
+    """Cleaned texts x offsets."""
+    known = {text: cues.cues(text, tuple(languages)) for text in set(texts)}
+    found = np.array([cue for text in texts for cue in known[text]]).reshape(-1, 2)
+    starts = np.cumsum([0, *(len(known[text]) for text in texts)])
+    entries = found[:, 1].astype(np.float32), found[:, 0].astype(np.int32), starts
+    return sparse.csr_array(entries, (len(texts), _APART))
+
+
+def cues_to_bytes(found: sparse.csr_array) -> bytes:
+    return save({name: np.array(getattr(found, name)) for name in ("data", "indices", "indptr")})
+
+
+def cues_from_bytes(data: bytes) -> sparse.csr_array:
+    own = load(data)
+    entries = own["data"], own["indices"], own["indptr"]
+    return sparse.csr_array(entries, (len(own["indptr"]) - 1, _APART))
+
+
+def evidence(predictions: Predictions, found: sparse.csr_array, spans: np.ndarray) -> Evidence:
+    """`found` are the cues of all the rows."""
+    is_part, parts = spans >= len(predictions), predictions.parts
+    rows, starts, ends = spans.copy(), np.zeros(len(spans), int), np.full(len(spans), _APART)
+    for own, of_parts in ((rows, parts.row), (starts, parts.start), (ends, parts.end)):
+        own[is_part] = of_parts[spans[is_part] - len(predictions)]
+    whole = sparse.coo_array(found[rows])
+    inside = (whole.col >= starts[whole.row]) & (whole.col < ends[whole.row])
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(whole.row, values, len(spans))
+
+    def damped(sums: np.ndarray) -> np.ndarray:
+        return np.asarray(np.sign(sums) * np.sqrt(np.abs(sums)))
+
+    own = whole.data * inside
+    lean = (1 - CONTEXT) * damped(total(own)) + CONTEXT * damped(total(whole.data))
+    both = (total(own >= 1) > 0) & (total(own <= -1) > 0) & (total(own) == 0)
+    strength = damped(total(np.abs(own)))
+    strength -= (strength == 0) & (predictions.whole.end[rows] <= BARE)
+    # A stretch's own vector lacks its stop words, "not" among them. The text's has them.
+    vectors = unit(predictions.whole.vectors[rows])
+    vectors[is_part] += _set_apart(predictions.parts, spans[is_part] - len(predictions))
+    return Evidence(unit(vectors), np.column_stack([lean, strength, both]))
+
+
+def _set_apart(parts: Spans, chosen: np.ndarray) -> np.ndarray:
+    """How some stretches differ from the mean of their text's, which goes by their lengths."""
+    rows, text = np.unique(parts.row[chosen], return_inverse=True)
+    kin = np.flatnonzero(np.isin(parts.row, rows))
+    places = np.searchsorted(rows, parts.row[kin]), np.arange(len(kin))
+    lengths = sparse.csr_array(((parts.end - parts.start)[kin], places), (len(rows), len(kin)))
+    means = lengths @ unit(parts.vectors[kin]) / lengths.sum(axis=1).clip(1)[:, None]
+    return np.asarray(unit(parts.vectors[chosen]) - means[text])
+
+
+def judged(
+    judge: Judge,
+    predictions: Predictions,
+    found: sparse.csr_array,
+    spans: np.ndarray,
+    asks: int = 0,
+) -> np.ndarray:
+    """The tone of each span, in bounded memory."""
+    tones = (judge.tones(evidence(predictions, found, own), asks) for own in _blocks(spans))
+    return np.concatenate([np.zeros(0, np.int8), *tones])
+
+
+def judge_mentions(
+    judge: Judge,
+    predictions: Predictions,
+    found: sparse.csr_array,
+    mentions: Mentions,
+    asks: int,
+    width: int,
+) -> sparse.csr_array:
+    """Rows x `width` topics: the tone of a row's stretches on a topic, or else of the whole row."""
+    rows = predictions.span_rows[mentions.span]
+    pairs, is_part = rows * width + mentions.topic, mentions.span >= len(predictions)
+    kept = is_part | ~np.isin(pairs, pairs[is_part])
+    tones = judged(judge, predictions, found, mentions.span[kept], asks)
+    return combined(rows[kept], mentions.topic[kept], tones, (len(predictions), width))
+
+
+def combined(
+    rows: np.ndarray, columns: np.ndarray, tones: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """Where a row both praises and blames a topic, it is mixed."""
+    bits = np.array([0, 1, 2, 0, 3], np.int8)  # by Tone: positive and negative are a bit each
+    places, which = np.unique(rows.astype(np.int64) * shape[1] + columns, return_inverse=True)
+    found = np.zeros(len(places), np.int8)
+    np.bitwise_or.at(found, which, bits[tones])
+    by_bits = np.array([Tone.NEUTRAL, Tone.POSITIVE, Tone.NEGATIVE, Tone.MIXED], np.int8)
+    return sparse.csr_array((by_bits[found], np.divmod(places, shape[1])), shape)
+
+
+def tones_of(
+    judge: Judge,
+    predictions: Predictions,
+    coding: Coding,
+    found: sparse.csr_array,
+    rows: np.ndarray | None = None,
+) -> sparse.csr_array:
+    """Rows x topics: the Tone of each mention, or of those in `rows`. The analyst's goes first."""
+    own = coding.mentions
+    if rows is not None:
+        own = own.take(np.isin(predictions.span_rows[own.span], rows))
+    asks = judge.direction(coding.asks)
+    tones = judge_mentions(judge, predictions, found, own, asks, len(coding.topics))
+    if coding.toned.nnz and tones.nnz:
+        said = coding.toned[tones.nonzero()]
+        tones.data = np.where(said > 0, said, tones.data).astype(np.int8)
+    return tones
+
+
+def having(tones: sparse.csr_array, tone: int) -> sparse.csr_array:
+    """Rows x topics: the mentions with one tone."""
+    found = sparse.csr_array(
+        (tones.data == tone, tones.indices.copy(), tones.indptr.copy()), tones.shape
+    )
+    found.eliminate_zeros()
+    return found
+
+
+def _blocks(spans: np.ndarray) -> Iterator[np.ndarray]:
+    return (spans[start : start + BLOCK] for start in range(0, len(spans), BLOCK))
+
+
+def _guide(scores: np.ndarray, lean: np.ndarray) -> np.ndarray:
+    """Standard scores, turned so that high is good. None, if they say nothing of the tone."""
+    known = np.isfinite(scores)
+    if known.sum() < 2 or not (np.ptp(scores[known]) and np.ptp(lean[known])):
+        return np.zeros(0)
+    agreement = np.corrcoef(scores[known], lean[known])[0, 1]
+    standard = np.nan_to_num((scores - scores[known].mean()) / scores[known].std()).clip(-2, 2)
+    return np.sign(agreement) * standard if abs(agreement) >= LEAST_AGREEMENT else np.zeros(0)
+
+
+def _direction(
+    vectors: np.ndarray, wanted: np.ndarray, weights: np.ndarray, ridge: float
+) -> np.ndarray:
+    """Weights whose verdicts on these vectors have a spread of one."""
+    if not wanted.any():
+        return np.zeros(vectors.shape[1] + 2)
+    found = _ridge(vectors, wanted, weights, ridge)
+    spread = np.sqrt(np.average(np.square(vectors @ found[:-2] + found[-1]), weights=weights))
+    return np.asarray(found / max(spread, 1e-6))
+
+
+def _ridge(
+    vectors: np.ndarray, wanted: np.ndarray, weights: np.ndarray, ridge: float
+) -> np.ndarray:
+    """The two signs of `wanted` weigh the same."""
+    side = (wanted > 0).astype(int)
+    weights = weights / np.bincount(side, weights)[side]
+    weights = weights / weights.sum()
+    mean, usual = weights @ vectors, weights @ wanted
+    centred = vectors - mean
+    squares = centred.T @ (centred * weights[:, None]) + ridge * np.eye(len(mean))
+    found = np.linalg.solve(squares, centred.T @ (weights * (wanted - usual)))
+    return np.array([*found, 0, usual - mean @ found])
+
+
+def _logistic(
+    terms: np.ndarray,
+    wanted: np.ndarray,
+    start: np.ndarray,
+    weights: np.ndarray,
+    against: np.ndarray | float = 0,
+) -> np.ndarray:
+    """Logistic regression, held towards the weights that it starts from."""
+    terms, found = LESSON_SLOPE * terms, start.astype(float)
+    hold = np.array([LESSON_RIDGE] * (len(start) - 2) + [BIAS_RIDGE] * 2)
+    # With the largest curvature that the loss can have, one factorisation serves every step.
+    step = np.linalg.inv(terms.T @ (terms * weights[:, None]) / 4 + np.diag(hold))
+    for _ in range(40):
+        misses = expit(terms @ found - LESSON_SLOPE * against) - wanted
+        found -= step @ (terms.T @ (weights * misses) + hold * (found - start))
+    return found

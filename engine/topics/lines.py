@@ -1,0 +1,154 @@
+"""The lines of a table: a coding's topics, then its nets, then the rows that gave no reason."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from pith.engine.coding import Coding, Counted, Topic
+from pith.engine.sentiment import Tone, combined, having
+from pith.engine.statistics.basis import Basis
+from pith.engine.statistics.significance import proportion
+from pith.engine.statistics.tally import Tally
+from pith.engine.text.non_answers import NoReason
+
+TOPIC, NET, NO_REASON, TONE = "topic", "net", "no reason", "tone"
+GAVE_A_REASON = -1
+
+
+class Line(NamedTuple):
+    kind: str
+    parent: int | None = None  # the column of the line that it is a part of
+
+
+@dataclass(frozen=True, eq=False)
+class Lines(Counted):
+    """Topics keep their columns. Every other line has a negative id, and no centre."""
+
+    topics: list[Topic]
+    members: sparse.csr_array
+    no_reason: np.ndarray  # for each row, a NoReason or GAVE_A_REASON
+    basis: Basis
+    about: list[Line]
+    tones: sparse.csr_array | None = None  # rows x topics, as a coding has them
+
+    @cached_property
+    def answered(self) -> np.ndarray:  # type: ignore[override]
+        return np.asarray(self.no_reason == GAVE_A_REASON)
+
+    def of_kind(self, *kinds: str) -> list[int]:
+        return [column for column, line in enumerate(self.about) if line.kind in kinds]
+
+    @cached_property
+    def order(self) -> list[int]:
+        """As a table lists them: the largest first, each with its parts; no reason comes last."""
+
+        def below(parent: int | None) -> list[int]:
+            own = [k for k in self.ranking if self.about[k].parent == parent]
+            if own and self.about[own[0]].kind == TONE:
+                own.sort()  # praise before blame, under every topic
+            return [column for k in own for column in (k, *below(k))]
+
+        last = self.of_kind(NO_REASON)
+        return [*(column for column in below(None) if column not in last), *last]
+
+    def depth(self, column: int) -> int:
+        parent = self.about[column].parent
+        return 0 if parent is None else 1 + self.depth(parent)
+
+    @cached_property
+    def by_tone(self) -> np.ndarray:
+        """Tones x topics: the shares of each topic's mentions. NaN for a topic without any."""
+        assert self.tones is not None
+        each = (
+            Tally.of(having(self.tones, tone), self.in_base, self.basis.weights) for tone in Tone
+        )
+        sums = np.array([own.weighted_counts for own in each])
+        return proportion(sums, sums.sum(axis=0))
+
+    @property
+    def net_tones(self) -> np.ndarray:
+        """For each topic, its positive less its negative share, from -100 to 100."""
+        return np.asarray(100 * (self.by_tone[Tone.POSITIVE - 1] - self.by_tone[Tone.NEGATIVE - 1]))
+
+    def without_a_reason(self, kept: np.ndarray | bool = True) -> dict[NoReason, int]:
+        """How many rows there are of each kind that occurs."""
+        kept = kept & replace(self.basis, everyone=True).among(self.answered)
+        counts = {kind: int(((self.no_reason == kind) & kept).sum()) for kind in NoReason}
+        return {kind: count for kind, count in counts.items() if count}
+
+    def adding(self, line: Line, topic_id: int, name: str, rows: sparse.csr_array) -> "Lines":
+        return replace(
+            self,
+            topics=[*self.topics, Topic(topic_id, name, np.zeros(0))],
+            members=sparse.hstack([self.members, rows], "csr", self.members.dtype),
+            about=[*self.about, line],
+        )
+
+
+def lines_of(
+    codings: Sequence[Coding], no_reasons: Sequence[np.ndarray], *, by_tone: bool = False
+) -> Lines:
+    """Of one column's coding, or of several with one codebook. A row counts once under a line."""
+    first, members = codings[0], reduce(sparse.csr_array.maximum, (c.members for c in codings))
+    about = [Line(TOPIC)] * len(first.topics)
+    lines = Lines(
+        first.topics, members, np.min(no_reasons, axis=0), first.basis, about, _tones(codings)
+    )
+    for theme, columns in nets(first.topics).items():
+        net_id, place = -10 * int(first.ids[columns].min()), len(lines.topics)
+        lines = lines.adding(Line(NET), net_id, net_name(theme), lines.under_any(columns))
+        for column in columns:
+            lines.about[column] = Line(TOPIC, place)
+    for kind in NoReason if first.basis.everyone else ():
+        rows = sparse.csr_array((lines.no_reason == kind)[:, None])
+        lines = lines.adding(Line(NO_REASON), -1 - kind, kind.label, rows)
+    return _with_tones(lines, lines.tones) if by_tone and lines.tones is not None else lines
+
+
+def _tones(codings: Sequence[Coding]) -> sparse.csr_array | None:
+    """A topic that one column praises and another blames is mixed."""
+    if len(each := [own.tones for own in codings if own.tones is not None]) < len(codings):
+        return None
+    if len(each) == 1:
+        return each[0]
+    entries = [(own.row, own.col, own.data) for own in map(sparse.coo_array, each)]
+    rows, columns, tones = map(np.hstack, zip(*entries, strict=True))
+    return combined(rows, columns, tones, each[0].shape)
+
+
+def _with_tones(lines: Lines, tones: sparse.csr_array) -> Lines:
+    """Under each topic, its praise and its blame."""
+    added = [(k, tone) for tone in (Tone.POSITIVE, Tone.NEGATIVE) for k in lines.of_kind(TOPIC)]
+    topics = [
+        Topic(-10 * lines.topics[k].id - tone, f"{lines.topics[k].name}, {tone.label}", np.zeros(0))
+        for k, tone in added
+    ]
+    members = [lines.members, having(tones, Tone.POSITIVE), having(tones, Tone.NEGATIVE)]
+    return replace(
+        lines,
+        topics=[*lines.topics, *topics],
+        members=sparse.hstack(members, "csr", lines.members.dtype),
+        about=[*lines.about, *(Line(TONE, k) for k, _ in added)],
+    )
+
+
+def nets(topics: Sequence[Topic]) -> dict[str, list[int]]:
+    """The analyst's themes, each with the columns of its topics."""
+    found: dict[str, list[int]] = {}
+    for column, topic in enumerate(topics):
+        if topic.theme:
+            found.setdefault(topic.theme, []).append(column)
+    return found
+
+
+def origin(line_id: int) -> tuple[int, int]:
+    """Of a line that is no topic: the id of its first topic and its tone, each 0 for none."""
+    return divmod(-line_id, 10)
+
+
+def net_name(theme: str) -> str:
+    return f"{theme} (net)"

@@ -1,0 +1,1 @@
+"""The Review screen, with its keyboard desk and the check."""

@@ -1,0 +1,1 @@
+"""What surrounds every screen: navigation, the chosen file, the tab's memory and the styles."""

@@ -1,0 +1,252 @@
+"""The screens, moving between them, and the choices that their addresses hold.
+
+An address counts on arrival only. After that the boxes on the page are the truth, and the address
+follows them: it trails the page by a round trip, so a quick click still brings the old one.
+
+A browser keeps its addresses, and may sync them. So they hold ids and Pith's own words, and nothing
+that was typed or that a file holds.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from pith.engine.errors import InputError
+from pith.pages.shell import internals, tab
+from pith.workspace.data import datasets
+from pith.workspace.data.uploads import UNKNOWN
+
+# Section, then each page's file (which is also its address), title and icon.
+_SCREENS = {
+    "Start": [
+        ("data", "Data", "upload_file"),
+        ("train", "Train", "play_circle"),
+    ],
+    "Explore": [
+        ("topics", "Topics", "topic"),
+        ("texts", "Texts", "search"),
+        ("trends", "Trends and groups", "trending_up"),
+        ("tables", "Tables", "table_chart"),
+        ("drivers", "Drivers", "swap_vert"),
+        ("map", "Map", "scatter_plot"),
+    ],
+    "Finish": [
+        ("review", "Review", "fact_check"),
+        ("codebook", "Codebook", "edit_note"),
+        ("waves", "Next wave", "library_add"),
+        ("export", "Export", "download"),
+    ],
+    "Look inside": [
+        ("sparsity", "Sparsity", "grain"),
+        ("controller", "Controller", "tune"),
+        ("compare", "Compare runs", "compare_arrows"),
+    ],
+}
+
+_TYPED = "typed"  # in an address, the number under which this tab has what a link hands on
+
+# Streamlit adds an entry to the browser's history for every parameter that is set, and for a link
+# one more, with the old page and the new parameters. Back should undo what the user did.
+_ONE_STEP_A_CLICK = """<script>if (!history.pushEvery) {
+  history.pushEvery = history.pushState;
+  let acted = false;
+  for (const event of ["pointerdown", "keydown", "click"])
+    addEventListener(event, () => (acted = true), true);
+  history.pushState = (...entry) => {
+    acted ? history.pushEvery(...entry) : history.replaceState(...entry);
+    acted = false;
+  };
+}</script>"""
+
+
+def pages() -> dict[str, list[st.Page]]:
+    """Tables and drivers are listed once a file has a column for them."""
+    kinds = set()
+    with suppress(InputError):  # a fault of the database, which the page will show
+        kinds = {column.kind for own in datasets.listed() for column in own.headings}
+    needs = {"tables": {"category", "number", UNKNOWN}, "drivers": {"number", UNKNOWN}}
+    return {
+        section: [
+            st.Page(
+                path(name),
+                title=title,
+                url_path=name,
+                icon=f":material/{icon}:",
+                default=name == "data",
+                visibility="visible" if name not in needs or needs[name] & kinds else "hidden",
+            )
+            for name, title, icon in screens
+        ]
+        for section, screens in _SCREENS.items()
+    }
+
+
+def path(page: str) -> str:
+    return "pages/review/screen.py" if page == "review" else f"pages/{page}.py"
+
+
+@contextmanager
+def showing(page: st.Page) -> Iterator[None]:
+    """Around every page. Takes note of the address, if that is what led to this rerun."""
+    here, address = tab.this(), st.query_params.to_dict()
+    if here.page != page.title or internals.is_back_or_forward():
+        if here.drawn_page != page.title and not internals.is_back_or_forward():
+            here.visits[page.title] += 1
+        typed = here.typed.get(address.get(_TYPED, ""), {})
+        here.page, here.asked, here.answered = page.title, address | typed, set()
+        here.seen, here.delivered = {}, {}
+        here.download_clicks.clear()
+    clicks = set(here.download_clicks)
+    drawn: dict[str, Any] = {}
+    here.drawn = drawn
+    st.html(_ONE_STEP_A_CLICK, unsafe_allow_javascript=True)
+    yield
+    here.delivered = drawn  # what a rerun draws before it is cut short may never be sent
+    here.drawn_page = page.title
+    here.download_clicks -= clicks  # a choice took their buttons away
+
+
+def go(page: str, **parameters: object) -> NoReturn:
+    internals.forget_fragments()
+    tab.this().page = None
+    st.switch_page(path(page), query_params=_as_text(parameters))
+
+
+def link(page: str, label: str, **parameters: object) -> None:
+    """To another page. Within a page, only `go` counts as arriving."""
+    icon = ":material/arrow_forward:"
+    st.page_link(path(page), label=label, icon=icon, query_params=_as_text(parameters))
+
+
+def hand_on(typed: dict[str, str]) -> dict[str, str]:
+    """Parameters for a link whose page can `take` what was `typed`, though no address shows it."""
+    known = tab.this().typed
+    number = next((key for key, own in known.items() if own == typed), str(len(known) + 1))
+    known[number] = typed
+    return {_TYPED: number}
+
+
+def off_the_address(name: str) -> dict[str, Any]:
+    """Arguments for a widget with the analyst's text. Back finds it as it was; a link, empty."""
+    here = tab.this()
+    return {"key": f"{name}-{here.visits[here.page or '']}", "persist_state": "session"}
+
+
+def take(name: str) -> str | None:
+    """What the address asked for, once after arriving."""
+    here = tab.this()
+    asked = None if name in here.answered else here.asked.get(name)
+    here.answered.add(name)
+    return asked
+
+
+def is_arriving(name: str) -> bool:
+    """Whether the page has yet to `take` this name."""
+    return name not in tab.this().answered
+
+
+def take_number(name: str) -> int | None:
+    return _number(take(name))
+
+
+def lost(options: Mapping[int, str], name: str, scope: int = 0) -> int | None:
+    """What the address asks for or the box shows, if it is no longer among `options`.
+
+    Ask before `choose` or `pick`, which put something else in its place.
+    """
+    here = tab.this()
+    keys = (key for key in (_key(name, scope), _key(name, scope, "pick")) if key in here.delivered)
+    shown = next(map(st.session_state.get, keys), None)
+    wanted = shown if name in here.answered else _number(here.asked.get(name))
+    return wanted if isinstance(wanted, int) and wanted not in options else None
+
+
+def choose(
+    label: str,
+    options: Mapping[int, str],
+    name: str,
+    default: int | None = None,
+    *,
+    scope: int = 0,
+    **details: Any,
+) -> int:
+    """A select box kept in the URL as `name`, and remembered from page to page.
+
+    Each `scope` has a choice of its own, as each run has its own topics.
+    """
+    here, key = tab.this(), _key(name, scope)
+    is_answered, before = name in here.answered, here.chosen.get(key)
+    asked = take_number(name)
+    wanted = (asked, st.session_state.get(key), before, default, *options)
+    chosen: int = box(label, options, key, wanted, **details)
+    if chosen != (before if is_answered else asked or chosen):
+        here.asked.clear()  # the rest of the address was about another run or file
+    here.chosen[key] = chosen
+    show_in_url(name, chosen)
+    return chosen
+
+
+def pick(
+    label: str, options: Mapping[Any, str], name: str, *, scope: int = 0, **details: Any
+) -> Any:
+    """A select box that may be left empty, kept in the URL as `name` and nowhere else."""
+    here, key = tab.this(), _key(name, scope, "pick")
+    if name in here.answered:
+        shown = st.session_state.get(key)
+        # What is no option is the former label of one that has been renamed.
+        wanted = [shown, here.chosen.get(key)] if shown is not None else []
+    else:
+        asked = take(name)
+        wanted = [option for option in options if str(option) == asked]
+    chosen = here.chosen[key] = box(label, options, key, wanted, index=None, **details)
+    show_in_url(name, chosen)
+    return chosen
+
+
+def box(
+    label: str, options: Mapping[Any, str], key: str, wanted: Iterable[Any], **details: Any
+) -> Any:
+    """A select box that shows the first of `wanted` that is an option.
+
+    The browser is told only of a difference: being told at every rerun would undo a choice that
+    is on its way here. It knows an option by its label, so a new label is a difference.
+    """
+    here = tab.this()
+    chosen = next((option for option in wanted if option in options), None)
+    is_relabelled = here.delivered.get(key, {}).get(chosen) != options.get(chosen)
+    if st.session_state.get(key) != chosen or is_relabelled:
+        here.delivered.pop(key, None)
+        st.session_state[key] = chosen
+    st.selectbox(label, list(options), format_func=options.__getitem__, key=key, **details)
+    here.drawn[key] = options
+    return chosen
+
+
+def set_in_url(name: str, value: object) -> None:
+    """Ask for a choice as a link would. Its box takes it up when it is next drawn."""
+    here = tab.this()
+    here.asked.pop(name, None)
+    here.asked |= _as_text({name: value})
+    here.answered.discard(name)
+    show_in_url(name, value)
+
+
+def show_in_url(name: str, value: object) -> None:
+    if value is None:
+        st.query_params.pop(name, None)
+    elif st.query_params.get(name) != str(value):
+        st.query_params[name] = str(value)
+
+
+def _key(name: str, scope: int, kind: str = "choice") -> str:
+    return f"{kind}-{name}-{scope}"
+
+
+def _number(text: str | None) -> int | None:
+    return int(text) if text and text.removeprefix("-").isdecimal() and len(text) < 18 else None
+
+
+def _as_text(parameters: dict[str, object]) -> dict[str, str]:
+    return {name: str(value) for name, value in parameters.items() if value is not None}

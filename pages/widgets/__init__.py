@@ -1,0 +1,1 @@
+"""Controls and charts that screens share."""

@@ -1,0 +1,139 @@
+"""The texts behind a bar, a cell or a point, and the button that downloads what is shown."""
+
+from collections.abc import Callable, Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+import streamlit as st
+
+from pith.charts.shapes import to_csv
+from pith.engine.coding import Coding
+from pith.engine.coding.predictions import Status
+from pith.engine.sentiment import Tone
+from pith.engine.vectors import NONE
+from pith.pages.shell import style, tab
+from pith.pages.widgets import download, literal
+from pith.workspace.coding.views import View
+
+MOST_ROWS = 500
+LONG_TEXT = 90  # characters; where many texts are longer, rows get two lines
+
+
+class Selection(NamedTuple):
+    ticked: np.ndarray
+    clicked: np.ndarray  # the rows of selected cells
+
+
+def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """Rows as a table: each one's number, text, topics and confidence, then `extra` columns."""
+    coding = view.coding
+    members = coding.members[rows].sorted_indices()
+    names = [
+        " | ".join(coding.topics[k].name for k in members.indices[start:end])
+        or without_topic(coding, row)
+        for start, end, row in zip(members.indptr[:-1], members.indptr[1:], rows, strict=True)
+    ]
+    confidence = np.where(coding.main[rows] == NONE, np.nan, coding.confidence[rows])
+    columns = {
+        "Row": rows + 1,
+        "Text": view.texts(rows),
+        "Topics": names,
+        "Confidence": confidence.astype(float).round(2),
+    }
+    if coding.tones is not None:
+        labels = [Tone(own).label for own in coding.tones[rows].sorted_indices().data.tolist()]
+        columns["Sentiment"] = [" | ".join(labels[a:b]) for a, b in pairwise(members.indptr)]
+    return columns | {f"{name} " if name in columns else name: own for name, own in extra.items()}
+
+
+def table(view: View, rows: np.ndarray, key: str, **options: Any) -> np.ndarray:
+    """List rows, and return those that the analyst ticked, if `selection_mode` lets them."""
+    ticked = grid(view, rows[:MOST_ROWS], key, {}, **options).ticked
+    if len(rows) > MOST_ROWS:
+        st.caption(f"The first {MOST_ROWS:,} of {len(rows):,}.")
+    return ticked
+
+
+def grid(
+    view: View, rows: np.ndarray, key: str, extra: Mapping[str, Any], **options: Any
+) -> Selection:
+    """List all of `rows`, with `extra` columns after the usual ones."""
+    columns = columns_of(view, rows, extra) | {"Text": view.readable(rows)}
+    if 4 * sum(len(text) > LONG_TEXT for text in columns["Text"]) > len(rows):
+        options.setdefault("row_height", 62)  # Streamlit wraps only in rows of over 4 rem
+    selectable = "selection_mode" in options
+    if selectable:
+        key, options["selection_default"] = _keep_ticks(view, rows, key)
+    event: Any = st.dataframe(
+        columns,
+        key=key,
+        hide_index=True,
+        placeholder="",
+        column_config={
+            "Row": st.column_config.NumberColumn(width=60),
+            "Text": st.column_config.TextColumn(width=max(520 - 100 * len(extra), 320)),
+            "Topics": st.column_config.TextColumn(width=200),
+            "Confidence": st.column_config.NumberColumn(format="%.2f", width=90),
+        },
+        **{"on_select": "rerun" if selectable else "ignore", **options},
+    )
+    ticked, cells = (event.selection.rows, event.selection.cells) if selectable else ([], [])
+    places = (ticked, [place for place, _ in cells])
+    return Selection(*(rows[[place for place in own if place < len(rows)]] for own in places))
+
+
+def _keep_ticks(view: View, rows: np.ndarray, key: str) -> tuple[str, dict[str, Any]]:
+    """The widget's key and first ticks. A tick stays with its row until this tab makes a change."""
+    here = tab.this()
+    name = f"{key}-{view.id}-{here.changes}"
+    widget = f"{name}-{crc32(rows.tobytes()):08x}"
+    former, former_rows, places = here.forms.get(key, ("", rows, []))
+    if not former.startswith(f"{name}-") or former not in st.session_state:
+        places = []
+    elif former != widget:
+        ticked = former_rows[st.session_state[former]["selection"]["rows"]]
+        places = np.flatnonzero(np.isin(rows, ticked)).tolist()
+    here.forms[key] = widget, rows, places
+    return widget, {"selection": {"rows": places}}
+
+
+def texts(view: View, rows: np.ndarray, title: str, key: str = "behind") -> None:
+    """What a click on a chart leads to."""
+    with style.revealed(key, (title, crc32(rows.tobytes())), border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            literal.heading(f"{title} · {literal.counted(len(rows), 'text')}", narrow=True)
+            if len(rows):
+                offer_rows(view, rows, key)
+        if len(rows):
+            table(view, rows, key)
+
+
+def offer_rows(view: View, rows: np.ndarray, key: str, extra: Mapping[str, Any] = {}) -> None:
+    """`extra` columns have a value for each of the file's rows."""
+    name, about = f"texts-{fingerprint(view, rows)}", "Download all of these texts"
+    csv_button(lambda: columns_of(view, rows, taken(extra, rows)), name, f"rows-{key}", about)
+
+
+def taken(columns: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
+    return {name: np.asarray(values.take(rows)) for name, values in columns.items()}
+
+
+def fingerprint(view: View, rows: np.ndarray) -> str:
+    """Differs after any edit or change of rows, so that downloads get names of their own."""
+    return f"{view.id}-{view.revision}-{crc32(rows.tobytes()):08x}"
+
+
+def without_topic(coding: Coding, row: int) -> str:
+    label, guess = Status(coding.status[row]).label, coding.main[row]
+    if coding.read[row] and coding.answered[row]:
+        return "reviewed: no topic fits"
+    return label if guess == NONE else f"{label}: {coding.topics[guess].name}?"
+
+
+def csv_button(columns: Callable[[], Mapping[str, Any]], name: str, key: str, about: str) -> None:
+    """`columns` is called only on a click. The file is `name`.csv."""
+    download.button(
+        "CSV", key, f"{name}.csv", lambda: to_csv(columns()), help=about, type="tertiary"
+    )

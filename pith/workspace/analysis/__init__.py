@@ -1,0 +1,1 @@
+"""What is read off a coding: tables, comparisons, drivers, words and quotes."""

@@ -1,0 +1,222 @@
+"""A view's topics by date, category or number, and beside another wave's or run's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pith.engine.errors import InputError
+from pith.engine.statistics import groups, periods, trends
+from pith.engine.statistics.basis import as_scores
+from pith.engine.statistics.significance import (
+    is_real,
+)
+from pith.engine.statistics.tally import Breakdown, Tally
+from pith.engine.tables import Column, parse_dates
+from pith.engine.tables.columns import has_order
+from pith.engine.tables.guessing import rank_date_columns
+from pith.engine.topics.stability import overlap, word_overlap
+from pith.workspace.coding import runs, views
+from pith.workspace.coding.views import View
+from pith.workspace.data import setups
+from pith.workspace.home import cached
+
+MOST_SCALE_POINTS = 24  # a number with more values than this is a measure, not a group
+
+
+@dataclass(frozen=True, eq=False)
+class Dates:
+    days: np.ndarray  # NaT for a row that is no answer, or has no usable date
+    note: str  # on the base, and on what was left out of it
+
+
+def date_columns(view: View) -> list[Column]:
+    """The column chosen when the file was coded comes first."""
+    dated = rank_date_columns(view.dataset.columns)
+    return sorted(dated, key=lambda column: column.position != view.date_column)
+
+
+def category_columns(view: View) -> list[Column]:
+    """Categories first; then scales, and any other column whose values repeat."""
+
+    def groups_rows(column: Column) -> bool:
+        if column.kind == "number":
+            return column.distinct <= MOST_SCALE_POINTS
+        return column.kind in ("category", "text", "id") and column.distinct <= column.filled / 2
+
+    found = [c for c in view.dataset.columns if c.position != view.text_column and groups_rows(c)]
+    return sorted(found, key=lambda c: (c.distinct < 2, c.kind != "category"))
+
+
+def number_columns(view: View) -> list[Column]:
+    """Scales, such as ratings, first."""
+    found = [column for column in view.dataset.of_kind("number") if column.distinct > 1]
+    found = [column for column in found if column.position != view.setup.weight]
+    found = [c for c in found if not c.codes or is_ordered(view.unedited, c.position)]
+    return sorted(
+        found, key=lambda c: (c.position != view.setup.score, c.distinct > MOST_SCALE_POINTS)
+    )
+
+
+@cached(8)
+def dates(view: View, position: int) -> Dates:
+    column = view.dataset.columns[position]
+    if column.needs_date_order:
+        raise InputError(
+            f"Day and month cannot be told apart in “{column.label}”. Say which comes first "
+            "on the Data page, and code the file again."
+        )
+    days = parse_dates(view.cells.column(position), column.date_order).astype("datetime64[D]")
+    counted = view.counted
+    days[~counted.in_base] = periods.NO_DAY
+    stray = periods.strays(days)
+    far = f"dated years from the rest ({periods.span(days[stray])})" if stray.any() else ""
+    undated = int((np.isnat(days) & counted.in_base).sum())
+    days[stray] = periods.NO_DAY
+    usable = days[~np.isnat(days)]
+    if not len(usable):
+        raise InputError(f"No answer has a date in “{column.label}”. Choose another column.")
+    parts = [
+        f"Base: {len(usable):,} {counted.basis.noun}s from {periods.span(usable)}",
+        f"{undated:,} without a date",
+        far and f"{int(stray.sum()):,} {far}",
+        _set_apart(view),
+    ]
+    return Dates(days, " · ".join(filter(None, parts)))
+
+
+def base_note(view: View, tally: Tally | None = None) -> str:
+    """In words, what the shares of a view, or of a `tally` of some of its rows, are shares of."""
+    tally = tally or view.counted.tally
+    note = f"Base: {view.basis.who} ({int(tally.bases):,})"
+    if view.setup.weight is None:
+        return note
+    return f"{note}, {weighted_by(view)}, effective base {float(tally.effective_bases):,.0f}"
+
+
+def weight_note(view: View) -> str:
+    position = view.setup.weight
+    return "" if position is None else setups.weights(view.db, view.dataset_id, position)[1]
+
+
+def weighted_by(view: View) -> str:
+    position = view.setup.weight
+    return "" if position is None else f"weighted by “{view.dataset.headings[position].label}”"
+
+
+def group_note(view: View, table: Breakdown) -> str:
+    blank, counted = 0 if table.blank is None else table.bases[table.blank], view.counted
+    base = f"{counted.base:,} {counted.basis.noun}s"
+    return f"Base: {base}, {blank:,} with this column blank · {_set_apart(view)}"
+
+
+def means_note(view: View, found: groups.Means) -> str:
+    noun, without = view.basis.noun, view.counted.base - found.base
+    return f"Base: {found.base:,} {noun}s with a number · {without:,} without · {_set_apart(view)}"
+
+
+def _set_apart(view: View) -> str:
+    left_out = f"{view.dataset.rows - view.counted.answers:,} blank texts and non-answers left out"
+    who = view.basis.who if view.basis.everyone else left_out
+    return " · ".join(filter(None, [who, weighted_by(view)]))
+
+
+@cached(16)
+def timeline(view: View, position: int, unit: str) -> periods.Timeline:
+    days = dates(view, position).days
+    return periods.timeline(view.counted.members, days, unit, view.basis.weights)
+
+
+@cached(8)
+def changes(view: View, position: int) -> trends.Changes | None:
+    return trends.find_changes(view.counted.members, dates(view, position).days, view.basis.weights)
+
+
+@cached(16)
+def by_category(view: View, position: int) -> Breakdown:
+    return among(view, position, view.counted.in_base)
+
+
+def among(view: View, position: int, rows: np.ndarray) -> Breakdown:
+    """By category, in the rows for which `rows` is true."""
+    cells, codes = view.cells.column(position), view.dataset.headings[position].codes
+    return groups.by_category(view.counted.members, rows, cells, view.basis.weights, codes)
+
+
+@cached(8)
+def scores(view: View, position: int) -> tuple[np.ndarray, str]:
+    """NaN for a row without a number, and a note on the cells that gave none."""
+    return as_scores(view.dataset.columns[position], view.cells.column(position))
+
+
+@cached(256)
+def is_ordered(view: View, position: int) -> bool:
+    return has_order(view.dataset.columns[position], view.cells.column(position))
+
+
+@cached(8)
+def numbers(view: View, position: int) -> np.ndarray:
+    """NaN for a row that is not in the base, or has no number."""
+    return np.where(view.counted.in_base, scores(view.unedited, position)[0], np.nan)
+
+
+@cached(16)
+def means(view: View, position: int) -> groups.Means:
+    if np.isnan(numbers(view, position)).all():
+        label = view.dataset.columns[position].label
+        raise InputError(f"No answer has a number in “{label}”. Choose another column.")
+    return groups.topic_means(view.counted.members, numbers(view, position), view.basis.weights)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Arrays are waves x topics, with the earlier wave first."""
+
+    counts: np.ndarray
+    bases: np.ndarray  # waves x 1
+    shares: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    change: np.ndarray  # for each topic: 1 or -1 for a real rise or fall, else 0
+
+
+def alike(earlier: View, later: View) -> tuple[View, View]:
+    """On the later one's base, and weighted only if both are: that would pass for a change."""
+    earlier = earlier.set_up(base=later.setup.base)
+    if (earlier.setup.weight is None) != (later.setup.weight is None):
+        return earlier.set_up(weight=None), later.set_up(weight=None)
+    return earlier, later
+
+
+def of_waves(earlier: View, later: View) -> Comparison:
+    """Two codings of one codebook, counted alike and treated as independent samples."""
+    earlier, later = alike(earlier, later)
+    before, after = waves = earlier.counted.tally, later.counted.tally
+    real = is_real(before.p_values(after))
+    change = np.where(real, np.sign(after.shares - before.shares), 0).astype(int)
+    by_wave = ((own.counts, [own.bases], own.shares, *own.intervals) for own in waves)
+    counts, bases, shares, low, high = map(np.array, zip(*by_wave, strict=True))
+    return Comparison(counts, bases, shares, low, high, change)
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    overlaps: np.ndarray  # one view's topics x the other's, from 0 to 1
+    by_texts: bool  # otherwise by top words
+
+
+def peers(run: runs.RunRecord) -> list[runs.RunRecord]:
+    """The runs on the same column of the same file, this one among them, newest first."""
+    trained_on = {v.run_id: (v.dataset_id, v.text_column) for v in views.listed() if v.is_training}
+    own = trained_on.get(run.id)
+    return [r for r in runs.listed() if r.id == run.id or (own and trained_on.get(r.id) == own)]
+
+
+def same_texts(one: View, other: View) -> bool:
+    return (one.dataset_id, one.text_column) == (other.dataset_id, other.text_column)
+
+
+@cached(8)
+def of_runs(one: View, other: View) -> Match:
+    if same_texts(one, other):
+        return Match(overlap(one.coding.members, other.coding.members), by_texts=True)
+    return Match(word_overlap(one.words(), other.words()), by_texts=False)

@@ -1,0 +1,203 @@
+"""A question's lines down, and the total and the values of several columns across."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count, product
+from string import ascii_uppercase
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pith.engine.errors import InputError
+from pith.engine.statistics import groups
+from pith.engine.statistics.significance import SMALL_BASE
+from pith.engine.statistics.tally import Breakdown, Tally
+from pith.engine.tables import Column
+from pith.engine.text.people import has_given_name
+from pith.engine.topics.lines import NET, TOPIC, Lines
+from pith.engine.topics.quotes import masked
+from pith.engine.topics.search import with_values
+from pith.workspace.analysis import comparisons
+from pith.workspace.coding.views import View
+from pith.workspace.review import checks
+
+USUAL_COLUMNS, USUAL_VALUES = 3, 12  # a column with more values may hold something private
+TOTAL = "Total"
+# A band of incomes or sizes is no phone number.
+_ROUND = r"[1-9]\d{0,2}(?:[ ,.']?\d{3}){0,2}(?<=00|01|49|50|99)"
+_BAND = re.compile(rf"[^\d@+(]*{_ROUND}(?:[^\d@]{{1,8}}{_ROUND})?[^\d@]*")
+Filter = Mapping[int, Sequence[str]]  # the values that each of some columns must have
+
+
+class Across(NamedTuple):
+    """One column of a table."""
+
+    variable: str  # empty for the total
+    value: str
+    letter: str  # empty where it is not tested
+    tally: Tally
+    above: list[list[str]]  # for each line, the letters of the columns that it is really above
+
+
+@dataclass(frozen=True, eq=False)
+class Crosstab:
+    view: View
+    total: Across
+    variables: list[list[Across]]
+    breakdowns: list[Breakdown]  # of the same variables
+    kept: np.ndarray  # by the filter
+    filter_note: str
+
+    @property
+    def lines(self) -> Lines:
+        return self.view.lines
+
+    @cached_property
+    def shown(self) -> list[int]:
+        """The lines, without a kind of non-answer or a tone that nobody gave."""
+        lines = self.lines
+        return [k for k in lines.order if lines.sizes[k] or lines.about[k].kind in (TOPIC, NET)]
+
+    @property
+    def columns(self) -> list[Across]:
+        return [self.total, *(column for own in self.variables for column in own)]
+
+    def name(self, line: int, shorten: Callable[[str], str] = str) -> str:
+        """With a mark if a check has shown its share to be off."""
+        topic = self.lines.topics[line]
+        return shorten(topic.name) + f" {checks.OFF_MARK}" * (topic.id in self._off)
+
+    @cached_property
+    def _off(self) -> set[int]:
+        return set(checks.off_shares(self.view))
+
+    @property
+    def check_note(self) -> str:
+        return checks.share_note(self.view)
+
+    @property
+    def base_note(self) -> str:
+        parts = [comparisons.base_note(self.view, self.total.tally), self.filter_note]
+        if not self.lines.basis.everyone and (aside := self.lines.without_a_reason(self.kept)):
+            kinds = ", ".join(f"{kind.label.lower()} {rows:,}" for kind, rows in aside.items())
+            parts.append(f"Not in the base: {kinds}")
+        return f"{'. '.join(filter(None, parts))}. {comparisons.weight_note(self.view)}".rstrip()
+
+    @property
+    def test_note(self) -> str:
+        setup = self.view.setup
+        correction = "with Holm's correction in each row" if setup.corrected else "uncorrected"
+        letters = bool(self.variables) * (
+            f"A letter names a column of the same variable that this share is above, at "
+            f"{setup.level}% confidence, {correction} (Fisher's exact test). Columns with "
+            f"{'a' if setup.weight is None else 'an effective'} base under {SMALL_BASE} are "
+            "marked * and not tested."
+        )
+        return f"{letters} {self.check_note}".strip()
+
+    def as_rows(self) -> dict[str, list[Any]]:
+        """A row for each cell. A net or a kind of non-answer has no topic id."""
+        names = "topic name column value count base effective_base share low high higher_than"
+        values, rows = {own.letter: own.value for own in self.columns}, []
+        for own, k in product(self.columns, self.shown):
+            line, tally = self.lines.topics[k], own.tally
+            figures = (tally.shares[k], tally.intervals[0][k], tally.intervals[1][k])
+            rows.append(
+                (
+                    line.id if self.lines.about[k].kind == TOPIC else None,
+                    line.name,
+                    own.variable,
+                    own.value if own.variable else "",
+                    int(tally.counts[k]),
+                    int(tally.bases),
+                    float(tally.effective_bases),
+                    *map(float, figures),
+                    "|".join(values[letter] for letter in own.above[k]),
+                )
+            )
+        return dict(zip(names.split(), map(list, zip(*rows, strict=True)), strict=True))
+
+
+def crosstab(
+    view: View, only: Filter | None = None, by: Sequence[int] | None = None, *, mask: bool = False
+) -> Crosstab:
+    """By the columns of the view's setup, unless others are given. With `mask`, their values
+    are masked as quotes are.
+    """
+    view = view if view.lined else view.with_lines()
+    lines, headings, kept = view.lines, view.dataset.headings, np.ones(view.dataset.rows, bool)
+    only = {position: values for position, values in (only or {}).items() if values}
+    for position, values in only.items():
+        kept &= with_values(view.cells.column(position), values)
+    if not kept.any():
+        raise InputError("No row passes this filter. Check its values, or loosen it.")
+    base = kept & lines.in_base
+    letters = ("".join(own) for size in count(1) for own in product(ascii_uppercase, repeat=size))
+    grouped = {n: _grouped(view, n, base) for n in (chosen_groups(view) if by is None else by)}
+    grouped, variables = {n: table for n, table in grouped.items() if table.labels}, []
+    if mask:
+        grouped = {n: replace(t, labels=list(map(_masked, t.labels))) for n, t in grouped.items()}
+    for position, table in grouped.items():
+        own = ["" if n == table.blank else next(letters) for n in range(len(table.labels))]
+        variables.append(_across(view, headings[position].label, table, own))
+    total = Tally.of(lines.members, base, lines.basis.weights)
+    said = "; ".join(
+        f"{headings[position].label} is {' or '.join(v or groups.BLANK for v in values)}"
+        for position, values in only.items()
+    )
+    across = Across("", TOTAL, "", total, [[]] * len(lines.topics))
+    return Crosstab(
+        view, across, variables, list(grouped.values()), kept, said and f"Only where {said}"
+    )
+
+
+def chosen_groups(view: View) -> Sequence[int]:
+    """The analyst's or, until there are any, the first few categories that can be compared."""
+    if view.setup.groups is not None:
+        return view.setup.groups
+    return [column.position for column in usual_groups(view)]
+
+
+def usual_groups(view: View) -> list[Column]:
+    found: list[Column] = []
+    for column in view.dataset.of_kind("category"):
+        is_short = 1 < column.distinct <= USUAL_VALUES and column.position != view.text_column
+        table = comparisons.by_category(view, column.position) if is_short else None
+        if table and (~table.small).sum() > 1 and not _are_people(table.labels):
+            found.append(column)
+        if len(found) == USUAL_COLUMNS:
+            break
+    return found
+
+
+def _masked(value: str) -> str:
+    return value if _BAND.fullmatch(value) else masked(value)
+
+
+def _are_people(values: Sequence[str]) -> bool:
+    """Their names, addresses or numbers, which Pith does not put across a table unasked."""
+    has_address = any(_masked(value) != value for value in values)
+    return has_address or 3 * sum(map(has_given_name, values)) > len(values)
+
+
+def _grouped(view: View, position: int, base: np.ndarray) -> Breakdown:
+    table = comparisons.among(view, position, base)
+    for column, values in view.setup.combined:
+        table = groups.combined(table, values) if column == position else table
+    return groups.without_small(table) if view.setup.small_as_one else table
+
+
+def _across(view: View, variable: str, table: Breakdown, letters: list[str]) -> list[Across]:
+    higher = table.higher(1 - view.setup.level / 100, correct=view.setup.corrected)
+    return [
+        Across(
+            variable,
+            value,
+            letters[group],
+            table.tally.group(group),
+            [[letters[other] for other in np.flatnonzero(line)] for line in higher[:, group]],
+        )
+        for group, value in enumerate(table.labels)
+    ]

@@ -1,0 +1,1 @@
+"""Runs, their codebooks, and what those make of a file."""

@@ -1,0 +1,148 @@
+"""Work out an edit and what it would do, for the analyst to accept or not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pith.engine.codebook import edits as e
+from pith.engine.codebook import suggestions
+from pith.engine.codebook.replay import Outline
+from pith.engine.codebook.suggestions import Cluster, as_vector
+from pith.engine.coding import Coding, evidence
+from pith.engine.errors import InputError
+from pith.engine.topics.names import name_topics
+from pith.engine.vectors import exact_cosines, unit
+from pith.jobs import resident
+from pith.workspace.coding import codebooks
+from pith.workspace.coding.views import View
+from pith.workspace.home import cached
+
+NAMING_TEXTS = 300  # of each group
+MOST_NEW_TOPICS = 8
+
+
+@dataclass(frozen=True)
+class Proposal:
+    edit: e.Add | e.Extend
+    rows: np.ndarray  # those that would join the topic, best fitting first
+
+    def without(self, view: View, unticked: np.ndarray) -> e.Add | e.Extend:
+        texts = (*self.edit.rule.unticked, *hashes(view, unticked))
+        return replace(self.edit, rule=replace(self.edit.rule, unticked=texts))
+
+
+def accept(view: View, proposal: Proposal, unticked: np.ndarray) -> str:
+    """Store a proposal as `view` showed it. No row joins that the analyst was not shown."""
+    edit = proposal.without(view, unticked)
+
+    def takes_no_more(now: codebooks.Codebook) -> None:
+        later = view.at(now)
+        trial = replace(edit, first_id=_next_id(later)) if isinstance(edit, e.Add) else edit
+        if len(np.setdiff1d(_tried(later, trial).rows, proposal.rows)):
+            raise InputError(
+                "After an edit in another tab, this would also take texts that were not listed, "
+                "so it was not applied. Look at the list as it is now, and press the button again."
+            )
+
+    return codebooks.commit(view.codebook, [edit], takes_no_more)
+
+
+def hashes(view: View, rows: np.ndarray) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(view.predictions.hashes[rows].tolist()))
+
+
+@cached(16)
+def split(view: View, column: int, count: int) -> tuple[e.Split, list[np.ndarray]]:
+    """A split into up to `count` named pieces, and the rows that each would hold."""
+    found = suggestions.pieces(view.predictions, view.coding, column, count)
+    if len(found) < 2:
+        raise InputError("This topic has too few different texts to split.")
+    centres = tuple(as_vector(piece.centre) for piece in found)
+    edit = e.Split(
+        view.coding.topics[column].id, tuple(_names(view, found)), centres, _next_id(view)
+    )
+    after = view.after(edit)
+    columns = np.flatnonzero(np.isin(after.ids, edit.new_ids()))
+    rows = [after.rows_of(int(piece)) for piece in columns]
+    return edit, [_closest_first(view, own, [c]) for own, c in zip(rows, centres, strict=True)]
+
+
+@cached(16)
+def new_topic(
+    view: View, keywords: tuple[str, ...], examples: tuple[str, ...], closeness: float
+) -> Proposal:
+    """A topic of the rows that hold a keyword, or mean much the same as an example."""
+    if not (keywords or examples):
+        raise InputError("Give at least one keyword or example.")
+    vectors = resident.embed(view.run_id, examples) if examples else np.zeros((0, 1))
+    rule = e.Rule(keywords, tuple(as_vector(v) for v in vectors if v.any()), closeness)
+    if not (rule.keywords or rule.examples):
+        raise InputError("This run knows none of those words. Try them as keywords instead.")
+    stand_in = as_vector(view.coding.topics[0].centre)
+    edit = e.Add(f"New topic {_next_id(view)}", stand_in, rule, _next_id(view))
+    spans, columns = evidence(view.predictions, after := view.after(edit))
+    own = spans[columns == len(after.topics) - 1][: suggestions.MOST_TEXTS]
+    centre = unit(view.predictions.span_vectors(own)).sum(axis=0) + vectors.sum(axis=0)
+    return _tried(view, replace(edit, centre=as_vector(centre)), after)
+
+
+@cached(4)
+def from_uncertain(view: View) -> list[Proposal]:
+    """New topics for groups of uncertain rows. They take no row that has a topic."""
+    groups = suggestions.uncertain_groups(view.predictions, view.coding, MOST_NEW_TOPICS)
+    proposals = []
+    for group, name in zip(groups, _names(view, groups), strict=True):
+        centre = as_vector(group.centre)
+        rule = e.Rule((), (centre,), suggestions.NEW_TOPIC_CLOSENESS, "uncertain")
+        proposals.append(_tried(view, e.Add(name, centre, rule, _next_id(view))))
+    return sorted(proposals, key=lambda proposal: -len(proposal.rows))
+
+
+@cached(4)
+def from_corrections(view: View) -> list[Proposal]:
+    """For each topic that was given rows by hand, the other rows that are like those."""
+    edits, proposals = view.codebook.edits, []
+    for lesson in suggestions.lessons(view.predictions, view.coding, edits):
+        earlier = [x.rule for x in edits if isinstance(x, e.Extend) and x.topic == lesson.topic]
+        refused = tuple(dict.fromkeys(text for rule in earlier for text in rule.unticked))
+        proposals.append(_tried(view, replace(lesson, rule=replace(lesson.rule, unticked=refused))))
+    return [proposal for proposal in proposals if len(proposal.rows)]
+
+
+def _tried(view: View, edit: e.Add | e.Extend, edited: Coding | None = None) -> Proposal:
+    """`edited` is the coding after the edit, if the caller already has it."""
+    topic_id = edit.first_id if isinstance(edit, e.Add) else edit.topic
+    before, after = (
+        coding.members[:, coding.ids == topic_id].nonzero()[0]
+        for coding in (view.coding, edited or view.after(edit))
+    )
+    return Proposal(edit, _closest_first(view, np.setdiff1d(after, before), edit.rule.examples))
+
+
+def _closest_first(view: View, rows: np.ndarray, examples: Sequence[e.Vector]) -> np.ndarray:
+    if not examples:
+        return rows
+    fit = exact_cosines(view.predictions.whole.vectors[rows], np.array(examples, np.int8)).max(
+        axis=1
+    )
+    return np.asarray(rows[np.argsort(-fit, kind="stable")])
+
+
+def _next_id(view: View) -> int:
+    """An id to try an edit with. The real one is given when the edit is stored."""
+    return Outline(view.run, view.codebook.edits).last_id + 1
+
+
+def _names(view: View, groups: list[Cluster]) -> list[str]:
+    if not groups:
+        return []
+    spans = [group.spans[:: 1 + len(group.spans) // NAMING_TEXTS] for group in groups]
+    return name_topics(
+        view.span_texts(np.concatenate(spans)),
+        np.repeat(np.arange(len(groups)), [len(own) for own in spans]),
+        np.stack([group.centre for group in groups]),
+        view.run.info.preprocessing,
+        lambda phrases: resident.embed(view.run_id, phrases),
+        [topic.name for topic in (*view.coding.topics, *view.coding.hidden)],
+    )

@@ -1,0 +1,1 @@
+"""The analyst's files, and how each is counted."""

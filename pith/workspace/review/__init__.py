@@ -1,0 +1,1 @@
+"""What people code themselves: reviews, checks and earlier codes."""

@@ -1,0 +1,247 @@
+"""Choose answers to review, store what a person made of them, and learn from it."""
+
+import threading
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from pith.engine import sentiment
+from pith.engine.codebook import edits as e
+from pith.engine.codebook import tones
+from pith.engine.codebook.replay import Outline, apply_codebook
+from pith.engine.codebook.suggestions import as_vector
+from pith.engine.errors import InputError
+from pith.engine.progress import SILENT, Progress
+from pith.engine.review import choosing, learning
+from pith.engine.review.learning import Rows
+from pith.engine.training.run import Run
+from pith.engine.vectors import unit
+from pith.storage import claims
+from pith.storage.codings import OnSaved
+from pith.workspace.coding import codebooks, recoding, views
+from pith.workspace.coding.recoding import Worker
+from pith.workspace.coding.views import View
+from pith.workspace.data import datasets
+from pith.workspace.home import database
+from pith.workspace.review import checks
+
+# Beyond either of these, learning is left to a job.
+MOST_ROWS_AT_ONCE, MOST_LESSONS_AT_ONCE = datasets.CHUNK_ROWS, 1500
+NAMED_MOVES = 3
+
+Verdicts = Mapping[int, Collection[int | str]]  # by row: its topics' ids, or new topics' names
+
+
+class _OvertakenError(Exception):
+    """A learning that began later, and so knows as much or more, has been stored first."""
+
+
+def next_rows(view: View, count: int, passed: Collection[int] = ()) -> np.ndarray:
+    """The unreviewed answers that would teach most, but for the texts of the rows `passed`."""
+    return choosing.teaching_rows(view.predictions, view.coding, count, _offered(view, passed))
+
+
+def topic_rows(view: View, column: int, count: int, passed: Collection[int] = ()) -> np.ndarray:
+    return choosing.topic_rows(view.predictions, view.coding, column, count, _offered(view, passed))
+
+
+def claimed_rows(
+    view: View, reviewer: str, choose: Callable[[list[int]], np.ndarray]
+) -> np.ndarray:
+    """Rows that are on no other reviewer's screen, unless only those are left: that one may have
+    gone. `choose` is told which rows to pass over.
+    """
+    hashes = view.predictions.hashes
+    while True:
+        held = np.array([*claims.of_others(view.db, view.run_id, reviewer)], np.int64)
+        if not len(rows := choose(np.flatnonzero(np.isin(hashes, held)).tolist())):
+            return choose([]) if len(held) else rows
+        if claims.make(view.db, view.run_id, reviewer, hashes[rows].tolist()):
+            return rows
+
+
+def _offered(view: View, passed: Collection[int]) -> np.ndarray:
+    """An answer that waits in a check must be reviewed in its turn, or the sample is not random."""
+    hashes = view.predictions.hashes
+    held = hashes[[*checks.under_way(view)[0], *passed]]
+    return np.asarray(~np.isin(hashes, held) & ~view.coding.set_aside)
+
+
+def reviewed_texts(view: View) -> int:
+    """How many different answers of this file have a manual code."""
+    judged = view.coding.read | (np.diff(view.coding.judged.indptr) > 0)
+    return len(np.unique(view.predictions.hashes[judged]))
+
+
+def not_yet_learned(edits: Sequence[e.Edit]) -> int:
+    """How many texts have been given a manual code that no learning has seen."""
+    seen = next((edit.seen for edit in reversed(edits) if isinstance(edit, e.Learn)), 0)
+    return len(learning.taught_texts(edits[seen:]))
+
+
+def review(view: View, verdicts: Verdicts) -> list[e.Edit]:
+    """The edits that give some rows just these topics, and keep the hidden ones that they have."""
+    rows = np.array(list(verdicts), np.int64)
+    edits, chosen = with_new_topics(view, verdicts)
+    if hidden := [topic.id for topic in view.coding.hidden]:
+        whole = view.after(*(e.Hide(topic_id, hidden=False) for topic_id in hidden))
+        for own, row in zip(chosen, rows, strict=True):
+            own.update(np.intersect1d(whole.ids[whole.members[[row]].indices], hidden).tolist())
+    topics = tuple(tuple(sorted(own)) for own in chosen)
+    return [*edits, e.Review(tuple(view.predictions.hashes[rows].tolist()), topics)]
+
+
+def tones_shown(
+    view: View, rows: np.ndarray, edits: int | None = None
+) -> dict[tuple[int, int], int]:
+    """By row and topic id. The judge is that of the first so many `edits`, so that the tones on a
+    screen hold still while it is reviewed.
+    """
+    coding = view.bare.coding
+    found = sentiment.tones_of(
+        view.taught_judge(edits), view.predictions, coding, view.cues, rows
+    ).tocoo()
+    pairs = zip(found.row.tolist(), coding.ids[found.col].tolist(), strict=True)
+    return dict(zip(pairs, found.data.tolist(), strict=True))
+
+
+def toned(view: View, said: tones.Said) -> list[e.Edit]:
+    return [tones.toned(view.predictions, view.bare.coding, view.cues, said)] if said else []
+
+
+def with_new_topics(view: View, verdicts: Verdicts) -> tuple[list[e.Edit], list[set[int]]]:
+    """The edits that give each name a topic on show, and every row's topics by their ids."""
+    outline = Outline(view.run, e.condensed(view.codebook.edits))
+    ids, edits = {topic.name.casefold(): topic.id for topic in outline.topics}, list[e.Edit]()
+    next_id = codebooks.next_topic_id(view.run_id)
+    named = dict.fromkeys(chain.from_iterable(verdicts.values()))
+    if new := {name.casefold() for name in named if isinstance(name, str)} - set(ids):
+        codebooks.check_topic_count(len(ids) + len(new))
+    for name in named:
+        if isinstance(name, str) and ids.get(name.casefold()) in outline.hidden:
+            edits.append(e.Hide(ids[name.casefold()], hidden=False))
+        elif isinstance(name, str) and name.casefold() not in ids:
+            rows = [row for row, own in verdicts.items() if name in own]
+            centre = as_vector(unit(view.predictions.whole.vectors[rows]).sum(axis=0))
+            ids[name.casefold()], next_id = next_id, next_id + 1
+            edits.append(e.Create(name, centre, ids[name.casefold()]))
+    return edits, [
+        {ids[topic.casefold()] if isinstance(topic, str) else topic for topic in own}
+        for own in verdicts.values()
+    ]
+
+
+def takes_a_job(view: View) -> bool:
+    rows = sum(own.dataset.rows for own in views.listed(view.run_id))
+    lessons = len(learning.taught_texts(view.codebook.edits))
+    return rows > MOST_ROWS_AT_ONCE or lessons > MOST_LESSONS_AT_ONCE
+
+
+def warm_up(view: View) -> None:
+    """Read a small file in the background, so that its first learning is as quick as the rest."""
+
+    def prepare() -> None:
+        with suppress(InputError):  # learning will show it
+            (rows,) = view.unlearned_chunks()
+            view.worker(partial(learning.prepare, rows=rows))
+
+    if not takes_a_job(view):
+        threading.Thread(target=prepare, daemon=True).start()
+
+
+def learn(
+    view: View,
+    worker: Worker | None = None,
+    progress: Progress = SILENT,
+    on_saved: OnSaved | None = None,
+) -> str:
+    """Learn from every manual code and recode the run's files, as one change. Says what changed."""
+    edits, worker = view.codebook.edits, worker or view.worker
+    files = [view, *(own for own in views.listed(view.run_id) if own.id != view.id)]
+    chunks = chain.from_iterable(own.unlearned_chunks() for own in files)
+    first = next(chunks)
+    current = recoding.recoded(view.db, view.id, 0, first, edits, worker), first[1]
+    learned = taught(view.run, edits, chain([first], chunks), worker, current)
+    progress.stage("Coding")
+    done, total = 0, sum(own.dataset.rows for own in files)
+
+    def advance(rows: int) -> None:
+        nonlocal done
+        progress.advance((done := done + rows) / total)
+
+    told = [
+        recode(view.run, own.id, own.unlearned_chunks(), edits, learned, worker, advance)
+        for own in files
+    ]
+
+    def has_same_draft(now: codebooks.Codebook) -> None:
+        if any(isinstance(edit, e.Learn) and edit.seen >= len(edits) for edit in now.edits):
+            raise _OvertakenError
+        if now.edits[: len(edits)] != edits or _shaping(now.edits) != _shaping(edits):
+            raise InputError(
+                "The codebook was edited while Pith was learning. Have it learn again."
+            )
+
+    def saved(session: Session) -> None:
+        if on_saved:
+            on_saved(session, view.id)
+
+    try:
+        said = codebooks.commit(view.codebook, told[:1], has_same_draft, saved)
+    except _OvertakenError:
+        said = "Meanwhile, Pith had learned from these reviews and any later ones"
+        with view.db.write() as session:
+            saved(session)
+    recoding.prune(view.db, view.run_id, codebooks.current(view.run_id).edits)
+    return said
+
+
+def taught(
+    run: Run,
+    edits: Sequence[e.Edit],
+    chunks: Iterable[Rows],
+    worker: Worker,
+    current: Rows | None = None,
+) -> e.Learn:
+    lessons = learning.gather(run, edits, chunks, current)
+    learned: e.Learn = worker(partial(learning.learn, lessons=lessons))
+    return replace(learned, seen=len(edits))
+
+
+def recode(
+    run: Run,
+    coding_id: int,
+    chunks: Iterable[Rows],
+    edits: Sequence[e.Edit],
+    learned: e.Learn,
+    worker: Worker,
+    advance: Callable[[int], None] = lambda rows: None,
+) -> e.Learn:
+    """Store what a new learning makes of a file. Returns it with a record of what it changed."""
+    changed, moves, both = 0, np.zeros((2, 1), np.int64), (edits, [*edits, learned])
+    for position, rows in enumerate(chunks):
+        codes = (
+            recoding.recoded(database(), coding_id, position, rows, own, worker) for own in both
+        )
+        before, after = (
+            apply_codebook(run, predictions, e.condensed(own), rows[1])
+            for predictions, own in zip(codes, both, strict=True)
+        )
+        gains = after.members - before.members
+        changed += int(np.count_nonzero(abs(gains).sum(axis=1)))
+        moves = moves + np.stack([(gains > 0).sum(axis=0), (gains < 0).sum(axis=0)])
+        advance(len(rows[0]))
+    most = [k for k in np.argsort(-moves.sum(axis=0), kind="stable") if moves[:, k].any()]
+    listed = tuple(
+        (int(after.ids[k]), int(moves[0, k]), int(moves[1, k])) for k in most[:NAMED_MOVES]
+    )
+    return replace(learned, changed=changed, moves=listed)
+
+
+def _shaping(edits: Sequence[e.Edit]) -> list[e.Edit]:
+    return [edit for edit in e.drafting(edits) if not isinstance(edit, e.Labelling)]
