@@ -45,7 +45,7 @@ from pith.workspace.data.uploads import read_path as read_path
 from pith.workspace.home import cached, database, embeddings_folder, sweep
 
 CHUNK_ROWS = 10_000  # of cells and of codes alike, so that an export can pair their chunks
-SAMPLE = Path(__file__).parent.parent / "sample" / "comments.csv"
+SAMPLE = Path(__file__).parents[2] / "sample" / "comments.csv"
 SAMPLE_NAME = "Sample - grocery comments (synthetic).csv"
 
 WORKER_SECONDS = 1.0  # by which a deleted job's process has been stopped
