@@ -11,7 +11,7 @@ class InputError(ValueError):
 def is_gpu_out_of_memory(error: BaseException) -> bool:
     """Torch has a class for this, but CUDA and its libraries report it in words alone."""
     # cuBLAS and cuDNN cannot even start on a card that has no room for their handles.
-    said = any(own in str(error) for own in ("out of memory", "ALLOC_FAILED", "_NOT_INITIALIZED"))
+    said = any(sign in str(error) for sign in ("out of memory", "ALLOC_FAILED", "_NOT_INITIALIZED"))
     return said or type(error).__name__ == "OutOfMemoryError"
 
 

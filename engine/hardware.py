@@ -88,8 +88,8 @@ def _advice(fault: str) -> str:
         return f"{said} See whether nvidia-smi shows it as free, and start Pith again."
     # CUDA 12.6 serves every card from sm_50 to sm_90, also with an older driver.
     build = "cu130" if max(_installed_gpus().values()) >= 10 else "cu126"
-    release, _, own = version("torch").partition("+")
-    if own == build:
+    release, _, installed = version("torch").partition("+")
+    if installed == build:
         return f"{said} Install NVIDIA's latest driver."
     pip = f"{sys.executable} -m pip install"
     if " " in sys.executable:
@@ -150,7 +150,9 @@ def _installed_gpus() -> dict[str, float]:
         return done.stdout.split()
 
     cards = listed("uuid")
-    levels = [float(own) for own in listed("compute_cap") if own[0].isdecimal()] if cards else []
+    levels = (
+        [float(level) for level in listed("compute_cap") if level[0].isdecimal()] if cards else []
+    )
     return dict(zip(cards, chain(levels, repeat(0.0)), strict=False))
 
 

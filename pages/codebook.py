@@ -68,9 +68,12 @@ def _topics(view: View) -> None:
         edits: list[e.Edit] = []
         for place, cells in st.session_state[key]["edited_rows"].items():
             for column, value in cells.items():
-                own, text = shown[int(place)].id, value or ""
-                kinds = {"Name": e.Rename(own, text), "Description": e.Describe(own, text)}
-                edits.append(kinds.get(column) or e.Group((own,), text))  # type: ignore[arg-type]
+                topic_id, text = shown[int(place)].id, value or ""
+                kinds = {
+                    "Name": e.Rename(topic_id, text),
+                    "Description": e.Describe(topic_id, text),
+                }
+                edits.append(kinds.get(column) or e.Group((topic_id,), text))  # type: ignore[arg-type]
         return actions.save(view, *edits)
 
     st.data_editor(

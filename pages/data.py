@@ -28,9 +28,9 @@ def main() -> None:
             "talking about, lets you correct it, and gives you your file back with a topic on "
             "every row. No text leaves this machine."
         )
-    own, sample = st.columns([2, 1], gap="medium")
-    with own:
-        _add_own()
+    upload, sample = st.columns([2, 1], gap="medium")
+    with upload:
+        _add_file()
     with sample, st.container(border=True):
         _offer_sample()
     if listed:
@@ -41,7 +41,7 @@ def main() -> None:
         supervisor.expect_job()
 
 
-def _add_own() -> None:
+def _add_file() -> None:
     # A new key empties the widgets, which frees the upload from memory.
     turn = st.session_state.setdefault("uploads", 0)
     from_file, pasted = st.tabs(["Upload a file", "Paste texts"])

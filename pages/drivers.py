@@ -27,7 +27,7 @@ def main() -> None:
         found = drivers.of(questions, view.setup.score, as_nps=view.setup.as_nps)
     literal.heading(found.headline)
     st.caption(drivers.CAUTION)
-    key = f"{view.setup}-{[(own.id, own.revision) for own in questions]}"
+    key = f"{view.setup}-{[(question.id, question.revision) for question in questions]}"
     st.header("How often, and how much")
     charts.draw(of_drivers.how_often_and_how_much(found), key, of_drivers.MAP_KEY, clicks=False)
     st.header("Each topic's effect")
@@ -35,10 +35,12 @@ def main() -> None:
     shown, page = charts.page_of(of_drivers.measured(found), TOPICS_A_PAGE, "Topics", "effects")
     note = f"{of_drivers.EFFECTS_KEY} Click for the texts."
     if point := charts.draw(of_drivers.effects(found, shown), f"{key}-{page}", note):
-        own = shown[point[1]]
-        for number, column in enumerate(own.view.counted_columns):
-            rows = column.lines.rows_of(own.column)
-            behind.texts(column, rows, f"{column.question}: {own.topic.name}", f"behind-{number}")
+        driver = shown[point[1]]
+        for number, column in enumerate(driver.view.counted_columns):
+            rows = column.lines.rows_of(driver.column)
+            behind.texts(
+                column, rows, f"{column.question}: {driver.topic.name}", f"behind-{number}"
+            )
     literal.caption(found.note)
 
 

@@ -64,7 +64,7 @@ def _choose_contents(view: View) -> None:
     setup = view.setup
     counting.kept(view, "title", setup.title, st.text_input, "Title", placeholder="Topics in …")
     has = {
-        "sentiment": any(own.has_sentiment for own in views.questions(view)),
+        "sentiment": any(question.has_sentiment for question in views.questions(view)),
         "trends": comparisons.date_columns(view),
         "tables": comparisons.category_columns(view),
         "drivers": drivers.score_columns(view),
@@ -80,7 +80,7 @@ def _choose_contents(view: View) -> None:
         st.pills,
         "Sections",
         offered,
-        stored=lambda own: [*own, *later],
+        stored=lambda ticked: [*ticked, *later],
         **details,
     )
     if "tables" in chosen:
@@ -105,7 +105,7 @@ def _offer(
 ) -> None:
     def content() -> bytes:
         setup = replace(as_in_app(views.get(shown.id)).setup, plain_numbers=True)
-        first, *others = (views.get(own.id).with_setup(setup) for own in questions)
+        first, *others = (views.get(question.id).with_setup(setup) for question in questions)
         return exports.to_bytes(first, name, others)
 
     view = questions[0]
@@ -127,13 +127,13 @@ def _offer(
 def _preview(view: View) -> None:
     sheet = sheets.codes(view.set_up(pooled=False))
     first = next(iter(sheet.batches)).slice(0, PREVIEW_ROWS)
-    own = len(view.dataset.columns)
-    shown = [view.text_column, *range(own, own + len(sheets.VERDICT))]
+    originals = len(view.dataset.columns)
+    shown = [view.text_column, *range(originals, originals + len(sheets.VERDICT))]
     labels = [view.dataset.columns[view.text_column].label, *(sheet.names[k] for k in shown[1:])]
     st.dataframe(first.select(shown).rename_columns(labels), hide_index=True, placeholder="")
     st.caption(
         f"The texts and their codes, for the first {len(first):,} of {sheet.rows:,} rows. "
-        f"The download also has {literal.counted(own - 1, 'other column')} of yours, "
+        f"The download also has {literal.counted(originals - 1, 'other column')} of yours, "
         "and a weight for each topic."
     )
 

@@ -85,9 +85,9 @@ def _combine(view: View) -> None:
     def keep(*combined: tuple[int, tuple[str, ...]]) -> None:
         setups.change(view.dataset_id, combined=combined)
 
-    for number, (position, own) in enumerate(setup.combined):
+    for number, (position, values) in enumerate(setup.combined):
         st.button(
-            literal.markdown(f"{headings[position].label}: {' + '.join(own)}"),
+            literal.markdown(f"{headings[position].label}: {' + '.join(values)}"),
             f"part-{number}",
             "Take these apart again",
             keep,
@@ -99,9 +99,9 @@ def _combine(view: View) -> None:
         position := st.selectbox("Or choose values of", titles, 0, titles.__getitem__, width=340)
     ) is None:
         return
-    used = {value for column, own in setup.combined if column == position for value in own}
+    used = {value for column, values in setup.combined if column == position for value in values}
     table = comparisons.by_category(view, position)
-    free = [own for n, own in enumerate(table.labels) if own not in used and n != table.blank]
+    free = [value for n, value in enumerate(table.labels) if value not in used and n != table.blank]
     chosen = st.multiselect("Values", free, key=f"values-{position}-{len(used)}", width=340)
     added = (position, tuple(value for value in free if value in chosen))
     st.button("Show as one", on_click=keep, args=(*setup.combined, added), disabled=len(chosen) < 2)
@@ -110,10 +110,10 @@ def _combine(view: View) -> None:
 def _offer_workbook(view: View, only: Filter, pooled: bool) -> None:
     def workbook() -> bytes:
         sink, now = io.BytesIO(), as_in_app(views.get(view.id))  # with any edit from another tab
-        each = [own.with_lines() for own in views.questions(now)]
+        each = [question.with_lines() for question in views.questions(now)]
         if not pooled and now.setup.pooled:
-            each = [own.with_lines(pooled=False) for view in each for own in view.columns]
-        tables.write_tables(sink, [crosstabs.crosstab(own, only) for own in each])
+            each = [column.with_lines(pooled=False) for view in each for column in view.columns]
+        tables.write_tables(sink, [crosstabs.crosstab(question, only) for question in each])
         return sink.getvalue()
 
     download.button(

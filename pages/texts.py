@@ -146,7 +146,7 @@ def _answers(view: View, groups: dict[int, int], extra: dict[str, Any]) -> None:
             "row": row,
             "count": groups[row],
             "text": text,
-            "about": " · ".join(f"{name}: {own[place]}" for name, own in values.items()),
+            "about": " · ".join(f"{name}: {cells[place]}" for name, cells in values.items()),
             "confidence": f"{view.coding.confidence[row]:.2f}"
             * bool(view.coding.main[row] != NONE),
             "topics": _chips(view.coding, row),

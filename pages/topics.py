@@ -97,8 +97,8 @@ def _overview(view: View, column: int) -> _Row | None:
         _offer_data(view, grouped)
 
     def clicked(position: int) -> None:
-        if (own := rows[position].column) is not None:
-            open_topic(coding.topics[own].id)
+        if (opened := rows[position].column) is not None:
+            open_topic(coding.topics[opened].id)
 
     chosen = [row.column for row in rows].index(column)
     height = MOST_VISIBLE * charts.ROW_PIXELS
@@ -116,9 +116,11 @@ def _overview(view: View, column: int) -> _Row | None:
 
 def _line(view: View, column: int, parent: int | None = None) -> _Row:
     lines = view.lines
-    line, own = lines.topics[column], column if lines.about[column].kind == TOPIC else None
+    line, topic_column = lines.topics[column], column if lines.about[column].kind == TOPIC else None
     rows = partial(lines.rows_of, column)
-    return _Row(line.name, lines.tally.cell(column), rows, topic_colour(line.id), own, parent)
+    return _Row(
+        line.name, lines.tally.cell(column), rows, topic_colour(line.id), topic_column, parent
+    )
 
 
 def _listed(view: View, *, as_tree: bool) -> list[_Row]:

@@ -53,7 +53,7 @@ def _form(dataset: datasets.Dataset, is_stand_in: bool) -> None:
     outcome = st.container()
 
     with st.expander("Start from my categories"):
-        guided = starting.own_categories()
+        guided = starting.choose_categories()
     with st.expander("Learn from rows that I have coded"):
         coded = starting.earlier_codes(dataset, text_column, Recipe(**guided))
     with st.expander("Language, stop words and non-answers"):

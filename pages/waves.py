@@ -28,7 +28,7 @@ def main() -> None:
         return
     run, view = context.current()
     every = views.listed(run.id)
-    coded = [own for own in every if own.columns[0].id == own.id]
+    coded = [coding for coding in every if coding.columns[0].id == coding.id]
     with st.expander("Code another file with this codebook", expanded=len(coded) < 2):
         _start(run, view)
     if pending := _pending():
@@ -63,12 +63,12 @@ def _start(run: runs.RunRecord, view: View | None) -> None:
     if not _pending():
         supervisor.expect_job()
     dataset, asked = listed[chosen], views.questions(view) if view else []
-    others = {own.run_id: own.record for own in asked if own.run_id != run.id}
+    others = {question.run_id: question.record for question in asked if question.run_id != run.id}
     columns = {
-        own.id: _choose_columns(own, dataset, is_first=own is run)
-        for own in (run, *others.values())
+        record.id: _choose_columns(record, dataset, is_first=record is run)
+        for record in (run, *others.values())
     }
-    due = {run_id: own for run_id, own in columns.items() if own}
+    due = {run_id: positions for run_id, positions in columns.items() if positions}
     if st.button("Code this file", f"code-{run.id}", type="primary", disabled=not due):
         for run_id, (first, *further) in due.items():
             tab.this().waves.add(queue.start_coding(run_id, dataset, first, further))
@@ -94,7 +94,7 @@ def _choose_columns(run: runs.RunRecord, dataset: datasets.Dataset, *, is_first:
             placeholder="No column matches the question: choose one",
         )
         chosen += [] if column is None or column in chosen else [column]
-    done = {own.text_column for own in views.listed(run.id) if own.dataset_id == dataset.id}
+    done = {view.text_column for view in views.listed(run.id) if view.dataset_id == dataset.id}
     if chosen and done.issuperset(chosen):
         st.caption("This column has been coded.")
         return []
@@ -136,7 +136,7 @@ def _compare(coded: list[View]) -> View:
         counting.kept_column(
             unweighted[0], "weight", literal.markdown(f"Weight of {name}"), numbers
         )
-    pair = [own.set_up(by_sentiment=False).with_lines() for own in comparisons.alike(*pair)]
+    pair = [wave.set_up(by_sentiment=False).with_lines() for wave in comparisons.alike(*pair)]
     earlier, later = pair
     for side, view in zip(sides, pair, strict=True):
         with side:
@@ -157,8 +157,8 @@ def _compare(coded: list[View]) -> View:
     if point := charts.draw(by_group.waves(later, found, shown), key, note):
         view, column = pair[point[0]], shown[point[1]]
         title = f"{view.lines.topics[column].name} in {view.dataset.name}"
-        for number, own in enumerate(view.counted_columns):
-            behind.texts(own, own.lines.rows_of(column), title, f"behind-{number}")
+        for number, counted in enumerate(view.counted_columns):
+            behind.texts(counted, counted.lines.rows_of(column), title, f"behind-{number}")
     return views.get(later.id)
 
 

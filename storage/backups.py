@@ -31,7 +31,7 @@ def problems(path: Path) -> list[str]:
     return [" ".join(line.split()) for line in found if line != "ok"]
 
 
-def own_copies(path: Path) -> list[Path]:
+def automatic_copies(path: Path) -> list[Path]:
     """Those made before an upgrade or a restore."""
     return sorted(path.parent.glob(f"{path.stem}.before-*.db"))
 
@@ -56,7 +56,7 @@ def remove_run_from_copies(path: Path, run: Run) -> None:
 
 
 def _in_copies(path: Path, work: Callable[[quotations.Execute], object]) -> None:
-    for copy in own_copies(path):
+    for copy in automatic_copies(path):
         if not copy.stat().st_size:  # opening it would delete the log that was set aside with it
             continue
         # A damaged database that a restore moved aside may hold anything.

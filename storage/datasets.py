@@ -82,10 +82,10 @@ def chunks(db: Database, dataset_id: int, kind: str) -> Iterator[bytes]:
 
 def is_used(db: Database, dataset_id: int) -> bool:
     """Whether a run has coded it, or is about to."""
-    predictions = select(Coding.id).filter_by(dataset_id=dataset_id)
+    coded = select(Coding.id).filter_by(dataset_id=dataset_id)
     waiting = select(Job.id).filter_by(dataset_id=dataset_id, finished=None)
     with db.read() as session:
-        return bool(session.scalar(select(predictions.exists() | waiting.exists())))
+        return bool(session.scalar(select(coded.exists() | waiting.exists())))
 
 
 def has_active_job(db: Database, dataset_id: int) -> bool:
@@ -172,7 +172,7 @@ def update_columns(
     """Returns all the columns. What has been worked out from those `in_use` is dropped."""
     with db.write() as session:
         dataset = require(session, dataset_id)
-        dataset.columns = [changed.get(n, own) for n, own in enumerate(dataset.columns)]
+        dataset.columns = [changed.get(n, column) for n, column in enumerate(dataset.columns)]
         if in_use:
             outdate_caches(session)
         return dataset.columns

@@ -94,10 +94,10 @@ def _spans_holding(
     ):
         if pattern.search(text := clean(cell)):
             found.append(int(row))
-            own = range(first, last)
+            of_row = range(first, last)
             found += [
                 len(predictions) + p
-                for p in own
+                for p in of_row
                 if pattern.search(text[parts.start[p] : parts.end[p]])
             ]
     return found

@@ -43,15 +43,15 @@ def spans(predictions: Predictions, coding: Coding, pairs: Sequence[tuple[int, i
     keys = zip(
         predictions.parts.row[parts.span - len(predictions)], coding.ids[parts.topic], strict=True
     )
-    own = dict(reversed(list(zip(keys, parts.span, strict=True))))
-    return np.array([own.get(pair, pair[0]) for pair in pairs], np.int64)
+    span_of = dict(reversed(list(zip(keys, parts.span, strict=True))))
+    return np.array([span_of.get(pair, pair[0]) for pair in pairs], np.int64)
 
 
 def toned(predictions: Predictions, coding: Coding, cues: sparse.csr_array, said: Said) -> e.Toned:
     seen = sentiment.evidence(predictions, cues, spans(predictions, coding, list(said)))
     rows, topics = zip(*said, strict=True)
     lists: list[Any] = [predictions.hashes[list(rows)].tolist(), topics, map(int, said.values())]
-    lists += [map(tuple, own.tolist()) for own in (to_bytes(seen.vectors), seen.cues.round(3))]
+    lists += [map(tuple, array.tolist()) for array in (to_bytes(seen.vectors), seen.cues.round(3))]
     return e.Toned(*map(tuple, lists))
 
 
@@ -59,22 +59,23 @@ def split(predictions: Predictions, coding: Coding, column: int, judge: Judge) -
     assert coding.tones is not None
     topic, rows = coding.topics[column], coding.rows_of(column)
     tones, corrected = (
-        own[rows][:, [column]].toarray()[:, 0] for own in (coding.tones, coding.toned)
+        matrix[rows][:, [column]].toarray()[:, 0] for matrix in (coding.tones, coding.toned)
     )
     is_manual = coding.decided(rows)[:, column] | (corrected > 0)
     piece = np.minimum(tones, Tone.NEUTRAL) - 1
     members = [piece == number for number in range(len(PIECES))]
     centres = (
-        topic.centre + unit(predictions.whole.vectors[rows[own]]).sum(axis=0) for own in members
+        topic.centre + unit(predictions.whole.vectors[rows[member]]).sum(axis=0)
+        for member in members
     )
     return e.SplitByTone(
         topic.id,
-        tuple(f"{topic.name[: LONGEST_NAME - len(own) - 2]}, {own}" for own in PIECES),
+        tuple(f"{topic.name[: LONGEST_NAME - len(suffix) - 2]}, {suffix}" for suffix in PIECES),
         tuple(tuple(to_bytes(centre[None])[0].tolist()) for centre in centres),
         judge=(tuple(judge.polarity.tolist()), tuple(judge.neutrality.tolist())),
         asks=judge.direction(coding.asks),
         placed=tuple(
-            tuple(set(predictions.hashes[rows[own & is_manual]].tolist())) for own in members
+            tuple(set(predictions.hashes[rows[member & is_manual]].tolist())) for member in members
         ),
         follows_question=judge.follows_question,
     )

@@ -34,11 +34,11 @@ def from_cells(cells: Iterable[tuple[int, str]], known: Sequence[str] = ()) -> S
     names, said = {_key(name): name for name in known}, {}
     for row, cell in cells:
         if cell := unguarded(cell.strip()):
-            own = (names.setdefault(_key(name), name) for name in _names(cell, names))
-            said[row] = tuple(dict.fromkeys(own))
+            spelled = (names.setdefault(_key(name), name) for name in _names(cell, names))
+            said[row] = tuple(dict.fromkeys(spelled))
     new = set(names.values()) - set(known)
-    for row, own_names in said.items():
-        for name in new.intersection(own_names):
+    for row, topics in said.items():
+        for name in new.intersection(topics):
             _check(name, row, names)
     return said
 
@@ -57,8 +57,8 @@ def from_flags(columns: Mapping[str, Sequence[str]], known: Sequence[str] = ()) 
                 )
         if any(marks.values()):
             said[row] = tuple(spelled[name] for name, mark in marks.items() if mark in _YES)
-    last = max((row for row, own in said.items() if own), default=-1)
-    return {row: own for row, own in said.items() if row <= last}
+    last = max((row for row, topics in said.items() if topics), default=-1)
+    return {row: topics for row, topics in said.items() if row <= last}
 
 
 def are_flags(cells: Iterable[str]) -> bool:
@@ -76,8 +76,8 @@ def by_text(said: Said, hashes: Mapping[int, int]) -> tuple[Said, int]:
     rows: dict[int, dict[frozenset[str], list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, text in hashes.items():
         rows[text][frozenset(said[row])].append(row)
-    winners = [max(own.values(), key=len) for own in rows.values()]
-    return {own[0]: said[own[0]] for own in winners}, len(hashes) - sum(map(len, winners))
+    winners = [max(votes.values(), key=len) for votes in rows.values()]
+    return {winner[0]: said[winner[0]] for winner in winners}, len(hashes) - sum(map(len, winners))
 
 
 def _key(name: str) -> str:

@@ -78,7 +78,7 @@ class Judge:
     follows_question: bool = True  # see `tones`; a judge of Pith 0.2 did less so
 
     def to_bytes(self) -> bytes:
-        return save({name: np.array(own, np.float32) for name, own in vars(self).items()})
+        return save({name: np.array(value, np.float32) for name, value in vars(self).items()})
 
     @classmethod
     def of_weights(
@@ -90,15 +90,17 @@ class Judge:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Judge":
-        own = load(data)
-        has_tone, is_guided = (bool(own[name]) for name in ("has_tone", "is_guided"))
-        asks = int(np.sign(np.nan_to_num(own.get("asks", 0))))
-        weights = own["polarity"], own["neutrality"], own["first"]
-        return cls(*weights, has_tone, is_guided, asks, bool(own.get("follows_question")))
+        arrays = load(data)
+        has_tone, is_guided = (bool(arrays[name]) for name in ("has_tone", "is_guided"))
+        asks = int(np.sign(np.nan_to_num(arrays.get("asks", 0))))
+        weights = arrays["polarity"], arrays["neutrality"], arrays["first"]
+        return cls(*weights, has_tone, is_guided, asks, bool(arrays.get("follows_question")))
 
     def fits(self, dimensions: int) -> bool:
         weights = (self.polarity, self.neutrality, self.first)
-        return all(own.shape == (dimensions + 2,) and np.isfinite(own).all() for own in weights)
+        return all(
+            array.shape == (dimensions + 2,) and np.isfinite(array).all() for array in weights
+        )
 
     def direction(self, said: int | None) -> int:
         """What the question asks for: as the analyst `said`, or else as it seemed."""
@@ -132,8 +134,8 @@ class Judge:
         lean = seen.terms(LEAN) @ self.first
         guide = np.zeros(0) if scores is None else _guide(scores, lean)
         wanted = np.tanh(lean + SCORE_WEIGHT * guide if len(guide) else lean)
-        own = _direction(seen.vectors, wanted, np.ones(len(wanted)), FILE_RIDGE)
-        polarity = FILE_SHARE * own + (1 - FILE_SHARE) * self.first
+        fitted = _direction(seen.vectors, wanted, np.ones(len(wanted)), FILE_RIDGE)
+        polarity = FILE_SHARE * fitted + (1 - FILE_SHARE) * self.first
         polarity[-2] = CUE_WEIGHT
         return replace(self, polarity=polarity, is_guided=bool(len(guide)))
 
@@ -160,8 +162,12 @@ def first_judge(embed: Callable[[list[str]], np.ndarray] | None, dimensions: int
     """From the phrases. An encoder made from the file knows too few of their words to `embed`."""
     polarity, neutrality = np.zeros((2, dimensions + 2))
     if embed:
-        lessons = [(text, kind, 1.0) for kind, own in cues.phrases().items() for text in own]
-        lessons += [(word, kind, WORD_LESSON) for kind, own in cues.judging_words() for word in own]
+        lessons = [
+            (text, kind, 1.0) for kind, phrases in cues.phrases().items() for text in phrases
+        ]
+        lessons += [
+            (word, kind, WORD_LESSON) for kind, words in cues.judging_words() for word in words
+        ]
         texts, kinds, weights = map(np.array, zip(*lessons, strict=True))
         vectors, polar, whole = embed(texts.tolist()), kinds != "neutral", weights == 1
         praise = np.where(kinds == "positive", 1.0, -1.0)
@@ -188,17 +194,17 @@ def cues_to_bytes(found: sparse.csr_array) -> bytes:
 
 
 def cues_from_bytes(data: bytes) -> sparse.csr_array:
-    own = load(data)
-    entries = own["data"], own["indices"], own["indptr"]
-    return sparse.csr_array(entries, (len(own["indptr"]) - 1, _APART))
+    arrays = load(data)
+    entries = arrays["data"], arrays["indices"], arrays["indptr"]
+    return sparse.csr_array(entries, (len(arrays["indptr"]) - 1, _APART))
 
 
 def evidence(predictions: Predictions, found: sparse.csr_array, spans: np.ndarray) -> Evidence:
     """`found` are the cues of all the rows."""
     is_part, parts = spans >= len(predictions), predictions.parts
     rows, starts, ends = spans.copy(), np.zeros(len(spans), int), np.full(len(spans), _APART)
-    for own, of_parts in ((rows, parts.row), (starts, parts.start), (ends, parts.end)):
-        own[is_part] = of_parts[spans[is_part] - len(predictions)]
+    for of_spans, of_parts in ((rows, parts.row), (starts, parts.start), (ends, parts.end)):
+        of_spans[is_part] = of_parts[spans[is_part] - len(predictions)]
     whole = sparse.coo_array(found[rows])
     inside = (whole.col >= starts[whole.row]) & (whole.col < ends[whole.row])
 
@@ -208,10 +214,10 @@ def evidence(predictions: Predictions, found: sparse.csr_array, spans: np.ndarra
     def damped(sums: np.ndarray) -> np.ndarray:
         return np.asarray(np.sign(sums) * np.sqrt(np.abs(sums)))
 
-    own = whole.data * inside
-    lean = (1 - CONTEXT) * damped(total(own)) + CONTEXT * damped(total(whole.data))
-    both = (total(own >= 1) > 0) & (total(own <= -1) > 0) & (total(own) == 0)
-    strength = damped(total(np.abs(own)))
+    worths = whole.data * inside
+    lean = (1 - CONTEXT) * damped(total(worths)) + CONTEXT * damped(total(whole.data))
+    both = (total(worths >= 1) > 0) & (total(worths <= -1) > 0) & (total(worths) == 0)
+    strength = damped(total(np.abs(worths)))
     strength -= (strength == 0) & (predictions.whole.end[rows] <= BARE)
     # A stretch's own vector lacks its stop words, "not" among them. The text's has them.
     vectors = unit(predictions.whole.vectors[rows])
@@ -237,7 +243,7 @@ def judged(
     asks: int = 0,
 ) -> np.ndarray:
     """The tone of each span, in bounded memory."""
-    tones = (judge.tones(evidence(predictions, found, own), asks) for own in _blocks(spans))
+    tones = (judge.tones(evidence(predictions, found, block), asks) for block in _blocks(spans))
     return np.concatenate([np.zeros(0, np.int8), *tones])
 
 
@@ -277,11 +283,11 @@ def tones_of(
     rows: np.ndarray | None = None,
 ) -> sparse.csr_array:
     """Rows x topics: the Tone of each mention, or of those in `rows`. The analyst's goes first."""
-    own = coding.mentions
+    mentions = coding.mentions
     if rows is not None:
-        own = own.take(np.isin(predictions.span_rows[own.span], rows))
+        mentions = mentions.take(np.isin(predictions.span_rows[mentions.span], rows))
     asks = judge.direction(coding.asks)
-    tones = judge_mentions(judge, predictions, found, own, asks, len(coding.topics))
+    tones = judge_mentions(judge, predictions, found, mentions, asks, len(coding.topics))
     if coding.toned.nnz and tones.nnz:
         said = coding.toned[tones.nonzero()]
         tones.data = np.where(said > 0, said, tones.data).astype(np.int8)

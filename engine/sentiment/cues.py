@@ -50,7 +50,7 @@ def judging_words() -> list[tuple[str, list[str]]]:
 def phrases() -> dict[str, list[str]]:
     """By kind: positive, negative, suggestion and neutral."""
     listed = _tables()["phrases"].items()
-    return {kind: [" ".join(own.split()) for own in text.split("|")] for kind, text in listed}
+    return {kind: [" ".join(phrase.split()) for phrase in text.split("|")] for kind, text in listed}
 
 
 @cache

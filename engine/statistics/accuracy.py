@@ -34,13 +34,13 @@ def f1(
     each = np.ones(len(given)) if weights is None else weights
     both = 2 * each * (given & truth).sum(axis=1)
     either = each * (given.sum(axis=1) + truth.sum(axis=1))
-    own = proportion(both.sum(), either.sum())
-    residuals = both - own * either
+    score = proportion(both.sum(), either.sum())
+    residuals = both - score * either
     variance = proportion(np.square(residuals).sum(), either.sum() ** 2)
     rows = proportion(each[either > 0].sum() ** 2, np.square(each[either > 0]).sum())
-    trials = proportion(own * (1 - own), variance) if variance > 0 else rows
+    trials = proportion(score * (1 - score), variance) if variance > 0 else rows
     known = proportion(2 * sure * each.sum(), 2 * sure * each.sum() + either.sum())
-    ends = (own, *proportion_interval(own * trials, trials))
+    ends = (score, *proportion_interval(score * trials, trials))
     return Estimate(*(np.asarray(known + (1 - known) * end) for end in ends))
 
 

@@ -50,7 +50,7 @@ def combined(
     table: Breakdown, values: Collection[str], label: str = "", *, last: bool = False
 ) -> Breakdown:
     """With some groups as one, in the place of the first or `last`. Blanks stay apart."""
-    places = [n for n, own in enumerate(table.labels) if own in values and n != table.blank]
+    places = [n for n, value in enumerate(table.labels) if value in values and n != table.blank]
     if len(places) < 2:
         return table
     kept = [n for n in range(len(table.labels)) if n not in places]
@@ -108,9 +108,9 @@ def topic_means(
     overall = float(np.average(numbers[known], weights=each[known]))
     centred = np.where(known, numbers - overall, 0)  # or large numbers would lose their variance
     sums = np.column_stack([each, each * centred, each * centred**2, each**2])
-    own, bases = members.T @ sums, members.T @ known.astype(int)
+    by_topic, bases = members.T @ sums, members.T @ known.astype(int)
     with np.errstate(divide="ignore", invalid="ignore"):
-        inside, outside = _moments(own), _moments(sums.sum(axis=0) - own)
+        inside, outside = _moments(by_topic), _moments(sums.sum(axis=0) - by_topic)
         sizes, means, variances = inside
         margins = stdtrit(sizes - 1, 1 - ALPHA / 2) * np.sqrt(variances / sizes)
         tested = (np.minimum(sizes, outside[0]) >= SMALL_BASE) & (np.ptp(numbers[known]) > 0)

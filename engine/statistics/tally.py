@@ -66,7 +66,9 @@ class Tally:
 
     def __add__(self, other: "Tally") -> "Tally":
         """Of both sets of rows."""
-        return Tally(*(getattr(self, own.name) + getattr(other, own.name) for own in fields(self)))
+        return Tally(
+            *(getattr(self, field.name) + getattr(other, field.name) for field in fields(self))
+        )
 
     def pooled(self) -> "Tally":
         """All groups as one."""
@@ -106,7 +108,7 @@ class Tally:
         return np.asarray(np.minimum(self.weighted_counts * scale, self.effective_bases))
 
     def _each(self, change: Callable[[np.ndarray], ArrayLike]) -> "Tally":
-        return Tally(*(np.asarray(change(getattr(self, own.name))) for own in fields(self)))
+        return Tally(*(np.asarray(change(getattr(self, field.name))) for field in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)

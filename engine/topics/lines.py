@@ -47,10 +47,10 @@ class Lines(Counted):
         """As a table lists them: the largest first, each with its parts; no reason comes last."""
 
         def below(parent: int | None) -> list[int]:
-            own = [k for k in self.ranking if self.about[k].parent == parent]
-            if own and self.about[own[0]].kind == TONE:
-                own.sort()  # praise before blame, under every topic
-            return [column for k in own for column in (k, *below(k))]
+            children = [k for k in self.ranking if self.about[k].parent == parent]
+            if children and self.about[children[0]].kind == TONE:
+                children.sort()  # praise before blame, under every topic
+            return [column for k in children for column in (k, *below(k))]
 
         last = self.of_kind(NO_REASON)
         return [*(column for column in below(None) if column not in last), *last]
@@ -66,7 +66,7 @@ class Lines(Counted):
         each = (
             Tally.of(having(self.tones, tone), self.in_base, self.basis.weights) for tone in Tone
         )
-        sums = np.array([own.weighted_counts for own in each])
+        sums = np.array([tally.weighted_counts for tally in each])
         return proportion(sums, sums.sum(axis=0))
 
     @property
@@ -111,11 +111,11 @@ def lines_of(
 
 def _tones(codings: Sequence[Coding]) -> sparse.csr_array | None:
     """A topic that one column praises and another blames is mixed."""
-    if len(each := [own.tones for own in codings if own.tones is not None]) < len(codings):
+    if len(each := [coding.tones for coding in codings if coding.tones is not None]) < len(codings):
         return None
     if len(each) == 1:
         return each[0]
-    entries = [(own.row, own.col, own.data) for own in map(sparse.coo_array, each)]
+    entries = [(matrix.row, matrix.col, matrix.data) for matrix in map(sparse.coo_array, each)]
     rows, columns, tones = map(np.hstack, zip(*entries, strict=True))
     return combined(rows, columns, tones, each[0].shape)
 

@@ -94,12 +94,12 @@ def lay_out_topics(
         centroids.mean(axis=1) if weights is None else (weights[:, None] @ centroids)[:, 0]
     )
     places = spread_out(flatten(middles, len(middles)))
-    lists = [[word.position for word in own] for own in words]
+    lists = [[word.position for word in top] for top in words]
     lists = lists if len(lists) == len(middles) else [[] for _ in middles]
     owner: dict[int, int] = {}
     for ranked in (lists, _leading_words(topics).tolist()):
         for _, topic, word in sorted(
-            (r, k, w) for k, own in enumerate(ranked) for r, w in enumerate(own)
+            (r, k, w) for k, top in enumerate(ranked) for r, w in enumerate(top)
         ):
             owner.setdefault(word, topic)
     chosen = np.array(sorted(owner), np.int64)
@@ -137,8 +137,11 @@ def _around(
     pulls = np.exp(cosines / LEAN)
     lean = pulls @ places - pulls.sum(axis=1)[:, None] * places[topic]
     angles = np.arctan2(lean[:, 1], lean[:, 0])
-    for own in (np.flatnonzero(topic == k) for k in np.unique(topic)):  # evenly, in that order
-        order, even = own[np.argsort(angles[own])], 2 * np.pi * np.arange(len(own)) / len(own)
+    for members in (np.flatnonzero(topic == k) for k in np.unique(topic)):  # evenly, in that order
+        order, even = (
+            members[np.argsort(angles[members])],
+            2 * np.pi * np.arange(len(members)) / len(members),
+        )
         angles[order] = even + np.angle(np.exp(1j * (angles[order] - even)).sum())
     distance = (1 - cosines[np.arange(len(topic)), topic]).clip(0, 1)
     radii = nearest + (FURTHEST - nearest) * distance
@@ -167,17 +170,17 @@ def place_topics(
     mixture = np.ones(layout.centroid_points.shape[:2]) if mixture is None else mixture
     mapped, placed = unit(topics.word_space[layout.words]), []
     for topic, top in zip(coding.topics, words, strict=True):
-        own = [word for word in top if word.weight] or list(top)
-        points = np.array([_word_point(layout, topics, mapped, word.position) for word in own])
+        shown = [word for word in top if word.weight] or list(top)
+        points = np.array([_word_point(layout, topics, mapped, word.position) for word in shown])
         sources = list(topic.sources)
         if sources and all(heirs[source] == 1 for source in sources):
             centroids = layout.centroid_points[sources].reshape(-1, 2)
             placed.append(
-                Placed(own, points, centroids, mixture[sources].ravel() / len(sources), True)
+                Placed(shown, points, centroids, mixture[sources].ravel() / len(sources), True)
             )
         else:
-            middle = np.average(points, axis=0, weights=[word.weight or 1 for word in own])
-            placed.append(Placed(own, points, middle[None], np.ones(1), False))
+            middle = np.average(points, axis=0, weights=[word.weight or 1 for word in shown])
+            placed.append(Placed(shown, points, middle[None], np.ones(1), False))
     return placed
 
 
@@ -197,13 +200,13 @@ def first_free(
     """
     taken, taken_sizes = np.zeros((0, 2)), np.zeros((0, 2))
     choices: list[int | None] = []
-    for own, size, is_needed in zip(centres, sizes, needed, strict=True):
-        overlaps = ((taken_sizes + size) / 2 - np.abs(own[:, None] - taken)).clip(0)
+    for options, size, is_needed in zip(centres, sizes, needed, strict=True):
+        overlaps = ((taken_sizes + size) / 2 - np.abs(options[:, None] - taken)).clip(0)
         covered = overlaps.prod(axis=2).sum(axis=1)
         best = int(covered.argmin())
         choices.append(best if is_needed or not covered[best] else None)
         if choices[-1] is not None:
-            taken, taken_sizes = np.vstack([taken, own[best]]), np.vstack([taken_sizes, size])
+            taken, taken_sizes = np.vstack([taken, options[best]]), np.vstack([taken_sizes, size])
     return choices
 
 

@@ -62,7 +62,8 @@ def name_topics(
     """A name for each centre, no two alike and none in `taken`. `main` is each text's topic."""
     rows = [np.flatnonzero(main == topic) for topic in range(len(centres))]
     groups = [
-        Passages((texts[r] for r in evenly(own, TEXTS_A_TOPIC)), preprocessing) for own in rows
+        Passages((texts[r] for r in evenly(members, TEXTS_A_TOPIC)), preprocessing)
+        for members in rows
     ]
     used = [Passages([name], preprocessing).keywords for name in taken]
     family = families_of(chain(*used, *(group.keywords for group in groups)), preprocessing)
@@ -86,11 +87,17 @@ def _keyword_weights(groups: list[Passages], family: Mapping[str, int]) -> list[
         row[list(rate)] = list(rate.values())
     overall = held.sum(axis=0)
     common = everywhere(sparse.csr_array(held), held.any(axis=1).astype(int))
-    telling = [{f: r for f, r in own.items() if not common[f]} or own for own in rates]
-    weights = [
-        {f: r * (r / overall[f]) ** DISTINCTIVENESS for f, r in own.items()} for own in telling
+    telling = [
+        {f: r for f, r in by_family.items() if not common[f]} or by_family for by_family in rates
     ]
-    return [dict(sorted(own.items(), key=lambda pair: -pair[1])[:KEYWORDS]) for own in weights]
+    weights = [
+        {f: r * (r / overall[f]) ** DISTINCTIVENESS for f, r in by_family.items()}
+        for by_family in telling
+    ]
+    return [
+        dict(sorted(by_family.items(), key=lambda pair: -pair[1])[:KEYWORDS])
+        for by_family in weights
+    ]
 
 
 def _candidates(
@@ -108,8 +115,8 @@ def _candidates(
     for word, texts in group.keywords.items():
         holding[family[word]] += texts
     found = []
-    for meaning, own in wordings.items():
-        phrase, texts = _usual(own), max(own.values())
+    for meaning, counts in wordings.items():
+        phrase, texts = _usual(counts), max(counts.values())
         appeal = _appeal(phrase, texts, alone[meaning] / len(group))
         if len(meaning) == 1 or min(map(holding.__getitem__, meaning)) >= RAREST * len(group):
             found.append(Candidate(phrase.text, meaning, texts, appeal, phrase.keywords))
@@ -150,8 +157,8 @@ def _nearest(
         return {}
     topics = np.repeat(np.arange(len(centres)), list(map(len, shortlists)))
     vectors = embed([candidate.text for candidate in flat])
-    cosines, own = vectors @ centres.T, np.eye(len(centres), dtype=bool)[topics]
-    scores = cosines[own] + RIVALRY * np.where(own, 0, cosines).max(axis=1)
+    cosines, is_its_topic = vectors @ centres.T, np.eye(len(centres), dtype=bool)[topics]
+    scores = cosines[is_its_topic] + RIVALRY * np.where(is_its_topic, 0, cosines).max(axis=1)
     scores += [candidate.appeal for candidate in flat]
     chosen: dict[int, int] = {}
     for index in np.argsort(-scores, kind="stable").tolist():
@@ -204,13 +211,13 @@ def _described(
 ) -> str:
     """The name, with the topic's best other words until enough of its texts hold one of them."""
     terms, held = [name], group.holding(name.words)
-    spare = [own for own in ranked if len(own.meaning) == 1 and _tells(own.words[0], group, groups)]
+    spare = [c for c in ranked if len(c.meaning) == 1 and _tells(c.words[0], group, groups)]
     del spare[SPARE_WORDS:]
     while len(held) < ENOUGH * len(group) and len(terms) < MOST_TERMS:
         gains = {
-            own: len(group.holding(own.words) - held)
-            for own in spare
-            if not any(own.meaning <= term.meaning for term in terms)
+            word: len(group.holding(word.words) - held)
+            for word in spare
+            if not any(word.meaning <= term.meaning for term in terms)
         }
         if max(gains.values(), default=0) < 1:
             break
@@ -221,5 +228,5 @@ def _described(
 
 
 def _tells(word: str, group: Passages, groups: list[Passages]) -> bool:
-    rates = (own.keywords.get(word, 0) / max(len(own), 1) for own in groups)
+    rates = (other.keywords.get(word, 0) / max(len(other), 1) for other in groups)
     return group.keywords[word] / len(group) >= TELLING * sum(rates)

@@ -77,7 +77,7 @@ class Passages:
 
     def holding(self, words: Collection[str]) -> set[int]:
         """Which of the texts hold any of some words."""
-        return {n for n, own in enumerate(self._places) if any(p.word in words for p in own)}
+        return {n for n, places in enumerate(self._places) if any(p.word in words for p in places)}
 
     def phrases(self, wanted: Container[str] | None = None) -> Counter[Phrase]:
         """In how many texts each phrase stands. `wanted` limits the keywords it may have."""
@@ -142,13 +142,15 @@ class Passages:
         always follows the same other is taken for the rest of a word, and opens no phrase.
         """
         places = [
-            own for own, text in zip(self._places, self._texts, strict=True) if not text.isascii()
+            in_text
+            for in_text, text in zip(self._places, self._texts, strict=True)
+            if not text.isascii()
         ]
-        times = Counter(place.word for own in places for place in own)
+        times = Counter(place.word for in_text in places for place in in_text)
         pairs = Counter(
             (first.word, second.word)
-            for own in places
-            for first, second in pairwise(own)
+            for in_text in places
+            for first, second in pairwise(in_text)
             if first.end == second.start
             and _UNSPACED.match(second.word)
             # Thai makes words of what are stop words alone. In Chinese they are particles.
@@ -232,7 +234,9 @@ def rank_phrases(
     family = families_of((word for phrase in weights for word in phrase.keywords), preprocessing)
     kept: dict[Phrase, set[int]] = {}
     for phrase in sorted(weights, key=lambda p: (-weights[p], -len(p.text))):
-        own = {family[word] for word in phrase.keywords}
-        if len(own) > 1 and not any(own <= other or own >= other for other in kept.values()):
-            kept[phrase] = own
+        meaning = {family[word] for word in phrase.keywords}
+        if len(meaning) > 1 and not any(
+            meaning <= other or meaning >= other for other in kept.values()
+        ):
+            kept[phrase] = meaning
     return [(phrase.text, weights[phrase]) for phrase in kept][:top]

@@ -32,7 +32,7 @@ def excerpt(text: str, at: int = 0) -> str:
     sentences = list(_SENTENCE.finditer(text))
     if word_count(text) <= MOST_WORDS:
         return text
-    first = last = next((n for n, own in enumerate(sentences) if own.end() > at), 0)
+    first = last = next((n for n, sentence in enumerate(sentences) if sentence.end() > at), 0)
 
     def between(one: int, other: int) -> str:
         return text[sentences[one].start() : sentences[other].end()]

@@ -48,12 +48,12 @@ def regroup(predictions: Predictions, unedited: Coding) -> Regroupings:
 def stability(regroupings: Regroupings, coding: Coding) -> np.ndarray:
     """For each topic, its mean overlap with the most alike fresh group; NaN if it is too small."""
     main = np.where(coding.status == Status.CODED, coding.main, NONE)
-    own = np.hstack([main, coding.part_topic])[regroupings.spans]
+    topic_of = np.hstack([main, coding.part_topic])[regroupings.spans]
     total, times = np.zeros((2, len(coding.topics)))
     for groups in regroupings.groups:
-        kept = (groups != NONE) & (own != NONE)
+        kept = (groups != NONE) & (topic_of != NONE)
         both = np.zeros((len(coding.topics), groups.max(initial=0) + 1))
-        np.add.at(both, (own[kept], groups[kept]), 1)
+        np.add.at(both, (topic_of[kept], groups[kept]), 1)
         sizes = both.sum(axis=1)
         jaccard = both / np.maximum(sizes[:, None] + both.sum(axis=0) - both, 1)
         total += jaccard.max(axis=1) * (sizes >= LEAST_SIZE)

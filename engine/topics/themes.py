@@ -33,11 +33,11 @@ def ungrouped(coding: Coding) -> list[int]:
 
 def broader_themes(coding: Coding, words: Sequence[Sequence[Word]], count: int) -> list[Theme]:
     """The analyst's themes, and `count` more for the other topics. Largest first."""
-    own: dict[str, list[int]] = {}
+    by_analyst: dict[str, list[int]] = {}
     for column in coding.ranking:
         if theme := coding.topics[column].theme:
-            own.setdefault(theme, []).append(column)
-    named = [(name, columns, True) for name, columns in own.items()]
+            by_analyst.setdefault(theme, []).append(column)
+    named = [(name, columns, True) for name, columns in by_analyst.items()]
     for columns in _clusters(_centres(coding), ungrouped(coding), count):
         named.append((_name([words[column] for column in columns]), columns, False))
     themes = [Theme(name, of, len(rows_under(coding, of)), is_own) for name, of, is_own in named]

@@ -68,10 +68,10 @@ def result(view: View, work_on: Callable[[View, int], None]) -> None:
     if found.to_work_on:
         st.subheader("Work on these next")
         with st.container(horizontal=True):
-            for own in found.to_work_on:
-                label = f"{own.topic.name}: {own.wrong} wrong, {own.missed} missed"
-                if st.button(literal.markdown(label), f"work-on-{own.topic.id}"):
-                    work_on(view, own.topic.id)
+            for checked in found.to_work_on:
+                label = f"{checked.topic.name}: {checked.wrong} wrong, {checked.missed} missed"
+                if st.button(literal.markdown(label), f"work-on-{checked.topic.id}"):
+                    work_on(view, checked.topic.id)
     columns = sheets.checked_topics(view, found)
     with st.container(horizontal=True, vertical_alignment="center"):
         literal.heading("By topic, with shares corrected for miscoding", narrow=True)

@@ -75,7 +75,7 @@ class Desk:
                 self.screens.pop()  # an Undo, or an edit elsewhere, may have left more to do
                 self.wants_next = True
             if self.wants_next or not self.screens:
-                shown = [row for own in self.screens for row in own.rows.tolist()]
+                shown = [row for screen in self.screens for row in screen.rows.tolist()]
                 shown = [] if blind else shown  # a check skips no answer
                 rows = reviews.claimed_rows(view, self.reviewer, lambda held: choose(shown + held))
                 pieces = _pieces(view, rows, blind)
@@ -86,7 +86,7 @@ class Desk:
     def take(self, steps: list[dict[str, Any]]) -> None:
         """A step that is refused does not hold up those after it."""
         with self.lock:
-            for step in (own for own in steps if own["number"] > self.acknowledged):
+            for step in (sent for sent in steps if sent["number"] > self.acknowledged):
                 is_ours = step["screen"] in {screen.token for screen in self.screens}
                 if self.seen and (is_ours or step["kind"] == "undo"):
                     try:
@@ -147,7 +147,7 @@ class Desk:
     def _return_to(self, view: View, undone: list[e.Edit]) -> None:
         self.wants_next = False
         texts = [
-            text for own in undone if isinstance(own, e.Manual | e.Toned) for text in own.texts
+            text for edit in undone if isinstance(edit, e.Manual | e.Toned) for text in edit.texts
         ]
         for place, screen in reversed(list(enumerate(self.screens))):
             if len(rows := screen.rows[np.isin(view.predictions.hashes[screen.rows], texts)]):
@@ -169,7 +169,7 @@ def show(desk: Desk, view: View, screen: Screen, topic: int | None, **standing: 
     done = coding.read[rows]
     if topic is not None:
         done = coding.decided(rows)[:, coding.ids == topic].any(axis=1)
-    centres = np.stack([own.centre for own in coding.topics])
+    centres = np.stack([t.centre for t in coding.topics])
     # Nearness in meaning orders the many topics whose chance is too small to have been kept.
     likely = (
         coding.chances[rows].toarray()
@@ -192,7 +192,7 @@ def show(desk: Desk, view: View, screen: Screen, topic: int | None, **standing: 
             "pieces": screen.pieces[place],
             "topics": coding.ids[order[members[place, order]]].tolist(),
             "likely": coding.ids[order].tolist(),
-            "tones": {topic: tone for (own, topic), tone in tones.items() if own == row},
+            "tones": {topic: tone for (of_row, topic), tone in tones.items() if of_row == row},
             "done": bool(done[place]),
             "dismissed": not coding.answered[row],
         }

@@ -79,20 +79,22 @@ def current() -> _Entry:
     before, before_run = here.chosen.get("question", (None, None))
     asked = _asked(entries, before, before_run)
     files = {e.file: e.view.dataset if e.view else None for e in entries.values()}
-    names = Counter(own.name for own in files.values() if own)
+    names = Counter(dataset.name for dataset in files.values() if dataset)
     labels = {
-        file: f"{own.name}{f' · no. {file}' * (names[own.name] > 1)}" if own else NO_FILE_LABEL
-        for file, own in files.items()
+        file: f"{dataset.name}{f' · no. {file}' * (names[dataset.name] > 1)}"
+        if dataset
+        else NO_FILE_LABEL
+        for file, dataset in files.items()
     }
     asked_file, file_before = (entries[k].file if k in entries else None for k in (asked, before))
     with st.sidebar:
         ranked = asked_file, st.session_state.get(_FILE_BOX), file_before, _latest_file(entries)
         file = navigation.box("File", labels, _FILE_BOX, ranked)
-        own = {key: entry for key, entry in entries.items() if entry.file == file}
+        of_file = {key: entry for key, entry in entries.items() if entry.file == file}
         box = f"question-{file}"
-        same_run = (key for key, entry in own.items() if entry.run.id == before_run)
-        wanted = asked, st.session_state.get(box), before, here.chosen.get(box), *same_run, *own
-        chosen = navigation.box("Question", _labels(own), box, wanted)
+        same_run = (key for key, entry in of_file.items() if entry.run.id == before_run)
+        wanted = asked, st.session_state.get(box), before, here.chosen.get(box), *same_run, *of_file
+        chosen = navigation.box("Question", _labels(of_file), box, wanted)
         run, view = entry = entries[chosen]
         # The box has room for the first words only.
         synthetic = " · synthetic sample" * bool(view and view.dataset.synthetic)
@@ -111,8 +113,8 @@ def _entries() -> dict[int | None, _Entry]:
     """By the id of each coding, or minus that of a run without any. The newest run comes first."""
     coded, entries = views.listed(), dict[int | None, _Entry]()
     for run in runs.listed():
-        own = [(view.id, _Entry(run, view)) for view in coded if view.run_id == run.id]
-        entries.update(own or [(-run.id, _Entry(run, None))])
+        of_run = [(view.id, _Entry(run, view)) for view in coded if view.run_id == run.id]
+        entries.update(of_run or [(-run.id, _Entry(run, None))])
     return entries
 
 
@@ -133,9 +135,9 @@ def _asked(
     meant = run or (shown_run if _FILE_BOX in tab.this().delivered else None)
     if meant and all(entry.run.id != meant for entry in entries.values()):
         st.warning(f"Run {meant} no longer exists, so another is shown.")
-    own = [key for key, entry in entries.items() if run in (entry.run.id, None)]
-    wanted = (coding, before, *own) if run else (coding,)
-    return next((key for key in wanted if key in own), None)
+    of_run = [key for key, entry in entries.items() if run in (entry.run.id, None)]
+    wanted = (coding, before, *of_run) if run else (coding,)
+    return next((key for key in wanted if key in of_run), None)
 
 
 def _new_wave(entries: dict[int | None, _Entry], run_id: int | None) -> int | None:
@@ -156,7 +158,7 @@ def _labels(entries: dict[int | None, _Entry]) -> dict[int | None, str]:
 
     found = {key: label(*entry) for key, entry in entries.items()}
     times = Counter(found.values())  # `pith apply` can code one column twice
-    return {key: own + f" · no. {key}" * (times[own] > 1) for key, own in found.items()}
+    return {key: text + f" · no. {key}" * (times[text] > 1) for key, text in found.items()}
 
 
 def address(view: View) -> dict[str, int]:

@@ -65,7 +65,7 @@ def pages() -> dict[str, list[st.Page]]:
     """Tables and drivers are listed once a file has a column for them."""
     kinds = set()
     with suppress(InputError):  # a fault of the database, which the page will show
-        kinds = {column.kind for own in datasets.listed() for column in own.headings}
+        kinds = {column.kind for dataset in datasets.listed() for column in dataset.headings}
     needs = {"tables": {"category", "number", UNKNOWN}, "drivers": {"number", UNKNOWN}}
     return {
         section: [
@@ -123,7 +123,7 @@ def link(page: str, label: str, **parameters: object) -> None:
 def hand_on(typed: dict[str, str]) -> dict[str, str]:
     """Parameters for a link whose page can `take` what was `typed`, though no address shows it."""
     known = tab.this().typed
-    number = next((key for key, own in known.items() if own == typed), str(len(known) + 1))
+    number = next((key for key, earlier in known.items() if earlier == typed), str(len(known) + 1))
     known[number] = typed
     return {_TYPED: number}
 

@@ -43,9 +43,11 @@ def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> d
         "Confidence": confidence.astype(float).round(2),
     }
     if coding.tones is not None:
-        labels = [Tone(own).label for own in coding.tones[rows].sorted_indices().data.tolist()]
+        labels = [Tone(tone).label for tone in coding.tones[rows].sorted_indices().data.tolist()]
         columns["Sentiment"] = [" | ".join(labels[a:b]) for a, b in pairwise(members.indptr)]
-    return columns | {f"{name} " if name in columns else name: own for name, own in extra.items()}
+    return columns | {
+        f"{name} " if name in columns else name: values for name, values in extra.items()
+    }
 
 
 def table(view: View, rows: np.ndarray, key: str, **options: Any) -> np.ndarray:
@@ -81,7 +83,9 @@ def grid(
     )
     ticked, cells = (event.selection.rows, event.selection.cells) if selectable else ([], [])
     places = (ticked, [place for place, _ in cells])
-    return Selection(*(rows[[place for place in own if place < len(rows)]] for own in places))
+    return Selection(
+        *(rows[[place for place in selected if place < len(rows)]] for selected in places)
+    )
 
 
 def _keep_ticks(view: View, rows: np.ndarray, key: str) -> tuple[str, dict[str, Any]]:

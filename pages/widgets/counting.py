@@ -29,11 +29,11 @@ def kept(
     name: str,
     value: Any,
     widget: Callable[..., Any],
-    *own: Any,
+    *arguments: Any,
     stored: Callable[[Any], Any] = lambda shown: shown,
     **more: Any,
 ) -> None:
-    """A widget for a field of the setup, which now has `value`. `own` are its label and options.
+    """A widget for a field of the setup, which now has `value`. `arguments` are its label and options.
 
     The value is its default, since a widget in a closed popover hears of nothing else. Only a
     change from elsewhere makes a new widget, or the browser would lose one on its way here.
@@ -50,10 +50,10 @@ def kept(
             tab.this().outcome, forms[field] = error, (turn + 1, value)
 
     if widget in (st.radio, st.selectbox):
-        more["index"] = list(own[1]).index(value)
+        more["index"] = list(arguments[1]).index(value)
     else:
-        more["default" if len(own) > 1 else "value"] = value
-    shown = widget(*own, key=key, on_change=lambda: store(st.session_state[key]), **more)
+        more["default" if len(arguments) > 1 else "value"] = value
+    shown = widget(*arguments, key=key, on_change=lambda: store(st.session_state[key]), **more)
     # A click right after a change stops that change's callback, or overtakes it.
     if is_behind := shown not in (value, forms.get(key, shown)):
         store(shown)
@@ -68,7 +68,10 @@ def kept_column(
     """A box with a default cannot be cleared, so `none` is an option."""
     chosen = getattr(view.setup, name)
     titles = {NONE: none} | _titles(view, columns, [] if chosen is None else [chosen])
-    more |= {"format_func": titles.get, "stored": lambda own: None if own == NONE else own}
+    more |= {
+        "format_func": titles.get,
+        "stored": lambda position: None if position == NONE else position,
+    }
     kept(view, name, NONE if chosen is None else chosen, st.selectbox, label, titles, **more)
 
 
@@ -95,7 +98,9 @@ def base_switch(view: View) -> None:
         return
     label = f"Base: {BASES[base].lower()}{', weighted' * is_weighted}"
     with st.popover(label, icon=":material/percent:", type="tertiary", key="base-switch"):
-        captions = [literal.counted(view.set_up(base=own).coding.base, "row") for own in BASES]
+        captions = [
+            literal.counted(view.set_up(base=option).coding.base, "row") for option in BASES
+        ]
         kept(
             view,
             "base",
@@ -147,17 +152,17 @@ def choose_questions(view: View) -> list[View]:
     for question in views.questions(view):
         with suppress(InputError):  # a full disk must not stop an export
             sentiments.ensure(question)
-    offered = {own.id: own.with_lines() for own in views.questions(view)}
+    offered = {asked.id: asked.with_lines() for asked in views.questions(view)}
     if len(offered) == 1:
         return list(offered.values())
     chosen = st.multiselect(
         "Questions",
         offered,
         offered,
-        lambda own: offered[own].question,
+        lambda coding_id: offered[coding_id].question,
         key=f"questions-{'-'.join(map(str, offered))}",
         persist_state="session",
     )
     if not chosen:
         raise InputError("Choose at least one question.")
-    return [offered[own] for own in chosen]
+    return [offered[coding_id] for coding_id in chosen]

@@ -35,11 +35,11 @@ def button(label: str, key: str, name: str, make: Callable[[], bytes], **look: A
         )
         if key in here.download_clicks:
             here.download_clicks.discard(key)
-            waiting = {own: k for own, k in here.downloads.items() if not own.is_fetched}
+            waiting = {file: k for file, k in here.downloads.items() if not file.is_fetched}
             here.downloads = waiting | {Download(name, make): key}
         # Until the browser has asked, since a rerun that is cut short may never reach it.
         if unsent := [
-            own for own, k in here.downloads.items() if k == key and not own.is_asked_for
+            file for file, k in here.downloads.items() if k == key and not file.is_asked_for
         ]:
             _send(unsent)
 
@@ -58,13 +58,15 @@ def _note(here: tab.Tab, key: str) -> None:
 
 def _send(downloads: list[Download]) -> None:
     here = tab.this()
-    scripts = (_FETCH.format(address=own.address, not_made=NOT_MADE) for own in downloads)
+    scripts = (_FETCH.format(address=download.address, not_made=NOT_MADE) for download in downloads)
     st.html("".join(scripts), unsafe_allow_javascript=True)
     with st.spinner("Making the file"):
-        for own in downloads:
-            own.ended.wait()
-            if own.error:
-                own.is_asked_for = True  # there is nothing to ask for, and once is enough to say so
-                here.outcome = InputError(f"{own.name} could not be made. {own.error}")
-    if any(own.error for own in downloads):
+        for download in downloads:
+            download.ended.wait()
+            if download.error:
+                download.is_asked_for = (
+                    True  # there is nothing to ask for, and once is enough to say so
+                )
+                here.outcome = InputError(f"{download.name} could not be made. {download.error}")
+    if any(download.error for download in downloads):
         st.rerun()

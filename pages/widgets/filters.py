@@ -33,7 +33,7 @@ def choose(view: View) -> Filtered:
     tone = None
     if view.has_sentiment:
         with places[4]:
-            names = {own.label: own.label.capitalize() for own in Tone}
+            names = {t.label: t.label.capitalize() for t in Tone}
             tone = navigation.pick("Sentiment", names, "sentiment", placeholder="Any")
     with places[0]:
         column = context.optional_topic(view, "Topic", placeholder="Any")

@@ -259,7 +259,7 @@ def entries(text: str, separator: str) -> tuple[str, ...]:
     return tuple(entry.strip() for entry in text.split(separator) if entry.strip())
 
 
-def own_categories() -> dict[str, Any]:
+def choose_categories() -> dict[str, Any]:
     """The fields of a recipe that start it from categories; none if there are no categories."""
     typed = st.text_area(
         "Categories, one a line, with keywords after a colon if you like",

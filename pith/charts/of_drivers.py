@@ -22,12 +22,14 @@ def colour(driver: Driver) -> str:
 
 def questions(found: Drivers) -> dict[int, str]:
     """By each one's coding, a short name that tells it from the others."""
-    views = {own.view.id: own.view for own in found.found}
+    views = {driver.view.id: driver.view for driver in found.found}
     short = {key: shapes.shortened(view.question, 20) for key, view in views.items()}
     if len(set(short.values())) == len(short):
         return short
     columns = {key: view.dataset.headings[view.text_column] for key, view in views.items()}
-    return {key: own.variable or f"Column {own.position + 1}" for key, own in columns.items()}
+    return {
+        key: column.variable or f"Column {column.position + 1}" for key, column in columns.items()
+    }
 
 
 def name(found: Drivers, driver: Driver) -> str:
@@ -45,24 +47,26 @@ def short_name(driver: Driver, width: int) -> str:
 
 
 def measured(found: Drivers) -> list[Driver]:
-    return [own for own in found.found if np.isfinite(own.effect)]
+    return [driver for driver in found.found if np.isfinite(driver.effect)]
 
 
 def mapped(found: Drivers) -> tuple[list[Driver], list[Driver]]:
     """Those with enough rows to draw, and those of them that are worth naming."""
-    drawn = [own for own in measured(found) if own.rows >= FEW] or measured(found)
-    return drawn, sorted(drawn, key=lambda own: (not own.is_clear, -own.share_of_all))[:NAMED]
+    drawn = [driver for driver in measured(found) if driver.rows >= FEW] or measured(found)
+    return drawn, sorted(drawn, key=lambda driver: (not driver.is_clear, -driver.share_of_all))[
+        :NAMED
+    ]
 
 
 def label_places(drawn: Sequence[Driver], named: Sequence[Driver]) -> list[str]:
     """For each name, a side of its point where it covers nothing, or else ""."""
-    points = np.array([(own.share_of_all, own.effect) for own in drawn])
+    points = np.array([(driver.share_of_all, driver.effect) for driver in drawn])
     scale = np.maximum(np.ptp(np.vstack([points, [0, 0]]), axis=0), 1e-9)
     taken = [(*(point / scale), 0.012, 0.02) for point in points]  # centres and half sizes
     places = []
-    for own in named:
-        x, y = own.share_of_all / scale[0], own.effect / scale[1]
-        half = 0.005 + 0.004 * min(len(own.topic.name), 30)
+    for driver in named:
+        x, y = driver.share_of_all / scale[0], driver.effect / scale[1]
+        half = 0.005 + 0.004 * min(len(driver.topic.name), 30)
         sides = {
             "middle right": (x + half + 0.014, y),
             "top center": (x, y + 0.05),
@@ -84,19 +88,19 @@ def how_often_and_how_much(found: Drivers) -> Chart:
     places = dict(zip(named, label_places(drawn, named), strict=True))
     traces = []
     for number, (coding_id, question) in enumerate(questions(found).items()):
-        own = [driver for driver in drawn if driver.view.id == coding_id]
+        drivers = [driver for driver in drawn if driver.view.id == coding_id]
         symbol = ("circle", "diamond", "square", "triangle-up", "cross")[number % 5]
         points = {
             "type": "scatter",
             "mode": "markers+text",
-            "x": [driver.share_of_all for driver in own],
-            "y": [driver.effect for driver in own],
-            "text": [shapes.plain(short_name(d, 30)) * bool(places.get(d)) for d in own],
-            "textposition": [places.get(driver) or "top center" for driver in own],
-            "marker": {"color": list(map(colour, own)), "size": 12, "symbol": symbol},
+            "x": [driver.share_of_all for driver in drivers],
+            "y": [driver.effect for driver in drivers],
+            "text": [shapes.plain(short_name(d, 30)) * bool(places.get(d)) for d in drivers],
+            "textposition": [places.get(driver) or "top center" for driver in drivers],
+            "marker": {"color": list(map(colour, drivers)), "size": 12, "symbol": symbol},
             "cliponaxis": False,
             "showlegend": False,
-            **shapes.hovering(_described(found, driver) for driver in own),
+            **shapes.hovering(_described(found, driver) for driver in drivers),
         }
         key: Json = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
         key |= {"name": shapes.plain(question, 50), "marker": {"color": NEUTRAL, "symbol": symbol}}
@@ -116,7 +120,7 @@ def how_often_and_how_much(found: Drivers) -> Chart:
 
 
 def effects(found: Drivers, shown: Sequence[Driver]) -> Chart:
-    values, low, high = np.array([(own.effect, own.low, own.high) for own in shown]).T
+    values, low, high = np.array([(driver.effect, driver.low, driver.high) for driver in shown]).T
     points = {
         "type": "scatter",
         "mode": "markers",
@@ -124,12 +128,12 @@ def effects(found: Drivers, shown: Sequence[Driver]) -> Chart:
         "y": list(range(len(shown))),
         "marker": {"color": list(map(colour, shown)), "size": 12},
         "error_x": shapes.whiskers(values, low, high),
-        **shapes.hovering(_described(found, own) for own in shown),
+        **shapes.hovering(_described(found, driver) for driver in shown),
     }
-    names = shapes.named_axis([name(found, own) for own in shown], 56, downwards=True)
+    names = shapes.named_axis([name(found, driver) for driver in shown], 56, downwards=True)
     names["ticktext"] = [
-        f"{text} ({own.share_of_all:.1%})"
-        for text, own in zip(names["ticktext"], shown, strict=True)
+        f"{text} ({driver.share_of_all:.1%})"
+        for text, driver in zip(names["ticktext"], shown, strict=True)
     ]
     axis = {"side": "top", "showgrid": True, "title": {"text": f"Effect, in {found.unit}"}}
     zero = {"zeroline": True, "zerolinecolor": tint(NEUTRAL, 0.9), "rangemode": "tozero"}
@@ -137,10 +141,10 @@ def effects(found: Drivers, shown: Sequence[Driver]) -> Chart:
     return Chart("effects", [points], layout, 80 + shapes.ROW_HEIGHT * len(shown), found.as_rows)
 
 
-def _described(found: Drivers, own: Driver) -> str:
+def _described(found: Drivers, driver: Driver) -> str:
     return hover(
-        name(found, own),
-        f"Raised by {own.share_of_all:.1%} of all ({own.rows:,} with a score)",
-        f"Effect: {own.effect:+.2f} {found.unit} ({own.low:+.2f} to {own.high:+.2f})",
-        f"Impact on the mean: {own.impact:+.2f}",
+        name(found, driver),
+        f"Raised by {driver.share_of_all:.1%} of all ({driver.rows:,} with a score)",
+        f"Effect: {driver.effect:+.2f} {found.unit} ({driver.low:+.2f} to {driver.high:+.2f})",
+        f"Impact on the mean: {driver.impact:+.2f}",
     )

@@ -118,8 +118,8 @@ def spokes(topic: maps.Placed, colour: str) -> Trace:
 def texts_figure(view: View, layout: maps.Layout, marker: Trace, named: Sequence[int]) -> go.Figure:
     topic_of, labels = topics_of(view, layout.rows), []
     for column in named[:MOST_NAMES]:
-        if len(own := layout.row_points[topic_of == column]):
-            labels.append(Label(view.coding.topics[column].name, maps.thickest(own), "", True))
+        if len(points := layout.row_points[topic_of == column]):
+            labels.append(Label(view.coding.topics[column].name, maps.thickest(points), "", True))
     size = float(np.clip(240 / np.sqrt(len(layout.rows)), 3.5, 11))
     hovers = _hovers(view, layout.rows.tobytes())
     return _figure(layout.row_points, marker | {"size": size, "opacity": 0.75}, hovers, labels)
@@ -237,7 +237,7 @@ def _figure(
 
 def _apart(labels: list[Label], pixels: np.ndarray, lift: int) -> list[Label]:
     labels = [label._replace(text=shortened(label.text, 32)) for label in labels]
-    sizes = np.array([(_pixels_wide(own), 16 if own.is_name else 13) for own in labels])
+    sizes = np.array([(_pixels_wide(label), 16 if label.is_name else 13) for label in labels])
     of_names, of_words = np.outer(_LIFTS, (0, lift)), np.array([side[1:] for side in _SIDES]) / 2
     centres = [
         label.point * pixels + (of_names if label.is_name else of_words * size)
@@ -245,7 +245,7 @@ def _apart(labels: list[Label], pixels: np.ndarray, lift: int) -> list[Label]:
     ]
     needed = np.array([label.is_name and lift > 0 for label in labels], bool)
     sides = maps.first_free(centres, sizes, needed)
-    return [own._replace(side=s) for own, s in zip(labels, sides, strict=True) if s is not None]
+    return [label._replace(side=s) for label, s in zip(labels, sides, strict=True) if s is not None]
 
 
 def _pixels_wide(label: Label) -> float:

@@ -17,8 +17,8 @@ from pith.engine.errors import InputError, plain_words
 class _Pith(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """`pith` and `pith --port 9000` mean `pith serve`."""
-        own = ("--help", "-h", "--version")
-        if not args or (args[0].startswith("-") and args[0] not in own):
+        group_flags = ("--help", "-h", "--version")
+        if not args or (args[0].startswith("-") and args[0] not in group_flags):
             args = ["serve", *args]
         return super().parse_args(ctx, args)
 

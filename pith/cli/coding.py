@@ -144,11 +144,11 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
     for texts, asked, folder in zip(questions, asks, _folders(out, len(questions)), strict=True):
         progress = _begin(upload, date, folder, TRAINING_STAGES)
         progress.notes += notes
-        own = replace(recipe, preprocessing=(cleaning := _preprocessing(texts, given)))
+        with_cleaning = replace(recipe, preprocessing=(cleaning := _preprocessing(texts, given)))
         with _cluster(given) as cluster:
             coding_id = training.train(
                 texts,
-                own,
+                with_cleaning,
                 progress,
                 label_column=label,
                 cluster=cluster,
@@ -193,7 +193,7 @@ def apply(run: str, file: Path, reading: "ReadOptions", out: Path | None, **give
         columns = [chosen] if len(records) == 1 else [[one] for one in chosen]
     else:
         columns = [list(starmap(upload.asking, views.column_names(record))) for record in records]
-        if len(found := [one for own in columns for one in own]) > len(set(found)):
+        if len(found := [one for positions in columns for one in positions]) > len(set(found)):
             raise InputError("The questions match one and the same column. Give a --text for each.")
     upload = replace(upload, known_text_column=columns[0][0])
     date_column, (setup, notes) = _date_column(upload, given["date"]), _setup(upload, given)

@@ -112,7 +112,7 @@ def _about_texts(
         "language": usual.language,
         "other_languages": usual.other_languages,
         "boilerplate": [
-            asdict(own) | {"by_default": own.pattern in usual.ignore} for own in offers
+            asdict(offer) | {"by_default": offer.pattern in usual.ignore} for offer in offers
         ],
         "missing": left.missing,
     }
@@ -147,7 +147,7 @@ def _print(table: "Table", columns: list["Column"], facts: dict[str, Any]) -> No
         about += " (the dates for trends)" * (column.position + 1 == facts["date_position"])
         label = _both_ends(column.title)
         click.echo(f"{column.position + 1:>4} {column.kind:<9}{column.filled:>9,}  {label}{about}")
-    for found in (own for own in facts["boilerplate"] if not own["by_default"]):
+    for found in (offer for offer in facts["boilerplate"] if not offer["by_default"]):
         pattern = one_line(found["pattern"], 500)
         click.echo(f'\n{found["rows"]:,} rows repeat a span. To leave it out: --ignore "{pattern}"')
     for note in facts["notes"]:

@@ -61,8 +61,8 @@ def table(run: str, as_csv: bool, out: Path | None, wave: int | None, **given: A
         tables.save(found, out)
         click.echo(out)
     elif not as_csv:
-        for own in found:
-            _print_table(own)
+        for one in found:
+            _print_table(one)
     elif len(found) > 1:
         raise InputError(f"--csv is for one question. Give one run, such as {views[0].run_id}.")
     else:
@@ -96,10 +96,10 @@ def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) 
         _print_csv(found.as_rows())
         return
     click.echo(" of all   effect      95% interval   impact  name")
-    for own in of_drivers.measured(found):
-        interval = f"{own.low:+.2f} to {own.high:+.2f}"
-        figures = f"{own.share_of_all:>7.1%} {own.effect:>+8.2f} {interval:>17} {own.impact:>+8.2f}"
-        click.echo(f"{figures}  {one_line(of_drivers.name(found, own), 70)}")
+    for driver in of_drivers.measured(found):
+        interval = f"{driver.low:+.2f} to {driver.high:+.2f}"
+        figures = f"{driver.share_of_all:>7.1%} {driver.effect:>+8.2f} {interval:>17} {driver.impact:>+8.2f}"
+        click.echo(f"{figures}  {one_line(of_drivers.name(found, driver), 70)}")
 
 
 @click.command()
@@ -189,11 +189,15 @@ def _print_table(found: "Crosstab") -> None:
     click.echo(one_line(found.view.question, 200))
     for values in found.variables or [[]]:
         columns = [found.total, *values]
-        rows = [["", *(f"{one_line(own.value, 30)} {tables.letter(own)}" for own in columns)]]
+        rows = [
+            ["", *(f"{one_line(column.value, 30)} {tables.letter(column)}" for column in columns)]
+        ]
         for name, sizes in tables.bases(found, columns).items():
             rows.append([name, *(f"{size:,.0f}" for size in sizes)])
         for k in found.shown:
-            cells = (f"{tables.percent(own, k)} {' '.join(own.above[k])}" for own in columns)
+            cells = (
+                f"{tables.percent(column, k)} {' '.join(column.above[k])}" for column in columns
+            )
             rows.append(
                 ["  " * lines.depth(k) + found.name(k, partial(one_line, width=40)), *cells]
             )

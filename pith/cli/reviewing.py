@@ -109,11 +109,15 @@ def accuracy(run: str, as_json: bool, wave: int | None) -> None:
         click.echo(f"To measure it: pith review {run} --check 300 --out check.csv")
         return
     click.echo("topic  in the sample  precision  recall  corrected share (95%)  name")
-    for own in found.topics:
-        precision, recall = ("-" if isnan(x) else f"{x:.2f}" for x in (own.precision, own.recall))
-        share = f"{own.share:.1%} ({own.low:.1%} to {own.high:.1%})"
-        name = one_line(own.topic.name, 60)
-        seen = own.right + own.missed
-        click.echo(f"{own.topic.id:>5} {seen:>14} {precision:>10} {recall:>7} {share:>22}  {name}")
-    if weak := [one_line(own.topic.name, 60) for own in found.to_work_on]:
+    for checked in found.topics:
+        precision, recall = (
+            "-" if isnan(x) else f"{x:.2f}" for x in (checked.precision, checked.recall)
+        )
+        share = f"{checked.share:.1%} ({checked.low:.1%} to {checked.high:.1%})"
+        name = one_line(checked.topic.name, 60)
+        seen = checked.right + checked.missed
+        click.echo(
+            f"{checked.topic.id:>5} {seen:>14} {precision:>10} {recall:>7} {share:>22}  {name}"
+        )
+    if weak := [one_line(checked.topic.name, 60) for checked in found.to_work_on]:
         click.echo(f"Work next on: {'; '.join(weak)}.")

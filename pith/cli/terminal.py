@@ -114,7 +114,7 @@ def _coded_file(number: int, written: int | None, wave: int | None) -> "View":
     from pith.workspace.coding import sentiments, views
 
     first, coded = views.of_run(number), views.listed(number)
-    found = coded[wave - 1 : wave] if wave else [own for own in coded if own.id == written]
+    found = coded[wave - 1 : wave] if wave else [view for view in coded if view.id == written]
     if found or not (wave or written):
         return sentiments.completed(found[0] if found else first)
     raise InputError(
@@ -124,7 +124,7 @@ def _coded_file(number: int, written: int | None, wave: int | None) -> "View":
 
 def questions(runs: Sequence[str], wave: int | None) -> list["View"]:
     """Of one file. A folder that was written for several questions stands for them all."""
-    found = [_coded_file(*own, wave) for run in runs for own in meant_by(run)]
+    found = [_coded_file(*ids, wave) for run in runs for ids in meant_by(run)]
     if len({view.dataset_id for view in found}) > 1:
         files = "; ".join(f"run {v.run_id}: {v.dataset.name} (no. {v.dataset_id})" for v in found)
         raise InputError(f"These runs must have coded one file: {one_line(files, 300)}.")
@@ -137,10 +137,10 @@ def meant_by(run: str) -> Sequence[tuple[int, int | None]]:
         return [(run_id(run), None)]
     numbered = (Path(run, str(number)) for number in itertools.count(1))
     within = itertools.takewhile(lambda folder: (folder / "run.json").exists(), numbered)
-    parts = [own for folder in within for own in _written_in(str(folder))]
+    parts = [ids for folder in within for ids in _written_in(str(folder))]
     if parts and not Path(run, "run.json").exists():
         return parts
-    return max(parts, _written_in(run), key=lambda own: max((c for _, c in own), default=0))
+    return max(parts, _written_in(run), key=lambda ids: max((c for _, c in ids), default=0))
 
 
 def _only_question(folder: str) -> tuple[int, int | None]:
@@ -162,10 +162,12 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
     first, find = views[0], views[0].dataset.find
     changes = {name: value for name, value in more.items() if value is not None}
     for name in ("weight", "score"):
-        own = {getattr(view.setup, name) for view in views} - {None}
-        if len(own) > 1 and not given.get(name):
+        positions = {getattr(view.setup, name) for view in views} - {None}
+        if len(positions) > 1 and not given.get(name):
             raise InputError(f"These runs differ in their {name}. Choose one with --{name}.")
-        changes[name] = chosen(find, given[name]) if given.get(name) else next(iter(own), None)
+        changes[name] = (
+            chosen(find, given[name]) if given.get(name) else next(iter(positions), None)
+        )
     if given.get("base"):
         changes["base"] = given["base"]
     if given.get("by"):
@@ -179,7 +181,7 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
     if given.get("score") and changes["score"] is not None:
         comparisons.scores(first.unedited, changes["score"])  # refuses what is no score
     if given.get("sentiment"):
-        views = [own if own.judge else sentiments.work_out(own) for own in views]
+        views = [view if view.judge else sentiments.work_out(view) for view in views]
         changes["sentiment"] = setups.ON
     return [view.with_setup(replace(first.setup, **changes)) for view in views]
 
@@ -198,7 +200,7 @@ def _written_in(given: str) -> list[tuple[int, int]]:
     try:
         described = json.loads((Path(given) / "run.json").read_text(encoding="utf-8"))
         each = [described, *described.get("further_questions", ())]
-        return [(int(own["id"]), int(own["coded"]["id"])) for own in each]
+        return [(int(question["id"]), int(question["coded"]["id"])) for question in each]
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         raise InputError(
             f"{given} is not a run. Give a number from `pith runs`, or a folder with a run.json."

@@ -63,10 +63,10 @@ def _table(write: Callable[..., None], sheet: Callable[..., Sheet]) -> Writer:
 
 
 def _workbook(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
-    first, *rest = (own.with_lines() for own in (view, *others))
+    first, *rest = (question.with_lines() for question in (view, *others))
     makers = (sheets.summary, sheets.codebook, sheets.accuracy)
     about = [sheets.of_each(make, first, rest) for make in makers]
-    if toned := [own for own in (first, *rest) if own.lines.tones is not None]:
+    if toned := [question for question in (first, *rest) if question.lines.tones is not None]:
         about.append(sheets.of_each(sheets.sentiment, toned[0], toned[1:]))
     with _scratch() as folder:
         write_workbook(sink, [sheets.flags(view, others), *about], folder)

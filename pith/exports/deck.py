@@ -129,8 +129,10 @@ class Deck:
         for point, colour in zip(plot.series[0].points, colours, strict=True):
             _paint(point.format.fill, colour)
         # A point with a fill of its own does not inherit this, and a negative bar would be white.
-        for own in plot.series[0]._element.dPt_lst:
-            own.insert(1, own.makeelement(own.tag.replace("dPt", "invertIfNegative"), val="0"))
+        for element in plot.series[0]._element.dPt_lst:
+            element.insert(
+                1, element.makeelement(element.tag.replace("dPt", "invertIfNegative"), val="0")
+            )
 
     def stacked(
         self, names: Sequence[str], series: Mapping[str, np.ndarray], colours: Sequence[str]
@@ -140,8 +142,8 @@ class Deck:
         chart.has_legend = chart.category_axis.reverse_order = True
         chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.BOTTOM, False
         chart.plots[0].gap_width = 45
-        for own, colour in zip(chart.plots[0].series, colours, strict=True):
-            _paint(own.format.fill, colour)
+        for drawn, colour in zip(chart.plots[0].series, colours, strict=True):
+            _paint(drawn.format.fill, colour)
 
     def lines(
         self, names: Sequence[str], series: Mapping[str, np.ndarray], colours: Sequence[str]
@@ -150,13 +152,13 @@ class Deck:
         chart.has_legend = True
         chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
         chart.value_axis.minimum_scale, chart.value_axis.tick_labels.number_format = 0, "0%"
-        for own, colour in zip(chart.plots[0].series, colours, strict=True):
-            own.smooth, own.format.line.width, own.format.line.color.rgb = (
+        for drawn, colour in zip(chart.plots[0].series, colours, strict=True):
+            drawn.smooth, drawn.format.line.width, drawn.format.line.color.rgb = (
                 False,
                 Pt(2),
                 _rgb(colour),
             )
-            _mark(own.marker, colour, 5)
+            _mark(drawn.marker, colour, 5)
 
     def scatter(self, points: Mapping[str, Point], x_title: str, y_title: str) -> None:
         """A series for each point, so that the chart's data has its name."""
@@ -170,10 +172,10 @@ class Deck:
             axis.tick_labels.number_format_is_linked = False
         chart.category_axis.tick_labels.number_format = "0%"
         chart.category_axis.minimum_scale = 0
-        for own, point in zip(chart.plots[0].series, points.values(), strict=True):
-            _mark(own.marker, point.colour, 11, point.shape)
+        for series, point in zip(chart.plots[0].series, points.values(), strict=True):
+            _mark(series.marker, point.colour, 11, point.shape)
             if point.label:
-                label = own.points[0].data_label
+                label = series.points[0].data_label
                 _write(label.text_frame, [Text(point.label, 11)])
                 label.text_frame.word_wrap, label.position = False, _SIDES[point.side]
 
@@ -209,14 +211,16 @@ class _Categories(CategoryChartData):
     @property
     def xlsx_blob(self) -> bytes:
         names = (category.label for category in self.categories)
-        rows = zip(names, *(own.values for own in self), strict=True)
-        return _workbook([(None, *(own.name for own in self)), *rows])
+        rows = zip(names, *(series.values for series in self), strict=True)
+        return _workbook([(None, *(series.name for series in self)), *rows])
 
 
 class _Points(XyChartData):
     @property
     def xlsx_blob(self) -> bytes:
-        blocks = ([(None, own.name), (*own.x_values, *own.y_values), ()] for own in self)
+        blocks = (
+            [(None, series.name), (*series.x_values, *series.y_values), ()] for series in self
+        )
         return _workbook([row for block in blocks for row in block])
 
 

@@ -178,7 +178,7 @@ class Report:
             return None
         try:
             return drivers.of(
-                [own.view for own in self.questions], setup.score, as_nps=setup.as_nps
+                [question.view for question in self.questions], setup.score, as_nps=setup.as_nps
             )
         except InputError as error:
             self.notes.append(f"There are no drivers. {error}")
@@ -238,13 +238,13 @@ def topic_cards(view: View, over: Trend | None) -> list[Card]:
             topic_colour(counted.topics[k].id),
             by_group.tally_in_words(counted.tally.cell(k), counted.basis.noun),
             [word.text for word in view.words()[k][:10] if word.weight],
-            [quote.text for quote in own],
+            [quote.text for quote in chosen],
             over_time.verdict_in_words(changes, k) if changes else "",
             over_time.one_topic(counted, over.timeline, k) if over else None,
             bool(changes and changes.notable[k]),
-            [quote.who for quote in own],
+            [quote.who for quote in chosen],
         )
-        for k, own in quoted.items()
+        for k, chosen in quoted.items()
     ]
 
 

@@ -45,7 +45,7 @@ def flags(view: View, others: Sequence[View] = ()) -> Sheet:
 
 
 def text_columns(*questions: View) -> list[View]:
-    return [own for question in questions for own in question.columns]
+    return [column for question in questions for column in question.columns]
 
 
 def stems(views: Sequence[View]) -> list[str]:
@@ -71,8 +71,8 @@ def of_each(make: Callable[[View], Sheet], view: View, others: Sequence[View] = 
     questions = [view, *others]
     sheets = list(map(make, questions))
     batches = (
-        _positional([pa.repeat(own.question, len(batch)), *batch.columns])
-        for own, sheet in zip(questions, sheets, strict=True)
+        _positional([pa.repeat(question.question, len(batch)), *batch.columns])
+        for question, sheet in zip(questions, sheets, strict=True)
         for batch in sheet.batches
     )
     rows = sum(sheet.rows for sheet in sheets)
@@ -98,13 +98,13 @@ def summary(view: View) -> Sheet:
 
     def shares(k: int) -> list[float | None]:
         lines = (given, asked) if view.basis.everyone else (given,)
-        return [_percent(own, k) if k < len(own.topics) else None for own in lines]
+        return [_percent(base, k) if k < len(base.topics) else None for base in lines]
 
     rows: list[tuple[object, ...]] = []
     for k in (k for k in asked.order if asked.about[k].kind != NO_REASON):
         line = asked.topics[k]
         rows.append((line.id if line.id > 0 else None, line.name, int(asked.sizes[k]), *shares(k)))
-    blank = np.all([own.coding.status == Status.BLANK for own in view.columns], axis=0)
+    blank = np.all([column.coding.status == Status.BLANK for column in view.columns], axis=0)
     placed = given.under_any(given.of_kind(TOPIC)).toarray()[:, 0]
     totals = {
         "Uncertain (in the base, under no topic)": given.in_base & ~placed,
@@ -154,19 +154,19 @@ def checked_topics(view: View, found: checks.Accuracy | None) -> dict[str, list[
     def rounded(value: float, digits: int) -> float | None:
         return None if np.isnan(value) else round(value, digits)
 
-    topics = sorted(found.topics if found else (), key=lambda own: -own.share)
+    topics = sorted(found.topics if found else (), key=lambda t: -t.share)
     return {
-        "topic": [own.topic.id for own in topics],
-        "name": [own.topic.name for own in topics],
-        "in the sample": [own.right + own.missed for own in topics],
-        "precision": [rounded(own.precision, 2) for own in topics],
-        "recall": [rounded(own.recall, 2) for own in topics],
+        "topic": [t.topic.id for t in topics],
+        "name": [t.topic.name for t in topics],
+        "in the sample": [t.right + t.missed for t in topics],
+        "precision": [rounded(t.precision, 2) for t in topics],
+        "recall": [rounded(t.recall, 2) for t in topics],
         "percent as coded": [
             _percent(view.coding, view.coding.column(t.topic.id) or 0) for t in topics
         ],
-        "percent corrected": [rounded(100 * own.share, 1) for own in topics],
-        "low": [rounded(100 * own.low, 1) for own in topics],
-        "high": [rounded(100 * own.high, 1) for own in topics],
+        "percent corrected": [rounded(100 * t.share, 1) for t in topics],
+        "low": [rounded(100 * t.low, 1) for t in topics],
+        "high": [rounded(100 * t.high, 1) for t in topics],
     }
 
 
@@ -193,15 +193,15 @@ def _beside_the_cells(views: Sequence[View], *, flags: bool) -> Sheet:
 
     def columns(coding: Coding) -> list[pa.Array]:
         values = (coding.members.astype(np.int8) if flags else coding.weights).toarray()
-        under = (coding.under_any(own).toarray()[:, 0] for own in nets(coding.topics).values())
-        numbers = map(pa.array, [*values.T, *(own.astype(np.int8) for own in under)])
+        under = (coding.under_any(net).toarray()[:, 0] for net in nets(coding.topics).values())
+        numbers = map(pa.array, [*values.T, *(flag.astype(np.int8) for flag in under)])
         return [*_verdict(coding), *numbers, *_sentiments(coding)]
 
     def batches() -> Iterator[pa.Table]:
         streams = (view.stream() for view in views)
         for cells, *chunks in zip(originals.batches(views[0]), *streams, strict=True):
-            own = (column for _, coding in chunks for column in columns(coding))
-            yield _positional([*cells.columns, *own])
+            arrays = (column for _, coding in chunks for column in columns(coding))
+            yield _positional([*cells.columns, *arrays])
 
     prefixes = [f"{stem}_" for stem in stems(views)] if len(views) > 1 else [""]
     pairs, dataset = zip(prefixes, views, strict=True), views[0].dataset

@@ -46,7 +46,7 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
                 " ".join(report.notes),
                 "Shares allow for sampling, not for who chose to write.",
             )
-            deck.text([text for own in questions for text in _method(own)], gap=6)
+            deck.text([text for one in questions for text in _method(one)], gap=6)
     deck.save(sink)
 
 
@@ -74,7 +74,9 @@ def _sentiment(deck: Deck, question: Question, shown: Sequence[int]) -> None:
     names = [
         f"{shortened(lines.topics[k].name, 50)} ({by_group.net_tone(lines, k)})" for k in shown
     ]
-    series = {own.label.capitalize(): lines.by_tone[own - 1, list(shown)] for own in TONE_COLOURS}
+    series = {
+        tone.label.capitalize(): lines.by_tone[tone - 1, list(shown)] for tone in TONE_COLOURS
+    }
     deck.stacked(names, series, list(TONE_COLOURS.values()))
 
 
@@ -98,7 +100,7 @@ def _trend(deck: Deck, question: Question, trend: Trend) -> None:
 def _table(deck: Deck, table: Crosstab) -> None:
     lines, (values,), bases = table.lines, table.variables, tables.bases(table)
     by_worth = sorted(
-        table.shown, key=lambda k: (not any(own.above[k] for own in values), -lines.shares[k])
+        table.shown, key=lambda k: (not any(column.above[k] for column in values), -lines.shares[k])
     )
     kept = by_worth[: TABLE_ROWS + 1 - len(bases)]
     shown, pages = [k for k in table.shown if k in kept], tables.in_parts(table, TABLE_COLUMNS)
@@ -121,7 +123,7 @@ def _table(deck: Deck, table: Crosstab) -> None:
         note = f"{table.base_note}{cut} {table.test_note}"
         deck.slide(table.view.question, f"By {values[0].variable}{part}", note)
         columns = page.columns
-        headers = ["", *(f"{own.value}\n{tables.letter(own)}" for own in columns)]
+        headers = ["", *(f"{column.value}\n{tables.letter(column)}" for column in columns)]
         rows = [[Text(header, 11, "#ffffff", True, ACCENT) for header in headers]]
         for name, sizes in tables.bases(table, columns).items():
             cells = [name, *(f"{size:,.0f}" for size in sizes)]
@@ -130,7 +132,7 @@ def _table(deck: Deck, table: Crosstab) -> None:
             name = table.name(k, lambda whole: shortened(whole, 42))
             is_net = lines.about[k].kind == NET
             heading = Text(name, 11, bold=is_net, indent=lines.depth(k))
-            rows.append([heading, *(figure(own, k) for own in columns)])
+            rows.append([heading, *(figure(column, k) for column in columns)])
         deck.table(rows)
 
 
@@ -160,31 +162,34 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
     drawn, named = of_drivers.mapped(found)
     sides = dict(zip(named, of_drivers.label_places(drawn, named), strict=True))
     asked = of_drivers.questions(found)
-    key = (f"{SHAPES[n % len(SHAPES)]} {own}" for n, own in enumerate(asked.values()))
+    key = (f"{SHAPES[n % len(SHAPES)]} {question}" for n, question in enumerate(asked.values()))
     points = {
-        of_drivers.name(found, own): Point(
-            own.share_of_all,
-            own.effect,
-            of_drivers.colour(own),
-            of_drivers.short_name(own, 30) * bool(sides.get(own)),
-            sides.get(own, ""),
-            list(asked).index(own.view.id),
+        of_drivers.name(found, driver): Point(
+            driver.share_of_all,
+            driver.effect,
+            of_drivers.colour(driver),
+            of_drivers.short_name(driver, 30) * bool(sides.get(driver)),
+            sides.get(driver, ""),
+            list(asked).index(driver.view.id),
         )
-        for own in drawn
+        for driver in drawn
     }
     deck.slide(title, "     ".join([found.headline, *key]), note)
     deck.scatter(points, "Share of all respondents who raise it", f"Effect, in {found.unit}")
-    largest = sorted(drawn, key=lambda own: -abs(own.impact))[:BARS]
-    shown = sorted(largest, key=lambda own: own.effect)
+    largest = sorted(drawn, key=lambda driver: -abs(driver.impact))[:BARS]
+    shown = sorted(largest, key=lambda driver: driver.effect)
     subtitle = f"Effect in {found.unit}, with its 95% interval. Grey effects may be chance."
     deck.slide(title, subtitle, note)
     digits = 0 if found.as_nps else 1
     names = [
-        f"{shortened(of_drivers.name(found, own), 60)} "
-        f"({own.low:+.{digits}f} to {own.high:+.{digits}f})"
-        for own in shown
+        f"{shortened(of_drivers.name(found, driver), 60)} "
+        f"({driver.low:+.{digits}f} to {driver.high:+.{digits}f})"
+        for driver in shown
     ]
-    values, colours = np.array([own.effect for own in shown]), list(map(of_drivers.colour, shown))
+    values, colours = (
+        np.array([driver.effect for driver in shown]),
+        list(map(of_drivers.colour, shown)),
+    )
     deck.bars(names, "Effect", values, colours, "+0;-0;0" if found.as_nps else "+0.0;-0.0;0")
 
 

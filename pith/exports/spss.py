@@ -63,11 +63,11 @@ def write(sink: IO[bytes], view: View, others: Sequence[View], scratch: Path) ->
 
     file = _as_it_was(view) if view.dataset.options.format == "sav" else _from_cells(view)
     columns = sheets.text_columns(view, *others)
-    for own, stem in zip(columns, sheets.stems(columns), strict=True):
-        _add_main_topic(file, own, stem)
-        _add_lines(file, own.with_lines(pooled=False), stem)
-        if len(own.columns) > 1 and own.id == own.columns[-1].id:
-            _add_lines(file, own.with_lines(), f"{stem}_any")
+    for column, stem in zip(columns, sheets.stems(columns), strict=True):
+        _add_main_topic(file, column, stem)
+        _add_lines(file, column.with_lines(pooled=False), stem)
+        if len(column.columns) > 1 and column.id == column.columns[-1].id:
+            _add_lines(file, column.with_lines(), f"{stem}_any")
     path = scratch / "codes.sav"  # it writes only to a path
     try:
         pyreadstat.write_sav(pd.DataFrame(file.values), path, row_compress=True, **file.about)
@@ -118,7 +118,7 @@ def _as_it_was(view: View) -> _File:
         "missing_ranges": about.missing_ranges,
         "variable_display_width": about.variable_display_width,
         "variable_measure": about.variable_measure,
-        "variable_format": {n: own for n, own in about.original_variable_types.items() if own},
+        "variable_format": {n: form for n, form in about.original_variable_types.items() if form},
     }
     file.about = {
         kind: {names[name]: value for name, value in given.items()}
@@ -161,7 +161,7 @@ def _variable(view: View, column: Column) -> dict[str, Any]:
 
 def _add_main_topic(file: _File, view: View, stem: str) -> None:
     coding = view.coding
-    placed, names = np.diff(coding.members.indptr) > 0, {own.id: own.name for own in coding.topics}
+    placed, names = np.diff(coding.members.indptr) > 0, {t.id: t.name for t in coding.topics}
     main = np.where(placed, coding.ids[coding.main], np.nan)
     file.add_codes(f"{stem}_topic", f"{_asked(view)}: main topic", main, names)
 

@@ -66,12 +66,12 @@ def pages(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
 
 def in_parts(table: Crosstab, most: int) -> list[Crosstab]:
     """A table of one variable, for a page or a slide that takes only so many columns."""
-    return [replace(table, variables=[list(own)]) for own in pages(table.variables[0], most)]
+    return [replace(table, variables=[list(page)]) for page in pages(table.variables[0], most)]
 
 
 def as_html(table: Crosstab) -> str:
     columns, lines = table.columns, table.lines
-    firsts = {id(own[0]) for own in table.variables}
+    firsts = {id(variable[0]) for variable in table.variables}
 
     def cell(tag: str, column: Across, content: str, *classes: str) -> str:
         classes += ("first",) * (id(column) in firsts)
@@ -86,21 +86,23 @@ def as_html(table: Crosstab) -> str:
 
     corner = '<th class="corner"></th>'
     variables = "".join(
-        f'<th class="first" colspan="{len(own)}" dir="auto">{escape(own[0].variable)}</th>'
-        for own in table.variables
+        f'<th class="first" colspan="{len(variable)}" dir="auto">{escape(variable[0].variable)}</th>'
+        for variable in table.variables
     )
-    values = (cell("th", own, _header(own)) for own in columns)
+    values = (cell("th", column, _header(column)) for column in columns)
     head = f"<tr>{corner}<th></th>{variables}</tr>" * bool(variables)
     head += f"<tr>{corner}{''.join(values)}</tr>"
     body = []
     for name, sizes in bases(table).items():
-        cells = (cell("td", own, f"{size:,.0f}") for own, size in zip(columns, sizes, strict=True))
+        cells = (
+            cell("td", column, f"{size:,.0f}") for column, size in zip(columns, sizes, strict=True)
+        )
         body.append(f'<tr class="base"><th scope="row">{name}</th>{"".join(cells)}</tr>')
     for k in table.shown:
         body.append(
             f'<tr class="{"net" * (lines.about[k].kind == NET)}"><th scope="row" dir="auto" '
             f'style="padding-inline-start:{0.55 + lines.depth(k)}rem">'
-            f"{escape(table.name(k))}</th>{''.join(figure(own, k) for own in columns)}</tr>"
+            f"{escape(table.name(k))}</th>{''.join(figure(column, k) for column in columns)}</tr>"
         )
     return (
         f'<div class="crosstab" tabindex="0"><table><thead>{head}</thead>'
@@ -151,11 +153,11 @@ def _write_head(book: Any, page: Any, table: Crosstab) -> int:
     page.write_string(0, 0, table.view.question, book.add_format({"bold": True, "font_size": 14}))
     page.write_string(1, 0, table.base_note, book.add_format(_NOTE))
     head, start = book.add_format(_HEAD | {"left": 1, "bottom": 1, "valign": "vcenter"}), 2
-    for own in table.variables:
-        if len(own) > 1:
-            page.merge_range(3, start, 3, start + len(own) - 1, "", head)
-        page.write_string(3, start, own[0].variable, head)
-        start += len(own)
+    for variable in table.variables:
+        if len(variable) > 1:
+            page.merge_range(3, start, 3, start + len(variable) - 1, "", head)
+        page.write_string(3, start, variable[0].variable, head)
+        start += len(variable)
     tallest = 1
     for place, column in enumerate(table.columns, 1):
         width = min(
@@ -166,7 +168,9 @@ def _write_head(book: Any, page: Any, table: Crosstab) -> int:
         page.write_string(4, place, column.value, head)
         page.write_string(5, place, letter(column), head)
     page.set_row(4, 15 * tallest + 4)
-    over = (len(textwrap.wrap(own[0].variable, 9 * len(own))) for own in table.variables)
+    over = (
+        len(textwrap.wrap(variable[0].variable, 9 * len(variable))) for variable in table.variables
+    )
     page.set_row(3, 15 * max(over, default=1) + 4)
     page.freeze_panes(6, 2)
     page.repeat_rows(3, 5)
@@ -182,7 +186,7 @@ def _write_lines(book: Any, page: Any, table: Crosstab, row: int) -> int:
     def style(**look: Any) -> Any:
         return book.add_format({**_RULE, **look})
 
-    lines, firsts = table.lines, {id(own[0]) for own in table.variables}
+    lines, firsts = table.lines, {id(variable[0]) for variable in table.variables}
     for k in table.shown:
         bold = lines.about[k].kind == NET
         page.write_string(row, 0, table.name(k), style(top=1, bold=bold, indent=lines.depth(k)))

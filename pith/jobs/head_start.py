@@ -50,5 +50,7 @@ def hand_over(encoder: SentenceEncoder, dataset_id: int, column: int) -> None:
     if not ahead or ahead.cache_name != encoder.cache_name:
         return
 
-    encoder.elsewhere = lambda _, __, blocks: (ahead.embed(own).astype("float16") for own in blocks)
+    encoder.elsewhere = lambda _, __, blocks: (
+        ahead.embed(texts).astype("float16") for texts in blocks
+    )
     encoder.read_elsewhere = lambda _, __, blocks: map(ahead.read_for_another, blocks)

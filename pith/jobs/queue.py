@@ -235,11 +235,11 @@ def queue_variants(
     for recipe in recipes:
         recipe.check()
     columns: dict[str, Any] = {"date_column": view.date_column, "label_column": label_column}
-    first, *columns["further_columns"] = (own.text_column for own in view.columns)
+    first, *columns["further_columns"] = (column.text_column for column in view.columns)
     return [start_training(view.dataset, first, r, **columns) for r in recipes]
 
 
 def _settings(run: runs.RunRecord, model: str) -> dict[str, Any]:
     """A model keeps its settings, but for the switch that would leave it without gates to show."""
-    own = run.info.settings if model == run.info.model else {}
-    return {name: value for name, value in own.items() if name != "gates"}
+    settings = run.info.settings if model == run.info.model else {}
+    return {name: value for name, value in settings.items() if name != "gates"}

@@ -93,7 +93,7 @@ class _Worker:
         report = job and (job.stage, job.fraction, job.seconds_left, len(job.history))
         try:
             # On Windows, a virtual environment's Python is a launcher whose child does the work.
-            family = [own := psutil.Process(self.process.pid), *own.children(recursive=True)]
+            family = [parent := psutil.Process(self.process.pid), *parent.children(recursive=True)]
             cpu_seconds = sum(sum(one.cpu_times()[:4]) for one in family)
         except psutil.NoSuchProcess:
             return False

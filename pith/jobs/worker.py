@@ -82,10 +82,8 @@ def _train(job: tables.Job) -> None:
         from pith.jobs import training  # after the first report
 
     request, texts, recipe = job.request, _texts(job), Recipe.from_json(job.request["recipe"])
-    predictions = [texts.source.columns[position] for position in request.get("coded_columns", ())]
-    earlier = predictions and EarlierCodes.read(
-        predictions, texts.column, texts.text_column, recipe.categories
-    )
+    coded = [texts.source.columns[position] for position in request.get("coded_columns", ())]
+    earlier = coded and EarlierCodes.read(coded, texts.column, texts.text_column, recipe.categories)
     training.train(
         texts,
         recipe,

@@ -109,7 +109,7 @@ def _database() -> Iterator[str]:
     if not path.is_file():
         yield "none yet"
         return
-    for copy in backups.own_copies(path):
+    for copy in backups.automatic_copies(path):
         yield f"{copy.name}, {_megabytes(copy)}: an automatic copy, which you may delete"
     if path.stat().st_size and (found := backups.problems(path)):
         raise InputError(f"Damaged ({found[0]}). Restore a backup with `pith restore`.")

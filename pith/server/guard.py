@@ -88,8 +88,8 @@ def is_from_another_site(request: HTTPConnection) -> bool:
     followed_link = (
         request.headers.get("sec-fetch-dest") == "document" and request.scope.get("method") == "GET"
     )
-    own = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
-    return not own and not followed_link
+    is_same_site = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+    return not is_same_site and not followed_link
 
 
 def is_encrypted(request: HTTPConnection) -> bool:

@@ -54,7 +54,7 @@ def one_use_token() -> str:
 
 def redeem(given: str, request: HTTPConnection) -> bool:
     """Whether a link's token lets this browser in. One for a single use is then spent."""
-    if given in _unused and _is_own_account(request):
+    if given in _unused and _is_owners_account(request):
         _unused.remove(given)
         return True
     return _same(given, token())
@@ -86,7 +86,7 @@ def _same(given: str, right: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), right.encode())
 
 
-def _is_own_account(request: HTTPConnection) -> bool:
+def _is_owners_account(request: HTTPConnection) -> bool:
     """On Linux, whoever watches the list of processes could otherwise be quicker than the browser.
 
     macOS and Windows hand a link to the browser where other accounts do not see it.

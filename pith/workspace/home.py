@@ -100,8 +100,10 @@ def cached(most: int) -> Callable[[Callable[P, Result]], Callable[P, Result]]:
         def look_up(*args: Any, **named: Any) -> Any:
             first = args[0] if args else named[first_name]
             caches = getattr(first, "db", first).caches
-            own = caches.get(function) or caches.setdefault(function, lru_cache(most)(function))
-            return own(*args, **named)
+            remembering = caches.get(function) or caches.setdefault(
+                function, lru_cache(most)(function)
+            )
+            return remembering(*args, **named)
 
         def cache_clear() -> None:
             for db in list(_opened.values()):
@@ -118,8 +120,8 @@ def encoders_folder() -> Path:
 
 
 def encoder_names() -> list[str]:
-    own = sorted(path.parent.name for path in encoders_folder().glob("*/config.json"))
-    return list(dict.fromkeys([ENGLISH, MULTILINGUAL, *own, CORPUS]))
+    added = sorted(path.parent.name for path in encoders_folder().glob("*/config.json"))
+    return list(dict.fromkeys([ENGLISH, MULTILINGUAL, *added, CORPUS]))
 
 
 def word_vector_names() -> list[str]:
@@ -139,8 +141,8 @@ def require_offered(encoder: str | None, word_vectors: str | None) -> None:
 
 def resolve_name(name: str) -> str:
     """The path of what the data folder holds under this name; otherwise the name as it is."""
-    own = encoders_folder() / name
-    return str(own) if Path(name).name == name != ".." and own.exists() else name
+    path = encoders_folder() / name
+    return str(path) if Path(name).name == name != ".." and path.exists() else name
 
 
 def pinned_name(name: str | None) -> str | None:

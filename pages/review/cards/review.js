@@ -81,7 +81,7 @@ class Screen {
     if (isMoved) {
       this.isToning = false;
       this.search = null;
-      this.at = Math.max(data.answers.findIndex((own) => own.row === data.focus.row), 0);
+      this.at = Math.max(data.answers.findIndex((answer) => answer.row === data.focus.row), 0);
     }
     this.draw();
     if (isMoved) this.reveal();
@@ -89,12 +89,12 @@ class Screen {
 
   // A topic is known by its id, or by its name until the server has made it.
   known(topic) {
-    const named = (own) => typeof topic === "string" && own.name.toLowerCase() === topic.toLowerCase();
-    return this.data.topics.find((own) => own.id === topic || named(own))?.id ?? topic;
+    const named = (listed) => typeof topic === "string" && listed.name.toLowerCase() === topic.toLowerCase();
+    return this.data.topics.find((listed) => listed.id === topic || named(listed))?.id ?? topic;
   }
 
   topic(id) {
-    return typeof id === "string" ? { id, name: id, colour: "gray" } : this.data.topics.find((own) => own.id === id);
+    return typeof id === "string" ? { id, name: id, colour: "gray" } : this.data.topics.find((listed) => listed.id === id);
   }
 
   // As it will stand once the steps on their way have been taken.
@@ -103,8 +103,8 @@ class Screen {
     for (const step of this.steps) {
       const at = step.rows?.indexOf(answer.row) ?? -1;
       if (at < 0) continue;
-      const own = (step.tones ?? []).filter(([row]) => row === answer.row);
-      answer.tones = { ...answer.tones, ...Object.fromEntries(own.map(([, id, tone]) => [id, tone])) };
+      const given = (step.tones ?? []).filter(([row]) => row === answer.row);
+      answer.tones = { ...answer.tones, ...Object.fromEntries(given.map(([, id, tone]) => [id, tone])) };
       if (step.kind === "tone") continue;
       const others = answer.topics.filter((id) => id !== this.known(step.topic));
       const topics = { code: step.topics?.[at], tag: [...others, step.topic], untag: others };
@@ -135,7 +135,7 @@ class Screen {
     const { row, topics } = this.answer(place);
     const has = topics.includes(topic);
     if (this.data.topic) return this.send({ kind: has ? "untag" : "tag", rows: [row], topic });
-    const now = has ? topics.filter((own) => own !== topic) : [...topics, topic];
+    const now = has ? topics.filter((id) => id !== topic) : [...topics, topic];
     this.send({ kind: "code", rows: [row], topics: [now] });
   }
 
@@ -160,20 +160,20 @@ class Screen {
   // With the tones on show. In a blind check nothing of Pith's is on show, so nothing is confirmed.
   confirm(answers) {
     const { topic, blind } = this.data;
-    const open = answers.filter((own) => !blind && !own.done && (!topic || own.topics.includes(topic)));
+    const open = answers.filter((answer) => !blind && !answer.done && (!topic || answer.topics.includes(topic)));
     if (!open.length) return;
     const rows = open.map(({ row }) => row);
-    const tones = open.flatMap((own) =>
-      (topic ? [topic] : own.topics).filter((id) => own.tones[id]).map((id) => [own.row, id, own.tones[id]]),
+    const tones = open.flatMap((answer) =>
+      (topic ? [topic] : answer.topics).filter((id) => answer.tones[id]).map((id) => [answer.row, id, answer.tones[id]]),
     );
-    this.send(topic ? { kind: "tag", rows, topic, tones } : { kind: "code", rows, topics: open.map((own) => own.topics), tones });
+    this.send(topic ? { kind: "tag", rows, topic, tones } : { kind: "code", rows, topics: open.map((answer) => answer.topics), tones });
   }
 
   // To the next answer that is open, or else to the next screen.
   onward() {
     const { answers, data } = this;
-    const isOpen = (own) => !own.done && (!data.topic || own.topics.includes(data.topic));
-    const later = answers.findIndex((own, place) => place > this.at && isOpen(own));
+    const isOpen = (answer) => !answer.done && (!data.topic || answer.topics.includes(data.topic));
+    const later = answers.findIndex((answer, place) => place > this.at && isOpen(answer));
     const next = later < 0 ? answers.findIndex(isOpen) : later;
     next < 0 ? this.send({ kind: "next" }) : this.move(next);
   }
@@ -186,7 +186,7 @@ class Screen {
 
   confirmAll() {
     if (this.isWaiting) return;
-    const open = this.answers.findIndex((own) => !own.done);
+    const open = this.answers.findIndex((answer) => !answer.done);
     if (this.data.blind && open >= 0) return this.move(open);
     this.confirm(this.answers);
     this.send({ kind: "next" });
@@ -234,8 +234,8 @@ class Screen {
       s: () => this.startToning(),
       z: () => this.undo(),
     };
-    const onNumber = (own) => (this.isToning ? this.turnTone(this.at, own) : this.toggle(this.at, own));
-    this.offered[this.at]?.slice(0, 9).forEach((own, n) => (actions[n + 1] = () => onNumber(own)));
+    const onNumber = (id) => (this.isToning ? this.turnTone(this.at, id) : this.toggle(this.at, id));
+    this.offered[this.at]?.slice(0, 9).forEach((id, n) => (actions[n + 1] = () => onNumber(id)));
     // By its place on the keyboard, a digit is found on layouts that need Shift for it too.
     const action = actions[/^Digit(\d)$/.exec(event.code)?.[1] ?? pressed];
     if (!action) return;
@@ -267,7 +267,7 @@ class Screen {
     const typed = this.search.input.value.trim().replace(/\s+/g, " ");
     const words = folded(typed).split(" ");
     const name = (id) => folded(this.topic(id).name);
-    const unsaved = this.answers.flatMap((own) => own.topics).filter((id) => typeof id === "string");
+    const unsaved = this.answers.flatMap((answer) => answer.topics).filter((id) => typeof id === "string");
     const others = [...new Set([...unsaved, ...likely])].filter((id) => !topics.includes(id) && this.topic(id));
     const tiers = [
       (id) => name(id) === folded(typed),
@@ -309,7 +309,7 @@ class Screen {
   draw() {
     const { data, answers } = this;
     const isLearning = data.learnsNext && this.steps.some((step) => step.kind === "next");
-    const ahead = answers.filter((own, place) => own.done && !data.answers[place].done).length;
+    const ahead = answers.filter((answer, place) => answer.done && !data.answers[place].done).length;
     this.status.textContent = isLearning ? "Learning from your reviews…" : data.status;
     if (this.isToning) this.status.textContent = "A topic's number changes its sentiment. S ends this.";
     Object.assign(this.progress, { max: Math.max(data.goal, 1), value: data.done + ahead });
@@ -318,7 +318,7 @@ class Screen {
     this.root.setAttribute("aria-busy", this.isWaiting);
     this.root.dataset.unsaved = this.steps.length;
     answers.forEach((answer, place) => {
-      const offered = [...this.offered[place], ...answer.topics].map((own) => this.known(own));
+      const offered = [...this.offered[place], ...answer.topics].map((id) => this.known(id));
       this.offered[place] = [...new Set(offered)].filter((id) => this.topic(id));
       // A card is replaced only if it differs, or a click that is half done would be lost.
       const { topics, tones, done, dismissed } = answer;

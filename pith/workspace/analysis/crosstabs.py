@@ -62,7 +62,7 @@ class Crosstab:
 
     @property
     def columns(self) -> list[Across]:
-        return [self.total, *(column for own in self.variables for column in own)]
+        return [self.total, *(column for variable in self.variables for column in variable)]
 
     def name(self, line: int, shorten: Callable[[str], str] = str) -> str:
         """With a mark if a check has shown its share to be off."""
@@ -100,21 +100,21 @@ class Crosstab:
     def as_rows(self) -> dict[str, list[Any]]:
         """A row for each cell. A net or a kind of non-answer has no topic id."""
         names = "topic name column value count base effective_base share low high higher_than"
-        values, rows = {own.letter: own.value for own in self.columns}, []
-        for own, k in product(self.columns, self.shown):
-            line, tally = self.lines.topics[k], own.tally
+        values, rows = {column.letter: column.value for column in self.columns}, []
+        for column, k in product(self.columns, self.shown):
+            line, tally = self.lines.topics[k], column.tally
             figures = (tally.shares[k], tally.intervals[0][k], tally.intervals[1][k])
             rows.append(
                 (
                     line.id if self.lines.about[k].kind == TOPIC else None,
                     line.name,
-                    own.variable,
-                    own.value if own.variable else "",
+                    column.variable,
+                    column.value if column.variable else "",
                     int(tally.counts[k]),
                     int(tally.bases),
                     float(tally.effective_bases),
                     *map(float, figures),
-                    "|".join(values[letter] for letter in own.above[k]),
+                    "|".join(values[letter] for letter in column.above[k]),
                 )
             )
         return dict(zip(names.split(), map(list, zip(*rows, strict=True)), strict=True))
@@ -134,14 +134,14 @@ def crosstab(
     if not kept.any():
         raise InputError("No row passes this filter. Check its values, or loosen it.")
     base = kept & lines.in_base
-    letters = ("".join(own) for size in count(1) for own in product(ascii_uppercase, repeat=size))
+    letters = ("".join(word) for size in count(1) for word in product(ascii_uppercase, repeat=size))
     grouped = {n: _grouped(view, n, base) for n in (chosen_groups(view) if by is None else by)}
     grouped, variables = {n: table for n, table in grouped.items() if table.labels}, []
     if mask:
         grouped = {n: replace(t, labels=list(map(_masked, t.labels))) for n, t in grouped.items()}
     for position, table in grouped.items():
-        own = ["" if n == table.blank else next(letters) for n in range(len(table.labels))]
-        variables.append(_across(view, headings[position].label, table, own))
+        marks = ["" if n == table.blank else next(letters) for n in range(len(table.labels))]
+        variables.append(_across(view, headings[position].label, table, marks))
     total = Tally.of(lines.members, base, lines.basis.weights)
     said = "; ".join(
         f"{headings[position].label} is {' or '.join(v or groups.BLANK for v in values)}"

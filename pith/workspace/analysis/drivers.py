@@ -77,10 +77,10 @@ class Drivers:
         """A net has no topic id."""
         figures = ("share", "effect", "low", "high", "impact", "share_of_all")
         return {
-            "question": [own.view.question for own in self.found],
-            "topic": [own.topic.id if own.kind == TOPIC else None for own in self.found],
-            "name": [own.topic.name for own in self.found],
-            **{name: [getattr(own, name) for own in self.found] for name in figures},
+            "question": [driver.view.question for driver in self.found],
+            "topic": [driver.topic.id if driver.kind == TOPIC else None for driver in self.found],
+            "name": [driver.topic.name for driver in self.found],
+            **{name: [getattr(driver, name) for driver in self.found] for name in figures},
         }
 
 
@@ -122,7 +122,9 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
     each = known * (1.0 if weights is None else weights)
 
     def regress(asked: Mapping[View, list[int]]) -> tuple[list[Driver], drivers.Effects]:
-        blocks = [sparse.hstack([_own_rows(v.lines, k) for k in asked[v]], "csr") for v in asked]
+        blocks = [
+            sparse.hstack([_remaining_rows(v.lines, k) for k in asked[v]], "csr") for v in asked
+        ]
         fitted, members = drivers.effects(blocks, scores, weights), sparse.hstack(blocks, "csr")
         terms = ((view, k) for view, lines in asked.items() for k in lines)
         shares = each @ members / each.sum()
@@ -132,15 +134,17 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
 
     found, fitted = regress({view: view.lines.of_kind(TOPIC, TONE) for view in views})
     # Beside its praise and its blame, a topic's own term is only the rest, and is not reported.
-    found = [own for own in found if own.kind == TONE or not own.view.lines.of_kind(TONE)]
+    found = [
+        driver for driver in found if driver.kind == TONE or not driver.view.lines.of_kind(TONE)
+    ]
     if any(view.lines.of_kind(NET) for view in views):
         whole = [view.set_up(by_sentiment=False) for view in views]
         outermost = {
             v: [k for k in v.lines.of_kind(TOPIC, NET) if not v.lines.depth(k)] for v in whole
         }
-        found += [own for own in regress(outermost)[0] if own.kind == NET]
+        found += [driver for driver in regress(outermost)[0] if driver.kind == NET]
     mean = np.average(scores[known], weights=None if weights is None else weights[known])
-    found.sort(key=lambda own: np.nan_to_num(own.impact, nan=np.inf))
+    found.sort(key=lambda driver: np.nan_to_num(driver.impact, nan=np.inf))
     notes = _note(views[0], fitted, int(known.sum())), unread, comparisons.weight_note(views[0])
     note = " ".join(filter(None, notes))
     if any(view.lines.of_kind(TONE) and view.taught_judge().is_guided for view in views):
@@ -148,7 +152,7 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
     return Drivers(label, as_nps, float(mean), found, note)
 
 
-def _own_rows(lines: Lines, column: int) -> sparse.csr_array:
+def _remaining_rows(lines: Lines, column: int) -> sparse.csr_array:
     """Without those that have a line of their own by sentiment."""
     toned = [k for k in lines.of_kind(TONE) if lines.about[k].parent == column]
     return sparse.csr_array(lines.members[:, [column]] - lines.under_any(toned))

@@ -27,9 +27,11 @@ class Quote(NamedTuple):
 
 def of(view: View, column: int, count: int, quoted: Set[str] = frozenset()) -> list[Quote]:
     """The columns of a pooled question take turns. Texts already `quoted` give way to others."""
-    each = (_of_column(own, column, count + len(quoted)) for own in view.counted_columns)
+    each = (_of_column(counted, column, count + len(quoted)) for counted in view.counted_columns)
     found = {quote.text: quote for quote in chain(*zip_longest(*each)) if quote}
-    return sorted(found.values(), key=lambda own: own.text in quoted and not own.is_pinned)[:count]
+    return sorted(found.values(), key=lambda quote: quote.text in quoted and not quote.is_pinned)[
+        :count
+    ]
 
 
 def _of_column(view: View, column: int, count: int) -> list[Quote]:
@@ -37,7 +39,7 @@ def _of_column(view: View, column: int, count: int) -> list[Quote]:
     rows, tones, found = _rows(view, column, count, pinned), view.coding.tones, []
     for row, text in zip(rows.tolist(), view.readable(rows), strict=True):
         mentions = view.coding.mentions.within(view.predictions, row)
-        at = next((own.start for own in mentions if own.column == column), 0)
+        at = next((m.start for m in mentions if m.column == column), 0)
         values = (_attribute(view, position, row) for position in view.setup.beside_quotes)
         tone = "" if tones is None else Tone(tones[row, column]).label.capitalize()
         parts = quotes.excerpt(text, at), " · ".join(filter(None, [tone, *values]))

@@ -214,10 +214,10 @@ def _parsed(db: Database, run_id: int) -> dict[int, e.Edit]:
 def _refuse_clash(change: e.Edit, seen: Codebook, now: Codebook, next_id: int) -> None:
     added = now.beyond(seen.ids)
     meanwhile = (*seen.beyond(now.ids), *added)
-    own = change.subjects() if meanwhile else set()
+    subjects = change.subjects() if meanwhile else set()
     # The reviews that come with a new topic know it by the id that was free.
     is_overtaken = isinstance(change, e.Create) and change.first_id < next_id
-    if is_overtaken or change in added or any(own & m.subjects() for m in meanwhile):
+    if is_overtaken or change in added or any(subjects & m.subjects() for m in meanwhile):
         raise InputError(
             "That has just been changed in another tab, so your edit was not applied. "
             "Look at it as it is now, and make the edit again if you still want it."
@@ -235,7 +235,9 @@ def _step(seen: Codebook, *, back: bool) -> str:
         stepped = stored.step(session, row, back=back)
         if stepped is None:
             raise InputError(f"There is nothing to {'undo' if back else 'redo'}.")
-        return next(_in_words(own) for own in stored.changes(session, row) if stepped in own)
+        return next(
+            _in_words(change) for change in stored.changes(session, row) if stepped in change
+        )
 
 
 def judge(run_id: int) -> bytes | None:

@@ -65,7 +65,7 @@ def split(view: View, column: int, count: int) -> tuple[e.Split, list[np.ndarray
     after = view.after(edit)
     columns = np.flatnonzero(np.isin(after.ids, edit.new_ids()))
     rows = [after.rows_of(int(piece)) for piece in columns]
-    return edit, [_closest_first(view, own, [c]) for own, c in zip(rows, centres, strict=True)]
+    return edit, [_closest_first(view, piece, [c]) for piece, c in zip(rows, centres, strict=True)]
 
 
 @cached(16)
@@ -82,8 +82,8 @@ def new_topic(
     stand_in = as_vector(view.coding.topics[0].centre)
     edit = e.Add(f"New topic {_next_id(view)}", stand_in, rule, _next_id(view))
     spans, columns = evidence(view.predictions, after := view.after(edit))
-    own = spans[columns == len(after.topics) - 1][: suggestions.MOST_TEXTS]
-    centre = unit(view.predictions.span_vectors(own)).sum(axis=0) + vectors.sum(axis=0)
+    taken = spans[columns == len(after.topics) - 1][: suggestions.MOST_TEXTS]
+    centre = unit(view.predictions.span_vectors(taken)).sum(axis=0) + vectors.sum(axis=0)
     return _tried(view, replace(edit, centre=as_vector(centre)), after)
 
 
@@ -140,7 +140,7 @@ def _names(view: View, groups: list[Cluster]) -> list[str]:
     spans = [group.spans[:: 1 + len(group.spans) // NAMING_TEXTS] for group in groups]
     return name_topics(
         view.span_texts(np.concatenate(spans)),
-        np.repeat(np.arange(len(groups)), [len(own) for own in spans]),
+        np.repeat(np.arange(len(groups)), [len(sample) for sample in spans]),
         np.stack([group.centre for group in groups]),
         view.run.info.preprocessing,
         lambda phrases: resident.embed(view.run_id, phrases),

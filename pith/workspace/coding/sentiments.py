@@ -52,9 +52,9 @@ def work_out(
     """Store the cues of a question's columns, and a judge if the run has none. Returns the view
     with them.
     """
-    columns = [own for own in view.columns if not own.judge]
-    for step, own in enumerate(columns):
-        _store_cues(own, Slice(progress, step, len(columns)))
+    columns = [column for column in view.columns if not column.judge]
+    for step, column in enumerate(columns):
+        _store_cues(column, Slice(progress, step, len(columns)))
     if not (judge := codebooks.judge(view.run_id)):
         seen, scores = _sample(view, view.setup.guide)
         first = _first_judge(view, progress, device)
@@ -63,8 +63,8 @@ def work_out(
     with view.db.write() as session:
         codebook = stored_runs.codebook_of(session, view.run_id)
         codebook.judge = judge = codebook.judge or judge  # another process may have been first
-        for own in columns:
-            codings.publish_cues(session, own.id)
+        for column in columns:
+            codings.publish_cues(session, column.id)
         if on_saved:
             on_saved(session, view.id)
     return replace(view, judge=judge)

@@ -158,7 +158,7 @@ def set_kinds(dataset_id: int, kinds: Mapping[int, str]) -> None:
 def _profile_stored(dataset_id: int, kinds: Mapping[int, str]) -> list[Column]:
     """Those with `kinds`, or without any those that are still unknown. Returns all."""
     row = stored.get(database(), dataset_id)
-    columns = [Column(**own) for own in row.columns]
+    columns = [Column(**column) for column in row.columns]
     if due := [c for c in columns if c.position in kinds or (c.kind == UNKNOWN and not kinds)]:
         names, variables = (
             [c.name for c in columns],
@@ -168,7 +168,7 @@ def _profile_stored(dataset_id: int, kinds: Mapping[int, str]) -> list[Column]:
         found = [profile(table, c.position, c.label, kinds.get(c.position)) for c in due]
         changed = {column.position: asdict(column) for column in found}
         described = stored.update_columns(database(), dataset_id, changed, in_use=bool(kinds))
-        return [Column(**own) for own in described]
+        return [Column(**column) for column in described]
     return columns
 
 

@@ -90,7 +90,7 @@ def for_new_coding(
 
 def _carried(setup: Setup, earlier_id: int, later_id: int, note: Callable[[str], None]) -> Setup:
     """With each column found by its name in a later file, or else dropped."""
-    earlier, later = (datasets.get(own).headings for own in (earlier_id, later_id))
+    earlier, later = (datasets.get(dataset_id).headings for dataset_id in (earlier_id, later_id))
     places = {column.label: column.position for column in later}
     moved: dict[int | None, int] = {
         c.position: places[c.label] for c in earlier if c.label in places
@@ -118,7 +118,9 @@ def _carried(setup: Setup, earlier_id: int, later_id: int, note: Callable[[str],
         weight=weight,
         score=moved.get(setup.score),
         groups=setup.groups and each(setup.groups),
-        combined=tuple((moved[place], own) for place, own in setup.combined if place in moved),
+        combined=tuple(
+            (moved[place], values) for place, values in setup.combined if place in moved
+        ),
         beside_quotes=each(setup.beside_quotes),
     )
 

@@ -54,8 +54,8 @@ class Upload:
 
     def column(self, position: int) -> Column:
         if position not in self._profiled:
-            own = (position, self.labels[position], self.kinds.get(position))
-            self._profiled[position] = profile(self.table, *own)
+            heading = (position, self.labels[position], self.kinds.get(position))
+            self._profiled[position] = profile(self.table, *heading)
         return self._profiled[position]
 
     @property
@@ -79,7 +79,7 @@ class Upload:
         return default_date_column(list(map(self.column, sorted(candidates))))
 
     def find(self, spec: str) -> int:
-        return find_column(self.table.names, spec, [own.name for own in self.table.variables])
+        return find_column(self.table.names, spec, [v.name for v in self.table.variables])
 
     def asking(self, question: str, variable: str = "") -> int:
         """As `matching_column`, without a look at any other column if one bears this very name."""

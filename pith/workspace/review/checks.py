@@ -79,8 +79,8 @@ class Accuracy:
     @property
     def to_work_on(self) -> list[TopicAccuracy]:
         """Those with the most mistakes."""
-        ranked = sorted(self.topics, key=lambda own: -own.wrong - own.missed)[:MOST_TO_WORK_ON]
-        return [own for own in ranked if own.wrong + own.missed >= FEWEST_MISTAKES]
+        ranked = sorted(self.topics, key=lambda t: -t.wrong - t.missed)[:MOST_TO_WORK_ON]
+        return [t for t in ranked if t.wrong + t.missed >= FEWEST_MISTAKES]
 
     @property
     def verdict(self) -> str:
@@ -124,8 +124,8 @@ def off_shares(view: View) -> dict[int, TopicAccuracy]:
     for column in view.counted_columns:
         found = measured(column)
         for checked in found.topics if found else ():
-            predictions = column.coding.shares[column.coding.column(checked.topic.id)]
-            if abs(predictions - checked.share) > max(checked.margin, LEAST_OFF):
+            as_coded = column.coding.shares[column.coding.column(checked.topic.id)]
+            if abs(as_coded - checked.share) > max(checked.margin, LEAST_OFF):
                 off[checked.topic.id] = checked
     return off
 
@@ -149,7 +149,7 @@ def as_json(view: View) -> dict[str, Any]:
         return None if np.isnan(value) else round(float(value), 4)
 
     found, names = measured(view), ("precision", "recall", "share", "low", "high")
-    by_id = {own.topic.id: own for own in found.topics} if found else {}
+    by_id = {t.topic.id: t for t in found.topics} if found else {}
     f1 = map(number, found.f1) if found else [None] * 3
     return {
         "checked": found.checked if found else _latest(view)[1],
@@ -197,9 +197,9 @@ def under_way(view: View) -> tuple[np.ndarray, int]:
 def _latest(view: View) -> tuple[e.Draw | None, int]:
     """This file's latest check that has come far enough, or else its largest; and its answers."""
     edits = view.codebook.edits
-    sizes = {own: len(_coded_by(*edits[own.since :]) & {*own.texts}) for own in _draws(view)}
-    needed = {own: max(min(len({*own.texts}), ENOUGH), FEWEST) for own in sizes}
-    enough = (own for own, size in sizes.items() if size >= needed[own])
+    sizes = {d: len(_coded_by(*edits[d.since :]) & {*d.texts}) for d in _draws(view)}
+    needed = {d: max(min(len({*d.texts}), ENOUGH), FEWEST) for d in sizes}
+    enough = (d for d, size in sizes.items() if size >= needed[d])
     drawn = next(enough, None) or max(sizes, key=sizes.__getitem__, default=None)
     return drawn, sizes[drawn] if drawn else 0
 
@@ -218,9 +218,9 @@ def measured(view: View) -> Accuracy | None:
     unasked = {
         k for n in range(verdicts[0], end) if n + 1 not in verdicts for k in edits[n].new_ids()
     }
-    grown = {own.topic for own in edits[end:] if isinstance(own, e.Merge)}
+    grown = {edit.topic for edit in edits[end:] if isinstance(edit, e.Merge)}
     now = {t.id: t for t in view.coding.topics if t.id not in unasked | grown}
-    topics = [replace(own, topic=now[own.topic.id]) for own in found.topics if own.topic.id in now]
+    topics = [replace(t, topic=now[t.topic.id]) for t in found.topics if t.topic.id in now]
     others = [edit for edit in edits[drawn.since :] if not isinstance(edit, e.Learn)]
     changed = _changed(scored, view.coding)
     if view.judge:
@@ -242,7 +242,7 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     rows = _rows_of(view, [text for text in drawn.texts[:end] if text in done])
     # A rule or a learning may since have given these rows a topic that is newer than their review.
     asked = reviewed.unasked[rows].toarray() == 0
-    given, truth = ((own.members[rows].toarray() > 0) & asked for own in (scored, reviewed))
+    given, truth = ((coding.members[rows].toarray() > 0) & asked for coding in (scored, reviewed))
 
     counted = replace(scored, basis=view.basis)
     weights = np.ones(len(scored.main)) if counted.basis.weights is None else counted.basis.weights
@@ -251,14 +251,16 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     text = np.unique(view.predictions.hashes, return_inverse=True)[1]
     each = (np.bincount(text, weights) / np.bincount(text))[text[rows]]
 
-    read, unread = (np.flatnonzero(scored.answered & own) for own in (scored.read, ~scored.read))
+    read, unread = (
+        np.flatnonzero(scored.answered & which) for which in (scored.read, ~scored.read)
+    )
     repeats = np.setdiff1d(read, choosing.distinct(view.predictions.hashes, read)[0])
     sure = proportion((weights[repeats] @ scored.members[repeats]).sum(), weights[unread].sum())
     shares, margins = _corrected_shares(counted, weights, rows, each, truth, unread)
-    tallies = (own.sum(axis=0) for own in (given & truth, given & ~truth, truth & ~given))
+    tallies = (cells.sum(axis=0) for cells in (given & truth, given & ~truth, truth & ~given))
     rates = (proportion(each @ (given & truth), each @ side) for side in (given, truth))
     columns = (column.tolist() for column in (*tallies, *rates, *shares, margins))
-    topics = [TopicAccuracy(*own) for own in zip(scored.topics, *columns, strict=True)]
+    topics = [TopicAccuracy(*figures) for figures in zip(scored.topics, *columns, strict=True)]
     f1, of_sample = (accuracy.f1(given, truth, known, each) for known in (float(sure), 0))
     return Accuracy(len(np.unique(rows)), f1, float(of_sample.value), topics), scored
 
@@ -295,8 +297,8 @@ def _corrected_shares(
 ) -> tuple[Estimate, np.ndarray]:
     """`weights` are those of all the rows, and `of_rows` those of the sample."""
     both, drawn = (scored.members, scored.chances), of_rows[:, None]
-    predicted = np.stack([own[rows].toarray() * drawn for own in both], axis=-1)
-    means = np.stack([weights[unread] @ own[unread] / len(unread) for own in both], axis=-1)
+    predicted = np.stack([matrix[rows].toarray() * drawn for matrix in both], axis=-1)
+    means = np.stack([weights[unread] @ matrix[unread] / len(unread) for matrix in both], axis=-1)
     counts, effective = scored.shares * scored.base, float(scored.tally.effective_bases)
     return accuracy.corrected_shares(
         truth * drawn, predicted, means, len(unread), counts, scored.base, effective
@@ -316,8 +318,8 @@ def _file_hash(view: View) -> int:
 
 def _coded_by(*edits: e.Edit) -> set[int]:
     """The texts that these edits gave all their topics."""
-    whole = (own for own in edits if isinstance(own, e.Manual))
-    return {text for own in whole if getattr(own, "how", "move") == "move" for text in own.texts}
+    whole = (edit for edit in edits if isinstance(edit, e.Manual))
+    return {text for edit in whole if getattr(edit, "how", "move") == "move" for text in edit.texts}
 
 
 def _only_check(drawn: e.Draw, edits: Sequence[e.Edit]) -> bool:
@@ -329,9 +331,9 @@ def _only_check(drawn: e.Draw, edits: Sequence[e.Edit]) -> bool:
 def _same_topics(edits: Sequence[e.Edit]) -> list[e.Edit]:
     """What gives a coding the topics that these edits do, without bettering it."""
     return [
-        e.Create(own.name, own.centre, own.first_id) if isinstance(own, e.Add) else own
-        for own in edits
-        if isinstance(own, _LABELS | _REGROUPINGS | e.Add)
+        e.Create(edit.name, edit.centre, edit.first_id) if isinstance(edit, e.Add) else edit
+        for edit in edits
+        if isinstance(edit, _LABELS | _REGROUPINGS | e.Add)
     ]
 
 
@@ -349,8 +351,10 @@ def _changed(then: Coding, now: Coding) -> float:
     rows, width = np.flatnonzero(now.answered & ~now.read), max(*then.ids, *now.ids) + 1
 
     def by_id(coding: Coding) -> sparse.csr_array:
-        own = coding.members[rows]
-        return sparse.csr_array((own.data, coding.ids[own.indices], own.indptr), (len(rows), width))
+        members = coding.members[rows]
+        return sparse.csr_array(
+            (members.data, coding.ids[members.indices], members.indptr), (len(rows), width)
+        )
 
     differs = abs(by_id(then) - by_id(now)).sum(axis=1)
     return int(np.count_nonzero(differs)) / max(len(rows), 1)

@@ -42,7 +42,7 @@ def save(view: View, rows: np.ndarray, target: Path, *, blind: bool = False) -> 
     if view.has_sentiment and not blind:
         shown = reviews.tones_shown(view, rows)
         each = ((shown[row, topics[k].id] for k in members[[row]].indices) for row in rows.tolist())
-        tones = [code_cells.JOIN.join(Tone(tone).label for tone in own) for own in each]
+        tones = [code_cells.JOIN.join(Tone(tone).label for tone in of_row) for of_row in each]
         columns["suggested_sentiments"] = tones
     if view.has_sentiment:
         columns[SENTIMENTS] = empty
@@ -84,10 +84,12 @@ def take_back(view: View, source: Path | bytes, name: str, note: Callable[[str],
         row: [later[k] for k in members[[row]].indices.tolist() if k in later] for row in verdicts
     }
     edits = reviews.review(view, {row: [*verdicts[row], *kept[row]] for row in verdicts})
-    if tones := {(row, own): tone for (row, own), tone in tones.items() if row in verdicts}:
+    if tones := {(row, topic): tone for (row, topic), tone in tones.items() if row in verdicts}:
         view = view if view.judge else sentiments.work_out(view)
         ids = {topic.name: topic.id for topic in view.after(*edits).topics}
-        edits += reviews.toned(view, {(row, ids[own]): tone for (row, own), tone in tones.items()})
+        edits += reviews.toned(
+            view, {(row, ids[topic]): tone for (row, topic), tone in tones.items()}
+        )
     summary = codebooks.commit(view.codebook, edits)
     note_new_topics(code_cells.names_in(verdicts), _names(view), note)
     return summary
@@ -103,9 +105,13 @@ def _read(
     """The codes; each coded row's cell of sentiments; and the topics that came after the file."""
     table = read_table(source, name, ReadOptions(header_rows=1))
     found = dict(
-        zip((own.strip().casefold() for own in table.names), table.cells.columns, strict=True)
+        zip(
+            (heading.strip().casefold() for heading in table.names),
+            table.cells.columns,
+            strict=True,
+        )
     )
-    if missing := [own for own in ("row", "codes") if own not in found]:
+    if missing := [heading for heading in ("row", "codes") if heading not in found]:
         raise InputError(
             f"{name} has no column “{missing[0]}”. A review file has the columns row, text and "
             "codes, as `pith review --next` or `--check` writes them."
@@ -127,7 +133,7 @@ def _read(
         return said, [], _later_topics(view, found)
     toned = found[SENTIMENTS].to_pylist()
     if idle := sum(
-        bool(own.strip() and not codes.strip()) for own, codes in zip(toned, cells, strict=True)
+        bool(tone.strip() and not codes.strip()) for tone, codes in zip(toned, cells, strict=True)
     ):
         note(f"The sentiments of {count(idle, 'row')} without codes were left out.")
     tones = list(zip(rows.tolist(), (toned[line] for line in lines), strict=True))
@@ -143,7 +149,9 @@ def _later_topics(view: View, columns: Mapping[str, pa.ChunkedArray]) -> dict[in
     cells = (*columns[SUGGESTED].to_pylist(), *columns["codes"].to_pylist())
     named = {piece for cell in cells for piece in _pieces(code_cells.unguarded(cell))}
     topics = enumerate(view.coding.topics)
-    return {k: own.id for k, own in topics if not own.sources and not _pieces(own.name) & named}
+    return {
+        k: topic.id for k, topic in topics if not topic.sources and not _pieces(topic.name) & named
+    }
 
 
 def _tones(said: Said, cells: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Tone]:
@@ -166,8 +174,8 @@ def agreed(said: Said, hashes: np.ndarray, status: np.ndarray, note: Callable[[s
     """One verdict for each text. `hashes` and `status` are those of the rows in `said`."""
     filled = {
         row: text
-        for row, text, own in zip(said, hashes.tolist(), status, strict=True)
-        if own != Status.BLANK
+        for row, text, state in zip(said, hashes.tolist(), status, strict=True)
+        if state != Status.BLANK
     }
     if not filled:
         raise InputError("No row that has codes has a text, so there is nothing to learn from.")
@@ -187,7 +195,9 @@ def note_new_topics(
 ) -> None:
     def named(name: str) -> str:
         like = get_close_matches(name, known, 1, ALIKE)
-        return f"“{name}”" + "".join(f" (a slip for “{own}”? Then merge the two)" for own in like)
+        return f"“{name}”" + "".join(
+            f" (a slip for “{other}”? Then merge the two)" for other in like
+        )
 
     if new := [named(name) for name in names if name not in known]:
         note(f"Made {count(len(new), 'new topic')} from the codes: {listing(new, len(new))}.")
@@ -212,7 +222,7 @@ def _check_texts(
         return code_cells.unguarded(text).split()
 
     pairs = zip(rows.tolist(), view.readable(rows), texts, strict=True)
-    changed = {row + 1: theirs for row, own, theirs in pairs if plain(own) != plain(theirs)}
+    changed = {row + 1: theirs for row, ours, theirs in pairs if plain(ours) != plain(theirs)}
     clean, others = view.run.info.preprocessing.clean, sorted(changed)
     cleaned = [clean(code_cells.unguarded(changed[row])) for row in others]
     is_known = np.isin(
@@ -237,14 +247,14 @@ def _check_run(view: View, columns: Mapping[str, pa.ChunkedArray], name: str) ->
     """Two runs on one file have the same rows and texts. The names that Pith wrote tell them
     apart; those among the codes may be the reviewer's own.
     """
-    listed = (columns[own] for own in (SUGGESTED, CHOICES) if own in columns)
+    listed = (columns[heading] for heading in (SUGGESTED, CHOICES) if heading in columns)
     cells = {cell for column in listed for cell in column.to_pylist()}
     pieces = {piece for cell in cells for piece in _pieces(code_cells.unguarded(cell))}
     pieces.discard(code_cells.NO_TOPIC)
     if not (strange := pieces - _all_names(view)):
         return
-    others = (own for own in views.listed() if own.dataset_id == view.dataset_id)
-    source = next((own.run_id for own in others if pieces <= _all_names(own)), None)
+    others = (other for other in views.listed() if other.dataset_id == view.dataset_id)
+    source = next((other.run_id for other in others if pieces <= _all_names(other)), None)
     if source or 2 * len(strange) > len(pieces):  # a few may be of edits that were undone
         raise InputError(
             f"{name} was made from {f'run {source}' if source else 'another run'}: it has topics "

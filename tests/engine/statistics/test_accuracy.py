@@ -19,7 +19,7 @@ def test_f1_is_scikit_learns_and_counts_rows_that_are_known_to_be_right():
     truth, chances = miscoded(200)
     given = chances > 0.5
     assert f1(given, truth).value == pytest.approx(f1_score(truth, given, average="micro"))
-    both = (np.vstack([own, truth[:50]]) for own in (truth, given))
+    both = (np.vstack([side, truth[:50]]) for side in (truth, given))
     expected = f1_score(*both, average="micro")
     assert f1(given, truth, truth[:50].sum() / 200).value == pytest.approx(expected)
 
@@ -39,9 +39,11 @@ def test_intervals_cover_the_truth_and_correcting_beats_counting_and_the_sample(
     for _ in range(500):
         rows = random.choice(len(truth), size, replace=False)
         agreement = f1(given[rows], truth[rows])
-        own = corrected_shares(truth[rows], both[rows], *rest)[0]
-        misses = (np.abs(estimate - shares).mean() for estimate in (own.value, truth[rows].mean(0)))
-        held = (own.low <= shares) & (shares <= own.high)
+        adjusted = corrected_shares(truth[rows], both[rows], *rest)[0]
+        misses = (
+            np.abs(estimate - shares).mean() for estimate in (adjusted.value, truth[rows].mean(0))
+        )
+        held = (adjusted.low <= shares) & (shares <= adjusted.high)
         found.append((*misses, agreement.low <= whole <= agreement.high, *held))
     corrected, alone, *covered = np.mean(found, axis=0)
     assert min(covered) >= 0.92

@@ -73,13 +73,15 @@ def test_means_intervals_and_tests_agree_with_scipy():
     inside = members.toarray()[:, 0] > 0
     numbers = 1e9 + random.normal(0.6 * inside, 1 + inside)
     numbers[::7] = np.nan
-    own, rest = (numbers[side & ~np.isnan(numbers)] - 1e9 for side in (inside, ~inside))
+    within, rest = (numbers[side & ~np.isnan(numbers)] - 1e9 for side in (inside, ~inside))
     found = topic_means(members, numbers)
     ends = found.means[0] - 1e9 + np.array([-1, 1]) * found.margins[0]
-    assert ends == pytest.approx(tuple(stats.ttest_1samp(own, 0).confidence_interval()), abs=1e-5)
-    tests = [stats.ttest_ind(own, rest, equal_var=equal).pvalue for equal in (True, False)]
+    assert ends == pytest.approx(
+        tuple(stats.ttest_1samp(within, 0).confidence_interval()), abs=1e-5
+    )
+    tests = [stats.ttest_ind(within, rest, equal_var=equal).pvalue for equal in (True, False)]
     assert found.p_values[0] == pytest.approx(max(tests), rel=1e-4)
-    assert (found.bases[0], found.differences[0]) == (len(own), 1)
+    assert (found.bases[0], found.differences[0]) == (len(within), 1)
 
 
 def test_a_constant_and_a_topic_of_all_rows_give_no_difference():

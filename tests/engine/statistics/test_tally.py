@@ -22,11 +22,11 @@ def test_weighted_shares_and_kish_bases_agree_with_numpy(seed):
     under, group, weights = survey(seed)
     tally = Tally.by_group(sparse.csr_array(under), group, 2, weights)
     for number in range(2):
-        own, rows = tally.group(number), group == number
-        np.testing.assert_allclose(own.shares, np.average(under[rows], 0, weights[rows]))
+        cell, rows = tally.group(number), group == number
+        np.testing.assert_allclose(cell.shares, np.average(under[rows], 0, weights[rows]))
         design_effect = 1 + stats.variation(weights[rows]) ** 2
-        np.testing.assert_allclose(own.effective_bases, rows.sum() / design_effect)
-        assert (own.counts.tolist(), own.bases) == (under[rows].sum(0).tolist(), rows.sum())
+        np.testing.assert_allclose(cell.effective_bases, rows.sum() / design_effect)
+        assert (cell.counts.tolist(), cell.bases) == (under[rows].sum(0).tolist(), rows.sum())
     whole = Tally.of(sparse.csr_array(under), group != NONE, weights)
     np.testing.assert_allclose(tally.pooled().shares, whole.shares)
 
@@ -46,7 +46,7 @@ def test_equal_weights_change_nothing(seed, weight):
 def test_unequal_weights_widen_an_interval():
     under = sparse.csr_array(np.tile([[True], [True], [False], [False]], (50, 1)))
     weights = np.tile([1.0, 4.0], 100)
-    plain, weighted = (Tally.of(under, np.ones(200, bool), own) for own in (None, weights))
+    plain, weighted = (Tally.of(under, np.ones(200, bool), each) for each in (None, weights))
     assert plain.shares == weighted.shares == 0.5
     assert weighted.intervals[0] < plain.intervals[0] < plain.intervals[1] < weighted.intervals[1]
 

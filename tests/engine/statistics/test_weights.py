@@ -21,13 +21,13 @@ def test_a_weighted_mean_has_the_interval_of_its_effective_base():
     random = np.random.default_rng(0)
     members, scores = topics(random, 400, [0.3]), random.normal(5, 2, 400)
     weights = random.lognormal(7, 0.6, 400)
-    found, own = groups.topic_means(members, scores, weights), members.toarray()[:, 0] > 0
-    w = weights[own]
-    reference = DescrStatsW(scores[own], w * w.sum() / np.square(w).sum())
+    found, is_under = groups.topic_means(members, scores, weights), members.toarray()[:, 0] > 0
+    w = weights[is_under]
+    reference = DescrStatsW(scores[is_under], w * w.sum() / np.square(w).sum())
     interval = found.means[0] + np.array([-1, 1]) * found.margins[0]
     assert interval == pytest.approx(reference.tconfint_mean())
     assert (found.bases[0], found.overall) == (
-        own.sum(),
+        is_under.sum(),
         pytest.approx(scores @ weights / weights.sum()),
     )
 

@@ -141,8 +141,8 @@ def test_words_are_located_where_lower_case_changes_the_length():
 
 def test_the_slider_trades_common_phrases_for_distinctive_ones():
     english = Preprocessing()
-    own = ["bank account"] * 5 + ["frozen card", "frozen cards"] * 3
-    found, elsewhere = Passages(own, english).phrases(), ["my Bank account"] * 50
+    texts = ["bank account"] * 5 + ["frozen card", "frozen cards"] * 3
+    found, elsewhere = Passages(texts, english).phrases(), ["my Bank account"] * 50
 
     def ranked(power):
         return [text for text, _ in rank_phrases(found, elsewhere, 1, english, power, 5)]
@@ -157,7 +157,7 @@ def test_a_word_that_stands_in_most_topics_alike_is_no_top_word_in_any_language(
     counts = np.column_stack([np.ones(40), topic < 2, *(topic == k for k in range(1, 4))])
     members = sparse.csr_array(np.eye(4)[topic])
     ranked = top_words(sparse.csr_array(counts), members)
-    assert [sorted(word for word, _ in own) for own in ranked] == [[1], [1, 2], [3], [4]]
+    assert [sorted(word for word, _ in top) for top in ranked] == [[1], [1, 2], [3], [4]]
 
     texts = [f"zibo {word}" for word in ("lumo", "vaka", "teri") for _ in range(5)]
     names = name_topics(
@@ -165,7 +165,7 @@ def test_a_word_that_stands_in_most_topics_alike_is_no_top_word_in_any_language(
         np.repeat(np.arange(3), 5),
         np.eye(3),
         Preprocessing(),
-        lambda own: np.zeros((len(own), 3)),
+        lambda texts: np.zeros((len(texts), 3)),
     )
     assert names == ["lumo", "vaka", "teri"]
 

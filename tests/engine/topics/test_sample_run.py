@@ -43,8 +43,8 @@ def test_centroids_lie_among_their_words_in_the_model_and_on_the_map(coder, cell
     words = coding_words(run, coded, apply_codebook(run, coded, [], None), None)
     owner = {}
     for rank in range(len(words[0])):
-        for topic, own in enumerate(words):
-            owner.setdefault(own[rank].position, topic)
+        for topic, top in enumerate(words):
+            owner.setdefault(top[rank].position, topic)
     drawn, topic = np.array(list(owner)), np.array(list(owner.values()))
 
     def among_two_nearest(points, centroids):
