@@ -150,9 +150,8 @@ def _installed_gpus() -> dict[str, float]:
         return done.stdout.split()
 
     cards = listed("uuid")
-    levels = (
-        [float(level) for level in listed("compute_cap") if level[0].isdecimal()] if cards else []
-    )
+    told = listed("compute_cap") if cards else []
+    levels = [float(level) for level in told if level[0].isdecimal()]
     return dict(zip(cards, chain(levels, repeat(0.0)), strict=False))
 
 

@@ -68,12 +68,9 @@ def _topics(view: View) -> None:
         edits: list[e.Edit] = []
         for place, cells in st.session_state[key]["edited_rows"].items():
             for column, value in cells.items():
-                topic_id, text = shown[int(place)].id, value or ""
-                kinds = {
-                    "Name": e.Rename(topic_id, text),
-                    "Description": e.Describe(topic_id, text),
-                }
-                edits.append(kinds.get(column) or e.Group((topic_id,), text))  # type: ignore[arg-type]
+                topic, text = shown[int(place)].id, value or ""
+                kinds = {"Name": e.Rename(topic, text), "Description": e.Describe(topic, text)}
+                edits.append(kinds.get(column) or e.Group((topic,), text))  # type: ignore[arg-type]
         return actions.save(view, *edits)
 
     st.data_editor(

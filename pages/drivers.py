@@ -37,10 +37,8 @@ def main() -> None:
     if point := charts.draw(of_drivers.effects(found, shown), f"{key}-{page}", note):
         driver = shown[point[1]]
         for number, column in enumerate(driver.view.counted_columns):
-            rows = column.lines.rows_of(driver.column)
-            behind.texts(
-                column, rows, f"{column.question}: {driver.topic.name}", f"behind-{number}"
-            )
+            title = f"{column.question}: {driver.topic.name}"
+            behind.texts(column, column.lines.rows_of(driver.column), title, f"behind-{number}")
     literal.caption(found.note)
 
 

@@ -91,18 +91,18 @@ def _header(
     else:
         rows = rows[np.argsort(-likeness[rows], kind="stable")[:CLOSEST]]
         literal.heading(f"The {len(rows):,} closest in meaning", narrow=True)
-    firsts, counts = distinct(_likes(view, extra), rows)
+    firsts, counts = distinct(_duplicate_keys(view, extra), rows)
     page = slice(start := _first_of_page(len(firsts)), start + PAGE)
     behind.offer_rows(view, rows, "found", extra)
     return dict(zip(firsts[page].tolist(), counts[page].tolist(), strict=True))
 
 
-def _likes(view: View, extra: dict[str, Any]) -> np.ndarray:
+def _duplicate_keys(view: View, extra: dict[str, Any]) -> np.ndarray:
     """A number for each row, shared by those with the same text and values on show."""
-    likes = view.predictions.hashes
+    keys = view.predictions.hashes
     for values in extra.values():
-        likes = pd.factorize(likes)[0] * len(likes) + pd.factorize(np.asarray(values))[0]
-    return likes
+        keys = pd.factorize(keys)[0] * len(keys) + pd.factorize(np.asarray(values))[0]
+    return keys
 
 
 def _offer_topic(view: View, query: str, by_meaning: bool) -> None:

@@ -116,11 +116,9 @@ def _overview(view: View, column: int) -> _Row | None:
 
 def _line(view: View, column: int, parent: int | None = None) -> _Row:
     lines = view.lines
-    line, topic_column = lines.topics[column], column if lines.about[column].kind == TOPIC else None
+    line, of_topic = lines.topics[column], column if lines.about[column].kind == TOPIC else None
     rows = partial(lines.rows_of, column)
-    return _Row(
-        line.name, lines.tally.cell(column), rows, topic_colour(line.id), topic_column, parent
-    )
+    return _Row(line.name, lines.tally.cell(column), rows, topic_colour(line.id), of_topic, parent)
 
 
 def _listed(view: View, *, as_tree: bool) -> list[_Row]:

@@ -91,7 +91,7 @@ def for_review(coding: Coding) -> np.ndarray:
     return np.asarray(rows[np.argsort(-coding.confidence[rows], kind="stable")])
 
 
-def lessons(predictions: Predictions, coding: Coding, edits: Sequence[e.Edit]) -> list[e.Extend]:
+def extensions(predictions: Predictions, coding: Coding, edits: Sequence[e.Edit]) -> list[e.Extend]:
     """For each topic that the analyst gave rows to, a rule for more rows like those."""
     proposed = []
     for how in ("move", "tag"):

@@ -14,7 +14,7 @@ from pith.engine.sentiment import Evidence, Judge, Tone
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.vectors import to_bytes, unit
 
-MOST_LESSONS = 5000  # the latest
+MOST_LABELS = 5000  # the latest
 PIECES = ("positive", "negative", "neutral or mixed")
 Said = Mapping[tuple[int, int], int]  # a Tone, by a row and a topic's id
 
@@ -25,13 +25,13 @@ def asks(edits: Sequence[e.Edit]) -> int | None:
 
 def taught(judge: Judge, edits: Sequence[e.Toned]) -> Judge:
     latest = {
-        (text, topic): lesson
+        (text, topic): label
         for edit in edits
-        for text, topic, *lesson in zip(*vars(edit).values(), strict=True)
+        for text, topic, *label in zip(*vars(edit).values(), strict=True)
     }
     if not latest:
         return judge
-    tones, vectors, cues = map(np.array, zip(*list(latest.values())[-MOST_LESSONS:], strict=True))
+    tones, vectors, cues = map(np.array, zip(*list(latest.values())[-MOST_LABELS:], strict=True))
     return judge.taught(Evidence(unit(vectors), cues), tones)
 
 

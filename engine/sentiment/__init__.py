@@ -22,15 +22,15 @@ from pith.engine.vectors import BLOCK, unit
 
 CONTEXT = 0.25  # the whole text's part in the lean of a stretch's cues. Stored edits rely on it
 CUE_WEIGHT = 0.8  # beside the encoder's verdict, which has a spread of one
-WORD_LESSON = 0.3  # a cue word as a lesson, beside a phrase
+WORD_WEIGHT = 0.3  # of a cue word as an example, beside a phrase
 PHRASE_RIDGE, FILE_RIDGE, FILE_SHARE = 0.02, 0.01, 0.7
 SCORE_WEIGHT = 2.0  # of a score's standard deviation, in a first verdict
 LEAST_AGREEMENT = 0.15  # of a score with the first verdicts, to tell which of its ends is good
 NEUTRAL_SLOPE, NEUTRAL_BIAS, NEUTRAL_CUE = 4.0, -1.0, -1.5
 TONELESS_BIAS = 1.5  # added to that bias, in a file without tone
-LESSON_SLOPE = 1.5
+LOGIT_SCALE = 1.5
 # How firmly weights are held. One correction must not turn a file, as a free bias would let it.
-LESSON_RIDGE, BIAS_RIDGE = 2.0, 20.0
+LABEL_RIDGE, BIAS_RIDGE = 2.0, 20.0
 ASKED_LEAN = 0.8  # what a question for likes or dislikes adds, unless a word judges otherwise
 MIXED_WITHIN = 1.0
 BARE = 14  # characters; an answer as short, without a cue, may only name its subject
@@ -98,9 +98,7 @@ class Judge:
 
     def fits(self, dimensions: int) -> bool:
         weights = (self.polarity, self.neutrality, self.first)
-        return all(
-            array.shape == (dimensions + 2,) and np.isfinite(array).all() for array in weights
-        )
+        return all(w.shape == (dimensions + 2,) and np.isfinite(w).all() for w in weights)
 
     def direction(self, said: int | None) -> int:
         """What the question asks for: as the analyst `said`, or else as it seemed."""
@@ -162,13 +160,9 @@ def first_judge(embed: Callable[[list[str]], np.ndarray] | None, dimensions: int
     """From the phrases. An encoder made from the file knows too few of their words to `embed`."""
     polarity, neutrality = np.zeros((2, dimensions + 2))
     if embed:
-        lessons = [
-            (text, kind, 1.0) for kind, phrases in cues.phrases().items() for text in phrases
-        ]
-        lessons += [
-            (word, kind, WORD_LESSON) for kind, words in cues.judging_words() for word in words
-        ]
-        texts, kinds, weights = map(np.array, zip(*lessons, strict=True))
+        labels = [(text, kind, 1.0) for kind, listed in cues.phrases().items() for text in listed]
+        labels += [(w, kind, WORD_WEIGHT) for kind, words in cues.judging_words() for w in words]
+        texts, kinds, weights = map(np.array, zip(*labels, strict=True))
         vectors, polar, whole = embed(texts.tolist()), kinds != "neutral", weights == 1
         praise = np.where(kinds == "positive", 1.0, -1.0)
         polarity = _direction(vectors[polar], praise[polar], weights[polar], PHRASE_RIDGE)
@@ -350,11 +344,11 @@ def _logistic(
     against: np.ndarray | float = 0,
 ) -> np.ndarray:
     """Logistic regression, held towards the weights that it starts from."""
-    terms, found = LESSON_SLOPE * terms, start.astype(float)
-    hold = np.array([LESSON_RIDGE] * (len(start) - 2) + [BIAS_RIDGE] * 2)
+    terms, found = LOGIT_SCALE * terms, start.astype(float)
+    hold = np.array([LABEL_RIDGE] * (len(start) - 2) + [BIAS_RIDGE] * 2)
     # With the largest curvature that the loss can have, one factorisation serves every step.
     step = np.linalg.inv(terms.T @ (terms * weights[:, None]) / 4 + np.diag(hold))
     for _ in range(40):
-        misses = expit(terms @ found - LESSON_SLOPE * against) - wanted
+        misses = expit(terms @ found - LOGIT_SCALE * against) - wanted
         found -= step @ (terms.T @ (weights * misses) + hold * (found - start))
     return found

@@ -66,9 +66,7 @@ class Tally:
 
     def __add__(self, other: "Tally") -> "Tally":
         """Of both sets of rows."""
-        return Tally(
-            *(getattr(self, field.name) + getattr(other, field.name) for field in fields(self))
-        )
+        return Tally(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
     def pooled(self) -> "Tally":
         """All groups as one."""

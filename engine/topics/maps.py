@@ -138,10 +138,8 @@ def _around(
     lean = pulls @ places - pulls.sum(axis=1)[:, None] * places[topic]
     angles = np.arctan2(lean[:, 1], lean[:, 0])
     for members in (np.flatnonzero(topic == k) for k in np.unique(topic)):  # evenly, in that order
-        order, even = (
-            members[np.argsort(angles[members])],
-            2 * np.pi * np.arange(len(members)) / len(members),
-        )
+        order = members[np.argsort(angles[members])]
+        even = 2 * np.pi * np.arange(len(members)) / len(members)
         angles[order] = even + np.angle(np.exp(1j * (angles[order] - even)).sum())
     distance = (1 - cosines[np.arange(len(topic)), topic]).clip(0, 1)
     radii = nearest + (FURTHEST - nearest) * distance

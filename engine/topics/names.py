@@ -87,17 +87,12 @@ def _keyword_weights(groups: list[Passages], family: Mapping[str, int]) -> list[
         row[list(rate)] = list(rate.values())
     overall = held.sum(axis=0)
     common = everywhere(sparse.csr_array(held), held.any(axis=1).astype(int))
-    telling = [
-        {f: r for f, r in by_family.items() if not common[f]} or by_family for by_family in rates
-    ]
-    weights = [
-        {f: r * (r / overall[f]) ** DISTINCTIVENESS for f, r in by_family.items()}
-        for by_family in telling
-    ]
-    return [
-        dict(sorted(by_family.items(), key=lambda pair: -pair[1])[:KEYWORDS])
-        for by_family in weights
-    ]
+    weights = []
+    for rate in rates:
+        telling = {f: r for f, r in rate.items() if not common[f]} or rate
+        weighed = [(f, r * (r / overall[f]) ** DISTINCTIVENESS) for f, r in telling.items()]
+        weights.append(dict(sorted(weighed, key=lambda pair: -pair[1])[:KEYWORDS]))
+    return weights
 
 
 def _candidates(

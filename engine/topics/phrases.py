@@ -141,11 +141,8 @@ class Passages:
         """Where no spaces show the words, a dictionary may cut one in two. A piece that nearly
         always follows the same other is taken for the rest of a word, and opens no phrase.
         """
-        places = [
-            in_text
-            for in_text, text in zip(self._places, self._texts, strict=True)
-            if not text.isascii()
-        ]
+        located = zip(self._places, self._texts, strict=True)
+        places = [in_text for in_text, text in located if not text.isascii()]
         times = Counter(place.word for in_text in places for place in in_text)
         pairs = Counter(
             (first.word, second.word)
@@ -235,8 +232,7 @@ def rank_phrases(
     kept: dict[Phrase, set[int]] = {}
     for phrase in sorted(weights, key=lambda p: (-weights[p], -len(p.text))):
         meaning = {family[word] for word in phrase.keywords}
-        if len(meaning) > 1 and not any(
-            meaning <= other or meaning >= other for other in kept.values()
-        ):
+        is_nested = any(meaning <= other or meaning >= other for other in kept.values())
+        if len(meaning) > 1 and not is_nested:
             kept[phrase] = meaning
     return [(phrase.text, weights[phrase]) for phrase in kept][:top]

@@ -78,14 +78,9 @@ def current() -> _Entry:
     here = tab.this()
     before, before_run = here.chosen.get("question", (None, None))
     asked = _asked(entries, before, before_run)
-    files = {e.file: e.view.dataset if e.view else None for e in entries.values()}
-    names = Counter(dataset.name for dataset in files.values() if dataset)
-    labels = {
-        file: f"{dataset.name}{f' · no. {file}' * (names[dataset.name] > 1)}"
-        if dataset
-        else NO_FILE_LABEL
-        for file, dataset in files.items()
-    }
+    files = {e.file: e.view.dataset.name if e.view else NO_FILE_LABEL for e in entries.values()}
+    times = Counter(files.values())
+    labels = {file: name + f" · no. {file}" * (times[name] > 1) for file, name in files.items()}
     asked_file, file_before = (entries[k].file if k in entries else None for k in (asked, before))
     with st.sidebar:
         ranked = asked_file, st.session_state.get(_FILE_BOX), file_before, _latest_file(entries)

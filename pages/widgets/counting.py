@@ -29,11 +29,11 @@ def kept(
     name: str,
     value: Any,
     widget: Callable[..., Any],
-    *arguments: Any,
+    *args: Any,
     stored: Callable[[Any], Any] = lambda shown: shown,
     **more: Any,
 ) -> None:
-    """A widget for a field of the setup, which now has `value`. `arguments` are its label and options.
+    """A widget for a field of the setup, which now has `value`. `args` are its label and options.
 
     The value is its default, since a widget in a closed popover hears of nothing else. Only a
     change from elsewhere makes a new widget, or the browser would lose one on its way here.
@@ -50,10 +50,10 @@ def kept(
             tab.this().outcome, forms[field] = error, (turn + 1, value)
 
     if widget in (st.radio, st.selectbox):
-        more["index"] = list(arguments[1]).index(value)
+        more["index"] = list(args[1]).index(value)
     else:
-        more["default" if len(arguments) > 1 else "value"] = value
-    shown = widget(*arguments, key=key, on_change=lambda: store(st.session_state[key]), **more)
+        more["default" if len(args) > 1 else "value"] = value
+    shown = widget(*args, key=key, on_change=lambda: store(st.session_state[key]), **more)
     # A click right after a change stops that change's callback, or overtakes it.
     if is_behind := shown not in (value, forms.get(key, shown)):
         store(shown)
@@ -68,10 +68,7 @@ def kept_column(
     """A box with a default cannot be cleared, so `none` is an option."""
     chosen = getattr(view.setup, name)
     titles = {NONE: none} | _titles(view, columns, [] if chosen is None else [chosen])
-    more |= {
-        "format_func": titles.get,
-        "stored": lambda position: None if position == NONE else position,
-    }
+    more |= {"format_func": titles.get, "stored": lambda shown: None if shown == NONE else shown}
     kept(view, name, NONE if chosen is None else chosen, st.selectbox, label, titles, **more)
 
 
@@ -98,9 +95,7 @@ def base_switch(view: View) -> None:
         return
     label = f"Base: {BASES[base].lower()}{', weighted' * is_weighted}"
     with st.popover(label, icon=":material/percent:", type="tertiary", key="base-switch"):
-        captions = [
-            literal.counted(view.set_up(base=option).coding.base, "row") for option in BASES
-        ]
+        captions = [literal.counted(view.set_up(base=each).coding.base, "row") for each in BASES]
         kept(
             view,
             "base",

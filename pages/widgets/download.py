@@ -64,9 +64,7 @@ def _send(downloads: list[Download]) -> None:
         for download in downloads:
             download.ended.wait()
             if download.error:
-                download.is_asked_for = (
-                    True  # there is nothing to ask for, and once is enough to say so
-                )
+                download.is_asked_for = True  # there is nothing to ask for; say so only once
                 here.outcome = InputError(f"{download.name} could not be made. {download.error}")
     if any(download.error for download in downloads):
         st.rerun()

@@ -27,9 +27,7 @@ def questions(found: Drivers) -> dict[int, str]:
     if len(set(short.values())) == len(short):
         return short
     columns = {key: view.dataset.headings[view.text_column] for key, view in views.items()}
-    return {
-        key: column.variable or f"Column {column.position + 1}" for key, column in columns.items()
-    }
+    return {key: c.variable or f"Column {c.position + 1}" for key, c in columns.items()}
 
 
 def name(found: Drivers, driver: Driver) -> str:
@@ -53,9 +51,8 @@ def measured(found: Drivers) -> list[Driver]:
 def mapped(found: Drivers) -> tuple[list[Driver], list[Driver]]:
     """Those with enough rows to draw, and those of them that are worth naming."""
     drawn = [driver for driver in measured(found) if driver.rows >= FEW] or measured(found)
-    return drawn, sorted(drawn, key=lambda driver: (not driver.is_clear, -driver.share_of_all))[
-        :NAMED
-    ]
+    ranked = sorted(drawn, key=lambda driver: (not driver.is_clear, -driver.share_of_all))
+    return drawn, ranked[:NAMED]
 
 
 def label_places(drawn: Sequence[Driver], named: Sequence[Driver]) -> list[str]:

@@ -48,10 +48,8 @@ def topic_colour(topic_id: int) -> str:
         if not first or tone:
             return TONE_COLOURS[Tone(tone)] if first else NEUTRAL
         # A net has a deeper shade of its first topic's.
-        return (
-            "#"
-            + bytes(channel * 3 // 4 for channel in bytes.fromhex(topic_colour(first)[1:])).hex()
-        )
+        shade = bytes.fromhex(topic_colour(first)[1:])
+        return "#" + bytes(channel * 3 // 4 for channel in shade).hex()
     if topic_id <= len(_FIRST):
         return _FIRST[topic_id - 1]
     # At one lightness, blue vanishes on black and yellow on white; so aim at a brightness.

@@ -98,8 +98,9 @@ def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) 
     click.echo(" of all   effect      95% interval   impact  name")
     for driver in of_drivers.measured(found):
         interval = f"{driver.low:+.2f} to {driver.high:+.2f}"
-        figures = f"{driver.share_of_all:>7.1%} {driver.effect:>+8.2f} {interval:>17} {driver.impact:>+8.2f}"
-        click.echo(f"{figures}  {one_line(of_drivers.name(found, driver), 70)}")
+        figures = f"{driver.share_of_all:>7.1%} {driver.effect:>+8.2f} {interval:>17}"
+        name = one_line(of_drivers.name(found, driver), 70)
+        click.echo(f"{figures} {driver.impact:>+8.2f}  {name}")
 
 
 @click.command()
@@ -189,15 +190,11 @@ def _print_table(found: "Crosstab") -> None:
     click.echo(one_line(found.view.question, 200))
     for values in found.variables or [[]]:
         columns = [found.total, *values]
-        rows = [
-            ["", *(f"{one_line(column.value, 30)} {tables.letter(column)}" for column in columns)]
-        ]
+        rows = [["", *(f"{one_line(c.value, 30)} {tables.letter(c)}" for c in columns)]]
         for name, sizes in tables.bases(found, columns).items():
             rows.append([name, *(f"{size:,.0f}" for size in sizes)])
         for k in found.shown:
-            cells = (
-                f"{tables.percent(column, k)} {' '.join(column.above[k])}" for column in columns
-            )
+            cells = (f"{tables.percent(c, k)} {' '.join(c.above[k])}" for c in columns)
             rows.append(
                 ["  " * lines.depth(k) + found.name(k, partial(one_line, width=40)), *cells]
             )

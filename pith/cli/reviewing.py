@@ -109,15 +109,11 @@ def accuracy(run: str, as_json: bool, wave: int | None) -> None:
         click.echo(f"To measure it: pith review {run} --check 300 --out check.csv")
         return
     click.echo("topic  in the sample  precision  recall  corrected share (95%)  name")
-    for checked in found.topics:
-        precision, recall = (
-            "-" if isnan(x) else f"{x:.2f}" for x in (checked.precision, checked.recall)
-        )
-        share = f"{checked.share:.1%} ({checked.low:.1%} to {checked.high:.1%})"
-        name = one_line(checked.topic.name, 60)
-        seen = checked.right + checked.missed
-        click.echo(
-            f"{checked.topic.id:>5} {seen:>14} {precision:>10} {recall:>7} {share:>22}  {name}"
-        )
-    if weak := [one_line(checked.topic.name, 60) for checked in found.to_work_on]:
+    for line in found.topics:
+        precision, recall = ("-" if isnan(x) else f"{x:.2f}" for x in (line.precision, line.recall))
+        share = f"{line.share:.1%} ({line.low:.1%} to {line.high:.1%})"
+        name = one_line(line.topic.name, 60)
+        seen = line.right + line.missed
+        click.echo(f"{line.topic.id:>5} {seen:>14} {precision:>10} {recall:>7} {share:>22}  {name}")
+    if weak := [one_line(line.topic.name, 60) for line in found.to_work_on]:
         click.echo(f"Work next on: {'; '.join(weak)}.")

@@ -162,12 +162,10 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
     first, find = views[0], views[0].dataset.find
     changes = {name: value for name, value in more.items() if value is not None}
     for name in ("weight", "score"):
-        positions = {getattr(view.setup, name) for view in views} - {None}
-        if len(positions) > 1 and not given.get(name):
+        in_use = {getattr(view.setup, name) for view in views} - {None}
+        if len(in_use) > 1 and not given.get(name):
             raise InputError(f"These runs differ in their {name}. Choose one with --{name}.")
-        changes[name] = (
-            chosen(find, given[name]) if given.get(name) else next(iter(positions), None)
-        )
+        changes[name] = chosen(find, given[name]) if given.get(name) else next(iter(in_use), None)
     if given.get("base"):
         changes["base"] = given["base"]
     if given.get("by"):

@@ -129,10 +129,8 @@ class Deck:
         for point, colour in zip(plot.series[0].points, colours, strict=True):
             _paint(point.format.fill, colour)
         # A point with a fill of its own does not inherit this, and a negative bar would be white.
-        for element in plot.series[0]._element.dPt_lst:
-            element.insert(
-                1, element.makeelement(element.tag.replace("dPt", "invertIfNegative"), val="0")
-            )
+        for xml in plot.series[0]._element.dPt_lst:
+            xml.insert(1, xml.makeelement(xml.tag.replace("dPt", "invertIfNegative"), val="0"))
 
     def stacked(
         self, names: Sequence[str], series: Mapping[str, np.ndarray], colours: Sequence[str]
@@ -218,9 +216,7 @@ class _Categories(CategoryChartData):
 class _Points(XyChartData):
     @property
     def xlsx_blob(self) -> bytes:
-        blocks = (
-            [(None, series.name), (*series.x_values, *series.y_values), ()] for series in self
-        )
+        blocks = ([(None, s.name), (*s.x_values, *s.y_values), ()] for s in self)
         return _workbook([row for block in blocks for row in block])
 
 

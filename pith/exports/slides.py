@@ -74,9 +74,7 @@ def _sentiment(deck: Deck, question: Question, shown: Sequence[int]) -> None:
     names = [
         f"{shortened(lines.topics[k].name, 50)} ({by_group.net_tone(lines, k)})" for k in shown
     ]
-    series = {
-        tone.label.capitalize(): lines.by_tone[tone - 1, list(shown)] for tone in TONE_COLOURS
-    }
+    series = {t.label.capitalize(): lines.by_tone[t - 1, list(shown)] for t in TONE_COLOURS}
     deck.stacked(names, series, list(TONE_COLOURS.values()))
 
 
@@ -186,10 +184,8 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
         f"({driver.low:+.{digits}f} to {driver.high:+.{digits}f})"
         for driver in shown
     ]
-    values, colours = (
-        np.array([driver.effect for driver in shown]),
-        list(map(of_drivers.colour, shown)),
-    )
+    values = np.array([driver.effect for driver in shown])
+    colours = list(map(of_drivers.colour, shown))
     deck.bars(names, "Effect", values, colours, "+0;-0;0" if found.as_nps else "+0.0;-0.0;0")
 
 

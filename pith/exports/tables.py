@@ -86,17 +86,15 @@ def as_html(table: Crosstab) -> str:
 
     corner = '<th class="corner"></th>'
     variables = "".join(
-        f'<th class="first" colspan="{len(variable)}" dir="auto">{escape(variable[0].variable)}</th>'
-        for variable in table.variables
+        f'<th class="first" colspan="{len(across)}" dir="auto">{escape(across[0].variable)}</th>'
+        for across in table.variables
     )
     values = (cell("th", column, _header(column)) for column in columns)
     head = f"<tr>{corner}<th></th>{variables}</tr>" * bool(variables)
     head += f"<tr>{corner}{''.join(values)}</tr>"
     body = []
     for name, sizes in bases(table).items():
-        cells = (
-            cell("td", column, f"{size:,.0f}") for column, size in zip(columns, sizes, strict=True)
-        )
+        cells = (cell("td", c, f"{size:,.0f}") for c, size in zip(columns, sizes, strict=True))
         body.append(f'<tr class="base"><th scope="row">{name}</th>{"".join(cells)}</tr>')
     for k in table.shown:
         body.append(
@@ -168,9 +166,7 @@ def _write_head(book: Any, page: Any, table: Crosstab) -> int:
         page.write_string(4, place, column.value, head)
         page.write_string(5, place, letter(column), head)
     page.set_row(4, 15 * tallest + 4)
-    over = (
-        len(textwrap.wrap(variable[0].variable, 9 * len(variable))) for variable in table.variables
-    )
+    over = (len(textwrap.wrap(values[0].variable, 9 * len(values))) for values in table.variables)
     page.set_row(3, 15 * max(over, default=1) + 4)
     page.freeze_panes(6, 2)
     page.repeat_rows(3, 5)

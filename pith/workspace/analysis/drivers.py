@@ -122,9 +122,7 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
     each = known * (1.0 if weights is None else weights)
 
     def regress(asked: Mapping[View, list[int]]) -> tuple[list[Driver], drivers.Effects]:
-        blocks = [
-            sparse.hstack([_remaining_rows(v.lines, k) for k in asked[v]], "csr") for v in asked
-        ]
+        blocks = [sparse.hstack([_untoned(v.lines, k) for k in asked[v]], "csr") for v in asked]
         fitted, members = drivers.effects(blocks, scores, weights), sparse.hstack(blocks, "csr")
         terms = ((view, k) for view, lines in asked.items() for k in lines)
         shares = each @ members / each.sum()
@@ -134,9 +132,7 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
 
     found, fitted = regress({view: view.lines.of_kind(TOPIC, TONE) for view in views})
     # Beside its praise and its blame, a topic's own term is only the rest, and is not reported.
-    found = [
-        driver for driver in found if driver.kind == TONE or not driver.view.lines.of_kind(TONE)
-    ]
+    found = [d for d in found if d.kind == TONE or not d.view.lines.of_kind(TONE)]
     if any(view.lines.of_kind(NET) for view in views):
         whole = [view.set_up(by_sentiment=False) for view in views]
         outermost = {
@@ -152,7 +148,7 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
     return Drivers(label, as_nps, float(mean), found, note)
 
 
-def _remaining_rows(lines: Lines, column: int) -> sparse.csr_array:
+def _untoned(lines: Lines, column: int) -> sparse.csr_array:
     """Without those that have a line of their own by sentiment."""
     toned = [k for k in lines.of_kind(TONE) if lines.about[k].parent == column]
     return sparse.csr_array(lines.members[:, [column]] - lines.under_any(toned))

@@ -29,9 +29,7 @@ def of(view: View, column: int, count: int, quoted: Set[str] = frozenset()) -> l
     """The columns of a pooled question take turns. Texts already `quoted` give way to others."""
     each = (_of_column(counted, column, count + len(quoted)) for counted in view.counted_columns)
     found = {quote.text: quote for quote in chain(*zip_longest(*each)) if quote}
-    return sorted(found.values(), key=lambda quote: quote.text in quoted and not quote.is_pinned)[
-        :count
-    ]
+    return sorted(found.values(), key=lambda q: q.text in quoted and not q.is_pinned)[:count]
 
 
 def _of_column(view: View, column: int, count: int) -> list[Quote]:

@@ -235,9 +235,7 @@ def _step(seen: Codebook, *, back: bool) -> str:
         stepped = stored.step(session, row, back=back)
         if stepped is None:
             raise InputError(f"There is nothing to {'undo' if back else 'redo'}.")
-        return next(
-            _in_words(change) for change in stored.changes(session, row) if stepped in change
-        )
+        return next(_in_words(rows) for rows in stored.changes(session, row) if stepped in rows)
 
 
 def judge(run_id: int) -> bytes | None:

@@ -103,10 +103,10 @@ def from_uncertain(view: View) -> list[Proposal]:
 def from_corrections(view: View) -> list[Proposal]:
     """For each topic that was given rows by hand, the other rows that are like those."""
     edits, proposals = view.codebook.edits, []
-    for lesson in suggestions.lessons(view.predictions, view.coding, edits):
-        earlier = [x.rule for x in edits if isinstance(x, e.Extend) and x.topic == lesson.topic]
+    for edit in suggestions.extensions(view.predictions, view.coding, edits):
+        earlier = [x.rule for x in edits if isinstance(x, e.Extend) and x.topic == edit.topic]
         refused = tuple(dict.fromkeys(text for rule in earlier for text in rule.unticked))
-        proposals.append(_tried(view, replace(lesson, rule=replace(lesson.rule, unticked=refused))))
+        proposals.append(_tried(view, replace(edit, rule=replace(edit.rule, unticked=refused))))
     return [proposal for proposal in proposals if len(proposal.rows)]
 
 

@@ -118,9 +118,7 @@ def _carried(setup: Setup, earlier_id: int, later_id: int, note: Callable[[str],
         weight=weight,
         score=moved.get(setup.score),
         groups=setup.groups and each(setup.groups),
-        combined=tuple(
-            (moved[place], values) for place, values in setup.combined if place in moved
-        ),
+        combined=tuple((moved[n], values) for n, values in setup.combined if n in moved),
         beside_quotes=each(setup.beside_quotes),
     )
 

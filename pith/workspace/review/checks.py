@@ -251,9 +251,7 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     text = np.unique(view.predictions.hashes, return_inverse=True)[1]
     each = (np.bincount(text, weights) / np.bincount(text))[text[rows]]
 
-    read, unread = (
-        np.flatnonzero(scored.answered & which) for which in (scored.read, ~scored.read)
-    )
+    read, unread = (np.flatnonzero(scored.answered & side) for side in (scored.read, ~scored.read))
     repeats = np.setdiff1d(read, choosing.distinct(view.predictions.hashes, read)[0])
     sure = proportion((weights[repeats] @ scored.members[repeats]).sum(), weights[unread].sum())
     shares, margins = _corrected_shares(counted, weights, rows, each, truth, unread)
@@ -352,9 +350,8 @@ def _changed(then: Coding, now: Coding) -> float:
 
     def by_id(coding: Coding) -> sparse.csr_array:
         members = coding.members[rows]
-        return sparse.csr_array(
-            (members.data, coding.ids[members.indices], members.indptr), (len(rows), width)
-        )
+        entries = members.data, coding.ids[members.indices], members.indptr
+        return sparse.csr_array(entries, (len(rows), width))
 
     differs = abs(by_id(then) - by_id(now)).sum(axis=1)
     return int(np.count_nonzero(differs)) / max(len(rows), 1)

@@ -87,9 +87,8 @@ def take_back(view: View, source: Path | bytes, name: str, note: Callable[[str],
     if tones := {(row, topic): tone for (row, topic), tone in tones.items() if row in verdicts}:
         view = view if view.judge else sentiments.work_out(view)
         ids = {topic.name: topic.id for topic in view.after(*edits).topics}
-        edits += reviews.toned(
-            view, {(row, ids[topic]): tone for (row, topic), tone in tones.items()}
-        )
+        by_id = {(row, ids[topic]): tone for (row, topic), tone in tones.items()}
+        edits += reviews.toned(view, by_id)
     summary = codebooks.commit(view.codebook, edits)
     note_new_topics(code_cells.names_in(verdicts), _names(view), note)
     return summary
@@ -104,13 +103,8 @@ def _read(
 ) -> tuple[Said, list[tuple[int, str]], dict[int, int]]:
     """The codes; each coded row's cell of sentiments; and the topics that came after the file."""
     table = read_table(source, name, ReadOptions(header_rows=1))
-    found = dict(
-        zip(
-            (heading.strip().casefold() for heading in table.names),
-            table.cells.columns,
-            strict=True,
-        )
-    )
+    headings = (heading.strip().casefold() for heading in table.names)
+    found = dict(zip(headings, table.cells.columns, strict=True))
     if missing := [heading for heading in ("row", "codes") if heading not in found]:
         raise InputError(
             f"{name} has no column “{missing[0]}”. A review file has the columns row, text and "
@@ -149,9 +143,7 @@ def _later_topics(view: View, columns: Mapping[str, pa.ChunkedArray]) -> dict[in
     cells = (*columns[SUGGESTED].to_pylist(), *columns["codes"].to_pylist())
     named = {piece for cell in cells for piece in _pieces(code_cells.unguarded(cell))}
     topics = enumerate(view.coding.topics)
-    return {
-        k: topic.id for k, topic in topics if not topic.sources and not _pieces(topic.name) & named
-    }
+    return {k: t.id for k, t in topics if not t.sources and not _pieces(t.name) & named}
 
 
 def _tones(said: Said, cells: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Tone]:
@@ -195,9 +187,7 @@ def note_new_topics(
 ) -> None:
     def named(name: str) -> str:
         like = get_close_matches(name, known, 1, ALIKE)
-        return f"“{name}”" + "".join(
-            f" (a slip for “{other}”? Then merge the two)" for other in like
-        )
+        return f"“{name}”" + "".join(f" (a slip for “{old}”? Then merge the two)" for old in like)
 
     if new := [named(name) for name in names if name not in known]:
         note(f"Made {count(len(new), 'new topic')} from the codes: {listing(new, len(new))}.")

@@ -28,10 +28,10 @@ def test_many_corrections_teach_and_one_wrong_one_does_little():
 
 def test_teaching_is_penalised_logistic_regression(monkeypatch):
     seen, tones = mentions(100, 2)
-    monkeypatch.setattr(sentiment, "BIAS_RIDGE", sentiment.LESSON_RIDGE)
+    monkeypatch.setattr(sentiment, "BIAS_RIDGE", sentiment.LABEL_RIDGE)
     terms, praise = seen.terms(sentiment.LEAN), tones == Tone.POSITIVE
-    reference = LogisticRegression(C=1 / sentiment.LESSON_RIDGE, fit_intercept=False, tol=1e-8)
-    expected = reference.fit(sentiment.LESSON_SLOPE * terms, praise).coef_[0]
+    reference = LogisticRegression(C=1 / sentiment.LABEL_RIDGE, fit_intercept=False, tol=1e-8)
+    expected = reference.fit(sentiment.LOGIT_SCALE * terms, praise).coef_[0]
     assert sentiment._logistic(terms, praise, np.zeros(10), np.ones(100)) == pytest.approx(
         expected, abs=1e-3
     )
