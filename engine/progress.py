@@ -109,14 +109,12 @@ class Stages(Progress):
         return {**self._seconds, name: round(spent, 2)}
 
 
-class Slice(Progress):
+class Slice(NotesOnly):
     """Reports one of several equal steps as a part of the whole stage."""
 
     def __init__(self, whole: Progress, step: int, steps: int) -> None:
-        self._whole, self._step, self._steps = whole, step, steps
+        super().__init__(whole)
+        self._step, self._steps = step, steps
 
     def advance(self, fraction: float) -> None:
         self._whole.advance((self._step + fraction) / self._steps)
-
-    def note(self, message: str) -> None:
-        self._whole.note(message)

@@ -151,7 +151,7 @@ def _uncertain(view: View) -> None:
         return
     st.subheader("To review")
     st.caption("They count in the base, under no topic. The nearest misses come first.")
-    ticked = behind.table(view, rows, "review", selection_mode="multi-row")
+    ticked = behind.table(view, rows, "review", ticks=True)
     editing.row_actions(view, ticked, "review")
     st.subheader("Possible new topics")
     editing.from_uncertain(view)

@@ -1,6 +1,6 @@
 """Queries on codings and their chunks."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import delete, select
@@ -19,15 +19,13 @@ OnSaved = Callable[[Session, int], None]
 
 
 @contextmanager
-def staged(db: Database, coding: Coding, pieces: Iterable[bytes] = ()) -> Iterator[int]:
-    """Write a coding's chunks unseen, for the block to publish. A failure removes them."""
+def staged(db: Database, coding: Coding) -> Iterator[int]:
+    """An unseen coding, for the block to fill and publish. A failure removes it."""
     coding.writer = db.writer()
     with db.write() as session:
         datasets.require(session, coding.dataset_id)
         session.add(coding)
     try:
-        for position, data in enumerate(pieces):
-            put_chunk(db, coding.id, CODES, position, data)
         yield coding.id
     except BaseException:
         with db.write() as session:

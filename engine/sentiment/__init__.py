@@ -4,7 +4,7 @@ A judge starts from example phrases. It then learns the file's own language from
 verdicts, and at last from the analyst's.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -237,7 +237,8 @@ def judged(
     asks: int = 0,
 ) -> np.ndarray:
     """The tone of each span, in bounded memory."""
-    tones = (judge.tones(evidence(predictions, found, block), asks) for block in _blocks(spans))
+    blocks = (spans[start : start + BLOCK] for start in range(0, len(spans), BLOCK))
+    tones = (judge.tones(evidence(predictions, found, block), asks) for block in blocks)
     return np.concatenate([np.zeros(0, np.int8), *tones])
 
 
@@ -295,10 +296,6 @@ def having(tones: sparse.csr_array, tone: int) -> sparse.csr_array:
     )
     found.eliminate_zeros()
     return found
-
-
-def _blocks(spans: np.ndarray) -> Iterator[np.ndarray]:
-    return (spans[start : start + BLOCK] for start in range(0, len(spans), BLOCK))
 
 
 def _guide(scores: np.ndarray, lean: np.ndarray) -> np.ndarray:

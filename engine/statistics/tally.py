@@ -148,10 +148,6 @@ class Breakdown:
     def small(self) -> np.ndarray:
         return self.tally.small
 
-    @property
-    def others(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.rest.counts, self.rest.bases
-
     @cached_property
     def p_values(self) -> np.ndarray:
         """Corrected over the whole table; NaN for a cell that is not tested."""

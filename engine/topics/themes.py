@@ -16,7 +16,6 @@ class Theme(NamedTuple):
     name: str
     columns: list[int]  # its topics, largest first
     size: int  # texts under any of them, each counted once
-    is_own: bool  # made by the analyst
 
 
 def related_topics(coding: Coding, column: int, count: int) -> list[tuple[int, float]]:
@@ -26,29 +25,23 @@ def related_topics(coding: Coding, column: int, count: int) -> list[tuple[int, f
     return [(other, float(cosines[other])) for other in others[:count] if cosines[other] > 0]
 
 
-def ungrouped(coding: Coding) -> list[int]:
-    """The topics that the analyst has put under no theme, largest first."""
-    return [column for column in coding.ranking if not coding.topics[column].theme]
-
-
 def broader_themes(coding: Coding, words: Sequence[Sequence[Word]], count: int) -> list[Theme]:
     """The analyst's themes, and `count` more for the other topics. Largest first."""
     by_analyst: dict[str, list[int]] = {}
     for column in coding.ranking:
         if theme := coding.topics[column].theme:
             by_analyst.setdefault(theme, []).append(column)
-    named = [(name, columns, True) for name, columns in by_analyst.items()]
-    for columns in _clusters(_centres(coding), ungrouped(coding), count):
-        named.append((_name([words[column] for column in columns]), columns, False))
-    themes = [Theme(name, of, len(rows_under(coding, of)), is_own) for name, of, is_own in named]
+    named = list(by_analyst.items())
+    ungrouped = [column for column in coding.ranking if not coding.topics[column].theme]
+    for columns in _clusters(_centres(coding), ungrouped, count):
+        named.append((_name([words[column] for column in columns]), columns))
+    themes = [Theme(name, columns, len(rows_under(coding, columns))) for name, columns in named]
     return sorted(themes, key=lambda theme: -theme.size)
 
 
 def rows_under(coding: Coding, columns: Sequence[int]) -> np.ndarray:
     """The rows that count under any of some topics."""
-    wanted = np.zeros(len(coding.topics), np.float32)
-    wanted[list(columns)] = 1
-    return np.flatnonzero(coding.members @ wanted)
+    return np.flatnonzero(coding.under_any(columns).toarray())
 
 
 def _centres(coding: Coding) -> np.ndarray:

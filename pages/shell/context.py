@@ -37,11 +37,6 @@ class _Entry(NamedTuple):
         return self.view.dataset_id if self.view else NO_FILE
 
 
-def current_run() -> runs.RunRecord:
-    """The run chosen in the sidebar. Without any, says what to do next and ends the page."""
-    return current()[0]
-
-
 def current_view(*, shares: bool = False) -> View:
     """The chosen question of the chosen file. A page with `shares` also gets their base."""
     run, view = current()
@@ -237,11 +232,11 @@ def codebook_button(run: runs.RunRecord, *, primary: bool = False) -> None:
 
 def delete_run_button(run: runs.RunRecord) -> None:
     if st.button("Delete this run", f"delete-run-{run.id}", icon=":material/delete:"):
-        confirm_delete(run)
+        _confirm_delete(run)
 
 
 @st.dialog("Delete this run?")
-def confirm_delete(run: runs.RunRecord) -> None:
+def _confirm_delete(run: runs.RunRecord) -> None:
     st.text(f"{run.question}\nRun {run.id} · {run.source}")
     st.write("Its model, your edits and its codes are removed for good. Your files stay.")
     if st.button("Delete for good", type="primary"):

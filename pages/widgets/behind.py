@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -19,11 +19,6 @@ from pith.workspace.coding.views import View
 
 MOST_ROWS = 500
 LONG_TEXT = 90  # characters; where many texts are longer, rows get two lines
-
-
-class Selection(NamedTuple):
-    ticked: np.ndarray
-    clicked: np.ndarray  # the rows of selected cells
 
 
 def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> dict[str, Any]:
@@ -45,29 +40,18 @@ def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> d
     if coding.tones is not None:
         labels = [Tone(tone).label for tone in coding.tones[rows].sorted_indices().data.tolist()]
         columns["Sentiment"] = [" | ".join(labels[a:b]) for a, b in pairwise(members.indptr)]
-    return columns | {
-        f"{name} " if name in columns else name: values for name, values in extra.items()
-    }
+    return columns | {f"{name} " if name in columns else name: extra[name] for name in extra}
 
 
-def table(view: View, rows: np.ndarray, key: str, **options: Any) -> np.ndarray:
-    """List rows, and return those that the analyst ticked, if `selection_mode` lets them."""
-    ticked = grid(view, rows[:MOST_ROWS], key, {}, **options).ticked
-    if len(rows) > MOST_ROWS:
-        st.caption(f"The first {MOST_ROWS:,} of {len(rows):,}.")
-    return ticked
-
-
-def grid(
-    view: View, rows: np.ndarray, key: str, extra: Mapping[str, Any], **options: Any
-) -> Selection:
-    """List all of `rows`, with `extra` columns after the usual ones."""
-    columns = columns_of(view, rows, extra) | {"Text": view.readable(rows)}
-    if 4 * sum(len(text) > LONG_TEXT for text in columns["Text"]) > len(rows):
-        options.setdefault("row_height", 62)  # Streamlit wraps only in rows of over 4 rem
-    selectable = "selection_mode" in options
-    if selectable:
-        key, options["selection_default"] = _keep_ticks(view, rows, key)
+def table(view: View, rows: np.ndarray, key: str, *, ticks: bool = False) -> np.ndarray:
+    """List rows. With `ticks` the analyst can tick them; returns those that are."""
+    shown, options = rows[:MOST_ROWS], dict[str, Any]()
+    columns = columns_of(view, shown) | {"Text": view.readable(shown)}
+    if 4 * sum(len(text) > LONG_TEXT for text in columns["Text"]) > len(shown):
+        options["row_height"] = 62  # Streamlit wraps only in rows of over 4 rem
+    if ticks:
+        key, options["selection_default"] = _keep_ticks(view, shown, key)
+        options |= {"on_select": "rerun", "selection_mode": "multi-row"}
     event: Any = st.dataframe(
         columns,
         key=key,
@@ -75,17 +59,16 @@ def grid(
         placeholder="",
         column_config={
             "Row": st.column_config.NumberColumn(width=60),
-            "Text": st.column_config.TextColumn(width=max(520 - 100 * len(extra), 320)),
+            "Text": st.column_config.TextColumn(width=520),
             "Topics": st.column_config.TextColumn(width=200),
             "Confidence": st.column_config.NumberColumn(format="%.2f", width=90),
         },
-        **{"on_select": "rerun" if selectable else "ignore", **options},
+        **options,
     )
-    ticked, cells = (event.selection.rows, event.selection.cells) if selectable else ([], [])
-    places = (ticked, [place for place, _ in cells])
-    return Selection(
-        *(rows[[place for place in selected if place < len(rows)]] for selected in places)
-    )
+    if len(rows) > MOST_ROWS:
+        st.caption(f"The first {MOST_ROWS:,} of {len(rows):,}.")
+    places = event.selection.rows if ticks else []
+    return shown[[place for place in places if place < len(shown)]]
 
 
 def _keep_ticks(view: View, rows: np.ndarray, key: str) -> tuple[str, dict[str, Any]]:

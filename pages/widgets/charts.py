@@ -15,7 +15,6 @@ from pith.workspace.coding.views import View
 _CONFIG = {"displayModeBar": False}
 PAGER_PIXELS = 400
 
-Point = dict[str, Any]
 Columns = Mapping[str, Any]  # each a list or an array
 Item = TypeVar("Item")
 
@@ -27,12 +26,6 @@ _HIDDEN_AXIS = {"visible": False, "fixedrange": True}
 def show(figure: go.Figure, key: str, *, height: int = 320, **options: Any) -> Any:
     figure.update_layout(height=height, margin={"l": 0, "r": 0, "t": 10, "b": 0})
     return st.plotly_chart(figure, key=key, **{"config": _CONFIG, **options})
-
-
-def clicked(figure: go.Figure, key: str, *, height: int = 320) -> Point | None:
-    """Draw a figure, and return its selected point, with the `customdata` it was given."""
-    event = show(figure, key, height=height, on_select="rerun", selection_mode="points")
-    return next(iter(event.selection.points), None)
 
 
 def offer_data(name: str, columns: Columns | Callable[[], Columns], version: str = "") -> None:
@@ -55,13 +48,11 @@ def draw(chart: Chart, key: str, note: str = "", *, clicks: bool = True) -> tupl
 
     A selection lasts as long as its key, so the key must name all that the chart depends on.
     """
-    figure, point = go.Figure(chart.figure), None
+    options: dict[str, Any] = {"on_select": "rerun", "selection_mode": "points"} if clicks else {}
     with st.container(key=f"chart-{chart.name}", gap="xsmall"):
-        if clicks:
-            point = clicked(figure, f"{chart.name}-{key}", height=chart.height)
-        else:
-            show(figure, f"{chart.name}-{key}", height=chart.height)
+        event = show(go.Figure(chart.figure), f"{chart.name}-{key}", height=chart.height, **options)
         footer(note, chart.name, chart.data, f"-{crc32(key.encode()):08x}")
+    point = next(iter(event.selection.points), None) if clicks else None
     return (point["curve_number"], point["point_index"]) if point else None
 
 

@@ -19,14 +19,11 @@ from pith.engine.errors import InputError
 from pith.engine.topics.examples import distinct_rows
 from pith.engine.vectors import NONE
 from pith.pages.shell import context, navigation, tab
-from pith.pages.shell.context import confirm_delete
 from pith.pages.widgets import keywords, literal, starting
 from pith.pages.widgets.actions import action_button, as_seen, button, finish, save, undo_button
 from pith.workspace.coding import proposals
 from pith.workspace.coding.proposals import Proposal
 from pith.workspace.coding.views import View
-
-__all__ = ["confirm_delete"]  # programs written for 0.1 import it from here
 
 MOST_PIECES = 6
 
@@ -40,7 +37,7 @@ def topic_actions(view: View, column: int, *, undo: bool = True) -> None:
         if st.button("Rename", f"rename-{topic.id}", icon=":material/edit:"):
             _describe(view, column)
         if st.button("Keywords", f"keywords-{topic.id}", icon=":material/key:"):
-            keywords.dialog(view, column, finish)
+            keywords.dialog(view, column)
         if st.button("Merge", f"merge-{topic.id}", icon=":material/merge:", disabled=alone):
             _merge(view, column)
         if st.button("Split", f"split-{topic.id}", icon=":material/call_split:"):

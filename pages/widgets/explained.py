@@ -72,10 +72,6 @@ def _verdict(view: View, found: Explanation) -> str:
     return f"{verdict} · confidence {found.confidence:.2f}"
 
 
-def _colour(view: View, column: int) -> str:
-    return topic_colour(view.coding.topics[column].id)
-
-
 def marked_text(
     text: str, words: list[Mention], parts: list[Mention], names: list[str], colours: list[str]
 ) -> None:
@@ -129,4 +125,5 @@ def _reason(view: View, found: Explanation, column: int) -> str:
     if not reasons and column != found.main and column not in found.counted:
         return ""
     said = "; ".join(reasons) or "no single word stands out"
-    return reason_line(view.coding.topics[column].name, _colour(view, column), said)
+    topic = view.coding.topics[column]
+    return reason_line(topic.name, topic_colour(topic.id), said)

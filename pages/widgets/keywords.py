@@ -1,7 +1,5 @@
 """The keywords that always and never give a topic, with a preview of what they would change."""
 
-from collections.abc import Callable
-
 import numpy as np
 import streamlit as st
 
@@ -9,14 +7,14 @@ from pith.charts.shapes import NEUTRAL, topic_colour
 from pith.engine.codebook.edits import Keywords
 from pith.engine.errors import InputError
 from pith.engine.topics.examples import distinct_rows
-from pith.pages.widgets import literal, starting
+from pith.pages.widgets import actions, literal, starting
 from pith.workspace.coding.views import View
 
 QUOTES = 6
 
 
 @st.dialog("Keywords", width="large")
-def dialog(view: View, column: int, finish: Callable[[View, Keywords], None]) -> None:
+def dialog(view: View, column: int) -> None:
     topic = view.coding.topics[column]
     literal.heading(topic.name, topic_colour(topic.id))
     st.caption(
@@ -38,7 +36,7 @@ def dialog(view: View, column: int, finish: Callable[[View, Keywords], None]) ->
     with right:
         _changed(view, np.setdiff1d(before, after), "leave", NEUTRAL)
     if st.button("Save the keywords", type="primary"):
-        finish(view, edit)
+        actions.finish(view, edit)
 
 
 def _changed(view: View, rows: np.ndarray, verb: str, colour: str) -> None:

@@ -35,7 +35,7 @@ def inspect(
     as_csv: bool,
     text: str | None,
     language: str | None,
-    kinds: tuple[str, ...] = (),
+    kinds: tuple[str, ...],
 ) -> None:
     """Show how a file is read. Stores nothing.
 
@@ -105,7 +105,7 @@ def _about_texts(
         return {**unknown, "other_languages": [], "boilerplate": [], "missing": {}}, []
     cells = table.spool.column(position)
     usual = datasets.detect_preprocessing(cells, language)
-    left, offers = datasets.leavings(cells, usual), datasets.boilerplate(cells, usual)
+    left, offers = datasets.leavings(cells, usual), usual.offers(cells.to_pylist())
     facts = {
         "text": table.names[position],
         "text_position": position + 1,

@@ -96,7 +96,6 @@ def history(run: str) -> None:
 
     Example: pith codebook history 3
     """
-    from pith.cli.terminal import one_line
     from pith.workspace.coding import codebooks
 
     for step in codebooks.history(terminal.run_id(run)):

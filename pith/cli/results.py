@@ -148,11 +148,11 @@ def export(run: tuple[str, ...], out: Path, format: str, wave: int | None, **giv
         [view.streaming() for view in views],
         given,
         **_testing(given),
-        plain_numbers=bool(given.get("numbers")),
-        title=given.get("title"),
-        sections=given.get("section") or None,
-        beside_quotes=tuple(map(views[0].dataset.find, given.get("beside_quotes", ()))) or None,
-        masked=given.get("mask"),
+        plain_numbers=given["numbers"],
+        title=given["title"],
+        sections=given["section"] or None,
+        beside_quotes=tuple(map(views[0].dataset.find, given["beside_quotes"])) or None,
+        masked=given["mask"],
     )
     exports.check_folder(out)
     terminal.say(comparisons.weight_note(first))

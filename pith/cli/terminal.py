@@ -14,7 +14,12 @@ import click
 from pith.engine.errors import InputError
 from pith.engine.progress import Stages
 
+if TYPE_CHECKING:
+    from pith.workspace.coding.views import View
+    from pith.workspace.data.datasets import Upload
+
 Command = Callable[..., None]
+SHOWN_TOPICS = 20
 
 FILE = click.argument("file", type=click.Path(path_type=Path))
 TEXT = click.option(
@@ -100,14 +105,10 @@ def run_id(given: str) -> int:
     return _only_question(given)[0]
 
 
-def coding_id(given: str) -> int | None:
-    """The coded file that a folder was written from. None for a run's number."""
-    return None if given.isdecimal() else _only_question(given)[1]
-
-
 def coded_file(run: str, wave: int | None) -> "View":
     """The run's first, its `wave`th, or the one that the folder RUN was written from."""
-    return _coded_file(run_id(run), coding_id(run), wave)
+    number, written = (run_id(run), None) if run.isdecimal() else _only_question(run)
+    return _coded_file(number, written, wave)
 
 
 def _coded_file(number: int, written: int | None, wave: int | None) -> "View":
@@ -203,13 +204,6 @@ def _written_in(given: str) -> list[tuple[int, int]]:
         raise InputError(
             f"{given} is not a run. Give a number from `pith runs`, or a folder with a run.json."
         ) from None
-
-
-if TYPE_CHECKING:
-    from pith.workspace.coding.views import View
-    from pith.workspace.data.datasets import Upload
-
-SHOWN_TOPICS = 20
 
 
 class TerminalProgress(Stages):

@@ -215,7 +215,7 @@ def _coder(parcel: _Parcel, device: str) -> Coder:
 @lru_cache(maxsize=1)
 def _encoder(name: str, device: str, identity: str, precision: str) -> SentenceEncoder:
     encoder = SentenceEncoder(locate_encoder(resolve_name(name)), device, None, precision)
-    if identity not in (encoder.identity, encoder.fingerprint):  # programs for 0.1 give the latter
+    if identity != encoder.identity:
         raise InputError(
             f"A worker's copy of the encoder {name} has other weights or settings than this "
             "machine's. Give every machine the same files."

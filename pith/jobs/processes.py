@@ -1,6 +1,5 @@
 """Pith's processes: children that cannot outlive their parent, and a quick start for each."""
 
-import contextlib
 import gc
 import os
 import signal
@@ -8,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
@@ -58,7 +57,7 @@ def stop(process: subprocess.Popen[bytes]) -> None:
     process.wait()
     for pipe in (process.stdin, process.stdout):
         if pipe:
-            with contextlib.suppress(OSError):
+            with suppress(OSError):
                 pipe.close()
 
 

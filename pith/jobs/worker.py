@@ -75,9 +75,7 @@ class JobProgress(Stages):
             raise WithdrawnError
 
 
-def _train(job: tables.Job) -> None:
-    progress = JobProgress(job, TRAINING_STAGES)
-    progress.stage("Reading")
+def _train(job: tables.Job, progress: JobProgress) -> None:
     with without_collecting():
         from pith.jobs import training  # after the first report
 
@@ -94,35 +92,27 @@ def _train(job: tables.Job) -> None:
     )
 
 
-def _apply(job: tables.Job) -> None:
-    progress = JobProgress(job, CODING_STAGES)
-    progress.stage("Reading")
+def _apply(job: tables.Job, progress: JobProgress) -> None:
     with without_collecting():
         from pith.jobs import training
 
     training.apply(job.request["run_id"], _texts(job), progress, on_saved=progress.finish)
 
 
-def _learn(job: tables.Job) -> None:
-    progress = JobProgress(job, LEARNING_STAGES)
-    progress.stage("Reading")
+def _learn(job: tables.Job, progress: JobProgress) -> None:
     with without_collecting():
         from pith.jobs import training
 
     training.learn(views.get(job.request["coding_id"]), progress, on_saved=progress.finish)
 
 
-def _map(job: tables.Job) -> None:
-    progress = JobProgress(job, {"Mapping": 1})
-    progress.stage("Mapping")
+def _map(job: tables.Job, progress: JobProgress) -> None:
     from pith.jobs import maps
 
     maps.compute(job.request["coding_id"], progress, on_saved=progress.finish)
 
 
-def _sentiment(job: tables.Job) -> None:
-    progress = JobProgress(job, {"Sentiment": 1})
-    progress.stage("Sentiment")
+def _sentiment(job: tables.Job, progress: JobProgress) -> None:
     sentiments.work_out(views.get(job.request["coding_id"]), progress, on_saved=progress.finish)
 
 
@@ -135,11 +125,11 @@ def _texts(job: tables.Job) -> "Texts":
 
 
 KINDS = {
-    queue.TRAIN: _train,
-    queue.APPLY: _apply,
-    queue.LEARN: _learn,
-    queue.MAP: _map,
-    queue.SENTIMENT: _sentiment,
+    queue.TRAIN: (_train, TRAINING_STAGES),
+    queue.APPLY: (_apply, CODING_STAGES),
+    queue.LEARN: (_learn, LEARNING_STAGES),
+    queue.MAP: (_map, {"Mapping": 1}),
+    queue.SENTIMENT: (_sentiment, {"Sentiment": 1}),
 }
 
 
@@ -148,7 +138,10 @@ def run(job_id: int, attempt: int) -> None:
     if job is None or job.attempt != attempt:
         return
     try:
-        KINDS[job.kind](job)
+        work, stages = KINDS[job.kind]
+        progress = JobProgress(job, stages)
+        progress.stage(next(iter(stages)))
+        work(job, progress)
     except WithdrawnError:
         pass
     except Exception as error:

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, wraps
-from inspect import signature
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -94,22 +93,12 @@ def cached(most: int) -> Callable[[Callable[P, Result]], Callable[P, Result]]:
     """Keep the latest results with the database that the first argument is, or has as its `db`."""
 
     def decorate(function: Callable[P, Result]) -> Callable[P, Result]:
-        first_name = next(iter(signature(function).parameters))
-
         @wraps(function)
         def look_up(*args: Any, **named: Any) -> Any:
-            first = args[0] if args else named[first_name]
-            caches = getattr(first, "db", first).caches
-            remembering = caches.get(function) or caches.setdefault(
-                function, lru_cache(most)(function)
-            )
-            return remembering(*args, **named)
+            caches = getattr(args[0], "db", args[0]).caches
+            cache = caches.get(function) or caches.setdefault(function, lru_cache(most)(function))
+            return cache(*args, **named)
 
-        def cache_clear() -> None:
-            for db in list(_opened.values()):
-                db.caches.pop(function, None)
-
-        vars(look_up)["cache_clear"] = cache_clear  # as `lru_cache` has it
         return look_up
 
     return decorate

@@ -15,7 +15,6 @@ from pith.engine.errors import InputError
 from pith.engine.training.recipe import MAX_TOPICS, Recipe
 from pith.storage import files, tables
 from pith.storage import runs as stored
-from pith.storage import runs as stored_runs
 from pith.storage.database import Database
 from pith.workspace.coding import runs
 from pith.workspace.home import cached, database, encoder_names
@@ -48,7 +47,7 @@ class Step:
 
 def current(run_id: int) -> Codebook:
     with database().read() as session:
-        revision = stored_runs.codebook_of(session, run_id).revision
+        revision = stored.codebook_of(session, run_id).revision
     return at_least(database(), run_id, revision)
 
 
@@ -58,7 +57,7 @@ def at_least(db: Database, run_id: int, revision: int) -> Codebook:
     if revision == 0:
         return Codebook(run_id, 0, ())
     with db.read() as session:
-        return _read(session, stored_runs.codebook_of(session, run_id))
+        return _read(session, stored.codebook_of(session, run_id))
 
 
 def topic_count(run: runs.RunRecord) -> int:
@@ -92,7 +91,7 @@ def commit(
     """
     run = runs.load(seen.run_id)
     with database().write() as session:
-        row = stored_runs.codebook_of(session, seen.run_id)
+        row = stored.codebook_of(session, seen.run_id)
         now = seen if row.revision == seen.revision else _read(session, row)
         for one in edits:
             _refuse_clash(one, seen, now, row.next_topic_id)
@@ -142,7 +141,7 @@ def check_topic_count(count: int) -> None:
 
 def next_topic_id(run_id: int) -> int:
     with database().read() as session:
-        return stored_runs.codebook_of(session, run_id).next_topic_id
+        return stored.codebook_of(session, run_id).next_topic_id
 
 
 def undo(seen: Codebook) -> str:
@@ -159,7 +158,7 @@ def take_back(run_id: int, change: Sequence[int]) -> str:
     Returns its line of history, or nothing if nothing could be taken back.
     """
     with database().write() as session:
-        row = stored_runs.codebook_of(session, run_id)
+        row = stored.codebook_of(session, run_id)
         now = _read(session, row)
         said = _in_words([edit for edit in stored.history(session, row) if edit.id in change])
         if now.ids[-len(change) :] == tuple(change):
@@ -174,7 +173,7 @@ def take_back(run_id: int, change: Sequence[int]) -> str:
 
 def history(run_id: int) -> list[Step]:
     with database().read() as session:
-        changes = stored.changes(session, stored_runs.codebook_of(session, run_id))
+        changes = stored.changes(session, stored.codebook_of(session, run_id))
     return [
         Step(_in_words(rows), datetime.fromtimestamp(rows[0].created), rows[0].undone)
         for rows in changes
@@ -226,7 +225,7 @@ def _refuse_clash(change: e.Edit, seen: Codebook, now: Codebook, next_id: int) -
 
 def _step(seen: Codebook, *, back: bool) -> str:
     with database().write() as session:
-        row = stored_runs.codebook_of(session, seen.run_id)
+        row = stored.codebook_of(session, seen.run_id)
         if row.revision != seen.revision:
             raise InputError(
                 "The codebook has just been changed in another tab. Check the history, then try "
@@ -240,7 +239,7 @@ def _step(seen: Codebook, *, back: bool) -> str:
 
 def judge(run_id: int) -> bytes | None:
     with database().read() as session:
-        return stored_runs.codebook_of(session, run_id).judge
+        return stored.codebook_of(session, run_id).judge
 
 
 def to_file(codebook: Codebook) -> bytes:
@@ -285,7 +284,7 @@ def from_file(data: bytes) -> int:
     )
     outline = Outline(run)
     with database().write() as session:
-        codebook = stored_runs.add(session, row, run.names)
+        codebook = stored.add(session, row, run.names)
         codebook.next_topic_id, codebook.judge = book.next_topic_id, book.judge
         for position, edit in enumerate(book.edits):
             summary, joined = edit.summary(outline), position in book.joined

@@ -18,16 +18,9 @@ import pyarrow.parquet as pq
 from pith.engine.coding.predictions import Predictions
 from pith.engine.encoders.cache import keep_only
 from pith.engine.errors import InputError
-from pith.engine.tables import (
-    Column,
-    ReadOptions,
-    Table,
-    find_column,
-)
+from pith.engine.tables import Column, ReadOptions, Table, find_column
 from pith.engine.tables.columns import profile
-from pith.engine.tables.guessing import (
-    close_call,
-)
+from pith.engine.tables.guessing import close_call
 from pith.engine.tables.table import Spool, Variable
 from pith.engine.text.boilerplate import Boilerplate
 from pith.engine.text.leavings import Leavings
@@ -160,10 +153,8 @@ def _profile_stored(dataset_id: int, kinds: Mapping[int, str]) -> list[Column]:
     row = stored.get(database(), dataset_id)
     columns = [Column(**column) for column in row.columns]
     if due := [c for c in columns if c.position in kinds or (c.kind == UNKNOWN and not kinds)]:
-        names, variables = (
-            [c.name for c in columns],
-            [Variable(c.variable, c.codes, bool(c.is_ordered)) for c in columns],
-        )
+        names = [c.name for c in columns]
+        variables = [Variable(c.variable, c.codes, bool(c.is_ordered)) for c in columns]
         table = Table(names, spooled(dataset_id), ReadOptions(**row.options), variables=variables)
         found = [profile(table, c.position, c.label, kinds.get(c.position)) for c in due]
         changed = {column.position: asdict(column) for column in found}
@@ -290,10 +281,6 @@ def stored_leavings(dataset: Dataset, column: int) -> Leavings:
     return _leavings(database(), dataset.id, column)
 
 
-def boilerplate(cells: pa.ChunkedArray, usual: Preprocessing | None = None) -> list[Boilerplate]:
-    return (usual or detect_preprocessing(cells, "en")).offers(cells.to_pylist())
-
-
 def leavings(cells: pa.ChunkedArray, preprocessing: Preprocessing) -> Leavings:
     counted = pc.value_counts(cells)
     texts, rows = (counted.field(name).to_pylist() for name in ("values", "counts"))
@@ -310,7 +297,7 @@ def _preprocessing(
 @cached(32)
 def _boilerplate(db: Database, dataset_id: int, column: int) -> list[Boilerplate]:
     usual = _preprocessing(db, dataset_id, column, None)
-    return boilerplate(cells(dataset_id).column(column), usual)
+    return usual.offers(cells(dataset_id).column(column).to_pylist())
 
 
 @cached(32)

@@ -14,19 +14,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pith.engine.errors import InputError
-from pith.engine.tables import (
-    Column,
-    ReadOptions,
-    Table,
-    find_column,
-    read_table,
-)
+from pith.engine.tables import Column, ReadOptions, Table, find_column, read_table
 from pith.engine.tables.columns import column_labels, may_hold_dates, profile
-from pith.engine.tables.guessing import (
-    is_birthday,
-    rank_date_columns,
-    rank_text_columns,
-)
+from pith.engine.tables.guessing import is_birthday, rank_date_columns, rank_text_columns
 from pith.engine.tables.read.folder import read_folder
 
 UNKNOWN = ""  # the kind of a column that has not been profiled

@@ -83,8 +83,8 @@ def test_themes_join_close_topics_and_count_a_text_once(coder, coded, after):
 def test_the_analysts_theme_wins(coder, coded, after):
     coding = after(edits.Group((1, 4), "Mine"))
     found = themes.broader_themes(coding, coding_words(coder.run, coded, coding, None), 1)
-    assert {t.name: sorted(t.columns) for t in found if t.is_own} == {"Mine": [0, 3]}
-    assert [sorted(t.columns) for t in found if not t.is_own] == [[1, 2, 4]]
+    assert {t.name == "Mine": sorted(t.columns) for t in found} == {True: [0, 3], False: [1, 2, 4]}
+    assert len(found) == 2
 
 
 @pytest.mark.parametrize("has_word_codes", [True, False])

@@ -56,11 +56,9 @@ def test_one_topic_has_a_report_and_nothing_to_find(tmp_path):
     assert len(report_tables(view)["topic-shares"]) == 1
     assert not comparisons.changes(view, DATE).notable.any()
     assert not comparisons.means(view, RATING).differences.any()
-    match = comparisons.of_runs(one=view, other=view)
+    match = comparisons.of_runs(view, view)
     assert match.overlaps.tolist() == [[1]]
-    assert comparisons.of_runs(one=view, other=view) is match
-    comparisons.of_runs.cache_clear()
-    assert comparisons.of_runs(one=view, other=view) is not match
+    assert comparisons.of_runs(view, view) is match
 
 
 def test_columns_that_no_answer_fills_are_named_and_left_out_of_the_report(tmp_path):
