@@ -59,10 +59,8 @@ def _over_time(view: View, columns: list[Column]) -> None:
             "Period", units, default=usual, required=True, format_func=str.capitalize
         )
         measure = st.segmented_control("Show", ["Share", "Count"], default="Share", required=True)
-    timeline, changes = (
-        comparisons.timeline(view, position, unit),
-        comparisons.changes(view, position),
-    )
+    timeline = comparisons.timeline(view, position, unit)
+    changes = comparisons.changes(view, position)
     periods, empty = literal.counted(len(timeline.starts), unit), (timeline.table.bases == 0).sum()
     literal.caption(f"{periods}{f', {empty:,} of them empty' if empty else ''} · {dates.note}")
 

@@ -137,10 +137,8 @@ def find_changes(
     months = period_numbers(days, "month")
     matched = _same_months(months)
     design = matched or _halves(days)
-    tally, used = (
-        Tally.by_group(members, design.cell, len(design.stratum), weights),
-        design.cell != NONE,
-    )
+    tally = Tally.by_group(members, design.cell, len(design.stratum), weights)
+    used = design.cell != NONE
     shift = find_shift(tally.effective_counts, tally.effective_bases, design.stratum, design.recent)
     # The tests count a cell by its effective base, which is no measure of its size.
     before, now = _shares(tally.weighted_counts, tally.weighted_bases, design.recent)
@@ -201,12 +199,10 @@ def find_shift(
     """The Cochran-Mantel-Haenszel test on topics x cells, and an F test of the same shift."""
     within = np.eye(stratum.max() + 1)[stratum]
     late = within * recent[:, None]
-    total, hits, late_total, late_hits = (
-        bases @ within,
-        counts @ within,
-        bases @ late,
-        counts @ late,
-    )
+    total = bases @ within
+    hits = counts @ within
+    late_total = bases @ late
+    late_hits = counts @ late
     early_total, pooled = total - late_total, hits / total
     spread = pooled * (1 - pooled)
 

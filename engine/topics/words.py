@@ -65,10 +65,8 @@ def everywhere(totals: sparse.csr_array, sizes: np.ndarray) -> np.ndarray:
     `totals` is topics x words, and `sizes` are the topics' numbers of texts. A word's spread is the
     effective number of topics (the exponential of the entropy) of its rates in them.
     """
-    rates, topics = (
-        sparse.coo_array(totals / np.maximum(sizes, 1)[:, None]),
-        np.count_nonzero(sizes),
-    )
+    rates = sparse.coo_array(totals / np.maximum(sizes, 1)[:, None])
+    topics = np.count_nonzero(sizes)
     shares = rates.data / rates.sum(axis=0)[rates.col]
     spread = np.exp(np.bincount(rates.col, entr(shares), totals.shape[1]))
     return np.asarray(spread >= max(EVENNESS * topics, FEWEST_TOPICS))

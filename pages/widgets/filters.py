@@ -26,10 +26,8 @@ class Filtered(NamedTuple):
 
 
 def choose(view: View) -> Filtered:
-    coding, places = (
-        view.coding,
-        st.columns([4, 3, 3, 4, 3][: 4 + view.has_sentiment], gap="medium"),
-    )
+    coding = view.coding
+    places = st.columns([4, 3, 3, 4, 3][: 4 + view.has_sentiment], gap="medium")
     tone = None
     if view.has_sentiment:
         with places[4]:

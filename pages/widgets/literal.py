@@ -12,9 +12,11 @@ from typing import Literal
 import streamlit as st
 
 from pith.charts.shapes import shortened as shortened
+from pith.engine.tables.table import count
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 QUOTE_CHARACTERS = 700
+counted = count
 
 
 def markdown(text: str) -> str:
@@ -72,7 +74,3 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
 
 def dot(colour: str | None) -> str:
     return f'<span class="pith-dot" style="background:{colour}"></span>' if colour else ""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

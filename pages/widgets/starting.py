@@ -151,10 +151,8 @@ def choose_boilerplate(dataset: datasets.Dataset, text_column: int) -> list[str]
 def choose_cleaning(dataset: datasets.Dataset, text_column: int) -> dict[str, Any]:
     """Say what will be left out of the texts, and let it be put back. For a `Preprocessing`."""
     key, left = f"{dataset.id}-{text_column}", datasets.stored_leavings(dataset, text_column)
-    usual, rows = (
-        datasets.stored_preprocessing(dataset, text_column),
-        partial(literal.counted, noun="row"),
-    )
+    usual = datasets.stored_preprocessing(dataset, text_column)
+    rows = partial(literal.counted, noun="row")
     label = f"Ignore quoted replies, greetings and signatures, in {rows(left.mail)}"
     mail = usual.mail and _leave_out(label, f"mail-{key}", True)
     ignored = choose_boilerplate(dataset, text_column)

@@ -16,6 +16,7 @@ from pith.engine.models.registry import MODELS
 from pith.engine.models.result import Controller
 from pith.engine.statistics.significance import proportion_interval
 from pith.engine.statistics.tally import Tally
+from pith.engine.tables.table import count
 from pith.engine.topics.stability import counterparts
 from pith.workspace.analysis.comparisons import Match
 from pith.workspace.analysis.explorer import GateSample
@@ -31,7 +32,7 @@ BETA_BINS = 40
 
 
 def name(run: RunRecord) -> str:
-    return f"Run {run.id} · {MODELS[run.info.model].title}, {_topics(run.info.topics)}"
+    return f"Run {run.id} · {MODELS[run.info.model].title}, {count(run.info.topics, 'topic')}"
 
 
 def topics_per_text(coding: Coding, topics: np.ndarray) -> Chart:
@@ -39,7 +40,7 @@ def topics_per_text(coding: Coding, topics: np.ndarray) -> Chart:
     used = np.where(coding.answered, topics, -1)
     sizes = np.bincount(used[coding.answered], minlength=2)
     numbers = np.arange(0 if sizes[0] else 1, len(sizes))
-    labels = list(map(_topics, numbers.tolist()))
+    labels = [count(number, "topic") for number in numbers.tolist()]
     bars = {
         "type": "bar",
         "y": np.nan_to_num(Tally.unweighted(sizes[numbers], coding.answers).shares).tolist(),
@@ -139,10 +140,6 @@ def matches(one: Coding, other: Coding, match: Match, shown: Sequence[int]) -> C
         [f"{value:.0%}" if value >= 0.1 else "" for value in values],
     )
     return Chart("matching-topics", *drawn, data, behind)
-
-
-def _topics(count: int) -> str:
-    return "1 topic" if count == 1 else f"{count} topics"
 
 
 def _curve(run: RunRecord, key: str, label: str, colour: str, style: str) -> Json:

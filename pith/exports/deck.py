@@ -151,11 +151,9 @@ class Deck:
         chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
         chart.value_axis.minimum_scale, chart.value_axis.tick_labels.number_format = 0, "0%"
         for drawn, colour in zip(chart.plots[0].series, colours, strict=True):
-            drawn.smooth, drawn.format.line.width, drawn.format.line.color.rgb = (
-                False,
-                Pt(2),
-                _rgb(colour),
-            )
+            drawn.smooth = False
+            drawn.format.line.width = Pt(2)
+            drawn.format.line.color.rgb = _rgb(colour)
             _mark(drawn.marker, colour, 5)
 
     def scatter(self, points: Mapping[str, Point], x_title: str, y_title: str) -> None:
@@ -253,11 +251,9 @@ def _place(shape: Any, *inches: float) -> None:
 
 
 def _mark(marker: Any, colour: str, size: int, shape: int = 0) -> None:
-    marker.style, marker.size, marker.format.line.color.rgb = (
-        _MARKERS[shape % len(_MARKERS)],
-        size,
-        _rgb(colour),
-    )
+    marker.style = _MARKERS[shape % len(_MARKERS)]
+    marker.size = size
+    marker.format.line.color.rgb = _rgb(colour)
     _paint(marker.format.fill, colour)
 
 

@@ -272,10 +272,8 @@ def _tones_right(view: View, drawn: e.Draw, scored: Coding) -> np.ndarray:
         if isinstance(edit, e.Toned)
         for text, topic, tone in zip(edit.texts, edit.topics, edit.tones, strict=True)
     }
-    predictions, judge = (
-        view.predictions_under(edits[: drawn.since]),
-        view.taught_judge(drawn.since),
-    )
+    predictions = view.predictions_under(edits[: drawn.since])
+    judge = view.taught_judge(drawn.since)
     then = replace(scored, asks=tones.asks(edits[: drawn.since]))
     given = sentiment.tones_of(judge, predictions, then, view.cues, rows)[rows].tocoo()
     pairs = zip(
