@@ -70,9 +70,9 @@ class Cache:
         found, starts = np.zeros(len(hashes), bool), np.cumsum(lengths) - lengths
         for number, which, last in self._index.find(hashes):
             with contextlib.suppress(*_DAMAGE):
-                block, own = self._blocks[number](), lengths[which]
-                rows, text = ranges(last - own + 1, own), np.repeat(which, own)
-                out[ranges(starts[which], own)] = vectors = block["vectors"][rows]
+                block, sizes = self._blocks[number](), lengths[which]
+                rows, text = ranges(last - sizes + 1, sizes), np.repeat(which, sizes)
+                out[ranges(starts[which], sizes)] = vectors = block["vectors"][rows]
                 damaged = text[block["checks"][rows] != _checks(hashes[text], vectors)]
                 found[which], found[damaged] = True, False
         return found

@@ -89,8 +89,9 @@ def fingerprint(folder: Path) -> str:
 def settings_digest(folder: Path) -> str:
     """Of all else that shapes an embedding: the modules, the pooling, the prompt and the length."""
     modules = read_json(folder / _MODULES)
-    described = [read_json(folder / own["path"] / _CONFIG) for own in modules if own["path"]]
-    kinds = [own["type"].rpartition(".")[2] for own in modules]
+    paths = [module["path"] for module in modules if module["path"]]
+    described = [read_json(folder / path / _CONFIG) for path in paths]
+    kinds = [module["type"].rpartition(".")[2] for module in modules]
     is_lower = bool(read_json(folder / "sentence_bert_config.json").get("do_lower_case"))
     settings = kinds, described, default_prompt(folder), _stated_length(folder), is_lower
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
@@ -107,9 +108,8 @@ def shortens_embeddings(folder: Path) -> bool:
 
 
 def _stated_length(folder: Path) -> int | None:
-    own = read_json(folder / "sentence_bert_config.json").get("max_seq_length")
-    limit: int | None = own or read_json(folder / "tokenizer_config.json").get("model_max_length")
-    return limit
+    limit: int | None = read_json(folder / "sentence_bert_config.json").get("max_seq_length")
+    return limit or read_json(folder / "tokenizer_config.json").get("model_max_length")
 
 
 def _is_complete(folder: Path) -> bool:

@@ -172,7 +172,7 @@ class SentenceEncoder:
         began, hashes = time.monotonic(), hash_texts(texts)
         found = self._tokenizer.encode_batch([self._prompt + self._clip(text) for text in texts])
         lengths = np.array(list(map(len, found)), np.int64)
-        edges = chain.from_iterable(chain.from_iterable(own.offsets for own in found))
+        edges = chain.from_iterable(chain.from_iterable(encoding.offsets for encoding in found))
         places = np.fromiter(edges, np.int32, 2 * lengths.sum()).reshape(-1, 2)
         places = (places - len(self._prompt)).clip(0)  # its tokens become marks
         out = np.zeros((len(texts), self.dimensions), np.float16)
@@ -181,11 +181,11 @@ class SentenceEncoder:
         if self.cache and self.token_cache:
             known = self.cache.fill(hashes, out) & self.token_cache.fill(hashes, states, lengths)
         read = self._unknown(texts, known, self._read_block, self.read_elsewhere, progress)
-        for rows, (vectors, own) in read:
-            out[rows], states[ranges(starts[rows], lengths[rows])] = vectors, own
+        for rows, (vectors, block_states) in read:
+            out[rows], states[ranges(starts[rows], lengths[rows])] = vectors, block_states
             if self.cache and self.token_cache:
                 self.cache.add(hashes[rows], vectors)
-                self.token_cache.add(np.repeat(hashes[rows], lengths[rows]), own)
+                self.token_cache.add(np.repeat(hashes[rows], lengths[rows]), block_states)
         self.seconds += time.monotonic() - began
         return out.astype(np.float32), Tokens(lengths, places, states)
 
@@ -307,16 +307,18 @@ class SentenceEncoder:
         groups, batches, lengths = self._batches(texts)
         out, starts = np.zeros((len(texts), self.dimensions), np.float16), np.cumsum(lengths)
         states, starts = np.zeros((lengths.sum(), self.dimensions), np.int8), starts - lengths
-        for rows, (vectors, own) in zip(groups, self._network.read(batches), strict=True):
+        for rows, (vectors, batch_states) in zip(groups, self._network.read(batches), strict=True):
             out[rows], length = unit(vectors), lengths[rows[0]]
-            if own.shape[1:] != (length, self.dimensions):
+            if batch_states.shape[1:] != (length, self.dimensions):
                 if self.edition > 1 and self._general.has_states:
                     raise InputError(
                         f"The encoder in {self.folder} gives states that do not match its tokens. "
                         "Choose another encoder, or train with word_states=false."
                     )
-                own = to_bytes(vectors)[:, None]  # each token says what its whole text says
-            states[starts[rows, None] + np.arange(length)] = own
+                batch_states = to_bytes(vectors)[
+                    :, None
+                ]  # each token says what its whole text says
+            states[starts[rows, None] + np.arange(length)] = batch_states
             advance(len(rows))
         return out, states
 

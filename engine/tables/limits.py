@@ -179,7 +179,7 @@ def _serve(memory: int, parent_id: int) -> None:
 def _watch(most: int, parent_id: int) -> None:
     """Only Linux would enforce a resource limit, and it counts memory that is never used."""
     with suppress(psutil.NoSuchProcess):
-        own, parent = psutil.Process(), psutil.Process(parent_id)
-        while own.memory_info().rss <= most and parent.is_running():
+        reader, parent = psutil.Process(), psutil.Process(parent_id)
+        while reader.memory_info().rss <= most and parent.is_running():
             time.sleep(WATCH_SECONDS)
     os._exit(_OUT_OF_MEMORY)

@@ -107,7 +107,11 @@ def with_worded_points(cells: Sequence[str], numbers: np.ndarray) -> np.ndarray:
 
 def _are_graded(points: Iterable[re.Match[str]]) -> bool:
     """Whether cells such as "1 Very poor" to "5 Very good" are a scale, and not "Store 1"."""
-    said = {int(own["number"]): own["words"] for own in points if not gives_no_score(own["words"])}
+    said = {
+        int(point["number"]): point["words"]
+        for point in points
+        if not gives_no_score(point["words"])
+    }
     if len(set(said.values())) not in USUAL_POINTS or max(said) - min(said) >= len(said):
         return False
     low, high = said[min(said)], said[max(said)]

@@ -148,7 +148,7 @@ def write_workbook(sink: IO[bytes], sheets: Sequence[Sheet], scratch: Path) -> N
     book = xlsxwriter.Workbook(sink, options)
     bold = book.add_format({"bold": True})
     try:
-        for sheet, title in zip(sheets, sheet_titles(own.title for own in sheets), strict=True):
+        for sheet, title in zip(sheets, sheet_titles(sheet.title for sheet in sheets), strict=True):
             _write_sheet(book.add_worksheet(title), sheet, bold)
         book.close()
     except BaseException as error:

@@ -81,9 +81,9 @@ class Boilerplate:
 def find_footers(texts: Sequence[str]) -> list[str]:
     """The patterns that are ignored by default. Most files have none, which a glance can tell."""
     sample = sample_texts(texts, SAMPLE_TEXTS)
-    words = [_edges(text).split() for text in sample]
+    documents = [_edges(text).split() for text in sample]
     runs = Counter(
-        run for own in words for run in set(zip(*(own[n:] for n in range(6)), strict=False))
+        run for words in documents for run in set(zip(*(words[n:] for n in range(6)), strict=False))
     )
     signs = sum("\n" in text or bool(_DEVICE.search(text)) for text in sample)
     if max([signs, *runs.values()]) < max(FEWEST_TEXTS, MARKED_SHARE * len(sample)):
@@ -118,7 +118,7 @@ def _footers(patterns: list[str], sample: list[str]) -> set[str]:
         last_lines = sum(
             sample[index][: span.start].rstrip(" ").endswith("\n")
             and not plain_words(
-                reduce(lambda rest, own: own.sub("", rest), others, sample[index][span.stop :])
+                reduce(lambda rest, other: other.sub("", rest), others, sample[index][span.stop :])
             )
             for index, span in found.items()
         )

@@ -104,16 +104,16 @@ MOST_SIGNATURE_LINES, MOST_PLAIN_WORDS = 20, 2  # the latter in a line, as in "H
 
 def without_mail(text: str) -> str:
     """The writer's own words, and those of a message that is only passed on."""
-    own = _STAMPS.sub("", text).strip()
-    first = _EARLIER_MESSAGE.search(own)
-    passed_on = _FORWARD.search(own) or (first and not first.start() and first)
+    body = _STAMPS.sub("", text).strip()
+    first = _EARLIER_MESSAGE.search(body)
+    passed_on = _FORWARD.search(body) or (first and not first.start() and first)
     if passed_on and (not first or passed_on.start() <= first.start()):
         envelope, gap, rest = (
-            _FORWARD.sub("", own[passed_on.start() :], 1).strip().partition("\n\n")
+            _FORWARD.sub("", body[passed_on.start() :], 1).strip().partition("\n\n")
         )
-        own = own[: passed_on.start()] + _ENVELOPE.sub("", envelope + gap) + rest
-    own = _without_quotes(own).strip() or re.sub(r"(?m)^[> ]+", "", own)
-    return _without_signature(_GREETING.sub("", own).strip()).strip()
+        body = body[: passed_on.start()] + _ENVELOPE.sub("", envelope + gap) + rest
+    body = _without_quotes(body).strip() or re.sub(r"(?m)^[> ]+", "", body)
+    return _without_signature(_GREETING.sub("", body).strip()).strip()
 
 
 def _without_quotes(text: str) -> str:
@@ -135,7 +135,7 @@ def _without_signature(text: str) -> str:
             continue
         below = lines[place + bool(is_closing) : place + MOST_SIGNATURE_LINES]
         block = list(takewhile(_may_sign, below))
-        signed = [own for own in block if own.strip()]
+        signed = list(filter(str.strip, block))
         if is_closing or (
             len(signed) > 1 and _is_name(signed[0]) and _CONTACT.search(" ".join(signed))
         ):

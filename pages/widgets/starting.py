@@ -150,7 +150,7 @@ def choose_boilerplate(dataset: datasets.Dataset, text_column: int) -> list[str]
 
 def choose_cleaning(dataset: datasets.Dataset, text_column: int) -> dict[str, Any]:
     """Say what will be left out of the texts, and let it be put back. For a `Preprocessing`."""
-    key, left = f"{dataset.id}-{text_column}", datasets.stored_leavings(dataset, text_column)
+    key, left = f"{dataset.id}-{text_column}", datasets.stored_omissions(dataset, text_column)
     usual, rows = (
         datasets.stored_preprocessing(dataset, text_column),
         partial(literal.counted, noun="row"),

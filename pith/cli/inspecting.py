@@ -105,7 +105,7 @@ def _about_texts(
         return {**unknown, "other_languages": [], "boilerplate": [], "missing": {}}, []
     cells = table.spool.column(position)
     usual = datasets.detect_preprocessing(cells, language)
-    left, offers = datasets.leavings(cells, usual), datasets.boilerplate(cells, usual)
+    left, offers = datasets.omissions(cells, usual), datasets.boilerplate(cells, usual)
     facts = {
         "text": table.names[position],
         "text_position": position + 1,

@@ -130,7 +130,7 @@ def train(
     column = texts.all_cells
     usual = recipe.preprocessing or datasets.detect_preprocessing(column)
     recipe = replace(recipe, preprocessing=usual)
-    for note in datasets.leavings(column, usual).notes:
+    for note in datasets.omissions(column, usual).notes:
         stages.note(note)
     if earlier:
         if known := [category.name for category in recipe.categories]:

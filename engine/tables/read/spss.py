@@ -61,16 +61,18 @@ def _contents(source: Source, encoding: str | None, with_missing: bool = False) 
     yield [
         Variable(
             name,
-            {label: code for code, label in own.items() if isinstance(code, float)},
+            {label: code for code, label in by_code.items() if isinstance(code, float)},
             about.variable_measure.get(name) == "ordinal",
         )
-        for name, own in zip(names, labels, strict=True)
+        for name, by_code in zip(names, labels, strict=True)
     ]
     headings = [(about.column_names_to_labels[name] or "").strip() or name for name in names]
     start, step = 0, CELLS_AT_ONCE // len(names)
     while True:
         values = read(row_offset=start, row_limit=step)[0]
-        columns = [_cells(values[name], own) for name, own in zip(names, labels, strict=True)]
+        columns = [
+            _cells(values[name], by_code) for name, by_code in zip(names, labels, strict=True)
+        ]
         yield pa.record_batch(columns, headings)
         if len(columns[0]) < step or (start := start + step) == about.number_rows:
             return

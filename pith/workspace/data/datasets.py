@@ -30,7 +30,7 @@ from pith.engine.tables.guessing import (
 )
 from pith.engine.tables.table import Spool, Variable
 from pith.engine.text.boilerplate import Boilerplate
-from pith.engine.text.leavings import Leavings
+from pith.engine.text.omissions import Omissions
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.quoting import quotations
 from pith.storage import backups, codings, tables
@@ -285,19 +285,19 @@ def stored_boilerplate(dataset: Dataset, column: int) -> list[Boilerplate]:
     return _boilerplate(database(), dataset.id, column)
 
 
-def stored_leavings(dataset: Dataset, column: int) -> Leavings:
+def stored_omissions(dataset: Dataset, column: int) -> Omissions:
     """What the defaults would leave out."""
-    return _leavings(database(), dataset.id, column)
+    return _omissions(database(), dataset.id, column)
 
 
 def boilerplate(cells: pa.ChunkedArray, usual: Preprocessing | None = None) -> list[Boilerplate]:
     return (usual or detect_preprocessing(cells, "en")).offers(cells.to_pylist())
 
 
-def leavings(cells: pa.ChunkedArray, preprocessing: Preprocessing) -> Leavings:
+def omissions(cells: pa.ChunkedArray, preprocessing: Preprocessing) -> Omissions:
     counted = pc.value_counts(cells)
     texts, rows = (counted.field(name).to_pylist() for name in ("values", "counts"))
-    return Leavings.of(zip(texts, rows, strict=True), preprocessing)
+    return Omissions.of(zip(texts, rows, strict=True), preprocessing)
 
 
 @cached(32)
@@ -314,8 +314,8 @@ def _boilerplate(db: Database, dataset_id: int, column: int) -> list[Boilerplate
 
 
 @cached(32)
-def _leavings(db: Database, dataset_id: int, column: int) -> Leavings:
-    return leavings(cells(dataset_id).column(column), _preprocessing(db, dataset_id, column, None))
+def _omissions(db: Database, dataset_id: int, column: int) -> Omissions:
+    return omissions(cells(dataset_id).column(column), _preprocessing(db, dataset_id, column, None))
 
 
 def _distinct_cells(dataset_id: int) -> Iterator[str]:

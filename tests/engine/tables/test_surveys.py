@@ -164,7 +164,7 @@ def test_units_and_totals_are_left_out(save, above, below):
 
 @pytest.mark.parametrize("row", [["Total", "3"], ["Average", ""], ["Total waste of time", ""]])
 def test_an_answer_that_only_looks_like_a_total_stays(row):
-    rows = [["(see above)", "2"], *(own[1:] for own in ROWS), row]
+    rows = [["(see above)", "2"], *(usual[1:] for usual in ROWS), row]
     assert rows_of(read(as_csv([HEADER[1:], *rows]))) == rows
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from pith.engine.text.leavings import Leavings
 from pith.engine.text.mail import without_mail
+from pith.engine.text.omissions import Omissions
 from pith.engine.text.preprocessing import Preprocessing
 from tests.engine.text.test_boilerplate import TEXTS, half_with
 
@@ -88,7 +88,7 @@ def test_what_repeats_is_left_out_by_default_and_can_be_kept(template):
     texts = half_with(template)
     usual = Preprocessing.detect(texts, "en")
     assert [usual.clean(text).rstrip(".") for text in texts] == TEXTS
-    assert "(30 rows)" in Leavings.of(((text, 1) for text in texts), usual).notes[-1]
+    assert "(30 rows)" in Omissions.of(((text, 1) for text in texts), usual).notes[-1]
     kept = Preprocessing.detect(texts, "en", keep_boilerplate=True)
     assert kept.clean(texts[1]).rstrip(".") != TEXTS[1]
 

@@ -76,8 +76,8 @@ def test_real_answers(language, text):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_taking_a_phrase_off_the_list_stops_it_being_flagged(language):
     phrases = default_non_answers([language])
-    own = set(phrases) if language == "en" else set(phrases) - set(default_non_answers(["en"]))
-    still = [p for p in own if NonAnswers(set(phrases) - {p}, [language]).matches(p)]
+    native = set(phrases) if language == "en" else set(phrases) - set(default_non_answers(["en"]))
+    still = [p for p in native if NonAnswers(set(phrases) - {p}, [language]).matches(p)]
     assert still == []
 
 

@@ -13,7 +13,7 @@ LISTED, LONGEST = 12, 70
 
 
 @dataclass
-class Leavings:
+class Omissions:
     """Each figure counts rows."""
 
     markup: int = 0
@@ -22,15 +22,15 @@ class Leavings:
     missing: Counter[str] = field(default_factory=Counter)  # by code
 
     @classmethod
-    def of(cls, cells: Iterable[tuple[str, int]], preprocessing: Preprocessing) -> "Leavings":
+    def of(cls, cells: Iterable[tuple[str, int]], preprocessing: Preprocessing) -> "Omissions":
         """From each distinct cell, with its number of rows."""
         found, plain = cls(), replace(preprocessing, edition=1, mail=False, ignore=())
         for cell, rows in cells:
             if preprocessing.edition > 1 and (text := readable(cell)) != cell:
                 found.markup, cell = found.markup + rows, text
             text = plain.clean(cell)
-            if preprocessing.mail and (own := without_mail(text)) != text:
-                found.mail, text = found.mail + rows, own
+            if preprocessing.mail and (message := without_mail(text)) != text:
+                found.mail, text = found.mail + rows, message
             for pattern in preprocessing.ignore:
                 text, times = span_finder(pattern).subn(" ", text)
                 found.ignored[pattern] += rows * bool(times)
