@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.encoders.word_vectors import embed_counts
 from pith.engine.errors import InputError
 from pith.engine.legacy.comma_rules import parts_to_code
+from pith.engine.legacy.encoder import FirstEncoder
 from pith.engine.models.registry import load_model
 from pith.engine.models.result import Corpus, ModelOutput, device_of
 from pith.engine.progress import SILENT, NotesOnly, Progress
@@ -132,10 +134,11 @@ def encoder_of(
     if run.info.encoder == CORPUS:
         return None
     folder = locate_encoder(find(run.info.encoder), progress)
-    prompted, edition = bool(run.info.encoder_settings), run.info.encoder_edition
-    loaded = SentenceEncoder(
-        folder, device, cache, run.info.precision, graphs, prompted=prompted, edition=edition
-    )
+    if run.info.encoder_edition > 2:
+        raise InputError("This run reads its texts as only a newer Pith does. Upgrade Pith.")
+    first = partial(FirstEncoder, prompted=bool(run.info.encoder_settings))
+    kind = first if run.info.encoder_edition == 1 else SentenceEncoder
+    loaded = kind(folder, device, cache, run.info.precision, graphs)
     if not run.info.has_encoder(loaded.fingerprint, loaded.settings):
         raise InputError(
             f"The encoder {run.info.encoder} has other weights or settings than this run was "

@@ -163,8 +163,9 @@ class BertGraph:
 
     def _attend(self, states: Value, layer: Layer) -> Value:
         head_width = self._files.width // self._files.heads
-        query_weight, key_weight, value_weight = np.split(layer.attention_in[0], 3)
-        query_bias, _, value_bias = np.split(layer.attention_in[1], 3)
+        query_weight, query_bias = layer.query
+        key_weight, _ = layer.key
+        value_weight, value_bias = layer.value
         out_weight, out_bias = layer.attention_out
         # Softmax cancels the keys' bias, and passes the values' bias on unchanged.
         levels = self._quantise(states)

@@ -179,7 +179,10 @@ def _newest_blocks(folder: Path, room: float) -> list[Path]:
 
 
 def map_arrays(path: Path) -> dict[str, np.ndarray]:
-    """The file's arrays, mapped to memory. ValueError if it is damaged or holds other types."""
+    """The file's arrays, mapped to memory. ValueError if it is damaged or holds other types.
+
+    For NumPy, safetensors copies a whole array: 370 MB for the multilingual encoder's tokens.
+    """
     data = np.asarray(np.memmap(path, np.uint8, "r"))
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     try:

@@ -1,8 +1,7 @@
 """A sentence encoder's files: in a folder, in the download cache, or on the hub.
 
-A mean-pooled BERT, which both default encoders are, is read here: importing sentence-transformers
-costs more than embedding a survey. Other architectures still go through that library, and tests
-hold Pith's own passes to its results.
+The weights of a mean-pooled BERT, which both default encoders are, are read here for the int8
+graph, which needs no torch.
 """
 
 import errno
@@ -10,6 +9,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,10 +73,6 @@ def _repository(name: str) -> str:
     return name if "/" in name else f"sentence-transformers/{name}"
 
 
-def downloaded(name: str) -> Path | None:
-    return _cached(_repository(name))
-
-
 def fingerprint(folder: Path) -> str:
     """A digest of the weights and the vocabulary, by which a run knows its encoder."""
     digest = hashlib.sha256()
@@ -133,28 +129,30 @@ def _deciding_files(folder: Path) -> Iterator[str]:
         yield from sorted(name for name in shards if name.endswith(".safetensors"))
 
 
-def _cached(repository: str) -> Path | None:
-    """The cache's copy, if it lacks no file that the hub has. Other programs fetch only some.
+def downloaded(name: str) -> Path | None:
+    """The cache's copy, if it lacks no file that the hub has. Other programs fetch only some."""
+    from huggingface_hub import try_to_load_from_cache
 
-    This goes by the cache's documented layout, as the hub's client is slow to import.
-    """
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    home = Path(HF_HUB_CACHE, "models--" + repository.replace("/", "--"))
+    repository = _repository(name)
+    # A path, or a mark that the hub has no such file, or None if nobody has asked.
+    look_up = partial(try_to_load_from_cache, repository)
     try:
-        folder = home / "snapshots" / (home / "refs/main").read_text(encoding="ascii").strip()
-        lacking = [name for name in _deciding_files(folder) if not (folder / name).is_file()]
+        if not isinstance(config := look_up(_CONFIG), str):
+            return None
+        folder = Path(config).parent
+        unknown = {file for file in _deciding_files(folder) if look_up(file) is None}
     except (OSError, ValueError, KeyError, TypeError):
         return None
-    unexplained = {name for name in lacking if not _absence(folder, name).exists()}
-    if _is_complete(folder) and (not unexplained or _listed_without(repository, unexplained)):
+    if _is_complete(folder) and (not unknown or _listed_without(repository, unknown)):
         return folder
     return None
 
 
-def _absence(folder: Path, name: str) -> Path:
-    """Where the cache notes that the hub has no such file."""
-    return folder.parent.parent / ".no_exist" / folder.name / name
+def _note_absence(folder: Path, name: str) -> None:
+    """The client does so only where a 404 names its commit, which a mirror's does not."""
+    mark = folder.parent.parent / ".no_exist" / folder.name / name
+    mark.parent.mkdir(parents=True, exist_ok=True)
+    mark.touch()
 
 
 def _listed_without(repository: str, names: set[str]) -> bool:
@@ -181,8 +179,7 @@ def _download(repository: str, progress: Progress) -> Path:
         for name in _deciding_files(folder):
             is_large = name.endswith(".safetensors")
             if not _fetch(repository, name, folder.name, progress if is_large else SILENT):
-                _absence(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                _absence(folder, name).touch()  # the client does this for the hub, not for mirrors
+                _note_absence(folder, name)
     except GatedRepoError as error:
         cause = "it is gated; accept its terms on the hub, and set HF_TOKEN to your token"
         raise _failed(repository, cause) from error
@@ -228,10 +225,6 @@ def _reporting_bar(progress: Progress) -> Any:
     from tqdm import tqdm
 
     class Bar(tqdm):  # type: ignore[type-arg]
-        def __init__(self, *args: Any, **options: Any) -> None:
-            options.pop("name", None)
-            super().__init__(*args, **{**options, "disable": False})
-
         def display(self, *args: Any, **options: Any) -> bool:
             if self.unit == "B" and self.total:
                 progress.advance(min(self.n / self.total, 1.0))
@@ -242,7 +235,9 @@ def _reporting_bar(progress: Progress) -> Any:
 
 @dataclass(frozen=True)
 class Layer:
-    attention_in: Affine  # query, key and value, one below the other
+    query: Affine
+    key: Affine
+    value: Affine
     attention_out: Affine
     attention_norm: Affine
     widen: Affine
@@ -303,10 +298,10 @@ class BertFiles:
 
     def layer(self, index: int) -> Layer:
         block = f"encoder.layer.{index}"
-        roles = [self._affine(f"{block}.attention.self.{r}") for r in ("query", "key", "value")]
-        weights, biases = zip(*roles, strict=True)
         return Layer(
-            attention_in=(np.concatenate(weights), np.concatenate(biases)),
+            query=self._affine(f"{block}.attention.self.query"),
+            key=self._affine(f"{block}.attention.self.key"),
+            value=self._affine(f"{block}.attention.self.value"),
             attention_out=self._affine(f"{block}.attention.output.dense"),
             attention_norm=self._affine(f"{block}.attention.output.LayerNorm"),
             widen=self._affine(f"{block}.intermediate.dense"),

@@ -1,8 +1,8 @@
 """Cut a long text into passages, which an encoder reads one by one.
 
 A passage is about a sentence, and not as much as the encoder could take: among 200 words on other
-things, a word's state says little of its own subject. Stored runs cut by these rules, so a change
-needs a new `EDITION` of the encoder.
+things, a word's state says little of its own subject. Stored runs cut at the gaps that are
+defined here, so these must not change.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -14,12 +14,6 @@ import regex
 
 from pith.engine.vectors import unit
 
-LONG_TOKENS = 256  # a text with more is long, even to an encoder that could take it whole
-PASSAGE_TOKENS = 64
-FEWEST_CHARACTERS = 25  # a shorter sentence, such as "1." or "Dr.", joins the next
-MOST_CHARACTERS = 50_000  # that are read of one text: about 8,000 words, and more than Excel holds
-TEXT_SHARE = 0.3
-
 _SENTENCE_END = regex.compile(r"""[.!?…]["'”’»)]?\s|[。！？؟।]|\n(?!\p{Ll})""")
 # Where a long sentence is best cut, and then next best.
 _GAPS = (regex.compile(r"[,;:]\s|[，、；：،\n]"), regex.compile(r"\s"))
@@ -29,22 +23,39 @@ Exceeds = Callable[[Sequence[str], int], list[bool]]  # which texts have more th
 
 
 @dataclass(frozen=True)
+class PassageRules:
+    """The numbers by which texts are cut. A run keeps those that it was trained with."""
+
+    long_tokens: int = 256  # a text with more is long, even to an encoder that could take it whole
+    passage_tokens: int = 64
+    fewest_characters: int = 25  # a shorter sentence, such as "1." or "Dr.", joins the next
+    most_characters: int = 50_000  # that are read of a text: 8,000 words, more than Excel holds
+    text_share: float = 0.3  # how far a passage's vector is turned towards its text's
+
+
+DEFAULT_RULES = PassageRules()
+
+
+@dataclass(frozen=True)
 class Passages:
     """Those of some texts, in order. A text that is not long is one passage."""
 
     texts: list[str]
     rows: np.ndarray  # the text that each is from
     starts: np.ndarray  # in that text
+    text_share: float
 
     @classmethod
-    def of(cls, texts: Sequence[str], are_long: Sequence[bool], exceeds: Exceeds) -> "Passages":
+    def of(cls, texts: Sequence[str], rules: PassageRules, exceeds: Exceeds) -> "Passages":
+        are_long = exceeds(texts, rules.long_tokens)
         found = [
             (row, start, end)
             for row, (text, is_long) in enumerate(zip(texts, are_long, strict=True))
-            for start, end in (_spans(text, exceeds) if is_long else [(0, len(text))])
+            for start, end in (_spans(text, rules, exceeds) if is_long else [(0, len(text))])
         ]
         rows, starts, _ = np.array(found, np.int64).reshape(-1, 3).T
-        return cls([texts[row][start:end] for row, start, end in found], rows, starts)
+        parts = [texts[row][start:end] for row, start, end in found]
+        return cls(parts, rows, starts, rules.text_share)
 
     @property
     def are_parts(self) -> np.ndarray:
@@ -64,22 +75,23 @@ class Passages:
 
     def in_their_texts(self, vectors: np.ndarray) -> np.ndarray:
         """Each passage's unit vector, turned towards its text's, so that an aside strays less."""
-        return unit((1 - TEXT_SHARE) * vectors + TEXT_SHARE * self.joined(vectors)[self.rows])
+        whole = self.joined(vectors)[self.rows]
+        return unit((1 - self.text_share) * vectors + self.text_share * whole)
 
 
-def sentences(text: str) -> Iterator[Span]:
+def sentences(text: str, rules: PassageRules = DEFAULT_RULES) -> Iterator[Span]:
     """Of as much of a text as is read."""
-    start, end = 0, min(len(text), MOST_CHARACTERS)
-    while stop := _SENTENCE_END.search(text, start + FEWEST_CHARACTERS - 1, end):
+    start, end = 0, min(len(text), rules.most_characters)
+    while stop := _SENTENCE_END.search(text, start + rules.fewest_characters - 1, end):
         yield from _trimmed(text, start, stop.end())
         start = stop.end()
     yield from _trimmed(text, start, end)
 
 
-def _spans(text: str, exceeds: Exceeds) -> list[Span]:
-    spans, fitting = list(sentences(text)), []
+def _spans(text: str, rules: PassageRules, exceeds: Exceeds) -> list[Span]:
+    spans, fitting = list(sentences(text, rules)), []
     while spans:
-        too_long = exceeds([text[start:end] for start, end in spans], PASSAGE_TOKENS)
+        too_long = exceeds([text[start:end] for start, end in spans], rules.passage_tokens)
         tried, spans = spans, []
         for (start, end), is_too_long in zip(tried, too_long, strict=True):
             if is_too_long and end - start > 1:

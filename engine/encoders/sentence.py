@@ -24,15 +24,11 @@ from pith.engine.encoders.files import (
     settings_digest,
     shortens_embeddings,
 )
-from pith.engine.encoders.passages import LONG_TOKENS, MOST_CHARACTERS, Passages
+from pith.engine.encoders.passages import DEFAULT_RULES, PassageRules, Passages
 from pith.engine.errors import InputError, is_gpu_out_of_memory
 from pith.engine.hardware import FLOAT16, FLOAT32, INT8, best_precision
 from pith.engine.progress import SILENT, Progress, Slice
 from pith.engine.vectors import hash_texts, ranges, to_bytes, unit
-
-# A run keeps the edition that it was trained with. The first cut a text at the encoder's length,
-# and behind a prompt or a further layer it gave each token the state of its whole text.
-EDITION = 2
 
 BLOCK = 8192  # texts embedded between two writes to the cache
 BLOCK_ON_GPU = 65_536  # texts of each length must fill a batch
@@ -69,8 +65,7 @@ class SentenceEncoder:
 
     Given a run's `precision`, it keeps to that wherever it can: int8 always runs on the processor,
     and a processor stands in for float16 with float32. The int8 graph is kept in `graphs`, apart
-    from the `cache` of embeddings because it holds nothing of any text. Runs of Pith 0.1 were not
-    `prompted`: a plain BERT's default prompt was left out.
+    from the `cache` of embeddings because it holds nothing of any text.
     """
 
     def __init__(
@@ -81,12 +76,9 @@ class SentenceEncoder:
         precision: str | None = None,
         graphs: Path | None = None,
         *,
-        prompted: bool = True,
-        edition: int = EDITION,
+        passage_rules: PassageRules = DEFAULT_RULES,
     ) -> None:
-        if edition > EDITION:
-            raise InputError("This run reads its texts as only a newer Pith does. Upgrade Pith.")
-        self.edition = edition
+        self.passage_rules = passage_rules
         self.folder, self._cache_folder, self._graphs = folder, cache, graphs
         self.cache: Cache | None = None
         self.token_cache: Cache | None = None
@@ -96,18 +88,14 @@ class SentenceEncoder:
         wanted = precision or best_precision(device)
         with self._loading():
             self.fingerprint, self.settings = fingerprint(folder), settings_digest(folder)
-            has_prompt = bool(default_prompt(folder))
-            is_plain = is_plain_bert(folder) and not (has_prompt and prompted)
-            is_plain = is_plain and not (edition > 1 and shortens_embeddings(folder))
-            self._files = BertFiles(folder) if is_plain else None
-            self._variant = "-unprompted" * (is_plain and has_prompt)
-            self._variant += f"-{edition}" * (edition > 1 and not is_plain)  # its states differ
+            self._files = BertFiles(folder) if self._is_plain() else None
             # Other architectures, such as T5 and Gemma, overflow in float16.
-            is_risky = wanted == FLOAT16 and not (is_plain or precision)
+            is_risky = wanted == FLOAT16 and not (self._files or precision)
             self._settle(device, FLOAT32 if is_risky else wanted)
             self._tokenizer, self._prompt = Tokenizer.from_file(str(folder / "tokenizer.json")), ""
             if self._files:
                 self.max_tokens, self.dimensions = self._files.max_tokens, self._files.width
+                self._has_states = True
             else:
                 self._open_general()
         self._tokenizer.no_padding()
@@ -122,6 +110,11 @@ class SentenceEncoder:
     def cache_name(self) -> str:
         return f"{self.fingerprint[:16]}-{self.settings[:8]}{self._variant}-{self.precision}"
 
+    @property
+    def _variant(self) -> str:
+        """Keeps a cache apart from one that holds other states for the same files."""
+        return "" if self._files else "-2"
+
     def departures(self, device: str) -> list[str]:
         """Where a new run does not embed as was asked, or as usual, on a device."""
         wanted, notes = best_precision(device), []
@@ -134,7 +127,7 @@ class SentenceEncoder:
             notes.append(f"{wanted} needs a GPU, so the processor embedded in {self.precision}.")
         elif self.device != device:
             notes.append(f"{wanted} runs only on the processor, so the GPU did not embed.")
-        if not (self._files or self._general.has_states):
+        if not self._has_states:
             notes.append(
                 "This encoder gives no state for each word, so every word stands for its whole "
                 "sentence or text. Further topics will be missed, and highlights will be vague."
@@ -151,9 +144,8 @@ class SentenceEncoder:
         return np.concatenate(found)
 
     def passages(self, texts: Sequence[str]) -> Passages:
-        """Each is embedded and cached as a text of its own, so both editions share a cache."""
-        are_long = self._exceed(texts, LONG_TOKENS) if self.edition > 1 else [False] * len(texts)
-        return Passages.of(texts, are_long, self._exceed)
+        """Each is embedded and cached as a text, so runs with other rules can share a cache."""
+        return Passages.of(texts, self.passage_rules, self._exceed)
 
     def _embed(self, texts: Sequence[str], progress: Progress) -> np.ndarray:
         """Rounded to half precision, so that the cache changes no result."""
@@ -200,16 +192,12 @@ class SentenceEncoder:
 
     def count_cut(self, texts: Sequence[str]) -> int:
         """How many of the texts are longer than the encoder reads."""
-        if self.edition > 1:
-            return sum(len(text) > MOST_CHARACTERS for text in texts)
-        return sum(self._exceed(texts, self.max_tokens))
+        return sum(len(text) > self.passage_rules.most_characters for text in texts)
 
     @property
     def reach(self) -> str:
         """How much of a text it reads, for a note."""
-        if self.edition > 1:
-            return f"{MOST_CHARACTERS:,} characters"
-        return f"{self.max_tokens} tokens"
+        return f"{self.passage_rules.most_characters:,} characters"
 
     def _exceed(self, texts: Sequence[str], tokens: int) -> list[bool]:
         """Which texts have more than so many tokens, or than the network takes."""
@@ -307,20 +295,24 @@ class SentenceEncoder:
         groups, batches, lengths = self._batches(texts)
         out, starts = np.zeros((len(texts), self.dimensions), np.float16), np.cumsum(lengths)
         states, starts = np.zeros((lengths.sum(), self.dimensions), np.int8), starts - lengths
-        for rows, (vectors, batch_states) in zip(groups, self._network.read(batches), strict=True):
+        if self._has_states:
+            found = self._network.read(batches)
+        else:  # each token says what its whole text says
+            found = ((vectors, to_bytes(vectors)[:, None]) for vectors in self._network(batches))
+        for rows, (vectors, batch_states) in zip(groups, found, strict=True):
             out[rows], length = unit(vectors), lengths[rows[0]]
-            if batch_states.shape[1:] != (length, self.dimensions):
-                if self.edition > 1 and self._general.has_states:
-                    raise InputError(
-                        f"The encoder in {self.folder} gives states that do not match its tokens. "
-                        "Choose another encoder, or train with word_states=false."
-                    )
-                batch_states = to_bytes(vectors)[
-                    :, None
-                ]  # each token says what its whole text says
+            if self._has_states and batch_states.shape[1:] != (length, self.dimensions):
+                batch_states = self._unmatched_states(vectors)
             states[starts[rows, None] + np.arange(length)] = batch_states
             advance(len(rows))
         return out, states
+
+    def _unmatched_states(self, vectors: np.ndarray) -> np.ndarray:
+        """What the tokens of these texts get, if the network's states do not match them."""
+        raise InputError(
+            f"The encoder in {self.folder} gives states that do not match its tokens. "
+            "Choose another encoder, or train with word_states=false."
+        )
 
     def _batches(self, texts: list[str]) -> tuple[list[list[int]], list[np.ndarray], np.ndarray]:
         """Each batch's rows and input, and each text's length in tokens.
@@ -345,13 +337,23 @@ class SentenceEncoder:
             self.cache = DiskCache(self._cache_folder / self.cache_name)
             self.token_cache = DiskCache(self.cache.folder / TOKENS, MOST_TOKEN_BYTES)
 
+    def _is_plain(self) -> bool:
+        """Whether the mean of a BERT's states is all that sentence-transformers would compute."""
+        folder = self.folder
+        return is_plain_bert(folder) and not (default_prompt(folder) or shortens_embeddings(folder))
+
     def _open_general(self) -> None:
         from pith.engine.encoders.torch_networks import GeneralEncoder
 
-        self._general = GeneralEncoder(self.folder, self.edition)
-        if self._general.tokenizer:
-            self._tokenizer, self._prompt = self._general.tokenizer, self._general.prompt
+        self._general = GeneralEncoder(self.folder)
         self.max_tokens, self.dimensions = self._general.max_tokens, self._general.dimensions
+        self._has_states = self._match_states()
+
+    def _match_states(self) -> bool:
+        """Take a tokenizer that finds a token for each of the states, and say if there is one."""
+        if tokenizer := self._general.matching_tokenizer():
+            self._tokenizer, self._prompt = tokenizer, self._general.prompt
+        return tokenizer is not None
 
     @cached_property
     def _network(self) -> _Network:
@@ -364,7 +366,7 @@ class SentenceEncoder:
                 return Int8Bert(self._files, self._graphs and self._graphs / self.cache_name)
             from pith.engine.encoders.torch_networks import Bert
 
-            return Bert(self._files, self.device, self.precision)
+            return Bert(self.folder, self.device, self.precision)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
@@ -389,11 +391,13 @@ def open_encoder(
     *,
     cache: Path | None = None,
     graphs: Path | None = None,
+    passage_rules: PassageRules = DEFAULT_RULES,
 ) -> SentenceEncoder | None:
     """For a new run, by path or by name on the hub. None stands for the corpus encoder."""
     if name == CORPUS:
         return None
-    encoder = SentenceEncoder(locate_encoder(name, progress), device, cache, graphs=graphs)
+    folder = locate_encoder(name, progress)
+    encoder = SentenceEncoder(folder, device, cache, graphs=graphs, passage_rules=passage_rules)
     for departure in encoder.departures(device):
         progress.note(departure)
     return encoder

@@ -7,11 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from tokenizers import Tokenizer
-from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
-
-from pith.engine.encoders.files import Affine, BertFiles
-from pith.engine.vectors import to_bytes
 
 BATCH_TOKENS_ON_CPU = 1024
 MOST_BATCH_TOKENS = 2**18  # past this, a GPU is no busier
@@ -36,15 +32,22 @@ def fitting_batch_tokens(device: str, width: int) -> int:
 class Bert:
     """Maps batches of token ids, each of one length, to the mean of the last layer."""
 
-    def __init__(self, files: BertFiles, device: str, precision: str) -> None:
-        self._files, self._device, self._type = files, device, getattr(torch, precision)
-        self._tokens, self._positions = self._place(files.tokens()), self._place(files.positions())
-        self._input_norm = self._place_pair(files.input_norm())
-        self._layers = [
-            {name: self._place_pair(pair) for name, pair in vars(files.layer(index)).items()}
-            for index in range(files.depth)
-        ]
-        self.batch_tokens = fitting_batch_tokens(device, files.width)
+    def __init__(self, folder: Path, device: str, precision: str) -> None:
+        from transformers import BertModel  # takes seconds
+
+        _quieten_transformers()
+        model, loading = BertModel.from_pretrained(
+            folder,
+            dtype=getattr(torch, precision),
+            add_pooling_layer=False,
+            local_files_only=True,
+            use_safetensors=True,
+            output_loading_info=True,
+        )
+        if missing := loading["missing_keys"]:  # the library has filled them at random
+            raise KeyError(missing)
+        self._model, self._device = model.to(device), device
+        self.batch_tokens = fitting_batch_tokens(device, model.config.hidden_size)
 
     def __call__(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         if self._device == "cpu":
@@ -71,32 +74,9 @@ class Bert:
 
     @torch.inference_mode()
     def states(self, ids: torch.Tensor) -> torch.Tensor:
-        texts, length = ids.shape
-        ids = ids.repeat(-(-LEAST_TOKENS // ids.numel()), 1)
-        states = self._normalise(self._tokens[ids] + self._positions[:length], self._input_norm)
-        for layer in self._layers:
-            update = functional.linear(self._attend(states, layer), *layer["attention_out"])
-            states = self._normalise(update.add_(states), layer["attention_norm"])
-            wide = functional.gelu(functional.linear(states, *layer["widen"]))
-            update = functional.linear(wide, *layer["narrow"])
-            states = self._normalise(update.add_(states), layer["output_norm"])
-        return states[:texts]
-
-    def _attend(self, states: torch.Tensor, layer: dict[str, list[torch.Tensor]]) -> torch.Tensor:
-        projected = functional.linear(states, *layer["attention_in"])
-        by_head = projected.view(*states.shape[:2], 3, self._files.heads, -1)
-        query, key, value = by_head.permute(2, 0, 3, 1, 4)
-        return functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-
-    def _normalise(self, states: torch.Tensor, norm: list[torch.Tensor]) -> torch.Tensor:
-        weight, bias = norm
-        return functional.layer_norm(states, weight.shape, weight, bias, self._files.epsilon)
-
-    def _place(self, array: np.ndarray) -> torch.Tensor:
-        return torch.tensor(array, dtype=self._type, device=self._device)
-
-    def _place_pair(self, pair: Affine) -> list[torch.Tensor]:
-        return [self._place(array) for array in pair]
+        enough = ids.repeat(-(-LEAST_TOKENS // ids.numel()), 1)
+        states: torch.Tensor = self._model(enough, return_dict=True).last_hidden_state
+        return states[: len(ids)]
 
 
 class GeneralEncoder:
@@ -104,22 +84,20 @@ class GeneralEncoder:
 
     batch_tokens: int
 
-    def __init__(self, folder: Path, edition: int) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder, self._type = folder, torch.float32
-        self._model = self._load()
-        self.max_tokens: int = int(min(self._model.max_seq_length or USUAL_TOKENS, MOST_TOKENS))
-        self.dimensions: int = self._model.encode(["a"]).shape[1]
-        self.prompt: str = self._model.prompts.get(self._model.default_prompt_name) or ""
-        self._kinds = [type(layer).__name__ for layer in self._model]
-        self._is_static = self._kinds[0] == "StaticEmbedding"
-        self.tokenizer = self._matching_tokenizer() if edition > 1 else None
-        self.has_states = bool(self.tokenizer) if edition > 1 else self._had_states()
+        self.model = self._load()
+        self.max_tokens: int = int(min(self.model.max_seq_length or USUAL_TOKENS, MOST_TOKENS))
+        self.dimensions: int = self.model.encode(["a"]).shape[1]
+        self.prompt: str = self.model.prompts.get(self.model.default_prompt_name) or ""
+        self.kinds = [type(layer).__name__ for layer in self.model]
+        self._is_static = self.kinds[0] == "StaticEmbedding"
 
-    def _matching_tokenizer(self) -> Tokenizer | None:
+    def matching_tokenizer(self) -> Tokenizer | None:
         """One that finds a token for each state. The library may alter what tokenizer.json says."""
-        used = getattr(self._model[0], "tokenizer", None)
+        used = getattr(self.model[0], "tokenizer", None)
         used = getattr(used, "backend_tokenizer", used)
-        if not isinstance(used, Tokenizer) or not (self._is_static or "Pooling" in self._kinds):
+        if not isinstance(used, Tokenizer) or not (self._is_static or "Pooling" in self.kinds):
             return None
         tokenizer = Tokenizer.from_str(used.to_str())
         tokenizer.no_padding()
@@ -128,37 +106,28 @@ class GeneralEncoder:
         states = self._read([PROBE])[1]
         return tokenizer if states.shape[1] == len(tokenizer.encode(self.prompt + PROBE)) else None
 
-    def _had_states(self) -> bool:
-        """The first edition took them only as they came from the transformer."""
-        if not set(self._kinds) <= {"Transformer", "Pooling", "Normalize"}:
-            return False
-        widths = self._model[0].get_embedding_dimension(), self.dimensions
-        return bool(widths[0] == widths[1])
-
     def _load(self) -> Any:
         from sentence_transformers import SentenceTransformer  # takes seconds
 
+        _quieten_transformers()
         return SentenceTransformer(
             str(self._folder), device="cpu", trust_remote_code=False, local_files_only=True
         )
 
     def on(self, device: str, precision: str) -> "GeneralEncoder":
         if self._type == torch.float16:  # weights that have overflowed cannot be widened again
-            self._model = self._load()
+            self.model = self._load()
         self._type = getattr(torch, precision)
-        self._model.to(device, self._type)
+        self.model.to(device, self._type)
         self.batch_tokens = fitting_batch_tokens(device, self.dimensions)
         return self
 
     def __call__(self, batches: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         for texts in batches:
-            yield np.asarray(self._model.encode(texts.tolist(), batch_size=len(texts)))
+            yield np.asarray(self.model.encode(texts.tolist(), batch_size=len(texts)))
 
     def read(self, batches: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each batch's embeddings, and its tokens' states as bytes, or else one for each text."""
-        if not self.has_states:
-            yield from ((vectors, to_bytes(vectors)[:, None]) for vectors in self(batches))
-            return
+        """Each batch's embeddings, and its tokens' states as bytes."""
         for texts in batches:
             vectors, states = self._read(texts.tolist())
             yield vectors.float().cpu().numpy(), _as_bytes(states)
@@ -168,20 +137,28 @@ class GeneralEncoder:
         the layers after the pooling, and lies in one space with the texts.
         """
         if self._is_static:
-            vectors = self._model.encode(texts, batch_size=len(texts), convert_to_tensor=True)
-            ids = self._model.preprocess(texts, prompt=self.prompt)["input_ids"].to(vectors.device)
+            vectors = self.model.encode(texts, batch_size=len(texts), convert_to_tensor=True)
+            ids = self.model.preprocess(texts, prompt=self.prompt)["input_ids"].to(vectors.device)
             alone = {"input_ids": ids, "offsets": torch.arange(len(ids), device=ids.device)}
         else:
-            found = self._model.encode(texts, batch_size=len(texts), output_value=None)
+            found = self.model.encode(texts, batch_size=len(texts), output_value=None)
             vectors = torch.stack([text["sentence_embedding"] for text in found])
             tokens = torch.cat([text["token_embeddings"] for text in found])
             alone = {"token_embeddings": tokens[:, None]}
-        layers = list(self._model)[0 if self._is_static else self._kinds.index("Pooling") :]
+        layers = list(self.model)[0 if self._is_static else self.kinds.index("Pooling") :]
         with torch.inference_mode():
-            for layer in layers[: -1 if self._kinds[-1] == "Normalize" else None]:
+            for layer in layers[: -1 if self.kinds[-1] == "Normalize" else None]:
                 alone = layer(alone)
         states = alone["sentence_embedding"]
         return vectors, states.view(len(texts), -1, states.shape[1])[..., : self.dimensions]
+
+
+def _quieten_transformers() -> None:
+    """It would draw a bar, and list each weight that goes unused, amid Pith's progress."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
 
 
 def _as_bytes(states: torch.Tensor) -> np.ndarray:

@@ -16,7 +16,7 @@ from pith.engine.coding.coder import Coder, code_once_each, with_mentions
 from pith.engine.coding.heads import BUCKETS, EVEN, Heads, lexicon_rows, spelled, weighted
 from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.coding.reading import BLOCK_CHARACTERS, TextReader
-from pith.engine.encoders.passages import LONG_TOKENS
+from pith.engine.encoders.passages import DEFAULT_RULES
 from pith.engine.errors import InputError
 from pith.engine.models.result import Corpus, ModelOutput, device_of
 from pith.engine.progress import SILENT, Progress
@@ -211,7 +211,7 @@ def _blocks(coder: Coder, texts: list[str], progress: Progress = SILENT) -> Iter
 
 def _sampled(coder: Coder, texts: Sequence[str]) -> Corpus:
     """To learn from. Thousands of long texts each give only some words, or memory would run out."""
-    return _reader(coder).read(texts, most=max(1_000_000 // len(texts), LONG_TOKENS))
+    return _reader(coder).read(texts, most=max(1_000_000 // len(texts), DEFAULT_RULES.long_tokens))
 
 
 def _reader(coder: Coder) -> TextReader:

@@ -12,7 +12,7 @@ from scipy import sparse
 from pith import __version__
 from pith.engine.coding.coder import Coder
 from pith.engine.coding.stretches import parts_of
-from pith.engine.encoders.sentence import EDITION, open_encoder
+from pith.engine.encoders.sentence import open_encoder
 from pith.engine.hardware import choose_device
 from pith.engine.models.context import membership
 from pith.engine.models.devices import threads_for
@@ -86,7 +86,7 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
         encoder=training.encoder_name,
         fingerprint=encoder.fingerprint if encoder else None,
         encoder_settings=encoder.settings if encoder else "",
-        encoder_edition=encoder.edition if encoder else EDITION,
+        encoder_edition=2,
         precision=encoder.precision if encoder else "float32",
         word_vectors=recipe.word_vectors and Path(recipe.word_vectors).name,
         preprocessing=preprocessing,

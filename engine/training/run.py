@@ -46,7 +46,7 @@ class RunInfo:
     reads: Reads = "parts"
     categories: tuple[Category, ...] = ()  # the first topics' keywords and descriptions
     encoder_settings: str = ""  # a digest of its pooling, prompt and length; Pith 0.1 kept none
-    encoder_edition: int = 1  # see `sentence.EDITION`
+    encoder_edition: int = 1  # the first is read by `legacy.encoder`
 
     def has_encoder(self, fingerprint: str, settings: str) -> bool:
         return self.fingerprint == fingerprint and self.encoder_settings in ("", settings)

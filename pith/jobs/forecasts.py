@@ -17,7 +17,7 @@ import pyarrow as pa
 from pith.engine import hardware
 from pith.engine.encoders.cache import TOKENS, DiskCache
 from pith.engine.encoders.files import CORPUS, ENGLISH, MULTILINGUAL, default_encoder
-from pith.engine.encoders.passages import MOST_CHARACTERS, sentences
+from pith.engine.encoders.passages import DEFAULT_RULES, sentences
 from pith.engine.errors import InputError
 from pith.engine.tables import Column, sample_cells
 from pith.engine.tables.table import Spool
@@ -157,7 +157,7 @@ def _embedding(
 
     `cells` are a sample of so many distinct ones. `states` says that token states are wanted.
     """
-    sample = [preprocessing.clean(cell)[:MOST_CHARACTERS] for cell in cells]
+    sample = [preprocessing.clean(cell)[: DEFAULT_RULES.most_characters] for cell in cells]
     is_new = np.ones(len(sample), bool)
     if cache_name := _recorded().get(key, (0, ""))[1]:
         folder = embeddings_folder() / cache_name

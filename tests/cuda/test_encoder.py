@@ -11,7 +11,6 @@ from safetensors.numpy import load_file, save_file
 
 from benchmarks import generated
 from pith.engine.encoders import torch_networks
-from pith.engine.encoders.files import BertFiles
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.progress import Progress
 from pith.engine.vectors import unit
@@ -65,7 +64,7 @@ def test_token_states_agree_with_the_processor(folder, texts):
 
 
 def test_no_batch_waits_for_the_gpu(folder):
-    network = torch_networks.Bert(BertFiles(folder), "cuda", "float16")
+    network = torch_networks.Bert(folder, "cuda", "float16")
     ids = torch.ones((64, 12), dtype=torch.int64, device="cuda")
     network.forward(ids)
     torch.cuda.set_sync_debug_mode("error")

@@ -17,7 +17,7 @@ from tests.conftest import ROOT
 TEXTS = generated.texts(60, words=(3, 8))
 NOT_ON_A_GPU_MACHINE = (
     "streamlit sqlalchemy alembic onnx onnxruntime click xdist pyreadstat statsmodels pptx "
-    "huggingface_hub sentence_transformers transformers platformdirs plotly umap"
+    "sentence_transformers platformdirs plotly umap"
 )
 
 

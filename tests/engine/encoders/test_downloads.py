@@ -57,6 +57,15 @@ def test_every_file_but_a_pickle_is_fetched_once(offered):
     assert locate_encoder(NAME, NoDownload()) == folder
 
 
+def test_a_cached_encoder_opens_with_no_request(offered, monkeypatch):
+    folder, asked = locate_encoder(NAME), []
+    for method in ("do_GET", "do_HEAD"):
+        monkeypatch.setattr(Hub, method, lambda handler: asked.append(handler.path))
+    assert locate_encoder(NAME) == folder
+    SentenceEncoder(folder, precision="float32").embed(["late"])
+    assert not asked
+
+
 def test_further_modules_and_shards_are_followed(offered):
     modules = json.loads((offered / "modules.json").read_text())
     modules.append({"path": "2_Dense", "type": "sentence_transformers.models.Dense"})

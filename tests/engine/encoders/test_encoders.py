@@ -52,18 +52,17 @@ def test_default_encoders_agree_with_sentence_transformers(name):
         pytest.skip("the encoder is not downloaded, and the hub cannot be reached")
     with (ROOT / "pith/sample/comments.csv").open(encoding="utf-8") as file:
         texts = [max(row, key=len) for row in csv.reader(file)][1:25]
-    texts += ["Straßenlaterne defekt", "配送が遅い", "👍", "refund", "slow " * 600]
+    texts += ["Straßenlaterne defekt", "配送が遅い", "👍", "refund", "slow " * 100]
     expected = reference(folder, texts)
-    # The library cuts a long text, as the first edition does.
-    exact = SentenceEncoder(folder, precision="float32", edition=1).embed(texts)
+    precise = SentenceEncoder(folder, precision="float32")
+    exact = precise.embed(texts)
     assert cosines(exact, expected).min() > 0.9995
-    encoder = SentenceEncoder(folder, precision="int8", edition=1)
+    encoder = SentenceEncoder(folder, precision="int8")
     quick = encoder.embed(texts)
     assert cosines(quick, expected).mean() > 0.995
     assert cosines(quick, expected).min() > 0.98
     assert np.array_equal(quick[-3:], encoder.embed([*texts[-3:], "thanks", "👎"])[:3])
-    assert encoder.count_cut(texts) == 1
-    assert np.array_equal(SentenceEncoder(folder, precision="int8").embed(texts[:-1]), quick[:-1])
+    assert np.array_equal(exact[-2:-1], precise.embed(texts[-2:-1]))
 
 
 @pytest.mark.parametrize("precision", ["int8", "float32", "bfloat16"])
@@ -235,10 +234,10 @@ def test_a_full_gpu_halves_the_batch_and_then_falls_back(folder, monkeypatch, ro
     class SmallCard(torch_networks.Bert):
         """Computes on the processor, and has room for so many tokens, or not for the weights."""
 
-        def __init__(self, files, device, precision):
+        def __init__(self, folder, device, precision):
             if device == "cuda" and room is None:
                 raise torch.OutOfMemoryError("CUDA out of memory.")
-            super().__init__(files, "cpu", "float32")
+            super().__init__(folder, "cpu", "float32")
             self.on_gpu = device == "cuda"
 
         def forward(self, ids):
@@ -256,7 +255,7 @@ def test_a_full_gpu_halves_the_batch_and_then_falls_back(folder, monkeypatch, ro
 
 def test_the_forward_pass_stays_on_its_device(folder):
     """The meta device has no values, so any copy back or wait for a result fails there."""
-    network = torch_networks.Bert(BertFiles(folder), "meta", "float16")
+    network = torch_networks.Bert(folder, "meta", "float16")
     vectors = network.forward_all([np.ones((3, 5), np.int64), np.ones((40, 7), np.int64)])
     assert (vectors.device.type, vectors.shape, vectors.dtype) == ("meta", (43, 64), torch.float32)
 
@@ -296,8 +295,24 @@ def test_a_copy_with_other_settings_is_another_encoder(folder, tmp_path):
         assert (other.fingerprint, other.settings != first.settings) == (first.fingerprint, True)
         assert cosines(other.read(texts)[0], reference(copy, texts)).min() > 0.999
         assert cosines(other.embed(texts), usual).min() < 0.999
-    as_in_old_runs = SentenceEncoder(copy, cache=tmp_path, precision="float32", prompted=False)
-    assert np.array_equal(as_in_old_runs.embed(texts), usual)
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_a_missing_weight_is_not_made_up(folder, tmp_path, precision):
+    weights = load_file(shutil.copytree(folder, tmp_path / "less") / "model.safetensors")
+    del weights["encoder.layer.1.output.dense.weight"]
+    save_file(weights, tmp_path / "less" / "model.safetensors")
+    with pytest.raises(InputError, match="could not be loaded"):
+        SentenceEncoder(tmp_path / "less", precision=precision).embed(TEXTS[:9])
+
+
+def test_a_bert_with_a_head_loads_without_a_word(folder, tmp_path, capfd):
+    weights = load_file(shutil.copytree(folder, tmp_path / "headed") / "model.safetensors")
+    weights = {f"bert.{name}": array for name, array in weights.items()}
+    save_file(weights | {"cls.bias": np.ones(3, "f4")}, tmp_path / "headed" / "model.safetensors")
+    both = (SentenceEncoder(place, precision="float32") for place in (folder, tmp_path / "headed"))
+    assert np.array_equal(*(encoder.embed(TEXTS[:9]) for encoder in both))
+    assert capfd.readouterr() == ("", "")
 
 
 def test_what_is_not_a_number_never_reaches_the_cache(folder, tmp_path):

@@ -69,11 +69,7 @@ def test_each_word_has_its_own_state_in_the_space_of_the_texts(folder, tmp_path,
     with torch.no_grad():
         model, expected = build(folder)
     model.save(str(saved := tmp_path / "encoder"))
-    # A stored run's states are in the cache first, and must neither change nor be taken.
-    vectors, tokens = SentenceEncoder(saved, cache=tmp_path, edition=1).read(SOME)
-    if build is not shortened:  # which it read at full width
-        assert_alike(tokens.states, np.repeat(vectors, tokens.lengths, axis=0))
-    vectors, tokens = SentenceEncoder(saved, cache=tmp_path).read(SOME)
+    vectors, tokens = SentenceEncoder(saved).read(SOME)
     assert_alike(vectors, model.encode(SOME))
     are_words = tokens.places[:, 1] > tokens.places[:, 0]
     rows = np.repeat(np.arange(len(SOME)), tokens.lengths)[are_words]

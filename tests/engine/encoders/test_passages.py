@@ -1,22 +1,21 @@
-"""A long text is read whole, in passages. Runs of the first edition go on cutting it."""
+"""A long text is read whole, in passages."""
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import generated
 from pith.engine.coding import reading
 from pith.engine.coding.reading import TextReader
-from pith.engine.encoders.passages import MOST_CHARACTERS, PASSAGE_TOKENS
-from pith.engine.encoders.sentence import EDITION, SentenceEncoder
-from pith.engine.errors import InputError
+from pith.engine.encoders.passages import PassageRules
+from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.vectors import unit
 from tests.engine.encoders.conftest import TEXTS
 
 SENTENCES = [f"{text}." for text in generated.texts(30, (6, 12))]
 LONG = " ".join(SENTENCES)
+MOST_CHARACTERS = PassageRules().most_characters
 
 
 def read(encoder, texts, most=None):
@@ -36,7 +35,7 @@ def test_passages_hold_all_of_any_text_and_fit_the_encoder(folder):
         assert "".join("".join(found.texts).split()) == "".join(text.split())
         assert all(map(text.startswith, found.texts, found.starts))
         assert not any(e.overflowing for e in encoder._tokenizer.encode_batch(found.texts))
-        assert all(len(passage) <= 32 * PASSAGE_TOKENS for passage in found.texts)
+        assert all(len(passage) <= 32 * PassageRules().passage_tokens for passage in found.texts)
 
     check()
 
@@ -70,20 +69,18 @@ def test_a_huge_cell_is_read_up_to_a_bound_and_counted(folder):
     assert encoder.count_cut([huge, LONG]) == 1
 
 
-@pytest.mark.parametrize("order", [(1, EDITION), (EDITION, 1)])
-def test_the_editions_differ_only_on_long_texts_and_can_share_a_cache(folder, tmp_path, order):
-    texts, found = [*TEXTS[-9:], LONG], {}
-    for edition in order:
-        found[edition] = read(SentenceEncoder(folder, cache=tmp_path, edition=edition), texts)
-        uncached = read(SentenceEncoder(folder, edition=edition), texts)
-        assert np.array_equal(found[edition].embeddings, uncached.embeddings)
-        assert np.array_equal(found[edition].words.states, uncached.words.states)
-    old, new = (found[edition].take(slice(-1)) for edition in (1, EDITION))
-    assert np.array_equal(old.embeddings, new.embeddings)
-    assert np.array_equal(old.words.states, new.words.states)
-    assert found[1].words.places[-1, 1] < len(LONG) / 4
+def test_texts_are_cut_by_the_rules_that_are_given(folder):
+    def encoder(**rules):
+        return SentenceEncoder(folder, passage_rules=PassageRules(**rules))
 
-
-def test_a_run_of_a_later_edition_is_refused(folder):
-    with pytest.raises(InputError, match="Upgrade Pith"):
-        SentenceEncoder(folder, edition=EDITION + 1)
+    short = " ".join(SENTENCES[:2])
+    assert encoder().passages([short]).texts == [short]
+    assert encoder(long_tokens=8).passages([short]).texts == SENTENCES[:2]
+    assert encoder(long_tokens=8, fewest_characters=999).passages([short]).texts == [short]
+    assert max(len(text.split()) for text in encoder(passage_tokens=5).passages([LONG]).texts) <= 3
+    brief = encoder(most_characters=len(short))
+    assert brief.passages([LONG]).texts == SENTENCES[:2]
+    assert (brief.count_cut([short, LONG]), brief.reach) == (1, f"{len(short)} characters")
+    passages = encoder(text_share=1).passages([LONG])
+    vectors = brief.embed(passages.texts)
+    assert np.allclose(passages.in_their_texts(vectors), passages.joined(vectors), atol=1e-6)
