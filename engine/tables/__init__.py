@@ -8,7 +8,6 @@ from pith.engine.tables.columns import (
     numbers_of,
     profile_columns,
     sample_cells,
-    unreadable_dates,
 )
 from pith.engine.tables.guessing import doubt_about, guess_text_column
 from pith.engine.tables.limits import LIMITS, Limits
@@ -45,7 +44,6 @@ __all__ = [
     "profile_columns",
     "read_table",
     "sample_cells",
-    "unreadable_dates",
     "write_csv",
     "write_parquet",
     "write_workbook",

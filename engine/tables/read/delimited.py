@@ -28,9 +28,8 @@ from pith.engine.tables.values import (
 )
 
 NO_SEPARATOR = "\ud800"  # cannot occur in decoded text, so every line is one cell
-# In `"Fast" and "cheap"` the first inner quote closes the opening one: all is as typed.
-_AS_TYPED = re.compile(r'"[^"]*[^\s"(:]"')
 MAX_LINES_OF_FAULTY_RECORD = 50
+MAX_INNER_QUOTATIONS = 50  # of a faulty cell; it bounds the search for a mark that never closes
 _CANDIDATES = ("\t", ";", "|", ",")  # in a tie, the rarer a sign is in prose the better
 
 
@@ -57,64 +56,41 @@ class Dialect:
 
 def split_loosely(text: str, dialect: Dialect) -> tuple[Row, bool]:
     """The cells of a record with faulty quoting, and whether a quote was left open."""
-    text = text.rstrip("\r\n")
     row: Row = []
-    start, left_open, quotes = 0, False, _Quotes(text, dialect.separator)
-    while start <= len(text):
-        if len(row) > LIMITS.columns:  # no table is so wide: the rest is split at full speed
-            return row + text[start:].split(dialect.separator), left_open
-        while dialect.spaced and text.startswith(" ", start):
-            start += 1
-        if text.startswith('"', start) and (quoted := quotes.cell(start)):
-            cell, end = quoted
-        else:
-            end = text.find(dialect.separator, start)
-            end = len(text) if end < 0 else end
-            cell = text[start:end]
-            left_open |= "\n" in cell or (cell.startswith('"') and cell.count('"') % 2 == 1)
-        row.append(cell)
-        start = end + 1
-    return row, left_open
-
-
-class _Quotes:
-    """The quoted cells of one record, asked for from left to right."""
-
-    def __init__(self, text: str, separator: str) -> None:
-        self._text = text
-        self._doubled, self._escaped, self._paired = _quotings(separator)
-        self._counted_to = self._count = 0
-        self._never_closed: set[int] = set()
-
-    def cell(self, start: int) -> tuple[str, int] | None:
-        """A cell and its end, if its inner quotes are doubled, escaped, or at least in pairs."""
-        if match := self._doubled.match(self._text, start):
-            return match[1].replace('""', '"'), match.end()
-        if match := self._escaped.match(self._text, start):
-            return match[1].replace('\\"', '"'), match.end()
-        match = self._in_pairs(start)
-        return (match[1], match.end()) if match else None
-
-    def _in_pairs(self, start: int) -> re.Match[str] | None:
-        """A search that fails reads to the end, and would do so from every second quote after."""
-        self._count += self._text.count('"', self._counted_to, start)
-        self._counted_to = start
-        if self._count % 2 in self._never_closed or _AS_TYPED.match(self._text, start):
-            return None
-        if not (match := self._paired.match(self._text, start)):
-            self._never_closed.add(self._count % 2)
-        return match
+    left_open = False
+    record = dialect.separator + text.rstrip("\r\n")
+    cells = _loose_cell(dialect.separator, dialect.spaced).finditer(record)
+    for cell in islice(cells, LIMITS.columns):
+        form = cell.lastgroup or "typed"
+        content = cell[form]
+        if form == "doubled":
+            content = content.replace('""', '"')
+        elif form == "escaped":
+            content = content.replace('\\"', '"')
+        elif form == "typed":
+            is_unclosed = content.startswith('"') and content.count('"') % 2 == 1
+            left_open |= is_unclosed or "\n" in content
+        row.append(content)
+    # No table is wider, so the rest is split at full speed.
+    return row + record[cell.end() :].split(dialect.separator)[1:], left_open
 
 
 @lru_cache(maxsize=16)
-def _quotings(separator: str) -> list[re.Pattern[str]]:
-    ending = f'" *(?={re.escape(separator)}|\\Z)'
-    insides = (
-        '(?:[^"]++|"")*+',
-        r'(?:[^"\\]++|\\.)*+',
-        '[^"]*+(?:"[^"]*+"[^"]*+)*?',
+def _loose_cell(separator: str, spaced: bool) -> re.Pattern[str]:
+    """A separator and a cell: quoted, with inner quotes doubled, escaped or paired, or as typed."""
+    sign = re.escape(separator)
+    return re.compile(
+        rf"""
+        {sign} {"[ ]*+" if spaced else ""}
+        (?: "(?P<doubled> (?:[^"]++|"")*+ )"[ ]*
+          | "(?P<escaped> (?:[^"\\]++|\\.)*+ )"[ ]*
+          | (?!"[^"]*[^\s"(:]")  # in `"Fast" and "cheap"`, the second mark closes the first
+            "(?P<paired> [^"]*+ (?:"[^"]*+"[^"]*+){{0,{MAX_INNER_QUOTATIONS}}}? )"[ ]*
+          | (?P<typed> [^{sign}]*+ )
+        ) (?={sign}|\Z)
+        """,
+        re.VERBOSE | re.DOTALL,
     )
-    return [re.compile(f'"({inside}){ending}', re.DOTALL) for inside in insides]
 
 
 def rejoin(row: Row, dialect: Dialect) -> Row | None:

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, filterfalse, islice
 
 from pith.engine.errors import InputError
@@ -52,10 +52,10 @@ _AROUND_ACCENT = re.compile(r".{0,20}[^\x00-\x7f].*")
 
 def read_text_file(source: Source, options: ReadOptions) -> Table:
     notes: list[str] = []
-    decoding = choose_decoding(source, options.encoding, notes)
-    _refuse_too_many_rows(source, decoding.encoding)
-    options = replace(options, encoding=decoding.encoding, sheet=None)
-    with closing(read_blocks(source, decoding)) as blocks:
+    encoding = choose_encoding(source, options.encoding, notes)
+    _refuse_too_many_rows(source, encoding)
+    options = replace(options, encoding=encoding, sheet=None)
+    with closing(read_blocks(source, encoding)) as blocks:
         lines, first_line = _unwrapped(chain.from_iterable(blocks))
         sample = _sample(lines)
         if options.format is None and _MARKUP.match("".join(sample[:3])):
@@ -142,12 +142,6 @@ def _has_quoted_cells(lines: Sequence[str]) -> bool:
     return doubled or any(0 < cell.count("\n") < 10 for cell in cells)
 
 
-@dataclass(frozen=True)
-class Decoding:
-    encoding: str
-    errors: str = "strict"
-
-
 def detect_encoding(sample: bytes) -> str:
     import chardet
 
@@ -158,7 +152,7 @@ def detect_encoding(sample: bytes) -> str:
     return "utf-8" if found in (None, "ascii", "utf-8-sig") else _codec_name(found)
 
 
-def choose_decoding(source: Source, given: str | None, notes: list[str]) -> Decoding:
+def choose_encoding(source: Source, given: str | None, notes: list[str]) -> str:
     encoding = _codec_name(given) if given else detect_encoding(source.head(DETECTED_BYTES))
     # Any bytes decode in some code page; text is told by having few control characters.
     text = source.head(SAMPLE_BYTES).decode(encoding, "replace")
@@ -168,13 +162,13 @@ def choose_decoding(source: Source, given: str | None, notes: list[str]) -> Deco
         raise not_a_table(source, "a binary file")
     if not given and encoding not in ("utf-8", "utf-16", "utf-32"):
         _note_guess(source, encoding, notes)
-    return Decoding(encoding)
+    return encoding
 
 
-def read_blocks(source: Source, decoding: Decoding) -> Generator[list[str], None, None]:
+def read_blocks(source: Source, encoding: str) -> Generator[list[str], None, None]:
     """The lines with their ends, which may be of any kind, many at a time for speed."""
     number = 0
-    with io.TextIOWrapper(source.open(), decoding.encoding, decoding.errors, newline="") as stream:
+    with io.TextIOWrapper(source.open(), encoding, newline="") as stream:
         try:
             while text := stream.read(SAMPLE_BYTES) + stream.readline(LIMITS.line_characters + 1):
                 lines = io.StringIO(text, newline="").readlines()
@@ -186,13 +180,13 @@ def read_blocks(source: Source, decoding: Decoding) -> Generator[list[str], None
                 yield lines
         except UnicodeError as error:
             raise InputError(
-                f"Line {_first_bad_line(source, decoding.encoding):,} of {source.name} is not "
-                f"valid {decoding.encoding}. Choose another encoding, or save it again as UTF-8."
+                f"Line {_first_bad_line(source, encoding):,} of {source.name} is not "
+                f"valid {encoding}. Choose another encoding, or save it again as UTF-8."
             ) from error
 
 
 def _note_guess(source: Source, encoding: str, notes: list[str]) -> None:
-    lines = chain.from_iterable(read_blocks(source, Decoding(encoding)))
+    lines = chain.from_iterable(read_blocks(source, encoding))
     for number, line in enumerate(lines, start=1):
         if not line.isascii() and (shown := _AROUND_ACCENT.search(line)):
             notes.append(
