@@ -14,7 +14,7 @@ from itertools import islice
 
 from pith.engine.errors import InputError
 from pith.engine.tables.columns import is_usual_name
-from pith.engine.tables.header import MAX_TITLE_ROWS, find_layout, is_question, survey_header_rows
+from pith.engine.tables.header import MAX_TITLE_ROWS, find_layout, is_question
 from pith.engine.tables.limits import LIMITS, check_shape
 from pith.engine.tables.read.rows import SAMPLE_ROWS
 from pith.engine.tables.table import ONE_COLUMN, SEPARATORS, ReadOptions, on_lines
@@ -296,7 +296,7 @@ def learn_dialect(lines: Sequence[str], options: ReadOptions) -> Dialect:
     if separator == ONE_COLUMN:
         return Dialect(NO_SEPARATOR)
     spaced = _is_spaced(lines, separator)
-    rows = _rows(lines, Dialect(separator, spaced))[0]
+    rows = _rows(lines, Dialect(separator, spaced))
     check_shape(0, max(map(len, rows), default=0))
     layout = find_layout(rows, options, [])
     table = [row for row in rows[layout.skip_rows :] if not is_blank(row)]
@@ -310,9 +310,8 @@ def learn_dialect(lines: Sequence[str], options: ReadOptions) -> Dialect:
     return Dialect(separator, spaced, patterns_of(whole, width), layout.skip_rows)
 
 
-def _rows(lines: Sequence[str], dialect: Dialect) -> tuple[list[Row], int]:
-    records = Records(lines, dialect)
-    return list(islice(records, SAMPLE_ROWS)), len(records.stray_quotes)
+def _rows(lines: Sequence[str], dialect: Dialect) -> list[Row]:
+    return list(islice(Records(lines, dialect), SAMPLE_ROWS))
 
 
 def _usual_width(rows: Sequence[Row]) -> int:
@@ -336,9 +335,9 @@ def _is_spaced(lines: Sequence[str], separator: str) -> bool:
 
 
 def _score(lines: Sequence[str], separator: str, *, expect_table: bool) -> float:
-    """The share of rows that agree in width; 0 where the sign is only punctuation."""
+    """The share of rows that agree in width, plus 1 for a header; 0 for mere punctuation."""
     spaced = _is_spaced(lines, separator)
-    sample, faults = _rows(lines, Dialect(separator, spaced))
+    sample = _rows(lines, Dialect(separator, spaced))
     rows = [row for row in sample if len(row) > 1 or not is_blank(row)]
     width = _usual_width(rows)
     rows = [row[: LIMITS.columns + 1] for row in rows]  # a line may hold millions of signs
@@ -357,7 +356,7 @@ def _score(lines: Sequence[str], separator: str, *, expect_table: bool) -> float
     ):
         return 0
     agreeing = sum(len(row) == width for row in rows) / len(rows)
-    return max(agreeing - faults / len(rows) / 2, 0.01) + (named == 0)
+    return agreeing + (named == 0)
 
 
 def _is_named(row: Row) -> bool:
@@ -388,7 +387,7 @@ def _is_proven(rows: Sequence[Row], titles: Sequence[Row], *, is_prose: bool) ->
         kinds.pop()  # a sentence may well end in a number
     if len(whole) >= 2 and any(kinds):
         return agreeing >= 0.5 or len(first) == width
-    return bool(survey_header_rows(rows)) or (not titles and _has_tight_name(first))
+    return not titles and _has_tight_name(first)
 
 
 def _is_guarded_by_quotes(rows: Sequence[Row], separator: str) -> bool:

@@ -59,6 +59,29 @@ def test_decimal_commas_do_not_outvote_semicolons():
     assert rows_of(table)[0] == ["1", "late again", "3,5"]
 
 
+def test_nor_do_they_where_semicolons_in_the_texts_make_the_rows_ragged():
+    texts = ["late; again", "all good", "too dear; rude", "quick", "friendly"]
+    rows = [[str(number), text, "3,5"] for number, text in enumerate(texts)]
+    assert rows_of(read("id;comment;score\n" + "\n".join(map(";".join, rows)))) == rows
+
+
+def test_a_header_below_a_title_with_a_comma_shows_a_table_of_texts():
+    rows = [[text, text.upper()] for text in TEXTS]
+    content = "Survey of all our shops, spring\n" + as_csv([["comment", "answer"], *rows])
+    assert read(content, "pasted.txt").options.separator == ","
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [f"{score}, {text}" for score, text in enumerate(TEXTS)],
+        ["slow,dear", "kind,quick", "late,rude", "cheap,good"],
+    ],
+)
+def test_a_header_of_one_name_keeps_one_column_whole(texts):
+    assert texts_of(read("\n".join(["comment", *texts]))) == texts
+
+
 def test_blank_and_repeated_names_are_kept():
     assert read(",text,text\n0,a b,c\n1,d e,f\n").names == ["", "text", "text"]
 
