@@ -70,9 +70,9 @@ class Cache:
         found, starts = np.zeros(len(hashes), bool), np.cumsum(lengths) - lengths
         for number, which, last in self._index.find(hashes):
             with contextlib.suppress(*_DAMAGE):
-                block, own = self._blocks[number](), lengths[which]
-                rows, text = ranges(last - own + 1, own), np.repeat(which, own)
-                out[ranges(starts[which], own)] = vectors = block["vectors"][rows]
+                block, sizes = self._blocks[number](), lengths[which]
+                rows, text = ranges(last - sizes + 1, sizes), np.repeat(which, sizes)
+                out[ranges(starts[which], sizes)] = vectors = block["vectors"][rows]
                 damaged = text[block["checks"][rows] != _checks(hashes[text], vectors)]
                 found[which], found[damaged] = True, False
         return found
@@ -179,7 +179,10 @@ def _newest_blocks(folder: Path, room: float) -> list[Path]:
 
 
 def map_arrays(path: Path) -> dict[str, np.ndarray]:
-    """The file's arrays, mapped to memory. ValueError if it is damaged or holds other types."""
+    """The file's arrays, mapped to memory. ValueError if it is damaged or holds other types.
+
+    For NumPy, safetensors copies a whole array: 370 MB for the multilingual encoder's tokens.
+    """
     data = np.asarray(np.memmap(path, np.uint8, "r"))
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     try:

@@ -14,7 +14,7 @@ from itertools import islice
 
 from pith.engine.errors import InputError
 from pith.engine.tables.columns import is_usual_name
-from pith.engine.tables.header import MAX_TITLE_ROWS, find_layout, is_question, survey_header_rows
+from pith.engine.tables.header import MAX_TITLE_ROWS, find_layout, is_question
 from pith.engine.tables.limits import LIMITS, check_shape
 from pith.engine.tables.read.rows import SAMPLE_ROWS
 from pith.engine.tables.table import ONE_COLUMN, SEPARATORS, ReadOptions, on_lines
@@ -28,9 +28,8 @@ from pith.engine.tables.values import (
 )
 
 NO_SEPARATOR = "\ud800"  # cannot occur in decoded text, so every line is one cell
-# In `"Fast" and "cheap"` the first inner quote closes the opening one: all is as typed.
-_AS_TYPED = re.compile(r'"[^"]*[^\s"(:]"')
 MAX_LINES_OF_FAULTY_RECORD = 50
+MAX_INNER_QUOTATIONS = 50  # of a faulty cell; it bounds the search for a mark that never closes
 _CANDIDATES = ("\t", ";", "|", ",")  # in a tie, the rarer a sign is in prose the better
 
 
@@ -57,64 +56,41 @@ class Dialect:
 
 def split_loosely(text: str, dialect: Dialect) -> tuple[Row, bool]:
     """The cells of a record with faulty quoting, and whether a quote was left open."""
-    text = text.rstrip("\r\n")
     row: Row = []
-    start, left_open, quotes = 0, False, _Quotes(text, dialect.separator)
-    while start <= len(text):
-        if len(row) > LIMITS.columns:  # no table is so wide: the rest is split at full speed
-            return row + text[start:].split(dialect.separator), left_open
-        while dialect.spaced and text.startswith(" ", start):
-            start += 1
-        if text.startswith('"', start) and (quoted := quotes.cell(start)):
-            cell, end = quoted
-        else:
-            end = text.find(dialect.separator, start)
-            end = len(text) if end < 0 else end
-            cell = text[start:end]
-            left_open |= "\n" in cell or (cell.startswith('"') and cell.count('"') % 2 == 1)
-        row.append(cell)
-        start = end + 1
-    return row, left_open
-
-
-class _Quotes:
-    """The quoted cells of one record, asked for from left to right."""
-
-    def __init__(self, text: str, separator: str) -> None:
-        self._text = text
-        self._doubled, self._escaped, self._paired = _quotings(separator)
-        self._counted_to = self._count = 0
-        self._never_closed: set[int] = set()
-
-    def cell(self, start: int) -> tuple[str, int] | None:
-        """A cell and its end, if its inner quotes are doubled, escaped, or at least in pairs."""
-        if match := self._doubled.match(self._text, start):
-            return match[1].replace('""', '"'), match.end()
-        if match := self._escaped.match(self._text, start):
-            return match[1].replace('\\"', '"'), match.end()
-        match = self._in_pairs(start)
-        return (match[1], match.end()) if match else None
-
-    def _in_pairs(self, start: int) -> re.Match[str] | None:
-        """A search that fails reads to the end, and would do so from every second quote after."""
-        self._count += self._text.count('"', self._counted_to, start)
-        self._counted_to = start
-        if self._count % 2 in self._never_closed or _AS_TYPED.match(self._text, start):
-            return None
-        if not (match := self._paired.match(self._text, start)):
-            self._never_closed.add(self._count % 2)
-        return match
+    left_open = False
+    record = dialect.separator + text.rstrip("\r\n")
+    cells = _loose_cell(dialect.separator, dialect.spaced).finditer(record)
+    for cell in islice(cells, LIMITS.columns):
+        form = cell.lastgroup or "typed"
+        content = cell[form]
+        if form == "doubled":
+            content = content.replace('""', '"')
+        elif form == "escaped":
+            content = content.replace('\\"', '"')
+        elif form == "typed":
+            is_unclosed = content.startswith('"') and content.count('"') % 2 == 1
+            left_open |= is_unclosed or "\n" in content
+        row.append(content)
+    # No table is wider, so the rest is split at full speed.
+    return row + record[cell.end() :].split(dialect.separator)[1:], left_open
 
 
 @lru_cache(maxsize=16)
-def _quotings(separator: str) -> list[re.Pattern[str]]:
-    ending = f'" *(?={re.escape(separator)}|\\Z)'
-    insides = (
-        '(?:[^"]++|"")*+',
-        r'(?:[^"\\]++|\\.)*+',
-        '[^"]*+(?:"[^"]*+"[^"]*+)*?',
+def _loose_cell(separator: str, spaced: bool) -> re.Pattern[str]:
+    """A separator and a cell: quoted, with inner quotes doubled, escaped or paired, or as typed."""
+    sign = re.escape(separator)
+    return re.compile(
+        rf"""
+        {sign} {"[ ]*+" if spaced else ""}
+        (?: "(?P<doubled> (?:[^"]++|"")*+ )"[ ]*
+          | "(?P<escaped> (?:[^"\\]++|\\.)*+ )"[ ]*
+          | (?!"[^"]*[^\s"(:]")  # in `"Fast" and "cheap"`, the second mark closes the first
+            "(?P<paired> [^"]*+ (?:"[^"]*+"[^"]*+){{0,{MAX_INNER_QUOTATIONS}}}? )"[ ]*
+          | (?P<typed> [^{sign}]*+ )
+        ) (?={sign}|\Z)
+        """,
+        re.VERBOSE | re.DOTALL,
     )
-    return [re.compile(f'"({inside}){ending}', re.DOTALL) for inside in insides]
 
 
 def rejoin(row: Row, dialect: Dialect) -> Row | None:
@@ -320,7 +296,7 @@ def learn_dialect(lines: Sequence[str], options: ReadOptions) -> Dialect:
     if separator == ONE_COLUMN:
         return Dialect(NO_SEPARATOR)
     spaced = _is_spaced(lines, separator)
-    rows = _rows(lines, Dialect(separator, spaced))[0]
+    rows = _rows(lines, Dialect(separator, spaced))
     check_shape(0, max(map(len, rows), default=0))
     layout = find_layout(rows, options, [])
     table = [row for row in rows[layout.skip_rows :] if not is_blank(row)]
@@ -334,9 +310,8 @@ def learn_dialect(lines: Sequence[str], options: ReadOptions) -> Dialect:
     return Dialect(separator, spaced, patterns_of(whole, width), layout.skip_rows)
 
 
-def _rows(lines: Sequence[str], dialect: Dialect) -> tuple[list[Row], int]:
-    records = Records(lines, dialect)
-    return list(islice(records, SAMPLE_ROWS)), len(records.stray_quotes)
+def _rows(lines: Sequence[str], dialect: Dialect) -> list[Row]:
+    return list(islice(Records(lines, dialect), SAMPLE_ROWS))
 
 
 def _usual_width(rows: Sequence[Row]) -> int:
@@ -360,9 +335,9 @@ def _is_spaced(lines: Sequence[str], separator: str) -> bool:
 
 
 def _score(lines: Sequence[str], separator: str, *, expect_table: bool) -> float:
-    """The share of rows that agree in width; 0 where the sign is only punctuation."""
+    """The share of rows that agree in width, plus 1 for a header; 0 for mere punctuation."""
     spaced = _is_spaced(lines, separator)
-    sample, faults = _rows(lines, Dialect(separator, spaced))
+    sample = _rows(lines, Dialect(separator, spaced))
     rows = [row for row in sample if len(row) > 1 or not is_blank(row)]
     width = _usual_width(rows)
     rows = [row[: LIMITS.columns + 1] for row in rows]  # a line may hold millions of signs
@@ -381,7 +356,7 @@ def _score(lines: Sequence[str], separator: str, *, expect_table: bool) -> float
     ):
         return 0
     agreeing = sum(len(row) == width for row in rows) / len(rows)
-    return max(agreeing - faults / len(rows) / 2, 0.01) + (named == 0)
+    return agreeing + (named == 0)
 
 
 def _is_named(row: Row) -> bool:
@@ -412,7 +387,7 @@ def _is_proven(rows: Sequence[Row], titles: Sequence[Row], *, is_prose: bool) ->
         kinds.pop()  # a sentence may well end in a number
     if len(whole) >= 2 and any(kinds):
         return agreeing >= 0.5 or len(first) == width
-    return bool(survey_header_rows(rows)) or (not titles and _has_tight_name(first))
+    return not titles and _has_tight_name(first)
 
 
 def _is_guarded_by_quotes(rows: Sequence[Row], separator: str) -> bool:
