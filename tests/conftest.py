@@ -1,9 +1,12 @@
 """Fixtures import what they need themselves: tests/cuda runs where there is little but torch."""
 
 import gc
+import os
+import pickle
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -39,24 +42,96 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def _trained(tmp_path_factory):
+def made_once(tmp_path_factory):
+    """Gives the folder that `make` has filled, with PITH_HOME at its `home`. The first test process
+    to ask makes it for all of them, so copy what is to change.
+    """
+    from filelock import FileLock
+
     from pith.workspace.home import database
+
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder_of(name, make):
+        folder = base / f"once-{name}"
+        with FileLock(base / f"{name}.lock"), pytest.MonkeyPatch.context() as patch:
+            if not (folder / "whole").exists():
+                folder.mkdir()
+                patch.setenv("PITH_HOME", str(folder / "home"))
+                make(folder)
+                assert database().empty_log()
+                (folder / "whole").touch()
+        return folder
+
+    return folder_of
+
+
+def copy_home(source, target):
+    return shutil.copytree(source, target, ignore=shutil.ignore_patterns("*-wal", "*-shm"))
+
+
+@pytest.fixture(scope="session")
+def _trained(made_once):
     from tests.generated import fit, write_survey
     from tests.probing import BRIEF
 
-    folder = tmp_path_factory.mktemp("trained")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PITH_HOME", str(folder / "home"))
+    def make(folder):
         fit(write_survey(folder / "survey.csv", 120), settings=BRIEF)
-        assert database().empty_log()
-    return folder / "home"
+
+    return made_once("trained", make) / "home"
 
 
 @pytest.fixture
 def trained(_trained, home):
     """A data folder with one run, of five topics, on one file."""
-    shutil.copytree(_trained, home, ignore=shutil.ignore_patterns("*-wal", "*-shm"))
-    return home
+    return copy_home(_trained, home)
+
+
+@pytest.fixture(scope="session")
+def families(made_once):
+    """A data folder with a small run of each family, on a survey full of markup.
+
+    `runs` maps a model's name to its run's id.
+    """
+    from pith.engine.text.preprocessing import Preprocessing
+    from tests.generated import AWKWARD_COLUMN, fit, without_a_map_job, write_survey
+
+    runs = {"crntm-gd": 1, "crntm-gmd": 2, "nstcsg": 3, "lda": 4}
+
+    def make(folder):
+        survey = write_survey(folder / "survey.csv", awkward=True)
+        for model, run_id in runs.items():
+            # This edition of the cleaning leaves markup in, which pages must then show as text.
+            fit(survey, AWKWARD_COLUMN, model=model, preprocessing=Preprocessing())
+            without_a_map_job(run_id)
+
+    folder = made_once("families", make)
+    return SimpleNamespace(home=folder / "home", survey=folder / "survey.csv", runs=runs)
+
+
+@pytest.fixture
+def coder_in_process(monkeypatch):
+    """Answers for the resident coder, which would take seconds to start. As on its pipe, only what
+    can be pickled gets through.
+    """
+    from pith.jobs import processes, resident
+
+    def exchange(request):
+        return pickle.loads(pickle.dumps(resident._answer(*pickle.loads(pickle.dumps(request)))))
+
+    monkeypatch.setattr(resident._resident, "_exchange", exchange)
+    monkeypatch.setattr(processes, "SPARE_SECONDS", 0)
+
+
+@pytest.fixture
+def spss_in_process(monkeypatch):
+    """Spares each reading of an SPSS file its process, for tests that read many."""
+
+    def unconfined(memory, items):
+        yield from items()
+
+    monkeypatch.setattr("pith.engine.tables.read.spss.confined", unconfined)
 
 
 @pytest.fixture
@@ -100,6 +175,8 @@ def pith(monkeypatch, capsys, tmp_path):
         assert code == status, printed.err
         return printed
 
+    # `pith fit` frees the detector, which the next command would take a second to load again.
+    monkeypatch.setattr("pith.engine.text.language.release_detector", lambda: None)
     monkeypatch.chdir(tmp_path)
     write_survey(tmp_path / "survey.csv")
     return run

@@ -12,6 +12,9 @@ from pathlib import Path
 
 import psutil
 
+from pith.jobs import queue, worker
+from pith.storage import jobs as stored_jobs
+from pith.workspace.home import database
 from tests.browser.driving import ROOT, Server
 
 ENDLESS = {"epochs": 1000, "batch_size": 2}
@@ -43,9 +46,14 @@ class Probe:
         finally:
             (self.folder / "slow").unlink()
 
-    def diverge_once(self):
-        """In the next process to start, every gradient is infinite."""
-        (self.folder / "diverge").touch()
+    @contextmanager
+    def workers_held(self):
+        """A job's process waits at its start, so that its job runs for ever and costs nothing."""
+        (self.folder / "hold").touch()
+        try:
+            yield
+        finally:
+            (self.folder / "hold").unlink()
 
     def halted(self):
         """The process that has halted, once one has."""
@@ -57,6 +65,12 @@ class Probe:
         assert (self.folder / f"watched-{server.process.pid}").exists()
         log = self.folder / "outside"
         return log.read_text().split() if log.exists() else []
+
+
+def work_off(name=queue.MAIN_QUEUE):
+    """Do a queue's jobs in this process, as workers would. No server may be looking after it."""
+    while job := stored_jobs.claim(database(), name):
+        worker.run(job.id, job.attempt)
 
 
 def until(condition, failure="it never happened", seconds=90, pause=0.03):

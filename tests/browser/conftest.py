@@ -5,9 +5,8 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import sync_playwright
 
-from pith.engine.text.preprocessing import Preprocessing
 from tests.browser.driving import LEAN, QUIET, SHORT_LIVED, Server, find_chromium
-from tests.generated import AWKWARD_COLUMN, fit, without_a_map_job, write_survey
+from tests.conftest import copy_home
 
 
 @pytest.fixture(scope="package", autouse=True)
@@ -46,28 +45,14 @@ def page(window):
     return window.new_page()
 
 
-@pytest.fixture
-def server(home):
-    with Server(home) as running:
-        yield running
-
-
 @pytest.fixture(scope="package")
-def explored(tmp_path_factory, _lean_servers):
-    """One server, with a small run of each family on a generated survey. Do not edit its runs.
+def explored(families, tmp_path_factory, _lean_servers):
+    """One server, on a copy of `families`. Do not edit its runs.
 
-    `runs` maps a model's name to its run's id. To reach the same data through the workspace, set
-    PITH_HOME to `home`.
+    To reach the same data through the workspace, set PITH_HOME to `home`.
     """
-    folder = tmp_path_factory.mktemp("explored")
-    home, survey = folder / "home", write_survey(folder / "survey.csv", awkward=True)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PITH_HOME", str(home))
-        models = ("crntm-gd", "crntm-gmd", "nstcsg", "lda")
-        # This edition of the cleaning leaves markup in, which pages must then show as text.
-        raw = {"preprocessing": Preprocessing()}
-        runs = {model: fit(survey, AWKWARD_COLUMN, model=model, **raw).run_id for model in models}
-        for run_id in runs.values():
-            without_a_map_job(run_id)
+    home = copy_home(families.home, tmp_path_factory.mktemp("explored") / "home")
     with Server(home) as running:
-        yield SimpleNamespace(url=running.url, home=home, runs=runs, survey=survey)
+        yield SimpleNamespace(
+            url=running.url, home=home, runs=families.runs, survey=families.survey
+        )

@@ -215,8 +215,9 @@ def test_a_changed_choice_cannot_name_a_path(app, page):
     select(page, "Sentence encoder", "corpus")
     select(page, "Word vectors", listed)
     assert page.evaluate("window.changed")
-    press(page, "Find topics")
-    (job,) = until(queue.listed)
+    with app.probe.workers_held():
+        press(page, "Find topics")
+        (job,) = until(queue.listed)
     assert job.request["recipe"]["word_vectors"] is None
 
 

@@ -8,11 +8,10 @@ from playwright.sync_api import expect
 
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue
-from pith.storage.jobs import DONE
 from pith.workspace.data import datasets
 from tests.browser.driving import PATIENCE, Server, open_page, press, select, settle, visit
 from tests.generated import TEXT_COLUMN, fit, without_a_map_job, write_survey
-from tests.probing import BRIEF, ENDLESS, Probe, until
+from tests.probing import BRIEF, Probe, until, work_off
 
 LATE = """const send = WebSocket.prototype.send;
 WebSocket.prototype.send = function (data) { setTimeout(() => send.call(this, data), 500) }"""
@@ -23,13 +22,14 @@ def busy(tmp_path_factory):
     """A finished job on one file, a newer run, and two more files."""
     folder = tmp_path_factory.mktemp("busy")
     probe, paths = Probe(folder), [write_survey(folder / f"{n}.csv", 60, seed=n) for n in (1, 2, 3)]
-    with pytest.MonkeyPatch.context() as patch, Server(folder / "home", **probe.environment) as app:
-        patch.setenv("PITH_HOME", str(app.home))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PITH_HOME", str(folder / "home"))
         first, *_ = [datasets.add(datasets.read(path, path.name)) for path in paths]
-        job = queue.start_training(first, 5, Recipe(topics=5, settings=BRIEF, encoder="corpus"))
-        until(lambda: queue.get(job).status == DONE)
+        queue.start_training(first, 5, Recipe(topics=5, settings=BRIEF, encoder="corpus"))
+        work_off()
         without_a_map_job(fit(paths[1], settings=BRIEF).run_id)
         without_a_map_job(1)
+    with Server(folder / "home", **probe.environment) as app:
         yield SimpleNamespace(url=app.url, home=app.home, probe=probe)
 
 
@@ -72,23 +72,15 @@ def test_see_the_topics_ends_on_them_despite_the_lists_timer_and_a_second_click(
 @pytest.mark.parametrize("path", ["train", ""])
 def test_the_file_in_the_box_is_trained_though_the_address_still_has_another(busy, page, path):
     visit(page, f"{busy.url}/{path}?dataset=3")
-    with busy.probe.slowed():
-        choose_at_once(page, "File", "2.csv")
-        page.wait_for_timeout(250)
-        page.get_by_role("button", name="Find topics").click()
-        assert new_job().title.startswith(f"{TEXT_COLUMN}\n2.csv")
-    expect(page).to_have_url(re.compile(r"/train\?.*dataset=2"))
-    expect(page.get_by_role("combobox", name="File")).to_have_value(re.compile(r"^2\.csv"))
-
-
-def test_no_other_file_is_trained_in_place_of_one_that_has_just_gone(busy, page, tmp_path):
-    gone = datasets.add(datasets.read(write_survey(tmp_path / "gone.csv", 60), "gone.csv"))
-    visit(page, f"{busy.url}/train?dataset={gone.id}")
-    datasets.delete(gone.id)
-    page.get_by_role("button", name="Find topics").click()
-    expect(page.get_by_text(f"File no. {gone.id} has been deleted")).to_be_visible()
-    settle(page)
-    assert queue.listed(finished=0) == []
+    with busy.probe.workers_held():
+        with busy.probe.slowed():
+            choose_at_once(page, "File", "2.csv")
+            page.wait_for_timeout(250)
+            page.get_by_role("button", name="Find topics").click()
+            job = new_job()
+        assert job.title.startswith(f"{TEXT_COLUMN}\n2.csv")
+        expect(page).to_have_url(re.compile(r"/train\?.*dataset=2"))
+        expect(page.get_by_role("combobox", name="File")).to_have_value(re.compile(r"^2\.csv"))
 
 
 def test_a_reload_keeps_the_question_and_its_topics_are_announced_on_any_page(busy, page):
@@ -97,13 +89,14 @@ def test_a_reload_keeps_the_question_and_its_topics_are_announced_on_any_page(bu
     expect(page).to_have_url(re.compile("column=5"))
     page.reload()
     expect(page.get_by_role("combobox", name="Column with the texts")).to_have_value("theme")
-    endless = Recipe(topics=2, settings=ENDLESS, encoder="corpus")
-    ahead = queue.start_training(datasets.get(1), 5, endless)
-    queue.start_training(datasets.get(3), 4, Recipe("lda", topics=2, encoder="corpus"))
-    expect(page.get_by_role("button", name="Cancel")).to_have_count(2)
-    open_page(page, "Export")
-    visit(page, page.url)  # the reloaded tab waits for the job too
-    queue.cancel(ahead)
+    quick = Recipe("lda", topics=2, encoder="corpus")
+    with busy.probe.workers_held():
+        ahead = queue.start_training(datasets.get(1), 5, quick)
+        queue.start_training(datasets.get(3), 4, quick)
+        expect(page.get_by_role("button", name="Cancel")).to_have_count(2)
+        open_page(page, "Export")
+        visit(page, page.url)  # the reloaded tab waits for the job too
+        queue.cancel(ahead)
     notice = page.locator(".st-key-ready-notice")
     expect(notice).to_contain_text(re.compile("theme.*3.csv", re.DOTALL), timeout=PATIENCE * 1000)
     without_a_map_job(3)

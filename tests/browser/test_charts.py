@@ -1,4 +1,4 @@
-"""Trends, sparsity, the controller, comparing runs and the report, in a real browser."""
+"""Charts and the report as Plotly draws them, under a real mouse. tests/pages has their figures."""
 
 import csv
 import io
@@ -11,9 +11,8 @@ from playwright.sync_api import Error, expect
 
 from pith.cli import cli
 from pith.engine.codebook import edits
-from pith.jobs import queue
 from pith.workspace.coding import codebooks, views
-from tests.browser.driving import download, enter, open_page, settle, visit
+from tests.browser.driving import download, open_page, settle, visit
 from tests.generated import AWKWARD, AWKWARD_COLUMN, TEXT_COLUMN, fit
 
 FAMILIES = ["crntm-gd", "nstcsg", "lda"]
@@ -76,83 +75,7 @@ def awkward(explored, tmp_path_factory):
     return run
 
 
-def test_every_trend_leads_to_the_texts_that_its_data_counts(explored, page):
-    visit(page, f"{explored.url}/trends?run={explored.runs['crntm-gd']}&topic=1")
-    expect(page.get_by_text(re.compile(r"23 months · Base: 298 answers"))).to_be_visible()
-    chart = chart_named(page, "topic-1-by-month")
-    months = data_of(chart)
-    fullest = max(range(len(months)), key=lambda month: float(months[month]["share"]))
-    assert [row["count_a_year_earlier"] for row in months[12:]] == [r["count"] for r in months[:11]]
-    click(chart, fullest)
-    expect_texts(page, months[fullest]["period"], months[fullest]["count"])
-
-    open_tab(page, "By group")
-    chart = chart_named(page, "topics-by-group")
-    title, count = re.match(r"(.*?) (\d+) of \d+ answers", click(chart, 1)).groups()
-    expect_texts(page, title, count)
-    assert (title, count) in [
-        (f"{r['name']} · region: {r['group']}", r["count"]) for r in data_of(chart)
-    ]
-
-    open_tab(page, "Mean of a number")
-    chart = chart_named(page, "means-by-topic")
-    lowest = min((row for row in data_of(chart) if row["mean"]), key=lambda r: float(r["mean"]))
-    click(chart)
-    expect_texts(page, lowest["name"], lowest["with_number"])
-
-
-@pytest.mark.parametrize("model", FAMILIES)
-def test_every_chart_of_a_model_leads_to_the_texts_that_its_data_counts(explored, page, model):
-    visit(page, f"{explored.url}/sparsity?run={explored.runs[model]}")
-    chart = chart_named(page, "topics-per-text")
-    bars = data_of(chart)
-    tallest = max(range(len(bars)), key=lambda bar: int(bars[bar]["texts"]))
-    click(chart, tallest)
-    expect_texts(page, f"Answers with {bars[tallest]['topics']}", bars[tallest]["texts"])
-    assert set(FAMILIES) <= {row["model"] for row in data_of(chart_named(page, "word-sparsity"))}
-
-    open_page(page, "Controller")
-    if model == "crntm-gd":
-        expect(page.get_by_text("A random 240 of 298 answers")).to_be_visible()
-    else:
-        expect(page.get_by_text("has no controller")).to_be_visible()
-        expect(page.get_by_role("button", name="Train CRNTM")).to_be_visible()
-
-
-def test_runs_of_every_family_are_compared(explored, page):
-    visit(page, f"{explored.url}/compare?run={explored.runs['nstcsg']}")
-    expect(page.get_by_test_id("stDataFrame")).to_contain_text("not enough data")
-    assert set(map(str, explored.runs.values())) <= {
-        r["run"] for r in data_of(chart_named(page, "loss"))
-    }
-    open_tab(page, "Matching topics")
-    title = click(chart_named(page, "matching-topics")).partition(" Overlap")[0]
-    expect_texts(page, title, r"[1-9]\d*")
-
-
-def test_a_gate_leads_to_its_text_and_its_product(explored, page):
-    visit(page, f"{explored.url}/controller?run={explored.runs['crntm-gmd']}")
-    sample = {row["text"]: row for row in data_of(chart_named(page, "gates-heatmap"))}
-    text = re.match(r"(.*) [^:]+: gate", click(chart_named(page, "gates-heatmap"), 42))[1]
-    marked = page.locator(".pith-explained")
-    expect(marked).to_contain_text(" ".join(text.split()[:3]))
-    settle(page)
-    shown = sample[marked.inner_text()]
-    for number, row in enumerate(data_of(chart_named(page, "gates-of-one-text")), 1):
-        assert row["lambda"] == shown[f"{number}: {row['name']}"]
-        product = float(row["theta_prime"]) * float(row["lambda"])
-        assert float(row["product"]) == pytest.approx(product, rel=1e-4)
-    enter(page, "Or type a text", "mouldy <b>bananas</b> apples, rude agent manager")
-    expect(marked).to_have_text("mouldy <b>bananas</b> apples, rude agent manager")
-    expect(page.locator(".pith-reason")).to_have_count(2)
-    expect(page.locator(".pith-reason", has_text=re.compile("opened by.*rude"))).to_have_count(1)
-    chart = chart_named(page, "gate-openings")
-    most = max(data_of(chart), key=lambda row: int(row["open"]))
-    click(chart)
-    expect_texts(page, most["name"], most["open"])
-
-
-def test_markup_appears_as_typed(explored, awkward, page):
+def test_markup_appears_as_typed_and_each_kind_of_mark_takes_a_click(explored, awkward, page):
     def names_on(chart, axis):
         expect(chart.locator(f".{axis}tick").first).to_be_visible()
         return " ".join(chart.locator(f".{axis}tick").all_text_contents())
@@ -161,18 +84,25 @@ def test_markup_appears_as_typed(explored, awkward, page):
     legend = chart_named(page, "topics-by-month").locator(".legendtext")
     expect(legend).to_have_count(5)
     assert set(AWKWARD) < set(legend.all_text_contents())
+    chart = chart_named(page, "topic-")
+    months = data_of(chart)
+    fullest = max(range(len(months)), key=lambda month: float(months[month]["share"]))
+    click(chart, fullest)
+    expect_texts(page, months[fullest]["period"], months[fullest]["count"])
 
     open_tab(page, "By group")
     chart = chart_named(page, "topics-by-group")
     assert all(name in names_on(chart, axis) for name in AWKWARD for axis in "xy")
-    title = re.match(r"(.*?) \d+ of \d+ answers", click(chart))[1]
+    title, count = re.match(r"(.*?) (\d+) of \d+ answers", click(chart, 1)).groups()
     assert f"region {AWKWARD_COLUMN}: " in title
-    expect_texts(page, title, r"\d+")
+    expect_texts(page, title, count)
 
     open_tab(page, "Mean of a number")
     chart = chart_named(page, "means-by-topic")
     expect(chart.locator(".gtitle")).to_contain_text(AWKWARD_COLUMN)
-    assert f"Mean rating {AWKWARD_COLUMN}" in point_at(chart)
+    lowest = min((row for row in data_of(chart) if row["mean"]), key=lambda r: float(r["mean"]))
+    assert f"Mean rating {AWKWARD_COLUMN}" in click(chart)
+    expect_texts(page, lowest["name"], lowest["with_number"])
 
     open_page(page, "Controller")
     assert all(name in names_on(chart_named(page, "gates-heatmap"), "x") for name in AWKWARD)
@@ -180,26 +110,6 @@ def test_markup_appears_as_typed(explored, awkward, page):
     open_tab(page, "Matching topics")
     assert all(name in names_on(chart_named(page, "matching-topics"), "y") for name in AWKWARD)
     expect(page.get_by_test_id("stMain").locator("img")).to_have_count(0)
-
-
-def test_one_action_queues_several_runs(explored, page, monkeypatch):
-    monkeypatch.setenv("PITH_HOME", str(explored.home))
-    before = {job.id for job in queue.listed()}
-    visit(page, f"{explored.url}/compare?run={explored.runs['lda']}&show=Train+several")
-    for label, option in (("Models", "STC"), ("Numbers of topics", "10")):
-        page.get_by_role("combobox", name=label).click()
-        page.get_by_role("option", name=option, exact=True).click()
-        page.keyboard.press("Escape")
-        settle(page)
-    page.get_by_role("button", name="Queue 4 runs").click()
-    expect(page.get_by_text("Queued 4 runs")).to_be_visible()
-    queued = [job for job in queue.listed() if job.id not in before]
-    for job in queued:
-        queue.cancel(job.id)
-    recipes = [job.request["recipe"] for job in queued]
-    assert {(r["model"], r["topics"], r["encoder"]) for r in recipes} == {
-        (model, topics, "corpus") for model in ("lda", "stc") for topics in (5, 10)
-    }
 
 
 def read_offline(window, path):

@@ -9,15 +9,14 @@ from playwright.sync_api import expect
 from pith.workspace.coding import codebooks
 from pith.workspace.data import datasets
 from tests.browser.driving import Server, press, settle, upload, visit
-from tests.generated import fit, write_survey
-from tests.probing import BRIEF, Probe, assert_sound, kill, pith, sql
+from tests.generated import write_survey
+from tests.probing import Probe, assert_sound, kill, pith, sql
 
 
 @pytest.fixture
-def app(home, tmp_path):
-    fit(write_survey(tmp_path / "survey.csv", 120), settings=BRIEF)
+def app(trained, tmp_path):
     probe = Probe(tmp_path)
-    with Server(home, **probe.environment) as server:
+    with Server(trained, **probe.environment) as server:
         server.probe = probe
         yield server
 

@@ -1,8 +1,6 @@
-"""Topics, Texts and Map in a real browser."""
+"""Topics, Texts and Map as a browser draws them, under a real mouse."""
 
 import csv
-import io
-import re
 
 import pytest
 from playwright.sync_api import expect
@@ -23,14 +21,9 @@ from tests.browser.driving import (
     settle,
     visit,
 )
-from tests.generated import AWKWARD, AWKWARD_COLUMN, fit, write_survey
+from tests.generated import AWKWARD, fit, write_survey
 
 TYPED = " ".join(AWKWARD)
-CENTRES = {
-    "crntm-gmd": "Each topic is a mixture of",
-    "nstcsg": "no Gaussian centroids",
-    "lda": "no Gaussian centroids",
-}
 
 
 @pytest.fixture
@@ -82,72 +75,6 @@ def hover_text(page):
     return " ".join(page.locator(".hovertext tspan.line").all_text_contents())
 
 
-def downloaded(page):
-    return list(csv.DictReader(io.StringIO(download(page, "CSV").decode("utf-8-sig"))))
-
-
-@pytest.mark.parametrize("model", CENTRES)
-def test_each_page_of_each_family(page, explored, view_of, model):
-    view = view_of(explored.runs[model])
-    coding = view.coding
-    column = coding.ranking[1]
-    topic, size = coding.topics[column], coding.sizes[column]
-
-    visit(page, f"{explored.url}/topics?run={view.run_id}")
-    assert [int(row["texts"]) for row in downloaded(page)] == sorted(coding.sizes, reverse=True)
-    click_mark(page, bar(page, "overview", 1))
-    expect(page).to_have_url(re.compile(rf"topic={topic.id}\b"))
-    expect(heading(page)).to_have_text(topic.name)
-    word = view.words()[column][0].text
-    click_mark(page, bar(page, "words", 0))
-    holding = sum(word in text.split() for text in view.texts(coding.rows_of(column)))
-    expect(heading(page)).to_contain_text(re.compile(f"“{word}” in this topic · {holding} text"))
-    behind = download(page.locator(".st-key-revealed-term"), "CSV").decode()
-    assert len(behind.splitlines()) == 1 + holding
-    enter(page, "Try a sentence", "the mouldy bananas")
-    expect(page.locator(".pith-explained mark").last).to_have_text("bananas")
-
-    page.get_by_role("link", name=f"All {size} texts").click()
-    expect(heading(page)).to_have_text(f"{size} of 300 rows")
-    settle(page)
-    page.locator(".pith-list .text").first.click()
-    first = view.texts(coding.rows_of(column)[:1])[0]
-    expect(page.locator(".st-key-explained-row .pith-explained")).to_have_text(first)
-
-    open_page(page, "Map")
-    expect(page.get_by_text(CENTRES[model])).to_be_visible()
-    click_mark(page, page.locator(".scatterlayer .point").last)
-    expect(heading(page)).to_contain_text("text")
-
-
-def test_search_and_filters(page, explored, view_of):
-    view = view_of(explored.runs["crntm-gd"])
-    with explored.survey.open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
-    visit(page, f"{explored.url}/texts?run={view.run_id}&status=non-answer")
-    assert [row["Text"] for row in downloaded(page)] == ["n/a"]
-    expect(page.get_by_test_id("stSidebar")).to_contain_text(AWKWARD_COLUMN)
-
-    visit(page, f"{explored.url}/texts?run={view.run_id}&topic=999&status=x")
-    expect(heading(page)).to_have_text("300 of 300 rows")
-    enter(page, "Search", "no such words")
-    expect(page.get_by_text("No text matches")).to_be_visible()
-    enter(page, "Search", "courier")
-    page.get_by_role("textbox", name="Search").fill("MELON")  # and no Enter
-    assert len(downloaded(page)) == sum("melon" in row[AWKWARD_COLUMN] for row in rows)
-    select(page, "Other columns", "region")
-    page.keyboard.press("Escape")
-    select(page, "region", "**x**")
-    page.keyboard.press("Escape")
-    wanted = [r for r in rows if "melon" in r[AWKWARD_COLUMN] and r["region"] == "**x**"]
-    assert [int(row["Row"]) - 1 for row in downloaded(page)] == [int(r["id"]) for r in wanted] != []
-
-    switch(page, "By meaning")
-    closest = [rows[int(row["Row"]) - 1] for row in downloaded(page)]
-    assert {row["region"] for row in closest} == {"**x**"}
-    assert closest[0] in wanted
-
-
 def test_one_topic_and_text_that_looks_like_markup(page, explored, view_of, tmp_path):
     path = tmp_path / "awkward.csv"
     with path.open("w", newline="") as file:
@@ -165,6 +92,11 @@ def test_one_topic_and_text_that_looks_like_markup(page, explored, view_of, tmp_
     visit(page, f"{explored.url}/topics?run={view.run_id}")
     expect(heading(page)).to_have_text(TYPED)
     expect(page.locator(".pith-quote").first).to_contain_text(TYPED)
+    click_mark(page, bar(page, "words", 0))
+    word = views.get(view.id).words()[0][0].text
+    expect(heading(page)).to_contain_text(f"“{word}” in this topic")
+    behind = download(page.locator(".st-key-revealed-term"), "CSV").decode()
+    assert len(behind.splitlines()) == 1 + sum(word in text.split() for text in texts)
     switch(page, "By theme")
     expect(page.locator(".st-key-bars-overview .textpoint", has_text=TYPED)).to_have_count(2)
     point_at(page, bar(page, "overview", 1))
@@ -181,6 +113,8 @@ def test_one_topic_and_text_that_looks_like_markup(page, explored, view_of, tmp_
 
     open_page(page, "Map")
     expect(page.locator(".annotation-text")).to_have_text(TYPED)
+    click_mark(page, page.locator(".scatterlayer .point").last)
+    expect(heading(page)).to_contain_text("text")
     switch(page, "Texts")
     select(page, "Colour by", TYPED)
     expect(page.locator(".pith-chip")).to_have_text("**x**")

@@ -56,7 +56,7 @@ def code_screen(page):
 
 def without_tones(view):
     """A review also confirms the sentiments on show."""
-    return [own for own in codebooks.current(view.run_id).edits if not isinstance(own, e.Toned)]
+    return [edit for edit in codebooks.current(view.run_id).edits if not isinstance(edit, e.Toned)]
 
 
 def test_review_learn_check_and_export(explored, view, page):
@@ -77,7 +77,7 @@ def test_review_learn_check_and_export(explored, view, page):
     keys(page, "Enter", "1", "Enter", "0", "x")  # faster than any rerun
     expect(status).to_contain_text("4 answers reviewed")
     confirmed, removed, none, dismissed = without_tones(view)
-    assert [len(own.topics[0]) for own in (confirmed, none)] == [1, 0]
+    assert [len(review.topics[0]) for review in (confirmed, none)] == [1, 0]
     assert (type(removed), type(dismissed)) == (e.Review, e.Dismiss)
     keys(page, "Shift+Enter", *"ax0", "Enter")  # typed ahead, for answers not yet seen
     assert not set(texts(page)) & set(first)
@@ -141,7 +141,7 @@ def test_two_colleagues_review_one_file_at_once(explored, view, page, window):
     saved(tabs[1])
     keys(page, "z")
     saved(page)
-    kinds = [(type(own), len(own.texts)) for own in without_tones(view)]
+    kinds = [(type(edit), len(edit.texts)) for edit in without_tones(view)]
     assert kinds == [(e.Review, 1), (e.Review, 1), (e.Review, 0), (e.Dismiss, 1)]
 
 

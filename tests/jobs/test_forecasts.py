@@ -128,4 +128,4 @@ def test_a_wave_keeps_to_a_chosen_cpu(monkeypatch, tmp_path):
     chosen, left = (fit(path, device=device, **quick).run_id for device in ("cpu", "auto"))
     monkeypatch.setattr(hardware, "torch_fault", str)
     asked = ((chosen, "auto"), (chosen, "cuda"), (left, "auto"))
-    assert [training.device_for(*own, SILENT) for own in asked] == ["cpu", "cuda", "cuda"]
+    assert [training.device_for(*case, SILENT) for case in asked] == ["cpu", "cuda", "cuda"]

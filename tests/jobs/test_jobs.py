@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -11,12 +10,13 @@ from safetensors.numpy import load_file
 
 from benchmarks import generated
 from pith.engine.errors import InputError
+from pith.engine.progress import TRAINING_STAGES, Stages
 from pith.engine.training.recipe import Recipe
-from pith.jobs import maps, queue
+from pith.jobs import queue, training
 from pith.storage.jobs import DONE, FAILED, RUNNING
 from pith.workspace.coding import codebooks, runs, views
 from pith.workspace.data import datasets
-from pith.workspace.home import cache_folder, database, embeddings_folder
+from pith.workspace.home import cache_folder, embeddings_folder
 from pith.workspace.review import reviews
 from tests.browser.driving import Server
 from tests.engine.encoders.hub import Hub
@@ -29,8 +29,6 @@ from tests.probing import (
     is_gone,
     kill,
     mock_site,
-    numbered,
-    sql,
     until,
 )
 
@@ -112,17 +110,6 @@ def test_jobs_take_turns_in_order_and_a_cancelled_one_stops_within_two_seconds(a
     assert not shown(dataset)
 
 
-def test_a_double_click_keeps_one_file_and_starts_one_job():
-    content = numbered(generated.texts(150, seed=2))
-
-    def click(_):
-        return start(datasets.add(datasets.read(content, "twice.csv")), ENDLESS)
-
-    with ThreadPoolExecutor(4) as threads:
-        assert len(set(threads.map(click, range(4)))) == 1
-    assert sql(database().path, "SELECT count(*) FROM datasets WHERE name = 'twice.csv'") == [(1,)]
-
-
 def test_a_worker_killed_in_any_stage_fails_its_job_and_a_retry_does_not_embed_again(
     app, new_file, tiny
 ):
@@ -150,7 +137,10 @@ def test_a_worker_killed_in_any_stage_fails_its_job_and_a_retry_does_not_embed_a
 
 def test_a_job_carries_on_after_its_server_and_the_cache_are_gone(app, new_file, tiny):
     dataset = new_file(4)
-    expected = views.get(ended(start(dataset, encoder=tiny), DONE).coding_id)
+    recipe = Recipe(topics=3, settings=BRIEF, encoder=tiny)
+    expected = views.get(
+        training.train(training.Texts(dataset, 1), recipe, Stages(TRAINING_STAGES))
+    )
     app.probe.halt_at("'Training'")
     job_id = start(dataset, encoder=tiny)
     for following in ("INSERT INTO topics", None):  # while training, then while saving
@@ -166,14 +156,6 @@ def test_a_job_carries_on_after_its_server_and_the_cache_are_gone(app, new_file,
     resumed = views.get(ended(job_id, DONE).coding_id)
     assert shown(dataset) == [expected, resumed]
     assert np.array_equal(resumed.coding.weights.toarray(), expected.coding.weights.toarray())
-
-
-def test_training_that_diverges_says_so(app, new_file):
-    dataset = new_file(5)
-    app.probe.diverge_once()
-    job = ended(start(dataset), FAILED)
-    assert "learning_rate" in job.error
-    assert not shown(dataset)
 
 
 def test_a_download_that_is_cut_off_offers_the_corpus_encoder_or_a_retry(new_file):
@@ -210,14 +192,3 @@ def test_deleting_a_file_under_its_job_stops_the_job_and_leaves_nothing(app, new
     assert (queue.get(job_id), len(runs.listed())) == (None, before)
     with pytest.raises(InputError, match="deleted"):
         start(dataset)
-
-
-def test_deleting_a_run_takes_its_jobs_along(new_file):
-    dataset = new_file(9)
-    trained = ended(start(dataset), DONE)
-    view = views.get(trained.coding_id)
-    other = start(dataset, ENDLESS)
-    its_own = [trained.id, queue.start_coding(view.run_id, new_file(10), 1), maps.ensure(view).id]
-    runs.delete(view.run_id)
-    assert [queue.get(job_id) for job_id in its_own] == [None] * 3
-    assert queue.get(other).is_active

@@ -47,8 +47,8 @@ def test_reading_ahead_stores_nothing_and_changes_no_vector(new_file, tiny, monk
     head_start.read(dataset.id, 1)
     assert not list(embeddings_folder().rglob("*"))
 
-    own = SentenceEncoder(folder, cache=embeddings_folder())
-    head_start.hand_over(own, dataset.id, 1)
-    (vectors, tokens), (wanted, plain) = own.read(texts), SentenceEncoder(folder).read(texts)
-    assert "_network" not in vars(own)
+    encoder = SentenceEncoder(folder, cache=embeddings_folder())
+    head_start.hand_over(encoder, dataset.id, 1)
+    (vectors, tokens), (wanted, plain) = encoder.read(texts), SentenceEncoder(folder).read(texts)
+    assert "_network" not in vars(encoder)
     assert np.array_equal(vectors, wanted) and np.array_equal(tokens.states, plain.states)

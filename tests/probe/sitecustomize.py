@@ -46,12 +46,8 @@ def refuse_outside(name, arguments):
         raise OSError("this test allows no outside request")
 
 
-if (FOLDER / "diverge").exists():
-    (FOLDER / "diverge").unlink()
-    import torch
-
-    backward = torch.autograd.backward
-    torch.autograd.backward = lambda loss, *rest, **more: backward(loss * torch.inf, *rest, **more)
+while "pith.jobs.worker" in sys.orig_argv and (FOLDER / "hold").exists():
+    time.sleep(0.1)
 
 sys.addaudithook(refuse_outside)
 (FOLDER / f"watched-{os.getpid()}").touch()

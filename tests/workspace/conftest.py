@@ -5,13 +5,15 @@ from tests.generated import apply, fit, write_survey
 
 
 @pytest.fixture(scope="package")
-def exported(tmp_path_factory):
+def exported(made_once):
     """A survey, and the saved codebook of a run on it. Training once keeps these tests quick."""
-    folder = tmp_path_factory.mktemp("exported")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PITH_HOME", str(folder / "home"))
-        survey = write_survey(folder / "survey.csv")
-        return survey, codebooks.to_file(codebooks.current(fit(survey).run_id))
+
+    def make(folder):
+        run_id = fit(write_survey(folder / "survey.csv")).run_id
+        (folder / "saved.pith").write_bytes(codebooks.to_file(codebooks.current(run_id)))
+
+    folder = made_once("exported", make)
+    return folder / "survey.csv", (folder / "saved.pith").read_bytes()
 
 
 @pytest.fixture
