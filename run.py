@@ -73,7 +73,9 @@ def groups_for(args: list[str]) -> set[str]:
 def pins(groups: set[str]) -> list[str]:
     text = (ROOT / "requirements.txt").read_text(encoding="utf-8")
     _, *parts = re.split(r"^# \[(\w+)\]", text, flags=re.MULTILINE)
-    wanted = [own for group, own in zip(parts[::2], parts[1::2], strict=True) if group in groups]
+    wanted = [
+        lines for group, lines in zip(parts[::2], parts[1::2], strict=True) if group in groups
+    ]
     return re.findall(r"^[\w.-]+==\S+", "".join(wanted), re.MULTILINE)
 
 

@@ -16,6 +16,7 @@ from pith.workspace.review import review_files
 from tests.generated import TEXT_COLUMN
 
 QUICK = ("--topics", "5", "--encoder", "corpus")
+BRIEFLY = ("--set", "epochs=2")  # where it does not matter how good the topics are
 
 
 def read(path):
@@ -115,10 +116,10 @@ def test_earlier_codes_become_topics_and_teach_the_other_rows(pith):
     right = found.replace("", "-") == wanted
     assert right[:100].all()
     assert right[100:].mean() > 0.95
-    assert not any(own.examples for own in runs.get(1).recipe.categories)
+    assert not any(category.examples for category in runs.get(1).recipe.categories)
 
     Path("list.txt").write_text("c\nUnused\n")
-    options = ("--categories", "list.txt", "--keep-to-list", "--encoder", "corpus")
+    options = ("--categories", "list.txt", "--keep-to-list", "--encoder", "corpus", *BRIEFLY)
     printed = pith("fit", "coded.csv", "--coded", "mine", *options)
     assert "Made 2 new topics from the codes: “A”, “B”" in printed.err
     assert runs.load(2).names == ["c", "Unused", "A", "B"]
@@ -159,20 +160,20 @@ def test_review_files_go_out_and_come_back_from_a_spreadsheet(pith, trained):
     assert list(check) == ["row", "text", "codes", "topics_to_choose_from"]
     assert set(check["topics_to_choose_from"].dropna()) == {topic.name for topic in coding.topics}
     members = coding.members[check["row"].astype(int).to_numpy() - 1].tolil().rows
-    given = ["|".join(coding.topics[k].name for k in own) or "-" for own in members]
+    given = ["|".join(coding.topics[k].name for k in columns) or "-" for columns in members]
     check.assign(codes=["-"] * 8 + given[8:]).to_excel("c.xlsx", index=False)
     assert "check of 40 answers drawn at random" in pith("review", 1, "--import", "c.xlsx").out
     figures = json.loads(pith("accuracy", 1, "--json").out)
     assert figures["checked"] == 40
     assert figures["f1_low"] < figures["f1"] < figures["f1_high"]
     assert figures["f1"] == pytest.approx(2 * 32 / 72, abs=0.03)
-    assert {own["recall"] for own in figures["topics"]} <= {1, None}
+    assert {topic["recall"] for topic in figures["topics"]} <= {1, None}
     assert "corrected share" in pith("accuracy", 1).out
 
 
 def test_a_review_file_that_would_miscode_or_swamp_a_run_is_refused(pith, trained):
     pith("review", 1, "--next", 20, "--out", "next.csv")
-    batch = read("next.csv").assign(codes=lambda own: own["suggested"])
+    batch = read("next.csv").assign(codes=lambda table: table["suggested"])
 
     def refusal(table, run=1):
         table.to_csv("back.csv", index=False)
@@ -185,7 +186,7 @@ def test_a_review_file_that_would_miscode_or_swamp_a_run_is_refused(pith, traine
     pith("fit", "survey.csv", "--topics", 2, "--encoder", "corpus", "--model", "lda")
     pith("apply", 1, "survey.csv")
     pith("review", 1, "--wave", 2, "--next", 20, "--out", "other.csv")
-    other = read("other.csv").assign(codes=lambda own: own["suggested"])
+    other = read("other.csv").assign(codes=lambda table: table["suggested"])
     assert "made from run 1" in refusal(other, 2)
     assert not any(view.codebook.edits for view in views.listed())
 
@@ -205,7 +206,9 @@ def test_fit_says_what_it_left_out_and_exports_the_cells_as_they_were(pith):
         for row, text in enumerate(plain)
     ]
     table[["dob", *table.columns.drop("dob")]].to_csv("noisy.csv", index=False)
-    printed = pith("fit", "noisy.csv", *QUICK, "--kind", "rating=category", "--out", "out")
+    printed = pith(
+        "fit", "noisy.csv", *QUICK, *BRIEFLY, "--kind", "rating=category", "--out", "out"
+    )
     for said in ("Markup", "signatures (100 rows)", "“-99” (20 rows)", 'column 3, "date"'):
         assert said in printed.err
     codes, view = read("out/codes.csv"), views.get(1)
@@ -215,7 +218,8 @@ def test_fit_says_what_it_left_out_and_exports_the_cells_as_they_were(pith):
     assert not set(read("out/topics.csv")["word"]) & {"regards", "iphone", "ann", "br"}
     assert view.dataset.columns[4].kind == "category"
 
-    pith("fit", "noisy.csv", *QUICK, "--keep-boilerplate", "--answer=-99", "--missing", plain[1])
+    put_back = ("--keep-boilerplate", "--answer=-99", "--missing", plain[1])
+    pith("fit", "noisy.csv", *QUICK, *BRIEFLY, *put_back)
     kept = runs.get(2).info.preprocessing
     assert "iPhone" in kept.clean(table[TEXT_COLUMN][1])
     assert (kept.is_non_answer("-99"), kept.is_non_answer(plain[1])) == (False, True)
@@ -223,7 +227,9 @@ def test_fit_says_what_it_left_out_and_exports_the_cells_as_they_were(pith):
 
 def test_apply_profiles_only_the_columns_that_it_uses(pith, trained, monkeypatch):
     profiled, profile = [], uploads.profile
-    monkeypatch.setattr(uploads, "profile", lambda *own: profiled.append(own[2]) or profile(*own))
+    monkeypatch.setattr(
+        uploads, "profile", lambda *given: profiled.append(given[2]) or profile(*given)
+    )
     pith("apply", 1, "survey.csv", "--out", "out")
     assert sorted(profiled) == [TEXT_COLUMN, "date"]
     kinds = [column.kind for column in views.get(2).dataset.columns]

@@ -31,13 +31,13 @@ def needed_by(lines):
 def test_each_group_pins_what_it_needs_and_leaves_the_rest(run, extras):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     optional = project["optional-dependencies"]
-    own = needed_by(project["dependencies"] + [line for key in extras for line in optional[key]])
-    others = needed_by(line for lines in optional.values() for line in lines) - own
+    needed = needed_by(project["dependencies"] + [line for key in extras for line in optional[key]])
+    others = needed_by(line for lines in optional.values() for line in lines) - needed
     pinned, every = (
         {pin.split("==")[0] for pin in run["pins"](groups)}
         for groups in ({"app", *extras}, run["GROUPS"])
     )
-    assert own & every <= pinned
+    assert needed & every <= pinned
     assert not pinned & others
     assert len(every) == (ROOT / "requirements.txt").read_text().count("==")
 
@@ -45,7 +45,7 @@ def test_each_group_pins_what_it_needs_and_leaves_the_rest(run, extras):
 @pytest.mark.parametrize(("name", "untested"), [("pyreadstat", "1.3.8"), ("streamlit", "1.70.0")])
 def test_a_range_holds_the_tested_release_and_not_its_neighbour(run, name, untested):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    ranges = {own.name: own.specifier for own in map(Requirement, project["dependencies"])}
+    ranges = {need.name: need.specifier for need in map(Requirement, project["dependencies"])}
     tested = dict(pin.split("==") for pin in run["pins"]({"app"}))[name]
     assert (tested in ranges[name], untested in ranges[name]) == (True, False)
 
@@ -79,10 +79,10 @@ def test_an_environment_of_another_python_is_made_anew(run, tmp_path):
     run["STAMP"].write_text(f"{run['fingerprint']()} app")
     assert run["is_installed"]({"app"}) and not run["is_installed"]({"app", "dev"})
 
-    config, own = folder / "pyvenv.cfg", (folder / "pyvenv.cfg").read_text()
+    config, original = folder / "pyvenv.cfg", (folder / "pyvenv.cfg").read_text()
     for other in (
-        own.replace("home = ", "home = gone"),
-        own.replace("version = 3.", "version = 3.9"),
+        original.replace("home = ", "home = gone"),
+        original.replace("version = 3.", "version = 3.9"),
     ):
         config.write_text(other)
         assert not run["is_installed"]({"app"})

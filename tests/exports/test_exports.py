@@ -14,6 +14,7 @@ from pith import exports
 from pith.engine.errors import InputError
 from tests import generated
 from tests.engine.tables.reading import as_csv
+from tests.probing import BRIEF
 
 TEXTS = [text for _, text in generated.answers(90)]
 FORMULAS = ["=1+1", "+ parcel late", "- refund card", "@SUM(A1)", "\t=A1", " =cmd|'/c calc'!A0"]
@@ -33,10 +34,10 @@ ROWS = [[f"{n:04}", cell, "mine", cell, "-2"] for n, cell in enumerate(CELLS)]
 VERDICT = ["pith_topic", "topic_name", "topic_ids", "confidence", "status"]
 
 
-def fit(folder, names, rows):
+def fit(folder, names, rows, **recipe):
     path = folder / "texts.csv"
     path.write_bytes(as_csv([names, *rows]).encode())
-    return generated.fit(path, names[1], topics=3)
+    return generated.fit(path, names[1], topics=3, **recipe)
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +121,7 @@ def test_the_codebook_quotes_texts_of_its_own_topics(files, sheets):
 
 @pytest.mark.parametrize("cell", ["late " * 7_000, "😀" * 17_000], ids=["letters", "emoji"])
 def test_a_cell_too_long_for_excel_is_named_and_leaves_no_file(cell, tmp_path):
-    view = fit(tmp_path, ["id", "text"], enumerate([*TEXTS, cell]))
+    view = fit(tmp_path, ["id", "text"], enumerate([*TEXTS, cell]), settings=BRIEF)
     with pytest.raises(InputError, match=r"32,767 characters.*CSV or Parquet"):
         exports.check(view, "codes.xlsx")
     with pytest.raises(InputError, match="row 91"):

@@ -105,12 +105,12 @@ def test_a_weighted_table_is_what_the_rows_add_up_to(cases, pith, base, level, c
     for name, rows in table.groupby("name"):
         sizes = {}
         for row in rows.itertuples():
-            own = kept & ((brand == row.value) | (row.value == ""))
-            w, has = cases["wt"][own], lines[name][own]
+            within = kept & ((brand == row.value) | (row.value == ""))
+            w, has = cases["wt"][within], lines[name][within]
             n, share = w.sum() ** 2 / (w**2).sum(), (w * has).sum() / w.sum()
             expected = (
                 has.sum(),
-                own.sum(),
+                within.sum(),
                 n,
                 share,
                 *proportion_confint(share * n, n, method="wilson"),
@@ -187,7 +187,7 @@ def test_drivers_are_one_weighted_regression_over_both_questions(cases, pith, np
         effect = solve @ (y * np.sqrt(w))
         residual = (y * np.sqrt(w) - x @ effect) / (1 - np.diag(x @ solve))
         margin = stats.t.ppf(0.975, len(y) - x.shape[1]) * np.sqrt(solve**2 @ residual**2)
-        for name in read or [own for own in terms if own[0] == "Dislikes"]:
+        for name in read or [term for term in terms if term[0] == "Dislikes"]:
             k, share = 1 + list(terms).index(name), shares[name]
             expected = (
                 effect[k],
@@ -285,7 +285,9 @@ def test_a_text_quoted_under_another_topic_gives_way_unless_it_is_pinned(cases):
     assert len(again) == 3 and again[0] == pinned and not set(others) & set(again)
 
 
-def test_several_questions_are_coded_exported_and_carried_to_the_next_wave(pith, tmp_path):
+def test_several_questions_are_coded_exported_and_carried_to_the_next_wave(
+    pith, spss_in_process, tmp_path
+):
     for seed in (0, 1):
         write_tracker(tmp_path / f"{seed}.sav", 150, seed)
     both = ("--text", "Q9", "--text", "Q10")
@@ -308,16 +310,16 @@ def test_several_questions_are_coded_exported_and_carried_to_the_next_wave(pith,
     assert "one file" in pith("export", "first/1", "next/2", "--out", "all", status=2).err
 
     pith("fit", "0.sav", *both, "--one-codebook", *QUICK)
-    first, second = (own.coding for own in views.listed(3))
+    first, second = (view.coding for view in views.listed(3))
     assert views.of_run(3).setup.weight == 7  # as the file has it stored
     table = printed(pith("table", 3, "--weight", "none", "--csv")).set_index("topic").sort_index()
     either = (first.members + second.members).toarray() > 0
     assert (table["count"].tolist(), set(table["base"])) == (either.sum(axis=0).tolist(), {150})
     pith("apply", 3, "0.sav")
-    assert [own.text_column for own in views.listed(3)[-1].columns] == [5, 6]
+    assert [view.text_column for view in views.listed(3)[-1].columns] == [5, 6]
 
 
-def test_the_real_tracker_says_nothing_more_often_than_anything(shared):
+def test_the_real_tracker_says_nothing_more_often_than_anything(shared, spss_in_process):
     view = fit(
         shared / "field" / "phone-tracker.sav", "Dislikes", model="lda", settings={"epochs": 2}
     )
@@ -326,9 +328,14 @@ def test_the_real_tracker_says_nothing_more_often_than_anything(shared):
     assert set(comparisons.scores(view, view.dataset.find("Q8"))[0]) == set(range(11))
 
 
-def test_of_two_variables_with_one_label_a_run_finds_its_own(_coded):
-    columns = [replace(own, name="Why?") for own in uploads.read(_coded / "t.sav", "t.sav").columns]
-    assert [uploads.matching_column("Why?", columns, None, own) for own in ("Q9", "Q10")] == [5, 6]
+def test_of_two_variables_with_one_label_a_run_finds_its_own(_coded, spss_in_process):
+    columns = [
+        replace(column, name="Why?") for column in uploads.read(_coded / "t.sav", "t.sav").columns
+    ]
+    assert [uploads.matching_column("Why?", columns, None, name) for name in ("Q9", "Q10")] == [
+        5,
+        6,
+    ]
 
 
 def test_a_next_wave_is_weighted_though_its_weight_has_another_name(cases, pith, tmp_path):
@@ -351,7 +358,7 @@ def test_an_unordered_category_is_no_score(cases, pith):
     assert [column.variable for column in drivers.score_columns(views.get(1))] == ["Q8", "wt"]
 
 
-def test_exports_keep_variable_names_and_the_values_declared_missing(cases):
+def test_exports_keep_variable_names_and_the_values_declared_missing(cases, spss_in_process):
     read_excel = partial(pd.read_excel, engine="calamine")
     for name, reader in (("codes.csv", pd.read_csv), ("codes.xlsx", read_excel)):
         table = reader(io.BytesIO(exports.to_bytes(views.get(1), name)))

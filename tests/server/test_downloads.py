@@ -45,7 +45,7 @@ def test_a_file_goes_with_its_tab_or_with_a_deletion(new_file):
     dataset = new_file(1)
     held, dropped = (Download("texts.csv", lambda: b"texts") for _ in range(2))
     addresses = [held.address, dropped.address]
-    assert [fetch(own).status_code for own in addresses] == [200, 200]
+    assert [fetch(address).status_code for address in addresses] == [200, 200]
     del dropped
     until(lambda: fetch(addresses[1]).status_code == 404)
     assert fetch(held.address).status_code == 200

@@ -153,7 +153,7 @@ def test_the_link_for_the_browser_works_once_and_for_no_other_account(monkeypatc
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
         socket.create_connection(listener.getsockname()) as others,
-        socket.create_connection(listener.getsockname()) as own,
+        socket.create_connection(listener.getsockname()) as owners,
     ):
 
         def ports(connection):
@@ -166,8 +166,8 @@ def test_the_link_for_the_browser_works_once_and_for_no_other_account(monkeypatc
                 os.fchown(others.fileno(), 12345, -1)
             assert not owners_cookie(once, ports=ports(others))
         assert not owners_cookie(once, ports=(1, 1))  # of no known account
-        assert owners_cookie(once, ports=ports(own)) == owners_cookie() != ""
-        assert not owners_cookie(once, ports=ports(own))
+        assert owners_cookie(once, ports=ports(owners)) == owners_cookie() != ""
+        assert not owners_cookie(once, ports=ports(owners))
 
 
 @pytest.mark.parametrize(

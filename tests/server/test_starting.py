@@ -142,8 +142,8 @@ def test_an_encoder_that_brings_code_is_refused_and_the_code_is_not_run(tmp_path
     if where == "modules.json":
         described[0]["type"] = "custom.Own"
     else:
-        own = dict.fromkeys(("AutoConfig", "AutoModel"), "custom.Own")
-        described |= {"model_type": "custom", "auto_map": own}
+        classes = dict.fromkeys(("AutoConfig", "AutoModel"), "custom.Own")
+        described |= {"model_type": "custom", "auto_map": classes}
     (folder / where).write_text(json.dumps(described))
     with pytest.raises(InputError, match="could not be loaded"):
         SentenceEncoder(folder).embed(["a text"])

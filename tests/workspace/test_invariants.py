@@ -73,7 +73,7 @@ def draw_edits(data, view):
             | st.builds(e.Split, topic, pieces, st.tuples(vector, vector), first)
             | st.builds(e.Assign, topic, hashes, st.sampled_from(["move", "tag", "untag"]))
             | st.builds(e.Dismiss, hashes)
-            | st.builds(lambda texts, own: e.Review(texts, (own,) * len(texts)), hashes, chosen)
+            | st.builds(lambda texts, ids: e.Review(texts, (ids,) * len(texts)), hashes, chosen)
             | st.builds(e.Create, name, vector, first)
             | st.builds(e.Add, name, vector, rule, first)
             | st.builds(e.Extend, topic, rule)
@@ -145,8 +145,8 @@ def test_codes_are_consistent_and_untouched_topics_keep_their_rows(view, data):
     assert members[coded, coding.main[coded]].all()
     assert (weights.argmax(axis=1) == coding.main)[answered].all()
     assert (weights[members] > 0).all()
-    own = (view.predictions.whole.codes > 0).sum(axis=1)  # edits add no topic that a row lacks
-    assert (((weights > 0) & ~members).sum(axis=1) <= own).all()
+    in_code = (view.predictions.whole.codes > 0).sum(axis=1)  # edits add no topic that a row lacks
+    assert (((weights > 0) & ~members).sum(axis=1) <= in_code).all()
     assert np.allclose(weights.sum(axis=1), answered, atol=1e-4)
     assert ((coding.confidence >= 0) & (coding.confidence <= 1)).all()
 

@@ -17,7 +17,7 @@ EDITOR = f"""
 import sys
 from pith.engine.codebook.edits import Describe
 from pith import exports
-from pith.workspace import codebooks, views
+from pith.workspace.coding import codebooks, views
 topic = int(sys.argv[1])
 print(flush=True), input()
 for turn in range({EDITS}):

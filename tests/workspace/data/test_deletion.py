@@ -184,12 +184,12 @@ def test_deleting_everything_removes_what_a_killed_command_left(trained, tmp_pat
 
 def test_the_last_file_takes_the_whole_cache_and_the_copies_of_pith_0_1_along(new_file, tiny, home):
     view = train(new_file(1), tiny)
-    left, own = home / "restoring-k3_x9a0q" / "pith.db", home / "restoring-old-cars" / "notes.txt"
-    for path, content in ((left, b"a private remark"), (own, b"the analyst's own")):
+    left, notes = home / "restoring-k3_x9a0q" / "pith.db", home / "restoring-old-cars" / "notes.txt"
+    for path, content in ((left, b"a private remark"), (notes, b"the analyst's own")):
         path.parent.mkdir()
         path.write_bytes(content)
     datasets.delete(view.dataset_id)
-    assert own.exists()
+    assert notes.exists()
     assert not cached()
     assert not holders(home, [b"a private remark"])
 

@@ -23,16 +23,19 @@ from pith.jobs import training
 from pith.workspace.coding import codebooks, views
 from pith.workspace.data import datasets
 from pith.workspace.review.earlier_codes import EarlierCodes
+from tests.conftest import copy_home
 from tests.generated import TEXT_COLUMN, answers, fit, write_survey
 from tests.probing import BRIEF
 
 
 @pytest.fixture
-def view(tmp_path, monkeypatch):
+def view(made_once, home, monkeypatch):
+    def make(folder):
+        codebooks.edit(fit(write_survey(folder / "survey.csv")).codebook, edits.Hide(2))
+
     monkeypatch.setattr(datasets, "CHUNK_ROWS", 70)
-    trained = fit(write_survey(tmp_path / "survey.csv"))
-    codebooks.edit(trained.codebook, edits.Hide(2))
-    return views.get(trained.id)
+    copy_home(made_once("in-chunks", make) / "home", home)
+    return views.get(1)
 
 
 def test_the_coding_and_its_words_are_the_same(view):
