@@ -110,18 +110,19 @@ def families(made_once):
     return SimpleNamespace(home=folder / "home", survey=folder / "survey.csv", runs=runs)
 
 
-@pytest.fixture
-def coder_in_process(monkeypatch):
-    """Answers for the resident coder, which would take seconds to start. As on its pipe, only what
-    can be pickled gets through.
+@pytest.fixture(autouse=True)
+def _coder_in_process(monkeypatch):
+    """Answers for the resident coder, which would take seconds to start; servers have the real one.
+    As on its pipe, only what can be pickled gets through.
     """
-    from pith.jobs import processes, resident
+    if not (resident := sys.modules.get("pith.jobs.resident")):
+        return
 
     def exchange(request):
         return pickle.loads(pickle.dumps(resident._answer(*pickle.loads(pickle.dumps(request)))))
 
     monkeypatch.setattr(resident._resident, "_exchange", exchange)
-    monkeypatch.setattr(processes, "SPARE_SECONDS", 0)
+    monkeypatch.setattr(resident.processes, "SPARE_SECONDS", 0)  # so no thread loads a run ahead
 
 
 @pytest.fixture

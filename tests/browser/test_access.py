@@ -11,12 +11,11 @@ from joserfc import jwt
 from joserfc.jwk import RSAKey
 from playwright.sync_api import expect
 
-from pith.jobs import maps, queue
+from pith.jobs import maps
 from pith.server import password
-from pith.workspace.home import encoders_folder
-from tests.browser.driving import Server, as_owner, download, press, select, settle, visit
+from tests.browser.driving import Server, as_owner, download, settle, visit
 from tests.generated import AWKWARD_COLUMN, fit, write_survey
-from tests.probing import BRIEF, Probe, mock_site, until
+from tests.probing import BRIEF, Probe, mock_site
 
 SECRET = "correct horse battery"
 OPEN_SOCKET = """url => new Promise(done => {
@@ -93,8 +92,6 @@ def app(running, home, monkeypatch):
     monkeypatch.setenv("PITH_HOME", str(running.home))
     yield running
     password.remove()
-    for job in queue.listed():
-        queue.cancel(job.id)
     assert running.probe.outside_requests(running) == []
 
 
@@ -114,7 +111,7 @@ def download_address(page):
     return pending.value.url
 
 
-def test_the_link_lets_its_browser_in_and_no_other(app, browser, page):
+def test_the_link_lets_its_browser_in_and_neither_another_nor_another_site(app, browser, page):
     page.goto(as_owner(f"{app.url}/export?run=1"))
     expect_page(page, "Export")
     assert page.url == f"{app.url}/export?run=1"
@@ -131,6 +128,15 @@ def test_the_link_lets_its_browser_in_and_no_other(app, browser, page):
         assert not stranger.evaluate(OPEN_SOCKET, app.url)
         assert window.request.get(address).status == 401
         assert window.request.put(f"{app.url}/_stcore/upload_file/a/b").status == 401
+
+    assert page.evaluate(OPEN_SOCKET, app.url)
+    with mock_site(OtherSite) as other:
+        page.goto(other)
+        assert not page.evaluate(OPEN_SOCKET, app.url)
+        for url in (address, app.url):
+            with page.expect_response(url + "/" * (url == app.url)) as framed:
+                page.set_content(f'<iframe src="{url}"></iframe>')
+            assert framed.value.status == 403
 
 
 def test_a_password_guards_deep_links_downloads_and_open_tabs(app, browser, page):
@@ -181,44 +187,6 @@ def test_a_provider_signs_in_those_who_are_listed(app, page, tmp_path):
             page.get_by_role("button", name="Sign out").click()
             expect_page(page, "Sign in to Pith")
             assert page.request.get(address).status == 401
-
-
-def test_another_site_in_the_same_browser_cannot_reach_the_app(app, page):
-    visit(page, f"{app.url}/export")
-    address = download_address(page)
-    assert page.evaluate(OPEN_SOCKET, app.url)
-    with mock_site(OtherSite) as other:
-        page.goto(other)
-        assert not page.evaluate(OPEN_SOCKET, app.url)
-        for url in (address, app.url):
-            with page.expect_response(url + "/" * (url == app.url)) as framed:
-                page.set_content(f'<iframe src="{url}"></iframe>')
-            assert framed.value.status == 403
-
-
-def test_a_changed_choice_cannot_name_a_path(app, page):
-    listed, path = "own-words.vec", "./no-such.vec"  # equally long, so the message stays valid
-    encoders_folder().mkdir(exist_ok=True)
-    (encoders_folder() / listed).touch()
-    page.add_init_script(
-        """const send = WebSocket.prototype.send;
-        const [listed, path] = PAIR.map(text => [...new TextEncoder().encode(text)]);
-        WebSocket.prototype.send = function (data) {
-            const bytes = new Uint8Array(data);
-            const at = bytes.findIndex((_, i) => listed.every((byte, k) => bytes[i + k] == byte));
-            if (at >= 0) { bytes.set(path, at); window.changed = true }
-            send.call(this, bytes);
-        }""".replace("PAIR", json.dumps([listed, path]))
-    )
-    visit(page, f"{app.url}/train")
-    page.get_by_text("Advanced settings").click()
-    select(page, "Sentence encoder", "corpus")
-    select(page, "Word vectors", listed)
-    assert page.evaluate("window.changed")
-    with app.probe.workers_held():
-        press(page, "Find topics")
-        (job,) = until(queue.listed)
-    assert job.request["recipe"]["word_vectors"] is None
 
 
 def test_neither_the_pages_nor_the_report_ask_for_anything_outside(app, browser, tmp_path):

@@ -8,8 +8,9 @@ from playwright.sync_api import expect
 
 from pith.workspace.coding import codebooks
 from pith.workspace.data import datasets
-from tests.browser.driving import Server, press, settle, upload, visit
+from tests.browser.driving import Server, press, settle, visit
 from tests.generated import write_survey
+from tests.pages.driving import Tab
 from tests.probing import Probe, assert_sound, kill, pith, sql
 
 
@@ -31,10 +32,35 @@ def saved_names():
     return [edit.name for edit in codebooks.current(1).edits]
 
 
-def test_a_kill_during_an_edit_or_an_upload_loses_only_that(app, page, tmp_path):
+def fill_the_disk(app, page):
+    server = psutil.Process(app.process.pid)
+    usual = server.rlimit(psutil.RLIMIT_FSIZE)
+    server.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
+    rename(page, "No room")
+    expect(page.get_by_role("dialog")).to_contain_text("The disk is full")
+    server.rlimit(psutil.RLIMIT_FSIZE, usual)
+    assert saved_names() == []
+    page.keyboard.press("Escape")
+
+
+def test_a_full_disk_is_explained_a_restore_shows_and_a_kill_loses_only_what_it_cuts_short(
+    app, page, tmp_path
+):
+    backup = pith("backup", tmp_path).stdout.strip()
     visit(page, f"{app.url}/codebook")
+    if sys.platform == "linux":  # the only system that can limit another process's files
+        fill_the_disk(app, page)
+    rename(page, "Renamed")
+    expect(page.get_by_text("· 1 edit")).to_be_visible()
+    assert pith("restore", backup).returncode == 0
+    page.get_by_role("radio", name="History").click()
+    settle(page)
+    expect(page.get_by_text("· 0 edits")).to_be_visible()
+
+    page.get_by_role("radio", name="Topics").click()
+    settle(page)
     rename(page, "Confirmed")
-    expect(page.get_by_test_id("stToast")).to_contain_text("Confirmed")
+    expect(page.get_by_test_id("stToast").filter(has_text="Confirmed")).to_be_visible()
     app.probe.halt_at("UPDATE codebooks")  # the edit's own row is in by then
     rename(page, "Cut short")
     app.probe.halted()
@@ -53,28 +79,8 @@ def test_a_kill_during_an_edit_or_an_upload_loses_only_that(app, page, tmp_path)
     assert_sound(app.home)
     assert [dataset.name for dataset in datasets.listed()] == ["survey.csv"]
 
-    visit(page, app.start().url)
-    upload(page, wave)
-    expect(page.get_by_text("of 300 rows")).to_be_visible()
+    tab = Tab("data")
+    tab.upload("CSV", wave)
+    assert "of 300 rows" in tab.says()
     datasets.delete(datasets.listed()[0].id)
     assert sql(app.home / "pith.db", "SELECT DISTINCT dataset_id FROM dataset_chunks") == [(1,)]
-
-
-def test_a_full_disk_is_explained_and_a_restore_shows_in_an_open_tab(app, page, tmp_path):
-    backup = pith("backup", tmp_path).stdout.strip()
-    visit(page, f"{app.url}/codebook")
-    if sys.platform == "linux":  # the only system that can limit another process's files
-        server = psutil.Process(app.process.pid)
-        usual = server.rlimit(psutil.RLIMIT_FSIZE)
-        server.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
-        rename(page, "No room")
-        expect(page.get_by_role("dialog")).to_contain_text("The disk is full")
-        server.rlimit(psutil.RLIMIT_FSIZE, usual)
-        assert saved_names() == []
-        visit(page, f"{app.url}/codebook")
-    rename(page, "Renamed")
-    expect(page.get_by_text("· 1 edit")).to_be_visible()
-    assert pith("restore", backup).returncode == 0
-    page.get_by_role("radio", name="History").click()
-    settle(page)
-    expect(page.get_by_text("· 0 edits")).to_be_visible()

@@ -14,13 +14,11 @@ from pith.engine.progress import TRAINING_STAGES, Stages
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue, training
 from pith.storage.jobs import DONE, FAILED, RUNNING
-from pith.workspace.coding import codebooks, runs, views
+from pith.workspace.coding import runs, views
 from pith.workspace.data import datasets
 from pith.workspace.home import cache_folder, embeddings_folder
-from pith.workspace.review import reviews
 from tests.browser.driving import Server
 from tests.engine.encoders.hub import Hub
-from tests.generated import answers
 from tests.probing import (
     BRIEF,
     ENDLESS,
@@ -59,9 +57,16 @@ def app(running, home, monkeypatch):
     assert running.probe.outside_requests(running) == []
 
 
+def recipe_for(dataset, settings, encoder, **recipe):
+    """With the preprocessing, as the pages give it, so that no worker has to load the detector."""
+    preprocessing = datasets.stored_preprocessing(dataset, 1)
+    return Recipe(
+        topics=3, settings=settings, encoder=encoder, preprocessing=preprocessing, **recipe
+    )
+
+
 def start(dataset, settings=BRIEF, encoder="corpus", **recipe):
-    recipe = Recipe(topics=3, settings=settings, encoder=encoder, **recipe)
-    return queue.start_training(dataset, 1, recipe)
+    return queue.start_training(dataset, 1, recipe_for(dataset, settings, encoder, **recipe))
 
 
 def ended(job_id, status, seconds=90):
@@ -79,23 +84,6 @@ def worker_in(app, job_id, stage):
 
 def shown(dataset):
     return [view for view in views.listed() if view.dataset_id == dataset.id]
-
-
-def test_jobs_learn_from_flag_columns_and_from_later_reviews(app):
-    rows = answers(200)
-    lines = [f"{text},{int(theme == 'app')},{int(theme == 'fruit')}" for theme, text in rows[:80]]
-    lines += [f"{text},," for _, text in rows[80:]]
-    dataset = datasets.add(datasets.read("\n".join(["Why,App,Fruit", *lines]).encode(), "a.csv"))
-    recipe = Recipe(settings=BRIEF, encoder="corpus")
-    job = ended(queue.start_training(dataset, 0, recipe, coded_columns=[1, 2]), DONE)
-    view = views.get(job.coding_id)
-    assert [topic.name for topic in view.coding.topics] == ["App", "Fruit"]
-    assert view.coding.sizes.tolist() == [40, 40]
-
-    staff = {row: ["Staff"] for row in range(4, 140, 5)}
-    codebooks.commit(view.codebook, reviews.review(view, staff))
-    ended(queue.start_learning(view), DONE)
-    assert views.get(view.id).coding.sizes.tolist() == [40, 40, 40]
 
 
 def test_jobs_take_turns_in_order_and_a_cancelled_one_stops_within_two_seconds(app, new_file):
@@ -137,7 +125,7 @@ def test_a_worker_killed_in_any_stage_fails_its_job_and_a_retry_does_not_embed_a
 
 def test_a_job_carries_on_after_its_server_and_the_cache_are_gone(app, new_file, tiny):
     dataset = new_file(4)
-    recipe = Recipe(topics=3, settings=BRIEF, encoder=tiny)
+    recipe = recipe_for(dataset, BRIEF, tiny)
     expected = views.get(
         training.train(training.Texts(dataset, 1), recipe, Stages(TRAINING_STAGES))
     )

@@ -5,13 +5,37 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 
 from benchmarks import generated
+from pith.engine.training.recipe import Recipe
 from pith.jobs import maps, queue
+from pith.jobs.supervisor import Supervisor
 from pith.storage.jobs import DONE, FAILED
-from pith.workspace.coding import runs, views
+from pith.workspace.coding import codebooks, runs, views
 from pith.workspace.data import datasets
 from pith.workspace.home import database
+from pith.workspace.review import reviews
+from tests.generated import answers
 from tests.jobs.test_jobs import ended, shown, start
-from tests.probing import assert_sound, numbered, sql, work_off
+from tests.probing import BRIEF, assert_sound, numbered, sql, work_off
+
+
+def test_jobs_learn_from_flag_columns_and_from_later_reviews(home):
+    rows = answers(200)
+    lines = [f"{text},{int(theme == 'app')},{int(theme == 'fruit')}" for theme, text in rows[:80]]
+    lines += [f"{text},," for _, text in rows[80:]]
+    dataset = datasets.add(datasets.read("\n".join(["Why,App,Fruit", *lines]).encode(), "a.csv"))
+    recipe = Recipe(settings=BRIEF, encoder="corpus")
+    job_id = queue.start_training(dataset, 0, recipe, coded_columns=[1, 2])
+    work_off()
+    view = views.get(ended(job_id, DONE).coding_id)
+    assert [topic.name for topic in view.coding.topics] == ["App", "Fruit"]
+    assert view.coding.sizes.tolist() == [40, 40]
+
+    staff = {row: ["Staff"] for row in range(4, 140, 5)}
+    codebooks.commit(view.codebook, reviews.review(view, staff))
+    with Supervisor():  # the one real worker that learns
+        ended(queue.start_learning(view), DONE)
+    assert views.get(view.id).coding.sizes.tolist() == [40, 40, 40]
+    assert_sound(home)
 
 
 def test_a_double_click_keeps_one_file_and_starts_one_job():

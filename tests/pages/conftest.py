@@ -1,12 +1,9 @@
+"""No job starts here, until a test calls `probing.work_off`."""
+
 import pytest
 
 from pith.workspace.coding import views
 from tests.conftest import copy_home
-
-
-@pytest.fixture(autouse=True)
-def _no_processes(coder_in_process):
-    """Nor does any job start, until a test calls `work_off`."""
 
 
 @pytest.fixture

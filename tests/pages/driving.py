@@ -90,8 +90,10 @@ class Tab(AppTest):
         self._timers = list(filter(self._fragment_storage.contains, timers))
         return self
 
-    def _send(self, node, *, hold=False, wait=False, **value):
-        """With `wait`, nothing is sent before the next click."""
+    def send(self, node, *, hold=False, wait=False, **value):
+        """Give a widget a state. With `wait` it goes with the next click; with `hold`, with every
+        rerun for as long as the widget is there.
+        """
         assert not getattr(node.proto, "disabled", False)
         (self._held if hold else self._typed)[_id(node)] = WidgetState(id=_id(node), **value)
         if not wait:
@@ -193,21 +195,21 @@ class Tab(AppTest):
     # Acting
 
     def press(self, label):
-        self._send(self.find(label, "button"), trigger_value=True)
+        self.send(self.find(label, "button"), trigger_value=True)
 
     def fill(self, label, text):
         """Type, without Enter."""
-        self._send(self.find(label, "text_input", "text_area"), wait=True, string_value=text)
+        self.send(self.find(label, "text_input", "text_area"), wait=True, string_value=text)
 
     def enter(self, label, text):
-        self._send(self.find(label, "text_input", "text_area"), string_value=text)
+        self.send(self.find(label, "text_input", "text_area"), string_value=text)
 
     def enter_number(self, label, number):
-        self._send(self.find(label, "number_input"), double_value=number)
+        self.send(self.find(label, "number_input"), double_value=number)
 
     def toggle(self, label):
         box = self.find(label, "checkbox", "toggle")
-        self._send(box, bool_value=not box.value)
+        self.send(box, bool_value=not box.value)
 
     def select(self, label, option):
         """Choose the option that has these words. Where several can be chosen, it is added."""
@@ -216,20 +218,20 @@ class Tab(AppTest):
         assert found, f"no {option!r} among {box.options}"
         option = option if option in found else found[0]
         if box.type in ("selectbox", "radio"):
-            self._send(box, wait=bool(box.form_id), string_value=option)
+            self.send(box, wait=bool(box.form_id), string_value=option)
         else:
             before = box.values if box.type == "multiselect" else []
-            self._send(box, string_array_value={"data": [*before, option]})
+            self.send(box, string_array_value={"data": [*before, option]})
 
     def unselect(self, label, option):
         box = self.find(label, "multiselect")
         kept = [chosen for chosen in box.values if option not in chosen]
-        self._send(box, string_array_value={"data": kept})
+        self.send(box, string_array_value={"data": kept})
 
     def open_tab(self, label):
         (tabs,) = self.get("tab_container")
         assert label in [tab.label for tab in tabs.tabs]
-        self._send(tabs, hold=True, string_value=label)
+        self.send(tabs, hold=True, string_value=label)
 
     def upload(self, label, path):
         uploader = self.find(label, "file_uploader")
@@ -241,7 +243,7 @@ class Tab(AppTest):
         assert chart.proto.selection_mode, "this chart takes no clicks"
         point = range(len(hovers))[point]
         selection = {"points": [{"curve_number": 0, "point_index": point}]}
-        self._send(chart, hold=True, string_value=json.dumps({"selection": selection}))
+        self.send(chart, hold=True, string_value=json.dumps({"selection": selection}))
         return lxml.html.fromstring(hovers[point].replace("<br>", " ")).text_content()
 
     def tick(self, place):
@@ -252,23 +254,23 @@ class Tab(AppTest):
         cells = edited.get(str(place), table.value.iloc[place])
         edited[str(place)] = {"Include": not cells["Include"]}
         state = {"edited_rows": edited, "added_rows": [], "deleted_rows": []}
-        self._send(table, hold=True, string_value=json.dumps(state))
+        self.send(table, hold=True, string_value=json.dumps(state))
 
     def select_rows(self, *places):
         table = next(table for table in self.dataframe if table.proto.selection_mode)
-        self._send(table, hold=True, string_value=json.dumps({"selection": {"rows": places}}))
+        self.send(table, hold=True, string_value=json.dumps({"selection": {"rows": places}}))
 
     def open_card(self, place):
         """As list.js tells of a click on a text."""
         shown = self.cards()
         chosen = {"turn": shown["turn"], "ticked": [], "opened": shown["answers"][place]["row"]}
         component = self.get("bidi_component")[0]
-        self._send(component, hold=True, json_value=json.dumps({"chosen": chosen}))
+        self.send(component, hold=True, json_value=json.dumps({"chosen": chosen}))
 
     def download(self, label=None, key=None):
         """Press a button, and ask Pith's route for the file that the page then names."""
         button = self.button(key) if key else self.find(label, "button")
-        self._send(button, trigger_value=True)
+        self.send(button, trigger_value=True)
         scripts = "".join(node.value for node in self.html)
         (address,) = set(re.findall(r"download/[0-9a-f]{32}", scripts))
         scope = {"type": "http", "method": "GET", "path": f"/{address}"}

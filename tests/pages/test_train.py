@@ -2,7 +2,7 @@ from pith.engine.training.recipe import Recipe
 from pith.jobs import queue
 from pith.storage import jobs as stored_jobs
 from pith.workspace.data import datasets
-from pith.workspace.home import database
+from pith.workspace.home import database, encoders_folder
 from tests.pages.driving import Tab
 
 
@@ -25,3 +25,16 @@ def test_a_long_job_shows_its_loss_and_can_be_cancelled(new_file):
     assert tab.traces(f"loss-{job.id}")[0]["y"] == [9, 7]
     tab.press("Cancel")
     assert queue.get(job.id).status == queue.CANCELLED
+
+
+def test_a_changed_choice_cannot_name_a_path(new_file):
+    tab = Tab("train", dataset=new_file(1).id)
+    encoders_folder().mkdir(exist_ok=True)
+    (encoders_folder() / "listed.vec").touch()
+    tab.select("Sentence encoder", "corpus")
+    tab.select("Word vectors", "listed.vec")
+    assert tab.chosen("Word vectors") == "listed.vec"
+    tab.send(tab.find("Word vectors", "selectbox"), wait=True, string_value="./no-such.vec")
+    tab.press("Find topics")
+    (job,) = queue.listed()
+    assert job.request["recipe"]["word_vectors"] is None

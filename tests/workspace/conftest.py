@@ -1,6 +1,6 @@
 import pytest
 
-from pith.workspace.coding import codebooks, runs, views
+from pith.workspace.coding import codebooks, views
 from tests.generated import apply, fit, write_survey
 
 
@@ -17,14 +17,9 @@ def exported(made_once):
 
 
 @pytest.fixture
-def view(exported, monkeypatch):
-    """That run's coding of the survey, in this test's own data folder, coded in this process."""
+def view(exported):
+    """That run's coding of the survey, in this test's own data folder."""
     survey, saved = exported
-
-    def ask(work, run_id, files=0):
-        return work(runs.open_coder(run_id))
-
-    monkeypatch.setattr("pith.jobs.resident._resident.ask", ask)
     return apply(codebooks.from_file(saved), survey)
 
 
