@@ -27,8 +27,9 @@ class Probe:
     def __init__(self, folder):
         self.folder = Path(folder, "probe")
         self.folder.mkdir()
+        paths = [str(Path(__file__).with_name("probe")), os.environ.get("PYTHONPATH")]
         self.environment = {
-            "PYTHONPATH": str(Path(__file__).with_name("probe")),
+            "PYTHONPATH": os.pathsep.join(filter(None, paths)),
             "PROBE_FOLDER": str(self.folder),
             "no_proxy": "*",  # or an outside request could pass as one to a proxy on loopback
         }

@@ -1,12 +1,12 @@
 import os
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driving import LEAN, QUIET, SHORT_LIVED, Server, find_chromium
 from tests.conftest import copy_home
+from tests.probing import Probe
 
 
 @pytest.fixture(scope="package", autouse=True)
@@ -47,12 +47,13 @@ def page(window):
 
 @pytest.fixture(scope="package")
 def explored(families, tmp_path_factory, _lean_servers):
-    """One server, on a copy of `families`. Do not edit its runs.
+    """One server, on a copy of `families`. Do not edit its runs. It may ask for nothing outside.
 
     To reach the same data through the workspace, set PITH_HOME to `home`.
     """
-    home = copy_home(families.home, tmp_path_factory.mktemp("explored") / "home")
-    with Server(home) as running:
-        yield SimpleNamespace(
-            url=running.url, home=home, runs=families.runs, survey=families.survey
-        )
+    folder = tmp_path_factory.mktemp("explored")
+    probe = Probe(folder)
+    with Server(copy_home(families.home, folder / "home"), **probe.environment) as server:
+        server.probe, server.runs, server.survey = probe, families.runs, families.survey
+        yield server
+        assert probe.outside_requests(server) == []

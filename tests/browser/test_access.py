@@ -11,11 +11,9 @@ from joserfc import jwt
 from joserfc.jwk import RSAKey
 from playwright.sync_api import expect
 
-from pith.jobs import maps
 from pith.server import password
 from tests.browser.driving import Server, as_owner, download, settle, visit
-from tests.generated import AWKWARD_COLUMN, fit, write_survey
-from tests.probing import BRIEF, Probe, mock_site
+from tests.probing import mock_site
 
 SECRET = "correct horse battery"
 OPEN_SOCKET = """url => new Promise(done => {
@@ -70,29 +68,12 @@ class Provider(OtherSite):
         self.reply(json.dumps({"access_token": "a", "token_type": "Bearer", "id_token": signed}))
 
 
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("access")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PITH_HOME", str(folder / "home"))
-        patch.setattr(
-            "pith.engine.topics.maps.FEWEST_POINTS", 10**6
-        )  # a map without the wait for UMAP
-        survey = write_survey(folder / "survey.csv", 120, awkward=True)
-        view = fit(survey, AWKWARD_COLUMN, settings=BRIEF)
-        maps.save(view, maps.lay_out(view))
-    probe = Probe(folder)
-    with Server(folder / "home", **probe.environment) as server:
-        server.probe = probe
-        yield server
-
-
 @pytest.fixture
-def app(running, home, monkeypatch):
-    monkeypatch.setenv("PITH_HOME", str(running.home))
-    yield running
+def app(explored, home, monkeypatch):
+    monkeypatch.setenv("PITH_HOME", str(explored.home))
+    yield explored
     password.remove()
-    assert running.probe.outside_requests(running) == []
+    assert explored.probe.outside_requests(explored) == []
 
 
 def sign_in(page, text):
@@ -201,7 +182,7 @@ def test_neither_the_pages_nor_the_report_ask_for_anything_outside(app, browser,
         window.route(re.compile(f"^(?!{re.escape(app.url)}/|file:|data:|blob:)"), watch)
         page = window.new_page()
         page.on("websocket", lambda socket: asked.append(socket.url))
-        visit(page, app.url)
+        visit(page, f"{app.url}/export?run=1")
         links = page.get_by_test_id("stSidebarNav").get_by_role("link")
         assert links.count() >= 10
         for link in links.all():

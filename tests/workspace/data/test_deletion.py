@@ -138,7 +138,7 @@ def test_rows_with_earlier_codes_leave_nothing_in_the_run_or_the_cache(pith, tin
 def test_a_process_lets_go_of_texts_that_another_has_deleted(trained):
     view = views.get(1)
     held = [weakref.ref(view.predictions), weakref.ref(view.coding), weakref.ref(view.cells)]
-    delete = "from pith.workspace import datasets; datasets.delete(1)"
+    delete = "from pith.workspace.data import datasets; datasets.delete(1)"
     subprocess.run([sys.executable, "-c", delete], cwd=ROOT, check=True)
     with pytest.raises(InputError, match="deleted"):
         datasets.cells(1)

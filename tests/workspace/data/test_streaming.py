@@ -52,7 +52,7 @@ def test_the_coding_and_its_words_are_the_same(view):
 
 def test_an_export_never_joins_the_vectors(view, tmp_path, monkeypatch):
     expected = [path.read_bytes() for path in exports.to_folder(view, tmp_path / "held")]
-    monkeypatch.setattr(views, "_coded", lambda *_: pytest.fail("every row was loaded"))
+    monkeypatch.setattr(views, "_predictions", lambda *_: pytest.fail("every row was loaded"))
     written = exports.to_folder(view.streaming(), tmp_path / "streamed")
     assert [path.read_bytes() for path in written] == expected
 
