@@ -1,28 +1,25 @@
 import pytest
 
-from pith.workspace.coding import codebooks, runs, views
+from pith.workspace.coding import codebooks, views
 from tests.generated import apply, fit, write_survey
 
 
 @pytest.fixture(scope="package")
-def exported(tmp_path_factory):
+def exported(made_once):
     """A survey, and the saved codebook of a run on it. Training once keeps these tests quick."""
-    folder = tmp_path_factory.mktemp("exported")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PITH_HOME", str(folder / "home"))
-        survey = write_survey(folder / "survey.csv")
-        return survey, codebooks.to_file(codebooks.current(fit(survey).run_id))
+
+    def make(folder):
+        run_id = fit(write_survey(folder / "survey.csv")).run_id
+        (folder / "saved.pith").write_bytes(codebooks.to_file(codebooks.current(run_id)))
+
+    folder = made_once("exported", make)
+    return folder / "survey.csv", (folder / "saved.pith").read_bytes()
 
 
 @pytest.fixture
-def view(exported, monkeypatch):
-    """That run's coding of the survey, in this test's own data folder, coded in this process."""
+def view(exported):
+    """That run's coding of the survey, in this test's own data folder."""
     survey, saved = exported
-
-    def ask(work, run_id, files=0):
-        return work(runs.open_coder(run_id))
-
-    monkeypatch.setattr("pith.jobs.resident._resident.ask", ask)
     return apply(codebooks.from_file(saved), survey)
 
 

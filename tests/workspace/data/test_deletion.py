@@ -138,7 +138,7 @@ def test_rows_with_earlier_codes_leave_nothing_in_the_run_or_the_cache(pith, tin
 def test_a_process_lets_go_of_texts_that_another_has_deleted(trained):
     view = views.get(1)
     held = [weakref.ref(view.predictions), weakref.ref(view.coding), weakref.ref(view.cells)]
-    delete = "from pith.workspace import datasets; datasets.delete(1)"
+    delete = "from pith.workspace.data import datasets; datasets.delete(1)"
     subprocess.run([sys.executable, "-c", delete], cwd=ROOT, check=True)
     with pytest.raises(InputError, match="deleted"):
         datasets.cells(1)
@@ -184,12 +184,12 @@ def test_deleting_everything_removes_what_a_killed_command_left(trained, tmp_pat
 
 def test_the_last_file_takes_the_whole_cache_and_the_copies_of_pith_0_1_along(new_file, tiny, home):
     view = train(new_file(1), tiny)
-    left, own = home / "restoring-k3_x9a0q" / "pith.db", home / "restoring-old-cars" / "notes.txt"
-    for path, content in ((left, b"a private remark"), (own, b"the analyst's own")):
+    left, notes = home / "restoring-k3_x9a0q" / "pith.db", home / "restoring-old-cars" / "notes.txt"
+    for path, content in ((left, b"a private remark"), (notes, b"the analyst's own")):
         path.parent.mkdir()
         path.write_bytes(content)
     datasets.delete(view.dataset_id)
-    assert own.exists()
+    assert notes.exists()
     assert not cached()
     assert not holders(home, [b"a private remark"])
 
