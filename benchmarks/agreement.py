@@ -56,9 +56,14 @@ class Tables:
         for title, named in (("unaided", False), ("from the names", True)):
             runs = [[self.run(c, f"--seed={s}", named=named) for s in SEEDS] for c in CORPORA]
             means = list(map(mean, runs))
-            print_row(title, *(cell(own, SCORES) for own in means))
-            print_row("topics", *(" ".join(f"{r['topics']:.0f}" for r in own) for own in runs))
-            print_row("a text", *(f"{own['per_text']:.1f} ({own['people']:.1f})" for own in means))
+            print_row(title, *(cell(figures, SCORES) for figures in means))
+            print_row(
+                "topics", *(" ".join(f"{r['topics']:.0f}" for r in by_seed) for by_seed in runs)
+            )
+            print_row(
+                "a text",
+                *(f"{figures['per_text']:.1f} ({figures['people']:.1f})" for figures in means),
+            )
 
     def models(self) -> None:
         for model in MODELS:

@@ -94,9 +94,9 @@ def counts(shared: Path) -> None:
 def doubt(shared: Path) -> None:
     table = corpus(shared, "banking77")
     run_id = fit(texts_of(table[table["split"] == "train"]), topics=77).run_id
-    own = uncertain_share(run_id, texts_of(table[table["split"] == "test"]))
+    held_out = uncertain_share(run_id, texts_of(table[table["split"] == "test"]))
     foreign = uncertain_share(run_id, texts_of(corpus(shared, "stackoverflow")))
-    print(f"uncertain: {own:.1%} of banking77's held-out rows, {foreign:.1%} of stackoverflow")
+    print(f"uncertain: {held_out:.1%} of banking77's held-out rows, {foreign:.1%} of stackoverflow")
 
 
 def from_categories(shared: Path) -> None:
@@ -126,7 +126,7 @@ def timed_edits(shared: Path) -> None:
     }
     for name, make in makers.items():
         start = time.perf_counter()
-        codebooks.edit(view.codebook, make())
+        codebooks.commit(view.codebook, [make()])
         view = views.get(view.id)
         view.words()
         print(f"{name}: {time.perf_counter() - start:.2f} s")

@@ -23,7 +23,7 @@ def first_result(commit: str) -> Cost:
         command = [python, clone / "run.py", "fit", clone / "pith/sample/comments.csv"]
         # measure() starts in this checkout, whose `pith` must not stand in for the clone's.
         cost = measure(command, PITH_HOME=str(Path(folder, "home")), PYTHONSAFEPATH="1")
-        size = sum(own.lstat().st_size for own in (clone / ".venv").rglob("*")) / 2**20
+        size = sum(path.lstat().st_size for path in (clone / ".venv").rglob("*")) / 2**20
     print(f"{commit}: {cost.seconds:.0f} s, {cost.cpu_seconds:.0f} CPU s, .venv {size:,.0f} MB")
     return cost
 

@@ -26,14 +26,13 @@ from pith.engine.codebook import edits as e
 from pith.engine.codebook.replay import apply_codebook
 from pith.engine.coding import Coding
 from pith.engine.coding.coder import Coder
-from pith.engine.coding.predictions import Predictions
+from pith.engine.coding.predictions import Predictions, Rows
 from pith.engine.hardware import choose_device
 from pith.engine.models import registry
 from pith.engine.models.registry import DEFAULT_MODEL
 from pith.engine.models.result import device_of
-from pith.engine.review import learning
-from pith.engine.review.learning import Rows
-from pith.engine.text.preprocessing import EDITION, Preprocessing
+from pith.engine.review import labels, learning
+from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
 
@@ -56,7 +55,7 @@ def as_cells(texts: list[str]) -> pa.ChunkedArray:
 
 
 def trained(texts: list[str], encoder: Path, device: str, model: str = DEFAULT_MODEL) -> Coder:
-    cleaning = Preprocessing(edition=EDITION)
+    cleaning = Preprocessing(markup=True, spellings=True)
     chosen = {"encoder": str(encoder), "device": device, "preprocessing": cleaning}
     return fitting.fit(texts, Recipe(model, generated.THEMES, **chosen))
 
@@ -70,12 +69,12 @@ def reviewed(coder: Coder, texts: list[str]) -> list[e.Edit]:
 
 
 def learned(coder: Coder, edits: list[e.Edit], rows: Rows) -> e.Learn:
-    return learning.learn(coder, learning.gather(coder.run, edits, [rows]))
+    return learning.learn(coder, labels.gather(coder.run, edits, [rows]))
 
 
 def recoded(coder: Coder, edits: list[e.Edit], rows: Rows) -> tuple[Predictions, Coding]:
-    heads, before = e.latest_learning(edits)
-    predictions = rows[0].recoded(learning.recode(coder, heads, before, rows), heads.key)
+    latest, before = e.latest_learning(edits)
+    predictions = rows[0].recoded(learning.recode(coder, latest, before, rows), latest.key)
     return predictions, apply_codebook(coder.run, predictions, edits)
 
 
@@ -86,9 +85,9 @@ def judge(coder: Coder, rows: Rows) -> sentiment.Judge:
 
 
 def tones(
-    own: sentiment.Judge, predictions: Predictions, coding: Coding, texts: list[str]
+    tone_judge: sentiment.Judge, predictions: Predictions, coding: Coding, texts: list[str]
 ) -> sparse.csr_array:
-    return sentiment.tones_of(own, predictions, coding, sentiment.find_cues(texts, ["en"]))
+    return sentiment.tones_of(tone_judge, predictions, coding, sentiment.find_cues(texts, ["en"]))
 
 
 def main() -> None:
@@ -113,8 +112,8 @@ def main() -> None:
                 predictions, coding = recoded(coder, edits, rows)
             with timed("sentiment"):
                 if not start:
-                    own = judge(coder, rows)
-                tones(own, predictions, coding, chunk)
+                    tone_judge = judge(coder, rows)
+                tones(tone_judge, predictions, coding, chunk)
     if (ended_on := {coder.encoder.device, device_of(coder.model)} - {None}) != {device}:
         print(f"Not all of it ran on {device}: it ended on {ended_on}.")
     name = torch.cuda.get_device_name() if device == "cuda" else "the CPU"

@@ -120,12 +120,12 @@ class Corpus:
             drawn = choosing.drawn_rows(hashes, np.flatnonzero(unread), REVIEWED, (), [seed])
             draw = e.Draw(0, len(edits), tuple(hashes[drawn].tolist()))
             review = self.review(view, choosing.distinct(hashes, drawn)[0])
-            own = checks.score(view, draw, (*edits, draw, *review))[0]
-            share, low, high = np.array([(t.share, t.low, t.high) for t in own.topics]).T
+            scored = checks.score(view, draw, (*edits, draw, *review))[0]
+            share, low, high = np.array([(t.share, t.low, t.high) for t in scored.topics]).T
             found.append(
                 {
-                    "f1 covered": float(own.f1.low <= f1 <= own.f1.high),
-                    "f1 width": float(own.f1.high - own.f1.low),
+                    "f1 covered": float(scored.f1.low <= f1 <= scored.f1.high),
+                    "f1 width": float(scored.f1.high - scored.f1.low),
                     "shares covered": np.mean((low <= shares) & (shares <= high)),
                     "corrected": 100 * np.abs(share - shares).mean(),
                     "counted": 100 * np.abs(coding.shares - shares).mean(),
@@ -154,9 +154,9 @@ def main() -> None:
                     f"{rows} rows: {title}", *(cell(f, SCORES) for f in measure(method, rows))
                 )
     elif given.part == "choosing":
-        print_row("Pith's choice", *(cell(own, SCORES) for own in measure("taught", None)))
+        print_row("Pith's choice", *(cell(f, SCORES) for f in measure("taught", None)))
         at_random = zip(*(measure("taught", seed) for seed in SEEDS), strict=True)
-        print_row("at random", *(cell(mean(own), SCORES) for own in at_random))
+        print_row("at random", *(cell(mean(by_seed), SCORES) for by_seed in at_random))
         print_row(
             "logistic regression", *(cell(f, SCORES) for f in measure("regression", REVIEWED))
         )
@@ -164,7 +164,10 @@ def main() -> None:
         for coded in (0, 300):
             figures = measure("checked", coded)
             for name in figures[0]:
-                print_row(f"{coded} coded rows: {name}", *(f"{own[name]:.3f}" for own in figures))
+                print_row(
+                    f"{coded} coded rows: {name}",
+                    *(f"{of_corpus[name]:.3f}" for of_corpus in figures),
+                )
 
 
 if __name__ == "__main__":

@@ -69,8 +69,8 @@ def unranked_words(view: views.View) -> pd.DataFrame:
     ranked = top_words(*topic_counts(view.predictions, view.coding), families=families, cohesion=0)
     rows = [
         (topic.id, rank, run.words[word])
-        for topic, own, shown in zip(view.coding.topics, ranked, view.words(), strict=True)
-        for rank, word in enumerate([w for w, _ in own] or [w.position for w in shown], 1)
+        for topic, by_count, shown in zip(view.coding.topics, ranked, view.words(), strict=True)
+        for rank, word in enumerate([w for w, _ in by_count] or [w.position for w in shown], 1)
     ]
     return pd.DataFrame(rows, columns=["topic", "rank", "word"])
 

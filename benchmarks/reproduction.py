@@ -22,9 +22,9 @@ from sklearn.svm import LinearSVC
 from benchmarks.results import Figures, Results, arguments, cell, print_row
 from pith.engine.encoders.word_vectors import learn_word_vectors, read_word_vectors
 from pith.engine.models.codes import held_out_perplexity
+from pith.engine.models.corpus import Corpus
 from pith.engine.models.features import inverse_frequencies
 from pith.engine.models.registry import train
-from pith.engine.models.result import Corpus
 from pith.engine.text.words import count_words
 from pith.engine.training.metrics import word_metrics
 
@@ -167,7 +167,10 @@ class Tables:
         """Where the grids fall short: perplexity and accuracy, after few passes and after many."""
         shortfalls = [(model, 50) for model in NSTC if model not in BASELINES]
         for model, topics in (*shortfalls, ("crntm-gd", 25), ("crntm-gmd", 25)):
-            runs = (self.run("20news", model, topics, **own) for own in ({}, {"epochs": CONVERGED}))
+            runs = (
+                self.run("20news", model, topics, **settings)
+                for settings in ({}, {"epochs": CONVERGED})
+            )
             print_row(model, topics, *(cell(run, ("perplexity", "accuracy")) for run in runs))
 
     def causes(self) -> None:

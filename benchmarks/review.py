@@ -86,8 +86,8 @@ def main() -> None:
         driving.visit(page, f"{server.url}/review")
         times = measure(page, psutil.Process(server.process.pid))
     print_row("seconds", "median", "95th percentile", "median, as a ratio to opening Data")
-    for name, own in times.items():
-        median, slow = np.percentile(own, [50, 95])
+    for name, seconds in times.items():
+        median, slow = np.percentile(seconds, [50, 95])
         print_row(
             name, *(f"{x:.2f}" for x in (median, slow, median / np.median(times["open Data"])))
         )

@@ -33,9 +33,9 @@ def main() -> None:
         ]
     for model in others:
         pairs = [(costs[model], costs[DEFAULT_MODEL]) for costs in rounds]
-        whole = median(own.seconds / default.seconds for own, default in pairs)
+        whole = median(cost.seconds / default.seconds for cost, default in pairs)
         training = median(
-            own.stages["training"] / default.stages["training"] for own, default in pairs
+            cost.stages["training"] / default.stages["training"] for cost, default in pairs
         )
         print(f"{model}: training {training:.2f}, the whole command {whole:.2f}")
 

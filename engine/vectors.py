@@ -1,6 +1,7 @@
 """Small operations on rows of vectors: lengths, cosines, clusters and 0/1 matrices."""
 
 import hashlib
+import warnings
 from collections.abc import Iterable
 
 import numpy as np
@@ -90,14 +91,26 @@ def group_centres(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return unit((groups == np.unique(groups)[:, None]).astype(np.float32) @ vectors)
 
 
+def k_means(vectors: np.ndarray, centres: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray]:
+    """The directions that some centres reach among unit vectors, and each vector's cluster."""
+    from scipy.cluster.vq import kmeans2  # slow to import
+
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # an empty cluster stays
+        means, clusters = kmeans2(vectors, centres.astype(vectors.dtype), rounds, minit="matrix")
+    return unit(means), clusters
+
+
 def find_centres(vectors: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` centres, largest group first: Ward on a sample, then k-means on all."""
     sample = vectors[:: 1 + len(vectors) // WARD_SAMPLE]
-    centres = group_centres(sample, ward_groups(sample, count))
-    for _ in range(K_MEANS_ROUNDS):
-        centres = group_centres(vectors, (vectors @ centres.T).argmax(axis=1))
+    centres, _ = k_means(vectors, group_centres(sample, ward_groups(sample, count)), K_MEANS_ROUNDS)
     sizes = np.bincount((vectors @ centres.T).argmax(axis=1), minlength=len(centres))
     return np.asarray(centres[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]])
+
+
+def membership(clusters: np.ndarray, count: int) -> sparse.csr_array:
+    """Rows x clusters, with a one in each row."""
+    return sparse.eye_array(count, format="csr", dtype=np.float32)[clusters]
 
 
 def one_hot(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

@@ -135,7 +135,7 @@ def _uncertain(view: View) -> None:
         key=slider,
         help="Confidence is the model's chance that a text counts under a topic. A lower cut-off "
         "also gives more texts a further topic."
-        if view.run.info.reads_words or view.predictions.learned
+        if view.run.info.gives_chances or view.predictions.learned
         else "Confidence is the cosine between a text's meaning and the centre of its topic.",
     )
     if value != coding.cutoff:

@@ -7,10 +7,11 @@ from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.topics.stability import CLOSE
 from pith.engine.training.recipe import MAX_TOPICS
+from pith.jobs import forecasts
 from pith.jobs.queue import can_start_from_categories, queue_variants
 from pith.pages.shell import context, navigation
 from pith.pages.widgets import charts, job_cards, literal, starting
-from pith.workspace.analysis import comparisons
+from pith.workspace.analysis import contrasts
 from pith.workspace.coding import runs, views
 from pith.workspace.coding.views import View
 
@@ -31,7 +32,7 @@ def main() -> None:
 
 def _metrics(view: View) -> None:
     listed = {run.id: run for run in runs.listed()}
-    peers = [run.id for run in comparisons.peers(view.record)]
+    peers = [run.id for run in contrasts.peers(view.record)]
     first = sorted(list(dict.fromkeys([view.run_id, *peers]))[:FIRST_RUNS])
     ids = st.multiselect("Runs", list(listed), first, lambda n: context.run_label(listed[n]))
     chosen = [listed[run_id] for run_id in ids]
@@ -40,9 +41,14 @@ def _metrics(view: View) -> None:
         return
     if len(peers) == 1:
         st.caption("This is the only run on these texts. Make more under Train several.")
-    if set(ids) - {run.id for run in comparisons.peers(chosen[0])}:
+    if set(ids) - {run.id for run in contrasts.peers(chosen[0])}:
         st.warning("These runs were trained on different texts, so their figures do not compare.")
     _table(chosen)
+    others = _others(view)
+    if compared := [others[run_id] for run_id in ids if run_id in others]:
+        st.header("What differs")
+        for other in compared:
+            st.text(contrasts.in_words(view, other))
     st.header("Loss during training")
     note = "Compare the shapes: each family of models has its own loss. Flat means settled."
     charts.draw(of_runs.losses(chosen), "runs", note, clicks=False)
@@ -56,7 +62,7 @@ def _table(chosen: list[runs.RunRecord]) -> None:
         {
             "Run": [of_runs.name(run) for run in chosen],
             **{score.label: [score.of(info) for info in infos] for score in measured},
-            "Took": list(map(job_cards.duration, seconds)),
+            "Took": list(map(forecasts.duration, seconds)),
         },
         hide_index=True,
         column_config={s.label: st.column_config.TextColumn(help=s.help) for s in measured},
@@ -74,21 +80,27 @@ def _table(chosen: list[runs.RunRecord]) -> None:
         charts.offer_data("metrics", data)
 
 
-def _matching(view: View) -> None:
-    others: dict[int, View] = {}  # for each other run its best coding: one of the same texts
+def _others(view: View) -> dict[int, View]:
+    """For each other run its best coding: one of the same texts."""
+    others: dict[int, View] = {}
     for other in sorted(
-        views.listed(), key=lambda v: (not comparisons.same_texts(view, v), -v.run_id)
+        views.listed(), key=lambda v: (not contrasts.same_texts(view, v), -v.run_id)
     ):
         if other.run_id != view.run_id:
             others.setdefault(other.run_id, other)
-    if not others:
+    return others
+
+
+def _matching(view: View) -> None:
+    if not (others := _others(view)):
         st.info("There is no other run to match with. Make one under Train several.")
         return
     labels = {run.id: context.run_label(run) for run in runs.listed()}
     offered = {run_id: labels[run_id] for run_id in others}
     other = others[navigation.choose(f"Match run {view.run_id} with", offered, "other", width=520)]
-    match = comparisons.of_runs(view, other)
+    match = contrasts.of_runs(view, other)
     best, shared = match.overlaps.max(axis=1), "texts" if match.by_texts else "top words"
+    st.text(contrasts.in_words(view, other))
     st.write(
         f"Topics of run {view.run_id} (rows) that overlap by half or more with one of run "
         f"{other.run_id} (columns): {(best >= CLOSE).sum()} of {len(best)}."

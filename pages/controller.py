@@ -11,7 +11,7 @@ from pith.engine.models.result import Controller
 from pith.jobs import queue
 from pith.pages.shell import context, navigation, style
 from pith.pages.widgets import charts, explained, literal
-from pith.workspace.analysis import comparisons, explorer
+from pith.workspace.analysis import contrasts, explorer
 from pith.workspace.coding.views import View
 
 TEXTS_A_PAGE = 16
@@ -23,12 +23,12 @@ BETA_CURVES = 4
 def main() -> None:
     st.title("Controller")
     view = context.current_view()
-    if not explorer.has_gates(view.record):
+    if not explorer.has_gates(view.model.info):
         _offer_training(view)
         return
-    info = view.record.info
+    info = view.model.info
     meaning = "The gates turn down the topics that the text is not about."
-    if info.reads_words:
+    if info.gives_chances:
         meaning = (
             "A gate opens on the words that speak of its topic. It is the chance that the text "
             f"counts under that topic, which it does from {view.coding.cutoff:.2f}."
@@ -40,9 +40,10 @@ def main() -> None:
         sample = explorer.gate_sample(view)
     size, base = len(sample.rows), view.coding.answers
     drawn = f"A random {size:,} of {base:,} answers" if size < base else f"All {base:,} answers"
-    own = ", with the topics as trained, before your edits" if view.revision else ""
+    state = "as Pith last learned them" if view.predictions.learned else "as trained"
+    topics = f", with the topics {state}, before your later edits" if view.revision else ""
     st.header("Gates over texts and topics")
-    st.caption(f"{drawn}{own}.")
+    st.caption(f"{drawn}{topics}.")
     _texts(view, sample)
     st.header("How often each gate opens")
     _openings(view, sample)
@@ -51,8 +52,12 @@ def main() -> None:
 def _offer_training(view: View) -> None:
     model = MODELS[view.record.info.model]
     reason = "was trained with its controller off" if model.has_controller else "has no controller"
+    if explorer.has_gates(view.record.info):
+        st.info("What this run learned in an earlier Pith has no gates. Have it learn again.")
+        return
     st.info(f"This run's model, {model.title}, {reason}, so there are no gates to show.")
-    if gated := next(filter(explorer.has_gates, comparisons.peers(view.record)), None):
+    peers = contrasts.peers(view.record)
+    if gated := next((run for run in peers if explorer.has_gates(run.info)), None):
         label, icon = f"See the gates of run {gated.id}", ":material/arrow_forward:"
         if st.button(label, type="tertiary", icon=icon):
             navigation.go("controller", run=gated.id)
@@ -69,7 +74,7 @@ def _offer_training(view: View) -> None:
 
 @st.fragment
 def _texts(view: View, sample: explorer.GateSample) -> None:
-    names, colours = explorer.own_topics(view)
+    names, colours = explorer.model_topics(view)
     texts, whole = view.texts(sample.rows), sample.controller
     shown, page = charts.page_of(range(len(texts)), TEXTS_A_PAGE, "Texts", "gates")
     places = sorted(shown, key=whole.gates.argmax(axis=1).__getitem__)
@@ -94,11 +99,11 @@ def _texts(view: View, sample: explorer.GateSample) -> None:
         text, one = texts[place], Controller(*(part[[place]] for part in parts))
         st.caption(f"Row {sample.rows[place] + 1}")
     with style.revealed("gates", point):
-        if view.record.info.reads_words:
+        if view.model.info.gives_chances:
             _openers(view, text, one, names, colours)
         else:
             literal.quotes([text], NEUTRAL)
-        _one_text(one, names, colours, on_words=view.record.info.reads_words)
+        _one_text(one, names, colours, on_words=view.model.info.gives_chances)
 
 
 def _openers(view: View, cell: str, one: Controller, names: list[str], colours: list[str]) -> None:
@@ -108,8 +113,10 @@ def _openers(view: View, cell: str, one: Controller, names: list[str], colours: 
     opened = [k for k in np.argsort(-gates).tolist() if gates[k].round(3) >= view.coding.cutoff]
     lines = []
     for k in opened:
-        own = sorted((word for word in words if word.column == k), key=lambda word: -word.strength)
-        said = ", ".join(dict.fromkeys(f"“{text[word.start : word.end]}”" for word in own))
+        openers = sorted(
+            (word for word in words if word.column == k), key=lambda word: -word.strength
+        )
+        said = ", ".join(dict.fromkeys(f"“{text[word.start : word.end]}”" for word in openers))
         reason = f"gate {gates[k]:.2f}" + (f", opened by {said}" if said else "")
         lines.append(explained.reason_line(names[k], colours[k], reason))
     shown = [word for word in words if word.column in opened]
@@ -140,13 +147,13 @@ def _one_text(text: Controller, names: list[str], colours: list[str], *, on_word
 
 @st.fragment
 def _openings(view: View, sample: explorer.GateSample) -> None:
-    if view.record.info.reads_words:
+    if view.model.info.gives_chances:
         threshold = view.coding.cutoff - 0.0005  # confidences are rounded to three places
     else:
         threshold = st.slider("A gate counts as open from", 0.05, 0.95, 0.5, 0.05, width=340)
     order = np.argsort(-(sample.controller.gates >= threshold).sum(axis=0), kind="stable").tolist()
     shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "openings")
-    chart = of_runs.openings(sample, threshold, shown, *explorer.own_topics(view))
+    chart = of_runs.openings(sample, threshold, shown, *explorer.model_topics(view))
     charts.explore(view, chart, f"{threshold}-{page}", "Share of the sample, with 95% intervals.")
 
 

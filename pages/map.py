@@ -98,7 +98,7 @@ def _words_map(view: View, focus: int | None, is_quick: bool) -> None:
 
 
 def _about_centres(view: View, placed: list[Placed], is_quick: bool) -> str:
-    centroids = view.run.topics.centroids
+    centroids = view.model.topics.centroids
     if centroids is None:
         centres = (
             "This model has no Gaussian centroids, so each diamond is the weighted mean of the "
@@ -111,7 +111,8 @@ def _about_centres(view: View, placed: list[Placed], is_quick: bool) -> str:
         )
     else:
         centres = "Each diamond is a topic's centre: the mean of its Gaussian."
-    edited = " A topic that you split or added is put amid its words."
+    edited = " A topic that you split or added is put amid its words, until Pith has learned it."
+    is_quick = is_quick or bool(view.predictions.learned)
     return (
         f"{centres}{'' if all(topic.by_model for topic in placed) else edited} Like topics lie "
         f"side by side, {_method(is_quick)}. Dots are top words, each beside the topic that "

@@ -1,13 +1,14 @@
 """Sparsity: how few topics the model gives to each word and each text."""
 
+from dataclasses import replace
+
 import numpy as np
 import streamlit as st
 
 from pith.charts import of_runs
-from pith.engine.models.codes import MOST_TOPICS
 from pith.pages.shell import context, navigation
 from pith.pages.widgets import charts
-from pith.workspace.analysis import comparisons
+from pith.workspace.analysis import contrasts
 from pith.workspace.coding import runs
 from pith.workspace.coding.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, Score
 from pith.workspace.coding.views import View
@@ -24,20 +25,23 @@ def main() -> None:
     _topics_per_text(view)
     st.header("During training")
     note = "The share of exact zeros, in the batches of each pass."
-    charts.draw(of_runs.sparsity_in_training(view.record), str(view.run_id), note, clicks=False)
+    training = of_runs.sparsity_in_training(replace(view.record, info=view.model.info))
+    charts.draw(training, f"{view.run_id}{view.predictions.learned}", note, clicks=False)
 
     st.header("Across models and numbers of topics")
-    peers = comparisons.peers(view.record)
+    peers = contrasts.peers(view.record)
     for place, score in zip(st.columns(2, gap="large"), _SCORES, strict=True):
         with place:
             _across(peers, score)
+    if view.predictions.learned:
+        st.caption("Each run stands here as it was trained, before any review.")
     if len(peers) == 1:
         st.caption("This is the only run on these texts so far.")
     navigation.link("compare", "Train several runs", **context.address(view), show="Train several")
 
 
 def _figures(view: View) -> None:
-    info, coding = view.record.info, view.coding
+    info, coding = view.model.info, view.coding
     *ratios, held, counted = st.columns(4)
     for place, score in zip(ratios, _SCORES, strict=True):
         place.metric(score.label, score.of(info), help=score.help, border=True)
@@ -52,11 +56,8 @@ def _figures(view: View) -> None:
     about = "The mean number of topics that a text counts under, in shares and trends."
     counted.metric("Topics it counts under", f"{under:.1f}", help=about, border=True)
     if view.predictions.learned:
-        st.caption(
-            "The ratios are those of the model's own codes. Since Pith has learned from reviews, a "
-            "text's code holds just the topics that it counts under."
-        )
-    elif info.reads_words:
+        st.caption("These are the figures of the model that Pith has learned from your reviews.")
+    if info.gives_chances:
         st.caption(
             "The code is the model's own, with nothing cut for display. It holds the topics that a "
             "text counts under, and small weights for the few others that it is nearest to."
@@ -64,7 +65,7 @@ def _figures(view: View) -> None:
     elif info.metrics.get(DOCUMENT_SPARSITY.key):
         st.caption(
             "The ratios are those of the model's own codes. For this run, Pith shows and exports "
-            f"only the {MOST_TOPICS} strongest topics of each."
+            f"only the {info.thresholds.shown_topics} strongest topics of each."
         )
     if info.metrics.get(DOCUMENT_SPARSITY.key) == 0 and info.topics > 1:
         st.caption(

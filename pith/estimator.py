@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +12,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from pith.engine.codebook import file
 from pith.engine.codebook.replay import apply_codebook
 from pith.engine.coding.coder import Coder
 from pith.engine.errors import InputError
 from pith.engine.hardware import choose_device
+from pith.engine.legacy.coders import coder_type
+from pith.engine.legacy.pickles import unpickled
 from pith.engine.models.registry import DEFAULT_MODEL
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training import fitting
@@ -98,8 +102,20 @@ class TopicModel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        """The encoder is loaded again on first use, instead of travelling in a pickle."""
-        return {**super().__getstate__(), "_coder": None}
+        """The run travels as a .pith file, which names no class. The encoder is loaded on use."""
+        state = {**super().__getstate__(), "_coder": None}
+        if run := state.get("run_"):
+            book = file.Portable(run, (), "", "", len(run.names) + 1)
+            state["run_"] = file.to_bytes(book), run.info.encoder
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if isinstance(stored := state.get("run_"), tuple):
+            run = file.from_bytes(stored[0]).run
+            state["run_"] = replace(run, info=replace(run.info, encoder=stored[1]))
+        elif stored:
+            state["run_"] = unpickled(stored)
+        super().__setstate__(state)
 
     def _fit(self, texts: list[str]) -> Self:
         if self.topics != "auto" and not isinstance(self.topics, int | np.integer):
@@ -124,7 +140,9 @@ class TopicModel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _codes(self, texts: list[str]) -> np.ndarray:
-        self._coder = self._coder or Coder.open(self.run_, device=choose_device(self.device))
+        self._coder = self._coder or coder_type(self.run_).open(
+            self.run_, device=choose_device(self.device)
+        )
         codes = np.zeros((len(texts), len(self.components_)), np.float32)
         for start in range(0, len(texts), BLOCK):
             predictions = self._coder.code(texts[start : start + BLOCK])

@@ -55,7 +55,7 @@ def test_fit_apply_export_and_runs(pith, tmp_path):
     assert read("again/codes.csv").equals(read("second/codes.csv"))
     assert "--wave" in pith("export", 1, "--wave", 3, "--out", "none", status=2).err
 
-    codebooks.edit(codebooks.current(1), edits.Rename(2, "My name"))
+    codebooks.commit(codebooks.current(1), [edits.Rename(2, "My name")])
     assert "My name" in pith("codebook", "history", 1).out
     pith("codebook", "save", 1, "book.pith")
     assert "Run 2" in pith("codebook", "import", "book.pith").out
@@ -191,7 +191,9 @@ def test_a_review_file_that_would_miscode_or_swamp_a_run_is_refused(pith, traine
     assert not any(view.codebook.edits for view in views.listed())
 
     word = batch["text"][0].split()[0]
-    codebooks.edit(views.get(1).codebook, proposals.new_topic(views.get(1), (word,), (), 1).edit)
+    codebooks.commit(
+        views.get(1).codebook, [proposals.new_topic(views.get(1), (word,), (), 1).edit]
+    )
     size = views.get(1).coding.sizes[-1]
     batch.to_csv("back.csv", index=False)
     review_files.take_back(views.get(1), Path("back.csv"), "back.csv", print)

@@ -14,8 +14,9 @@ from pith import exports
 from pith.engine.codebook import edits as e
 from pith.engine.encoders.files import DownloadError, locate_encoder
 from pith.engine.training.recipe import Category, Recipe
-from pith.jobs import queue, resident
+from pith.jobs import maps, queue, resident
 from pith.server import backups
+from pith.workspace.analysis import explorer
 from pith.workspace.coding import codebooks, runs, views
 from pith.workspace.review import reviews
 from tests.fixtures import keep_release
@@ -68,6 +69,9 @@ def test_a_kept_database_means_what_it_meant(release, home, request):
             found["counted"] = counted(view)
         assert found == wanted
     assert all(exports.to_bytes(views.get(1), name) for name in exports.FILES)
+    for view in views.listed():
+        assert len(maps.placed_topics(view, quickly=True)) == len(view.coding.topics)
+        assert explorer.explain_row(view, int(view.coding.rows_of(0)[0])).weights
     codebooks.redo(codebooks.current(1))
     assert codebooks.current(1).edits[-1] == e.Rename(2, "Undone")
     view = views.get(1)

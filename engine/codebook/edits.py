@@ -5,29 +5,28 @@ a text by its hash and a meaning by its vector; it never holds a copy of a row. 
 its stored kind.
 """
 
-import zlib
-from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, reduce
 from itertools import chain, groupby
-from secrets import token_hex
 from typing import Any, Literal
 
 import numpy as np
 
+from pith.engine.codebook import learned
 from pith.engine.codebook.replay import NO_ID, Ledger, Outline, ToneSplit
 from pith.engine.codebook.rules import Rule as Rule
 from pith.engine.codebook.rules import Vector as Vector
-from pith.engine.coding.heads import EVEN, Heads
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
+from pith.engine.legacy.formats import upgraded_edit
+from pith.engine.models.thresholds import EVEN_CHANCE
 from pith.engine.sentiment import Tone
 from pith.engine.training.recipe import check_keywords
+from pith.engine.training.run import Run
 from pith.engine.vectors import exact_cosines, unit
 
 Subjects = set[tuple[str, int]]
-MOST_HEAD_BYTES = 2**28  # far more than 500 topics need; a stranger's file might unpack without end
 
 
 class _Edit:
@@ -175,7 +174,7 @@ class Merge(_Edit):
     name: str
 
     def change_topics(self, outline: Outline) -> None:
-        joined = [outline.topic(own) for own in dict.fromkeys((self.topic, *self.others))]
+        joined = [outline.topic(topic_id) for topic_id in dict.fromkeys((self.topic, *self.others))]
         if len(joined) < 2 or self.topic in self.others:
             raise InputError("Choose at least one other topic to merge with.")
         outline.topics = [topic for topic in outline.topics if topic not in joined[1:]]
@@ -185,7 +184,7 @@ class Merge(_Edit):
             name=outline.free_name(self.name, self.topic),
             centre=unit(np.sum([topic.centre for topic in joined], axis=0)),
             sources=tuple(sorted({source for topic in joined for source in topic.sources})),
-            heads=tuple(sorted({head for topic in joined for head in topic.heads})),
+            outputs=tuple(sorted({output for topic in joined for output in topic.outputs})),
             description="\n".join(topic.description for topic in joined if topic.description),
             pinned=tuple(dict.fromkeys(text for topic in joined for text in topic.pinned)),
             always=tuple(dict.fromkeys(word for topic in joined for word in topic.always)),
@@ -206,7 +205,10 @@ class Merge(_Edit):
             mentions.topic[np.isin(mentions.topic, self.others)] = self.topic
 
     def subjects(self) -> Subjects:
-        return {("name", self.topic), *(("rows", own) for own in (self.topic, *self.others))}
+        return {
+            ("name", self.topic),
+            *(("rows", topic_id) for topic_id in (self.topic, *self.others)),
+        }
 
     def summary(self, before: Outline) -> str:
         return f"Merged {_named(before, self.topic, *self.others)} as {_quoted([self.name])}"
@@ -255,9 +257,9 @@ class Split(_Edit):
         """What a person said of a row holds in whichever piece it lands."""
         ledger.reshape(self.topic)
         for mentions in (ledger.untagged, ledger.toned, ledger.unasked):
-            own = mentions.take(mentions.topic == self.topic)
+            of_topic = mentions.take(mentions.topic == self.topic)
             for topic_id in self.new_ids():
-                mentions.add(own.span, topic_id, own.strength)
+                mentions.add(of_topic.span, topic_id, of_topic.strength)
 
     def subjects(self) -> Subjects:
         return {("rows", self.topic)}
@@ -281,7 +283,7 @@ class SplitByTone(Split):
     def change_topics(self, outline: Outline) -> None:
         super().change_topics(outline)
         _check_hashes(tuple(chain(*self.placed)))
-        fits = [len(own) - 2 for own in self.judge] == [len(self.centres[0])] * 2
+        fits = [len(weights) - 2 for weights in self.judge] == [len(self.centres[0])] * 2
         if not (
             fits and np.isfinite(self.judge).all() and len(self.placed) == len(self.names) == 3
         ):
@@ -446,14 +448,14 @@ class Review(_Edit):
 
 @dataclass(frozen=True)
 class Learn(_Edit):
-    """Heads for all the topics as they then stood, taught by the manual codes until then.
+    """A model for all the topics as they then stood, taught by the manual codes until then.
 
     The latest takes the place of the model's codes. What it gives for a file is worked out once,
     and stored under its `key`.
     """
 
     key: str
-    packed: str = field(repr=False)  # the heads, compressed and in Base64
+    packed: str = field(repr=False)  # see `learned.pack`
     taught: int  # by how many texts
     seen: int = 0  # edits; any others before it were made while it was learning
     # What it did to the file on show: the rows that it changed, and a topic's id, gains and losses.
@@ -461,19 +463,14 @@ class Learn(_Edit):
     moves: tuple[tuple[int, int, int], ...] = ()
     keeps_rules: bool = True  # whether what rules from examples found stays under their topics
 
-    @classmethod
-    def of(cls, heads: Heads, taught: int) -> "Learn":
-        return cls(token_hex(8), b64encode(zlib.compress(heads.to_bytes(), 1)).decode(), taught)
-
-    @property
-    def heads(self) -> Heads:
-        unpacked = zlib.decompressobj().decompress(b64decode(self.packed), MOST_HEAD_BYTES)
-        return Heads.from_bytes(unpacked)
+    def applied(self, run: Run, before: Iterable["Edit"]) -> Run:
+        """The run as this learning codes it. `before` are the edits up to it."""
+        return learned.unpack(self.packed, run, Outline(run, before).topics)
 
     def change_topics(self, outline: Outline) -> None:
-        outline.topics = [replace(own, heads=(k,)) for k, own in enumerate(outline.topics)]
+        outline.topics = [replace(topic, outputs=(k,)) for k, topic in enumerate(outline.topics)]
         if not outline.gives_chances:
-            outline.cutoff, outline.gives_chances = EVEN, True
+            outline.cutoff, outline.gives_chances = EVEN_CHANCE, True
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         if ledger.predictions.learned == self.key:
@@ -538,7 +535,7 @@ class Toned(_Edit):
             raise InputError("These tones do not match their texts.")
         for topic_id in set(self.topics):
             outline.topic(topic_id)
-        if any(len(own) != len(outline.topics[0].centre) for own in self.vectors):
+        if any(len(vector) != len(outline.topics[0].centre) for vector in self.vectors):
             raise InputError("This edit was made for another encoder, and does not fit this run.")
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
@@ -579,10 +576,6 @@ STRUCK_OUT = Review((), ())  # holds the place of a manual code that was taken b
 Manual = Assign | Dismiss | Review
 Labelling = Rename | Describe | Group | Pin | Asks | Toned
 _KINDS: dict[str, type[Edit]] = {kind.__name__.lower(): kind for kind in Edit.__args__}
-# What an edit means that was stored without one of these fields.
-_AS_IN_0_2 = dict.fromkeys(
-    ("reaches_reviewed", "keeps_rules", "is_blind", "follows_question"), False
-)
 
 
 def latest_learning(edits: Sequence[Edit]) -> tuple[Learn, tuple[Edit, ...]] | None:
@@ -598,8 +591,8 @@ def drafting(edits: Iterable[Edit]) -> tuple[Edit, ...]:
     kept, has_learned = [], False
     for edit in edits:
         has_learned |= isinstance(edit, Learn)
-        is_of_heads = has_learned and isinstance(edit, Cutoff)
-        if not (is_of_heads or isinstance(edit, Manual | Learn | Draw | Hide | Asks | Toned)):
+        is_of_learning = has_learned and isinstance(edit, Cutoff)
+        if not (is_of_learning or isinstance(edit, Manual | Learn | Draw | Hide | Asks | Toned)):
             kept.append(edit)
     return tuple(kept)
 
@@ -616,14 +609,16 @@ def condensed(edits: Iterable[Edit]) -> list[Edit]:
 
     def joined(run: Sequence[Any]) -> Edit:
         lists = (name for name, value in vars(run[0]).items() if isinstance(value, tuple))
-        whole = {name: tuple(chain(*(getattr(own, name) for own in run))) for name in lists}
+        whole = {name: tuple(chain(*(getattr(edit, name) for edit in run))) for name in lists}
         one: Edit = replace(run[0], **whole)
         return one
 
     fewer: list[Edit] = []
     for alike, group in groupby(edits, kind):
         run = list(group)
-        kinds = ([own for own in run if type(own) is one] for one in dict.fromkeys(map(type, run)))
+        kinds = (
+            [edit for edit in run if type(edit) is one] for one in dict.fromkeys(map(type, run))
+        )
         fewer += map(joined, kinds) if alike else run
     return fewer
 
@@ -636,7 +631,7 @@ def from_json(stored: Mapping[str, Any]) -> Edit:
     """Raises ValueError for anything that is not an edit."""
     if not isinstance(kind := stored.get("kind"), str) or kind not in _KINDS:
         raise ValueError("an edit is of an unknown kind")
-    edit: Edit = _parser(kind).validate_python({**_AS_IN_0_2, **stored})
+    edit: Edit = _parser(kind).validate_python(upgraded_edit(stored))
     return edit
 
 

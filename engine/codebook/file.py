@@ -18,9 +18,13 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from pith.engine.codebook import edits as e
+from pith.engine.codebook import learned
 from pith.engine.codebook.replay import Outline
 from pith.engine.errors import InputError
+from pith.engine.legacy import comma_rules
+from pith.engine.legacy.formats import upgraded_info
 from pith.engine.models.registry import resolve_settings
+from pith.engine.models.result import scorer_shapes, under
 from pith.engine.sentiment import Judge
 from pith.engine.training.recipe import LONGEST_NAME, MAX_TOPICS, Category
 from pith.engine.training.run import Run, RunInfo
@@ -72,7 +76,7 @@ def to_bytes(book: Portable) -> bytes:
         "next_topic_id": book.next_topic_id,
         "joined": sorted(book.joined),
         # Without their examples, which may be rows.
-        "categories": [asdict(replace(own, examples=())) for own in book.categories],
+        "categories": [asdict(replace(listed, examples=())) for listed in book.categories],
         "keep_to_list": book.keep_to_list,
         "judge": b64encode(book.judge or b"").decode(),
     }
@@ -100,9 +104,11 @@ def unpack(data: bytes) -> tuple[bytes, bytes]:
 def from_bytes(data: bytes) -> Portable:
     described, arrays = unpack(data)
     try:
-        if json.loads(described)["format"] > FORMAT:
+        stored = json.loads(described)
+        if stored["format"] > FORMAT:
             raise InputError("This codebook was saved by a newer Pith. Upgrade Pith to open it.")
-        manifest = TypeAdapter(_Manifest).validate_json(described)
+        stored["info"] = upgraded_info(stored["info"])
+        manifest = TypeAdapter(_Manifest).validate_python(stored)
         run = Run.from_stored(manifest.info, manifest.names, arrays)
         edits = tuple(map(e.from_json, manifest.edits))
         _check_arrays(run)
@@ -111,7 +117,14 @@ def from_bytes(data: bytes) -> Portable:
             raise _damaged("its judge of sentiment does not fit its encoder")
     except InputError:
         raise
-    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
+    except (
+        SafetensorError,
+        KeyError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        RecursionError,
+    ) as error:
         raise _damaged("its content is not that of a codebook") from error
     _check_info(run)
     if not _checked_outline(run, edits).last_id < manifest.next_topic_id < 2**31:
@@ -147,10 +160,11 @@ def _check_arrays(run: Run) -> None:
         (run.topics.dictionary, (topics, words)),
         (run.topics.word_space, (words, run.topics.word_space.shape[-1])),
     )
-    misfit = any(array.shape != shape or array.dtype.kind != "f" for array, shape in expected)
-    owned = run.word_owners is not None and run.word_owners.shape == (words,)
-    if misfit or (run.info.reads == "parts" and not owned):
+    if any(array.shape != shape or array.dtype.kind != "f" for array, shape in expected):
         raise _damaged("its arrays do not fit its topics and words")
+    shapes = {name: array.shape for name, array in under("scorer.", run.weights).items()}
+    if shapes and shapes != scorer_shapes(dimensions, words, topics):
+        raise _damaged("its scorer does not fit its topics and words")
     arrays = (run.centres, run.word_vectors, *vars(run.topics).values(), *run.weights.values())
     if not run.weights or not all(np.isfinite(a).all() for a in arrays if a is not None):
         raise _damaged("its weights are missing or are not numbers")
@@ -159,29 +173,34 @@ def _check_arrays(run: Run) -> None:
 def _checked_outline(run: Run, edits: tuple[e.Edit, ...]) -> Outline:
     outline = Outline(run)
     for position, edit in enumerate(edits):
-        outline.apply(edit)
         if isinstance(edit, e.Draw) and not 0 <= edit.since <= position:
             raise _damaged("its history does not add up")
         try:
-            misfit = isinstance(edit, e.Learn) and not outline.fits(edit.heads)
-        except (SafetensorError, zlib.error, KeyError, TypeError, ValueError):
-            misfit = True
-        if misfit:
-            raise _damaged("what it has learned does not fit its topics")
+            if isinstance(edit, e.Learn):
+                _check_arrays(model := learned.unpack(edit.packed, run, outline.topics))
+                _check_model(model.info)
+        except (SafetensorError, zlib.error, KeyError, TypeError, ValueError, InputError):
+            raise _damaged("what it has learned does not fit its topics") from None
+        outline.apply(edit)
     return outline
+
+
+def _check_model(info: RunInfo) -> None:
+    checked = TypeAdapter(RunInfo).validate_python(info.to_json())
+    resolve_settings(checked.model, checked.settings)
+    if not (checked.thresholds.are_in_range() and checked.passage_rules.are_in_range()):
+        raise _damaged("its thresholds are out of range")
 
 
 def _check_info(run: Run) -> None:
     info = run.info
-    resolve_settings(info.model, info.settings)
+    _check_model(info)
     if not 1 <= len(run.names) == info.topics <= MAX_TOPICS or not 0 <= info.cutoff <= 1:
         raise _damaged("its number of topics or its cut-off is out of range")
     if len(info.categories) > info.topics:
         raise _damaged("its categories do not fit its topics")
-    if not info.thresholds.are_in_range():
-        raise _damaged("its thresholds are out of range")
-    if any(w not in run.words or not 0 < k <= info.topics for w, k in info.key_words.items()):
-        raise _damaged("its key words are not among its words")
+    if info.legacy and info.legacy.comma_rules and not comma_rules.fit_run(run):
+        raise _damaged("its rules do not fit its topics and words")
     if info.encoder != bare_name(info.encoder) or info.encoder in ("", ".", "..", "~"):
         raise _damaged("it names a path in place of an encoder")
 

@@ -12,7 +12,6 @@ from scipy import sparse
 from pith.engine import sentiment
 from pith.engine.codebook.rules import Rule, Vector, rule_fit
 from pith.engine.coding import Coding, Topic
-from pith.engine.coding.heads import Heads
 from pith.engine.coding.mentions import Mentions, predicted
 from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.errors import InputError
@@ -41,17 +40,20 @@ class ChangesTopics(Protocol):
 
 class Outline:
     def __init__(self, run: Run, edits: Iterable[ChangesTopics] = ()) -> None:
-        self.topics = [Topic(k + 1, name, run.centres[k], (k,)) for k, name in enumerate(run.names)]
-        for k, own in enumerate(run.info.categories):
+        self.topics = [
+            Topic(k + 1, name, run.centres[k], (k,), outputs=(k,))
+            for k, name in enumerate(run.names)
+        ]
+        for k, category in enumerate(run.info.categories):
             self.topics[k] = replace(
-                self.topics[k], description=own.description, always=own.keywords
+                self.topics[k], description=category.description, always=category.keywords
             )
         self.hidden: set[int] = set()
         self.cutoff = run.info.cutoff
-        self.gives_chances = run.info.reads_words  # or else the cut-off is one of cosines
+        self.gives_chances = run.info.gives_chances  # or else the cut-off is one of cosines
         self.asks: int | None = None
         self.last_id = len(self.topics)
-        self._dimensions, self._words = run.centres.shape[1], len(run.words)
+        self._dimensions = run.centres.shape[1]
         for edit in edits:
             self.apply(edit)
 
@@ -81,12 +83,12 @@ class Outline:
         self.last_id = topic_id
         return Topic(topic_id, self.free_name(name), unit(self.checked(centre)))
 
-    def free_name(self, name: str, own_id: int = 0) -> str:
+    def free_name(self, name: str, topic_id: int = 0) -> str:
         name = " ".join(name.split())
         if not 0 < len(name) <= LONGEST_NAME:
             raise InputError(f"Give the topic a name of 1 to {LONGEST_NAME} characters.")
         for other in self.topics:
-            if other.id != own_id and other.name.casefold() == name.casefold():
+            if other.id != topic_id and other.name.casefold() == name.casefold():
                 raise InputError(
                     f"Topic {other.id} is already called “{other.name}”. "
                     "Choose another name, or merge the two."
@@ -97,9 +99,6 @@ class Outline:
         if len(vector) != self._dimensions or max(map(abs, vector)) > 127:
             raise InputError("This edit was made for another encoder, and does not fit this run.")
         return np.array(vector, np.float32)
-
-    def fits(self, heads: Heads) -> bool:
-        return heads.fits(len(self.topics), self._dimensions, self._words)
 
 
 class ToneSplit(NamedTuple):
@@ -129,8 +128,8 @@ class Ledger:
         self.status = predictions.status.copy()
         self.manual = np.zeros(len(predictions), bool)  # rows that no rule may change
         self._centres = run.centres
-        # These two count if they are sure enough. The guesses start with each row's main topic.
-        self.guesses, self.key_words, self.code = (Mentions.none() for _ in range(3))
+        # The model's count if they are sure enough. They start with each row's main topic.
+        self.guesses, self.code = Mentions.none(), Mentions.none()
         self.given = Mentions.none()  # by the analyst or a rule: these count whatever the cut-off
         self.refused = Mentions.none()  # by the analyst: no rule may give these again
         self.untagged = Mentions.none()  # those of them that learning may not give either
@@ -146,19 +145,15 @@ class Ledger:
         if predictions.learned:
             self.guesses.add(np.arange(len(predictions)), NO_ID, 0)
         elif predictions.mentions is None:
-            self.guesses = comma_rules.guessed(predictions, run)
-            self.key_words, self.code = (
-                comma_rules.of_key_words(predictions, run),
-                _code_of(predictions),
-            )
+            self.guesses, self.code = comma_rules.mentions(predictions, run), _code_of(predictions)
         else:
             self._predict(np.arange(len(run.names) + 1))
 
     @property
     def every(self) -> tuple[Mentions, ...]:
-        own = self.guesses, self.key_words, self._stretches, self.code
+        predicted = self.guesses, self._stretches, self.code
         decided = self.refused, self.untagged, self.by_hand, self.toned, self.unasked
-        return *own, self.given, self.by_example, *decided
+        return *predicted, self.given, self.by_example, *decided
 
     def _predict(self, ids: np.ndarray) -> None:
         """`ids` are NO_ID, and then those of the topics that the rows were coded by."""
@@ -174,14 +169,14 @@ class Ledger:
     def take_up_learning(self, cutoff: float) -> None:
         """The learned mentions become the guesses, wherever nobody has decided otherwise."""
         self._predict(np.array([NO_ID, *(topic.id for topic in self.keyed)]))
-        for split in self.tone_splits:  # the heads know a subject far better than its tone
+        for split in self.tone_splits:  # a scorer knows a subject far better than its tone
             piece = self.pieces(split, split.pieces, cutoff)
             self.move((self.guesses, self.code, self._stretches), split.pieces, piece)
         refused, unasked = self._pairs(self.untagged), self._pairs(self.unasked)
 
-        def overruled(own: Mentions) -> np.ndarray:
-            decided = self.manual[self.row[own.span]] & ~np.isin(self._pairs(own), unasked)
-            return np.asarray(decided | np.isin(self._pairs(own), refused))
+        def overruled(group: Mentions) -> np.ndarray:
+            decided = self.manual[self.row[group.span]] & ~np.isin(self._pairs(group), unasked)
+            return np.asarray(decided | np.isin(self._pairs(group), refused))
 
         self.guesses.topic[overruled(self.guesses)] = NO_ID
         self.code.keep(~overruled(self.code))
@@ -190,9 +185,9 @@ class Ledger:
 
     def review(self, texts: Sequence[int], topics: Sequence[Sequence[int]]) -> None:
         """Give each text just its own topics. Of a text's several reviews, the last counts."""
-        own = dict(zip(texts, topics, strict=True))
-        rows = self.rows_of(tuple(own))
-        chosen = [own[text] for text in self.predictions.hashes[rows].tolist()]
+        topics_by_text = dict(zip(texts, topics, strict=True))
+        rows = self.rows_of(tuple(topics_by_text))
+        chosen = [topics_by_text[text] for text in self.predictions.hashes[rows].tolist()]
         sizes = np.array(list(map(len, chosen)), np.int64)
         ids = np.fromiter(chain.from_iterable(chosen), np.int64)
         said = Mentions(np.repeat(rows, sizes), ids, np.ones(len(ids), np.float32))
@@ -200,13 +195,13 @@ class Ledger:
         self.status[rows] = np.where(sizes > 0, Status.CODED, self.predictions.status[rows])
         self.manual[rows] = True
         self.given, self.by_hand = (
-            Mentions.stack([own, said]) for own in (self.given, self.by_hand)
+            Mentions.stack([mentions, said]) for mentions in (self.given, self.by_hand)
         )
 
     def confirmed(self) -> Mentions:
         """The model's stretches for topics that a person has given to the same row."""
-        own = self._stretches.take(self.manual[self.row[self._stretches.span]])
-        return own.take(np.isin(self._pairs(own), self._pairs(self.by_hand)))
+        in_manual_rows = self._stretches.take(self.manual[self.row[self._stretches.span]])
+        return in_manual_rows.take(np.isin(self._pairs(in_manual_rows), self._pairs(self.by_hand)))
 
     def _pairs(self, mentions: Mentions) -> np.ndarray:
         """One number for each mention's row and topic."""
@@ -214,12 +209,8 @@ class Ledger:
 
     def earned(self, cutoff: float) -> Mentions:
         """Every span that counts under a topic."""
-        guesses, key_words = self.guesses, self.key_words
-        part_fit = self.thresholds.part_fit if self.predictions.mentions is None else 0
-        least = np.where(guesses.span < len(self.predictions), cutoff, max(cutoff, part_fit))
-        sure = (guesses.topic != NO_ID) & (guesses.strength >= least.astype(np.float32))
-        fitting = key_words.strength >= np.float32(cutoff)
-        return Mentions.stack([guesses.take(sure), key_words.take(fitting), self.given])
+        sure = (self.guesses.topic != NO_ID) & (self.guesses.strength >= np.float32(cutoff))
+        return Mentions.stack([self.guesses.take(sure), self.given])
 
     def fit_of(self, rule: Rule) -> np.ndarray:
         if (fit := self._found.get(rule)) is None:
@@ -246,10 +237,10 @@ class Ledger:
             found &= ~self._has_topic(earned)[self.row]
         elif rule.reach == "closer":
             whole = self.predictions.whole
-            own = fit_to(whole.vectors, self._centres, strongest(whole.codes))
-            np.maximum.at(own, self.row[self.given.span], self.given.strength)
+            current_fit = fit_to(whole.vectors, self._centres, strongest(whole.codes))
+            np.maximum.at(current_fit, self.row[self.given.span], self.given.strength)
             found[rows:] = False
-            found[:rows] &= (fit[:rows] > own) | ~self._has_topic(earned)
+            found[:rows] &= (fit[:rows] > current_fit) | ~self._has_topic(earned)
             self.withdraw(np.flatnonzero(found), None)
         self.given.add(np.flatnonzero(found), topic, fit[found])
         if rule.examples:
@@ -277,7 +268,7 @@ class Ledger:
         """For each row, as it would stand once the keywords had had their way."""
         row, has = self.row[earned.span], np.zeros(len(self.predictions), bool)
         stands = np.ones(len(row), bool)
-        for topic in (own for own in self.keyed if own.always or own.never):
+        for topic in (keyed for keyed in self.keyed if keyed.always or keyed.never):
             barred, given = self._barred(topic), self._holding(topic.always)[: len(has)] > 0
             stands &= ~((earned.topic == topic.id) & np.isin(row, barred))
             given[barred] = given[self.refused.span[self.refused.topic == topic.id]] = False
@@ -289,7 +280,7 @@ class Ledger:
         order = np.argsort(self.predictions.hashes, kind="stable")
         hashes = self.predictions.hashes[order]
         first, last = np.searchsorted(hashes, texts), np.searchsorted(hashes, texts, "right")
-        each = (np.repeat(own, last - first) for own in (topics, tones))
+        each = (np.repeat(values, last - first) for values in (topics, tones))
         said = Mentions(order[ranges(first, last - first)], *each)
         said.keep(np.arange(len(said.span))[::-1])  # of two tones for a mention, the later counts
         said.keep(np.unique(self._pairs(said), return_index=True)[1])
@@ -298,19 +289,21 @@ class Ledger:
 
     def pieces(self, split: ToneSplit, topics: Sequence[int], cutoff: float) -> np.ndarray:
         """For each row that has anything to do with some topics, the piece that its tone gives."""
-        spans = np.hstack([own.span[np.isin(own.topic, topics)] for own in self.every])
+        spans = np.hstack([group.span[np.isin(group.topic, topics)] for group in self.every])
         rows, earned = (
             np.unique(self.row[spans]),
             Mentions.stack([self.confirmed(), self.earned(cutoff)]),
         )
-        own = Mentions.none()
-        own.add(np.union1d(rows, earned.span[np.isin(earned.topic, topics)]), 0, 1)
-        if (key := (split, own.span.tobytes())) not in self._found:
+        mentions = Mentions.none()
+        mentions.add(np.union1d(rows, earned.span[np.isin(earned.topic, topics)]), 0, 1)
+        if (key := (split, mentions.span.tobytes())) not in self._found:
             cells = [""] * len(rows) if self._cells is None else self._cells.take(rows).to_pylist()
             found = sentiment.find_cues(list(map(self._clean, cells)), self._languages)
             spread = one_hot(rows, np.arange(len(rows)), (len(self.predictions), len(rows))) @ found
             judge = Judge.of_weights(split.judge, split.follows_question)
-            tones = sentiment.judge_mentions(judge, self.predictions, spread, own, split.asks, 1)
+            tones = sentiment.judge_mentions(
+                judge, self.predictions, spread, mentions, split.asks, 1
+            )
             self._found[key] = tones.toarray()[:, 0]
         return np.asarray(np.take([NO_ID, *split.pieces], self._found[key].clip(max=Tone.NEUTRAL)))
 
@@ -327,7 +320,9 @@ class Ledger:
 
     def reshape(self, *topics: int) -> None:
         """These topics are merged or split, and so no longer stand for a tone."""
-        self.tone_splits = [own for own in self.tone_splits if not set(own.pieces) & set(topics)]
+        self.tone_splits = [
+            split for split in self.tone_splits if not set(split.pieces) & set(topics)
+        ]
 
     def rows_of(self, texts: tuple[int, ...]) -> np.ndarray:
         chosen = np.isin(self.predictions.hashes, np.array(texts, np.int64))
@@ -347,7 +342,7 @@ class Ledger:
 
         self.guesses.topic[hit(self.guesses)] = NO_ID
         given = self.given, self.by_hand, self.by_example
-        for mentions in (self.code, self.key_words, self.unasked, *given):
+        for mentions in (self.code, self.unasked, *given):
             mentions.keep(~hit(mentions))
 
 
@@ -427,28 +422,32 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
 
 
 def _toned(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:
-    own, columns = ledger.toned, _columns(ledger.toned.topic, topics)
+    toned, columns = ledger.toned, _columns(ledger.toned.topic, topics)
     kept, shape = columns != NONE, (len(ledger.predictions), len(topics))
-    return sentiment.combined(own.span[kept], columns[kept], own.strength[kept].astype(int), shape)
+    return sentiment.combined(
+        toned.span[kept], columns[kept], toned.strength[kept].astype(int), shape
+    )
 
 
 def _chances(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:
     """Each row's strongest mention of each topic."""
-    own = Mentions.stack([ledger.guesses, ledger.key_words, ledger.given])
-    own.topic = _columns(own.topic, topics)
-    own.keep(own.topic != NONE)
-    own.keep(np.argsort(-own.strength, kind="stable"))
-    own.keep(np.unique(ledger.row[own.span] * _IDS + own.topic, return_index=True)[1])
-    places = (ledger.row[own.span], own.topic)
-    return sparse.csr_array((own.strength, places), (len(ledger.predictions), len(topics)))
+    mentions = Mentions.stack([ledger.guesses, ledger.given])
+    mentions.topic = _columns(mentions.topic, topics)
+    mentions.keep(mentions.topic != NONE)
+    mentions.keep(np.argsort(-mentions.strength, kind="stable"))
+    mentions.keep(
+        np.unique(ledger.row[mentions.span] * _IDS + mentions.topic, return_index=True)[1]
+    )
+    places = (ledger.row[mentions.span], mentions.topic)
+    return sparse.csr_array((mentions.strength, places), (len(ledger.predictions), len(topics)))
 
 
 def _columns(ids: np.ndarray, topics: list[Topic]) -> np.ndarray:
     """Each id's place among `topics`, or NONE."""
-    own = np.array([topic.id for topic in topics])
-    order = np.argsort(own)
-    places = order[np.searchsorted(own, ids, sorter=order).clip(max=len(own) - 1)]
-    return np.where(own[places] == ids, places, NONE)
+    topic_ids = np.array([topic.id for topic in topics])
+    order = np.argsort(topic_ids)
+    places = order[np.searchsorted(topic_ids, ids, sorter=order).clip(max=len(topic_ids) - 1)]
+    return np.where(topic_ids[places] == ids, places, NONE)
 
 
 def _main_topics(
@@ -485,15 +484,17 @@ def _document_codes(
     code, further = ledger.code, ledger.thresholds.further_weight
     columns = _columns(code.topic, topics)
     kept = columns != NONE
-    own = sparse.csr_array((code.strength[kept], (code.span[kept], columns[kept])), members.shape)
+    model_code = sparse.csr_array(
+        (code.strength[kept], (code.span[kept], columns[kept])), members.shape
+    )
     rows = np.arange(len(main))
     first = one_hot(rows, main, members.shape)
-    top = own.max(axis=1).toarray()
+    top = model_code.max(axis=1).toarray()
     top = np.where(top > 0, top, 1)
-    lead = top * np.where(strongest(own) == main, 1, 1 / further)
+    lead = top * np.where(strongest(model_code) == main, 1, 1 / further)
     floors = (further * members * top[:, None]).maximum(first * lead[:, None])
-    weights = sparse.csr_array(own.maximum(floors), dtype=np.float32)
-    _keep_strongest(weights, floors, np.maximum(np.diff(own.indptr), np.diff(floors.indptr)))
+    weights = sparse.csr_array(model_code.maximum(floors), dtype=np.float32)
+    _keep_strongest(weights, floors, np.maximum(np.diff(model_code.indptr), np.diff(floors.indptr)))
     totals = weights.sum(axis=1)
     totals[np.abs(totals - 1) < 1e-5] = 1  # an untouched code keeps its exact value
     weights.data /= np.repeat(totals, np.diff(weights.indptr))

@@ -16,7 +16,7 @@ from pith.engine.vectors import to_bytes, unit
 
 MOST_LABELS = 5000  # the latest
 PIECES = ("positive", "negative", "neutral or mixed")
-Said = Mapping[tuple[int, int], int]  # a Tone, by a row and a topic's id
+TonesByMention = Mapping[tuple[int, int], int]  # a Tone, by a row and a topic's id
 
 
 def asks(edits: Sequence[e.Edit]) -> int | None:
@@ -47,7 +47,9 @@ def spans(predictions: Predictions, coding: Coding, pairs: Sequence[tuple[int, i
     return np.array([span_of.get(pair, pair[0]) for pair in pairs], np.int64)
 
 
-def toned(predictions: Predictions, coding: Coding, cues: sparse.csr_array, said: Said) -> e.Toned:
+def toned(
+    predictions: Predictions, coding: Coding, cues: sparse.csr_array, said: TonesByMention
+) -> e.Toned:
     seen = sentiment.evidence(predictions, cues, spans(predictions, coding, list(said)))
     rows, topics = zip(*said, strict=True)
     lists: list[Any] = [predictions.hashes[list(rows)].tolist(), topics, map(int, said.values())]

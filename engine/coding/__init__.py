@@ -29,7 +29,7 @@ class Topic:
     pinned: tuple[int, ...] = ()  # hashes of the texts to quote first
     always: tuple[str, ...] = ()  # keywords: a text with one of these counts under the topic
     never: tuple[str, ...] = ()  # and one with any of these does not
-    heads: tuple[int, ...] = ()  # like `sources`, among the topics of the latest learning
+    outputs: tuple[int, ...] = ()  # like `sources`, in the model that codes now
 
 
 class Counted:

@@ -35,16 +35,16 @@ class Mentions:
     @classmethod
     def stack(cls, groups: Sequence["Mentions"]) -> "Mentions":
         """Of the same rows."""
-        arrays = zip(*((own.span, own.topic, own.strength) for own in groups), strict=True)
+        arrays = zip(*((group.span, group.topic, group.strength) for group in groups), strict=True)
         return cls(*map(np.concatenate, arrays))
 
     @classmethod
     def join(cls, chunks: Sequence[tuple["Mentions", int, int]]) -> "Mentions":
         """Of successive chunks, each with its numbers of rows and of parts."""
         first_row, first_part, moved = 0, sum(rows for _, rows, _ in chunks), []
-        for own, rows, parts in chunks:
-            span = own.span + np.where(own.span < rows, first_row, first_part - rows)
-            moved.append(cls(span, own.topic, own.strength))
+        for mentions, rows, parts in chunks:
+            span = mentions.span + np.where(mentions.span < rows, first_row, first_part - rows)
+            moved.append(cls(span, mentions.topic, mentions.strength))
             first_row, first_part = first_row + rows, first_part + parts
         return cls.stack(moved)
 
@@ -66,13 +66,13 @@ class Mentions:
     def within(self, predictions: Predictions, row: int) -> list[Mention]:
         """Those of one row's parts."""
         spans = len(predictions) + np.flatnonzero(predictions.parts.row == row)
-        own = self.take(np.isin(self.span, spans)).of_parts(len(predictions))
-        parts = own.span - len(predictions)
+        in_row = self.take(np.isin(self.span, spans)).of_parts(len(predictions))
+        parts = in_row.span - len(predictions)
         fields = (
             predictions.parts.start[parts],
             predictions.parts.end[parts],
-            own.topic,
-            own.strength,
+            in_row.topic,
+            in_row.strength,
         )
         return list(map(Mention, *(field.tolist() for field in fields)))
 

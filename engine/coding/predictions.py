@@ -51,7 +51,7 @@ class Predictions:
     whole: Spans
     parts: Spans
     # Rows x the run's topics: the model's confidence in each mention. A part's code is then its one
-    # topic, with that confidence. Runs that code by the comma rules have none.
+    # topic, with that confidence. Runs that code by `legacy.comma_rules` have none.
     mentions: sparse.csr_array | None = None
     # The key of the learning that gave the codes, parts and mentions in place of the run's model.
     # Their columns are then that learning's topics.
@@ -71,10 +71,12 @@ class Predictions:
         vectors[is_part] = self.parts.vectors[spans[is_part] - len(self)]
         return np.asarray(vectors)
 
-    def recoded(self, own: "Predictions", key: str) -> "Predictions":
+    def recoded(self, learned: "Predictions", key: str) -> "Predictions":
         """These rows with what a learning made of them, which need not repeat their vectors."""
-        whole = replace(self.whole, codes=own.whole.codes)
-        return replace(self, whole=whole, parts=own.parts, mentions=own.mentions, learned=key)
+        whole = replace(self.whole, codes=learned.whole.codes)
+        return replace(
+            self, whole=whole, parts=learned.parts, mentions=learned.mentions, learned=key
+        )
 
     def to_parquet(self) -> bytes:
         spans = _stack([self.whole, self.parts], [0, 0])
@@ -92,10 +94,10 @@ class Predictions:
             "counts": pa.ListArray.from_arrays(spans.counts.indptr, spans.counts.data),
             "vector": pa.Array.from_buffers(pa.binary(width), len(spans), [None, vectors]),
         }
-        if (own := self.mentions) is not None:
-            starts = np.pad(own.indptr, (0, len(self.parts)), mode="edge")
-            columns["mentioned"] = pa.ListArray.from_arrays(starts, own.indices)
-            columns["confidences"] = pa.ListArray.from_arrays(starts, own.data)
+        if (mentions := self.mentions) is not None:
+            starts = np.pad(mentions.indptr, (0, len(self.parts)), mode="edge")
+            columns["mentioned"] = pa.ListArray.from_arrays(starts, mentions.indices)
+            columns["confidences"] = pa.ListArray.from_arrays(starts, mentions.data)
         sizes = {"rows": len(self), "topics": spans.codes.shape[1], "words": spans.counts.shape[1]}
         table = pa.table(columns, metadata={name: str(size) for name, size in sizes.items()})
         sink = pa.BufferOutputStream()
@@ -154,6 +156,9 @@ class Predictions:
             mentions=sparse.vstack(mentions, format="csr") if mentions else None,
             learned=chunks[0].learned,
         )
+
+
+Rows = tuple[Predictions, pa.ChunkedArray]  # as the run's own model coded them, and their cells
 
 
 def _stack(groups: Sequence[Spans], first_rows: Sequence[int]) -> Spans:

@@ -10,10 +10,11 @@ from scipy import sparse
 
 from pith.engine.encoders.sentence import SentenceEncoder, Tokens, by_characters
 from pith.engine.encoders.word_vectors import embed_counts
-from pith.engine.models.result import Contexts, Corpus, Words
+from pith.engine.models.corpus import Contexts, Corpus, Words
 from pith.engine.progress import SILENT, Progress, Slice
 from pith.engine.text.preprocessing import Place, Preprocessing, locate_words
 from pith.engine.text.words import can_name_a_topic, count_words
+from pith.engine.training.recipe import Reads
 from pith.engine.vectors import BLOCK, NONE, ranges, to_bytes, unit
 
 BLOCK_CHARACTERS = 1_000_000  # read at once: their tokens' states take about 100 MB
@@ -26,18 +27,13 @@ class TextReader:
     vocabulary: Sequence[str]
     encoder: SentenceEncoder | None
     word_vectors: np.ndarray  # under the corpus encoder, a word's vector is its state
-    stop_words: bool = False  # whether they are read too; a category may be "why" or "thanks"
+    reads: Reads = "content"  # "all" has stop words too: a category may be "why" or "thanks"
 
     def read(
         self, texts: Sequence[str], progress: Progress = SILENT, most: int | None = None
     ) -> Corpus:
         """`most` limits the words that are kept of each text."""
-        blocks = [_thinned(block, most) for block in self.blocks(texts, progress)]
-        return Corpus(
-            sparse.vstack([block.counts for block in blocks], format="csr"),
-            np.concatenate([block.embeddings for block in blocks]),
-            Words.join([block.words for block in blocks if block.words]),
-        )
+        return Corpus.join([_thinned(block, most) for block in self.blocks(texts, progress)])
 
     def blocks(self, texts: Sequence[str], progress: Progress = SILENT) -> Iterator[Corpus]:
         """A few texts at a time, so that their states never fill the memory."""
@@ -45,7 +41,23 @@ class TextReader:
         for step, block in enumerate(blocks):
             yield self._block(block, Slice(progress, step, len(blocks)))
 
+    def _embed(
+        self, texts: Sequence[str], counts: sparse.csr_array, progress: Progress
+    ) -> np.ndarray:
+        if self.encoder:
+            return self.encoder.embed(texts, progress)
+        return embed_counts(counts, self.word_vectors)
+
+    def without_states(self, texts: Sequence[str], progress: Progress = SILENT) -> Corpus:
+        counts = self.count(texts)
+        return Corpus(counts, self._embed(texts, counts, progress))
+
+    def count(self, texts: Sequence[str]) -> sparse.csr_array:
+        return count_words(map(self.preprocessing.words, texts), self.vocabulary)
+
     def _block(self, texts: Sequence[str], progress: Progress) -> Corpus:
+        if self.reads == "counts":
+            return self.without_states(texts, progress)
         documents = list(map(self.preprocessing.words, texts))
         counts = count_words(documents, self.vocabulary)
         found = list(map(self._heeded, texts, documents))
@@ -54,7 +66,10 @@ class TextReader:
         columns = np.array([self._columns.get(place.word, NONE) for place in flat], np.int64)
         places = np.array([place[1:] for place in flat], np.int64).reshape(-1, 2)
         contexts = None
-        if self.encoder:
+        if self.reads == "whole":
+            embeddings = self._embed(texts, counts, progress)
+            states = to_bytes(embeddings)[rows]
+        elif self.encoder:
             embeddings, states, contexts = _encoded(self.encoder, texts, rows, places, progress)
         else:
             embeddings = embed_counts(counts, self.word_vectors)
@@ -77,7 +92,7 @@ class TextReader:
 
     def _heeded(self, text: str, words: list[str]) -> list[Place]:
         places = locate_words(text, self.preprocessing, words)
-        return places if self.stop_words else [p for p in places if self._is_content(p.word)]
+        return places if self.reads == "all" else [p for p in places if self._is_content(p.word)]
 
     @cached_property
     def _is_content(self) -> Callable[[str], bool]:

@@ -11,8 +11,10 @@ import regex
 from scipy import sparse
 
 from pith.engine.coding.predictions import Spans
-from pith.engine.models.result import Corpus, Words
-from pith.engine.vectors import BLOCK, NONE, one_hot, ranges, to_bytes, unit
+from pith.engine.models.corpus import Corpus, Words
+from pith.engine.vectors import NONE, one_hot, ranges, to_bytes, unit
+
+BLOCK = 1024  # stretches
 
 _PAUSE = regex.compile(r"[,;:.!?…\n•()，、；。！？؟،।](?!\d)|\s[-–—/&+]\s")
 _SENTENCE_END = regex.compile(r"[.!?…]\s|[\n。！？؟।]")
@@ -63,16 +65,16 @@ def parts_of(
     """
     found, strengths = [], []
     for row in np.flatnonzero(np.diff(counted.indptr) > 1).tolist():
-        own = slice(counted.indptr[row], counted.indptr[row + 1])
-        order = np.argsort(-counted.data[own], kind="stable")
-        topics, first, last = counted.indices[own][order], *words.starts[row : row + 2]
+        entries = slice(counted.indptr[row], counted.indptr[row + 1])
+        order = np.argsort(-counted.data[entries], kind="stable")
+        topics, first, last = counted.indices[entries][order], *words.starts[row : row + 2]
         places = words.places[first:last]
         for start, end, k in stretches(
             texts[row], places, _dense(of_words, first, last)[:, topics]
         ):
             within = first + np.searchsorted(places[:, 0], [start, end])
             found.append((row, start, end, topics[k], *within))
-            strengths.append(counted.data[own][order[k]])
+            strengths.append(counted.data[entries][order[k]])
     return _spans(
         np.array(found, np.int32).reshape(-1, 6),
         np.array(strengths, np.float32),
@@ -118,6 +120,7 @@ def _dense(matrix: sparse.csr_array, first: int, last: int) -> np.ndarray:
     """Some rows. SciPy's own slicing takes ten times as long, which counts once for every text."""
     out = np.zeros((last - first, matrix.shape[1]), np.float32)
     starts = matrix.indptr[first : last + 1]
-    rows, own = np.repeat(np.arange(last - first), np.diff(starts)), slice(starts[0], starts[-1])
-    out[rows, matrix.indices[own]] = matrix.data[own]
+    rows = np.repeat(np.arange(last - first), np.diff(starts))
+    entries = slice(starts[0], starts[-1])
+    out[rows, matrix.indices[entries]] = matrix.data[entries]
     return out

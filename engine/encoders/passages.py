@@ -32,6 +32,15 @@ class PassageRules:
     most_characters: int = 50_000  # that are read of a text: 8,000 words, more than Excel holds
     text_share: float = 0.3  # how far a passage's vector is turned towards its text's
 
+    def are_in_range(self) -> bool:
+        lengths = (
+            self.long_tokens,
+            self.passage_tokens,
+            self.fewest_characters,
+            self.most_characters,
+        )
+        return min(lengths) >= 1 and 0 <= self.text_share <= 1
+
 
 DEFAULT_RULES = PassageRules()
 

@@ -14,6 +14,7 @@ from scipy import sparse
 
 from pith.engine.coding.mentions import Mentions
 from pith.engine.coding.predictions import Predictions
+from pith.engine.legacy.formats import CommaRules
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training.run import Run
 from pith.engine.vectors import NONE, exact_cosines, fit_to, strongest, to_bytes
@@ -114,34 +115,56 @@ def parts_to_code(
     """Every part; in a large run, those whose words point away from `main`, or are all unknown."""
     found = {text: find_parts(text, run.info.preprocessing) for text in set(texts)}
     places = [(row, *span) for row, text in enumerate(texts) for span in found[text]]
-    if run.info.trained_on <= run.info.thresholds.every_part_up_to:
+    if run.info.trained_on <= _rules(run).every_part_up_to:
         return places
     rough = to_bytes(
         count([texts[row][start:end] for row, start, end in places]) @ run.word_vectors
     )
     fit = exact_cosines(rough, to_bytes(run.centres))
-    own = fit[np.arange(len(places)), main[[row for row, _, _ in places]]]
-    leads = fit.max(axis=1) - own > run.info.thresholds.promising_lead
+    of_text = fit[np.arange(len(places)), main[[row for row, _, _ in places]]]
+    leads = fit.max(axis=1) - of_text > _rules(run).promising_lead
     return list(compress(places, leads | ~rough.any(axis=1)))
 
 
-def guessed(predictions: Predictions, run: Run) -> Mentions:
+def mentions(predictions: Predictions, run: Run) -> Mentions:
+    """As `mentions.predicted`: first comes each row's main topic."""
+    return Mentions.stack([_guessed(predictions, run), _of_key_words(predictions, run)])
+
+
+def fit_run(run: Run) -> bool:
+    """For a run from a stranger's file."""
+    rules, owners = _rules(run), run.weights.get("word_owners", np.zeros(0))
+    cosines = (rules.part_fit, rules.part_lead, rules.plain_fit, rules.promising_lead)
+    return (
+        owners.shape == (len(run.words),)
+        and all(0 <= cosine <= 1 for cosine in cosines)
+        and all(w in run.words and 0 < k <= run.info.topics for w, k in rules.key_words.items())
+    )
+
+
+def _rules(run: Run) -> CommaRules:
+    assert run.info.legacy and run.info.legacy.comma_rules
+    return run.info.legacy.comma_rules
+
+
+def _guessed(predictions: Predictions, run: Run) -> Mentions:
     """For every span, the model's best topic with its fit; the id 0 where it has none."""
     groups = (predictions.whole, predictions.parts)
     main = [strongest(spans.codes) for spans in groups]
     fit = [fit_to(spans.vectors, run.centres, k) for spans, k in zip(groups, main, strict=True)]
     main[1][_unfounded(predictions, run, main, fit[1])] = NONE
-    main[0][_outvoted(predictions.parts.row, main, fit, run.info.thresholds.part_fit)] = NONE
+    main[0][_outvoted(predictions.parts.row, main, fit, _rules(run).part_fit)] = NONE
+    main[1][fit[1] < np.float32(_rules(run).part_fit)] = NONE
     spans = np.arange(len(predictions) + len(predictions.parts))
     return Mentions(spans, np.concatenate(main) + 1, np.concatenate(fit))
 
 
-def of_key_words(predictions: Predictions, run: Run) -> Mentions:
+def _of_key_words(predictions: Predictions, run: Run) -> Mentions:
     """The spans that hold a word which stands for a topic."""
     found, counts = Mentions.none(), (predictions.whole.counts, predictions.parts.counts)
-    for word, topic_id in run.info.key_words.items():
+    for word, topic_id in _rules(run).key_words.items():
         column = [run.words.index(word)]
-        spans = np.flatnonzero(np.hstack([own[:, column].sum(axis=1) for own in counts]))
+        spans = np.flatnonzero(np.hstack([held[:, column].sum(axis=1) for held in counts]))
         fit = fit_to(
             predictions.span_vectors(spans), run.centres, np.full(len(spans), topic_id - 1)
         )
@@ -153,11 +176,11 @@ def _unfounded(
     predictions: Predictions, run: Run, main: list[np.ndarray], fit: np.ndarray
 ) -> np.ndarray:
     """Parts whose topic is not their text's, without good grounds."""
-    limits, parts, of_text = run.info.thresholds, predictions.parts, main[0][predictions.parts.row]
+    limits, parts, of_text = _rules(run), predictions.parts, main[0][predictions.parts.row]
     lead = fit - fit_to(parts.vectors, run.centres, of_text)
     part, word = parts.counts.nonzero()
     worded = (
-        np.bincount(part[np.asarray(run.word_owners)[word] == main[1][part]], minlength=len(parts))
+        np.bincount(part[run.weights["word_owners"][word] == main[1][part]], minlength=len(parts))
         > 0
     )
     founded = (lead >= limits.part_lead) & (worded | (fit >= limits.plain_fit))

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
-from pith.engine.models.result import Controller, Corpus, Model, ModelOutput, Words
+from pith.engine.models.corpus import Corpus, Words
+from pith.engine.models.result import Controller, Model, ModelOutput
+from pith.engine.models.thresholds import Thresholds
 
-MOST_TOPICS = 3
-LEAST_WEIGHT = 0.02
 BLOCK_CELLS = 500_000  # what stays near a CPU's caches
 CELLS_PER_TEXT = 512  # its features and hidden layer, beside a code for each of its words
 
@@ -25,12 +25,12 @@ def proportions(codes: np.ndarray) -> np.ndarray:
     return np.asarray(filled / filled.sum(axis=1, keepdims=True))
 
 
-def shown_weights(codes: np.ndarray) -> np.ndarray:
+def shown_weights(codes: np.ndarray, thresholds: Thresholds) -> np.ndarray:
     """Each text's few strongest topics, summing to one. The strongest always stays."""
     shares = proportions(codes)
-    strongest = np.argsort(-shares, axis=1, kind="stable")[:, :MOST_TOPICS]
+    strongest = np.argsort(-shares, axis=1, kind="stable")[:, : thresholds.shown_topics]
     kept = np.take_along_axis(shares, strongest, axis=1)
-    kept[:, 1:] *= kept[:, 1:] >= LEAST_WEIGHT
+    kept[:, 1:] *= kept[:, 1:] >= thresholds.least_weight
     weights = np.zeros(codes.shape, dtype=np.float32)
     np.put_along_axis(weights, strongest, proportions(kept), axis=1)
     return weights

@@ -1,7 +1,6 @@
 """Latent Dirichlet allocation, by scikit-learn: the classic baseline."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -11,8 +10,10 @@ from scipy.special import digamma
 from sklearn.decomposition import LatentDirichletAllocation
 
 from pith.engine.models.codes import code_in_blocks, perplexity, proportions, shown_weights
-from pith.engine.models.features import entry_rows, first_topics, word_space
-from pith.engine.models.result import Corpus, ModelOutput, Settings, Task, Topics
+from pith.engine.models.corpus import Corpus
+from pith.engine.models.features import entry_rows, first_topics
+from pith.engine.models.result import ModelOutput, Saved, Task, Topics
+from pith.engine.models.thresholds import Thresholds
 
 BATCH_SIZE = 512
 STEPS_PER_EPOCH = 4  # at least
@@ -24,6 +25,7 @@ class Lda:
     topic_prior: float
     pseudo_counts: np.ndarray  # topics x words
     word_space: np.ndarray
+    thresholds: Thresholds
 
     @cached_property
     def _estimator(self) -> LatentDirichletAllocation:
@@ -49,13 +51,15 @@ class Lda:
             word_codes = proportions(theta[entry_rows(counts)] * beta)
         # The prior gives every topic the same floor, which says nothing about the text.
         floor = theta.min(axis=1, keepdims=True)
-        return ModelOutput(shown_weights(theta - floor), theta, word_codes=word_codes)
+        return ModelOutput(
+            shown_weights(theta - floor, self.thresholds), theta, word_codes=word_codes
+        )
 
     def topics(self) -> Topics:
         return Topics(proportions(self.pseudo_counts), self.word_space)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {"pseudo_counts": self.pseudo_counts, "word_space": self.word_space}
+        return {"pseudo_counts": self.pseudo_counts}
 
 
 def _set_topics(estimator: LatentDirichletAllocation, counts: np.ndarray) -> None:
@@ -72,7 +76,7 @@ def _as_float64(counts: sparse.csr_array) -> sparse.csr_array:
 def fit(task: Task) -> tuple[Lda, list[dict[str, float]]]:
     task.progress.stage("Training")
     texts, epochs = len(task.corpus), int(task.settings["epochs"])
-    prior, space = float(task.settings["topic_prior"]), word_space(task.word_vectors)
+    prior = float(task.settings["topic_prior"])
     estimator = LatentDirichletAllocation(
         task.topics,
         doc_topic_prior=prior,
@@ -90,7 +94,8 @@ def fit(task: Task) -> tuple[Lda, list[dict[str, float]]]:
     for epoch in range(1, epochs + 1):
         for _ in range(math.ceil(STEPS_PER_EPOCH / math.ceil(texts / BATCH_SIZE))):
             estimator.partial_fit(_as_float64(task.corpus.counts[random.permutation(texts)]))
-        model = Lda(prior, np.ascontiguousarray(estimator.components_, np.float32), space)
+        counts = np.ascontiguousarray(estimator.components_, np.float32)
+        model = Lda(prior, counts, task.word_space, task.thresholds)
         loss = _loss(model, sample)
         history.append({"epoch": epoch, "loss": loss, "word_sparsity": 0, "document_sparsity": 0})
         task.progress.epoch(history[-1])
@@ -105,5 +110,6 @@ def _loss(model: Lda, sample: Corpus) -> float:
     return math.log(perplexity(sample.counts, model.code(sample).raw, model.topics().dictionary))
 
 
-def load(settings: Settings, arrays: Mapping[str, np.ndarray], device: str) -> Lda:
-    return Lda(float(settings["topic_prior"]), arrays["pseudo_counts"], arrays["word_space"])
+def load(saved: Saved, device: str) -> Lda:
+    prior, counts = float(saved.settings["topic_prior"]), saved.arrays["pseudo_counts"]
+    return Lda(prior, counts, saved.topics.word_space, saved.thresholds)

@@ -1,16 +1,22 @@
-"""What the neural models share: batches, layers, and a trained network as a `Model`."""
+"""What the neural models share: batches, layers, and a trained network as a `Model`.
+
+A network takes one of two inputs. As in its paper, it reads a text's words and finds the topics
+itself. Beside a scorer, it takes that one's logits as its coding layer.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from pith.engine.models.codes import BLOCK_CELLS, code_in_blocks, shown_weights
+from pith.engine.models.codes import BLOCK_CELLS, blocks, code_in_blocks, shown_weights
+from pith.engine.models.corpus import Corpus
 from pith.engine.models.devices import (
     block_cells,
     if_it_fits,
@@ -18,87 +24,41 @@ from pith.engine.models.devices import (
     ordered_sums,
     seeded,
 )
-from pith.engine.models.features import Projection, entry_rows, tf_idf
-from pith.engine.models.result import (
-    Controller,
-    Corpus,
-    ModelOutput,
-    Settings,
-    Topics,
-    WordGuide,
-    Words,
-)
+from pith.engine.models.features import WordFeatures, entry_rows, tf_idf
+from pith.engine.models.result import Controller, ModelOutput, Saved, Settings, Topics, under
+from pith.engine.models.scorer import Scorer, largest
+from pith.engine.models.thresholds import Thresholds
 from pith.engine.vectors import NONE
 
 HIDDEN = 256
 TINY = 1e-12
-MAIN_SHARPNESS = 2.5
-LESSER_WEIGHT = 4.0
-FAINTEST = 0.05  # a word's chance of giving a topic, below which it is not reported
-
-
-@dataclass(frozen=True)
-class Spoken:
-    """The words of a batch one by one, as they stand in its texts."""
-
-    vectors: Tensor  # words x dimensions, in context
-    rows: Tensor  # for each word, its text
-    entries: Tensor  # its entry; 0 if it has none
-    known: Tensor  # 1 if it has one, being in the vocabulary
-
-    @classmethod
-    def of(cls, vectors: Tensor, words: Words, counts: sparse.csr_array) -> "Spoken":
-        width, rows = counts.shape[1], words.rows
-        keys, wanted = entry_rows(counts) * width + counts.indices, rows * width + words.columns
-        entries = np.searchsorted(keys, wanted)
-        known = (words.columns != NONE) & (np.append(keys, -1)[entries] == wanted)
-        arrays = (torch.tensor(a, device=vectors.device) for a in (rows, entries * known, known))
-        return cls(vectors, *arrays)
-
-    def part(self, vectors: Tensor, first_text: int, first_entry: int, words: slice) -> "Spoken":
-        entries = (self.entries[words] - first_entry).clamp(min=0)
-        return Spoken(vectors, self.rows[words] - first_text, entries, self.known[words])
-
-    def per_entry(self, of_words: Tensor, entries: int) -> Tensor:
-        """For each entry, the largest value among its occurrences. None may be negative."""
-        index = self.entries[:, None].expand_as(of_words)
-        empty = of_words.new_zeros((entries + 1, of_words.shape[1]))
-        return empty.scatter_reduce(0, index, of_words * self.known[:, None], "amax")[:entries]
 
 
 @dataclass(frozen=True)
 class Batch:
     """Some texts on a device. An entry is one distinct word of one text."""
 
-    features: Tensor  # texts x features
+    features: Tensor  # texts x features; beside a scorer, the embeddings
     rows: Tensor  # for each entry, its text
     words: Tensor  # its word
     counts: Tensor  # how often the word occurs there
     tf_idf: Tensor
-    spoken: Spoken | None = None  # for a network that reads word states
-
-    @classmethod
-    def of(cls, features: Tensor, counts: sparse.csr_array, idf: np.ndarray) -> "Batch":
-        device = features.device
-        return cls(
-            features,
-            torch.tensor(entry_rows(counts), dtype=torch.int64, device=device),
-            torch.tensor(counts.indices, dtype=torch.int64, device=device),
-            torch.tensor(counts.data, dtype=features.dtype, device=device),
-            torch.tensor(tf_idf(counts, idf).data, dtype=features.dtype, device=device),
-        )
+    logits: Tensor  # the scorer's, texts x topics; without a scorer it has no columns
+    entry_logits: Tensor  # entries x topics, for a network that has word codes
 
     def __len__(self) -> int:
         return len(self.features)
 
-    def part(self, features: Tensor, first_text: int, entries: slice) -> "Batch":
-        """The texts that hold these entries, given their features."""
+    def take(self, texts: Tensor, entries: Tensor, rows: Tensor) -> "Batch":
+        """Some texts, given their entries and each entry's place among them."""
         return Batch(
-            features,
-            self.rows[entries] - first_text,
+            self.features[texts],
+            rows,
             self.words[entries],
             self.counts[entries],
             self.tf_idf[entries],
+            self.logits[texts],
+            self.entry_logits[entries],
         )
 
     def per_entry(self, of_texts: Tensor) -> Tensor:
@@ -118,12 +78,56 @@ class Batch:
         return zeros.index_add(0, self.rows, of_entries)
 
 
-@dataclass(frozen=True)
-class Step:
-    """A network's losses on a batch, each a sum over the texts."""
+def _unscored(
+    features: np.ndarray, counts: sparse.csr_array, idf: np.ndarray, like: Tensor
+) -> Batch:
+    integers = partial(torch.tensor, dtype=torch.int64, device=like.device)
+    return Batch(
+        like.new_tensor(features),
+        integers(entry_rows(counts)),
+        integers(counts.indices),
+        like.new_tensor(counts.data),
+        like.new_tensor(tf_idf(counts, idf).data),
+        like.new_zeros((len(features), 0)),
+        like.new_zeros((counts.nnz, 0)),
+    )
 
-    objective: Tensor  # the paper's
-    misfit: Tensor  # to the context target; zero without one
+
+def batch_of_words(corpus: Corpus, words: WordFeatures, like: Tensor) -> Batch:
+    """On the device and in the type of `like`."""
+    return _unscored(words.of(corpus.counts), corpus.counts, words.idf, like)
+
+
+def scored_batch(
+    corpus: Corpus, scorer: Scorer, *, word_codes: bool, size: int = BLOCK_CELLS
+) -> tuple[Batch, sparse.csr_array]:
+    """With it comes the chance that each of `corpus.words` gives each topic, if worth a mention."""
+    of_texts, of_entries, chances = [], [], []
+    for rows in blocks(corpus.counts, len(scorer.biases), size, corpus.words):
+        block = corpus.take(rows)
+        logits = scorer(block)
+        of_texts.append(logits.texts)
+        if word_codes:  # a word that occurs twice has the larger of its logits
+            entries = torch.tensor(_entries(block), device=logits.words.device)
+            of_entries.append(largest(logits.words, entries + 1, block.counts.nnz + 1)[1:])
+        found = as_array(logits.words.sigmoid())
+        chances.append(sparse.csr_array(found * (found >= scorer.thresholds.least_word_chance)))
+    alike = np.ones(corpus.counts.shape[1], np.float32)
+    batch = _unscored(corpus.embeddings, corpus.counts, alike, scorer.biases)
+    batch = replace(batch, logits=torch.cat(of_texts))
+    if word_codes:
+        batch = replace(batch, entry_logits=torch.cat(of_entries))
+    return batch, sparse.vstack(chances, format="csr")
+
+
+def _entries(corpus: Corpus) -> np.ndarray:
+    """For each of `corpus.words`, its entry of the counts, or NONE."""
+    counts, words, width = corpus.counts, corpus.words, corpus.counts.shape[1]
+    assert words
+    keys, wanted = entry_rows(counts) * width + counts.indices, words.rows * width + words.columns
+    entries = np.searchsorted(keys, wanted)
+    is_known = (words.columns != NONE) & (np.append(keys, -1)[entries] == wanted)
+    return np.where(is_known, entries, NONE)
 
 
 @dataclass(frozen=True)
@@ -133,37 +137,36 @@ class Inference:
     document_codes: Tensor  # each row sums to one
     word_codes: Tensor
     controller: tuple[Tensor, Tensor, Tensor] | None = None  # proportions, alpha, beta
-    mentions: tuple[Tensor, Tensor] | None = (
-        None  # as in `ModelOutput`: of the texts, and of the words
-    )
 
 
 @dataclass(frozen=True)
-class Shape:
-    """The sizes that, with its settings, determine a network."""
+class Blueprint:
+    """All that determines a network, but for its weights."""
 
     topics: int
-    words: int
     features: int
-    word_dimensions: int
-    state_dimensions: int = 0  # of a network that reads word states
+    word_space: np.ndarray  # words x dimensions
+    settings: Settings
+    thresholds: Thresholds
+
+    @property
+    def words(self) -> int:
+        return len(self.word_space)
 
 
-class Reader(nn.Module):
-    """The first layer of an encoder: a text's dense features, and maybe its words one by one."""
+class TextLayer(nn.Module):
+    """The first layer of the papers' encoders: on a text's dense features and its words."""
 
-    def __init__(self, shape: Shape, *, bag_of_words: bool) -> None:
+    def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self.dense = nn.Linear(shape.features, HIDDEN)
+        self.dense = nn.Linear(blueprint.features, HIDDEN)
         nn.init.normal_(self.dense.weight, std=0.3)  # the features have unit length, not variance
-        self.bag = nn.Parameter(torch.zeros(shape.words, HIDDEN)) if bag_of_words else None
+        self.bag = nn.Parameter(torch.zeros(blueprint.words, HIDDEN))
 
     def forward(self, batch: Batch) -> Tensor:
         with mixed_precision(batch.features.device):
             hidden = self.dense(batch.features).to(batch.features.dtype)
-        if self.bag is not None:
-            hidden = hidden + batch.bag_product(self.bag)
-        return torch.relu(hidden)
+        return torch.relu(hidden + batch.bag_product(self.bag))
 
 
 class Decoder(nn.Module, ABC):
@@ -173,13 +176,13 @@ class Decoder(nn.Module, ABC):
     steps_per_update = 1  # a costly decoder gathers the gradient of several steps
     learning_rate_factor = 1.0
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self.register_buffer("space", torch.zeros(shape.words, shape.word_dimensions))
+        self.register_buffer("space", torch.tensor(blueprint.word_space, dtype=torch.float32))
 
     @abstractmethod
     def start(self, frequencies: Tensor, topic_words: Tensor | None) -> None:
-        """Set out from the words' frequencies and, given context, each cluster's word counts."""
+        """Set out from the words' frequencies and, beside a scorer, each topic's word counts."""
 
     def penalty(self) -> Tensor | float:
         """On its own weights, to be added to the loss of a text."""
@@ -191,22 +194,30 @@ class Decoder(nn.Module, ABC):
 
 
 class Network(nn.Module, ABC):
-    """An encoder of texts with a decoder of words."""
+    """An encoder: from a batch to its codes, and to the paper's objective on them."""
 
-    decoder: Decoder
-
-    def start(self, guide: WordGuide) -> None:
-        """Set out from the guide. Only a network that reads word states is given one."""
+    has_word_codes = False  # of its own, for which it needs `Batch.entry_logits`
+    is_shown_whole = False  # or else its document codes are too dense, and are cut for display
 
     @abstractmethod
-    def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
-        """The training losses. `warmth` rises from 0 to 1 and phases the penalties in."""
+    def objective(self, batch: Batch, dictionary: Tensor, warmth: float) -> Tensor:
+        """Summed over the texts. `warmth` rises from 0 to 1 and phases the penalties in."""
 
     @abstractmethod
     def infer(self, batch: Batch, dictionary: Tensor) -> Inference: ...
 
 
-Architecture = Callable[[Shape, Settings], Network]
+class Architecture(NamedTuple):
+    alone: Callable[[Blueprint], Network]
+    beside_scorer: Callable[[Blueprint], Network]
+    decoder: Callable[[Blueprint], Decoder]
+
+    def network(self, blueprint: Blueprint, source: Scorer | WordFeatures) -> Network:
+        return (self.beside_scorer if isinstance(source, Scorer) else self.alone)(blueprint)
+
+
+def feature_count(source: Scorer | WordFeatures) -> int:
+    return len(source.text_mean) if isinstance(source, Scorer) else source.wording_axes.shape[1]
 
 
 def shares(codes: Tensor) -> Tensor:
@@ -227,22 +238,10 @@ def project_to_simplex(rows: Tensor) -> Tensor:
     return torch.relu(rows - threshold) * kept
 
 
-def misfit(target: Tensor | None, codes: Tensor) -> Tensor:
-    """Cross-entropy between the context target, given as logits, and the codes.
-
-    As they are, it teaches the order of the lesser topics; with both sharpened, the main one.
-    """
-    if target is None:
-        return codes.new_zeros(())
-    logs = (codes + TINY).log()
-    main = (MAIN_SHARPNESS * target).softmax(dim=1) * (MAIN_SHARPNESS * logs).log_softmax(dim=1)
-    return -(main + LESSER_WEIGHT * target.softmax(dim=1) * logs).sum()
-
-
 def cluster_directions(
     space: Tensor, frequencies: Tensor, topic_words: Tensor | None, topics: int
 ) -> Tensor:
-    """Where each topic starts among the word vectors: towards its cluster's words, or at random."""
+    """Where each topic starts among the word vectors: towards its texts' words, or at random."""
     if topic_words is None:
         return 0.03 * torch.randn(topics, space.shape[1])
     return 0.3 * (shares(topic_words + frequencies) - frequencies) @ space
@@ -255,95 +254,96 @@ class NeuralModel:
     so a text gets the same code alone as among others.
     """
 
-    def __init__(self, network: Network, projection: Projection, dictionary: Tensor) -> None:
-        self._network = network.double().eval().requires_grad_(False)
-        self._projection = Projection(
-            **{name: a.astype(np.float64) for name, a in _parts(projection).items()}
-        )
-        self._dictionary = dictionary.detach().double()
+    def __init__(
+        self,
+        source: Scorer | WordFeatures,
+        network: Network,
+        topics: Topics,
+        thresholds: Thresholds,
+    ) -> None:
+        self._source, self._network, self._topics = source, network, topics
+        self._thresholds = thresholds
+        self._dictionary = torch.tensor(topics.dictionary.T, dtype=torch.float64).contiguous()
+        self._layers = nn.ModuleDict({"network": network})
+        if isinstance(source, Scorer):
+            self._layers["scorer"] = source
+        self._layers.double().eval().requires_grad_(False)
 
     @property
     def device(self) -> str:
         return self._dictionary.device.type
+
+    def move_to(self, device: str) -> "NeuralModel":
+        self._layers.to(device)
+        self._dictionary = self._dictionary.to(device)
+        return self
 
     def code(self, corpus: Corpus, *, detail: bool = False) -> ModelOutput:
         """A GPU that runs out of memory gets half the block. At last the model leaves it."""
         code = partial(self._code, corpus, detail=detail)
         size = 0 if self.device == "cpu" else if_it_fits(partial(block_cells, self.device)) or 0
         while size >= BLOCK_CELLS:
-            if codes := if_it_fits(partial(code, size)):
-                return codes
+            if output := if_it_fits(partial(code, size)):
+                return output
             size //= 2
         self.move_to("cpu")
         return code(BLOCK_CELLS)
 
-    def move_to(self, device: str) -> "NeuralModel":
-        self._network, self._dictionary = self._network.to(device), self._dictionary.to(device)
-        return self
-
     def _code(self, corpus: Corpus, size: int, *, detail: bool) -> ModelOutput:
-        code_block = partial(self._code_block, detail=detail)
+        code_block = partial(self._code_block, size=size, detail=detail)
         with ordered_sums(self.device):
             return code_in_blocks(corpus, self._dictionary.shape[1], code_block, size)
 
-    def _code_block(self, corpus: Corpus, *, detail: bool) -> ModelOutput:
-        features = torch.from_numpy(self._projection.features(corpus)).to(self._dictionary.device)
-        batch = Batch.of(features, corpus.counts, self._projection.idf)
-        if corpus.words and self._projection.state_dimensions:
-            meaning = self._projection.meaning(corpus)
-            vectors = torch.from_numpy(self._projection.in_context(corpus.words, meaning, float))
-            spoken = Spoken.of(vectors.to(features.device), corpus.words, corpus.counts)
-            batch = replace(batch, spoken=spoken)
-        found = self._network.infer(batch, self._dictionary)
-        raw = _array(found.document_codes)
-        of_texts, of_words = map(_array, found.mentions) if found.mentions else (None, None)
+    def _code_block(self, corpus: Corpus, *, size: int, detail: bool) -> ModelOutput:
+        network, chances, word_chances = self._network, None, None
+        if isinstance(self._source, Scorer):
+            batch, word_chances = scored_batch(
+                corpus, self._source, word_codes=network.has_word_codes, size=size
+            )
+            chances = as_array(batch.logits.sigmoid())
+        else:
+            batch = batch_of_words(corpus, self._source, self._dictionary)
+        found = network.infer(batch, self._dictionary)
+        raw = as_array(found.document_codes)
         return ModelOutput(
-            raw if found.mentions else shown_weights(raw),  # sparse as it is, it needs no cut
+            raw if network.is_shown_whole else shown_weights(raw, self._thresholds),
             raw,
-            Controller(*map(_array, found.controller)) if detail and found.controller else None,
-            _array(found.word_codes) if detail else None,
-            of_texts,
-            None if of_words is None else sparse.csr_array(of_words * (of_words >= FAINTEST)),
+            Controller(*map(as_array, found.controller)) if detail and found.controller else None,
+            as_array(found.word_codes) if detail else None,
+            chances,
+            word_chances,
         )
 
     def topics(self) -> Topics:
-        return if_it_fits(self._topics) or self.move_to("cpu")._topics()
-
-    def _topics(self) -> Topics:
-        decoder = self._network.decoder
-        mixture = map(_array, decoder.mixture() or ())
-        return Topics(_array(self._dictionary.T), _array(decoder.space), *mixture)
+        return self._topics
 
     def arrays(self) -> dict[str, np.ndarray]:
-        weights = self._network.state_dict()
-        arrays = {f"network.{name}": _array(tensor) for name, tensor in weights.items()}
-        for name, part in _parts(self._projection).items():
-            arrays[f"projection.{name}"] = part.astype(np.float32)
-        return arrays | {"dictionary": _array(self._dictionary)}
+        arrays = {name: as_array(tensor) for name, tensor in self._layers.state_dict().items()}
+        if isinstance(self._source, WordFeatures):
+            parts = vars(self._source).items()
+            arrays |= {f"projection.{name}": part.astype(np.float32) for name, part in parts}
+        return arrays
 
 
-def load_network(
-    architecture: Architecture, settings: Settings, arrays: Mapping[str, np.ndarray], device: str
-) -> NeuralModel:
-    names = [field.name for field in fields(Projection)]
-    projection = Projection(
-        **{name: arrays[f"projection.{name}"] for name in names if f"projection.{name}" in arrays}
-    )
-    words, topics = arrays["dictionary"].shape
-    dimensions = arrays["network.decoder.space"].shape[1]
-    shape = Shape(topics, words, projection.width, dimensions, projection.state_dimensions)
+def load_network(architecture: Architecture, saved: Saved, device: str) -> NeuralModel:
+    arrays, source = saved.arrays, load_source(saved)
+    topics, space = len(saved.topics.dictionary), saved.topics.word_space
+    blueprint = Blueprint(topics, feature_count(source), space, saved.settings, saved.thresholds)
     with seeded(0, "cpu"):  # building a network draws random weights
-        network = architecture(shape, settings)
+        network = architecture.network(blueprint, source)
     network.load_state_dict(
         {name: torch.tensor(arrays[f"network.{name}"]) for name in network.state_dict()}
     )
-    model = NeuralModel(network, projection, torch.tensor(arrays["dictionary"]))
+    model = NeuralModel(source, network, saved.topics, saved.thresholds)
     return if_it_fits(partial(model.move_to, device)) or model.move_to("cpu")
 
 
-def _parts(projection: Projection) -> dict[str, np.ndarray]:
-    return {name: part for name, part in vars(projection).items() if part is not None}
+def load_source(saved: Saved) -> Scorer | WordFeatures:
+    if scorer := under("scorer.", saved.arrays):
+        return Scorer.from_arrays(scorer, saved.thresholds)
+    return WordFeatures(saved.arrays["projection.idf"], saved.arrays["projection.wording_axes"])
 
 
-def _array(tensor: Tensor) -> np.ndarray:
-    return tensor.cpu().float().contiguous().numpy()  # in this order it needs no room on a GPU
+def as_array(tensor: Tensor) -> np.ndarray:
+    """In this order it needs no room on a GPU."""
+    return tensor.detach().cpu().float().contiguous().numpy()

@@ -3,6 +3,7 @@
 Each model declares the settings of its own penalties; a penalty it does not declare is absent.
 """
 
+from abc import abstractmethod
 from functools import partial
 
 import torch
@@ -11,29 +12,23 @@ from torch import Tensor, nn
 from pith.engine.models.network import (
     HIDDEN,
     TINY,
+    Architecture,
     Batch,
+    Blueprint,
     Decoder,
     Inference,
     Network,
-    Reader,
-    Shape,
-    Step,
+    TextLayer,
     cluster_directions,
     load_network,
-    misfit,
     project_to_simplex,
     shares,
 )
-from pith.engine.models.result import Settings, WordGuide
+from pith.engine.models.scorer import largest
 from pith.engine.models.trainer import fit_network
-from pith.engine.models.word_reader import Reading, WordReader, best_of_text, spoken
 
-# The loss covers observed words only. A word free to choose its own code would ignore its text,
-# so it may only raise or lower the text's code, by at most this share.
-WORD_SWAY = 0.5
 # An exact zero has no gradient, so training keeps this share of the values before the cut.
 LEAK = 0.1
-WORD_STEP = 0.02  # the proximal step on codes from word states, which are chances
 DICTIONARY_GAIN = 1.1  # the projection cuts away what exceeds a total of one
 
 
@@ -65,15 +60,15 @@ def poisson_loss(counts: Tensor, rates: Tensor) -> Tensor:
 class DictionaryNetwork(Decoder):
     """A perceptron from word vectors to topics, each projected onto the simplex."""
 
-    steps_per_update = 3
     learning_rate_factor = 3.0
 
-    def __init__(self, shape: Shape) -> None:
-        super().__init__(shape)
-        self.hidden = nn.Linear(shape.word_dimensions, HIDDEN)
-        self.output = nn.Parameter(torch.zeros(shape.topics, HIDDEN))
-        self.shortcut = nn.Parameter(torch.zeros(shape.topics, shape.word_dimensions))
-        self.word_bias = nn.Parameter(torch.zeros(shape.words))
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        self.steps_per_update = 3 if blueprint.settings["preset"] == "paper" else 1
+        self.hidden = nn.Linear(self.space.shape[1], HIDDEN)
+        self.output = nn.Parameter(torch.zeros(blueprint.topics, HIDDEN))
+        self.shortcut = nn.Parameter(torch.zeros(blueprint.topics, self.space.shape[1]))
+        self.word_bias = nn.Parameter(torch.zeros(blueprint.words))
 
     def start(self, frequencies: Tensor, topic_words: Tensor | None) -> None:
         self.word_bias.copy_(frequencies.log())
@@ -91,63 +86,54 @@ class DictionaryNetwork(Decoder):
 class OneStepEncoder(nn.Module):
     """NSTCE's predictor of word codes: one layer over the bag of words."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, words: int, topics: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.zeros(shape.words, shape.topics))
-        self.bias = nn.Parameter(torch.full((shape.topics,), 1 / shape.topics))
+        self.weight = nn.Parameter(torch.zeros(words, topics))
+        self.bias = nn.Parameter(torch.full((topics,), 1 / topics))
 
     def forward(self, batch: Batch) -> Tensor:
         return torch.relu(batch.bag_product(self.weight) + self.bias)
 
 
-class Nstc(Network):
-    def __init__(self, shape: Shape, settings: Settings) -> None:
-        super().__init__()
-        self.lasso = float(settings.get("lasso", 0))
-        self.group_lasso = float(settings.get("group_lasso", 0))
-        self.encoder_weight = float(settings.get("encoder_weight", 0))
-        self.proximal_step = min(0.05, 1 / shape.topics)
-        self.as_printed = settings["preset"] == "paper"
-        self.reader = Reader(shape, bag_of_words=self.as_printed)
-        self.text_term = nn.Linear(HIDDEN, shape.topics)
-        self.gain = nn.Parameter(torch.zeros(()))
-        self.word_term = nn.Linear(shape.word_dimensions, shape.topics)
-        nn.init.zeros_(self.word_term.weight)
-        self.predictor = OneStepEncoder(shape) if self.encoder_weight else None
-        self.decoder = DictionaryNetwork(shape)
+class _Nstc(Network):
+    """The proximal steps and the objective, whichever encoder gives the word codes."""
 
-    def word_codes(self, batch: Batch, warmth: float = 1.0) -> tuple[Tensor, Tensor, Tensor]:
-        """The texts' own topic shares, then the word codes before and after the proximal steps."""
-        of_text = self.text_term(self.reader(batch)).softmax(dim=1)
-        dense = batch.per_entry(of_text * self.gain.exp()) * self._sway(batch.words)
+    has_word_codes = True
+
+    def __init__(self, blueprint: Blueprint, proximal_step: float) -> None:
+        super().__init__()
+        self.thresholds, self.proximal_step = blueprint.thresholds, proximal_step
+        self.lasso, self.group_lasso, self.encoder_weight = (
+            float(blueprint.settings.get(name, 0))
+            for name in ("lasso", "group_lasso", "encoder_weight")
+        )
+        size = blueprint.words, blueprint.topics
+        self.predictor = OneStepEncoder(*size) if self.encoder_weight else None
+
+    @abstractmethod
+    def dense_codes(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The texts' topic proportions, and the word codes before the proximal steps."""
+
+    @abstractmethod
+    def totals(self, batch: Batch, of_texts: Tensor, codes: Tensor, dictionary: Tensor) -> Tensor:
+        """The document codes, before they are scaled to sum to one."""
+
+    def sparse_codes(self, batch: Batch, dense: Tensor, warmth: float = 1.0) -> Tensor:
         step = warmth * self.proximal_step
         codes = soft_threshold(dense, step * self.lasso)
         if self.group_lasso:
             codes = group_shrink(codes, batch.rows, step * self._group_penalties(batch))
-        return of_text, dense, codes
-
-    def _sway(self, words: Tensor) -> Tensor:
-        """Each word's factor on its text's topics."""
-        space = self.decoder.space
-        each_once = len(words) > len(space)  # for long texts, the vocabulary is the shorter list
-        vectors = space if each_once else space.index_select(0, words)
-        sway = 1 + WORD_SWAY * torch.tanh(self.word_term(vectors))
-        return sway.index_select(0, words) if each_once else sway
+        return codes
 
     def _group_penalties(self, batch: Batch) -> Tensor:
         """A group's length grows with the root of its size, so its penalty must too."""
         return self.group_lasso * batch.per_text(torch.ones_like(batch.counts)).sqrt()
 
-    def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
-        of_text, dense, codes = self.word_codes(batch, warmth)
+    def objective(self, batch: Batch, dictionary: Tensor, warmth: float) -> Tensor:
+        _, dense = self.dense_codes(batch)
+        codes = self.sparse_codes(batch, dense, warmth)
         fits = codes.lerp(dense, LEAK) * dictionary.index_select(0, batch.words)
-        objective = poisson_loss(batch.counts, fits.sum(dim=1)).sum() + self.penalty(batch, codes)
-        if target is None:  # spares the sum over every word
-            return Step(objective, objective.new_zeros(()))
-        return Step(objective, misfit(target, shares(batch.per_text(dense) + of_text)))
-
-    def penalty(self, batch: Batch, codes: Tensor) -> Tensor:
-        total = self.lasso * codes.sum()
+        total = poisson_loss(batch.counts, fits.sum(dim=1)).sum() + self.lasso * codes.sum()
         if self.group_lasso:
             norms = group_norms(codes, batch.rows, len(batch))
             total = total + self._group_penalties(batch) @ norms.sum(dim=1)
@@ -157,61 +143,71 @@ class Nstc(Network):
         return total
 
     def infer(self, batch: Batch, dictionary: Tensor) -> Inference:
-        of_text, _, codes = self.word_codes(batch)
-        if self.as_printed:
-            fits = codes * dictionary.index_select(0, batch.words)
-            # The paper's sum takes each word's fit to equal its count, which the lasso prevents.
-            totals = batch.per_text(fits * (batch.counts / (fits.sum(dim=1) + TINY))[:, None])
-        else:  # weighting by the dictionary would favour small topics, whose words are likelier
-            totals = batch.per_text(codes)
+        of_texts, dense = self.dense_codes(batch)
+        codes = self.sparse_codes(batch, dense)
+        totals = self.totals(batch, of_texts, codes, dictionary)
         silent = totals.sum(dim=1, keepdim=True) == 0  # no known word, or every code cut
-        theta = shares(torch.where(silent, project_to_simplex(2 * of_text), totals))
+        theta = shares(torch.where(silent, project_to_simplex(2 * of_texts), totals))
         return Inference(theta, codes)
 
 
-class NstcOnWords(Nstc):
-    """A word's code comes from its state in context, and a text counts under the topics that its
-    word codes hold.
+class Nstc(_Nstc):
+    """The loss covers observed words only. A word free to choose its code would ignore its text,
+    so it may only raise or lower the text's.
     """
 
-    def __init__(self, shape: Shape, settings: Settings) -> None:
-        super().__init__(shape, settings)
-        del self.gain, self.word_term
-        self.proximal_step = WORD_STEP
-        self.words = WordReader(shape)
+    space: Tensor
 
-    def start(self, guide: WordGuide) -> None:
-        self.words.start(guide)
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint, min(0.05, 1 / blueprint.topics))
+        self.register_buffer("space", torch.tensor(blueprint.word_space).float(), persistent=False)
+        self.reader = TextLayer(blueprint)
+        self.text_term = nn.Linear(HIDDEN, blueprint.topics)
+        self.gain = nn.Parameter(torch.zeros(()))
+        self.word_term = nn.Linear(self.space.shape[1], blueprint.topics)
+        nn.init.zeros_(self.word_term.weight)
 
-    def _read(self, batch: Batch, warmth: float = 1.0) -> tuple[Reading, Tensor]:
-        """The words' reading, and their codes after the proximal steps."""
-        reading = self.words(batch, self.text_term(self.reader(batch)))
-        step = warmth * self.proximal_step
-        codes = soft_threshold(reading.words.sigmoid(), step * self.lasso)
-        if self.group_lasso:
-            codes = group_shrink(codes, spoken(batch).rows, step * self._group_penalties(batch))
-        return reading, codes
+    def dense_codes(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        of_texts = self.text_term(self.reader(batch)).softmax(dim=1)
+        return of_texts, batch.per_entry(of_texts * self.gain.exp()) * self._sway(batch.words)
 
-    def step(self, batch: Batch, dictionary: Tensor, target: Tensor | None, warmth: float) -> Step:
-        reading, codes = self._read(batch, warmth)
-        leaking = codes.lerp(reading.words.sigmoid(), LEAK)
-        codes = spoken(batch).per_entry(leaking, len(batch.words))
-        fits = (codes * dictionary.index_select(0, batch.words)).sum(dim=1)
-        objective = poisson_loss(batch.counts, fits).sum() + self.penalty(batch, codes)
-        return Step(objective, self.words.misfit(batch, reading, target))
+    def _sway(self, words: Tensor) -> Tensor:
+        """Each word's factor on its text's topics."""
+        each_once = len(words) > len(self.space)  # for long texts, that is the shorter list
+        vectors = self.space if each_once else self.space.index_select(0, words)
+        sway = 1 + self.thresholds.word_sway * torch.tanh(self.word_term(vectors))
+        return sway.index_select(0, words) if each_once else sway
 
-    def infer(self, batch: Batch, dictionary: Tensor) -> Inference:
-        (reading, codes), words = self._read(batch), spoken(batch)
-        mentions, proportions = best_of_text(codes, words.rows, len(batch)), reading.proportions
-        totals = mentions * proportions.softmax(dim=1)
-        silent = totals.sum(dim=1, keepdim=True) == 0  # every code was cut
-        theta = shares(torch.where(silent, project_to_simplex(proportions), totals))
-        return Inference(theta, words.per_entry(codes, len(batch.words)), None, (mentions, codes))
+    def totals(self, batch: Batch, of_texts: Tensor, codes: Tensor, dictionary: Tensor) -> Tensor:
+        fits = codes * dictionary.index_select(0, batch.words)
+        # The paper's sum takes each word's fit to equal its count, which the lasso prevents.
+        return batch.per_text(fits * (batch.counts / (fits.sum(dim=1) + TINY))[:, None])
 
 
-def architecture(shape: Shape, settings: Settings) -> Network:
-    return (NstcOnWords if shape.state_dimensions else Nstc)(shape, settings)
+class ScoredNstc(_Nstc):
+    """A word's code, before the proximal steps, is the scorer's chance that it gives each topic."""
+
+    is_shown_whole = True
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint, blueprint.thresholds.proximal_step)
+
+    def dense_codes(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        dense = batch.entry_logits.sigmoid()
+        if self.predictor is not None:  # the proximal step of NSTCE's pull towards its prediction
+            pull = 2 * self.proximal_step * self.encoder_weight
+            dense = (dense + pull * batch.per_entry(self.predictor(batch))) / (1 + pull)
+        return (self.thresholds.proportion_scale * batch.logits).softmax(dim=1), dense
+
+    def totals(self, batch: Batch, of_texts: Tensor, codes: Tensor, dictionary: Tensor) -> Tensor:
+        """The proportions, of the topics that a word code holds and of the text's first.
+
+        That one may come from a word outside the vocabulary, which has no code.
+        """
+        is_held = largest(codes, batch.rows, len(batch)) > 0
+        return of_texts * (is_held | (of_texts == of_texts.amax(dim=1, keepdim=True)))
 
 
-fit = partial(fit_network, architecture)
-load = partial(load_network, architecture)
+ARCHITECTURE = Architecture(Nstc, ScoredNstc, DictionaryNetwork)
+fit = partial(fit_network, ARCHITECTURE)
+load = partial(load_network, ARCHITECTURE)

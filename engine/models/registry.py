@@ -13,7 +13,11 @@ import numpy as np
 
 from pith.engine.errors import InputError
 from pith.engine.models.codes import measure, split_rows
-from pith.engine.models.result import Corpus, Model, Settings, Task, Trained, WordGuide, device_of
+from pith.engine.models.corpus import Corpus
+from pith.engine.models.features import word_space
+from pith.engine.models.labels import Labels, Prior
+from pith.engine.models.result import Model, Saved, Settings, Task, Trained, device_of
+from pith.engine.models.thresholds import THRESHOLDS, Thresholds
 from pith.engine.progress import SILENT, Progress
 
 Value = int | float | str | bool
@@ -92,8 +96,8 @@ TRAINING_TEXTS = Setting(
 # fmt: off
 NEURAL = (
     Setting("preset", "Recipe", str, "context", choices=("context", "paper"),
-            help="'context' also learns from each text's meaning and its nearest neighbours. "
-                 "'paper' is the published objective, on words and word vectors alone."),
+            help="'context' is taught by clusters of the texts' meanings, or by your categories. "
+                 "'paper' has no teacher: the published objective, on words and word vectors."),
     Setting("word_states", "Read each word in its context", bool, True, paper=False,
             help="A text gets every topic that one of its words speaks for. "
                  "Switched off, a text is read only as a whole."),
@@ -101,7 +105,7 @@ NEURAL = (
             help="'words' suits answers with several themes, and 'texts' those with one each. "
                  "'auto' chooses by how cleanly the texts fall into groups."),
     Setting("epochs", "Epochs", int, 7, 1, 1000, paper=10,
-            help="Passes over the texts. With word states, each is about 30 steps in any file."),
+            help="Passes over the texts. Under 'context', each is 16 steps in any file."),
     Setting("learning_rate", "Learning rate", float, 0.015, 1e-6, 1.0, paper=0.01,
             help="The size of each training step. Lower it if training diverges."),
     Setting("batch_size", "Texts in each step", int, 256, 2, 65_536, paper=128,
@@ -114,10 +118,10 @@ NEURAL = (
             help="Raise it when topics hinge on exact terms, such as product names."),
     Setting("marker_weight", "Weight of words that mark a topic", float, 0.7, 0.0, 3.0,
             help="Neighbours are found a second time, heeding such words; 0 skips that."),
-    Setting("context_weight", "Weight of the neighbours' evidence", float, 2.5, 0.0, 100.0,
-            help="How firmly each text is held to the topic of its neighbourhood."),
+    Setting("context_weight", "Weight of the clusters' labels", float, 2.5, 0.0, 100.0,
+            help="How closely the scorer follows the clusters or categories."),
     Setting("objective_weight", "Weight of the words' evidence", float, 1.0, 0.0, 100.0,
-            help="How much it matters that a text's topics explain its words."),
+            help="How much it matters that the dictionary explains the texts' words."),
     TRAINING_TEXTS,
 )
 
@@ -184,7 +188,7 @@ class Family(Protocol):
     def fit(self, task: Task) -> tuple[Model, list[dict[str, float]]]:
         """The trained model and its figures for each epoch."""
 
-    def load(self, settings: Settings, arrays: Mapping[str, np.ndarray], device: str) -> Model: ...
+    def load(self, saved: Saved, device: str) -> Model: ...
 
 
 @dataclass(frozen=True)
@@ -223,7 +227,7 @@ _SPECS = (
     ModelSpec(
         "nstce",
         "NSTCE",
-        "Like NSTC, with codes that follow the wording more closely.",
+        "Like NSTC, with word codes that follow the wording more closely.",
         NSTCE,
         "nstc",
     ),
@@ -279,19 +283,21 @@ def train(
     topics: int,
     settings: Settings,
     seed: int,
+    thresholds: Thresholds = THRESHOLDS,
     device: str = "cpu",
     progress: Progress = SILENT,
-    guide: np.ndarray | None = None,
-    word_guide: WordGuide | None = None,
+    teachers: Sequence[Labels] = (),
+    prior: Prior | None = None,
+    space: np.ndarray | None = None,
 ) -> Trained:
     """Train on distinct texts. `word_vectors` has a row for each column of the counts.
 
-    A `guide` gives each text's cosine to each wanted topic, in place of the clusters of context.
-    With a `word_guide` too, the model reads the states of the corpus's words.
+    With `teachers`, a scorer is fitted to their labels, and the paper's objective fits the
+    dictionary beside it. `space` is the word space of an earlier model, to stay in.
     """
     settings = resolve_settings(name, settings)
-    if guide is not None:
-        check_guidable(settings)
+    if teachers:
+        check_teachable(settings)
     limit = int(settings["training_texts"])
     _check_size(corpus, topics, limit)
     seed %= 2**32  # the range that NumPy, torch and scikit-learn all accept
@@ -300,17 +306,18 @@ def train(
         progress.note(
             f"Learning from a random {len(learned):,} of {len(corpus):,} texts; all will be coded."
         )
-    guide = None if guide is None else guide[learned]
     task = Task(
         corpus.take(learned),
         word_vectors,
+        word_space(word_vectors) if space is None else space,
         topics,
         settings,
+        thresholds,
         seed,
         device,
         progress,
-        guide,
-        word_guide,
+        teachers,
+        prior,
     )
     model, history = find_model(name).family().fit(task)
     progress.stage("Measuring")
@@ -319,26 +326,22 @@ def train(
     return Trained(model, history, metrics, device)
 
 
-def reads_words(settings: Settings) -> bool:
-    """Whether a model with these resolved settings is trained on word states."""
-    able = settings.get("preset") == "context" and settings.get("gates", True)
-    return bool(able and settings["word_states"])
+def has_scorer(settings: Settings) -> bool:
+    """Whether a model with these resolved settings is taught, or finds its topics by itself."""
+    return settings.get("preset") == "context"
 
 
-def check_guidable(settings: Settings) -> None:
-    """Refuse resolved settings under which a model cannot start from given categories."""
-    if settings.get("preset") != "context":
+def check_teachable(settings: Settings) -> None:
+    if not has_scorer(settings):
         raise InputError(
             "Starting from categories needs a neural model with the context recipe. "
             f"Choose {DEFAULT_MODEL} with its default settings."
         )
 
 
-def load_model(
-    name: str, settings: Settings, arrays: Mapping[str, np.ndarray], device: str = "cpu"
-) -> Model:
-    """The model whose `arrays()` these are, on any device."""
-    return find_model(name).family().load(resolve_settings(name, settings), arrays, device)
+def load_model(name: str, saved: Saved, device: str = "cpu") -> Model:
+    settings = resolve_settings(name, saved.settings)
+    return find_model(name).family().load(replace(saved, settings=settings), device)
 
 
 def _check_size(corpus: Corpus, topics: int, limit: int) -> None:

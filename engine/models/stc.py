@@ -8,7 +8,6 @@ It minimises, over word codes s, document codes theta and the dictionary beta, a
 by solving for each of the three in turn.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,8 +15,10 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.models.codes import blocks, code_in_blocks, proportions, shown_weights, zero_share
-from pith.engine.models.features import entry_rows, first_topics, word_space
-from pith.engine.models.result import Corpus, ModelOutput, Settings, Task, Topics
+from pith.engine.models.corpus import Corpus
+from pith.engine.models.features import entry_rows, first_topics
+from pith.engine.models.result import ModelOutput, Saved, Settings, Task, Topics
+from pith.engine.models.thresholds import Thresholds
 
 TINY = 1e-12
 
@@ -116,6 +117,7 @@ class Stc:
     dictionary: np.ndarray  # words x topics
     sizes: np.ndarray  # of the topics: the best guess for a text with no known word
     word_space: np.ndarray
+    thresholds: Thresholds
 
     def code(self, corpus: Corpus, *, detail: bool = False) -> ModelOutput:
         return code_in_blocks(corpus, len(self.sizes), partial(self._code_block, detail=detail))
@@ -125,7 +127,8 @@ class Stc:
         theta = np.ones((len(corpus), len(self.sizes)))
         theta, word_codes = solve_codes(counts, dictionary, theta, self.penalties, 20, 3)
         theta = theta.astype(np.float32)
-        weights = shown_weights(np.where(theta.any(axis=1, keepdims=True), theta, self.sizes))
+        filled = np.where(theta.any(axis=1, keepdims=True), theta, self.sizes)
+        weights = shown_weights(filled, self.thresholds)
         return ModelOutput(
             weights, theta, word_codes=word_codes.astype(np.float32) if detail else None
         )
@@ -134,7 +137,7 @@ class Stc:
         return Topics(np.ascontiguousarray(self.dictionary.T), self.word_space)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {"dictionary": self.dictionary, "sizes": self.sizes, "word_space": self.word_space}
+        return {"sizes": self.sizes}
 
 
 def fit(task: Task) -> tuple[Stc, list[dict[str, float]]]:
@@ -148,8 +151,10 @@ def fit(task: Task) -> tuple[Stc, list[dict[str, float]]]:
         history.append({"epoch": epoch, **figures})
         task.progress.epoch(history[-1])
         task.progress.advance(epoch / epochs)
-    parts = dictionary, proportions(theta).mean(axis=0), word_space(task.word_vectors)
-    return Stc(penalties, *(part.astype(np.float32) for part in parts)), history
+    dictionary, sizes = (
+        a.astype(np.float32) for a in (dictionary, proportions(theta).mean(axis=0))
+    )
+    return Stc(penalties, dictionary, sizes, task.word_space, task.thresholds), history
 
 
 def _epoch(
@@ -176,5 +181,7 @@ def _epoch(
     }
 
 
-def load(settings: Settings, arrays: Mapping[str, np.ndarray], device: str) -> Stc:
-    return Stc(Penalties.of(settings), arrays["dictionary"], arrays["sizes"], arrays["word_space"])
+def load(saved: Saved, device: str) -> Stc:
+    penalties, topics = Penalties.of(saved.settings), saved.topics
+    dictionary = np.ascontiguousarray(topics.dictionary.T)
+    return Stc(penalties, dictionary, saved.arrays["sizes"], topics.word_space, saved.thresholds)

@@ -1,34 +1,41 @@
-"""The one training loop, for every neural model."""
+"""The one training loop for the papers' objectives."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch.optim.adam import adam
 
 from pith.engine.errors import InputError
 from pith.engine.models.codes import CELLS_PER_TEXT, word_frequencies
-from pith.engine.models.context import membership, neighbourhood_similarity
 from pith.engine.models.devices import block_cells, if_it_fits, seeded
-from pith.engine.models.features import Projection, word_space
-from pith.engine.models.network import Architecture, Batch, Network, NeuralModel, Shape, Spoken
-from pith.engine.models.result import Task, Words
-from pith.engine.vectors import ranges
+from pith.engine.models.features import WordFeatures
+from pith.engine.models.network import (
+    Architecture,
+    Batch,
+    Blueprint,
+    Decoder,
+    Network,
+    NeuralModel,
+    as_array,
+    batch_of_words,
+    feature_count,
+    scored_batch,
+)
+from pith.engine.models.result import Task, Topics
+from pith.engine.models.scorer import Scorer, fit_scorer
+from pith.engine.vectors import membership, ranges
 
-TARGET_SHARPNESS = 8.0
 FEWEST_BATCHES = 16  # in a pass, as long as they stay above SMALL_BATCH
-# A small file is passed over several times in an epoch, so that either preset takes 160 steps.
-FEWEST_STEPS_PER_EPOCH = {"context": 23, "paper": 16}
-# A word guide has placed the topics already, so an epoch may end in the middle of a pass: after the
-# first of these steps in a small file and the second in a large one, or more if topics are many.
-GUIDED_STEPS, STEPS_A_TOPIC = (26, 36), 0.5
-WORDS_PER_TEXT = 4.5  # beside context, so that long texts do not drown it
+# A small file is passed over several times in an epoch. Beside a scorer the topics are in place
+# already, so an epoch has just these steps in a large file too.
+STEPS_PER_EPOCH = 16
+WORDS_PER_TEXT = 4.5  # beside a scorer, so that long texts do not drown the decoder's penalty
 SMALL_BATCH = 64
 
 Fitted = tuple[NeuralModel, list[dict[str, float]]]
@@ -64,167 +71,92 @@ def batch_size(task: Task) -> int:
 
 
 def _fit(architecture: Architecture, task: Task) -> Fitted:
+    task.progress.stage("Training")
+    corpus, topic_words = task.corpus, None
     with seeded(task.seed, task.device):
-        if task.settings["preset"] == "paper":
-            projection, similarity = Projection.from_words(task.corpus, task.word_vectors), None
-        elif task.word_guide:
-            projection, similarity = Projection(**task.word_guide.projection), task.guide
+        source: Scorer | WordFeatures
+        if task.teachers:
+            source = fit_scorer(
+                task.teachers, task.thresholds, prior=task.prior, seed=task.seed, device=task.device
+            )
         else:
-            task.progress.stage("Finding neighbours")
-            projection, similarity = Projection.with_context(task.corpus, task.seed), task.guide
-            if similarity is None:
-                similarity = neighbourhood_similarity(task, projection)
-        task.progress.stage("Training")
-        network = start_network(architecture, task, projection, similarity)
-        history = _train(network, Feed(task, projection, similarity), task)
+            source = WordFeatures.fit(corpus.counts, task.word_vectors)
+        blueprint = Blueprint(
+            task.topics, feature_count(source), task.word_space, task.settings, task.thresholds
+        )
+        network, decoder = architecture.network(blueprint, source), architecture.decoder(blueprint)
+        if isinstance(source, Scorer):
+            size = block_cells(task.device)
+            texts = scored_batch(corpus, source, word_codes=network.has_word_codes, size=size)[0]
+            length = max(corpus.counts.sum() / len(corpus), WORDS_PER_TEXT)
+            texts = replace(texts, counts=texts.counts * (WORDS_PER_TEXT / length))
+            members = membership(as_array(texts.logits).argmax(axis=1), task.topics)
+            topic_words = torch.tensor((members.T @ corpus.counts).toarray(), dtype=torch.float32)
+        else:
+            texts = batch_of_words(corpus, source, torch.zeros((), device=task.device))
         with torch.no_grad():
-            dictionary = network.eval().decoder()
+            decoder.start(torch.from_numpy(word_frequencies(corpus.counts)).float(), topic_words)
+        history = _train(network.to(task.device), decoder.to(task.device), texts, task)
+        dictionary = decoder.eval()()
     if not all(weights.isfinite().all() for weights in (dictionary, *network.parameters())):
         raise _diverged(task)
-    return NeuralModel(network, projection, dictionary), history
+    mixture = map(as_array, decoder.mixture() or ())
+    topics = Topics(as_array(dictionary.T), task.word_space, *mixture)
+    return NeuralModel(source, network, topics, task.thresholds).move_to(task.device), history
 
 
-def start_network(
-    architecture: Architecture, task: Task, projection: Projection, similarity: np.ndarray | None
-) -> Network:
-    counts = task.corpus.counts
-    space = word_space(task.word_vectors)
-    shape = Shape(
-        task.topics, counts.shape[1], projection.width, space.shape[1], projection.state_dimensions
-    )
-    network = architecture(shape, task.settings)
-    topic_words = None
-    if similarity is not None:
-        members = membership(similarity.argmax(axis=1), task.topics)
-        topic_words = torch.tensor((members.T @ counts).toarray(), dtype=torch.float32)
-    with torch.no_grad():
-        if task.word_guide:
-            network.start(task.word_guide)
-        network.decoder.space.copy_(torch.from_numpy(space))
-        network.decoder.start(torch.from_numpy(word_frequencies(counts)).float(), topic_words)
-    return network.to(task.device)
+def shuffled(texts: Batch, counts: sparse.csr_array, batches: int, seed: int) -> Iterator[Batch]:
+    """Passes without end. Each one's order goes to the device whole, so no step waits for the host.
 
-
-class Feed:
-    """Shuffled batches. Each pass goes to the device whole, so that no step waits for the host."""
-
-    def __init__(self, task: Task, projection: Projection, similarity: np.ndarray | None) -> None:
-        self._counts, self._idf = task.corpus.counts, projection.idf
-        features = projection.features(task.corpus)
-        self._features = torch.as_tensor(features, dtype=torch.float32, device=task.device)
-        self._words = task.corpus.words if projection.state_dimensions else None
-        if self._words:
-            vectors = projection.in_context(self._words, projection.meaning(task.corpus), "float16")
-            self._vectors = torch.from_numpy(vectors).to(task.device)
-            self._words = replace(self._words, states=self._words.states[:, :0])
-        self._target = None
-        if similarity is not None:
-            cosines = torch.tensor(similarity, dtype=torch.float32, device=task.device)
-            self._target = TARGET_SHARPNESS * cosines
-            mean_length = self._counts.sum() / len(task.corpus)
-            self._counts = self._counts * (WORDS_PER_TEXT / max(mean_length, WORDS_PER_TEXT))
-        self._random = np.random.default_rng(task.seed)
-        # Batches of equal size: a last batch of one text would take a step as long as any other.
-        batches = math.ceil(len(task.corpus) / batch_size(task))
-        self._edges = np.linspace(0, len(task.corpus), batches + 1).astype(int).tolist()
-        fewest = FEWEST_STEPS_PER_EPOCH[str(task.settings["preset"])]
-        self.steps_per_epoch = batches * math.ceil(fewest / batches)
-        if task.word_guide:
-            small, large = GUIDED_STEPS
-            most = min(max(batches, small), max(large, int(STEPS_A_TOPIC * task.topics)))
-            self.steps_per_epoch = min(self.steps_per_epoch, most)
-        self._rest: Iterator[tuple[Batch, Tensor | None]] = iter(())  # of the pass under way
-
-    def epoch(self) -> Iterator[tuple[Batch, Tensor | None]]:
-        for _ in range(self.steps_per_epoch):
-            if (step := next(self._rest, None)) is None:
-                self._rest = self._pass()
-                step = next(self._rest)
-            yield step
-
-    def _pass(self) -> Iterator[tuple[Batch, Tensor | None]]:
-        order = self._random.permutation(len(self._features))
-        counts, rows = self._counts[order], torch.from_numpy(order).to(self._features.device)
-        words = Batch.of(self._features[:0], counts, self._idf)  # features come a batch at a time
-        spoken = self._spoken(self._words, order, counts) if self._words else iter(())
-        for start, stop in pairwise(self._edges):
-            chosen, entries = rows[start:stop], slice(counts.indptr[start], counts.indptr[stop])
-            target = None if self._target is None else self._target.index_select(0, chosen)
-            batch = words.part(self._features.index_select(0, chosen), start, entries)
-            yield replace(batch, spoken=next(spoken, None)), target
-
-    def _spoken(
-        self, words: Words, order: np.ndarray, counts: sparse.csr_array
-    ) -> Iterator[Spoken]:
-        """The word states of each batch of a pass."""
-        which = ranges(words.starts[order], np.diff(words.starts)[order])
-        placed, words = torch.from_numpy(which).to(self._vectors.device), words.take(order)
-        every = Spoken.of(self._vectors[:0], words, counts)
-        for start, stop in pairwise(self._edges):
-            own = slice(words.starts[start], words.starts[stop])
-            vectors = self._vectors.index_select(0, placed[own]).float()
-            yield every.part(vectors, start, int(counts.indptr[start]), own)
-
-
-class Adam:
-    """torch's fused Adam step.
-
-    `torch.optim.Adam` gives the same codes, but imports the compiler: that adds a second and 50 MB
-    to a fit of 2,000 texts, which takes five seconds.
+    Batches are of equal size: a last one of one text would take a step as long as any other.
     """
-
-    def __init__(self, parameters: Iterable[Tensor]) -> None:
-        self._states = [
-            (p, torch.zeros_like(p), torch.zeros_like(p), p.new_zeros(())) for p in parameters
-        ]
-
-    @torch.no_grad()
-    def step(self, rate: float) -> None:
-        """Move the parameters that have a gradient, and clear it."""
-        due = [(state[0].grad, *state) for state in self._states if state[0].grad is not None]
-        gradients, parameters, means, squares, steps = map(list, zip(*due, strict=True))
-        adam(
-            parameters, gradients, means, squares, [], steps, fused=True, lr=rate,
-            beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
-        )  # fmt: skip
-        for parameter in parameters:
-            parameter.grad = None
+    random, edges = np.random.default_rng(seed), np.linspace(0, len(texts), batches + 1)
+    while True:
+        order = random.permutation(len(texts))
+        lengths = np.diff(counts.indptr)[order]
+        firsts = [0, *np.cumsum(lengths).tolist()]
+        places = order, ranges(counts.indptr[order], lengths), np.arange(len(order)).repeat(lengths)
+        chosen, entries, rows = (torch.tensor(a, device=texts.rows.device) for a in places)
+        for start, stop in pairwise(edges.astype(int).tolist()):
+            held = slice(firsts[start], firsts[stop])
+            yield texts.take(chosen[start:stop], entries[held], rows[held] - start)
 
 
 @dataclass
 class Descent:
-    """Adam on a network, with a learning rate that rises, holds and falls."""
+    """Adam on a network and its decoder, with a learning rate that rises, holds and falls."""
 
     network: Network
+    decoder: Decoder
     task: Task
     steps: int
     taken: int = 0
 
     def __post_init__(self) -> None:
-        decoding = list(self.network.decoder.parameters())
-        encoding = [p for p in self.network.parameters() if all(p is not q for q in decoding)]
-        self._encoder, self._decoder = Adam(encoding), Adam(decoding)
+        groups = [{"params": list(part.parameters())} for part in (self.network, self.decoder)]
+        self.adam = torch.optim.Adam(groups, fused=True)
         self._decode()
 
     def _decode(self) -> None:
-        self._decoded = self.network.decoder()
+        self._decoded = self.decoder()
         self._dictionary = self._decoded.detach().contiguous().requires_grad_()
 
-    def take(self, batch: Batch, target: Tensor | None) -> Tensor:
+    def take(self, batch: Batch) -> Tensor:
         """One step. Returns its loss, still on the device."""
         settings, done = self.task.settings, self.taken / self.steps
-        step = self.network.step(batch, self._dictionary, target, min(1.0, 3 * done))
-        loss = float(settings["objective_weight"]) * step.objective
-        loss = (loss + float(settings["context_weight"]) * step.misfit) / len(batch)
+        objective = self.network.objective(batch, self._dictionary, min(1.0, 3 * done))
+        loss = float(settings["objective_weight"]) * objective / len(batch)
+        self.adam.zero_grad()
         torch.autograd.backward(loss)
-        rate = float(settings["learning_rate"]) * min(1.0, 0.1 + 20 * done, 2.5 * (1 - done))
-        self._encoder.step(rate)
         self.taken += 1
-        if self.taken % self.network.decoder.steps_per_update == 0:
-            # Passing the gradient as an argument instead would import SymPy.
+        if is_due := self.taken % self.decoder.steps_per_update == 0:
             through = (self._decoded * self._dictionary.grad).sum()
-            torch.autograd.backward(through + self.network.decoder.penalty())
-            self._decoder.step(rate * self.network.decoder.learning_rate_factor)
+            torch.autograd.backward(through + self.decoder.penalty())
+        rate = float(settings["learning_rate"]) * min(1.0, 0.1 + 20 * done, 2.5 * (1 - done))
+        encoding, decoding = self.adam.param_groups
+        encoding["lr"], decoding["lr"] = rate, rate * self.decoder.learning_rate_factor
+        self.adam.step()
+        if is_due:
             self._decode()
         return loss.detach()
 
@@ -239,14 +171,15 @@ def _zero_share(codes: Tensor) -> Tensor:
     return (codes == 0).sum() / max(codes.numel(), 1)
 
 
-def _train(network: Network, feed: Feed, task: Task) -> list[dict[str, float]]:
-    epochs = int(task.settings["epochs"])
-    descent = Descent(network, task, epochs * feed.steps_per_epoch)
-    history = []
+def _train(network: Network, decoder: Decoder, texts: Batch, task: Task) -> list[dict[str, float]]:
+    epochs, batches = int(task.settings["epochs"]), math.ceil(len(texts) / batch_size(task))
+    steps = STEPS_PER_EPOCH if task.teachers else batches * math.ceil(STEPS_PER_EPOCH / batches)
+    feed, history = shuffled(texts, task.corpus.counts, batches, task.seed), []
+    descent = Descent(network, decoder, task, epochs * steps)
     for epoch in range(1, epochs + 1):
         losses = []
-        for batch, target in feed.epoch():
-            losses.append(descent.take(batch, target))
+        for batch in islice(feed, steps):
+            losses.append(descent.take(batch))
         figures = torch.stack([torch.stack(losses).mean(), *descent.sparsities(batch)])
         loss, words, documents = figures.tolist()  # the epoch's one wait for the device
         if not math.isfinite(loss):

@@ -18,7 +18,7 @@ _OTHER_JOIN = re.compile(r"[;,]")
 _YES = {"1", "1.0", "1,0", "x", "y", "yes", "true"}
 _NO = {"0", "0.0", "0,0", "n", "no", "false"}
 
-Said = dict[int, tuple[str, ...]]  # by row, counted from 0: the names of its topics
+CodesByRow = dict[int, tuple[str, ...]]  # by row, counted from 0: the names of its topics
 
 
 def to_cell(names: Iterable[str]) -> str:
@@ -29,7 +29,7 @@ def unguarded(cell: str) -> str:
     return _GUARDED.sub("", cell)
 
 
-def from_cells(cells: Iterable[tuple[int, str]], known: Sequence[str] = ()) -> Said:
+def from_cells(cells: Iterable[tuple[int, str]], known: Sequence[str] = ()) -> CodesByRow:
     """Names that differ only in case or spacing are one, spelled as `known` or as first met."""
     names, said = {_key(name): name for name in known}, {}
     for row, cell in cells:
@@ -43,7 +43,7 @@ def from_cells(cells: Iterable[tuple[int, str]], known: Sequence[str] = ()) -> S
     return said
 
 
-def from_flags(columns: Mapping[str, Sequence[str]], known: Sequence[str] = ()) -> Said:
+def from_flags(columns: Mapping[str, Sequence[str]], known: Sequence[str] = ()) -> CodesByRow:
     """A row of zeros is read and has no topic, unless no later row has one: then it is waiting."""
     names, said = {_key(name): name for name in known}, {}
     spelled = {label: names.setdefault(_key(label), label[:LONGEST_NAME]) for label in columns}
@@ -65,11 +65,11 @@ def are_flags(cells: Iterable[str]) -> bool:
     return {cell.strip().casefold() for cell in cells} <= _YES | _NO | {""}
 
 
-def names_in(said: Said) -> list[str]:
+def names_in(said: CodesByRow) -> list[str]:
     return list(dict.fromkeys(name for names in said.values() for name in names))
 
 
-def by_text(said: Said, hashes: Mapping[int, int]) -> tuple[Said, int]:
+def by_text(said: CodesByRow, hashes: Mapping[int, int]) -> tuple[CodesByRow, int]:
     """For each text among the rows in `hashes`, a row with the topics that most of its rows got;
     and how many rows got others.
     """

@@ -360,14 +360,14 @@ def _is_qualtrics(rows: Sequence[Row]) -> bool:
         if repeats and _squeezed(wording) in _QUALTRICS_FIELDS:
             return True
     # With the tool's own columns deleted, all that is left is questions under their codes.
-    predictions = [i for i, (code, _) in enumerate(pairs) if _QUESTION_CODE.fullmatch(code.strip())]
-    if not predictions or any(not second[i].strip() or value_kind(second[i]) for i in predictions):
+    numbered = [i for i, (code, _) in enumerate(pairs) if _QUESTION_CODE.fullmatch(code.strip())]
+    if not numbered or any(not second[i].strip() or value_kind(second[i]) for i in numbered):
         return False
     if any(value_kind(cell) for cell in second):
         return False
-    answers = [cell for i in predictions for cell in column_of(body, i)]
-    asked = sum(is_question(second[i]) and not is_first_person(second[i]) for i in predictions)
-    return asked >= len(predictions) / 2 and sum(map(is_question, answers)) <= 0.2 * len(answers)
+    answers = [cell for i in numbered for cell in column_of(body, i)]
+    asked = sum(is_question(second[i]) and not is_first_person(second[i]) for i in numbered)
+    return asked >= len(numbered) / 2 and sum(map(is_question, answers)) <= 0.2 * len(answers)
 
 
 def is_question(cell: str) -> bool:

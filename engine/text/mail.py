@@ -1,7 +1,7 @@
 """What a mail program and good manners put around a message: quoted replies, greetings, signatures.
 
 The phrases were listed by a language model. Stored runs clean by these rules: a change needs a new
-`edition`.
+switch in `Preprocessing`.
 """
 
 import re

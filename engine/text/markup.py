@@ -1,7 +1,7 @@
 """The readable text of a cell that a system has marked up: in HTML, Markdown or a wiki's manner.
 
 Each kind is undone only where a cell shows a sure sign of it, so "a < b" and a question about a
-`<div>` stay as they are. Stored runs clean by these rules: a change needs a new `edition`.
+`<div>` stay as they are. Stored runs clean by these rules: a change needs a new switch.
 """
 
 import html

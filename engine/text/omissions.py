@@ -24,9 +24,9 @@ class Omissions:
     @classmethod
     def of(cls, cells: Iterable[tuple[str, int]], preprocessing: Preprocessing) -> "Omissions":
         """From each distinct cell, with its number of rows."""
-        found, plain = cls(), replace(preprocessing, edition=1, mail=False, ignore=())
+        found, plain = cls(), replace(preprocessing, markup=False, mail=False, ignore=())
         for cell, rows in cells:
-            if preprocessing.edition > 1 and (text := readable(cell)) != cell:
+            if preprocessing.markup and (text := readable(cell)) != cell:
                 found.markup, cell = found.markup + rows, text
             text = plain.clean(cell)
             if preprocessing.mail and (message := without_mail(text)) != text:

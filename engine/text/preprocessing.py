@@ -22,7 +22,6 @@ from pith.engine.text.words import (
     stop_words,
 )
 
-EDITION = 2
 SAMPLE, FEWEST_MAILS, MAIL_SHARE = 1000, 3, 0.02
 MOST_MISSES = 500  # each costs a search to the end of the text
 
@@ -38,8 +37,8 @@ class Preprocessing:
     non_answers: tuple[str, ...] = field(default_factory=lambda: default_non_answers(["en"]))
     # Whether many texts are emoji alone. To the English encoder these are all one unknown sign.
     emoji: bool = False
-    # Runs of the first edition read markup as text, and know a stop word in one spelling only.
-    edition: int = 1
+    markup: bool = False  # whether HTML and the like are turned into plain text
+    spellings: bool = False  # whether a stop word is known in its other spellings too
     mail: bool = False  # whether quoted replies, greetings and signatures are left out
     missing: tuple[str, ...] = ()  # cells that stand for no answer, in any case
 
@@ -51,8 +50,6 @@ class Preprocessing:
             if code not in LANGUAGES:
                 known = ", ".join(sorted(LANGUAGES))
                 raise InputError(f'Pith does not know the language "{code}". Use one of: {known}.')
-        if not 1 <= self.edition <= EDITION:
-            raise InputError("This run cleans its texts as only a newer Pith does. Upgrade Pith.")
         for pattern in self.ignore:
             span_finder(pattern)  # refuse a bad pattern now, not in the middle of a job
 
@@ -61,22 +58,22 @@ class Preprocessing:
         cls, texts: Sequence[str], language: str | None = None, *, keep_boilerplate: bool = False
     ) -> Self:
         """The defaults for some distinct cells: for their languages, or for `language` alone."""
-        found = cls(edition=EDITION)
+        found = cls(markup=True, spellings=True)
         if not keep_boilerplate:
             sample = list(map(found.clean, sample_texts(texts, SAMPLE)))
             mails = sum(without_mail(text) != text for text in sample)
             found = replace(found, mail=mails >= max(FEWEST_MAILS, MAIL_SHARE * len(sample)))
             found = replace(found, ignore=tuple(find_footers(_Cleaned(texts, found.clean))))
-        own = _Cleaned(texts, found.clean)
-        main, *others = (language,) if language else detect_languages(own)
+        cleaned = _Cleaned(texts, found.clean)
+        main, *others = (language,) if language else detect_languages(cleaned)
         short = (found.clean(text) for text in texts if len(text) <= LONGEST_CODE)
         return replace(
             found,
             language=main,
             other_languages=tuple(others),
-            extra_stop_words=romanised_stop_words(sample_texts(own, SAMPLE)),
+            extra_stop_words=romanised_stop_words(sample_texts(cleaned, SAMPLE)),
             non_answers=default_non_answers([main, *others]),
-            emoji=often_only_emoji(own),
+            emoji=often_only_emoji(cleaned),
             missing=missing_codes(short),
         )
 
@@ -95,7 +92,7 @@ class Preprocessing:
 
     def clean(self, cell: str) -> str:
         """The text that is coded. Empty for a blank cell, or one that is all boilerplate."""
-        text = readable(cell) if self.edition > 1 else cell
+        text = readable(cell) if self.markup else cell
         text = "\n".join(normalize("NFC", text).strip().splitlines())
         text = without_mail(text) if self.mail else text
         for pattern in self.ignore:
@@ -119,7 +116,7 @@ class Preprocessing:
         whole = [lower_case(entry, self.language).strip() for entry in self.extra_stop_words]
         split = map(self.words, self.extra_stop_words)
         listed = frozenset(whole).union(*split, *map(stop_words, self.languages))
-        return listed | other_spellings(listed) if self.edition > 1 else listed
+        return listed | other_spellings(listed) if self.spellings else listed
 
     @cached_property
     def _missing(self) -> frozenset[str]:

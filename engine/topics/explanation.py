@@ -9,7 +9,8 @@ import numpy as np
 from pith.engine.coding import Coding
 from pith.engine.coding.mentions import Mention
 from pith.engine.coding.predictions import Predictions, Status
-from pith.engine.models.result import Corpus, ModelOutput
+from pith.engine.models.corpus import Corpus
+from pith.engine.models.result import ModelOutput
 from pith.engine.sentiment import Tone
 from pith.engine.text.preprocessing import Place, locate_words
 from pith.engine.training.run import Run
@@ -40,7 +41,7 @@ class Explanation:
 def explain(
     run: Run, predictions: Predictions, coding: Coding, row: int, cell: str, detail: Detail
 ) -> Explanation:
-    """`detail` gives the model's word codes for some texts."""
+    """`run` holds the model that codes now, and `detail` gives its view of some texts."""
     text, main = run.info.preprocessing.clean(cell), int(coding.main[row])
     code = coding.weights[[row]].toarray()[0]
     counted = set(coding.members[[row]].indices.tolist())
@@ -49,8 +50,8 @@ def explain(
     parts = coding.mentions.within(predictions, row)
     if not weights:
         words = []
-    elif predictions.learned or run.info.reads_words:
-        (words,) = _words_that_gave(run, predictions, coding, [list(weights)], *detail([text]))
+    elif run.info.gives_chances:
+        (words,) = _words_that_gave(run, coding, [list(weights)], *detail([text]))
     else:
         words = _word_marks(run, coding, text, list(weights), parts, detail)
     status, confidence = Status(coding.status[row]), float(coding.confidence[row])
@@ -67,14 +68,14 @@ def earning_words(
     detail: Detail,
 ) -> list[list[Mention]]:
     """For each of some rows, the words of its cleaned text that earned the topics it has."""
-    if predictions.learned or run.info.reads_words:
+    if run.info.gives_chances:
         columns = [coding.members[[row]].indices.tolist() for row in rows]
         texts = list(map(run.info.preprocessing.clean, cells))
-        return list(_words_that_gave(run, predictions, coding, columns, *detail(texts)))
+        return list(_words_that_gave(run, coding, columns, *detail(texts)))
     found = (
-        explain(run, predictions, coding, *own, detail) for own in zip(rows, cells, strict=True)
+        explain(run, predictions, coding, *pair, detail) for pair in zip(rows, cells, strict=True)
     )
-    return [[word for word in own.words if word.column in own.counted] for own in found]
+    return [[word for word in why.words if word.column in why.counted] for why in found]
 
 
 def _word_marks(
@@ -96,28 +97,19 @@ def _word_marks(
 
 
 def _words_that_gave(
-    run: Run,
-    predictions: Predictions,
-    coding: Coding,
-    columns: list[list[int]],
-    corpus: Corpus,
-    codes: ModelOutput,
+    run: Run, coding: Coding, columns: list[list[int]], corpus: Corpus, codes: ModelOutput
 ) -> Iterator[list[Mention]]:
     """For each text, the chance that a word gives it one of its `columns`."""
     assert corpus.words and codes.word_mentions is not None
     words, chances = corpus.words, codes.word_mentions.toarray()
     vectors = unit(run.word_vectors[words.columns]) * (words.columns != NONE)[:, None]
-    for own, (first, last) in zip(columns, pairwise(words.starts), strict=True):
-        pulls = _by_column(
-            coding, own, chances[first:last], vectors[first:last], predictions.learned
-        )
-        if (
-            predictions.learned
-        ):  # heads read stop words too, which catch the sense of their neighbours
+    for shown, (first, last) in zip(columns, pairwise(words.starts), strict=True):
+        pulls = _by_column(coding, shown, chances[first:last], vectors[first:last])
+        if run.info.reads == "all":  # stop words catch the sense of their neighbours
             pulls *= (words.columns[first:last, None] != NONE) | (pulls == pulls.max(axis=0))
         marks = zip(words.places[first:last].tolist(), pulls.clip(max=1), strict=True)
         yield [
-            Mention(start, end, own[pull.argmax()], float(pull.max()))
+            Mention(start, end, shown[pull.argmax()], float(pull.max()))
             for (start, end), pull in marks
             if pull.max(initial=0) >= GIVEN
         ]
@@ -145,18 +137,14 @@ def _pulls(
 
 
 def _by_column(
-    coding: Coding,
-    columns: list[int],
-    by_source: np.ndarray,
-    vectors: np.ndarray,
-    learned: str = "",
+    coding: Coding, columns: list[int], by_source: np.ndarray, vectors: np.ndarray
 ) -> np.ndarray:
-    """From words x the run's topics, or those `learned`, to words x `columns`."""
+    """From words x the model's topics to words x `columns`."""
     pulls = np.zeros((len(vectors), len(columns)))
     for index, topic in enumerate(coding.topics[column] for column in columns):
         cosines = vectors @ topic.centre
         # The halves of a split share their sources, and nearness breaks the tie.
-        if sources := topic.heads if learned else topic.sources:
+        if sources := topic.outputs:
             pulls[:, index] = by_source[:, list(sources)].sum(axis=1) * (1 + cosines / 1000)
         else:  # the model has never seen it, so only nearness in meaning can speak for it
             pulls[:, index] = (cosines - UNRELATED).clip(0) / (DECISIVE - UNRELATED)

@@ -162,7 +162,7 @@ def place_topics(
 ) -> list[Placed]:
     """Each of a coding's topics. A merged one keeps the centroids of all it was merged from."""
     heirs = Counter(
-        source for topic in (*coding.topics, *coding.hidden) for source in topic.sources
+        source for topic in (*coding.topics, *coding.hidden) for source in topic.outputs
     )
     mixture = topics.component_weights
     mixture = np.ones(layout.centroid_points.shape[:2]) if mixture is None else mixture
@@ -170,7 +170,7 @@ def place_topics(
     for topic, top in zip(coding.topics, words, strict=True):
         shown = [word for word in top if word.weight] or list(top)
         points = np.array([_word_point(layout, topics, mapped, word.position) for word in shown])
-        sources = list(topic.sources)
+        sources = list(topic.outputs)
         if sources and all(heirs[source] == 1 for source in sources):
             centroids = layout.centroid_points[sources].reshape(-1, 2)
             placed.append(

@@ -100,7 +100,9 @@ def _role(header: str) -> str:
 
 
 def _entries(cells: list[tuple[str, str]], role: str, gap: re.Pattern[str]) -> tuple[str, ...]:
-    pieces = (piece.strip() for own, cell in cells if own == role for piece in gap.split(cell))
+    pieces = (
+        piece.strip() for cell_role, cell in cells if cell_role == role for piece in gap.split(cell)
+    )
     return tuple(piece for piece in pieces if piece.strip("*"))
 
 

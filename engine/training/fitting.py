@@ -14,25 +14,24 @@ from pith.engine.coding.coder import Coder
 from pith.engine.coding.stretches import parts_of
 from pith.engine.encoders.sentence import open_encoder
 from pith.engine.hardware import choose_device
-from pith.engine.models.context import membership
 from pith.engine.models.devices import threads_for
 from pith.engine.models.registry import resolve_settings, train
 from pith.engine.models.result import ModelOutput, Trained
+from pith.engine.models.thresholds import EVEN_CHANCE
 from pith.engine.progress import SILENT, Progress
 from pith.engine.text.words import word_families
 from pith.engine.topics.names import name_topics
 from pith.engine.topics.words import top_words
 from pith.engine.training import categories
 from pith.engine.training.metrics import word_metrics
-from pith.engine.training.planning import plan
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import Run, RunInfo
+from pith.engine.training.teaching import count_topics, teachers
 from pith.engine.training.training_set import TrainingSet, bags_of_words, embedded
-from pith.engine.vectors import BLOCK, one_hot, unit
+from pith.engine.vectors import BLOCK, membership, one_hot, unit
 
 _LIBRARIES = ("torch", "numpy", "scipy", "scikit-learn", "tokenizers", "pyarrow")
 
-EVEN_CHANCE = 0.5  # the cut-off of a model that gives chances; the others give cosines
 DOUBTED_SHARE = 0.03  # of texts like the training texts, about this many fall below the cut-off
 LEAST_CUTOFF, MOST_CUTOFF = 0.2, 0.5
 
@@ -51,18 +50,18 @@ def learn(training: TrainingSet, recipe: Recipe, device: str, progress: Progress
     if recipe.reads == "counts":  # it may have been prepared for another recipe
         training = replace(training, corpus=replace(training.corpus, words=None))
     with threads_for(len(training.corpus)):
-        training, topics, guide, word_guide = plan(training, recipe, device, progress)
+        labels = teachers(training, recipe, device, progress) if training.corpus.words else []
         trained = train(
             recipe.model,
             training.corpus,
             training.model_vectors,
-            topics=topics,
-            settings=resolve_settings(recipe.model, recipe.settings),
+            topics=labels[0].topics if labels else count_topics(training, recipe, finer=False),
+            settings=recipe.settings,
+            thresholds=recipe.thresholds,
             seed=recipe.seed,
             device=device,
             progress=progress,
-            guide=guide,
-            word_guide=word_guide,
+            teachers=labels,
         )
         return _run(trained, training, recipe)
 
@@ -71,7 +70,7 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
     corpus, preprocessing, encoder = training.corpus, training.preprocessing, training.encoder
     codes = trained.model.code(corpus)
     main, centres = codes.weights.argmax(axis=1), topic_centres(corpus.embeddings, codes.weights)
-    said = _what_is_said(training, codes)
+    said = _mentioned(training, codes)
     sums = membership(said.topic, len(centres)).T @ said.vectors
     centres[sums.any(axis=1)] = unit(sums[sums.any(axis=1)])
     for unused in np.setdiff1d(np.arange(len(recipe.categories)), said.topic):
@@ -86,7 +85,6 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
         encoder=training.encoder_name,
         fingerprint=encoder.fingerprint if encoder else None,
         encoder_settings=encoder.settings if encoder else "",
-        encoder_edition=2,
         precision=encoder.precision if encoder else "float32",
         word_vectors=recipe.word_vectors and Path(recipe.word_vectors).name,
         preprocessing=preprocessing,
@@ -97,7 +95,7 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
         versions={"pith": __version__, **{name: version(name) for name in _LIBRARIES}},
         thresholds=recipe.thresholds,
         reads=recipe.reads if corpus.words else "counts",
-        categories=tuple(replace(own, examples=()) for own in recipe.categories),  # may be rows
+        categories=tuple(replace(c, examples=()) for c in recipe.categories),  # which may be rows
     )
     return Run(
         info=info,
@@ -110,7 +108,7 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
     )
 
 
-class _Said(NamedTuple):
+class _Mentioned(NamedTuple):
     """The mentions in the training texts."""
 
     texts: list[str]
@@ -118,25 +116,27 @@ class _Said(NamedTuple):
     vectors: np.ndarray
 
 
-def _what_is_said(training: TrainingSet, codes: ModelOutput) -> _Said:
+def _mentioned(training: TrainingSet, codes: ModelOutput) -> _Mentioned:
     """A text with one topic speaks for it whole, and one with several through its stretches."""
     corpus, texts = training.corpus, training.texts
     if not corpus.words or codes.mentions is None or codes.word_mentions is None:
-        return _Said(texts, codes.weights.argmax(axis=1), corpus.embeddings)
+        return _Mentioned(texts, codes.weights.argmax(axis=1), corpus.embeddings)
     counted = sparse.csr_array(codes.mentions * (codes.mentions >= EVEN_CHANCE))
     parts = parts_of(texts, corpus, corpus.words, counted, codes.word_mentions)
     rows, topic = (
         counted.sign() > one_hot(parts.row, parts.codes.indices, counted.shape)
     ).nonzero()
     stretches = zip(parts.row, parts.start, parts.end, strict=True)
-    return _Said(
+    return _Mentioned(
         [*(texts[row] for row in rows), *(texts[row][start:end] for row, start, end in stretches)],
         np.hstack([topic, parts.codes.indices]),
         np.vstack([corpus.embeddings[rows], unit(parts.vectors)]),
     )
 
 
-def _names(training: TrainingSet, said: _Said, centres: np.ndarray, recipe: Recipe) -> list[str]:
+def _names(
+    training: TrainingSet, said: _Mentioned, centres: np.ndarray, recipe: Recipe
+) -> list[str]:
     """The categories' own names, then a phrase for each topic that was found."""
     given = [category.name for category in recipe.categories]
     if len(given) == len(centres):
@@ -156,8 +156,8 @@ def _word_metrics(
 
 def topic_centres(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The mean direction of each topic's texts; of all that touch it, if it is no text's first."""
-    own = np.eye(weights.shape[1], dtype=np.float32)[weights.argmax(axis=1)]
-    return unit(np.where(own.any(axis=0), own, weights).T @ vectors)
+    first = np.eye(weights.shape[1], dtype=np.float32)[weights.argmax(axis=1)]
+    return unit(np.where(first.any(axis=0), first, weights).T @ vectors)
 
 
 def default_cutoff(vectors: np.ndarray, main: np.ndarray) -> float:

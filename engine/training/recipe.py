@@ -1,17 +1,19 @@
 """What is asked of training: every choice that goes into a run."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from pith.engine.errors import InputError
+from pith.engine.legacy.formats import upgraded_recipe
 from pith.engine.models.registry import (
     DEFAULT_MODEL,
     TRAINING_TEXTS,
-    check_guidable,
-    reads_words,
+    check_teachable,
+    has_scorer,
     resolve_settings,
 )
+from pith.engine.models.thresholds import THRESHOLDS, Thresholds
 from pith.engine.text.preprocessing import Preprocessing
 
 LONGEST_NAME = 200
@@ -20,9 +22,9 @@ MAX_TOPICS = 500
 MAX_SEED = 2**32 - 1
 DEVICES = ("auto", "cpu", "cuda")
 
-# What a run reads of a text beside its embedding: counts of its words, or also the states of its
-# content words or of all its words. Runs of release 0.1.0 read the parts between its commas.
-Reads = Literal["counts", "content", "all", "parts"]
+# What a model reads of a text beside its embedding: counts of its words, or also the states of its
+# content words or of all its words. Under "whole", a word's state is its text's embedding.
+Reads = Literal["counts", "content", "all", "whole"]
 
 
 @dataclass(frozen=True)
@@ -44,40 +46,19 @@ def check_keywords(keywords: Iterable[str]) -> None:
             raise InputError(f"The keyword {keyword!r} needs a letter or a sign beside its stars.")
 
 
-@dataclass(frozen=True)
-class Thresholds:
-    """A run keeps its own, so retuning alters no coding. All but `further_weight` serve only the
-    comma rules of old runs: a model that reads words holds its thresholds among its weights.
-    """
-
-    part_fit: float  # a part has less context than its text, so it must fit at least this well
-    part_lead: float  # to earn a further topic, it must fit that this much better than its text's
-    plain_fit: float  # below this fit it must also hold one of that topic's own words
-    further_weight: float  # of a further topic in the document code, beside the main topic's
-    # A run on more texts embeds only the parts whose words lead by `promising_lead`. On banking77
-    # that is a quarter of the parts, and nine in ten of the rows that would earn a further topic.
-    every_part_up_to: int
-    promising_lead: float
-
-    def are_in_range(self) -> bool:
-        cosines = (self.part_fit, self.part_lead, self.plain_fit, self.promising_lead)
-        return all(0 <= value <= 1 for value in cosines) and 0.01 <= self.further_weight <= 1
-
-
-# Those of the runs that stored none, so they must never change. Retune the line after.
-FIRST_THRESHOLDS = Thresholds(0.5, 0.25, 0.8, 0.9, 2000, 0.1)
-THRESHOLDS = replace(FIRST_THRESHOLDS, further_weight=0.4)
-
-
-def stored_thresholds(stored: Mapping[str, Any]) -> Thresholds:
-    return Thresholds(**stored["thresholds"]) if "thresholds" in stored else FIRST_THRESHOLDS
-
-
-def stored_categories(stored: Mapping[str, Any]) -> tuple[Category, ...]:
-    return tuple(
-        Category(**{**own, "keywords": tuple(own["keywords"]), "examples": tuple(own["examples"])})
-        for own in stored.get("categories", ())
+def stored_parts(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """What a recipe and a run both hold, from JSON."""
+    categories = (
+        Category(
+            **{**kept, "keywords": tuple(kept["keywords"]), "examples": tuple(kept["examples"])}
+        )
+        for kept in stored.get("categories", ())
     )
+    return {
+        "preprocessing": stored["preprocessing"] and Preprocessing(**stored["preprocessing"]),
+        "thresholds": Thresholds(**stored["thresholds"]),
+        "categories": tuple(categories),
+    }
 
 
 @dataclass(frozen=True)
@@ -104,8 +85,11 @@ class Recipe:
 
     @property
     def reads(self) -> Reads:
-        if not reads_words(resolve_settings(self.model, self.settings)):
+        settings = resolve_settings(self.model, self.settings)
+        if not has_scorer(settings):
             return "counts"
+        if not settings["word_states"]:
+            return "whole"
         return "all" if self.categories else "content"
 
     @property
@@ -116,7 +100,7 @@ class Recipe:
     def check(self) -> None:
         settings = resolve_settings(self.model, self.settings)
         if self.categories:
-            check_guidable(settings)
+            check_teachable(settings)
             self._check_categories()
         elif self.keep_to_list:
             raise InputError("There is no list to keep to. Give some categories (--categories).")
@@ -133,7 +117,7 @@ class Recipe:
 
     def _check_categories(self) -> None:
         count = len(self.categories)
-        check_keywords(keyword for own in self.categories for keyword in own.keywords)
+        check_keywords(keyword for category in self.categories for keyword in category.keywords)
         if count > MAX_TOPICS:
             raise InputError(f"Give at most {MAX_TOPICS} categories, not {count:,}.")
         if self.topics and (self.topics < count or (self.keep_to_list and self.topics > count)):
@@ -147,6 +131,5 @@ class Recipe:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Recipe":
-        preprocessing = stored["preprocessing"] and Preprocessing(**stored["preprocessing"])
-        parsed = {"preprocessing": preprocessing, "categories": stored_categories(stored)}
-        return cls(**{**stored, **parsed, "thresholds": stored_thresholds(stored)})
+        stored = upgraded_recipe(stored)
+        return cls(**{**stored, **stored_parts(stored)})

@@ -7,17 +7,12 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load, save
 
-from pith.engine.models.result import Topics
+from pith.engine.encoders.passages import DEFAULT_RULES, PassageRules
+from pith.engine.legacy.formats import Legacy, upgraded_arrays, upgraded_info
+from pith.engine.models.result import Saved, Topics, under
+from pith.engine.models.thresholds import THRESHOLDS, Thresholds
 from pith.engine.text.preprocessing import Preprocessing
-from pith.engine.training.recipe import (
-    FIRST_THRESHOLDS,
-    Category,
-    Reads,
-    Recipe,
-    Thresholds,
-    stored_categories,
-    stored_thresholds,
-)
+from pith.engine.training.recipe import Category, Reads, Recipe, stored_parts
 
 
 @dataclass(frozen=True)
@@ -38,23 +33,23 @@ class RunInfo:
     trained_on: int  # texts in the training set
     metrics: Mapping[str, float | None]
     history: list[dict[str, float]]
-    key_words: Mapping[str, int] = field(default_factory=dict)  # for the comma rules: topic ids
+    reads: Reads
     seconds: Mapping[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     versions: Mapping[str, str] = field(default_factory=dict)
-    thresholds: Thresholds = FIRST_THRESHOLDS  # an old pickle, too, finds them here
-    reads: Reads = "parts"
+    thresholds: Thresholds = THRESHOLDS
     categories: tuple[Category, ...] = ()  # the first topics' keywords and descriptions
-    encoder_settings: str = ""  # a digest of its pooling, prompt and length; Pith 0.1 kept none
-    encoder_edition: int = 1  # the first is read by `legacy.encoder`
+    encoder_settings: str = ""  # a digest of its pooling, prompt and length, if one was kept
+    passage_rules: PassageRules = DEFAULT_RULES
+    legacy: Legacy | None = None
 
     def has_encoder(self, fingerprint: str, settings: str) -> bool:
         return self.fingerprint == fingerprint and self.encoder_settings in ("", settings)
 
     @property
-    def reads_words(self) -> bool:
-        """Whether the model decides on mentions from word states, and gives chances."""
-        return self.reads in ("content", "all")
+    def gives_chances(self) -> bool:
+        """Whether a text's words decide on its mentions. If not, a confidence is a cosine."""
+        return self.reads != "counts"
 
     def settled(self, asked: Recipe) -> Recipe:
         """The recipe that was `asked` for, with the choices that Pith made filled in."""
@@ -76,18 +71,9 @@ class RunInfo:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "RunInfo":
-        preprocessing, thresholds = (
-            Preprocessing(**stored["preprocessing"]),
-            stored_thresholds(stored),
-        )
-        return cls(
-            **{
-                **stored,
-                "preprocessing": preprocessing,
-                "thresholds": thresholds,
-                "categories": stored_categories(stored),
-            }
-        )
+        stored = upgraded_info(stored)
+        rules, legacy = PassageRules(**stored["passage_rules"]), Legacy.of(stored["legacy"])
+        return cls(**{**stored, **stored_parts(stored), "passage_rules": rules, "legacy": legacy})
 
 
 @dataclass(frozen=True)
@@ -101,7 +87,10 @@ class Run:
     centres: np.ndarray  # topics x dimensions: the mean direction of each topic's texts
     topics: Topics
     weights: dict[str, np.ndarray]  # the model's own
-    word_owners: np.ndarray | None = None  # for the comma rules: each word's topic (from 0), or -1
+
+    @property
+    def saved(self) -> Saved:
+        return Saved(self.info.settings, self.info.thresholds, self.weights, self.topics)
 
     def arrays_to_bytes(self) -> bytes:
         """Everything but `info` and `names`, as safetensors."""
@@ -109,7 +98,6 @@ class Run:
             "words": np.frombuffer("\n".join(self.words).encode(), np.uint8),
             "word_vectors": self.word_vectors,
             "centres": self.centres,
-            "word_owners": self.word_owners,
             **{f"topics.{part.name}": getattr(self.topics, part.name) for part in fields(Topics)},
             **{f"model.{name}": array for name, array in self.weights.items()},
         }
@@ -117,18 +105,13 @@ class Run:
 
     @classmethod
     def from_stored(cls, info: RunInfo, names: list[str], data: bytes) -> "Run":
-        arrays = load(data)
+        arrays = upgraded_arrays(load(data))
         return cls(
             info=info,
             names=names,
             words=arrays["words"].tobytes().decode().split("\n"),
             word_vectors=arrays["word_vectors"],
             centres=arrays["centres"],
-            topics=Topics(**_under("topics.", arrays)),
-            weights=_under("model.", arrays),
-            word_owners=arrays.get("word_owners"),
+            topics=Topics(**under("topics.", arrays)),
+            weights=under("model.", arrays),
         )
-
-
-def _under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {name[len(prefix) :]: a for name, a in arrays.items() if name.startswith(prefix)}

@@ -1,7 +1,7 @@
 """What a model is trained on: distinct answers, their words, and the vectors of both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 
@@ -12,10 +12,10 @@ from pith.engine.coding.predictions import Status, statuses
 from pith.engine.coding.reading import TextReader
 from pith.engine.encoders.files import default_encoder
 from pith.engine.encoders.sentence import SentenceEncoder
-from pith.engine.encoders.word_vectors import embed_counts, learn_word_vectors, read_word_vectors
+from pith.engine.encoders.word_vectors import learn_word_vectors, read_word_vectors
 from pith.engine.errors import InputError
+from pith.engine.models.corpus import Corpus
 from pith.engine.models.registry import TRAINING_TEXTS
-from pith.engine.models.result import Corpus
 from pith.engine.progress import SILENT, NotesOnly, Progress
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.text.words import choose_vocabulary, count_words
@@ -91,7 +91,6 @@ class BagsOfWords:
 
     preprocessing: Preprocessing
     texts: list[str]
-    lengths: np.ndarray  # of the texts, in words
     counts: sparse.csr_array
     words: list[str]
     given_vectors: np.ndarray | None  # from a file of word vectors
@@ -103,7 +102,6 @@ class BagsOfWords:
 class TrainingSet:
     preprocessing: Preprocessing
     texts: list[str]
-    lengths: np.ndarray  # of the texts, in words
     corpus: Corpus
     words: list[str]
     word_vectors: np.ndarray  # in the space of the texts' embeddings
@@ -111,15 +109,11 @@ class TrainingSet:
     encoder_name: str
     encoder: SentenceEncoder | None  # None under the corpus encoder
 
-    def take(self, rows: np.ndarray) -> "TrainingSet":
-        texts = [self.texts[row] for row in rows]
-        return replace(self, texts=texts, lengths=self.lengths[rows], corpus=self.corpus.take(rows))
+    def reader(self, reads: Reads) -> TextReader:
+        return TextReader(self.preprocessing, self.words, self.encoder, self.word_vectors, reads)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        if self.encoder:
-            return self.encoder.embed(texts)
-        counts = count_words(map(self.preprocessing.words, texts), self.words)
-        return embed_counts(counts, self.word_vectors)
+        return self.reader("counts").without_states(texts).embeddings
 
 
 def bags_of_words(cells: Sequence[str], recipe: Recipe, progress: Progress = SILENT) -> BagsOfWords:
@@ -129,12 +123,12 @@ def bags_of_words(cells: Sequence[str], recipe: Recipe, progress: Progress = SIL
     texts = training_texts(cells, preprocessing, recipe.seed, progress, recipe.training_texts)
     documents = [preprocessing.words(text) for text in texts]
     words = checked_vocabulary(documents, preprocessing, recipe.topics)
-    counts, lengths = count_words(documents, words), np.array(list(map(len, documents)))
+    counts = count_words(documents, words)
     given = None
     if recipe.word_vectors:
         given = _given_word_vectors(Path(recipe.word_vectors), words, recipe.seed, progress)
     name = recipe.encoder or default_encoder(preprocessing.multilingual)
-    return BagsOfWords(preprocessing, texts, lengths, counts, words, given, name, recipe.reads)
+    return BagsOfWords(preprocessing, texts, counts, words, given, name, recipe.reads)
 
 
 def embedded(
@@ -146,22 +140,12 @@ def embedded(
         word_vectors = encoder.embed(bags.words, NotesOnly(progress))
     else:
         word_vectors = learn_word_vectors(bags.counts, seed)
-    if bags.reads != "counts":
-        reader = TextReader(
-            bags.preprocessing, bags.words, encoder, word_vectors, bags.reads == "all"
-        )
-        corpus = reader.read(
-            bags.texts, progress, max(MOST_STATES // len(bags.texts), FEWEST_STATES_A_TEXT)
-        )
-    elif encoder:
-        corpus = Corpus(bags.counts, encoder.embed(bags.texts, progress))
-    else:
-        corpus = Corpus(bags.counts, embed_counts(bags.counts, word_vectors))
+    reader = TextReader(bags.preprocessing, bags.words, encoder, word_vectors, bags.reads)
+    most = max(MOST_STATES // len(bags.texts), FEWEST_STATES_A_TEXT)
     return TrainingSet(
         preprocessing=bags.preprocessing,
         texts=bags.texts,
-        lengths=bags.lengths,
-        corpus=corpus,
+        corpus=reader.read(bags.texts, progress, most),
         words=bags.words,
         word_vectors=word_vectors,
         model_vectors=word_vectors if bags.given_vectors is None else bags.given_vectors,

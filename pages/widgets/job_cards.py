@@ -17,7 +17,6 @@ from pith.workspace.coding import views
 REFRESH_SECONDS = 1
 CURVE_SECONDS = 5  # with less left, the browser would still be loading the chart at the end
 _PAGES_WITH_CARDS = ("Train", "Compare runs")
-duration = forecasts.duration
 _BADGES: dict[str, tuple[str, Literal["gray", "blue", "green", "red"]]] = {
     QUEUED: ("Waiting", "gray"),
     RUNNING: ("Running", "blue"),
@@ -105,7 +104,7 @@ def card(job: queue.Job, *, is_ready: bool = False) -> None:
 
 
 def _progress(job: queue.Job) -> None:
-    left = f" · about {duration(job.seconds_left)} left" if job.seconds_left else ""
+    left = f" · about {forecasts.duration(job.seconds_left)} left" if job.seconds_left else ""
     st.progress(min(job.fraction, 1.0), f"{job.stage or 'Starting'} · {job.fraction:.0%}{left}")
     if job.kind == queue.TRAIN:
         device = forecasts.expected_device(job.request["recipe"]["device"])
@@ -136,7 +135,9 @@ def _actions(job: queue.Job, is_ready: bool) -> None:
         return
     if job.status == DONE:
         _open_button(job, "stretch" if is_ready else "content")
-        st.caption(f"Took {duration(job.seconds_taken or 0)}{_where(job)}", width="content")
+        st.caption(
+            f"Took {forecasts.duration(job.seconds_taken or 0)}{_where(job)}", width="content"
+        )
     else:
         st.button("Retry", f"retry-{job.id}", on_click=queue.retry, args=(job,))
     if job.can_do_without_download:

@@ -18,7 +18,7 @@ from pith.engine.statistics.significance import proportion_interval
 from pith.engine.statistics.tally import Tally
 from pith.engine.tables.table import count
 from pith.engine.topics.stability import counterparts
-from pith.workspace.analysis.comparisons import Match
+from pith.workspace.analysis.contrasts import Match
 from pith.workspace.analysis.explorer import GateSample
 from pith.workspace.coding.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, RunRecord, Score
 

@@ -21,6 +21,7 @@ from pith.engine.encoders.files import locate_encoder
 from pith.engine.encoders.sentence import Elsewhere, Read, ReadElsewhere, SentenceEncoder
 from pith.engine.errors import InputError
 from pith.engine.hardware import choose_device
+from pith.engine.legacy.coders import coder_type
 from pith.engine.progress import Progress, Stages
 from pith.engine.training.run import Run, RunInfo
 from pith.workspace.home import resolve_name
@@ -209,7 +210,7 @@ def _note_precision(encoder: SentenceEncoder | None, wanted: str, progress: Prog
 def _coder(parcel: _Parcel, device: str) -> Coder:
     info, names, arrays = parcel.stored
     run = Run.from_stored(RunInfo.from_json(info), names, arrays)
-    return Coder.open(run, find=resolve_name, device=device)
+    return coder_type(run).open(run, find=resolve_name, device=device)
 
 
 @lru_cache(maxsize=1)

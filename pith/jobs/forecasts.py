@@ -38,7 +38,7 @@ A_TEXT_LEARNED = 3.5e-4
 A_BYTE_CODED = 2e-6
 GPU_GAIN = 50  # a guess, until a run has been timed on the GPU
 BYTES_A_TOKEN = 4.3
-TOKENS_READ_FORMERLY = 256  # of a text, by a run of the first edition
+TOKENS_READ_FORMERLY = 256  # of a text, by a run of an earlier release
 SAMPLE_TEXTS = 300
 TELLING_SECONDS = 1.0  # less work than this says nothing about the speed
 
@@ -90,7 +90,7 @@ def of_training(cells: pa.ChunkedArray, recipe: Recipe) -> Forecast:
     distinct = cells.unique()
     rows = np.unique(np.linspace(0, len(distinct), SAMPLE_TEXTS, endpoint=False).astype(int))
     sample = distinct.take(rows[: len(distinct)]).to_pylist()
-    states = recipe.reads != "counts"
+    states = recipe.reads in ("content", "all")
     embedding, new_share = _embedding(sample, len(distinct), preprocessing, encoder, key, states)
     learned = min(len(distinct), recipe.training_texts)
     first = embedding * learned / max(len(distinct), 1)
@@ -118,9 +118,9 @@ def of_coding(cells: Spool, column: Column, info: RunInfo, wanted_device: str) -
     key = f"{info.encoder} {info.precision} {device}"
     sample = sample_cells(cells, column.position)
     distinct = list(dict.fromkeys(sample))
-    most = TOKENS_READ_FORMERLY if info.encoder_edition == 1 else np.inf
+    most = TOKENS_READ_FORMERLY if info.legacy else np.inf
     embedding, _ = _embedding(
-        distinct, column.distinct, info.preprocessing, info.encoder, key, info.reads_words, most
+        distinct, column.distinct, info.preprocessing, info.encoder, key, info.gives_chances, most
     )
     size = column.filled * _sizes(sample).sum() / max(len(sample), 1)
     other = {"Reading": START, "Coding": size * A_BYTE_CODED, "Saving": 0.1}

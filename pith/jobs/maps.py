@@ -1,7 +1,11 @@
 """A coding's maps: UMAP's, which a job lays out, and a quick layout to show until then."""
 
+from dataclasses import replace
+
+import numpy as np
 import psutil
 
+from pith.engine.codebook.edits import Edit
 from pith.engine.progress import SILENT, Progress
 from pith.engine.topics.maps import (
     Layout,
@@ -12,6 +16,7 @@ from pith.engine.topics.maps import (
     quick_plane,
     umap_plane,
 )
+from pith.engine.topics.words import coding_words
 from pith.jobs import queue
 from pith.storage import codings
 from pith.storage.codings import OnSaved
@@ -45,7 +50,16 @@ def placed_topics(view: View, *, quickly: bool = False) -> list[Placed]:
     """The topics as they now stand: on the quick layout, or else on maps that are ready."""
     layout = quick(view) if quickly else ensure(view)
     assert isinstance(layout, Layout)
-    return place_topics(layout, view.run.topics, view.coding, view.words())
+    if view.predictions.learned:  # its topics are not those that the stored map has
+        words, points, centroids = _learned_topics(view.unedited, view.learning)
+        layout = replace(layout, words=words, word_points=points, centroid_points=centroids)
+    return place_topics(layout, view.model.topics, view.coding, view.words())
+
+
+@cached(4)
+def _learned_topics(view: View, learning: tuple[Edit, ...]) -> tuple[np.ndarray, ...]:
+    words = coding_words(view.run, view.predictions_under(learning), view.under(learning), None)
+    return lay_out_topics(view.model_under(learning).topics, words, quick_plane)
 
 
 def compute(coding_id: int, progress: Progress, on_saved: OnSaved) -> None:

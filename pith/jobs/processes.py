@@ -85,10 +85,12 @@ def without_collecting() -> Iterator[None]:
         gc.enable()
 
 
-def load_models() -> None:
-    if (name := "pith.engine.training.fitting") not in sys.modules:
-        with without_collecting():
-            import_module(name)
+def load_models(*, to_train: bool = False) -> None:
+    """torch's optimisers load its compiler on first use, which takes a second."""
+    for name in ("pith.engine.training.fitting", *["torch._dynamo"] * to_train):
+        if name not in sys.modules:
+            with without_collecting():
+                import_module(name)
 
 
 @contextmanager

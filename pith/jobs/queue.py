@@ -8,7 +8,7 @@ from typing import Any
 
 from pith.engine.encoders.files import CORPUS
 from pith.engine.errors import InputError
-from pith.engine.models.registry import MODELS, check_guidable, resolve_settings
+from pith.engine.models.registry import MODELS, check_teachable, resolve_settings
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import checked_vocabulary, training_texts
@@ -200,7 +200,7 @@ def learning_jobs(run_id: int) -> list[Job]:
 
 def can_start_from_categories(run: runs.RunRecord, model: str) -> bool:
     try:
-        check_guidable(resolve_settings(model, _settings(run, model)))
+        check_teachable(resolve_settings(model, _settings(run, model)))
     except InputError:
         return False
     return True

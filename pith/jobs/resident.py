@@ -18,7 +18,8 @@ import numpy as np
 from pith.engine.coding.coder import Coder
 from pith.engine.coding.predictions import Predictions
 from pith.engine.errors import InputError, plain_words
-from pith.engine.models.result import Corpus, ModelOutput
+from pith.engine.models.corpus import Corpus
+from pith.engine.models.result import ModelOutput
 from pith.jobs import processes
 from pith.jobs.processes import load_models
 from pith.storage import codings
@@ -99,7 +100,7 @@ def call(run_id: int, work: Callable[[Coder], Result], *, stored: bool = True) -
     """Do some work with a run's coder. Only the texts of `stored` files may enter the cache, from
     which deleting a file takes them again; typed ones could not be traced.
     """
-    files = max((own.id for own, _ in codings.published(database(), run_id)), default=0)
+    files = max((coding.id for coding, _ in codings.published(database(), run_id)), default=0)
     result: Result = _resident.ask(work, run_id, files if stored else 0)
     return result
 

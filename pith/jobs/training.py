@@ -17,11 +17,10 @@ from sqlalchemy.orm import Session
 from pith.engine.codebook.edits import Edit, latest_learning
 from pith.engine.codebook.replay import Outline
 from pith.engine.coding.coder import Chunk, Coder, code_chunk
-from pith.engine.coding.predictions import Predictions
+from pith.engine.coding.predictions import Predictions, Rows
 from pith.engine.encoders.sentence import open_encoder
 from pith.engine.hardware import INT8, choose_device
 from pith.engine.progress import Progress, Slice, Stages
-from pith.engine.review.learning import Rows
 from pith.engine.tables import Column
 from pith.engine.tables.table import Spool
 from pith.engine.training.metrics import label_metrics
@@ -81,7 +80,9 @@ class Texts:
     def all_cells(self) -> pa.ChunkedArray:
         """Of its columns, one below the other."""
         columns = map(self.column, (self.text_column, *self.further_columns))
-        return pa.chunked_array([piece for own in columns for piece in own.chunks], pa.string())
+        return pa.chunked_array(
+            [piece for column in columns for piece in column.chunks], pa.string()
+        )
 
     @property
     def chunk_count(self) -> int:
@@ -220,7 +221,7 @@ def _learned_from(earlier: EarlierCodes, coder: Coder, draft: _Draft, stages: St
 
 def _get_ready() -> None:
     """Work for one core, which would otherwise leave the rest idle."""
-    load_models()
+    load_models(to_train=True)
     database()
 
 
@@ -299,11 +300,11 @@ def _staged(
     try:
         with ExitStack() as unpublished:
             drafts = []
-            for own in texts.each:
-                coding = tables.Coding(text_column=own.text_column, **place)
+            for column_texts in texts.each:
+                coding = tables.Coding(text_column=column_texts.text_column, **place)
                 coding_id = unpublished.enter_context(codings.staged(database(), coding))
-                pieces = _reported(coded(own), texts.chunk_count, stages)
-                drafts.append(_Draft(coding_id, own, enumerate(pieces)))
+                pieces = _reported(coded(column_texts), texts.chunk_count, stages)
+                drafts.append(_Draft(coding_id, column_texts, enumerate(pieces)))
             yield dataset_id, drafts
     except BaseException:
         if is_new:

@@ -71,7 +71,7 @@ def awkward(explored, tmp_path_factory):
         patch.setenv("PITH_HOME", str(explored.home))
         run = fit(path).run_id
         for topic, name in enumerate([*AWKWARD, "</script><img src=x>"], 1):
-            codebooks.edit(views.of_run(run).codebook, edits.Rename(topic, name))
+            codebooks.commit(views.of_run(run).codebook, [edits.Rename(topic, name)])
     return run
 
 

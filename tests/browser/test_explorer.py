@@ -86,7 +86,7 @@ def test_one_topic_and_text_that_looks_like_markup(page, explored, view_of, tmp_
         fit(path, "comment", model="lda", topics=1, preprocessing=Preprocessing()).run_id
     )
     for edit in (edits.Rename(1, TYPED), edits.Describe(1, TYPED), edits.Group((1,), TYPED)):
-        codebooks.edit(views.get(view.id).codebook, edit)
+        codebooks.commit(views.get(view.id).codebook, [edit])
     main = page.get_by_test_id("stMain")
 
     visit(page, f"{explored.url}/topics?run={view.run_id}")

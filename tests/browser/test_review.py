@@ -77,7 +77,9 @@ def test_review_learn_check_and_export(explored, view, page):
     keys(page, "Enter", "1", "Enter", "0", "x")  # faster than any rerun
     expect(status).to_contain_text("4 answers reviewed")
     confirmed, removed, none, dismissed = without_tones(view)
-    assert [len(review.topics[0]) for review in (confirmed, none)] == [1, 0]
+    (row, *_) = np.flatnonzero(view.predictions.hashes == confirmed.texts[0])
+    shown = tuple(view.coding.ids[view.coding.members[[row]].indices])
+    assert shown and (confirmed.topics, none.topics) == ((shown,), ((),))
     assert (type(removed), type(dismissed)) == (e.Review, e.Dismiss)
     keys(page, "Shift+Enter", *"ax0", "Enter")  # typed ahead, for answers not yet seen
     assert not set(texts(page)) & set(first)

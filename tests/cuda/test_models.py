@@ -7,24 +7,24 @@ import pytest
 import torch
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
-from pith.engine.models import word_head
-from pith.engine.models.context import nearest
-from pith.engine.models.registry import DEFAULT_MODEL, load_model
-from tests.engine.models.planted import NEURAL, Notes, plant, plant_words
-from tests.engine.models.test_word_head import examples
+from pith.engine.discovery.neighbours import nearest
+from pith.engine.models.registry import DEFAULT_MODEL
+from pith.engine.models.scorer import fit_scorer
+from pith.engine.models.thresholds import THRESHOLDS
+from tests.engine.models.planted import NEURAL, Notes, plant, plant_words, reloaded
+from tests.engine.models.test_scorer import teacher
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
-@pytest.mark.parametrize("preset", ["context", "paper"])
 @pytest.mark.parametrize("name", NEURAL)
-def test_a_model_trained_on_the_gpu_finds_the_topics_and_opens_on_a_cpu(name, preset):
+def test_a_model_trained_on_the_gpu_finds_the_topics_and_opens_on_a_cpu(name):
     planted = plant(texts=600)
-    model = planted.train(name, topics=6, device="cuda", preset=preset).model
+    model = planted.train(name, topics=6, device="cuda").model
     codes = model.code(planted.corpus)
     assert model.device == "cuda"
     assert nmi(planted.labels, codes.weights.argmax(axis=1)) > 0.8
-    on_cpu = load_model(name, {"preset": preset}, model.arrays(), "cpu")
+    on_cpu = reloaded(name, model, preset="paper")
     assert on_cpu.code(planted.corpus).raw == pytest.approx(codes.raw, abs=1e-5)
 
 
@@ -34,13 +34,13 @@ def test_word_states_give_the_same_mentions_on_the_gpu_and_on_a_cpu(name):
     model = planted.train(name, device="cuda").model
     mentions = model.code(planted.corpus).mentions
     assert (mentions[np.arange(600), planted.labels] >= 0.5).mean() > 0.95
-    on_cpu = load_model(name, {}, model.arrays(), "cpu")
+    on_cpu = reloaded(name, model)
     assert on_cpu.code(planted.corpus).mentions == pytest.approx(mentions, abs=1e-5)
 
 
 @pytest.mark.parametrize("name", [DEFAULT_MODEL, "nstcsg"])
 def test_the_same_seed_gives_the_same_codes(name):
-    planted = plant(texts=600)
+    planted = plant_words(texts=600)
     first, second = (planted.train(name, device="cuda", epochs=2).model for _ in range(2))
     assert np.array_equal(first.code(planted.corpus).raw, second.code(planted.corpus).raw)
 
@@ -55,13 +55,15 @@ def test_neighbours_in_half_precision_are_nearly_as_close_as_the_exact_ones():
 @pytest.mark.parametrize("preset", ["context", "paper"])
 @pytest.mark.parametrize("name", [DEFAULT_MODEL, "nstcsg"])
 def test_more_steps_do_not_wait_for_the_gpu_more_often(name, preset):
+    planted = (plant_words if preset == "context" else plant)(texts=2000)
+
     def waits(batch_size):
         chosen = {"preset": preset, "epochs": 1, "batch_size": batch_size}
         torch.cuda.set_sync_debug_mode("warn")
         try:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
-                plant(texts=2000).train(name, device="cuda", **chosen)
+                planted.train(name, device="cuda", **chosen)
         finally:
             torch.cuda.set_sync_debug_mode("default")
         return sum("synchroniz" in str(warning.message) for warning in caught)
@@ -70,7 +72,7 @@ def test_more_steps_do_not_wait_for_the_gpu_more_often(name, preset):
 
 
 def test_a_full_gpu_hands_over_to_the_cpu():
-    planted, notes = plant(texts=600), Notes()
+    planted, notes = plant_words(texts=600), Notes()
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction(1e-7)
     try:
@@ -82,6 +84,8 @@ def test_a_full_gpu_hands_over_to_the_cpu():
     assert nmi(planted.labels, model.code(planted.corpus).weights.argmax(axis=1)) > 0.9
 
 
-def test_the_word_head_learns_the_same_on_the_gpu():
-    on_gpu, on_cpu = (word_head.train(*examples(), device) for device in ("cuda", "cpu"))
-    assert np.vstack(on_gpu) == pytest.approx(np.vstack(on_cpu), abs=0.02)
+def test_the_scorer_learns_the_same_on_the_gpu():
+    labels = teacher()
+    on_gpu, on_cpu = (fit_scorer([labels], THRESHOLDS, device=on) for on in ("cuda", "cpu"))
+    expected = on_cpu(labels.corpus).unlifted.numpy()
+    assert on_gpu(labels.corpus).unlifted.cpu().numpy() == pytest.approx(expected, abs=0.1)

@@ -276,8 +276,8 @@ def test_the_report_and_the_slides_follow_one_choice(cases, pith, tmp_path):
 def test_a_text_quoted_under_another_topic_gives_way_unless_it_is_pinned(cases):
     view = views.get(1).with_lines()
     row = view.coding.rows_of(0)[0]
-    codebooks.edit(
-        view.codebook, edits.Pin(view.coding.topics[0].id, (int(view.predictions.hashes[row]),))
+    codebooks.commit(
+        view.codebook, [edits.Pin(view.coding.topics[0].id, (int(view.predictions.hashes[row]),))]
     )
     view = views.get(1).with_lines()
     pinned, *others = quotes.of(view, 0, 3)
@@ -424,6 +424,6 @@ def test_a_report_shows_no_person_that_the_analyst_did_not_choose(cases, pith):
     assert "[e-mail address]" in page
     assert not any(word in page for word in ("example.org", "Okonkwo", "Sarah"))
     column = int(view.coding.main[1])
-    codebooks.edit(view.codebook, edits.Pin(column + 1, (int(view.predictions.hashes[1]),)))
+    codebooks.commit(view.codebook, [edits.Pin(column + 1, (int(view.predictions.hashes[1]),))])
     first, *others = quotes.of(views.get(view.id).with_lines(), column, 4)
     assert (first.text, len(others)) == (texts[1], 3)

@@ -52,7 +52,7 @@ def test_other_work_overlaps_only_the_embedding_without_torch(
 
     recipe = Recipe(topics=3, encoder=str(encoder), device="cpu", settings={"epochs": 1})
     patience = 60 if overlaps else 0.5
-    monkeypatch.setattr(training, "load_models", lambda: seen.append(embedding.wait(patience)))
+    monkeypatch.setattr(training, "load_models", lambda **_: seen.append(embedding.wait(patience)))
     upload = datasets.read("\n".join(TEXTS).encode(), "texts.txt")
     training.train(training.Texts(upload, 0), recipe, Watching({}))
     assert seen == [overlaps]

@@ -13,7 +13,7 @@ RENAME, MERGE = e.Rename(2, "Renamed elsewhere"), e.Merge(2, (3,), "Merged")
 
 
 def elsewhere(view, edit):
-    codebooks.edit(codebooks.current(view.run_id), edit)
+    codebooks.commit(codebooks.current(view.run_id), [edit])
     return views.get(view.id)
 
 

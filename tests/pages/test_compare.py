@@ -21,3 +21,12 @@ def test_one_action_queues_several_runs(view_of):
     assert {(r["model"], r["topics"], r["encoder"]) for r in recipes} == {
         (model, topics, "corpus") for model in ("lda", "stc") for topics in (5, 10)
     }
+
+
+def test_it_says_what_differs_between_two_runs_and_what_does_not(view_of):
+    first, twin, baseline = (view_of(model).run_id for model in ("crntm-gd", "nstcsg", "lda"))
+    said = Tab("compare", run=first).says()
+    alike = f"Runs {first} and {twin} differ in the model. They give 100% of the answers the same"
+    assert f"{alike} topics, so their tables will be much the same. The model changes only" in said
+    assert f"Runs {first} and {baseline} differ in the model" in said
+    assert alike in Tab("compare", run=first, other=twin, show="Matching topics").says()

@@ -35,7 +35,7 @@ def upgrade():
 
 
 def rename(name, topic=1):
-    codebooks.edit(codebooks.current(1), e.Rename(topic, name))
+    codebooks.commit(codebooks.current(1), [e.Rename(topic, name)])
 
 
 def names(coding_id=1):
@@ -136,8 +136,8 @@ def test_a_restore_shows_at_once_and_no_number_is_used_again(trained, tmp_path, 
     backup = pith("backup", tmp_path).stdout.strip()
     rename("lost")
     later_file, later = new_file(1), views.get(1)
-    codebooks.edit(
-        later.codebook, e.Add("added", (1,) * later.run.centres.shape[1], e.Rule(("a",)))
+    codebooks.commit(
+        later.codebook, [e.Add("added", (1,) * later.run.centres.shape[1], e.Rule(("a",)))]
     )
     assert names()[0] == "lost"
 
@@ -147,12 +147,12 @@ def test_a_restore_shows_at_once_and_no_number_is_used_again(trained, tmp_path, 
     assert queue.get(waiting).status == FAILED
     assert views.get(1).revision > later.revision + 1
     assert new_file(2).id > later_file.id
-    codebooks.edit(
-        codebooks.current(1), e.Add("new", (1,) * later.run.centres.shape[1], e.Rule(("a",)))
+    codebooks.commit(
+        codebooks.current(1), [e.Add("new", (1,) * later.run.centres.shape[1], e.Rule(("a",)))]
     )
     assert views.get(1).coding.topics[-1].id == 7
     with pytest.raises(InputError, match="just been changed"):
-        codebooks.edit(later.codebook, e.Rename(1, "typed in a tab from before"))
+        codebooks.commit(later.codebook, [e.Rename(1, "typed in a tab from before")])
     assert_sound(trained)
 
     (former,) = trained.glob("pith.before-restore-*.db")

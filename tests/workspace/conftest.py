@@ -28,7 +28,7 @@ def edit():
     """Make an edit, and return the view as it then stands."""
 
     def make(view, change):
-        codebooks.edit(view.codebook, change)
+        codebooks.commit(view.codebook, [change])
         return views.get(view.id)
 
     return make

@@ -22,7 +22,7 @@ topic = int(sys.argv[1])
 print(flush=True), input()
 for turn in range({EDITS}):
     view = views.get(1)
-    codebooks.edit(view.codebook, Describe(topic, f"turn {{turn}}"))
+    codebooks.commit(view.codebook, [Describe(topic, f"turn {{turn}}")])
     if turn % 5 == 0:
         assert exports.to_bytes(view, "codes.csv").count(b"\\n") == 121
 """

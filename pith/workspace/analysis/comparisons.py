@@ -1,4 +1,4 @@
-"""A view's topics by date, category or number, and beside another wave's or run's."""
+"""A view's topics by date, category or number, and beside another wave's."""
 
 from dataclasses import dataclass
 
@@ -14,8 +14,6 @@ from pith.engine.statistics.tally import Breakdown, Tally
 from pith.engine.tables import Column, parse_dates
 from pith.engine.tables.columns import has_order
 from pith.engine.tables.guessing import rank_date_columns
-from pith.engine.topics.stability import overlap, word_overlap
-from pith.workspace.coding import runs, views
 from pith.workspace.coding.views import View
 from pith.workspace.data import setups
 from pith.workspace.home import cached
@@ -193,30 +191,6 @@ def of_waves(earlier: View, later: View) -> Comparison:
     before, after = waves = earlier.counted.tally, later.counted.tally
     real = is_real(before.p_values(after))
     change = np.where(real, np.sign(after.shares - before.shares), 0).astype(int)
-    by_wave = ((own.counts, [own.bases], own.shares, *own.intervals) for own in waves)
+    by_wave = ((tally.counts, [tally.bases], tally.shares, *tally.intervals) for tally in waves)
     counts, bases, shares, low, high = map(np.array, zip(*by_wave, strict=True))
     return Comparison(counts, bases, shares, low, high, change)
-
-
-@dataclass(frozen=True, eq=False)
-class Match:
-    overlaps: np.ndarray  # one view's topics x the other's, from 0 to 1
-    by_texts: bool  # otherwise by top words
-
-
-def peers(run: runs.RunRecord) -> list[runs.RunRecord]:
-    """The runs on the same column of the same file, this one among them, newest first."""
-    trained_on = {v.run_id: (v.dataset_id, v.text_column) for v in views.listed() if v.is_training}
-    own = trained_on.get(run.id)
-    return [r for r in runs.listed() if r.id == run.id or (own and trained_on.get(r.id) == own)]
-
-
-def same_texts(one: View, other: View) -> bool:
-    return (one.dataset_id, one.text_column) == (other.dataset_id, other.text_column)
-
-
-@cached(8)
-def of_runs(one: View, other: View) -> Match:
-    if same_texts(one, other):
-        return Match(overlap(one.coding.members, other.coding.members), by_texts=True)
-    return Match(word_overlap(one.words(), other.words()), by_texts=False)

@@ -23,14 +23,15 @@ from pith.engine.topics import search
 from pith.engine.topics.explanation import Detail, Explanation, earning_words, explain
 from pith.engine.topics.phrases import Passages, Phrase, rank_phrases
 from pith.engine.topics.words import DISTINCTIVENESS
+from pith.engine.training.run import RunInfo
 from pith.engine.vectors import evenly
 from pith.jobs import resident
-from pith.workspace.coding import runs, views
+from pith.workspace.coding import views
 from pith.workspace.coding.views import View
 from pith.workspace.home import cached
 
 TERMS = 12
-OWN_TEXTS, OTHER_TEXTS = 600, 3000  # in which a topic's phrases are counted
+TOPIC_TEXTS, OTHER_TEXTS = 600, 3000  # in which a topic's phrases are counted
 MOST_VALUES = 500
 
 GATE_SAMPLE = 240
@@ -52,11 +53,11 @@ def top_words(view: View, column: int, distinctiveness: float | None) -> list[Te
 
 @cached(64)
 def dictionary(view: View, column: int) -> list[Term]:
-    """The model's own likeliest words; none for a topic that the analyst added."""
-    sources = list(view.coding.topics[column].sources)
+    """The model's own likeliest words; none for a topic that it has not learned yet."""
+    sources = list(view.coding.topics[column].outputs)
     if not sources:
         return []
-    chances = view.run.topics.dictionary[sources].mean(axis=0)
+    chances = view.model.topics.dictionary[sources].mean(axis=0)
     best = np.argsort(-chances, kind="stable")[:TERMS].tolist()
     return _with_rows(view, column, {word: float(chances[word]) for word in best if chances[word]})
 
@@ -68,7 +69,7 @@ def top_phrases(view: View, column: int, distinctiveness: float | None) -> list[
         return []
     others = np.setdiff1d(np.flatnonzero(view.coding.answered), rows, assume_unique=True)
     sample = view.readable(evenly(others, OTHER_TEXTS))
-    scale = len(others) / max(len(sample), 1) * min(1, OWN_TEXTS / len(rows))
+    scale = len(others) / max(len(sample), 1) * min(1, TOPIC_TEXTS / len(rows))
     power = DISTINCTIVENESS if distinctiveness is None else distinctiveness
     cells = _searched(view).take(rows)
     (passages, found), preprocessing = _phrases(view, column), view.run.info.preprocessing
@@ -83,7 +84,7 @@ def top_phrases(view: View, column: int, distinctiveness: float | None) -> list[
 @cached(32)
 def explain_row(view: View, row: int) -> Explanation:
     (cell,) = view.texts(np.array([row]))
-    return explain(view.run, view.predictions, view.coding, row, cell, _detail(view))
+    return explain(view.model, view.predictions, view.coding, row, cell, _detail(view))
 
 
 @cached(32)
@@ -95,21 +96,21 @@ def explain_text(view: View, text: str) -> Explanation:
         coding = replace(
             coding, tones=sentiment.tones_of(view.taught_judge(), predictions, coding, cues)
         )
-    return explain(view.run, predictions, coding, 0, text, _detail(view))
+    return explain(view.model, predictions, coding, 0, text, _detail(view))
 
 
 def marked_words(view: View, rows: np.ndarray) -> list[list[Mention]]:
     """For each row, the words of its cleaned text that earned its topics."""
     return earning_words(
-        view.run, view.predictions, view.coding, rows, view.texts(rows), _detail(view)
+        view.model, view.predictions, view.coding, rows, view.texts(rows), _detail(view)
     )
 
 
 def _detail(view: View) -> Detail:
     if not (found := latest_learning(view.codebook.edits)):
         return partial(resident.detail, view.run_id)
-    work = partial(learning.detail, learned=found[0])
-    return lambda texts: resident.call(view.run_id, partial(work, texts=texts), stored=False)
+    work = partial(learning.detail, learning=found[0], before=found[1])
+    return lambda texts: resident.call(view.run_id, partial(work, cells=texts), stored=False)
 
 
 @cached(16)
@@ -153,7 +154,7 @@ def scale(view: View, position: int) -> np.ndarray:
 @cached(16)
 def _phrases(view: View, column: int) -> tuple[Passages, Counter[Phrase]]:
     spans, columns = _evidence(view)
-    texts = view.span_texts(evenly(spans[columns == column], OWN_TEXTS))
+    texts = view.span_texts(evenly(spans[columns == column], TOPIC_TEXTS))
     passages = Passages(texts, view.run.info.preprocessing)
     return passages, passages.phrases()
 
@@ -180,8 +181,8 @@ class GateSample:
     controller: Controller
 
 
-def has_gates(run: runs.RunRecord) -> bool:
-    return MODELS[run.info.model].has_controller and bool(run.info.settings.get("gates", True))
+def has_gates(info: RunInfo) -> bool:
+    return MODELS[info.model].has_controller and bool(info.settings.get("gates", True))
 
 
 @cached(8)
@@ -194,15 +195,15 @@ def gate_sample(view: View) -> GateSample:
 
 
 def gates_of(view: View, texts: list[str]) -> Controller:
-    controller = resident.detail(view.run_id, texts)[1].controller
+    controller = _detail(view)(texts)[1].controller
     if controller is None:
         raise InputError("This run has no gates. Train a CRNTM model with its controller on.")
     return controller
 
 
 def gate_openers(view: View, cell: str) -> tuple[str, list[Mention]]:
-    """A cleaned text, and each of its words that would open a gate, by the run's own topics."""
-    corpus, codes = resident.detail(view.run_id, [cell])
+    """A cleaned text, and each of its words that would open a gate, by the model's topics."""
+    corpus, codes = _detail(view)([cell])
     assert corpus.words and codes.word_mentions is not None
     found, places = codes.word_mentions.tocoo(), corpus.words.places.tolist()
     words = [
@@ -213,12 +214,12 @@ def gate_openers(view: View, cell: str) -> tuple[str, list[Mention]]:
     return view.run.info.preprocessing.clean(cell), words
 
 
-def own_topics(view: View) -> tuple[list[str], list[str]]:
-    """Names and colours for the run's own topics, which edits may have merged, split or hidden."""
+def model_topics(view: View) -> tuple[list[str], list[str]]:
+    """Names and colours for the model's topics, which edits may have merged, split or hidden."""
     names, colours = [], []
-    for source, first_name in enumerate(view.run.names):
-        heirs = [topic for topic in view.coding.topics if source in topic.sources]
-        if len(heirs) == 1 and len(heirs[0].sources) == 1:
+    for source, first_name in enumerate(view.model.names):
+        heirs = [topic for topic in view.coding.topics if source in topic.outputs]
+        if len(heirs) == 1 and len(heirs[0].outputs) == 1:
             names.append(heirs[0].name)
         elif heirs:
             names.append(f"{first_name} (now in {', '.join(topic.name for topic in heirs)})")

@@ -71,11 +71,6 @@ def _shown_topics(db: Database, run_id: int, revision: int) -> int:
     return len(Outline(runs.load(run_id), at_least(db, run_id, revision).edits).shown)
 
 
-def edit(seen: Codebook, change: e.Edit) -> str:
-    """`commit`, for a change of one edit."""
-    return commit(seen, [change])
-
-
 def commit(
     seen: Codebook,
     edits: Sequence[e.Edit],

@@ -6,9 +6,8 @@ from typing import Any
 
 from pith.engine.codebook import edits as e
 from pith.engine.coding.coder import Coder
-from pith.engine.coding.predictions import Predictions
+from pith.engine.coding.predictions import Predictions, Rows
 from pith.engine.review import learning
-from pith.engine.review.learning import Rows
 from pith.storage import codings
 from pith.storage.database import Database
 
@@ -24,12 +23,12 @@ def recoded(
     db: Database, coding_id: int, position: int, rows: Rows, edits: Sequence[e.Edit], worker: Worker
 ) -> Predictions:
     """One chunk, with the codes of the latest learning among `edits` if there is one."""
-    if not (found := e.latest_learning(edits)):
+    if not (latest := e.latest_learning(edits)):
         return rows[0]
-    learned, before = found
+    learned, before = latest
     if (data := codings.learned_chunk(db, coding_id, learned.key, position)) is None:
-        own = worker(partial(learning.recode, learned=learned, before=before, rows=rows))
-        data = own.to_parquet()
+        found = worker(partial(learning.recode, learning=learned, before=before, rows=rows))
+        data = found.to_parquet()
         codings.put_chunk(db, coding_id, codings.LEARNED + learned.key, position, data)
     return rows[0].recoded(Predictions.from_parquet(data), learned.key)
 
@@ -37,5 +36,5 @@ def recoded(
 def prune(db: Database, run_id: int, edits: Sequence[e.Edit]) -> None:
     """Keep what the latest learnings gave, and those that a check has measured."""
     keys = [edit.key for edit in edits if isinstance(edit, e.Learn)][-KEPT_FOR_UNDO:]
-    checked = (e.latest_learning(edits[: own.since]) for own in edits if isinstance(own, e.Draw))
+    checked = (e.latest_learning(edits[: draw.since]) for draw in edits if isinstance(draw, e.Draw))
     codings.keep_learned(db, run_id, [*keys, *(found[0].key for found in checked if found)])

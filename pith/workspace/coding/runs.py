@@ -6,6 +6,7 @@ from datetime import datetime
 
 from pith.engine.coding.coder import Coder
 from pith.engine.errors import InputError
+from pith.engine.legacy.coders import coder_type
 from pith.engine.progress import SILENT, Progress
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import Run, RunInfo
@@ -121,8 +122,9 @@ def open_coder(
     run_id: int, *, device: str = "cpu", cached: bool = False, progress: Progress = SILENT
 ) -> Coder:
     cache = embeddings_folder() if cached else None
-    return Coder.open(
-        load(run_id),
+    run = load(run_id)
+    return coder_type(run).open(
+        run,
         find=resolve_name,
         device=device,
         cache=cache,

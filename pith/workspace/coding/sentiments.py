@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from pith.engine import sentiment
-from pith.engine.coding.coder import encoder_of
 from pith.engine.coding.predictions import Status
 from pith.engine.encoders.files import CORPUS
 from pith.engine.errors import InputError
@@ -16,10 +15,9 @@ from pith.engine.vectors import evenly
 from pith.storage import codings
 from pith.storage import runs as stored_runs
 from pith.storage.codings import OnSaved
-from pith.workspace.coding import codebooks
+from pith.workspace.coding import codebooks, runs
 from pith.workspace.coding.views import View
 from pith.workspace.data import datasets, setups
-from pith.workspace.home import embeddings_folder, graphs_folder, resolve_name
 
 SAMPLE = 10_000  # spans, from which a judge learns a file's language
 
@@ -96,7 +94,7 @@ def guide(view: View, score: int | None) -> None:
 
 def _first_judge(view: View, progress: Progress, device: str) -> Judge:
     run = view.run
-    encoder = encoder_of(run, resolve_name, device, embeddings_folder(), progress, graphs_folder())
+    encoder = runs.open_coder(view.run_id, device=device, cached=True, progress=progress).encoder
     return sentiment.first_judge(encoder.embed if encoder else None, run.centres.shape[1])
 
 

@@ -14,9 +14,9 @@ from pith.engine.codebook.edits import Edit, Toned, condensed, latest_learning
 from pith.engine.codebook.replay import apply_codebook
 from pith.engine.codebook.tones import asks, taught
 from pith.engine.coding import Coding, Counted, Totals, join_codings, joined_topic_counts
-from pith.engine.coding.predictions import Predictions, Status
+from pith.engine.coding.predictions import Predictions, Rows, Status
 from pith.engine.errors import InputError
-from pith.engine.review.learning import Rows, recode
+from pith.engine.review.learning import recode
 from pith.engine.sentiment import Judge
 from pith.engine.statistics.basis import Basis
 from pith.engine.text.markup import readable
@@ -55,7 +55,7 @@ class View:
     judge: bytes | None = field(default=None, kw_only=True, repr=False)  # once its cues are in
 
     def streaming(self) -> "View":
-        return StreamingView(**{own.name: getattr(self, own.name) for own in fields(self)})
+        return StreamingView(**{f.name: getattr(self, f.name) for f in fields(self)})
 
     @property
     def streams(self) -> bool:
@@ -89,7 +89,9 @@ class View:
 
     def with_lines(self, *, pooled: bool = True) -> "View":
         """A view whose comparisons have nets too. If `pooled`, it counts all of `columns`."""
-        return replace(self, lined=tuple(own.id for own in (self.columns if pooled else [self])))
+        return replace(
+            self, lined=tuple(column.id for column in (self.columns if pooled else [self]))
+        )
 
     @cached_property
     def columns(self) -> list["View"]:
@@ -102,21 +104,23 @@ class View:
                 codings.setdefault(view.text_column, []).append(view)
         # `pith apply` can code the same columns again.
         turn = sum(view.id < self.id for view in codings.get(self.text_column, ()))
-        own = (each[min(turn, len(each) - 1)] for each in codings.values())
-        return [replace(self.beside(view), setup=self.setup) for view in own] or [self]
+        same_turn = (each[min(turn, len(each) - 1)] for each in codings.values())
+        return [replace(self.beside(view), setup=self.setup) for view in same_turn] or [self]
 
     @property
     def counted_columns(self) -> list["View"]:
         """Each with its own lines alone."""
         return (
-            [replace(own, lined=(own.id,)) for own in self.columns]
+            [replace(column, lined=(column.id,)) for column in self.columns]
             if len(self.lined) > 1
             else [self]
         )
 
     @property
     def question(self) -> str:
-        labels = (self.dataset.headings[own.text_column].label for own in self.counted_columns)
+        labels = (
+            self.dataset.headings[column.text_column].label for column in self.counted_columns
+        )
         return " + ".join(labels)
 
     @property
@@ -152,16 +156,25 @@ class View:
         return runs.load(self.run_id)
 
     @property
+    def model(self) -> Run:
+        """The run, with the model that codes now: its own, or the latest that was learned."""
+        return self.model_under(self.learning)
+
+    def model_under(self, learning: tuple[Edit, ...]) -> Run:
+        return _model(self.db, self.run_id, learning)
+
+    @property
     def cells(self) -> pa.Table:
         return datasets.cells(self.dataset_id)
 
     @property
     def predictions(self) -> Predictions:
         """By the run's model, or by what the codebook has learned since."""
-        return self._predictions_for(self._learning)
+        return self._predictions_for(self.learning)
 
     @cached_property
-    def _learning(self) -> tuple[Edit, ...]:
+    def learning(self) -> tuple[Edit, ...]:
+        """The latest learning, after the edits of its draft. Empty if there is none."""
         return _up_to_learning(self.codebook.edits)
 
     def predictions_under(self, edits: Sequence[Edit]) -> Predictions:
@@ -193,8 +206,8 @@ class View:
     def taught_judge(self, edits: int | None = None) -> Judge:
         """By the codebook's first so many edits, or by all."""
         assert self.judge
-        lessons = (own for own in self.codebook.edits[:edits] if isinstance(own, Toned))
-        return _taught(self.db, self.judge, tuple(lessons))
+        corrections = (edit for edit in self.codebook.edits[:edits] if isinstance(edit, Toned))
+        return _taught(self.db, self.judge, tuple(corrections))
 
     def lean(self, rows: np.ndarray) -> np.ndarray:
         """Of whole texts: above zero for praise."""
@@ -211,7 +224,7 @@ class View:
     @property
     def stability(self) -> np.ndarray:
         """For each topic, how well it recurs across resamples, from 0 to 1; NaN if too small."""
-        return stability(_regroupings(self.unedited, self._learning), self.coding)
+        return stability(_regroupings(self.unedited, self.learning), self.coding)
 
     def after(self, *edits: Edit) -> Coding:
         """The coding as it would be after further edits."""
@@ -247,9 +260,7 @@ class View:
         """As pages and quotes show them: without what the run has left out, if any text remains."""
         cleaning, texts = self.run.info.preprocessing, self.texts(rows)
         return (
-            [cleaning.clean(text) or readable(text) for text in texts]
-            if cleaning.edition > 1
-            else texts
+            [cleaning.clean(text) or readable(text) for text in texts] if cleaning.markup else texts
         )
 
     def words(self, distinctiveness: float | None = None) -> list[list[Word]]:
@@ -268,8 +279,8 @@ class View:
             predictions = recoding.recoded(
                 self.db, self.id, position, (predictions, texts), edits, self.worker
             )
-            own = basis.take(slice(start, start := start + len(predictions)))
-            coding = replace(apply_codebook(self.run, predictions, edits, texts), basis=own)
+            chunk_basis = basis.take(slice(start, start := start + len(predictions)))
+            coding = replace(apply_codebook(self.run, predictions, edits, texts), basis=chunk_basis)
             if self.has_sentiment:
                 found = sentiment.cues_from_bytes(next(cues))
                 tones = sentiment.tones_of(self.taught_judge(), predictions, coding, found)
@@ -341,7 +352,7 @@ def column_names(run: runs.RunRecord) -> list[tuple[str, str]]:
     """The name and any SPSS variable by which each column of a run is found in another file."""
     if not (first := next(iter(listed(run.id)), None)):
         return [(run.question, "")]
-    columns = [first.dataset.headings[own.text_column] for own in first.columns]
+    columns = [first.dataset.headings[column.text_column] for column in first.columns]
     if len(columns) == 1:
         return [(run.question, columns[0].variable)]
     return [(column.name, column.variable) for column in columns]
@@ -349,13 +360,13 @@ def column_names(run: runs.RunRecord) -> list[tuple[str, str]]:
 
 def questions(view: View) -> list[View]:
     """One for each question of a view's file: this view for its own, and else the latest."""
-    latest = {own.text_column: own for own in listed() if own.dataset_id == view.dataset_id}
-    latest |= {own.text_column: own for own in view.columns}
+    latest = {other.text_column: other for other in listed() if other.dataset_id == view.dataset_id}
+    latest |= {column.text_column: column for column in view.columns}
     found = {
-        (own.run_id, own.setup.pooled or -own.id): own.columns[0]
-        for _, own in sorted(latest.items())
+        (column.run_id, column.setup.pooled or -column.id): column.columns[0]
+        for _, column in sorted(latest.items())
     }
-    return [own.with_setup(view.setup) for own in found.values()]
+    return [question.with_setup(view.setup) for question in found.values()]
 
 
 def code_texts(view: View, texts: Sequence[str]) -> tuple[Predictions, Coding]:
@@ -363,7 +374,7 @@ def code_texts(view: View, texts: Sequence[str]) -> tuple[Predictions, Coding]:
     predictions = resident.code(view.run_id, texts)
     cells = pa.chunked_array([texts], pa.string())
     if found := latest_learning(view.codebook.edits):
-        work = partial(recode, learned=found[0], before=found[1], rows=(predictions, cells))
+        work = partial(recode, learning=found[0], before=found[1], rows=(predictions, cells))
         predictions = predictions.recoded(
             resident.call(view.run_id, work, stored=False), found[0].key
         )
@@ -405,6 +416,12 @@ def _up_to_learning(edits: Sequence[Edit]) -> tuple[Edit, ...]:
     return (*found[1], found[0]) if found else ()
 
 
+@cached(4)
+def _model(db: Database, run_id: int, learning: tuple[Edit, ...]) -> Run:
+    found = latest_learning(learning)
+    return found[0].applied(runs.load(run_id), found[1]) if found else runs.load(run_id)
+
+
 @cached(3)
 def _recoded(view: View, learning: tuple[Edit, ...]) -> Predictions:
     chunks = enumerate(view.unlearned_chunks())
@@ -444,9 +461,12 @@ def _taught(db: Database, judge: bytes, edits: tuple[Toned, ...]) -> Judge:
 
 @cached(8)
 def _lines(view: View) -> Lines:
-    others = (replace(view.beside(get(own)), setup=view.setup) for own in {*view.lined} - {view.id})
+    others = (
+        replace(view.beside(get(coding_id)), setup=view.setup)
+        for coding_id in {*view.lined} - {view.id}
+    )
     views = [view, *others]
-    codings, kinds = [own.coding for own in views], [own.no_reason for own in views]
+    codings, kinds = [column.coding for column in views], [column.no_reason for column in views]
     return lines_of(codings, kinds, by_tone=view.setup.by_sentiment)
 
 

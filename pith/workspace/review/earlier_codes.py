@@ -9,7 +9,7 @@ from pith.engine.codebook import edits as e
 from pith.engine.coding.predictions import statuses
 from pith.engine.errors import InputError
 from pith.engine.review import code_cells
-from pith.engine.review.code_cells import Said
+from pith.engine.review.code_cells import CodesByRow
 from pith.engine.tables import Column
 from pith.engine.tables.table import excerpt, listing
 from pith.engine.text.preprocessing import Preprocessing
@@ -23,7 +23,7 @@ EXAMPLES = 20  # of each code, which show the first draft where it lies
 
 @dataclass(frozen=True)
 class EarlierCodes:
-    said: Said
+    said: CodesByRow
     texts: dict[int, str]  # of the rows in `said`
 
     @classmethod
@@ -37,10 +37,10 @@ class EarlierCodes:
         """From one column with cells of codes, or from 0/1 columns that are named for theirs."""
         if any(column.position == text_column for column in columns):
             raise InputError("The texts cannot be their own codes. Choose another column.")
-        own = {column.label: cells(column.position).to_pylist() for column in columns}
-        first, names = own[columns[0].label], [category.name for category in known]
-        if len(own) > 1 or code_cells.are_flags(first):
-            said = code_cells.from_flags(own, names)
+        by_label = {column.label: cells(column.position).to_pylist() for column in columns}
+        first, names = by_label[columns[0].label], [category.name for category in known]
+        if len(by_label) > 1 or code_cells.are_flags(first):
+            said = code_cells.from_flags(by_label, names)
         else:
             said = code_cells.from_cells(enumerate(first), names)
         found = len(code_cells.names_in(said))
@@ -59,7 +59,7 @@ class EarlierCodes:
     def added_to(self, recipe: Recipe) -> Recipe:
         """Further topics are found only if the recipe asks for them."""
         known = [category.name for category in recipe.categories]
-        listed = (*recipe.categories, *(Category(own) for own in self.names if own not in known))
+        listed = (*recipe.categories, *(Category(name) for name in self.names if name not in known))
         alone = recipe.keep_to_list or not (known or recipe.topics)
         return replace(recipe, categories=listed, keep_to_list=alone)
 
@@ -72,10 +72,10 @@ class EarlierCodes:
 
         def is_coded(phrase: str) -> bool:
             alone = replace(usual, non_answers=(phrase,))
-            own = [
+            has_codes = [
                 bool(self.said[row]) for row, text in declined.items() if alone.is_non_answer(text)
             ]
-            return 2 * sum(own) > len(own)
+            return 2 * sum(has_codes) > len(has_codes)
 
         if coded := list(filter(is_coded, usual.non_answers if declined else ())):
             phrases = listing(list(map(excerpt, coded)))
@@ -89,8 +89,11 @@ class EarlierCodes:
             for name in self.said[row] if self.texts[row].strip() else ():
                 examples.setdefault(name, {})[self.texts[row]] = None
         listed = (
-            replace(own, examples=(*own.examples, *list(examples.get(own.name, ()))[:EXAMPLES]))
-            for own in recipe.categories
+            replace(
+                category,
+                examples=(*category.examples, *list(examples.get(category.name, ()))[:EXAMPLES]),
+            )
+            for category in recipe.categories
         )
         return replace(recipe, categories=tuple(listed))
 

@@ -13,7 +13,7 @@ from pith.engine.codebook.replay import Outline
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.review import code_cells
-from pith.engine.review.code_cells import Said
+from pith.engine.review.code_cells import CodesByRow
 from pith.engine.sentiment import Tone
 from pith.engine.tables import ReadOptions, Sheet, read_table, write_csv, write_workbook
 from pith.engine.tables.table import count, listing
@@ -100,7 +100,7 @@ def _names(view: View) -> list[str]:
 
 def _read(
     view: View, source: Path | bytes, name: str, note: Callable[[str], None]
-) -> tuple[Said, list[tuple[int, str]], dict[int, int]]:
+) -> tuple[CodesByRow, list[tuple[int, str]], dict[int, int]]:
     """The codes; each coded row's cell of sentiments; and the topics that came after the file."""
     table = read_table(source, name, ReadOptions(header_rows=1))
     headings = (heading.strip().casefold() for heading in table.names)
@@ -146,7 +146,7 @@ def _later_topics(view: View, columns: Mapping[str, pa.ChunkedArray]) -> dict[in
     return {k: t.id for k, t in topics if not t.sources and not _pieces(t.name) & named}
 
 
-def _tones(said: Said, cells: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Tone]:
+def _tones(said: CodesByRow, cells: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Tone]:
     """A cell has a tone for each of its row's codes, or one for all."""
     known, found = {tone.label: tone for tone in Tone}, dict[tuple[int, str], Tone]()
     for row, cell in cells:
@@ -162,7 +162,9 @@ def _tones(said: Said, cells: Iterable[tuple[int, str]]) -> dict[tuple[int, str]
     return found
 
 
-def agreed(said: Said, hashes: np.ndarray, status: np.ndarray, note: Callable[[str], None]) -> Said:
+def agreed(
+    said: CodesByRow, hashes: np.ndarray, status: np.ndarray, note: Callable[[str], None]
+) -> CodesByRow:
     """One verdict for each text. `hashes` and `status` are those of the rows in `said`."""
     filled = {
         row: text

@@ -15,10 +15,10 @@ from pith.engine.codebook import edits as e
 from pith.engine.codebook import tones
 from pith.engine.codebook.replay import Outline, apply_codebook
 from pith.engine.codebook.suggestions import as_vector
+from pith.engine.coding.predictions import Rows
 from pith.engine.errors import InputError
 from pith.engine.progress import SILENT, Progress
-from pith.engine.review import choosing, learning
-from pith.engine.review.learning import Rows
+from pith.engine.review import choosing, labels, learning
 from pith.engine.training.run import Run
 from pith.engine.vectors import unit
 from pith.storage import claims
@@ -31,7 +31,7 @@ from pith.workspace.home import database
 from pith.workspace.review import checks
 
 # Beyond either of these, learning is left to a job.
-MOST_ROWS_AT_ONCE, MOST_LESSONS_AT_ONCE = datasets.CHUNK_ROWS, 1500
+MOST_ROWS_AT_ONCE, MOST_REVIEWS_AT_ONCE = datasets.CHUNK_ROWS, 1500
 NAMED_MOVES = 3
 
 Verdicts = Mapping[int, Collection[int | str]]  # by row: its topics' ids, or new topics' names
@@ -81,7 +81,7 @@ def reviewed_texts(view: View) -> int:
 def not_yet_learned(edits: Sequence[e.Edit]) -> int:
     """How many texts have been given a manual code that no learning has seen."""
     seen = next((edit.seen for edit in reversed(edits) if isinstance(edit, e.Learn)), 0)
-    return len(learning.taught_texts(edits[seen:]))
+    return len(labels.taught_texts(edits[seen:]))
 
 
 def review(view: View, verdicts: Verdicts) -> list[e.Edit]:
@@ -90,9 +90,11 @@ def review(view: View, verdicts: Verdicts) -> list[e.Edit]:
     edits, chosen = with_new_topics(view, verdicts)
     if hidden := [topic.id for topic in view.coding.hidden]:
         whole = view.after(*(e.Hide(topic_id, hidden=False) for topic_id in hidden))
-        for own, row in zip(chosen, rows, strict=True):
-            own.update(np.intersect1d(whole.ids[whole.members[[row]].indices], hidden).tolist())
-    topics = tuple(tuple(sorted(own)) for own in chosen)
+        for topic_ids, row in zip(chosen, rows, strict=True):
+            topic_ids.update(
+                np.intersect1d(whole.ids[whole.members[[row]].indices], hidden).tolist()
+            )
+    topics = tuple(tuple(sorted(topic_ids)) for topic_ids in chosen)
     return [*edits, e.Review(tuple(view.predictions.hashes[rows].tolist()), topics)]
 
 
@@ -110,7 +112,7 @@ def tones_shown(
     return dict(zip(pairs, found.data.tolist(), strict=True))
 
 
-def toned(view: View, said: tones.Said) -> list[e.Edit]:
+def toned(view: View, said: tones.TonesByMention) -> list[e.Edit]:
     return [tones.toned(view.predictions, view.bare.coding, view.cues, said)] if said else []
 
 
@@ -126,20 +128,20 @@ def with_new_topics(view: View, verdicts: Verdicts) -> tuple[list[e.Edit], list[
         if isinstance(name, str) and ids.get(name.casefold()) in outline.hidden:
             edits.append(e.Hide(ids[name.casefold()], hidden=False))
         elif isinstance(name, str) and name.casefold() not in ids:
-            rows = [row for row, own in verdicts.items() if name in own]
+            rows = [row for row, topics in verdicts.items() if name in topics]
             centre = as_vector(unit(view.predictions.whole.vectors[rows]).sum(axis=0))
             ids[name.casefold()], next_id = next_id, next_id + 1
             edits.append(e.Create(name, centre, ids[name.casefold()]))
     return edits, [
-        {ids[topic.casefold()] if isinstance(topic, str) else topic for topic in own}
-        for own in verdicts.values()
+        {ids[topic.casefold()] if isinstance(topic, str) else topic for topic in topics}
+        for topics in verdicts.values()
     ]
 
 
 def takes_a_job(view: View) -> bool:
-    rows = sum(own.dataset.rows for own in views.listed(view.run_id))
-    lessons = len(learning.taught_texts(view.codebook.edits))
-    return rows > MOST_ROWS_AT_ONCE or lessons > MOST_LESSONS_AT_ONCE
+    rows = sum(file.dataset.rows for file in views.listed(view.run_id))
+    reviewed = len(labels.taught_texts(view.codebook.edits))
+    return rows > MOST_ROWS_AT_ONCE or reviewed > MOST_REVIEWS_AT_ONCE
 
 
 def warm_up(view: View) -> None:
@@ -162,21 +164,21 @@ def learn(
 ) -> str:
     """Learn from every manual code and recode the run's files, as one change. Says what changed."""
     edits, worker = view.codebook.edits, worker or view.worker
-    files = [view, *(own for own in views.listed(view.run_id) if own.id != view.id)]
-    chunks = chain.from_iterable(own.unlearned_chunks() for own in files)
+    files = [view, *(other for other in views.listed(view.run_id) if other.id != view.id)]
+    chunks = chain.from_iterable(file.unlearned_chunks() for file in files)
     first = next(chunks)
     current = recoding.recoded(view.db, view.id, 0, first, edits, worker), first[1]
     learned = taught(view.run, edits, chain([first], chunks), worker, current)
     progress.stage("Coding")
-    done, total = 0, sum(own.dataset.rows for own in files)
+    done, total = 0, sum(file.dataset.rows for file in files)
 
     def advance(rows: int) -> None:
         nonlocal done
         progress.advance((done := done + rows) / total)
 
     told = [
-        recode(view.run, own.id, own.unlearned_chunks(), edits, learned, worker, advance)
-        for own in files
+        recode(view.run, file.id, file.unlearned_chunks(), edits, learned, worker, advance)
+        for file in files
     ]
 
     def has_same_draft(now: codebooks.Codebook) -> None:
@@ -208,8 +210,8 @@ def taught(
     worker: Worker,
     current: Rows | None = None,
 ) -> e.Learn:
-    lessons = learning.gather(run, edits, chunks, current)
-    learned: e.Learn = worker(partial(learning.learn, lessons=lessons))
+    verdicts = labels.gather(run, edits, chunks, current)
+    learned: e.Learn = worker(partial(learning.learn, verdicts=verdicts))
     return replace(learned, seen=len(edits))
 
 
@@ -226,11 +228,12 @@ def recode(
     changed, moves, both = 0, np.zeros((2, 1), np.int64), (edits, [*edits, learned])
     for position, rows in enumerate(chunks):
         codes = (
-            recoding.recoded(database(), coding_id, position, rows, own, worker) for own in both
+            recoding.recoded(database(), coding_id, position, rows, history, worker)
+            for history in both
         )
         before, after = (
-            apply_codebook(run, predictions, e.condensed(own), rows[1])
-            for predictions, own in zip(codes, both, strict=True)
+            apply_codebook(run, predictions, e.condensed(history), rows[1])
+            for predictions, history in zip(codes, both, strict=True)
         )
         gains = after.members - before.members
         changed += int(np.count_nonzero(abs(gains).sum(axis=1)))

@@ -11,11 +11,11 @@ from tests.generated import fit, write_survey
 def test_rows_count_under_the_topics_of_their_mentions(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets, "CHUNK_ROWS", 70)
     trained = fit(write_survey(tmp_path / "survey.csv"))
-    codebooks.edit(trained.codebook, edits.Assign(1, (int(trained.predictions.hashes[80]),)))
+    codebooks.commit(trained.codebook, [edits.Assign(1, (int(trained.predictions.hashes[80]),))])
     view = views.get(trained.id)
     held, streamed = (
-        set(zip(own.mentions.span.tolist(), own.mentions.topic.tolist(), strict=True))
-        for own in (view.coding, view.streaming().coding)
+        set(zip(coding.mentions.span.tolist(), coding.mentions.topic.tolist(), strict=True))
+        for coding in (view.coding, view.streaming().coding)
     )
     assert held == streamed
     row_of = np.hstack([view.predictions.whole.row, view.predictions.parts.row])

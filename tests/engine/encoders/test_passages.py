@@ -19,7 +19,7 @@ MOST_CHARACTERS = PassageRules().most_characters
 
 
 def read(encoder, texts, most=None):
-    reader = TextReader(Preprocessing(), generated.WORDS, encoder, np.zeros(0), stop_words=True)
+    reader = TextReader(Preprocessing(), generated.WORDS, encoder, np.zeros(0), reads="all")
     return reader.read(texts, most=most)
 
 

@@ -3,18 +3,18 @@
 import numpy as np
 import pytest
 import torch
-from scipy import integrate, special, stats
+from scipy import integrate, stats
 
 from pith.engine.models.crntm import (
     GaussianDecoder,
     beta_kl,
-    digamma_and_trigamma,
     draw_gates,
     gaussian_kl,
     log_densities,
 )
 from pith.engine.models.devices import seeded
-from pith.engine.models.network import Shape
+from pith.engine.models.network import Blueprint
+from pith.engine.models.thresholds import THRESHOLDS
 
 
 def number(value):
@@ -41,29 +41,6 @@ def test_the_beta_kl_is_the_integral(shape, prior):
     assert beta_kl(*map(number, shape), prior) == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("kind", [torch.float32, torch.float64])
-def test_digamma_and_trigamma_are_scipys(kind):
-    x = torch.logspace(-3, 3, 500, dtype=kind)
-    digamma, trigamma = digamma_and_trigamma(x)
-    exact = x.double().numpy()
-    assert digamma.numpy() == pytest.approx(special.digamma(exact), rel=1e-6, abs=1e-6)
-    assert trigamma.numpy() == pytest.approx(special.polygamma(1, exact), rel=1e-5)
-
-
-def test_the_written_out_gradients_are_the_finite_differences():
-    def draw(alpha, beta):
-        with seeded(0, "cpu"):
-            return draw_gates(alpha, beta)
-
-    logs = np.random.default_rng(0).uniform(-4, 4, (2, 1000))
-    alpha, beta = (number(np.exp(row)).requires_grad_() for row in logs)
-    for function in (draw, lambda *shapes: beta_kl(*shapes, (0.1, 2.0))):
-        found = torch.autograd.grad(function(alpha, beta).sum(), (alpha, beta))
-        for gradient, (da, db) in zip(found, [(1e-7, 0), (0, 1e-7)], strict=True):
-            rise = function(alpha + da, beta + db) - function(alpha - da, beta - db)
-            assert gradient.numpy() == pytest.approx(rise.detach() / 2e-7, rel=1e-4, abs=1e-5)
-
-
 @pytest.mark.parametrize(("a", "b"), [(0.5, 0.5), (0.3, 2), (5, 1.5)])
 def test_gates_are_drawn_from_the_beta_distribution_with_its_gradient(a, b):
     alpha = number(a).requires_grad_()
@@ -86,7 +63,9 @@ def test_log_densities_are_scipys():
 
 @pytest.mark.parametrize("components", [1, 3])
 def test_a_topic_is_a_mixture_of_gaussians_normalised_over_the_words(components):
-    decoder = GaussianDecoder(Shape(2, 9, 0, 4), components).double().requires_grad_(False)
+    settings = {"components": components, "preset": "paper"}
+    blueprint = Blueprint(2, 0, np.zeros((9, 4)), settings, THRESHOLDS)
+    decoder = GaussianDecoder(blueprint).double().requires_grad_(False)
     with seeded(0, "cpu"):
         for tensor in (decoder.space, *decoder.parameters()):
             tensor.normal_(std=0.5)

@@ -9,14 +9,17 @@ import torch
 
 from pith.engine import hardware
 from pith.engine.coding.coder import Coder
+from pith.engine.discovery import clusters
+from pith.engine.discovery.neighbours import nearest, smooth
 from pith.engine.errors import InputError
 from pith.engine.hardware import choose_device
-from pith.engine.models import crntm, guidance, network, nstc, trainer
+from pith.engine.models import crntm, network, nstc, scorer, trainer
 from pith.engine.models.codes import BLOCK_CELLS, code_in_blocks
-from pith.engine.models.context import nearest, refine, smooth
-from pith.engine.models.features import Projection
+from pith.engine.models.features import WordFeatures, word_space
 from pith.engine.models.registry import resolve_settings
 from pith.engine.models.result import Task, device_of
+from pith.engine.models.scorer import first_scorer
+from pith.engine.models.thresholds import THRESHOLDS
 from pith.engine.progress import SILENT
 from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
@@ -28,8 +31,9 @@ META = "meta"
 
 
 def task_for(name, planted, device, progress=SILENT, **given):
-    settings = resolve_settings(name, given)
-    return Task(planted.corpus, planted.word_vectors, planted.topics, settings, 0, device, progress)
+    vectors, settings = planted.word_vectors, resolve_settings(name, given)
+    chosen = planted.topics, settings, THRESHOLDS, 0, device, progress
+    return Task(planted.corpus, vectors, word_space(vectors), *chosen)
 
 
 class OneDevice(torch.utils._python_dispatch.TorchDispatchMode):
@@ -41,34 +45,54 @@ class OneDevice(torch.utils._python_dispatch.TorchDispatchMode):
         return operation(*args, **(kwargs or {}))
 
 
-@pytest.mark.parametrize("preset", ["context", "paper", "word states"])
+@pytest.fixture
+def moved(monkeypatch):
+    """The tensors of Adam's steps. torch's fused step exists only for real devices."""
+    tensors = []
+
+    def step(adam):
+        for weights in chain.from_iterable(group["params"] for group in adam.param_groups):
+            tensors.extend([weights, weights.grad] * weights.requires_grad)
+
+    monkeypatch.setattr(torch.optim.Adam, "step", step)
+    return tensors
+
+
+@pytest.mark.parametrize("preset", ["context", "paper"])
 @pytest.mark.parametrize("name", NEURAL)
-def test_training_steps_stay_on_the_device_and_never_read_from_it(name, preset, monkeypatch):
-    planted = plant_words(20) if preset == "word states" else plant(20)
-    task = task_for(name, planted, META, preset="paper" if preset == "paper" else "context")
-    projection = Projection.with_context(planted.corpus, 0)
-    if guide := planted.guides()[1]:
-        task, projection = replace(task, word_guide=guide), Projection(**guide.projection)
-    similarity = None if preset == "paper" else np.eye(planted.topics)[planted.labels]
-    architecture = (crntm if name.startswith("crntm") else nstc).architecture
-    started = trainer.start_network(architecture, task, projection, similarity)
-    started.decoder.steps_per_update = 1
-    moved = []  # torch's fused step exists only for real devices
-    monkeypatch.setattr(trainer, "adam", lambda *lists, **_: moved.extend(chain(*lists)))
-    batch, target = next(trainer.Feed(task, projection, similarity).epoch())
+def test_training_steps_stay_on_the_device_and_never_read_from_it(name, preset, moved):
+    planted = plant_words(20)
+    task, corpus = task_for(name, planted, META, preset=preset), planted.corpus
+    if preset == "paper":
+        source = WordFeatures.fit(corpus.counts, task.word_vectors)
+        texts = network.batch_of_words(corpus, source, torch.zeros(()))
+    else:
+        source = first_scorer(planted.teachers(8), THRESHOLDS, None).requires_grad_(False)
+        texts = network.scored_batch(corpus, source, word_codes=True)[0]
+    texts = network.Batch(*(tensor.to(META) for tensor in vars(texts).values()))
+    features = network.feature_count(source)
+    blueprint = network.Blueprint(8, features, task.word_space, task.settings, THRESHOLDS)
+    architecture = (crntm if name.startswith("crntm") else nstc).ARCHITECTURE
+    layers = architecture.network(blueprint, source), architecture.decoder(blueprint)
+    layers[1].steps_per_update = 1
     with OneDevice():
-        descent = trainer.Descent(started, task, steps=1)
-        figures = [descent.take(batch, target), *descent.sparsities(batch)]
-    assert len(moved) == 5 * sum(weights.requires_grad for weights in started.parameters())
-    assert all(tensor.is_meta for tensor in (*figures, *moved))
+        batch = next(trainer.shuffled(texts, corpus.counts, 2, 0))
+        descent = trainer.Descent(*(part.to(META) for part in layers), task, steps=1)
+        figures = [descent.take(batch), *descent.sparsities(batch)]
+    assert moved and all(tensor.is_meta for tensor in (*figures, *moved))
 
 
-def test_neighbours_averaging_and_kmeans_rounds_stay_on_the_device():
+def test_the_scorer_is_fitted_on_the_device_and_never_reads_from_it(moved, monkeypatch):
+    monkeypatch.setattr(scorer, "FEWEST_STEPS", 1)
+    fitted = scorer.fit_scorer(plant_words(20).teachers(8), THRESHOLDS, device=META)
+    assert moved and all(tensor.is_meta for tensor in (*fitted.buffers(), *moved))
+
+
+def test_neighbours_and_averaging_stay_on_the_device():
     vectors = torch.empty((4500, 8), device=META)
     with OneDevice():
         smoothed = smooth(vectors, nearest(vectors, 5)[1], 2)
-        centres, own = refine(smoothed, smoothed[:7], 2)
-    assert (centres.shape, own.shape, centres.is_meta) == ((7, 8), (4500,), True)
+    assert (smoothed.shape, smoothed.is_meta) == ((4500, 8), True)
 
 
 @pytest.mark.parametrize(
@@ -89,8 +113,10 @@ def test_out_of_memory_halves_the_batch_then_uses_the_cpu(fits, tried, monkeypat
 
     monkeypatch.setattr(trainer, "_fit", on_a_small_gpu)
     monkeypatch.setattr(trainer, "block_cells", lambda device: 10**9)
-    task = task_for("crntm-gd", plant(texts=4100), "cuda", notes, epochs=1)
-    assert len(trainer.fit_network(crntm.Crntm, task)[1]) == 1
+    task = task_for(
+        "crntm-gd", plant(texts=4100), "cuda", notes, epochs=1, preset="paper", batch_size=256
+    )
+    assert len(trainer.fit_network(crntm.ARCHITECTURE, task)[1]) == 1
     assert attempts == tried
     assert len(notes.said) == len(tried) - 1
     assert ("on the CPU" in notes.said[-1]) == (tried[-1][0] == "cpu")
@@ -104,14 +130,14 @@ def test_a_gpu_that_others_have_filled_is_left_at_once(monkeypatch):
     monkeypatch.setattr(torch.cuda, "current_device", full)
     monkeypatch.setattr(torch.cuda, "mem_get_info", full)
     notes = Notes()
-    model = plant().train("crntm-gd", device="cuda", progress=notes, epochs=1).model
+    model = plant_words().train("crntm-gd", device="cuda", progress=notes, epochs=1).model
     assert device_of(model) == "cpu"
     assert notes.said == ["The GPU ran out of memory, so training ran on the CPU."]
 
 
 @pytest.mark.parametrize(("fits", "tried"), [(2, [4, 2]), (0, [4, 2, 1, "cpu"])])
 def test_coding_halves_its_block_then_uses_the_cpu(fits, tried, monkeypatch):
-    planted, attempts = plant(), []
+    planted, attempts = plant_words(), []
     model = planted.train("crntm-gd", epochs=1).model
     expected = model.code(planted.corpus).raw
 
@@ -130,13 +156,13 @@ def test_coding_halves_its_block_then_uses_the_cpu(fits, tried, monkeypatch):
 
 
 def test_consolidation_leaves_a_full_gpu(monkeypatch):
-    planted, notes = plant(texts=400), Notes()
-    monkeypatch.setattr(guidance, "clarity", lambda *_: 0)
+    corpus, notes = plant(texts=400).corpus, Notes()
+    monkeypatch.setattr(clusters, "clarity", lambda *_: 0)
     monkeypatch.setattr(torch.cuda, "_lazy_init", full)
-    expected = guidance.consolidated_guide(task_for("crntm-gd", planted, "cpu"))
-    found = guidance.consolidated_guide(task_for("crntm-gd", planted, "cuda", notes))
-    assert found.shape == (400, 4)
-    assert np.array_equal(found, expected)
+    given = corpus, corpus.embeddings, resolve_settings("crntm-gd", {}), 0
+    expected = clusters.Clustering(*given, "cpu", SILENT).consolidated(4)
+    assert set(expected) == set(range(4))
+    assert np.array_equal(clusters.Clustering(*given, "cuda", notes).consolidated(4), expected)
     assert "the CPU found the neighbours" in notes.said[0]
 
 

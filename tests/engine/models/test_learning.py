@@ -1,16 +1,17 @@
 """What the models learn from generated texts whose topics are known."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
-from sklearn.metrics import normalized_mutual_info_score as nmi
 
 from pith.engine.errors import InputError
+from pith.engine.models.corpus import Corpus
 from pith.engine.models.features import entry_rows
+from pith.engine.models.labels import Labels
 from pith.engine.models.registry import DEFAULT_MODEL, train
-from pith.engine.models.result import Corpus
-from tests.engine.models.planted import NEURAL, plant
+from tests.engine.models.planted import NEURAL, plant, plant_words
 
 PLANTED = plant()
 
@@ -93,46 +94,43 @@ def test_nstces_one_layer_predicts_the_codes():
 @pytest.mark.parametrize("name", ["crntm-gd", "crntm-gmd"])
 def test_the_gates_open_for_a_texts_own_topics(name):
     trained, codes = learned(name)
-    own = planted_topics(trained)[0] == PLANTED.labels[:, None]
+    is_planted = planted_topics(trained)[0] == PLANTED.labels[:, None]
     gates = codes.controller.gates
-    assert gates[own].mean() > gates[~own].mean() + 0.25
+    assert gates[is_planted].mean() > gates[~is_planted].mean() + 0.25
 
 
-def test_shut_gates_are_exact_zeros_and_gates_held_open_give_none():
-    gated, open_ = (
-        plant(topics=12).train(DEFAULT_MODEL, epochs=6, gates=on) for on in (True, False)
-    )
+@pytest.mark.parametrize("planted", [plant(topics=12), plant_words()], ids=["paper", "context"])
+def test_shut_gates_are_exact_zeros_and_gates_held_open_give_none(planted):
+    prior = {"gate_alpha": 0.1, "gate_beta": 2}
+    gated, open_ = (planted.train(DEFAULT_MODEL, gates=on, **prior) for on in (True, False))
     assert gated.metrics["document_sparsity"] > 0.2
     assert open_.metrics["document_sparsity"] == 0
 
 
-@pytest.mark.parametrize("name", NEURAL)
-def test_context_recovers_topics_from_few_noisy_words(name):
-    planted = plant(length=4, noise=0.15)
-    weights = planted.train(name, epochs=4).model.code(planted.corpus).weights
-    assert nmi(planted.labels, weights.argmax(axis=1)) > 0.8
+@pytest.mark.parametrize("name", ["nstc", "ngstc"])
+def test_beside_a_scorer_too_more_penalty_gives_more_exact_zeros(name):
+    penalty = "lasso" if name == "nstc" else "group_lasso"
+    low, high = (plant_words().train(name, epochs=1, **{penalty: p}).metrics for p in (0.02, 2))
+    assert low["word_sparsity"] + 0.05 < high["word_sparsity"]
 
 
 @pytest.mark.parametrize("name", [DEFAULT_MODEL, "nstcsg"])
 def test_the_papers_objective_lowers_held_out_perplexity(name):
-    planted = plant(texts=600)
-    both, alone = (planted.train(name, epochs=4, objective_weight=w).metrics for w in (1, 0))
+    planted = plant_words(texts=600)
+    # With noisy word vectors, the start does not give the dictionary away.
+    noise = np.random.default_rng(1).normal(0, 2, planted.word_vectors.shape).astype(np.float32)
+    planted = replace(planted, word_vectors=planted.word_vectors + noise)
+    both, alone = (planted.train(name, objective_weight=w).metrics for w in (1, 0))
     assert both["perplexity"] < 0.9 * alone["perplexity"]
 
 
-@pytest.mark.parametrize(("texts", "topics"), [(30, 5), (90, 12)])
-def test_a_small_survey_has_no_empty_and_no_giant_topic(texts, topics):
-    planted = plant(texts, topics, length=4, noise=0.4)
-    weights = planted.train(DEFAULT_MODEL).model.code(planted.corpus).weights
-    sizes = np.bincount(weights.argmax(axis=1), minlength=topics)
-    assert 0 < sizes.min() <= sizes.max() < 2.5 * texts / topics
-
-
-def test_a_guide_sets_the_topics_and_their_order():
-    wanted = (PLANTED.labels + 1) % 3
-    given = {"topics": 3, "seed": 0, "guide": 0.5 * np.eye(3)[wanted]}
-    data = (PLANTED.corpus, PLANTED.word_vectors)
+def test_labels_set_the_topics_and_their_order():
+    planted = plant_words()
+    wanted = np.eye(3, dtype=np.float32)[(planted.labels + 1) % 3]
+    teacher = Labels(planted.corpus, wanted, np.ones_like(wanted), wanted.argmax(axis=1))
+    given = {"topics": 3, "seed": 0, "teachers": [teacher]}
+    data = (planted.corpus, planted.word_vectors)
     model = train(DEFAULT_MODEL, *data, settings={"epochs": 3}, **given).model
-    assert np.mean(model.code(PLANTED.corpus).weights.argmax(axis=1) == wanted) > 0.98
+    assert np.mean(model.code(planted.corpus).weights.argmax(axis=1) == teacher.main) > 0.98
     with pytest.raises(InputError, match="context recipe"):
         train("lda", *data, settings={}, **given)

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 
 from pith.engine.models.codes import perplexity, shown_weights, split_rows
+from pith.engine.models.thresholds import THRESHOLDS
 from pith.engine.topics.words import rank_words, top_words
 from pith.engine.training.metrics import label_metrics, word_metrics
 
@@ -33,7 +34,7 @@ def test_held_out_texts_are_not_learned_from():
 
 
 def test_the_cut_for_display_keeps_the_three_strongest():
-    shown = shown_weights(np.array([[1, 4, 3, 2], [0, 1, 1e-4, 0]]))
+    shown = shown_weights(np.array([[1, 4, 3, 2], [0, 1, 1e-4, 0]]), THRESHOLDS)
     assert shown == pytest.approx(np.array([[0, 4 / 9, 3 / 9, 2 / 9], [0, 1, 0, 0]]))
 
 

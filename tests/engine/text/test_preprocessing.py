@@ -7,7 +7,7 @@ import pytest
 
 from pith.engine.errors import InputError
 from pith.engine.text.missing import USUAL
-from pith.engine.text.preprocessing import EDITION, Preprocessing
+from pith.engine.text.preprocessing import Preprocessing
 
 GERMAN = ["Das Paket kam zwei Tage zu spät", "Niemand ging ans Telefon", "Die Ware war beschädigt"]
 
@@ -21,7 +21,9 @@ def test_detection_chooses_the_encoder_the_stop_words_and_the_non_answers():
 
 
 def test_a_given_language_overrules_the_texts():
-    assert Preprocessing.detect(GERMAN, "en") == Preprocessing(edition=EDITION, missing=USUAL)
+    assert Preprocessing.detect(GERMAN, "en") == Preprocessing(
+        markup=True, spellings=True, missing=USUAL
+    )
     assert not Preprocessing().multilingual
 
 

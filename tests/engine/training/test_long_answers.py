@@ -9,9 +9,9 @@ import pytest
 
 from pith.engine.codebook import edits as e
 from pith.engine.codebook.replay import apply_codebook
-from pith.engine.coding.coder import Coder
 from pith.engine.encoders.files import ENGLISH, DownloadError, locate_encoder
-from pith.engine.review import learning
+from pith.engine.legacy.coders import coder_type
+from pith.engine.review import labels, learning
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training import fitting
 from pith.engine.training.recipe import Category, Recipe
@@ -67,7 +67,7 @@ def test_the_subject_is_found_and_marked_and_no_other(coder):
 def test_so_it_is_after_learning_from_short_answers(coder):
     short, long = rows(coder, [text for _, text in ANSWERS]), rows(coder, LONG)
     review = e.Review(tuple(short[0].hashes.tolist()), tuple((k + 1,) for k, _ in ANSWERS))
-    learned = learning.learn(coder, learning.gather(coder.run, [review], [short]))
+    learned = learning.learn(coder, labels.gather(coder.run, [review], [short]))
     recoded = long[0].recoded(learning.recode(coder, learned, [], long), learned.key)
     members = apply_codebook(coder.run, recoded, [learned], long[1]).members
     assert np.array_equal(members.toarray(), WANTED)
@@ -75,8 +75,9 @@ def test_so_it_is_after_learning_from_short_answers(coder):
 
 def test_a_run_that_was_stored_earlier_goes_on_reading_only_the_start(coder):
     stored = coder.run.info.to_json()
-    del stored["encoder_edition"]
-    earlier = Coder.open(replace(coder.run, info=RunInfo.from_json(stored)))
-    with_delivery, with_price = earlier.code([LONG[2], LONG[5]]).whole.vectors
+    del stored["legacy"]
+    run = replace(coder.run, info=RunInfo.from_json(stored))
+    earlier = coder_type(run).open(run)
+    with_delivery, with_price = earlier.embed([LONG[2], LONG[5]])
     assert np.array_equal(with_delivery, with_price)
     assert (earlier.count_cut(LONG), coder.count_cut(LONG)) == (len(LONG), 0)

@@ -11,7 +11,7 @@ from pith import exports
 from pith.engine.codebook import edits
 from pith.engine.errors import InputError
 from pith.jobs import queue
-from pith.workspace.analysis import comparisons, explorer
+from pith.workspace.analysis import comparisons, contrasts, explorer
 from pith.workspace.coding import codebooks, views
 from tests.generated import TEXT_COLUMN, answers, fit, write_survey
 
@@ -28,7 +28,7 @@ def report_tables(view):
 
 def edited(view, *changes):
     for change in changes:
-        codebooks.edit(views.get(view.id).codebook, change)
+        codebooks.commit(views.get(view.id).codebook, [change])
     return views.get(view.id)
 
 
@@ -48,7 +48,7 @@ def test_every_table_of_the_report_adds_up_to_the_edited_coding(tmp_path):
             assert sum(int(row["base"]) for row in rows) == view.coding.base
     merged = [f"{name} (now in =both)" for name in first_names[:2]]
     expected = [*merged, f"{first_names[2]} (hidden)", "four", first_names[4]]
-    assert explorer.own_topics(view)[0] == expected
+    assert explorer.model_topics(view)[0] == expected
 
 
 def test_one_topic_has_a_report_and_nothing_to_find(tmp_path):
@@ -56,9 +56,9 @@ def test_one_topic_has_a_report_and_nothing_to_find(tmp_path):
     assert len(report_tables(view)["topic-shares"]) == 1
     assert not comparisons.changes(view, DATE).notable.any()
     assert not comparisons.means(view, RATING).differences.any()
-    match = comparisons.of_runs(view, view)
+    match = contrasts.of_runs(view, view)
     assert match.overlaps.tolist() == [[1]]
-    assert comparisons.of_runs(view, view) is match
+    assert contrasts.of_runs(view, view) is match
 
 
 def test_columns_that_no_answer_fills_are_named_and_left_out_of_the_report(tmp_path):

@@ -69,16 +69,16 @@ def test_the_last_topic_cannot_be_hidden(view, edit):
 
 
 def test_move_tag_take_out_and_dismiss(view, edit):
-    own, other, third = (topic_of(view, theme) for theme in ("delivery", "app", "staff"))
+    delivery, other, third = (topic_of(view, theme) for theme in ("delivery", "app", "staff"))
     text = proposals.hashes(view, np.array([0]))
 
     def topics(now):
         return {k for k, rows in rows_by_id(now.coding).items() if 0 in rows}
 
-    assert topics(view) == {own}
+    assert topics(view) == {delivery}
     view = edit(view, e.Assign(other, text, "tag"))
-    assert topics(view) == {own, other}
-    view = edit(view, e.Assign(own, text, "untag"))
+    assert topics(view) == {delivery, other}
+    view = edit(view, e.Assign(delivery, text, "untag"))
     assert topics(view) == {other}
     view = edit(view, e.Assign(third, text, "move"))
     assert topics(view) == {third}
@@ -222,11 +222,11 @@ def test_a_row_coded_by_hand_is_not_quoted_as_typical(view, edit):
 
 def test_learning_leaves_a_row_that_already_has_the_topic(view, edit):
     app = topic_of(view, "app")
-    lesson = e.Rule((), (tuple(view.predictions.whole.vectors[0].tolist()),), 0.9, "closer")
-    beside = e.Rule(examples=lesson.examples, closeness=0.9)
+    closer = e.Rule((), (tuple(view.predictions.whole.vectors[0].tolist()),), 0.9, "closer")
+    beside = e.Rule(examples=closer.examples, closeness=0.9)
     view = edit(view, e.Extend(app, beside))
     assert view.coding.members[[0]].nnz == 2
-    assert verdicts(view.after(e.Extend(app, lesson)))[0] == verdicts(view.coding)[0]
+    assert verdicts(view.after(e.Extend(app, closer)))[0] == verdicts(view.coding)[0]
 
 
 @pytest.mark.parametrize("query", ["deliver", "courier late", '"van" ate'])

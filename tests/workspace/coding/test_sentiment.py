@@ -42,14 +42,14 @@ WHEN = ["", " on Friday", " this time", " at lunch", " last night"]
 TEXTS = [
     f"{text}{when}"
     for said in (PRAISE, BLAME)
-    for own in said.values()
-    for text, when in product(own, WHEN)
+    for phrases in said.values()
+    for text, when in product(phrases, WHEN)
 ]
 BOTH = "lovely food, but we waited an hour"
 
 
 def write(path, texts):
-    praised = tuple(text for own in PRAISE.values() for text in own)
+    praised = tuple(text for phrases in PRAISE.values() for text in phrases)
     rows = [(text, 1 if text.startswith(praised) else 5) for text in texts]  # one is the best
     pd.DataFrame(rows, columns=["text", "grade"]).to_csv(path, index=False)
     return path
@@ -101,7 +101,7 @@ def exported(view):
 
 
 def agreement(found):
-    praised = tuple(text for own in PRAISE.values() for text in own)
+    praised = tuple(text for phrases in PRAISE.values() for text in phrases)
     wanted = {text: "positive" if text.startswith(praised) else "negative" for text in TEXTS}
     return np.mean(
         [set(found[text].values()) == {tone} for text, tone in wanted.items() if found[text]]
@@ -119,7 +119,7 @@ def test_each_mention_is_judged_by_its_own_stretch(view):
 
 def test_a_bare_word_takes_its_tone_from_the_question(view):
     for lean, tone in ((-1, "negative"), (1, "positive")):
-        codebooks.edit(now().codebook, e.Asks(lean))
+        codebooks.commit(now().codebook, [e.Asks(lean)])
         found = exported(now())
         assert (found["parking"], found[BOTH]["Waiting"]) == ({"Parking": tone}, "negative")
         assert found["great parking"] == {"Parking": "positive"}
@@ -129,7 +129,7 @@ def test_corrections_hold_through_a_merge(view):
     cold = [row for row, text in enumerate(TEXTS) if text.startswith("the food was cold")]
     said = {(row, 1): Tone.POSITIVE for row in cold[:-1]}  # as of an ice cream
     codebooks.commit(view.codebook, reviews.toned(view, said))
-    codebooks.edit(now().codebook, e.Merge(3, (1,), "Other"))
+    codebooks.commit(now().codebook, [e.Merge(3, (1,), "Other")])
     found = exported(now())
     assert {found[TEXTS[row]]["Other"] for row in cold[:-1]} == {"positive"}
     assert found["the food was awful"]["Other"] == "negative"
@@ -139,28 +139,28 @@ def test_corrections_hold_through_a_merge(view):
 
 
 def test_a_merge_of_praise_and_blame_is_mixed_and_a_split_agrees(view):
-    codebooks.edit(view.codebook, e.Merge(1, (2,), "Meal"))
+    codebooks.commit(view.codebook, [e.Merge(1, (2,), "Meal")])
     view = now()
     assert exported(view)[BOTH] == {"Meal": "mixed"}
-    codebooks.edit(
-        view.codebook, tones.split(view.predictions, view.coding, 0, view.taught_judge())
+    codebooks.commit(
+        view.codebook, [tones.split(view.predictions, view.coding, 0, view.taught_judge())]
     )
     assert exported(now())[BOTH] == {"Meal, neutral or mixed": "mixed"}
 
 
 def test_a_split_by_sentiment_outlasts_learning(view):
-    codebooks.edit(
-        view.codebook, tones.split(view.predictions, view.coding, 0, view.taught_judge())
+    codebooks.commit(
+        view.codebook, [tones.split(view.predictions, view.coding, 0, view.taught_judge())]
     )
     cold = TEXTS.index("the food was cold")
     codebooks.commit(now().codebook, reviews.review(now(), {cold: ("Food, negative",)}))
     reviews.learn(now())
     foods = [
-        [(name.removeprefix("Food, "), tone) for name, tone in own.items() if "Food" in name]
-        for own in exported(now()).values()
+        [(name.removeprefix("Food, "), tone) for name, tone in by_topic.items() if "Food" in name]
+        for by_topic in exported(now()).values()
     ]
     assert max(map(len, foods)) == 1 and sum(map(len, foods)) > 40
-    assert all(tone in name for own in foods for name, tone in own)
+    assert all(tone in name for pairs in foods for name, tone in pairs)
 
 
 def test_a_codebook_file_carries_its_judge(view):
@@ -171,25 +171,25 @@ def test_a_codebook_file_carries_its_judge(view):
 def test_a_split_by_sentiment_goes_by_the_same_judge_on_another_machine(view, tmp_path):
     codebooks.commit(view.codebook, reviews.toned(view, {(0, 1): Tone.MIXED}))
     view, before = now(), exported(now())
-    codebooks.edit(
-        view.codebook, tones.split(view.predictions, view.coding, 0, view.taught_judge())
+    codebooks.commit(
+        view.codebook, [tones.split(view.predictions, view.coding, 0, view.taught_judge())]
     )
     copy = codebooks.from_file(codebooks.to_file(now().codebook))
     later = apply(copy, write(tmp_path / "next.csv", list(before)[::-1]), "text").set_up(
         sentiment=setups.ON
     )
     for found in (exported(now()), exported(sentiments.work_out(later))):
-        for text, own in before.items():
+        for text, by_topic in before.items():
             pieces = {
                 name.removeprefix("Food, ") for name in found[text] if name.startswith("Food")
             }
-            tone = own.get("Food", "")
+            tone = by_topic.get("Food", "")
             assert pieces == {"neutral or mixed" if tone in ("neutral", "mixed") else tone} - {""}
 
 
 def test_tables_drivers_and_slides_tell_praise_from_blame(view, pith, tmp_path):
     found = pd.Series(
-        [f"{k}, {tone}" for own in exported(view).values() for k, tone in own.items()]
+        [f"{k}, {tone}" for by_topic in exported(view).values() for k, tone in by_topic.items()]
     )
     table = pd.read_csv(io.StringIO(pith("table", 1, "--sentiment", "--csv").out), index_col="name")
     for name in ("Food, positive", "Waiting, negative"):
@@ -197,7 +197,7 @@ def test_tables_drivers_and_slides_tell_praise_from_blame(view, pith, tmp_path):
     drivers = pith("drivers", 1, "--sentiment", "--score", "grade", "--csv").out
     effects = pd.read_csv(io.StringIO(drivers), index_col="name")["effect"]
     assert effects["Food, negative"] - effects["Food, positive"] > 3
-    codebooks.edit(view.codebook, e.Asks(-1))
+    codebooks.commit(view.codebook, [e.Asks(-1)])
     for kind in ("pptx", "html", "sav", "xlsx"):
         pith("export", 1, "--sentiment", "--format", kind, "--out", "out")
     charts = [
@@ -206,7 +206,7 @@ def test_tables_drivers_and_slides_tell_praise_from_blame(view, pith, tmp_path):
         for s in slide.shapes
         if s.has_chart
     ]
-    assert [own.name for own in charts[1].series] == ["Positive", "Neutral", "Mixed", "Negative"]
+    assert [bars.name for bars in charts[1].series] == ["Positive", "Neutral", "Mixed", "Negative"]
     assert "Praise and blame" in (tmp_path / "out/report.html").read_text()
 
 
@@ -225,8 +225,8 @@ def test_a_check_scores_the_tones_from_before_it(view, pith):
     sheet = pd.read_csv("check.csv", dtype=str)
     assert list(sheet) == ["row", "text", "codes", "sentiments", "topics_to_choose_from"]
     given = list(map(exported(now()).get, sheet["text"]))
-    sheet["codes"] = ["|".join(own) or "-" for own in given]
-    sheet["sentiments"] = ["|".join(own.values()) or None for own in given]
+    sheet["codes"] = ["|".join(by_topic) or "-" for by_topic in given]
+    sheet["sentiments"] = ["|".join(by_topic.values()) or None for by_topic in given]
     single = sheet.index[sheet["sentiments"].isin(["positive", "negative"])]
     sheet.loc[single[0], "sentiments"] = "glad"
     sheet.to_csv("check.csv", index=False)
@@ -238,7 +238,7 @@ def test_a_check_scores_the_tones_from_before_it(view, pith):
     found = checks.measured(now())
     assert found.tones_checked - found.tones_right == 5
     assert found.tones_checked == sheet["sentiments"].str.split("|").dropna().map(len).sum()
-    codebooks.edit(now().codebook, e.Merge(3, (1,), "Other"))
+    codebooks.commit(now().codebook, [e.Merge(3, (1,), "Other")])
     assert checks.measured(now()).tones_checked == found.tones_checked
     assert json.loads(pith("accuracy", 1, "--json").out)["sentiment"] == pytest.approx(
         1 - 5 / found.tones_checked, abs=1e-4
@@ -249,7 +249,7 @@ def test_a_question_for_likes_is_known_by_its_wording_and_a_killed_fit_is_comple
     view, pith, monkeypatch
 ):
     bare = ["Parking", "The soup"]
-    texts = [*(text for own in PRAISE.values() for text in own), *bare]
+    texts = [*(text for phrases in PRAISE.values() for text in phrases), *bare]
     pd.DataFrame({"What did you like most?": texts}).to_csv("likes.csv", index=False)
     with monkeypatch.context() as patch:
         patch.setattr(sentiments, "work_out", lambda *_, **__: sys.exit(9))
@@ -257,7 +257,7 @@ def test_a_question_for_likes_is_known_by_its_wording_and_a_killed_fit_is_comple
     pith("export", 2, "--out", ".")
     tones = pd.read_csv("codes.csv")["topic_sentiments"].dropna()
     assert (views.of_run(2).asks, set("|".join(tones).split("|"))) == (1, {"positive"})
-    codebooks.edit(views.of_run(2).codebook, e.Asks(0))
+    codebooks.commit(views.of_run(2).codebook, [e.Asks(0)])
     assert views.of_run(2).asks == 0
 
 
@@ -271,14 +271,16 @@ def test_texts_without_tone_get_no_sentiment_unasked(home, tmp_path):
     view = sentiments.work_out(fit(path, "text", topics=3, model="lda", settings={"epochs": 2}))
     assert not sentiments.as_in_app(view).has_sentiment
     assert {
-        tone for own in exported(view.set_up(sentiment=setups.ON)).values() for tone in own.values()
+        tone
+        for by_topic in exported(view.set_up(sentiment=setups.ON)).values()
+        for tone in by_topic.values()
     } == {"neutral"}
 
 
 def test_among_likes_an_absence_or_a_bare_answer_is_praise_and_a_judging_word_still_blames(pith):
     liked = ["No contract", "no contracts", "Cheap", "Low price", "I do not have to pay"]
     blamed = ["The staff were rude", "Terrible service"]
-    texts = [*(text for own in PRAISE.values() for text in own), *liked, *blamed]
+    texts = [*(text for phrases in PRAISE.values() for text in phrases), *liked, *blamed]
     pd.DataFrame({"Likes": texts, "coded": "Any"}).to_csv("likes.csv", index=False)
     pith("fit", "likes.csv", "--text", "Likes", "--coded", "coded", "--sentiment", "--out", ".")
     tones = pd.read_csv("codes.csv").set_index("Likes")["topic_sentiments"]

@@ -31,7 +31,7 @@ from tests.probing import BRIEF
 @pytest.fixture
 def view(made_once, home, monkeypatch):
     def make(folder):
-        codebooks.edit(fit(write_survey(folder / "survey.csv")).codebook, edits.Hide(2))
+        codebooks.commit(fit(write_survey(folder / "survey.csv")).codebook, [edits.Hide(2)])
 
     monkeypatch.setattr(datasets, "CHUNK_ROWS", 70)
     copy_home(made_once("in-chunks", make) / "home", home)

@@ -29,7 +29,7 @@ def test_accuracy_is_unknown_until_drawn_answers_are_reviewed(view):
     view, _ = drawn(review(view, range(50)), 30)
     figures = checks.as_json(view)
     assert [figures[name] for name in ("checked", "f1", "f1_low", "f1_high")] == [0, *[None] * 3]
-    assert {own["precision"] for own in figures["topics"]} == {None}
+    assert {topic["precision"] for topic in figures["topics"]} == {None}
     assert checks.UNKNOWN.encode() in exports.to_bytes(view, "report.html")
 
 
@@ -45,8 +45,10 @@ def test_the_figures_are_those_of_the_codes_before_any_learning_from_the_sample(
     assert found.f1.low < found.f1.value < found.f1.high < 1
     for name, score in (("precision", precision_score), ("recall", recall_score)):
         expected = score(truth, before, average=None, zero_division=np.nan)
-        assert [getattr(own, name) for own in found.topics] == pytest.approx(expected, nan_ok=True)
-    assert [own.topic.name for own in found.to_work_on] == ["Bananas"]
+        assert [getattr(measured, name) for measured in found.topics] == pytest.approx(
+            expected, nan_ok=True
+        )
+    assert [measured.topic.name for measured in found.to_work_on] == ["Bananas"]
     assert found.topics[5].low < len(with_bananas(view)) / view.coding.base < found.topics[5].high
 
     book = pd.read_excel(
@@ -72,7 +74,7 @@ def test_only_a_change_of_codes_makes_a_check_stale(view, tmp_path):
     assert (stale.is_stale, stale.verdict) == (True, found.verdict)
     assert "stale" in checks.sentence(view)
     merged = checks.measured(commit(view, e.Merge(1, (2,), "Both")))
-    assert [own.topic.id for own in merged.topics] == [3, 4, 5, 6]
+    assert [measured.topic.id for measured in merged.topics] == [3, 4, 5, 6]
     wave = apply(view.run_id, write_survey(tmp_path / "later.csv", seed=5))
     assert checks.measured(wave) is None
 
@@ -97,7 +99,9 @@ def test_a_draw_is_of_unread_answers_and_goes_on_until_the_coding_changes(view):
 
 def test_a_check_of_every_answer_gives_the_reviewers_shares(view):
     view = review(*drawn(view, 1000))
-    assert [own.share for own in checks.measured(view).topics] == pytest.approx(view.coding.shares)
+    assert [measured.share for measured in checks.measured(view).topics] == pytest.approx(
+        view.coding.shares
+    )
     with pytest.raises(InputError, match="none left"):
         checks.draw(view, 10)
 

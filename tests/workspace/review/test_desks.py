@@ -71,7 +71,7 @@ def test_undo_takes_back_only_the_tabs_own_changes(view, tabs):
     rows = one.draw()[0], other.draw()[0]
     one.send(code(rows[0], "Brand new"))
     other.send(code(rows[1], 6))
-    codebooks.edit(codebooks.current(view.run_id), e.Rename(1, "Renamed"))
+    codebooks.commit(codebooks.current(view.run_id), [e.Rename(1, "Renamed")])
     one.send({"kind": "undo"}, {"kind": "undo"})
     assert said(view, rows) == [False, [6]]
     assert views.get(view.id).coding.topics[0].name == "Renamed"

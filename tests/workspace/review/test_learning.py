@@ -1,11 +1,14 @@
 """Reviews teach the topics, and what they teach stays with the codebook."""
 
 import io
+import zlib
+from base64 import b64decode, b64encode
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from safetensors.numpy import load, save
 
 from pith import exports
 from pith.engine.codebook import edits as e
@@ -43,9 +46,9 @@ def with_bananas(view):
 def review(view, rows):
     """As a reviewer who keeps Pith's topics, and adds one for a word that it lumps with fruit."""
     coding, wanted = view.coding, with_bananas(view)
-    own = {row: coding.ids[coding.members[[row]].indices].tolist() for row in rows}
+    kept = {row: coding.ids[coding.members[[row]].indices].tolist() for row in rows}
     return commit(
-        view, *reviews.review(view, {r: own[r] + ["Bananas"] * (r in wanted) for r in own})
+        view, *reviews.review(view, {r: kept[r] + ["Bananas"] * (r in wanted) for r in kept})
     )
 
 
@@ -159,11 +162,11 @@ def test_a_file_of_several_chunks_learns_as_a_job(view, exported, monkeypatch, t
     assert reviews.takes_a_job(wave)
     assert queue.start_learning(wave) == queue.start_learning(wave)
     training.learn(wave, Stages(LEARNING_STAGES))
-    for own in views.listed(view.run_id):
-        table = pd.read_parquet(io.BytesIO(exports.to_bytes(own.streaming(), "codes.parquet")))
+    for coded in views.listed(view.run_id):
+        table = pd.read_parquet(io.BytesIO(exports.to_bytes(coded.streaming(), "codes.parquet")))
         found = {row for row, ids in enumerate(table["topic_ids"]) if "6" in ids.split("|")}
-        assert found == rows_by_id(own.coding)[BANANAS]
-        assert overlap(found, with_bananas(own)) > 0.9
+        assert found == rows_by_id(coded.coding)[BANANAS]
+        assert overlap(found, with_bananas(coded)) > 0.9
 
 
 def test_learning_gives_way_to_new_topics_but_not_to_further_reviews(view):
@@ -187,9 +190,11 @@ def test_a_review_keeps_a_hidden_topic_and_the_stretches_of_confirmed_ones(view)
     hidden = review(commit(view, e.Hide(int(topic))), [0])
     assert 0 in rows_by_id(hidden.after(e.Hide(int(topic), hidden=False)))[topic]
     confirmed = review(view.at(hidden.codebook), [listed]).after(e.Hide(int(topic), hidden=False))
-    stretches = [own[:3] for own in view.coding.mentions.within(view.predictions, listed)]
+    stretches = [mention[:3] for mention in view.coding.mentions.within(view.predictions, listed)]
     assert len(stretches) == 2
-    assert [own[:3] for own in confirmed.mentions.within(view.predictions, listed)] == stretches
+    assert [
+        mention[:3] for mention in confirmed.mentions.within(view.predictions, listed)
+    ] == stretches
 
 
 def test_a_second_tab_cannot_overwrite_a_review_or_take_a_new_topics_id(view):
@@ -209,7 +214,8 @@ def test_condensed_edits_give_the_same_coding(view):
         edits.append(e.Review(texts, topics) if kind < 2 else e.Assign(2, texts, how))
     assert len(e.condensed(edits)) < len(edits)
     codings = (
-        apply_codebook(view.run, view.predictions, own) for own in (edits, e.condensed(edits))
+        apply_codebook(view.run, view.predictions, history)
+        for history in (edits, e.condensed(edits))
     )
     assert verdicts(next(codings)) == verdicts(next(codings))
 
@@ -231,9 +237,11 @@ def test_the_answers_chosen_are_new_different_and_of_every_kind(view):
 
 
 @pytest.mark.parametrize("damage", ["cut", "shape"])
-def test_damaged_heads_in_a_file_are_refused(taught, damage):
+def test_a_damaged_learning_in_a_file_is_refused(taught, damage):
     book, learned = file.from_bytes(codebooks.to_file(taught.codebook)), taught.codebook.edits[-1]
-    short = e.Learn.of(replace(learned.heads, biases=learned.heads.biases[1:]), 1)
+    arrays = load(zlib.decompress(b64decode(learned.packed)))
+    arrays["model.scorer.biases"] = arrays["model.scorer.biases"][1:]
+    short = replace(learned, packed=b64encode(zlib.compress(save(arrays))).decode())
     broken = short if damage == "shape" else replace(learned, packed=learned.packed[:400])
     with pytest.raises(InputError, match="what it has learned"):
         codebooks.from_file(file.to_bytes(replace(book, edits=(*book.edits[:-1], broken))))
@@ -280,11 +288,11 @@ def test_learning_keeps_what_a_rule_from_examples_found(view, tmp_path):
     proposal = proposals.new_topic(view, (), ("late delivery van", "mouldy grapes"), 0.6)
     view = commit(view, proposal.edit)
     wave = apply(view.run_id, write_survey(tmp_path / "later.csv", seed=5))
-    found = [rows_by_id(own.coding)[6] for own in (view, wave)]
+    found = [rows_by_id(coded.coding)[6] for coded in (view, wave)]
     assert min(map(len, found)) > 5
     learn(confirm(view, [row for row in range(290) if row not in found[0]][:120]))
-    for own, rows in zip((view, wave), found, strict=True):
-        assert rows <= rows_by_id(views.get(own.id).coding)[6]
+    for coded, rows in zip((view, wave), found, strict=True):
+        assert rows <= rows_by_id(views.get(coded.id).coding)[6]
 
 
 def test_a_later_topic_keeps_its_reviewed_rows_through_a_merge_and_a_learning(view):

@@ -1,23 +1,24 @@
-"""The heads that reviews teach: how they score a text for each topic, and their stored form.
+"""What Pith 0.2 learned from reviews: two heads for each topic.
 
-The word head has a direction for each topic among word states, and a weight for each word that it
-has met; a text's logit is the log-sum-exp of its words', or of those in a long text's best passage.
-The text head is linear in the embedding and in the spelling. Both add to what the draft, the
-codebook before any learning, gave the text.
+The word head has a direction among word states, and a weight for each word that it has met; a
+text's logit is the log-sum-exp of its words', or of those in a long text's best passage. The text
+head is linear in the embedding and in the spelling. Both add to what the draft gave the text.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 
 import numpy as np
-from safetensors.numpy import load, save
 from scipy import sparse
 from scipy.special import expit
 
-from pith.engine.models.result import Corpus, ModelOutput, Words
+from pith.engine.coding import Topic
+from pith.engine.legacy.formats import Legacy
+from pith.engine.models.corpus import Corpus, Words
+from pith.engine.models.result import ModelOutput, Topics
+from pith.engine.training.run import Run
 from pith.engine.vectors import NONE, exact_cosines, one_hot
 
-# Stored heads code new files by these three, so they must never change.
 BUCKETS = 1024  # of hashed character 3- to 5-grams; more gained nothing
 EVEN = 0.5  # the chance from which a topic counts
 FAINT = 0.05  # of the best word's odds; a word with less is no evidence
@@ -38,13 +39,6 @@ class Heads:
     biases: np.ndarray
     mixture: np.ndarray  # two numbers: the word head's weight, and what a first topic gains
 
-    def to_bytes(self) -> bytes:
-        return save({name: np.array(array, order="C") for name, array in vars(self).items()})
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "Heads":
-        return cls(**load(data))
-
     def fits(self, topics: int, dimensions: int, words: int) -> bool:
         shapes = {
             "directions": (dimensions, topics),
@@ -55,7 +49,7 @@ class Heads:
             "rarity": (BUCKETS,),
             "mixture": (2,),
         }
-        arrays = {own.name: getattr(self, own.name) for own in fields(self)}
+        arrays = vars(self)
         return (
             all(
                 a.shape == shapes.get(n, (topics,)) and np.isfinite(a).all()
@@ -107,6 +101,22 @@ class Heads:
         return ModelOutput(
             code, code, mentions=np.maximum(chances, kept), word_mentions=sparse.csr_array(odds)
         )
+
+
+def as_run(arrays: dict[str, np.ndarray], run: Run, topics: Sequence[Topic]) -> Run:
+    """Heads have no gates and no dictionary. A topic keeps the words of those that it stems from.
+
+    Raises ValueError if they do not fit.
+    """
+    if not Heads(**arrays).fits(len(topics), run.centres.shape[1], len(run.words)):
+        raise ValueError("the heads do not fit the run")
+    dictionary = np.zeros((len(topics), len(run.words)), np.float32)
+    for row, topic in zip(dictionary, topics, strict=True):
+        if topic.sources:
+            row[:] = run.topics.dictionary[list(topic.sources)].mean(axis=0)
+    settings = {**run.info.settings, **({"gates": False} if "gates" in run.info.settings else {})}
+    info = replace(run.info, settings=settings, metrics={}, history=[], legacy=Legacy())
+    return replace(run, info=info, topics=Topics(dictionary, run.topics.word_space), weights=arrays)
 
 
 def lexicon_rows(met: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -6,17 +6,21 @@ import torch
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, ward
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import normalized_mutual_info_score as nmi
 
-from pith.engine.models.context import (
-    EXACT_UP_TO,
+from pith.engine.discovery.clusters import (
+    Clustering,
     cluster_centres,
-    nearest,
-    smooth,
+    join_most_alike,
     weighted_ward,
     word_evidence,
 )
-from pith.engine.models.features import wording_axes
+from pith.engine.discovery.neighbours import EXACT_UP_TO, nearest, smooth
+from pith.engine.discovery.projection import wording_axes
+from pith.engine.models.registry import DEFAULT_MODEL, resolve_settings
+from pith.engine.progress import SILENT
 from pith.engine.vectors import unit
+from tests.engine.models.planted import plant
 
 
 def blobs(sizes, spread):
@@ -74,3 +78,25 @@ def test_a_word_of_one_cluster_is_evidence_and_a_word_of_all_is_not():
     evidence = word_evidence(counts, np.repeat([0, 1], 50), 2)
     assert evidence[0, 0] > 2 * evidence[0, 1]
     assert evidence[-1, 0] == pytest.approx(evidence[-1, 1])
+
+
+def clusters_of(planted):
+    corpus, settings = planted.corpus, resolve_settings(DEFAULT_MODEL, {})
+    meaning = unit(corpus.embeddings - corpus.embeddings.mean(axis=0))
+    return Clustering(corpus, meaning, settings, 0, "cpu", SILENT).clusters(planted.topics)
+
+
+def test_neighbours_recover_topics_from_few_noisy_words():
+    planted = plant(length=4, noise=0.15)
+    assert nmi(planted.labels, clusters_of(planted)) > 0.8
+
+
+@pytest.mark.parametrize(("texts", "topics"), [(30, 5), (90, 12)])
+def test_a_small_survey_has_no_empty_and_no_giant_topic(texts, topics):
+    sizes = np.bincount(clusters_of(plant(texts, topics, length=4, noise=0.4)), minlength=topics)
+    assert 0 < sizes.min() <= sizes.max() < 2.5 * texts / topics
+
+
+def test_the_most_alike_clusters_are_joined_whatever_their_size():
+    sums = np.array([[500, 0, 0], [0, 1, 0], [400, 90, 0], [0, 0, 2], [0, 0, 0]], float)
+    assert join_most_alike(sums, 3) == [[0, 4, 2], [1], [3]]

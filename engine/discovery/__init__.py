@@ -1,0 +1,1 @@
+"""How many topics there are, and clusters and names as teachers. Nothing here runs at coding."""

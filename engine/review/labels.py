@@ -1,0 +1,120 @@
+"""People's codes as a teacher, beside the draft that they correct."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from pith.engine.codebook import edits as e
+from pith.engine.codebook.replay import Outline, apply_codebook
+from pith.engine.coding import Coding, Topic
+from pith.engine.coding.predictions import Predictions, Rows, Status
+from pith.engine.errors import InputError
+from pith.engine.models.corpus import Corpus
+from pith.engine.models.labels import Labels, name_labels
+from pith.engine.review.choosing import distinct
+from pith.engine.training.recipe import Category
+from pith.engine.training.run import Run
+from pith.engine.vectors import evenly
+
+MOST_REVIEWED = 5000  # the latest; by then more add little
+MOST_DRAFTED = 1000
+YES_WEIGHT = 4.5  # beside a no
+BALANCE = 0.3  # the power of a topic's rarity by which its yes weighs more still
+UNJUDGED_WEIGHT = 0.25  # of the draft's verdict, for a topic that a person passed over
+DRAFT_WEIGHT = 100.0  # of all its texts together, for a topic that is fully trusted
+# Each of these halves the trust in a topic's draft: its mistakes, or reviews of any topic.
+MISTAKES, REVIEWS = 2.0, 300.0
+GONE = 30.0  # so many reviews whose texts are gone double the trust in what they taught
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Distinct texts with their topics. Matrices are texts x topics, hidden ones included."""
+
+    topics: list[Topic]
+    reviewed: list[str]
+    given: np.ndarray
+    judged: np.ndarray  # where a person decided; elsewhere `given` is the draft
+    drafted: list[str]  # some that nobody has reviewed
+    draft: np.ndarray
+    trust: np.ndarray  # in the draft of each topic, from 0 to 1
+    # The learning whose codes are the draft, if texts that taught it are no longer at hand
+    former: tuple[e.Learn, tuple[e.Edit, ...]] | None
+
+    def labels(self, read: Callable[[list[str]], Corpus]) -> list[Labels]:
+        """A topic's name is a hint for one that no reviewed text has."""
+        given = self.given.astype(np.float32)
+        counts = given.sum(axis=0).clip(1)
+        weights = np.where(given > 0, YES_WEIGHT * (counts.mean() / counts) ** BALANCE, 1)
+        weights = (weights * np.where(self.judged, 1, UNJUDGED_WEIGHT)).astype(np.float32)
+        names = [Category(topic.name).phrase or topic.name for topic in self.topics]
+        labels = [Labels(read(self.reviewed), given, weights), name_labels(read(names), len(names))]
+        if self.drafted:
+            each = DRAFT_WEIGHT * self.trust**2 / len(self.drafted)
+            weights = np.broadcast_to(each.astype(np.float32), self.draft.shape)
+            labels.insert(0, Labels(read(self.drafted), self.draft, weights))
+        return labels
+
+
+def taught_texts(edits: Iterable[e.Edit]) -> list[int]:
+    """The hashes of the texts with a manual code, the latest first."""
+    texts = [text for edit in edits if isinstance(edit, e.Assign | e.Review) for text in edit.texts]
+    return list(dict.fromkeys(reversed(texts)))
+
+
+def gather(
+    run: Run, edits: Sequence[e.Edit], chunks: Iterable[Rows], current: Rows | None = None
+) -> Verdicts:
+    """From every file that the codebook has coded. The first chunk gives the draft.
+
+    `current` is that chunk as the latest learning has recoded it, if there has been one.
+    """
+    taught = np.array(taught_texts(edits), np.int64)
+    manual, first, missing = _rows_of(taught[:MOST_REVIEWED], chunks)
+    coding = _with_hidden(run, [edit for edit in edits if not isinstance(edit, e.Learn)], manual)
+    # No model codes a non-answer, so it learns from none.
+    rows = np.flatnonzero((manual[0].status == Status.CODED) & coding.answered)
+    if not len(rows):
+        raise InputError("There is nothing to learn from yet. Review a few answers first.")
+    given, judged = coding.members[rows].toarray(), coding.decided(rows)
+    before = _with_hidden(run, e.drafting(edits), manual).members[rows].toarray()
+    mistakes, gone = ((given != before) & judged).sum(axis=0), 1 + missing / GONE
+
+    former = e.latest_learning(edits) if missing and current else None
+    sample, drafting = (current, edits) if former and current else (first, e.drafting(edits))
+    draft, hashes = _with_hidden(run, drafting, sample), sample[0].hashes
+    unread = distinct(hashes, np.flatnonzero(draft.answered & ~np.isin(hashes, taught)))[0]
+    others = evenly(unread, MOST_DRAFTED)
+    chances = draft.chances if former or run.info.gives_chances else draft.members
+    clean = run.info.preprocessing.clean
+    return Verdicts(
+        topics=Outline(run, edits).topics,
+        reviewed=list(map(clean, manual[1].take(rows).to_pylist())),
+        given=given,
+        judged=judged,
+        drafted=list(map(clean, sample[1].take(others).to_pylist())),
+        draft=chances[others].toarray().astype(np.float32),
+        trust=gone / (gone + mistakes / MISTAKES + len(rows) / REVIEWS),
+        former=former,
+    )
+
+
+def _rows_of(hashes: np.ndarray, chunks: Iterable[Rows]) -> tuple[Rows, Rows, int]:
+    """A row for each of some texts, the first chunk, and how many of the texts were in none."""
+    found, cells, first = [], [], None
+    for predictions, column in chunks:
+        first = first or (predictions, column)
+        _, rows, at = np.intersect1d(predictions.hashes, hashes, return_indices=True)
+        found.append(predictions.take(rows))
+        cells += column.take(rows).to_pylist()
+        if not len(hashes := np.delete(hashes, at)):
+            break
+    assert first
+    return (Predictions.join(found), pa.chunked_array([cells], pa.string())), first, len(hashes)
+
+
+def _with_hidden(run: Run, edits: Sequence[e.Edit], rows: Rows) -> Coding:
+    kept = e.condensed(edit for edit in edits if not isinstance(edit, e.Hide))
+    return apply_codebook(run, rows[0], kept, rows[1])

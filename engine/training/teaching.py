@@ -1,0 +1,100 @@
+"""The labels that a new run is taught by: from clusters of its texts, or from categories."""
+
+import numpy as np
+
+from pith.engine.discovery import named_topics, topic_count, word_topics
+from pith.engine.discovery.clusters import Clustering, purity
+from pith.engine.discovery.projection import Projection
+from pith.engine.discovery.word_topics import WordSample, WordTopics
+from pith.engine.models.labels import Labels, example_labels, name_labels
+from pith.engine.models.registry import resolve_settings
+from pith.engine.progress import Progress
+from pith.engine.training import categories
+from pith.engine.training.recipe import Recipe
+from pith.engine.training.training_set import TrainingSet
+
+LABEL_WEIGHT = 0.4  # times the setting `context_weight`
+# The purity from which texts have one theme each, and topics are found among whole texts.
+WHOLE = 0.8
+WHOLE_LEAD = 0.17  # or this far above the words' usual fit: "sport" is no word of a headline
+WHOLE_FOR_CATEGORIES = 0.88  # words find a named category well, unless many categories share them
+
+
+def teachers(
+    training: TrainingSet, recipe: Recipe, device: str, progress: Progress
+) -> list[Labels]:
+    progress.stage("Finding neighbours")
+    corpus, settings = training.corpus, resolve_settings(recipe.model, recipe.settings)
+    projection, weight = Projection.of(corpus), LABEL_WEIGHT * float(settings["context_weight"])
+    meaning = projection.meaning(corpus.embeddings)
+    clustering = Clustering(corpus, meaning, settings, recipe.seed, device, progress)
+    if not recipe.categories:
+        return _from_clusters(training, recipe, projection, clustering).labels(corpus, weight)
+    found = _from_categories(training, recipe, projection, clustering)
+    # Kept to the list, texts that fit no category have topics too, but only to be refused by.
+    topics = len(recipe.categories if recipe.further_topics == 0 else found.centres)
+    reader = training.reader(recipe.reads)
+    names = reader.read([category.phrase or category.name for category in recipe.categories])
+    labels = [teacher.of_first(topics) for teacher in found.labels(corpus, weight)]
+    labels.append(name_labels(names, topics))
+    if examples := [text for category in recipe.categories for text in category.examples]:
+        sizes = [len(category.examples) for category in recipe.categories]
+        topic = np.arange(len(sizes)).repeat(sizes)
+        labels.append(example_labels(reader.read(examples), topic, topics))
+    return labels
+
+
+def count_topics(training: TrainingSet, recipe: Recipe, *, finer: bool) -> int:
+    """`finer` says that words will tell more topics apart than the texts have groups."""
+    if recipe.topics:
+        return recipe.topics
+    corpus, lexical = training.corpus, not training.encoder
+    count = topic_count.suggest_topic_count(corpus, recipe.seed, lexical=lexical)
+    if finer and not lexical:
+        count = topic_count.count_for_words(corpus, count, recipe.seed)
+    return topic_count.scaled_count(count, recipe.granularity, len(corpus))
+
+
+def _from_clusters(
+    training: TrainingSet, recipe: Recipe, projection: Projection, clustering: Clustering
+) -> WordTopics:
+    corpus, among = training.corpus, clustering.settings["topics_of"]
+    echoes = recipe.reads == "whole" or (
+        among == "auto" and word_topics.words_echo(corpus, projection)
+    )
+    count = count_topics(training, recipe, finer=not echoes)
+    find = clustering.consolidated if echoes and not recipe.topics else clustering.clusters
+    clusters = find(count)
+    if not echoes and among != "texts":
+        sample = WordSample.of(corpus, projection, word_topics.CONTEXT)
+        centres = sample.settled(sample.cluster_centres(clusters, count))
+        least = min(WHOLE, WHOLE_LEAD + sample.usual_fits(centres).mean())
+        if among == "words" or purity(clustering.meaning, clusters) < least:
+            join_twins = not recipe.topics
+            return word_topics.among_words(sample, projection, centres, join_twins=join_twins)
+        del sample  # it takes 120 MB
+    return word_topics.among_texts(corpus, projection, clusters, count)
+
+
+def _from_categories(
+    training: TrainingSet, recipe: Recipe, projection: Projection, clustering: Clustering
+) -> WordTopics:
+    corpus, listed, further = training.corpus, recipe.categories, recipe.further_topics
+    named = named_topics.name_directions(categories.describe(listed, training.embed), projection)
+    among = "texts" if recipe.reads == "whole" else clustering.settings["topics_of"]
+    groups = min(max(count_topics(training, recipe, finer=False), len(listed)), len(corpus))
+    if among == "auto":
+        finer = groups
+        if training.encoder and not recipe.topics:  # as many as it would find unaided
+            finer = topic_count.count_for_words(corpus, groups, recipe.seed)
+        is_pure = purity(clustering.meaning, clustering.clusters(finer)) >= WHOLE_FOR_CATEGORIES
+        among = "texts" if is_pure else "words"
+    clusters, count = np.zeros(len(corpus), np.int64), len(listed)
+    if among == "texts" or further != 0:
+        mentions = categories.mentions(listed, training.texts)
+        clusters, count = named_topics.among_texts(
+            clustering.meaning, named, mentions, clusters=groups, further=further, seed=recipe.seed
+        )
+    if among == "texts":
+        return word_topics.among_texts(corpus, projection, clusters, count)
+    return named_topics.among_words(corpus, projection, named, clusters, count)
