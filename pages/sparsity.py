@@ -23,10 +23,11 @@ def main() -> None:
     _figures(view)
     st.header("How many topics a text uses")
     _topics_per_text(view)
-    st.header("During training")
-    note = "The share of exact zeros, in the batches of each pass."
-    training = of_runs.sparsity_in_training(replace(view.record, info=view.model.info))
-    charts.draw(training, f"{view.run_id}{view.predictions.learned}", note, clicks=False)
+    if view.model.info.history:
+        st.header("During training")
+        chart = of_runs.sparsity_in_training(replace(view.record, info=view.model.info))
+        note = "The share of exact zeros, in the batches of each pass."
+        charts.draw(chart, f"{view.run_id}{view.predictions.learned}", note, clicks=False)
 
     st.header("Across models and numbers of topics")
     peers = contrasts.peers(view.record)
@@ -56,8 +57,10 @@ def _figures(view: View) -> None:
     about = "The mean number of topics that a text counts under, in shares and trends."
     counted.metric("Topics it counts under", f"{under:.1f}", help=about, border=True)
     if view.predictions.learned:
-        st.caption("These are the figures of the model that Pith has learned from your reviews.")
-    if info.gives_chances:
+        learned = "These are the figures of the model that Pith has learned from your reviews."
+        earlier = "What this run learned in an earlier Pith has no ratios. Have it learn again."
+        st.caption(learned if info.metrics else earlier)
+    if info.gives_chances and info.metrics.get(DOCUMENT_SPARSITY.key):
         st.caption(
             "The code is the model's own, with nothing cut for display. It holds the topics that a "
             "text counts under, and small weights for the few others that it is nearest to."

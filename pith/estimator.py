@@ -124,7 +124,7 @@ class TopicModel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             model=self.model,
             topics=None if self.topics == "auto" else int(self.topics),
             settings=self.settings or {},
-            seed=self.seed,
+            seed=int(self.seed),
             device=self.device,
             encoder=os.fspath(self.encoder) if self.encoder else None,
             word_vectors=os.fspath(self.word_vectors) if self.word_vectors else None,

@@ -50,7 +50,7 @@ def test_numbers_among_the_texts_are_texts():
 
 def test_a_pickle_names_no_inner_class():
     texts = [text for _, text in answers(50)]
-    model = TopicModel(5, encoder="corpus", settings={"epochs": 1}).fit(texts)
+    model = TopicModel(5, encoder="corpus", seed=np.int64(1), settings={"epochs": 1}).fit(texts)
     stored = pickle.dumps(model)
     assert b"pith.engine" not in stored
     assert np.array_equal(pickle.loads(stored).transform(texts), model.transform(texts))

@@ -71,7 +71,7 @@ def test_a_kept_database_means_what_it_meant(release, home, request):
     assert all(exports.to_bytes(views.get(1), name) for name in exports.FILES)
     for view in views.listed():
         assert len(maps.placed_topics(view, quickly=True)) == len(view.coding.topics)
-        assert explorer.explain_row(view, int(view.coding.rows_of(0)[0])).weights
+        assert explorer.explain_row(view, int(view.coding.answered.argmax())).weights
     codebooks.redo(codebooks.current(1))
     assert codebooks.current(1).edits[-1] == e.Rename(2, "Undone")
     view = views.get(1)

@@ -23,7 +23,7 @@ from pith.engine.codebook.replay import Outline
 from pith.engine.errors import InputError
 from pith.engine.legacy import comma_rules
 from pith.engine.legacy.formats import upgraded_info
-from pith.engine.models.registry import resolve_settings
+from pith.engine.models.registry import has_scorer, resolve_settings
 from pith.engine.models.result import scorer_shapes, under
 from pith.engine.sentiment import Judge
 from pith.engine.training.recipe import LONGEST_NAME, MAX_TOPICS, Category
@@ -162,9 +162,18 @@ def _check_arrays(run: Run) -> None:
     )
     if any(array.shape != shape or array.dtype.kind != "f" for array, shape in expected):
         raise _damaged("its arrays do not fit its topics and words")
+    if (centroids := run.topics.centroids) is not None:
+        weights = run.topics.component_weights
+        mixture = (topics, *centroids.shape[1:2], run.topics.word_space.shape[1])
+        if weights is None or (centroids.shape, weights.shape) != (mixture, mixture[:2]):
+            raise _damaged("its centroids do not fit its topics")
     shapes = {name: array.shape for name, array in under("scorer.", run.weights).items()}
-    if shapes and shapes != scorer_shapes(dimensions, words, topics):
-        raise _damaged("its scorer does not fit its topics and words")
+    is_scored = not run.info.legacy and has_scorer(
+        resolve_settings(run.info.model, run.info.settings)
+    )
+    wanted = scorer_shapes(dimensions, words, topics) if is_scored else {}
+    if shapes != wanted or not (run.info.legacy or is_scored == run.info.gives_chances):
+        raise _damaged("its scorer does not fit its model, topics and words")
     arrays = (run.centres, run.word_vectors, *vars(run.topics).values(), *run.weights.values())
     if not run.weights or not all(np.isfinite(a).all() for a in arrays if a is not None):
         raise _damaged("its weights are missing or are not numbers")
@@ -179,16 +188,24 @@ def _checked_outline(run: Run, edits: tuple[e.Edit, ...]) -> Outline:
             if isinstance(edit, e.Learn):
                 _check_arrays(model := learned.unpack(edit.packed, run, outline.topics))
                 _check_model(model.info)
-        except (SafetensorError, zlib.error, KeyError, TypeError, ValueError, InputError):
+                TypeAdapter(RunInfo).validate_json(json.dumps(model.info.to_json()), strict=True)
+        except (
+            SafetensorError,
+            zlib.error,
+            KeyError,
+            TypeError,
+            ValueError,
+            RecursionError,
+            InputError,
+        ):
             raise _damaged("what it has learned does not fit its topics") from None
         outline.apply(edit)
     return outline
 
 
 def _check_model(info: RunInfo) -> None:
-    checked = TypeAdapter(RunInfo).validate_python(info.to_json())
-    resolve_settings(checked.model, checked.settings)
-    if not (checked.thresholds.are_in_range() and checked.passage_rules.are_in_range()):
+    resolve_settings(info.model, info.settings)
+    if not (info.thresholds.are_in_range() and info.passage_rules.are_in_range()):
         raise _damaged("its thresholds are out of range")
 
 

@@ -13,6 +13,7 @@ from pith.engine.coding import Topic
 from pith.engine.legacy import heads
 from pith.engine.models.result import Settings, Topics, Trained, under
 from pith.engine.models.thresholds import EVEN_CHANCE, Thresholds
+from pith.engine.training.recipe import Reads
 from pith.engine.training.run import Run
 
 MOST_BYTES = 2**28  # far more than 500 topics need; a stranger's file might unpack without end
@@ -21,7 +22,9 @@ DICTIONARY_WORDS = 100  # of each topic
 LEXICON_STEP = 1 / 32
 
 
-def pack(model: str, settings: Settings, thresholds: Thresholds, trained: Trained) -> str:
+def pack(
+    model: str, settings: Settings, reads: Reads, thresholds: Thresholds, trained: Trained
+) -> str:
     """Compressed and in Base64. Beside the run's words and encoder, it is a whole model."""
     topics, weights = trained.model.topics(), trained.model.arrays()
     least = np.sort(topics.dictionary)[:, -DICTIONARY_WORDS:][:, :1]
@@ -29,6 +32,7 @@ def pack(model: str, settings: Settings, thresholds: Thresholds, trained: Traine
     weights["scorer.lexicon"] = (weights["scorer.lexicon"] / LEXICON_STEP).round() * LEXICON_STEP
     info = {
         "model": model,
+        "reads": reads,
         "settings": settings,
         "thresholds": asdict(thresholds),
         "metrics": trained.metrics,
@@ -49,7 +53,7 @@ def unpack(packed: str, run: Run, topics: Sequence[Topic]) -> Run:
     arrays = load(zlib.decompressobj().decompress(b64decode(packed), MOST_BYTES))
     run = replace(
         run,
-        info=replace(run.info, topics=len(topics), reads="all", cutoff=EVEN_CHANCE, legacy=None),
+        info=replace(run.info, topics=len(topics), cutoff=EVEN_CHANCE, legacy=None),
         names=[topic.name for topic in topics],
         centres=np.stack([topic.centre for topic in topics]),
     )
@@ -60,7 +64,7 @@ def unpack(packed: str, run: Run, topics: Sequence[Topic]) -> Run:
         run,
         info=replace(
             run.info,
-            **{name: stored[name] for name in ("model", "settings", "metrics", "history")},
+            **{name: stored[name] for name in ("model", "settings", "reads", "metrics", "history")},
             thresholds=Thresholds(**stored["thresholds"]),
         ),
         topics=Topics(**under("topics.", arrays), word_space=run.topics.word_space),

@@ -60,7 +60,10 @@ class WordTopics:
         blocks = (self._of_texts(corpus, slice(at, at + TEXTS_AT_ONCE)) for at in starts)
         targets, first = map(np.concatenate, zip(*blocks, strict=True))
         weights = np.broadcast_to(np.float32(weight), targets.shape)
-        return [Labels(corpus, targets, weights, first), self._of_words(corpus, weight)]
+        return [
+            Labels(corpus, targets, weights, first, is_lenient=True),
+            self._of_words(corpus, first, weight),
+        ]
 
     def _of_texts(self, corpus: Corpus, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         """Some texts' chances, and their first topics."""
@@ -71,10 +74,13 @@ class WordTopics:
         first = unrivalled.argmax(axis=1) if self.clusters is None else self.clusters[rows]
         is_first = first[:, None] == np.arange(len(self.centres))
         margins = np.where(is_first, best - self.main, unrivalled - self._further(rows))
+        # A topic that no word gives cannot come before one that a word does.
+        is_outdone = (margins[is_first] < 0) & (margins.max(axis=1) >= 0)
+        first = np.where(is_outdone, margins.argmax(axis=1), first)
         return expit(SHARPNESS * margins).astype(np.float32), first
 
-    def _of_words(self, corpus: Corpus, weight: float) -> Labels:
-        """No verdict where a word would give its text a first topic, but not a further one."""
+    def _of_words(self, corpus: Corpus, first: np.ndarray, weight: float) -> Labels:
+        """No verdict where a word may have given its text the `first` topic, which needs less."""
         words = corpus.words
         assert words
         chosen = evenly(np.arange(len(words.states)), LABELLED_WORDS)
@@ -88,7 +94,10 @@ class WordTopics:
         cosines = _contested(self._cosines(alone))
         yes = cosines >= self._further(words.rows[chosen])
         each = WORD_WEIGHT * weight * max(len(corpus), FEWEST_TEXTS) / len(chosen)
-        weights = np.float32(each) * (yes | (cosines < self.main))
+        is_first = first[words.rows[chosen], None] == np.arange(len(self.centres))
+        no = ~yes & (~is_first | (cosines < self.main))
+        # Outside the vocabulary are the stop words, which pass only by the company that they keep.
+        weights = np.float32(each) * (no | (yes & (words.columns[chosen, None] != NONE)))
         return Labels(alone, yes.astype(np.float32), weights)
 
     def _cosines(self, corpus: Corpus) -> np.ndarray:

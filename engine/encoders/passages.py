@@ -39,7 +39,10 @@ class PassageRules:
             self.fewest_characters,
             self.most_characters,
         )
-        return min(lengths) >= 1 and 0 <= self.text_share <= 1
+        is_bounded = (
+            self.passage_tokens >= 8 and max(lengths) <= 10**6
+        )  # or a text would take hours
+        return is_bounded and min(lengths) >= 1 and 0 <= self.text_share <= 1
 
 
 DEFAULT_RULES = PassageRules()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class CommaRules:
 class Legacy:
     """Marks a model that was trained before there was one scorer."""
 
-    encoder_edition: int = 1  # the first cut a long text at the encoder's length
+    encoder_edition: Literal[1, 2] = 1  # the first cut a long text at the encoder's length
     comma_rules: CommaRules | None = None
 
     @classmethod

@@ -115,7 +115,9 @@ def as_run(arrays: dict[str, np.ndarray], run: Run, topics: Sequence[Topic]) -> 
         if topic.sources:
             row[:] = run.topics.dictionary[list(topic.sources)].mean(axis=0)
     settings = {**run.info.settings, **({"gates": False} if "gates" in run.info.settings else {})}
-    info = replace(run.info, settings=settings, metrics={}, history=[], legacy=Legacy())
+    info = replace(
+        run.info, settings=settings, reads="all", metrics={}, history=[], legacy=Legacy()
+    )
     return replace(run, info=info, topics=Topics(dictionary, run.topics.word_space), weights=arrays)
 
 

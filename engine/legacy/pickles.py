@@ -3,6 +3,8 @@
 from dataclasses import is_dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from pith.engine.training.run import Run, RunInfo
 
 
@@ -16,4 +18,6 @@ def _as_json(value: Any) -> Any:
     """Without the cached properties, whose names are private."""
     if is_dataclass(value):
         return {name: _as_json(v) for name, v in vars(value).items() if not name.startswith("_")}
+    if isinstance(value, np.generic):
+        return value.item()
     return list(map(_as_json, value)) if isinstance(value, tuple) else value

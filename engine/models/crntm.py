@@ -249,7 +249,9 @@ class ScoredCrntm(_Crntm):
     def document_codes(self, logits: Tensor, gates: Tensor) -> Tensor:
         """The topics that a text counts under, and the few others that it is nearest to."""
         scale = self.thresholds.code_scale / logits.shape[1] ** (1 / 3)
-        return project_to_simplex(scale * (logits + gates.log1p()))
+        # A sure scorer spreads its logits widely, and would leave the code nothing but one topic.
+        spread = logits.square().mean(dim=1, keepdim=True).sqrt().clamp(min=1)
+        return project_to_simplex(scale * (logits / spread + gates.log1p()))
 
 
 ARCHITECTURE = Architecture(Crntm, ScoredCrntm, GaussianDecoder)

@@ -1,7 +1,7 @@
 """What teachers give the scorer. Clusters, names, examples and reviews all give the same."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class Labels:
     targets: np.ndarray  # texts x topics: 1 for yes and 0 for no, or a chance between
     weights: np.ndarray  # texts x topics: 1 is as much as a person's no, and 0 is no verdict
     main: np.ndarray | None = None  # each text's first topic or NONE, if the teacher says
+    is_lenient: bool = False  # whether the targets already ask less of a text's first topic
 
     @property
     def topics(self) -> int:
@@ -26,11 +27,15 @@ class Labels:
 
     def of_first(self, topics: int) -> "Labels":
         main = None if self.main is None else np.where(self.main < topics, self.main, NONE)
-        return Labels(self.corpus, self.targets[:, :topics], self.weights[:, :topics], main)
+        return replace(
+            self, targets=self.targets[:, :topics], weights=self.weights[:, :topics], main=main
+        )
 
     def take(self, rows: np.ndarray) -> "Labels":
         main = None if self.main is None else self.main[rows]
-        return Labels(self.corpus.take(rows), self.targets[rows], self.weights[rows], main)
+        return Labels(
+            self.corpus.take(rows), self.targets[rows], self.weights[rows], main, self.is_lenient
+        )
 
 
 def name_labels(names: Corpus, topics: int) -> Labels:

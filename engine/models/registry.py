@@ -105,7 +105,7 @@ NEURAL = (
             help="'words' suits answers with several themes, and 'texts' those with one each. "
                  "'auto' chooses by how cleanly the texts fall into groups."),
     Setting("epochs", "Epochs", int, 7, 1, 1000, paper=10,
-            help="Passes over the texts. Under 'context', each is 16 steps in any file."),
+            help="Passes over the texts. Under 'context', each is 16 steps for the dictionary."),
     Setting("learning_rate", "Learning rate", float, 0.015, 1e-6, 1.0, paper=0.01,
             help="The size of each training step. Lower it if training diverges."),
     Setting("batch_size", "Texts in each step", int, 256, 2, 65_536, paper=128,
@@ -128,15 +128,15 @@ NEURAL = (
 CRNTM = (
     *(replace(s, paper=0.005) if s.name == "learning_rate" else s for s in NEURAL),
     Setting("gates", "Topic controller", bool, True,
-            help="Lets each text switch off the topics it is not about."),
+            help="Lets each text's code leave out the topics that it is not about."),
     Setting("gate_alpha", "Gate prior, alpha", float, 0.1, 0.01, 10.0, paper=0.5,
-            help="Higher values keep more gates open."),
+            help="Under 'paper', higher values keep more gates open."),
     Setting("gate_beta", "Gate prior, beta", float, 2.0, 0.01, 10.0, paper=0.5,
-            help="Higher values keep more gates shut."),
+            help="Under 'paper', higher values keep more gates shut."),
     Setting("gaussian_kl", "Weight of the prior on proportions", float, 0.01, 0.0, 10.0, paper=0.1,
-            help="Higher values pull every text towards the same mix of topics."),
+            help="Under 'paper', higher values pull every text towards the same mix of topics."),
     Setting("beta_kl", "Weight of the prior on gates", float, 0.01, 0.0, 10.0, paper=0.1,
-            help="Higher values pull every gate towards its prior."),
+            help="Higher values pull every gate, or under 'context' its spread, to the prior."),
 )
 
 COMPONENTS = Setting("components", "Gaussians in each topic", int, 25, 1, 100,
@@ -341,7 +341,14 @@ def check_teachable(settings: Settings) -> None:
 
 def load_model(name: str, saved: Saved, device: str = "cpu") -> Model:
     settings = resolve_settings(name, saved.settings)
-    return find_model(name).family().load(replace(saved, settings=settings), device)
+    family = find_model(name).family()
+    try:
+        return family.load(replace(saved, settings=settings), device)
+    except (KeyError, RuntimeError) as error:  # torch's word for an array of another shape
+        raise InputError(
+            "This codebook is damaged: its weights do not fit its model. Save it again where it "
+            "was made."
+        ) from error
 
 
 def _check_size(corpus: Corpus, topics: int, limit: int) -> None:

@@ -135,9 +135,10 @@ def fit_scorer(
 
 
 def label_loss(scorer: Scorer, labels: Labels) -> Tensor:
-    logits = scorer.forward(labels.corpus).unlifted
+    lifted, _, logits = scorer.forward(labels.corpus)
     targets, weights = (logits.new_tensor(array) for array in (labels.targets, labels.weights))
-    loss = binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
+    judged = lifted if labels.is_lenient else logits
+    loss = binary_cross_entropy_with_logits(judged, targets, weights, reduction="sum")
     if labels.main is None:
         return loss
     main = logits.new_tensor(labels.main).long()

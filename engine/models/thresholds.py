@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-EVEN_CHANCE = 0.5  # the first cut-off of a model with a scorer
+EVEN_CHANCE = 0.5  # a scorer's first cut-off; stored learnings count by it, so it never changes
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class Thresholds:
     least_word_chance: float = 0.05  # of a word that is reported
     # A network beside the scorer
     proportion_scale: float = 0.4  # from a text's logits to those of its topic proportions
-    # CRNTM's document code is the sparsemax of their log times this, over the topics' cube root
-    code_scale: float = 0.575
+    # CRNTM's document code is a sparsemax, of standard scores times this over the topics' cube root
+    code_scale: float = 0.62
     proximal_step: float = 0.02  # NSTC's, on word codes that are chances
     # A model without a scorer
     word_sway: float = 0.5  # the most by which a word raises or lowers its text's code in NSTC

@@ -54,7 +54,7 @@ class Verdicts:
         if self.drafted:
             each = DRAFT_WEIGHT * self.trust**2 / len(self.drafted)
             weights = np.broadcast_to(each.astype(np.float32), self.draft.shape)
-            labels.insert(0, Labels(read(self.drafted), self.draft, weights))
+            labels.insert(0, Labels(read(self.drafted), self.draft, weights, is_lenient=True))
         return labels
 
 

@@ -51,7 +51,7 @@ def learn(coder: Coder, verdicts: Verdicts) -> e.Learn:
         prior=_prior(run, verdicts),
         space=run.topics.word_space,
     )
-    packed = learned.pack(model, settings, THRESHOLDS, trained)
+    packed = learned.pack(model, settings, _reader(coder).reads, THRESHOLDS, trained)
     return e.Learn(token_hex(8), packed, len(verdicts.reviewed))
 
 
@@ -133,5 +133,5 @@ def _blocks(coder: Coder, texts: list[str], progress: Progress = SILENT) -> Iter
 
 
 def _reader(coder: Coder) -> TextReader:
-    """Of every word, whatever the run's own model reads."""
-    return replace(coder.reader, reads="all")
+    """Stop words are read too, since a person's topic may be "why" or "thanks"."""
+    return coder.reader if coder.reader.reads == "whole" else replace(coder.reader, reads="all")

@@ -14,6 +14,7 @@ from pith.engine.training.recipe import Recipe
 from pith.engine.training.training_set import TrainingSet
 
 LABEL_WEIGHT = 0.4  # times the setting `context_weight`
+LEAST_WEIGHT = 0.1  # without any, the scorer would have no topics
 # The purity from which texts have one theme each, and topics are found among whole texts.
 WHOLE = 0.8
 WHOLE_LEAD = 0.17  # or this far above the words' usual fit: "sport" is no word of a headline
@@ -25,7 +26,8 @@ def teachers(
 ) -> list[Labels]:
     progress.stage("Finding neighbours")
     corpus, settings = training.corpus, resolve_settings(recipe.model, recipe.settings)
-    projection, weight = Projection.of(corpus), LABEL_WEIGHT * float(settings["context_weight"])
+    projection = Projection.of(corpus)
+    weight = max(LABEL_WEIGHT * float(settings["context_weight"]), LEAST_WEIGHT)
     meaning = projection.meaning(corpus.embeddings)
     clustering = Clustering(corpus, meaning, settings, recipe.seed, device, progress)
     if not recipe.categories:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from pith.engine.models.registry import MODELS
+from pith.engine.models.registry import MODELS, has_scorer
 from pith.engine.topics.stability import overlap, word_overlap
 from pith.workspace.coding import runs, views
 from pith.workspace.coding.views import View
@@ -51,7 +51,8 @@ def same_answers(one: View, other: View) -> float:
 def differences(one: View, other: View) -> list[str]:
     """What was chosen otherwise. A setting that only one of two models has is part of the model."""
     first, second = one.record.recipe, other.record.recipe
-    settings = (s for s in MODELS[first.model].settings if s.name in second.settings)
+    shared = first.settings.keys() & second.settings.keys()
+    settings = (s for s in MODELS[first.model].settings if s.name in shared)
     differ = {
         "the texts": not same_texts(one, other),
         "the model": first.model != second.model,
@@ -60,8 +61,9 @@ def differences(one: View, other: View) -> list[str]:
         "the encoder": first.encoder != second.encoder,
         "the word vectors": first.word_vectors != second.word_vectors,
         "the cleaning": first.preprocessing != second.preprocessing,
-        "the categories": first.categories != second.categories,
-        **{f"“{s.label}”": first.settings.get(s.name) != second.settings[s.name] for s in settings},
+        "the categories": (first.categories, first.keep_to_list)
+        != (second.categories, second.keep_to_list),
+        **{f"“{s.label}”": first.settings[s.name] != second.settings[s.name] for s in settings},
         "your edits": one.codebook.edits != other.codebook.edits,
     }
     return [what for what, is_different in differ.items() if is_different]
@@ -78,7 +80,8 @@ def in_words(one: View, other: View) -> str:
     if same < ALIKE:
         return f"{said}."
     said += ", so their tables will be much the same."
-    if one.model.info.model != other.model.info.model:
+    first, second = one.model.info, other.model.info
+    if first.model != second.model and has_scorer(first.settings) and has_scorer(second.settings):
         said += (
             " The model changes only the weights of the codes, their sparsity and the dictionary."
         )

@@ -53,6 +53,10 @@ FAULTS = {
     "history": ("its history", lambda m, a: m.update(joined=[0])),
     "categories": ("its categories", lambda m, a: m.update(categories=[{"name": "x" * 10_000}])),
     "shape": ("do not fit", lambda m, a: a.update(centres=a["centres"][:, :3].copy())),
+    "no scorer": ("its scorer", lambda m, a: [a.pop(k) for k in list(a) if "scorer" in k]),
+    "no states": ("its scorer", lambda m, a: m["info"].update(reads="counts")),
+    "centroids": ("its centroids", lambda m, a: a.pop("topics.component_weights")),
+    "passages": ("thresholds", lambda m, a: m["info"]["passage_rules"].update(passage_tokens=1)),
     "missing": ("content is not", lambda m, a: a.pop("word_vectors")),
     "nan": ("not numbers", lambda m, a: a.update(centres=a["centres"] * np.nan)),
 }
@@ -63,6 +67,12 @@ def test_a_wrong_codebook_is_refused_and_nothing_is_stored(exported, cause, faul
     with pytest.raises(InputError, match=cause):
         codebooks.from_file(changed(exported[1], fault))
     assert runs.listed() == []
+
+
+def test_a_network_that_lacks_a_layer_is_named_when_it_is_first_used(exported):
+    saved = changed(exported[1], lambda m, a: a.pop("model.network.spread.bias"))
+    with pytest.raises(InputError, match="weights do not fit its model"):
+        apply(codebooks.from_file(saved), exported[0])
 
 
 def test_damage_is_noticed(exported):

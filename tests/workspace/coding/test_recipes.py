@@ -55,11 +55,14 @@ def test_a_stored_run_codes_by_its_own_thresholds_and_not_by_the_defaults(view):
     for change in ({"pooling": 5}, {"first_lift": 0}, {"code_scale": 0.02}):
         info = replace(view.run.info, thresholds=replace(THRESHOLDS, **change))
         retuned = Coder(replace(view.run, info=info), None).detail(texts)[1]
-        assert not np.array_equal(retuned.raw, usual.raw), change
+        part = "raw" if "code_scale" in change else "mentions"
+        assert not np.array_equal(getattr(retuned, part), getattr(usual, part)), change
 
 
-@pytest.mark.parametrize("setting", [{"word_states": False}, {"gates": False}])
-def test_a_run_without_word_states_or_gates_has_the_scorer_too(exported, setting):
+@pytest.mark.parametrize(
+    "setting", [{"word_states": False}, {"gates": False}, {"context_weight": 0}]
+)
+def test_the_scorer_finds_the_topics_whatever_is_switched_off(exported, setting):
     view = fit(exported[0], settings={**BRIEF, **setting})
     themes = view.cells.column(4).to_pylist()[:297]
     assert "scorer.directions" in view.run.weights

@@ -1,6 +1,7 @@
 """Reviews teach the topics, and what they teach stays with the codebook."""
 
 import io
+import json
 import zlib
 from base64 import b64decode, b64encode
 from dataclasses import replace
@@ -236,13 +237,18 @@ def test_the_answers_chosen_are_new_different_and_of_every_kind(view):
     assert not set(rows) & set(reviews.topic_rows(view, 0, 20))
 
 
-@pytest.mark.parametrize("damage", ["cut", "shape"])
+@pytest.mark.parametrize("damage", ["cut", "shape", "model", "threshold"])
 def test_a_damaged_learning_in_a_file_is_refused(taught, damage):
     book, learned = file.from_bytes(codebooks.to_file(taught.codebook)), taught.codebook.edits[-1]
     arrays = load(zlib.decompress(b64decode(learned.packed)))
-    arrays["model.scorer.biases"] = arrays["model.scorer.biases"][1:]
+    info = json.loads(arrays["info"].tobytes())
+    if damage == "shape":
+        arrays["model.scorer.biases"] = arrays["model.scorer.biases"][1:]
+    info |= {"model": "lda", "settings": {}} if damage == "model" else {}
+    info["thresholds"] |= {"first_lift": "1.0"} if damage == "threshold" else {}
+    arrays["info"] = np.frombuffer(json.dumps(info).encode(), np.uint8)
     short = replace(learned, packed=b64encode(zlib.compress(save(arrays))).decode())
-    broken = short if damage == "shape" else replace(learned, packed=learned.packed[:400])
+    broken = short if damage != "cut" else replace(learned, packed=learned.packed[:400])
     with pytest.raises(InputError, match="what it has learned"):
         codebooks.from_file(file.to_bytes(replace(book, edits=(*book.edits[:-1], broken))))
 
