@@ -38,9 +38,9 @@ from pith.engine.topics.words import top_words
 from pith.workspace.coding import views
 
 ABLATIONS = {
-    "context target alone": ("objective_weight=0",),
+    "the scorer alone": ("objective_weight=0",),
     "no word states": ("word_states=false",),
-    "no gates either": ("gates=false",),
+    "no gates": ("gates=false",),
     "no second search": ("marker_weight=0",),
     "no wording in either search": ("marker_weight=0", "lexical_weight=0"),
     "no averaging over neighbours": ("smoothing=0",),

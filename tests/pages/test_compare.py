@@ -28,5 +28,5 @@ def test_it_says_what_differs_between_two_runs_and_what_does_not(view_of):
     said = Tab("compare", run=first).says()
     alike = f"Runs {first} and {twin} differ in the model. They give 100% of the answers the same"
     assert f"{alike} topics, so their tables will be much the same. The model changes only" in said
-    assert f"Runs {first} and {baseline} differ in the model" in said
+    assert f"Runs {first} and {baseline} differ in the model." in said
     assert alike in Tab("compare", run=first, other=twin, show="Matching topics").says()

@@ -7,6 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from pith.engine.models.registry import MODELS, has_scorer
 from pith.engine.topics.stability import overlap, word_overlap
+from pith.engine.training.recipe import Recipe
 from pith.workspace.coding import runs, views
 from pith.workspace.coding.views import View
 from pith.workspace.home import cached
@@ -49,10 +50,9 @@ def same_answers(one: View, other: View) -> float:
 
 
 def differences(one: View, other: View) -> list[str]:
-    """What was chosen otherwise. A setting that only one of two models has is part of the model."""
+    """What was chosen otherwise."""
     first, second = one.record.recipe, other.record.recipe
-    shared = first.settings.keys() & second.settings.keys()
-    settings = (s for s in MODELS[first.model].settings if s.name in shared)
+    settings = _changed(first).keys() | _changed(second).keys()
     differ = {
         "the texts": not same_texts(one, other),
         "the model": first.model != second.model,
@@ -63,16 +63,29 @@ def differences(one: View, other: View) -> list[str]:
         "the cleaning": first.preprocessing != second.preprocessing,
         "the categories": (first.categories, first.keep_to_list)
         != (second.categories, second.keep_to_list),
-        **{f"“{s.label}”": first.settings[s.name] != second.settings[s.name] for s in settings},
+        **{
+            f"“{label}”": _changed(first).get(label) != _changed(second).get(label)
+            for label in sorted(settings)
+        },
         "your edits": one.codebook.edits != other.codebook.edits,
     }
     return [what for what, is_different in differ.items() if is_different]
 
 
+def _changed(recipe: Recipe) -> dict[str, object]:
+    """By their labels, the settings that are not the defaults of the model and its preset."""
+    preset = recipe.settings.get("preset")
+    return {
+        setting.label: value
+        for setting in MODELS[recipe.model].settings
+        if (value := recipe.settings.get(setting.name)) not in (None, setting.default_for(preset))
+    }
+
+
 def in_words(one: View, other: View) -> str:
     """What differs between two runs, and what does not."""
     pair, found = f"Runs {one.run_id} and {other.run_id}", differences(one, other)
-    said = f"{pair} differ in {', '.join(found)}." if found else f"{pair} were set up alike."
+    said = f"{pair} differ in {' and '.join(found)}." if found else f"{pair} were set up alike."
     if not same_texts(one, other):
         return said
     same = same_answers(one, other)
