@@ -8,17 +8,19 @@ whole texts, and move to the words that they draw in.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
 from pith.engine.discovery.projection import Projection
 from pith.engine.models.corpus import Corpus, Words
 from pith.engine.models.features import directions
 from pith.engine.models.labels import Labels
-from pith.engine.vectors import NONE, evenly, membership, one_hot
+from pith.engine.vectors import NONE, evenly, membership, one_hot, to_bytes, unit
 
 SAMPLE = 60_000  # words that the directions are found from
 TEXTS_AT_ONCE = 2000
 LABELLED_WORDS = 20_000
+FOREIGN_WORDS, FOREIGN_WEIGHT, MOST_KEPT = 1000, 0.1, 0.5
 WORD_WEIGHT, FEWEST_TEXTS = 1.0, 500  # together they weigh this share of all texts, or of so many
 
 LONG, ECHO = 7, 0.35  # content words in the usual text, and the mean cosine between two of them
@@ -63,6 +65,7 @@ class WordTopics:
         return [
             Labels(corpus, targets, weights, first, is_lenient=True),
             self._of_words(corpus, first, weight),
+            self._of_foreign_words(corpus, weight),
         ]
 
     def _of_texts(self, corpus: Corpus, rows: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -87,7 +90,7 @@ class WordTopics:
         held = words.states[chosen], words.columns[chosen], words.places[chosen]
         contexts = words.contexts and words.contexts.of(words.contexts.which[chosen])
         alone = Corpus(
-            one_hot(chosen[:0], chosen[:0], (len(chosen), corpus.counts.shape[1])),
+            _no_counts(corpus, len(chosen)),
             corpus.embeddings[words.rows[chosen]],
             Words(np.arange(len(chosen) + 1), *held, contexts),
         )
@@ -99,6 +102,23 @@ class WordTopics:
         # Outside the vocabulary are the stop words, which pass only by the company that they keep.
         weights = np.float32(each) * (no | (yes & (words.columns[chosen, None] != NONE)))
         return Labels(alone, yes.astype(np.float32), weights)
+
+    def _of_foreign_words(self, corpus: Corpus, weight: float) -> Labels:
+        """Words of the file, diluted by noise until they fit no topic.
+
+        A small file may have no word that is about nothing, and next year's will.
+        """
+        assert corpus.words
+        random = np.random.default_rng(0)
+        chosen = random.integers(len(corpus.words.states), size=FOREIGN_WORDS)
+        kept = random.uniform(0, MOST_KEPT, (FOREIGN_WORDS, 1)).astype(np.float32)
+        noise = unit(random.normal(size=(FOREIGN_WORDS, corpus.embeddings.shape[1])))
+        vectors = unit(kept * unit(corpus.words.states[chosen]) + (1 - kept) * noise)
+        columns, places = np.full(FOREIGN_WORDS, NONE), np.zeros((FOREIGN_WORDS, 2), np.int64)
+        words = Words(np.arange(FOREIGN_WORDS + 1), to_bytes(vectors), columns, places)
+        foreign = Corpus(_no_counts(corpus, FOREIGN_WORDS), vectors, words)
+        no = (self._cosines(foreign) < self.main).astype(np.float32)
+        return Labels(foreign, 0 * no, FOREIGN_WEIGHT * weight * no, is_lenient=True)
 
     def _cosines(self, corpus: Corpus) -> np.ndarray:
         """Words x topics."""
@@ -115,6 +135,10 @@ class WordTopics:
             return self.further
         kinship = (self.centres @ self.centres.T).clip(0) * (1 - np.eye(len(self.centres)))
         return np.asarray(self.further + KINSHIP * kinship[self.clusters[rows]])
+
+
+def _no_counts(corpus: Corpus, texts: int) -> sparse.csr_array:
+    return one_hot(np.zeros(0, np.int64), np.zeros(0, np.int64), (texts, corpus.counts.shape[1]))
 
 
 def _contested(cosines: np.ndarray) -> np.ndarray:
