@@ -4,17 +4,17 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 
 import numpy as np
-from safetensors.numpy import load, save
+from safetensors.numpy import load
 
 from pith.engine.coding import Topic
 from pith.engine.legacy import heads
 from pith.engine.models.result import Settings, Topics, Trained, under
 from pith.engine.models.thresholds import EVEN_CHANCE, Thresholds
 from pith.engine.training.recipe import Reads
-from pith.engine.training.run import Run
+from pith.engine.training.run import Run, model_to_bytes
 
 MOST_BYTES = 2**28  # far more than 500 topics need; a stranger's file might unpack without end
 # A codebook may hold dozens of learnings, so each keeps only what codes a text or is shown.
@@ -38,13 +38,8 @@ def pack(
         "metrics": trained.metrics,
         "history": trained.history,
     }
-    arrays = {
-        "info": np.frombuffer(json.dumps(info).encode(), np.uint8),
-        **{f"topics.{part.name}": getattr(topics, part.name) for part in fields(Topics)},
-        **{f"model.{name}": array for name, array in weights.items()},
-        "topics.word_space": None,
-    }
-    data = save({name: np.array(a, order="C") for name, a in arrays.items() if a is not None})
+    described = np.frombuffer(json.dumps(info).encode(), np.uint8)
+    data = model_to_bytes(topics, weights, {"info": described, "topics.word_space": None})
     return b64encode(zlib.compress(data, 1)).decode()
 
 

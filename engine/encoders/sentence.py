@@ -391,13 +391,12 @@ def open_encoder(
     *,
     cache: Path | None = None,
     graphs: Path | None = None,
-    passage_rules: PassageRules = DEFAULT_RULES,
 ) -> SentenceEncoder | None:
     """For a new run, by path or by name on the hub. None stands for the corpus encoder."""
     if name == CORPUS:
         return None
     folder = locate_encoder(name, progress)
-    encoder = SentenceEncoder(folder, device, cache, graphs=graphs, passage_rules=passage_rules)
+    encoder = SentenceEncoder(folder, device, cache, graphs=graphs)
     for departure in encoder.departures(device):
         progress.note(departure)
     return encoder

@@ -60,7 +60,8 @@ class Scorer(nn.Module):
         words, sharpness = corpus.words, self.thresholds.pooling
         assert words
         firsts = words.passage_starts
-        passage, text = self._placed(words.passages), self._placed(words.rows[firsts])
+        rows = words.rows[firsts]
+        passage, text = self._placed(words.passages), self._placed(rows)
         columns = self._placed(words.columns)
         of_words = self._along(words.states, self.word_mean, self.directions)
         listed = self.lexicon.index_select(0, columns.clamp(min=0))
@@ -73,7 +74,7 @@ class Scorer(nn.Module):
         pooled = best + torch.zeros_like(best).index_add(0, passage, odds).log() / sharpness
         around = self._along(corpus.passage_embeddings, self.text_mean, self.context)
         # Among many passages, one would pass by chance.
-        passages = np.bincount(words.rows[firsts])[words.rows[firsts]]
+        passages = np.bincount(rows)[rows]
         doubt = self.thresholds.passage_penalty * self._placed(passages).to(best.dtype).log()
         of_passages = pooled + around + self.biases - doubt[:, None]
 

@@ -1,7 +1,7 @@
 """What comes of training. Free of torch, so that pages can hold it."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -98,10 +98,8 @@ class Run:
             "words": np.frombuffer("\n".join(self.words).encode(), np.uint8),
             "word_vectors": self.word_vectors,
             "centres": self.centres,
-            **{f"topics.{part.name}": getattr(self.topics, part.name) for part in fields(Topics)},
-            **{f"model.{name}": array for name, array in self.weights.items()},
         }
-        return save({name: np.array(a, order="C") for name, a in arrays.items() if a is not None})
+        return model_to_bytes(self.topics, self.weights, arrays)
 
     @classmethod
     def from_stored(cls, info: RunInfo, names: list[str], data: bytes) -> "Run":
@@ -115,3 +113,15 @@ class Run:
             topics=Topics(**under("topics.", arrays)),
             weights=under("model.", arrays),
         )
+
+
+def model_to_bytes(
+    topics: Topics, weights: Mapping[str, np.ndarray], beside: Mapping[str, np.ndarray | None]
+) -> bytes:
+    """As safetensors, with further arrays `beside`. None among those leaves an array out."""
+    arrays = {
+        **{f"topics.{name}": array for name, array in vars(topics).items()},
+        **{f"model.{name}": array for name, array in weights.items()},
+        **beside,
+    }
+    return save({name: np.array(a, order="C") for name, a in arrays.items() if a is not None})
