@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from pith.engine.codebook import file
 from pith.engine.codebook.replay import apply_codebook
 from pith.engine.coding.coder import Coder
+from pith.engine.encoders.files import CORPUS
 from pith.engine.errors import InputError
 from pith.engine.hardware import choose_device
 from pith.engine.legacy.coders import coder_type
@@ -105,7 +106,9 @@ class TopicModel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """The run travels as a .pith file, which names no class. The encoder is loaded on use."""
         state = {**super().__getstate__(), "_coder": None}
         if run := state.get("run_"):
-            book = file.Portable(run, (), "", "", len(run.names) + 1)
+            # A .pith file refuses a path such as ".", so the encoder's name travels beside it.
+            unnamed = replace(run, info=replace(run.info, encoder=CORPUS))
+            book = file.Portable(unnamed, (), "", "", len(run.names) + 1)
             state["run_"] = file.to_bytes(book), run.info.encoder
         return state
 

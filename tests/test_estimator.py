@@ -7,6 +7,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from benchmarks import generated
 from pith import InputError, TopicModel, estimator
 from tests.generated import answers
 
@@ -54,3 +55,11 @@ def test_a_pickle_names_no_inner_class():
     stored = pickle.dumps(model)
     assert b"pith.engine" not in stored
     assert np.array_equal(pickle.loads(stored).transform(texts), model.transform(texts))
+
+
+def test_a_pickle_opens_with_an_encoder_in_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(generated.encoder(tmp_path / "tiny", width=16, depth=1, heads=2))
+    texts = generated.texts(60, (3, 8), 0)
+    model = TopicModel(3, encoder=".", settings={"epochs": 1}).fit(texts)
+    copy = pickle.loads(pickle.dumps(model))
+    assert np.array_equal(copy.transform(texts), model.transform(texts))
