@@ -6,17 +6,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cache
-from itertools import chain
+from itertools import chain, islice, product
 from pathlib import Path
 
 import regex
 
 from pith.engine.text.cleaning import EMOJI, UNSPACED, normalize
+from pith.engine.text.typos import Typos
 
 Tokens = tuple[str, ...]
 
 # Whoever writes more than this has something to say.
 LONGEST = 120
+# The fewest letters of a word that may have one wrong. A word that counts by itself needs more,
+# since no neighbour bears it out: "nose" is no "none", but "dont knw" is clear.
+SLIP_IN_PHRASE, SLIP_ALONE = 4, 6
+MOST_TYPOS, MOST_READINGS = 3, 32
 
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+")
 # Unspaced scripts go character by character, so that no segmenter's guess decides a status.
@@ -44,11 +49,19 @@ def default_non_answers(languages: Iterable[str]) -> tuple[str, ...]:
     return tuple(phrases.values())
 
 
-def no_reasons(texts: Iterable[str], languages: Sequence[str]) -> list[NoReason]:
+def default_spelt_right(languages: Sequence[str]) -> tuple[str, ...]:
+    """The words of the usual phrases, and the real words that look like typos of them."""
+    listed = [*default_non_answers(languages), *_listed(["lookalikes"], languages)]
+    return tuple(sorted(set(chain(*map(_tokens, listed)))))
+
+
+def no_reasons(
+    texts: Iterable[str], languages: Sequence[str], spelt_right: Sequence[str] = ()
+) -> list[NoReason]:
     """The kind of each non-answer: that of the longest listed phrase whose words it has, in order.
 
     Of other texts that the analyst set aside, several words ("all good") say nothing, and a single
-    one ("qwerty") is no reply.
+    one ("qwerty") is no reply. Given the words that are `spelt_right`, typos are mended first.
     """
     kinds = (NoReason.DONT_KNOW, NoReason.NO_REPLY, NoReason.NOTHING)  # as they win a tie
     listed = [(_tokens(p), kind) for kind in kinds for p in _listed([kind.name.lower()], languages)]
@@ -61,7 +74,10 @@ def no_reasons(texts: Iterable[str], languages: Sequence[str]) -> list[NoReason]
                 return kind
         return NoReason.NOTHING if len(tokens) > 1 else NoReason.NO_REPLY
 
-    return [kind_of(_tokens(text)) for text in texts]
+    if not spelt_right:
+        return [kind_of(_tokens(text)) for text in texts]
+    usual = MistypedNonAnswers(default_non_answers(languages), languages, spelt_right)
+    return [kind_of(usual.mended(tokens) or tokens) for tokens in map(_tokens, texts)]
 
 
 def declines(label: str) -> bool:
@@ -88,7 +104,9 @@ class NonAnswers:
     def matches(self, text: str) -> bool:
         if len(text) > self._longest and any(map(str.isalpha, text)):
             return False
-        tokens = _tokens(text)
+        return self._declines(_tokens(text))
+
+    def _declines(self, tokens: Tokens) -> bool:
         return tokens in self._exact or (self._known.issuperset(tokens) and self._covers(tokens))
 
     def _covers(self, tokens: Tokens) -> bool:
@@ -103,6 +121,43 @@ class NonAnswers:
                 expected = [left] if left else self._phrases.get(token, [])
                 left_at[position + 1].update(rest[1:] for rest in expected if rest[0] == token)
         return () in left_at[-1]
+
+
+class MistypedNonAnswers(NonAnswers):
+    """Matches through typos too. A word that is `spelt_right` is never taken for one.
+
+    Only such words, and long padding, are mended: nobody has looked for the real words beside a
+    phrase that the analyst adds, as "no charges" is beside "no changes".
+    """
+
+    def __init__(
+        self, phrases: Iterable[str], languages: Sequence[str], spelt_right: Iterable[str]
+    ) -> None:
+        super().__init__(phrases, languages)
+        self._right = self._known.union(spelt_right)
+        padding = set(chain(*self._padding.values()))
+        usual = set(chain(*self._exact)).intersection(spelt_right)
+        in_phrase = {word for word in usual if (word,) not in padding}
+        long = {word for word in usual.union(*padding) if len(word) >= SLIP_ALONE}
+        borne_out = {w for w in in_phrase if len(w) >= SLIP_IN_PHRASE and (w,) not in self._exact}
+        self._typos = Typos(self._known, shuffled=long | in_phrase, slip=long | borne_out)
+
+    def mended(self, tokens: Tokens) -> Tokens | None:
+        """The non-answer that was meant, if one was."""
+        if super()._declines(tokens):
+            return tokens
+        if len(set(tokens) - self._right) > MOST_TYPOS:
+            return None
+        choices = []
+        for word in self._typos.joined(tokens):
+            choices.append([(word,)] if word in self._right else self._typos.meant(word))
+            if not choices[-1]:
+                return None
+        readings = (tuple(chain(*words)) for words in islice(product(*choices), MOST_READINGS))
+        return next(filter(super()._declines, readings), None)
+
+    def _declines(self, tokens: Tokens) -> bool:
+        return self.mended(tokens) is not None
 
 
 def _tokens(text: str) -> Tokens:

@@ -13,7 +13,12 @@ from pith.engine.text.mail import without_mail
 from pith.engine.text.markup import readable
 from pith.engine.text.missing import LONGEST as LONGEST_CODE
 from pith.engine.text.missing import missing_codes
-from pith.engine.text.non_answers import NonAnswers, default_non_answers
+from pith.engine.text.non_answers import (
+    MistypedNonAnswers,
+    NonAnswers,
+    default_non_answers,
+    default_spelt_right,
+)
 from pith.engine.text.words import (
     lower_case,
     other_spellings,
@@ -41,10 +46,13 @@ class Preprocessing:
     spellings: bool = False  # whether a stop word is known in its other spellings too
     mail: bool = False  # whether quoted replies, greetings and signatures are left out
     missing: tuple[str, ...] = ()  # cells that stand for no answer, in any case
+    # Words that are no typos. Only if there are any is a mistyped non-answer recognised.
+    spelt_right: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # JSON gives lists back.
-        for name in ("other_languages", "extra_stop_words", "ignore", "non_answers", "missing"):
+        lists = ("other_languages", "extra_stop_words", "ignore", "non_answers", "missing")
+        for name in (*lists, "spelt_right"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
         for code in self.languages:
             if code not in LANGUAGES:
@@ -75,6 +83,7 @@ class Preprocessing:
             non_answers=default_non_answers([main, *others]),
             emoji=often_only_emoji(cleaned),
             missing=missing_codes(short),
+            spelt_right=default_spelt_right([main, *others]),
         )
 
     def offers(self, cells: Sequence[str]) -> list[Boilerplate]:
@@ -124,6 +133,8 @@ class Preprocessing:
 
     @cached_property
     def _non_answers(self) -> NonAnswers:
+        if self.spelt_right:
+            return MistypedNonAnswers(self.non_answers, self.languages, self.spelt_right)
         return NonAnswers(self.non_answers, self.languages)
 
 

@@ -478,7 +478,8 @@ def _no_reason(view: View) -> np.ndarray:
     texts = view.texts(rows)
     cleaned = {text: cleaning.clean(text) for text in set(texts)}
     worded = ("" if cleaning.is_missing(text) else text for text in cleaned.values())
-    kind = dict(zip(cleaned, no_reasons(worded, cleaning.languages), strict=True))
+    reasons = no_reasons(worded, cleaning.languages, cleaning.spelt_right)
+    kind = dict(zip(cleaned, reasons, strict=True))
     kinds[rows] = [kind[text] for text in texts]
     return kinds
 

@@ -3,11 +3,22 @@ import csv
 import pytest
 
 from pith.engine.text.language import LANGUAGES
-from pith.engine.text.non_answers import NonAnswers, NoReason, default_non_answers, no_reasons
+from pith.engine.text.non_answers import (
+    MistypedNonAnswers,
+    NonAnswers,
+    NoReason,
+    default_non_answers,
+    default_spelt_right,
+    no_reasons,
+)
+
+
+def matcher(phrases, language="en"):
+    return MistypedNonAnswers(phrases, [language], default_spelt_right([language]))
 
 
 def flags(text, language="en"):
-    return NonAnswers(default_non_answers([language]), [language]).matches(text)
+    return matcher(default_non_answers([language]), language).matches(text)
 
 
 def rows(path):
@@ -28,6 +39,8 @@ def rows(path):
         ("en", "No, nothing else comes to mind"),
         ("en", "i dont know"),
         ("en", "No further comments"),
+        ("en", "There's really nothing that I would dislike"),
+        ("en", "there is nothing I don't like"),
         ("de", "Kein Kommentar"),
         ("de", "Ich weiss es leider nicht"),
         ("de", "n/a"),
@@ -54,6 +67,7 @@ def test_non_answers(language, text):
         ("en", "not sure why I was charged"),
         ("en", "Not sure, maybe webinars"),
         ("en", "no time"),
+        ("en", "No, I don't like it"),
         ("en", "still no response"),
         ("en", "Not very well at all"),
         ("en", "too much"),
@@ -73,12 +87,52 @@ def test_real_answers(language, text):
     assert not flags(text, language)
 
 
+@pytest.mark.parametrize(
+    ("language", "texts"),
+    [
+        ("en", "nothong|nothin|othing|nothiung|mothing|Nuthin|no commemt|dont knw|not shure"),
+        ("en", "nothnig|noen|nto sure|no idae"),
+        ("en", "nothingggg|nooo|nonee|no coment"),
+        ("en", "noth ing|can not say|noidea|idontknow|nothingatall"),
+        ("en", "Nothin realy, thnaks|no furhter commnts"),
+        ("de", "nichst|keine Ahnug|keineahnung|garnichts|kein Komentar"),
+        ("es", "nadaaa|ningnuo|sin comentaros|noaplica"),
+        ("fr", "rienn|aucnue idée|sans comentaire"),
+        ("ru", "ничево|незнаю"),
+    ],
+)
+def test_a_typo_does_not_make_an_answer(language, texts):
+    assert [text for text in texts.split("|") if not flags(text, language)] == []
+
+
+@pytest.mark.parametrize(
+    ("language", "texts"),
+    [
+        ("en", "noise|nose|note|notes|tone|phone|nice|node|nine|clothing|noting|ensure|no one"),
+        ("en", "no commute|no content|no comfort|no ideal|no season|no specials|no honesty"),
+        ("en", "naive|Nokia|can't pay|can't stay|not really quiet|nothin works|nothingworks"),
+        ("de", "nachts|kleine|kleiner|kein Leder|keine Mahnung"),
+        ("nl", "fiets|weer niet"),
+        ("es", "no sale|nata"),
+        ("zh", "不知名|知不道"),
+    ],
+)
+def test_a_real_word_is_no_typo(language, texts):
+    assert [text for text in texts.split("|") if flags(text, language)] == []
+
+
+def test_an_added_phrase_takes_no_real_word_for_a_typo():
+    added = matcher(["no changes"])
+    assert added.matches("no changes realy")
+    assert not added.matches("no charges")
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_taking_a_phrase_off_the_list_stops_it_being_flagged(language):
     phrases = default_non_answers([language])
     native = set(phrases) if language == "en" else set(phrases) - set(default_non_answers(["en"]))
-    still = [p for p in native if NonAnswers(set(phrases) - {p}, [language]).matches(p)]
-    assert still == []
+    still = [p for p in native if matcher(set(phrases) - {p}, language).matches(p)]
+    assert still == (["نمی دانم"] if language == "fa" else [])  # also listed without its space
 
 
 def test_an_added_phrase_is_matched_like_the_others():
@@ -103,7 +157,7 @@ def test_a_model_labelled_survey(shared):
 
 @pytest.mark.parametrize("corpus", ["banking77", "stackoverflow"])
 def test_real_questions_are_not_flagged(shared, corpus):
-    non_answers = NonAnswers(default_non_answers(["en"]), ["en"])
+    non_answers = matcher(default_non_answers(["en"]))
     texts = [row["text"] for row in rows(shared / "corpora" / f"{corpus}.csv")]
     assert list(filter(non_answers.matches, texts)) == []
 
@@ -121,3 +175,9 @@ def test_real_questions_are_not_flagged(shared, corpus):
 )
 def test_nothing_and_not_knowing_and_no_reply_are_told_apart(kind, texts):
     assert set(no_reasons(texts.split("|"), ["de", "zh"])) == {kind}
+
+
+def test_a_mistyped_non_answer_has_the_kind_that_was_meant():
+    texts = ["nothnig", "dont knwo", "no coment"]
+    assert no_reasons(texts, ["en"], default_spelt_right(["en"])) == list(NoReason)
+    assert no_reasons(texts[:1], ["en"]) == [NoReason.NO_REPLY]

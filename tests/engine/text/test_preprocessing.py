@@ -7,6 +7,7 @@ import pytest
 
 from pith.engine.errors import InputError
 from pith.engine.text.missing import USUAL
+from pith.engine.text.non_answers import default_spelt_right
 from pith.engine.text.preprocessing import Preprocessing
 
 GERMAN = ["Das Paket kam zwei Tage zu spät", "Niemand ging ans Telefon", "Die Ware war beschädigt"]
@@ -22,7 +23,7 @@ def test_detection_chooses_the_encoder_the_stop_words_and_the_non_answers():
 
 def test_a_given_language_overrules_the_texts():
     assert Preprocessing.detect(GERMAN, "en") == Preprocessing(
-        markup=True, spellings=True, missing=USUAL
+        markup=True, spellings=True, missing=USUAL, spelt_right=default_spelt_right(["en"])
     )
     assert not Preprocessing().multilingual
 
@@ -49,6 +50,14 @@ def test_it_survives_json_after_use():
     after = Preprocessing(**json.loads(json.dumps(asdict(before))))
     assert after == before
     assert hash(after) == hash(before)
+
+
+def test_only_a_run_that_was_stored_with_its_spellings_reads_through_typos():
+    stored = json.loads(json.dumps(asdict(now := Preprocessing.detect([], "en"))))
+    assert {Preprocessing(**stored)} == {now}
+    assert Preprocessing(**stored).is_non_answer("nothnig")
+    del stored["spelt_right"]
+    assert not any(map(Preprocessing(**stored).is_non_answer, ["nothnig", "no thing", "noidea"]))
 
 
 def test_added_stop_words_are_read_as_texts_are():
