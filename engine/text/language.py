@@ -95,9 +95,14 @@ FEWEST_VOTES = 3
 REAL_SHARE = 0.03
 # Up to this share of texts get a sure vote for the wrong language, which tells when few vote.
 FLUKE_SHARE = 0.01
+# Terse texts are seldom sure, so a language also counts if, for this share of all texts, it is the
+# likeliest and this far ahead of those found. At half the lead, lists of R packages are Danish.
+TERSE_SHARE, TERSE_LEAD = 0.04, 30
 # Product names look up to a hundred times more like some other language than like English.
 ENGLISH_LEAD = 1_000
 EMOJI_SHARE = 0.25
+
+Rank = list[tuple[str, float]]  # every language with its chance for a text, the likeliest first
 
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}'’]*")
 _EMOJI = regex.compile(EMOJI)
@@ -110,10 +115,16 @@ def detect_languages(texts: Sequence[str]) -> tuple[str, ...]:
     """ISO 639-1 codes of every language with a real share of the texts, the largest first."""
     distinct = dict.fromkeys(map(_letters_only, sample_texts(texts, SAMPLE_TEXTS)))
     sample = [text for text in distinct if text]
-    votes = Counter(filter(None, map(_sure_language, sample)))
+    ranks = [_detector().rank(text) for text in sample]
+    votes = Counter(language for (language, chance), *_ in ranks if chance >= SURE)
     least = max(FEWEST_VOTES, REAL_SHARE * votes.total(), FLUKE_SHARE * len(sample))
-    found = tuple(language for language, count in votes.most_common() if count >= least)
-    return found or (_likeliest_language(" ".join(sample)),)
+    found = [language for language, count in votes.most_common() if count >= least]
+    found = found or [_likeliest_language(" ".join(sample))]
+    # One at a time, or Spanish would bring Galician and Portuguese with it.
+    while further := _terse_language(ranks, found):
+        found.append(further)
+    shares = Counter(_best_of(found, rank)[0] for rank in ranks)
+    return tuple(sorted(found, key=lambda language: -shares[language]))
 
 
 def often_only_emoji(texts: Sequence[str]) -> bool:
@@ -121,6 +132,19 @@ def often_only_emoji(texts: Sequence[str]) -> bool:
     sample = sample_texts(texts, SAMPLE_TEXTS)
     only_emoji = [text for text in sample if not _LETTERS.search(text) and _EMOJI.search(text)]
     return len(only_emoji) > EMOJI_SHARE * len(sample)
+
+
+def _terse_language(ranks: Sequence[Rank], found: Sequence[str]) -> str | None:
+    """The language of most texts that are clearly in none of those found, if they are enough."""
+    votes = Counter(
+        rank[0][0] for rank in ranks if rank[0][1] >= TERSE_LEAD * _best_of(found, rank)[1]
+    )
+    least = max(FEWEST_VOTES, TERSE_SHARE * len(ranks))
+    return next((language for language, count in votes.most_common(1) if count >= least), None)
+
+
+def _best_of(languages: Sequence[str], rank: Rank) -> tuple[str, float]:
+    return next(entry for entry in rank if entry[0] in languages)
 
 
 def _likeliest_language(text: str) -> str:
@@ -133,11 +157,6 @@ def _likeliest_language(text: str) -> str:
 def _letters_only(text: str) -> str:
     start = without_addresses(text[:SAMPLE_CHARACTERS])
     return " ".join(_LETTERS.findall(start)).lower()
-
-
-def _sure_language(text: str) -> str | None:
-    language, probability = _detector().classify(text)
-    return str(language) if probability >= SURE else None
 
 
 def load_detector() -> None:

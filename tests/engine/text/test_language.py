@@ -1,4 +1,6 @@
 import csv
+import random
+from itertools import product
 
 import pytest
 
@@ -21,6 +23,22 @@ COMMENTS = {
     "ko": ["배송이 너무 느려요", "전화를 안 받아요", "가격이 비싸요"],
     "th": ["การจัดส่งช้ามาก", "พนักงานไม่สุภาพ", "ราคาแพงเกินไป"],
 }
+TERSE = {
+    "en": ("good|bad|poor|better|great|slow", "price|service|delivery|staff|website|food|signal"),
+    "es": ("buen|mal|mejor|poco|gran|más", "precio|servicio|envío|personal|soporte|trato|horario"),
+    "de": ("guter|schlechter|kein|mehr|besserer", "Preis|Service|Versand|Empfang|Vertrag|Kaffee"),
+    "fr": ("bon|mauvais|meilleur|petit|beau", "prix|service|réseau|accueil|repas|choix|contrat"),
+    "nl": ("goede|slechte|trage|snelle|betere", "prijs|service|levering|kwaliteit|keuze|kamer"),
+}
+
+
+def terse(language, count):
+    pairs = list(product(*(words.split("|") for words in TERSE[language])))
+    return [" ".join(pair) for pair in random.Random(0).sample(pairs, count)]
+
+
+def sentences(language):
+    return [" ".join(three) for three in product(COMMENTS[language], repeat=3)]
 
 
 def column(path, name):
@@ -59,6 +77,28 @@ def test_single_words_in_another_script_are_never_english():
 def test_a_mixed_file_lists_its_languages_by_share():
     english = [f"{one} and {other.lower()}" for one in COMMENTS["en"] for other in COMMENTS["en"]]
     assert detect_languages(COMMENTS["zh"] + english) == ("en", "zh")
+
+
+@pytest.mark.parametrize(
+    ("main", "other"), [("en", "es"), ("es", "en"), ("de", "en"), ("en", "de"), ("fr", "nl")]
+)
+def test_a_second_language_is_found_in_terse_answers(main, other):
+    assert detect_languages(terse(main, 30) + terse(other, 15)) == (main, other)
+    assert detect_languages(sentences(main) + terse(other, 15)) == (main, other)
+
+
+def test_the_main_language_has_the_most_texts_not_the_longest():
+    assert detect_languages(terse("en", 40) + sentences("de")[:10]) == ("en", "de")
+
+
+@pytest.mark.parametrize("language", TERSE)
+def test_terse_answers_in_one_language_add_no_other(language):
+    assert detect_languages(terse(language, 30)) == (language,)
+
+
+def test_a_handful_of_terse_foreign_answers_add_no_language():
+    english = [f"{one}, {other}" for one in terse("en", 20) for other in terse("en", 10)]
+    assert detect_languages(english + terse("es", 5)) == ("en",)
 
 
 def test_one_stray_text_adds_no_language_even_if_repeated():
