@@ -179,7 +179,8 @@ def install(groups: set[str]) -> None:
 
 def source_files() -> dict[Path, Path]:
     """Each source file, by the place it has in the mirror."""
-    files = {MIRROR / "run.py": ROOT / "run.py"}
+    beside = (ROOT / "run.py", *(ROOT / "training").glob("*.py"))
+    files = {MIRROR / path.relative_to(ROOT): path for path in beside}
     for name in ("pith", *BESIDE_PACKAGE):
         base = MIRROR if name == "pith" else MIRROR / "pith"
         for path in (ROOT / name, *(ROOT / name).rglob("*.py")):
@@ -211,7 +212,7 @@ def check_types() -> int:
     with locked(cache / "source.lock"):
         refresh_mirror()
         result = subprocess.run(
-            [PYTHON, "-X", "utf8", "-m", "mypy", *options, "pith", "run.py"],
+            [PYTHON, "-X", "utf8", "-m", "mypy", *options, "pith", "training", "run.py"],
             cwd=MIRROR,
             stdout=subprocess.PIPE,
             encoding="utf-8",

@@ -62,7 +62,7 @@ RULES = {
     ),
     "nothing uses a name that a wheel lacks": (
         ("pith",),
-        (*BESIDE_PACKAGE, "tests", "benchmarks", "pith.tests", "pith.benchmarks"),
+        (*BESIDE_PACKAGE, "tests", "benchmarks", "training", "pith.tests", "pith.benchmarks"),
         (),
     ),
 }

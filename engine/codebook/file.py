@@ -216,6 +216,8 @@ def _check_info(run: Run) -> None:
         raise _damaged("its number of topics or its cut-off is out of range")
     if len(info.categories) > info.topics:
         raise _damaged("its categories do not fit its topics")
+    if len(info.nets) not in (0, info.topics) or any(len(net) > LONGEST_NAME for net in info.nets):
+        raise _damaged("its nets do not fit its topics")
     if info.legacy and info.legacy.comma_rules and not comma_rules.fit_run(run):
         raise _damaged("its rules do not fit its topics and words")
     if info.encoder != bare_name(info.encoder) or info.encoder in ("", ".", "..", "~"):

@@ -48,7 +48,7 @@ def unpack(packed: str, run: Run, topics: Sequence[Topic]) -> Run:
     arrays = load(zlib.decompressobj().decompress(b64decode(packed), MOST_BYTES))
     run = replace(
         run,
-        info=replace(run.info, topics=len(topics), cutoff=EVEN_CHANCE, legacy=None),
+        info=replace(run.info, topics=len(topics), cutoff=EVEN_CHANCE, nets=(), legacy=None),
         names=[topic.name for topic in topics],
         centres=np.stack([topic.centre for topic in topics]),
     )

@@ -48,6 +48,8 @@ class Outline:
             self.topics[k] = replace(
                 self.topics[k], description=category.description, always=category.keywords
             )
+        for k, net in enumerate(run.info.nets):
+            self.topics[k] = replace(self.topics[k], theme=net)
         self.hidden: set[int] = set()
         self.cutoff = run.info.cutoff
         self.gives_chances = run.info.gives_chances  # or else the cut-off is one of cosines
@@ -122,7 +124,7 @@ class Ledger:
     ) -> None:
         self.predictions, self.thresholds = predictions, run.info.thresholds
         self._cells, self._clean = cells, run.info.preprocessing.clean
-        self._languages = run.info.preprocessing.languages
+        self._languages, self._is_taught = run.info.cue_languages, bool(run.info.adapter)
         self._found = {} if found is None else found
         self.row = predictions.span_rows
         self.status = predictions.status.copy()
@@ -300,7 +302,7 @@ class Ledger:
             cells = [""] * len(rows) if self._cells is None else self._cells.take(rows).to_pylist()
             found = sentiment.find_cues(list(map(self._clean, cells)), self._languages)
             spread = one_hot(rows, np.arange(len(rows)), (len(self.predictions), len(rows))) @ found
-            judge = Judge.of_weights(split.judge, split.follows_question)
+            judge = Judge.of_weights(split.judge, split.follows_question, self._is_taught)
             tones = sentiment.judge_mentions(
                 judge, self.predictions, spread, mentions, split.asks, 1
             )

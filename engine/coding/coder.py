@@ -72,7 +72,13 @@ class Coder:
             return cls(run, None, device)
         folder = locate_encoder(find(info.encoder), progress)
         encoder = cls._encoder_type(info)(
-            folder, device, cache, info.precision, graphs, passage_rules=info.passage_rules
+            folder,
+            device,
+            cache,
+            info.precision,
+            graphs,
+            passage_rules=info.passage_rules,
+            adapter=info.adapter,
         )
         if not info.has_encoder(encoder.fingerprint, encoder.settings):
             raise InputError(

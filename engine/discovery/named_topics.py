@@ -4,6 +4,8 @@ A name alone is a rough guide. Each category therefore draws in what is nearest 
 that, and draws again, with its name as an anchor.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from scipy.special import softmax
@@ -11,10 +13,11 @@ from scipy.special import softmax
 from pith.engine.discovery.clusters import cluster_centres
 from pith.engine.discovery.neighbours import nearest, smooth
 from pith.engine.discovery.projection import Projection
-from pith.engine.discovery.word_topics import FURTHER, WordSample, WordTopics
+from pith.engine.discovery.taught import Taught
+from pith.engine.discovery.word_topics import FURTHER, TEXTS_AT_ONCE, WordSample, WordTopics
 from pith.engine.models.corpus import Corpus
 from pith.engine.models.features import directions
-from pith.engine.vectors import membership
+from pith.engine.vectors import evenly, membership
 
 CONTEXT, ROUNDS = 0.28, 5
 FEW = 3
@@ -24,6 +27,8 @@ ABSENT, PRESENT = 0.2, 0.3  # a name's cosine with its words, between which it s
 NAMED_FURTHER, NAMED_FIT = 0.07, 0.57  # a further topic needs the first, plus that of the usual fit
 NAMED_MAIN = 0.81  # of that, for a text's first topic
 UNLISTED_OFFSET = 0.12  # so it is taken from the cosines of a topic found beside the categories
+
+TAUGHT_LENIENCY, TAUGHT_MAIN = 0.035, 0.09  # taken from that cosine, and then for the first topic
 
 # Among whole texts
 NEIGHBOURS, SMOOTHING, SHARPNESS = 10, 3, 25.0
@@ -104,6 +109,24 @@ def among_words(
     least = NAMED_FURTHER + NAMED_FIT * float(np.median(fits[listed]))
     further = np.where(listed, least, (FURTHER * fits - offsets).clip(least))
     return WordTopics(projection, CONTEXT, centres, further, NAMED_MAIN * least, offsets)
+
+
+def by_names(
+    corpus: Corpus, projection: Projection, names: np.ndarray, sizes: np.ndarray | None = None
+) -> WordTopics:
+    """For a taught encoder, whose own verdict on a word and a name counts beside the file's.
+
+    Each topic has one of the `names`, or as many in turn as `sizes` says.
+    """
+    named, clusters = name_directions(names, projection), np.zeros(len(corpus), np.int64)
+    found = among_words(corpus, projection, named, clusters, len(names))
+    firsts = np.arange(len(names)) if sizes is None else np.cumsum(sizes) - sizes
+    further = found.further[firsts] - TAUGHT_LENIENCY
+    main = float(further[0]) - TAUGHT_MAIN
+    taught = Taught(names, firsts, np.ones(len(names), np.float32))
+    found = replace(found, further=further, main=main, offsets=0, taught=taught)
+    sample = corpus.take(evenly(np.arange(len(corpus)), TEXTS_AT_ONCE))
+    return replace(found, taught=taught.confirmed(sample, found.of_texts(sample, slice(None))[0]))
 
 
 def _presence(sample: WordSample, anchors: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from pith.engine.discovery.projection import Projection
+from pith.engine.discovery.taught import Taught
 from pith.engine.models.corpus import Corpus, Words
 from pith.engine.models.features import directions
 from pith.engine.models.labels import Labels
@@ -21,9 +22,13 @@ SAMPLE = 60_000  # words that the directions are found from
 TEXTS_AT_ONCE = 2000
 LABELLED_WORDS = 20_000
 FOREIGN_WORDS, FOREIGN_WEIGHT, MOST_KEPT = 1000, 0.1, 0.5
+OTHER_TEXTS, OTHER_WORDS, OTHER_WEIGHT = 1000, 6, 0.5
+NEAR, OTHER_SAMPLE = 0.55, 4000  # a subject is the file's own from this cosine with one of so many
+OTHER_MARGIN = 0.1  # a topic is spared a no only by a word that passes so clearly
 WORD_WEIGHT, FEWEST_TEXTS = 1.0, 500  # together they weigh this share of all texts, or of so many
 
 LONG, ECHO = 7, 0.35  # content words in the usual text, and the mean cosine between two of them
+TAUGHT_ECHO = 0.29  # a taught encoder keeps the words of a text further apart
 
 CONTEXT, CONTEXT_OF_WHOLE = 0.6, 0.7  # the weight of its passage's meaning in a word's
 ROUNDS = 3
@@ -36,7 +41,7 @@ DOUBTED, LEAST_MAIN = 0.01, 0.17  # among whole texts: what this share misses, a
 TWINS = 0.71  # the cosine between two topics' words from which they are one topic
 TWINS_NOISE = 1.6  # over the root of the texts: centres of few words look less alike than they are
 
-RIVALRY = 2.0  # a word's cosine with a topic loses this many times a nearer topic's lead
+RIVALRY = 3.0  # a word's cosine with a topic loses this many times a nearer topic's lead
 # Where texts have one theme each, a word near a kindred topic is more often about the text's own.
 KINSHIP = 0.65  # a further topic's threshold rises by this much of its cosine with the first
 IN_LONG_TEXT = 0.93  # shrinks its words' cosines: among so many, some would pass by chance
@@ -52,30 +57,36 @@ class WordTopics:
     main: float  # the cosine that is enough for a text's first topic
     offsets: np.ndarray | float = 0  # taken from each topic's cosines
     clusters: np.ndarray | None = None  # each text's first topic, unless its best word gives that
+    taught: Taught | None = None
 
-    def labels(self, corpus: Corpus, weight: float) -> list[Labels]:
+    def labels(
+        self, corpus: Corpus, weight: float, subjects: np.ndarray | None = None
+    ) -> list[Labels]:
         """On every text, and on some of their words, each as if it were all of its text.
 
         From texts alone, a scorer would learn just enough of a topic's words to tell them apart.
+        `subjects` are embeddings of all that people write about, if the encoder has them.
         """
         starts = range(0, len(corpus), TEXTS_AT_ONCE)
-        blocks = (self._of_texts(corpus, slice(at, at + TEXTS_AT_ONCE)) for at in starts)
+        blocks = (self.of_texts(corpus, slice(at, at + TEXTS_AT_ONCE)) for at in starts)
         targets, first = map(np.concatenate, zip(*blocks, strict=True))
         weights = np.broadcast_to(np.float32(weight), targets.shape)
         return [
             Labels(corpus, targets, weights, first, is_lenient=True),
             self._of_words(corpus, first, weight),
-            self._of_foreign_words(corpus, weight),
+            self._of_foreign_words(corpus, weight)
+            if subjects is None
+            else self._of_other_subjects(corpus, weight, subjects),
         ]
 
-    def _of_texts(self, corpus: Corpus, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+    def of_texts(self, corpus: Corpus, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         """Some texts' chances, and their first topics."""
         block = corpus.take(rows)
         assert block.words
         cosines, starts = self._cosines(block), block.words.starts[:-1]
         best, unrivalled = (np.maximum.reduceat(c, starts) for c in (cosines, _contested(cosines)))
         first = unrivalled.argmax(axis=1) if self.clusters is None else self.clusters[rows]
-        is_first = first[:, None] == np.arange(len(self.centres))
+        is_first = first[:, None] == np.arange(len(self.further))
         margins = np.where(is_first, best - self.main, unrivalled - self._further(rows))
         # A topic that no word gives cannot come before one that a word does.
         is_outdone = (margins[is_first] < 0) & (margins.max(axis=1) >= 0)
@@ -97,7 +108,7 @@ class WordTopics:
         cosines = _contested(self._cosines(alone))
         yes = cosines >= self._further(words.rows[chosen])
         each = WORD_WEIGHT * weight * max(len(corpus), FEWEST_TEXTS) / len(chosen)
-        is_first = first[words.rows[chosen], None] == np.arange(len(self.centres))
+        is_first = first[words.rows[chosen], None] == np.arange(len(self.further))
         no = ~yes & (~is_first | (cosines < self.main))
         # Outside the vocabulary are the stop words, which pass only by the company that they keep.
         weights = np.float32(each) * (no | (yes & (words.columns[chosen, None] != NONE)))
@@ -120,11 +131,29 @@ class WordTopics:
         no = (self._cosines(foreign) < self.main).astype(np.float32)
         return Labels(foreign, 0 * no, FOREIGN_WEIGHT * weight * no, is_lenient=True)
 
+    def _of_other_subjects(self, corpus: Corpus, weight: float, subjects: np.ndarray) -> Labels:
+        """Made-up texts on subjects that no answer is near, so that such texts get no topic."""
+        nearness = (subjects @ evenly(corpus.embeddings, OTHER_SAMPLE).T).max(axis=1)
+        far = subjects[nearness <= max(NEAR, np.median(nearness))]
+        vectors = far[np.random.default_rng(0).integers(len(far), size=(OTHER_TEXTS, OTHER_WORDS))]
+        starts = OTHER_WORDS * np.arange(OTHER_TEXTS + 1)
+        columns, places = np.full(starts[-1], NONE), np.zeros((starts[-1], 2), np.int64)
+        words = Words(starts, to_bytes(np.concatenate(vectors)), columns, places)
+        others = Corpus(_no_counts(corpus, OTHER_TEXTS), unit(vectors.sum(axis=1)), words)
+        # A category that nobody has mentioned yet may be among them.
+        no = np.maximum.reduceat(self._cosines(others), starts[:-1]) < self.further + OTHER_MARGIN
+        each = OTHER_WEIGHT * weight * max(len(corpus), FEWEST_TEXTS) / OTHER_TEXTS
+        return Labels(
+            others, np.zeros(no.shape, np.float32), np.float32(each) * no, is_lenient=True
+        )
+
     def _cosines(self, corpus: Corpus) -> np.ndarray:
         """Words x topics."""
         blocks = self.projection.words(corpus)
         turned = (directions(alone + self.context * around) for alone, around in blocks)
         cosines = np.concatenate([vectors @ self.centres.T for vectors in turned])
+        if self.taught:
+            cosines = self.taught.blended(corpus, cosines, float(self.further[0]))
         if corpus.words and corpus.words.contexts:
             cosines[corpus.words.contexts.which != NONE] *= IN_LONG_TEXT
         return np.asarray(cosines - self.offsets)
@@ -235,7 +264,7 @@ def among_texts(
     return WordTopics(projection, CONTEXT_OF_WHOLE, centres, further.clip(main), main, 0, clusters)
 
 
-def words_echo(corpus: Corpus, projection: Projection) -> bool:
+def words_echo(corpus: Corpus, projection: Projection, *, is_taught: bool = False) -> bool:
     """Whether the texts are long and yet all their words say the same, as in reports of one fault.
 
     Topics among such words would sort a subject by its wording: the lamp, the street, "broken".
@@ -246,7 +275,7 @@ def words_echo(corpus: Corpus, projection: Projection) -> bool:
     _, starts, lengths = np.unique(sample.rows, return_index=True, return_counts=True)
     sums, several = np.add.reduceat(directions(sample.alone), starts), lengths > 1
     pairs = ((sums**2).sum(axis=1) - lengths)[several] / (lengths * (lengths - 1))[several]
-    return bool(len(pairs) and pairs.mean() >= ECHO)
+    return bool(len(pairs) and pairs.mean() >= (TAUGHT_ECHO if is_taught else ECHO))
 
 
 def _without_twins(sample: WordSample, centres: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from pith.engine.encoders.adapter import Adapter
 from pith.engine.encoders.cache import map_arrays
 from pith.engine.errors import InputError
 from pith.engine.progress import SILENT, Progress
@@ -274,7 +275,8 @@ def _can_be_mapped(path: Path) -> bool:
 class BertFiles:
     """The sizes of a BERT, and its weights as float32, read when they are asked for."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, adapter: Adapter | None = None) -> None:
+        self._adapter = adapter
         config = read_json(folder / "config.json")
         self.depth: int = config["num_hidden_layers"]
         self.heads: int = config["num_attention_heads"]
@@ -310,7 +312,10 @@ class BertFiles:
         )
 
     def _affine(self, name: str) -> Affine:
-        return self._read(f"{name}.weight"), self._read(f"{name}.bias")
+        weight = self._read(f"{name}.weight")
+        if self._adapter and name in self._adapter.changes:
+            weight = weight + self._adapter.change(name)
+        return weight, self._read(f"{name}.bias")
 
     def _read(self, name: str) -> np.ndarray:
         return np.asarray(self._mapped(name), np.float32)

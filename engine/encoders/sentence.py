@@ -13,6 +13,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from tokenizers import Tokenizer
 
+from pith.engine.encoders.adapter import load_adapter, newest_adapter, spell_emoji
 from pith.engine.encoders.cache import MOST_TOKEN_BYTES, TOKENS, Cache, DiskCache
 from pith.engine.encoders.files import (
     CORPUS,
@@ -65,7 +66,8 @@ class SentenceEncoder:
 
     Given a run's `precision`, it keeps to that wherever it can: int8 always runs on the processor,
     and a processor stands in for float16 with float32. The int8 graph is kept in `graphs`, apart
-    from the `cache` of embeddings because it holds nothing of any text.
+    from the `cache` of embeddings because it holds nothing of any text. A run's `adapter` is
+    kept to as well, and may be empty; None takes the newest for these weights.
     """
 
     def __init__(
@@ -77,6 +79,7 @@ class SentenceEncoder:
         graphs: Path | None = None,
         *,
         passage_rules: PassageRules = DEFAULT_RULES,
+        adapter: str | None = None,
     ) -> None:
         self.passage_rules = passage_rules
         self.folder, self._cache_folder, self._graphs = folder, cache, graphs
@@ -88,7 +91,12 @@ class SentenceEncoder:
         wanted = precision or best_precision(device)
         with self._loading():
             self.fingerprint, self.settings = fingerprint(folder), settings_digest(folder)
-            self._files = BertFiles(folder) if self._is_plain() else None
+            is_plain = self._is_plain()
+        if adapter is None:
+            adapter = newest_adapter(self.fingerprint) if is_plain else ""
+        self.adapter_name, self.adapter = adapter, load_adapter(adapter) if adapter else None
+        with self._loading():
+            self._files = BertFiles(folder, self.adapter) if is_plain else None
             # Other architectures, such as T5 and Gemma, overflow in float16.
             is_risky = wanted == FLOAT16 and not (self._files or precision)
             self._settle(device, FLOAT32 if is_risky else wanted)
@@ -98,13 +106,15 @@ class SentenceEncoder:
                 self._has_states = True
             else:
                 self._open_general()
+        if self.adapter:
+            spell_emoji(self._tokenizer, self.adapter.emoji)
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.max_tokens)
         self._added_tokens = len(self._tokenizer.encode(self._prompt))
 
     @property
     def identity(self) -> str:
-        return f"{self.fingerprint}-{self.settings}"
+        return f"{self.fingerprint}-{self.settings}-{self.adapter_name}"
 
     @property
     def cache_name(self) -> str:
@@ -113,6 +123,8 @@ class SentenceEncoder:
     @property
     def _variant(self) -> str:
         """Keeps a cache apart from one that holds other states for the same files."""
+        if self.adapter:
+            return f"-{self.adapter_name}"
         return "" if self._files else "-2"
 
     def departures(self, device: str) -> list[str]:
@@ -366,7 +378,7 @@ class SentenceEncoder:
                 return Int8Bert(self._files, self._graphs and self._graphs / self.cache_name)
             from pith.engine.encoders.torch_networks import Bert
 
-            return Bert(self.folder, self.device, self.precision)
+            return Bert(self.folder, self.device, self.precision, self.adapter)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:

@@ -9,6 +9,8 @@ import torch
 from tokenizers import Tokenizer
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from pith.engine.encoders.adapter import Adapter
+
 BATCH_TOKENS_ON_CPU = 1024
 MOST_BATCH_TOKENS = 2**18  # past this, a GPU is no busier
 # BLAS sums in another order for very few rows. Repeating a small batch up to this many tokens
@@ -32,7 +34,9 @@ def fitting_batch_tokens(device: str, width: int) -> int:
 class Bert:
     """Maps batches of token ids, each of one length, to the mean of the last layer."""
 
-    def __init__(self, folder: Path, device: str, precision: str) -> None:
+    def __init__(
+        self, folder: Path, device: str, precision: str, adapter: Adapter | None = None
+    ) -> None:
         from transformers import BertModel  # takes seconds
 
         _quieten_transformers()
@@ -46,6 +50,10 @@ class Bert:
         )
         if missing := loading["missing_keys"]:  # the library has filled them at random
             raise KeyError(missing)
+        if adapter:
+            for layer in adapter.changes:
+                weight = model.get_parameter(f"{layer}.weight").requires_grad_(False)
+                weight += torch.from_numpy(adapter.change(layer))
         self._model, self._device = model.to(device), device
         self.batch_tokens = fitting_batch_tokens(device, model.config.hidden_size)
 

@@ -27,10 +27,13 @@ class FirstEncoder(SentenceEncoder):
         graphs: Path | None = None,
         *,
         passage_rules: PassageRules = DEFAULT_RULES,
+        adapter: str = "",
         prompted: bool = True,
     ) -> None:
         self._prompted = prompted
-        super().__init__(folder, device, cache, precision, graphs, passage_rules=passage_rules)
+        super().__init__(
+            folder, device, cache, precision, graphs, passage_rules=passage_rules, adapter=adapter
+        )
 
     def passages(self, texts: Sequence[str]) -> Passages:
         rows = np.arange(len(texts))

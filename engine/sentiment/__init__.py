@@ -1,7 +1,8 @@
-"""The sentiment of a mention, from its stretch's stored vector and the cue words in it.
+"""The sentiment of a mention, from its stretch's stored vector.
 
-A judge starts from example phrases. It then learns the file's own language from its own first
-verdicts, and at last from the analyst's.
+A taught encoder brings its judge along. For any other, a judge starts from example phrases and cue
+words. Either then learns the file's own language from its first verdicts, and at last from the
+analyst's.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ from scipy.special import expit
 from pith.engine.coding import Coding
 from pith.engine.coding.mentions import Mentions
 from pith.engine.coding.predictions import Predictions, Spans
+from pith.engine.encoders.adapter import Adapter
 from pith.engine.sentiment import cues
 from pith.engine.vectors import BLOCK, unit
 
@@ -35,6 +37,11 @@ ASKED_LEAN = 0.8  # what a question for likes or dislikes adds, unless a word ju
 MIXED_WITHIN = 1.0
 BARE = 14  # characters; an answer as short, without a cue, may only name its subject
 TONED_SHARE, TONED_STRENGTH = 0.35, 0.62  # of mentions with a cue; or the encoder's mean verdict
+JUDGING_SHARE = 0.5  # of mentions that a taught judge finds not neutral, in a file with tone
+REAL_TONE = 0.5  # taken from its neutrality: real answers judge more quietly than written ones
+BOTH_SAID, LEVEL = -1.2, 0.3  # the neutrality and the lean below which it finds a mention mixed
+ASKED_LOGIT = 1.4  # what a question for likes or dislikes adds to its lean
+TAUGHT_MENTIONS = 300  # so many of a file's tell as much as what it was taught
 _APART = 2**21  # more than the characters of a cell
 
 
@@ -76,17 +83,23 @@ class Judge:
     is_guided: bool = False  # by a score
     asks: int = 0  # what that file's question seemed to ask for, unless the analyst says otherwise
     follows_question: bool = True  # see `tones`; a judge of Pith 0.2 did less so
+    is_taught: bool = False  # with the encoder; it reads no cue words
 
     def to_bytes(self) -> bytes:
         return save({name: np.array(value, np.float32) for name, value in vars(self).items()})
 
     @classmethod
     def of_weights(
-        cls, weights: Sequence[Sequence[float]], follows_question: bool = True
+        cls,
+        weights: Sequence[Sequence[float]],
+        follows_question: bool = True,
+        is_taught: bool = False,
     ) -> "Judge":
         """From its polarity and its neutrality, which are all that a verdict needs."""
         polarity, neutrality = np.array(weights)
-        return cls(polarity, neutrality, polarity, follows_question=follows_question)
+        return cls(
+            polarity, neutrality, polarity, follows_question=follows_question, is_taught=is_taught
+        )
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Judge":
@@ -94,7 +107,18 @@ class Judge:
         has_tone, is_guided = (bool(arrays[name]) for name in ("has_tone", "is_guided"))
         asks = int(np.sign(np.nan_to_num(arrays.get("asks", 0))))
         weights = arrays["polarity"], arrays["neutrality"], arrays["first"]
-        return cls(*weights, has_tone, is_guided, asks, bool(arrays.get("follows_question")))
+        follows, is_taught = (bool(arrays.get(name)) for name in ("follows_question", "is_taught"))
+        return cls(*weights, has_tone, is_guided, asks, follows, is_taught)
+
+    @classmethod
+    def of_adapter(cls, adapter: Adapter) -> "Judge":
+        """Half the difference of its logits for praise and blame is a lean. Minus half their sum
+        exceeds the lean's size just where both logits are below zero.
+        """
+        praise, blame = np.insert(adapter.heads[:2], -1, 0, axis=1) / (2 * LOGIT_SCALE)
+        neutrality = -(praise + blame)
+        neutrality[-2:] -= REAL_TONE  # the first of these gives it back to a bare answer
+        return cls(praise - blame, neutrality, praise - blame, is_taught=True)
 
     def fits(self, dimensions: int) -> bool:
         weights = (self.polarity, self.neutrality, self.first)
@@ -107,22 +131,45 @@ class Judge:
     def lean(self, seen: Evidence) -> np.ndarray:
         return np.asarray(seen.terms(LEAN) @ self.polarity)
 
+    def sure_leans(self, seen: Evidence) -> np.ndarray:
+        """Near zero, unless a mention clearly praises or blames."""
+        if not self.is_taught:
+            return seen.cues[:, LEAN]
+        return np.asarray(self.lean(seen) * (self.tones(seen) != Tone.NEUTRAL))
+
     def tones(self, seen: Evidence, asks: int = 0) -> np.ndarray:
         """`asks` is 1 for a question for likes, and -1 for dislikes."""
-        lean, strength = self.lean(seen), seen.cues[:, STRENGTH]
-        only_names = seen.terms(STRENGTH) @ self.neutrality >= np.abs(lean)
-        is_unopposed = strength < 1
-        if asks and self.follows_question:
-            # "Low price" names a subject. So does "No contract" among likes: an absence is liked.
-            only_names |= (strength < 0) | ((asks > 0) & (strength > 0) & (strength < 1))
-            is_unopposed |= asks * seen.cues[:, LEAN] >= 0
-        lean = np.where(only_names, asks, lean + ASKED_LEAN * asks * is_unopposed)
-        is_mixed = (seen.cues[:, BOTH] > 0) & (np.abs(lean) < MIXED_WITHIN)
+        lean, neutrality = self.lean(seen), seen.terms(STRENGTH) @ self.neutrality
+        only_names = neutrality >= np.abs(lean)
+        if self.is_taught:
+            only_names |= ~seen.vectors.any(axis=1)  # a non-answer that a person gave a topic
+            is_mixed = (neutrality < BOTH_SAID) & (np.abs(lean) < LEVEL)
+            lean = np.where(only_names, asks, lean + ASKED_LOGIT * asks)
+        else:
+            lean = self._by_cues(seen, lean, only_names, asks)
+            is_mixed = (seen.cues[:, BOTH] > 0) & (np.abs(lean) < MIXED_WITHIN)
         kinds = [Tone.MIXED, Tone.POSITIVE, Tone.NEGATIVE]
         return np.select([is_mixed, lean > 0, lean < 0], kinds, Tone.NEUTRAL).astype(np.int8)
 
+    def _by_cues(
+        self, seen: Evidence, lean: np.ndarray, only_names: np.ndarray, asks: int
+    ) -> np.ndarray:
+        """The lean with the question's, as far as the cue words allow."""
+        strength = seen.cues[:, STRENGTH]
+        is_unopposed = strength < 1
+        if asks and self.follows_question:
+            # "Low price" names a subject. So does "No contract" among likes: an absence is liked.
+            only_names = (
+                only_names | (strength < 0) | ((asks > 0) & (strength > 0) & (strength < 1))
+            )
+            is_unopposed |= asks * seen.cues[:, LEAN] >= 0
+        return np.where(only_names, asks, lean + ASKED_LEAN * asks * is_unopposed)
+
     def adapted(self, seen: Evidence, scores: np.ndarray | None = None) -> "Judge":
         """To a file. Cue words and the score settle some mentions, whose wording then counts."""
+        if self.is_taught:
+            has_tone = np.mean(self.tones(seen) != Tone.NEUTRAL) > JUDGING_SHARE
+            return replace(self.guided(seen, scores), has_tone=bool(has_tone))
         if not self._finds_tone(seen):
             neutrality = np.append(self.neutrality[:-1], self.neutrality[-1] + TONELESS_BIAS)
             return replace(self, neutrality=neutrality, has_tone=False)
@@ -133,7 +180,11 @@ class Judge:
         guide = np.zeros(0) if scores is None else _guide(scores, lean)
         wanted = np.tanh(lean + SCORE_WEIGHT * guide if len(guide) else lean)
         fitted = _direction(seen.vectors, wanted, np.ones(len(wanted)), FILE_RIDGE)
-        polarity = FILE_SHARE * fitted + (1 - FILE_SHARE) * self.first
+        share = FILE_SHARE
+        if self.is_taught:  # whose leans are logits, and have no spread of one
+            fitted *= np.sqrt(np.square(lean).sum() / max(len(lean), 1))
+            share *= len(lean) / (len(lean) + TAUGHT_MENTIONS)
+        polarity = share * fitted + (1 - share) * self.first
         polarity[-2] = CUE_WEIGHT
         return replace(self, polarity=polarity, is_guided=bool(len(guide)))
 

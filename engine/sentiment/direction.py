@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 
-FEWEST_JUDGING = 20  # answers with a word of praise or blame, for them to have a say
+FEWEST_JUDGING = 20  # answers that praise or blame, for them to have a say
 ONE_SIDED = 0.9  # of those, for a question whose wording does not tell
 MOSTLY = 0.6  # for one whose wording does
 
@@ -42,7 +42,7 @@ _EITHER = re.compile(
 
 
 def of(question: str, leans: np.ndarray) -> int:
-    """`leans` are those of the answers' cue words: above zero for praise."""
+    """`leans` are those of the answers: above zero for praise."""
     wording = " ".join(question[:1000].casefold().replace("_", " ").split())
     rest, blames = _DISLIKES.subn(" ", _EITHER.sub(" ", wording))
     praises = bool(_LIKES.search(rest))

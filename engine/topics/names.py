@@ -1,11 +1,10 @@
-"""Name each topic with a phrase that people wrote.
+"""Name each topic: with a phrase that people wrote, or with one of the common reasons.
 
-Counting picks a few candidates a topic; only those are embedded, to find the one nearest to it.
-A name must describe its topic, so one whose words few of the texts hold gets further terms.
+Counting picks a few phrases a topic; only those are embedded, to find the name nearest to it.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, count
 from math import log, sqrt
 from statistics import fmean
@@ -14,12 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from pith.engine.encoders.adapter import Adapter
 from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.topics.candidates import Embed, sentence_case, subject_of
 from pith.engine.topics.phrases import Passages, Phrase, families_of
+from pith.engine.topics.reasons import Reason, common_reasons
 from pith.engine.topics.words import DISTINCTIVENESS, everywhere
 from pith.engine.vectors import evenly
 
-Embed = Callable[[Sequence[str]], np.ndarray]
 Meaning = frozenset[int]  # a phrase's word families: "card lost" and "lost my cards" share one
 
 TEXTS_A_TOPIC = 300
@@ -33,14 +34,16 @@ ALONE = 0.2  # in its place, for what OFTEN_ALONE of the texts give as a whole a
 OFTEN_ALONE = 0.2
 FRAGMENT = -0.25  # times the share of one-character keywords: in Chinese, often half a word
 PADDING = -0.03  # for each stop word after the first
-SAME_MEANING = 0.93  # the cosine above which two names would be confused
+SAME_MEANING = 0.88  # the cosine above which two names would be confused
 
 RAREST = 0.16  # of a topic's texts must hold each word of a phrase, or it names just a corner
-DESCRIBED = 0.25  # of a topic's texts must hold a word of its name, or it is marked as mixed
-ENOUGH = 0.33  # terms are added up to this share: only a sample of the texts is read
-MOST_TERMS, SPARE_WORDS = 3, 8
-TELLING = 0.3  # of a further term's use must lie in its topic: "use" and "like" describe nothing
-MIXED = " (mixed)"
+
+# With a taught encoder
+LISTED = 4  # common reasons that are tried for each topic
+WRITTEN = 0.28  # for such a one, if the topic's texts hold its words
+OFTEN_WRITTEN = 0.25  # of the topic's texts, for a word to count in full
+FIT, FULLY_FIT = 0.07, 2.0  # times a phrase's logit of reading like a name, up to the second
+DRAFTED = 0.09  # for the name that a topic was found by
 
 
 class Candidate(NamedTuple):
@@ -48,7 +51,6 @@ class Candidate(NamedTuple):
     meaning: Meaning
     texts: int  # that hold it in its commonest wording
     appeal: float
-    words: tuple[str, ...] = ()  # its keywords, as they are spelled
 
 
 def name_topics(
@@ -58,22 +60,83 @@ def name_topics(
     preprocessing: Preprocessing,
     embed: Embed,
     taken: Collection[str] = (),
+    *,
+    adapter: Adapter | None = None,
+    drafted: Sequence[str] = (),
+    question: str = "",
 ) -> list[str]:
-    """A name for each centre, no two alike and none in `taken`. `main` is each text's topic."""
+    """A name for each centre: no two alike, none in `taken`, and none that only repeats the
+    `question`. `main` is each text's topic.
+
+    With an `adapter`, common reasons compete too, and so does each topic's `drafted` name.
+    """
     rows = [np.flatnonzero(main == topic) for topic in range(len(centres))]
     groups = [
         Passages((texts[r] for r in evenly(members, TEXTS_A_TOPIC)), preprocessing)
         for members in rows
     ]
-    used = [Passages([name], preprocessing).keywords for name in taken]
-    family = families_of(chain(*used, *(group.keywords for group in groups)), preprocessing)
-    used_meanings = {frozenset(map(family.__getitem__, words)) for words in used}
+    reasons = common_reasons(preprocessing.language) if adapter else ()
+    offers = _offers(reasons, centres, embed, drafted)
+    asked = subject_of(question)
+    keywords = {
+        name: Passages([name], preprocessing).keywords for name in chain(taken, [asked], *offers)
+    }
+    family = families_of(chain(*keywords.values(), *(g.keywords for g in groups)), preprocessing)
+    meanings = {name: frozenset(map(family.__getitem__, words)) for name, words in keywords.items()}
+    used = {meanings[name] for name in taken}
+
+    def free(candidates: list[Candidate]) -> list[Candidate]:
+        return [c for c in candidates if c.meaning not in used and not c.meaning <= meanings[asked]]
+
     ranked = [
-        [c for c in _candidates(group, weights, family) if c.meaning not in used_meanings]
+        free(_candidates(group, weights, family))
         for group, weights in zip(groups, _keyword_weights(groups, family), strict=True)
     ]
-    chosen = _nearest(list(map(_shortlist, ranked)), centres, embed)
-    return _completed(chosen, ranked, groups, taken)
+    shortlists = list(map(_shortlist, ranked))
+    if adapter:
+        logits = iter(adapter.name_logits(embed([c.text for c in chain(*shortlists)])).tolist())
+        for group, shortlist, offered in zip(groups, shortlists, offers, strict=True):
+            shortlist[:] = [
+                c._replace(appeal=c.appeal + FIT * min(next(logits) - FULLY_FIT, 0))
+                for c in shortlist
+            ]
+            shortlist += free(
+                [
+                    Candidate(
+                        name,
+                        meanings[name],
+                        0,
+                        lead + WRITTEN * _written(meanings[name], group, family),
+                    )
+                    for name, lead in offered.items()
+                ]
+            )
+    return _completed(_nearest(shortlists, centres, embed), ranked, groups, taken)
+
+
+def _offers(
+    reasons: Sequence[Reason], centres: np.ndarray, embed: Embed, drafted: Sequence[str]
+) -> list[dict[str, float]]:
+    """For each topic, names that nobody need have written, and what speaks for each beforehand."""
+    offers: list[dict[str, float]] = [{} for _ in centres]
+    if reasons:
+        cosines = centres @ embed([reason.name for reason in reasons]).T
+        for offered, row in zip(offers, np.argsort(-cosines, kind="stable"), strict=True):
+            offered |= {reasons[k].name: WRITTEN * reasons[k].is_general for k in row[:LISTED]}
+    general = {reason.name for reason in reasons if reason.is_general}
+    for offered, name in zip(offers, drafted, strict=False):
+        if name:
+            offered[name] = 1 if name in general else DRAFTED  # or "Good" would be a topic again
+    return offers
+
+
+def _written(meaning: Meaning, group: Passages, family: Mapping[str, int]) -> float:
+    """From 0 to 1: how far a topic's texts hold a name's words. A single word that they lack
+    shows another sense: "Servers and hosting" for waiters.
+    """
+    holding = (sum(n for w, n in group.keywords.items() if family[w] == word) for word in meaning)
+    shares = [min(n / (OFTEN_WRITTEN * max(len(group), 1)), 1) for n in holding] or [0]
+    return sqrt((fmean(shares) + min(shares)) / 2)
 
 
 def _keyword_weights(groups: list[Passages], family: Mapping[str, int]) -> list[dict[int, float]]:
@@ -114,7 +177,7 @@ def _candidates(
         phrase, texts = _usual(counts), max(counts.values())
         appeal = _appeal(phrase, texts, alone[meaning] / len(group))
         if len(meaning) == 1 or min(map(holding.__getitem__, meaning)) >= RAREST * len(group):
-            found.append(Candidate(phrase.text, meaning, texts, appeal, phrase.keywords))
+            found.append(Candidate(phrase.text, meaning, texts, appeal))
 
     def promise(candidate: Candidate) -> tuple[bool, float]:
         says = sum(sqrt(weights[word]) for word in candidate.meaning)
@@ -183,45 +246,20 @@ def _completed(
     groups: list[Passages],
     taken: Collection[str],
 ) -> list[str]:
-    """A topic whose shortlist went to others takes its next phrase, or else a number."""
+    """A topic whose shortlist went to others takes its next phrase, or any of its words. Only
+    one without a word of its own is left as "Other".
+    """
     meanings = {candidate.meaning for candidate in chosen.values()}
     for topic, candidates in enumerate(ranked):
         spare = (candidate for candidate in candidates if candidate.meaning not in meanings)
         if topic not in chosen and (found := next(spare, None)):
             chosen[topic] = found
             meanings.add(found.meaning)
-    names, used = [], {name.casefold() for name in taken}
-    for topic, group in enumerate(groups):
-        wanted = (
-            [_described(chosen[topic], ranked[topic], group, groups)] if topic in chosen else []
-        )
-        numbered = (f"Topic {number}" for number in count(topic + 1))
-        names.append(next(name for name in chain(wanted, numbered) if name.casefold() not in used))
-        used.add(names[-1].casefold())
-    return names
-
-
-def _described(
-    name: Candidate, ranked: list[Candidate], group: Passages, groups: list[Passages]
-) -> str:
-    """The name, with the topic's best other words until enough of its texts hold one of them."""
-    terms, held = [name], group.holding(name.words)
-    spare = [c for c in ranked if len(c.meaning) == 1 and _tells(c.words[0], group, groups)]
-    del spare[SPARE_WORDS:]
-    while len(held) < ENOUGH * len(group) and len(terms) < MOST_TERMS:
-        gains = {
-            word: len(group.holding(word.words) - held)
-            for word in spare
-            if not any(word.meaning <= term.meaning for term in terms)
-        }
-        if max(gains.values(), default=0) < 1:
-            break
-        terms.append(max(gains, key=gains.__getitem__))
-        held |= group.holding(terms[-1].words)
-    mixed = len(held) < DESCRIBED * len(group)
-    return ", ".join(group.in_mid_sentence(term.text) for term in terms) + MIXED * mixed
-
-
-def _tells(word: str, group: Passages, groups: list[Passages]) -> bool:
-    rates = (other.keywords.get(word, 0) / max(len(other), 1) for other in groups)
-    return group.keywords[word] / len(group) >= TELLING * sum(rates)
+    names, used = {}, {name.casefold() for name in taken}
+    for topic in sorted(range(len(groups)), key=lambda topic: topic not in chosen):
+        wanted = [chosen[topic].text] if topic in chosen else []
+        last = chain(groups[topic].keywords, ["Other"], (f"Other {n}" for n in count(2)))
+        name = next(name for name in chain(wanted, last) if name.casefold() not in used)
+        names[topic] = sentence_case(name)
+        used.add(name.casefold())
+    return [names[topic] for topic in range(len(groups))]

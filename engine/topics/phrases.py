@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -74,10 +74,6 @@ class Passages:
 
     def __len__(self) -> int:
         return len(self._texts)
-
-    def holding(self, words: Collection[str]) -> set[int]:
-        """Which of the texts hold any of some words."""
-        return {n for n, places in enumerate(self._places) if any(p.word in words for p in places)}
 
     def phrases(self, wanted: Container[str] | None = None) -> Counter[Phrase]:
         """In how many texts each phrase stands. `wanted` limits the keywords it may have."""

@@ -21,6 +21,7 @@ from pith.engine.models.thresholds import EVEN_CHANCE
 from pith.engine.progress import SILENT, Progress
 from pith.engine.text.words import word_families
 from pith.engine.topics.names import name_topics
+from pith.engine.topics.nets import draft_nets
 from pith.engine.topics.words import top_words
 from pith.engine.training import categories
 from pith.engine.training.metrics import word_metrics
@@ -50,7 +51,9 @@ def learn(training: TrainingSet, recipe: Recipe, device: str, progress: Progress
     if recipe.reads == "counts":  # it may have been prepared for another recipe
         training = replace(training, corpus=replace(training.corpus, words=None))
     with threads_for(len(training.corpus)):
-        labels = teachers(training, recipe, device, progress) if training.corpus.words else []
+        labels, drafted = (
+            teachers(training, recipe, device, progress) if training.corpus.words else ([], [])
+        )
         trained = train(
             recipe.model,
             training.corpus,
@@ -63,10 +66,10 @@ def learn(training: TrainingSet, recipe: Recipe, device: str, progress: Progress
             progress=progress,
             teachers=labels,
         )
-        return _run(trained, training, recipe)
+        return _run(trained, training, recipe, drafted)
 
 
-def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
+def _run(trained: Trained, training: TrainingSet, recipe: Recipe, drafted: list[str]) -> Run:
     corpus, preprocessing, encoder = training.corpus, training.preprocessing, training.encoder
     codes = trained.model.code(corpus)
     main, centres = codes.weights.argmax(axis=1), topic_centres(corpus.embeddings, codes.weights)
@@ -76,6 +79,14 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
     for unused in np.setdiff1d(np.arange(len(recipe.categories)), said.topic):
         centres[unused] = categories.describe([recipe.categories[unused]], training.embed)[0]
     families = word_families(training.words, preprocessing.language, preprocessing.other_languages)
+    names = _names(training, said, centres, recipe, drafted)
+    has_nets = training.adapter and not recipe.categories  # an analyst's list is theirs to group
+    sizes = np.bincount(said.topic, minlength=len(centres))
+    nets = (
+        draft_nets(names, centres, sizes, preprocessing.language, training.embed)
+        if has_nets
+        else []
+    )
     info = RunInfo(
         model=recipe.model,
         topics=len(centres),
@@ -85,6 +96,7 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
         encoder=training.encoder_name,
         fingerprint=encoder.fingerprint if encoder else None,
         encoder_settings=encoder.settings if encoder else "",
+        adapter=encoder.adapter_name if encoder else "",
         precision=encoder.precision if encoder else "float32",
         word_vectors=recipe.word_vectors and Path(recipe.word_vectors).name,
         preprocessing=preprocessing,
@@ -94,12 +106,13 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe) -> Run:
         history=trained.history,
         versions={"pith": __version__, **{name: version(name) for name in _LIBRARIES}},
         thresholds=recipe.thresholds,
+        nets=tuple(nets),
         reads=recipe.reads if corpus.words else "counts",
         categories=tuple(replace(c, examples=()) for c in recipe.categories),  # which may be rows
     )
     return Run(
         info=info,
-        names=_names(training, said, centres, recipe),
+        names=names,
         words=training.words,
         word_vectors=training.word_vectors,
         centres=centres,
@@ -135,7 +148,7 @@ def _mentioned(training: TrainingSet, codes: ModelOutput) -> _Mentioned:
 
 
 def _names(
-    training: TrainingSet, said: _Mentioned, centres: np.ndarray, recipe: Recipe
+    training: TrainingSet, said: _Mentioned, centres: np.ndarray, recipe: Recipe, drafted: list[str]
 ) -> list[str]:
     """The categories' own names, then a phrase for each topic that was found."""
     given = [category.name for category in recipe.categories]
@@ -144,7 +157,17 @@ def _names(
     rows = np.flatnonzero(said.topic >= len(given))
     texts, topic = [said.texts[row] for row in rows], said.topic[rows] - len(given)
     found = centres[len(given) :]
-    return given + name_topics(texts, topic, found, training.preprocessing, training.embed, given)
+    return given + name_topics(
+        texts,
+        topic,
+        found,
+        training.preprocessing,
+        training.embed,
+        given,
+        adapter=training.adapter,
+        drafted=drafted,
+        question=training.question,
+    )
 
 
 def _word_metrics(

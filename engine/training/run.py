@@ -41,6 +41,8 @@ class RunInfo:
     categories: tuple[Category, ...] = ()  # the first topics' keywords and descriptions
     encoder_settings: str = ""  # a digest of its pooling, prompt and length, if one was kept
     passage_rules: PassageRules = DEFAULT_RULES
+    adapter: str = ""  # what Pith had taught the encoder, if anything
+    nets: tuple[str, ...] = ()  # each topic's in the draft; empty for one that stands alone
     legacy: Legacy | None = None
 
     def has_encoder(self, fingerprint: str, settings: str) -> bool:
@@ -50,6 +52,11 @@ class RunInfo:
     def gives_chances(self) -> bool:
         """Whether a text's words decide on its mentions. If not, a confidence is a cosine."""
         return self.reads != "counts"
+
+    @property
+    def cue_languages(self) -> tuple[str, ...]:
+        """Those whose cue words count towards sentiment. A taught encoder needs none."""
+        return () if self.adapter else self.preprocessing.languages
 
     def settled(self, asked: Recipe) -> Recipe:
         """The recipe that was `asked` for, with the choices that Pith made filled in."""
@@ -73,7 +80,8 @@ class RunInfo:
     def from_json(cls, stored: Mapping[str, Any]) -> "RunInfo":
         stored = upgraded_info(stored)
         rules, legacy = PassageRules(**stored["passage_rules"]), Legacy.of(stored["legacy"])
-        return cls(**{**stored, **stored_parts(stored), "passage_rules": rules, "legacy": legacy})
+        parts = {"passage_rules": rules, "legacy": legacy, "nets": tuple(stored.get("nets", ()))}
+        return cls(**{**stored, **stored_parts(stored), **parts})
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from pith.engine.coding.predictions import Status, statuses
 from pith.engine.coding.reading import TextReader
+from pith.engine.encoders.adapter import Adapter
 from pith.engine.encoders.files import default_encoder
 from pith.engine.encoders.sentence import SentenceEncoder
 from pith.engine.encoders.word_vectors import learn_word_vectors, read_word_vectors
@@ -108,6 +109,11 @@ class TrainingSet:
     model_vectors: np.ndarray  # the same, unless a file of word vectors was given
     encoder_name: str
     encoder: SentenceEncoder | None  # None under the corpus encoder
+    question: str = ""
+
+    @property
+    def adapter(self) -> Adapter | None:
+        return self.encoder.adapter if self.encoder else None
 
     def reader(self, reads: Reads) -> TextReader:
         return TextReader(self.preprocessing, self.words, self.encoder, self.word_vectors, reads)

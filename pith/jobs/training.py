@@ -209,7 +209,8 @@ def _fit(
         loading.result()
     from pith.engine.training.fitting import learn
 
-    run = learn(training_set, recipe, device, stages)
+    question = texts.described(texts.text_column).label
+    run = learn(replace(training_set, question=question), recipe, device, stages)
     return Coder(run, encoder, run.info.device)
 
 

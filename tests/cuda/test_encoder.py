@@ -114,3 +114,12 @@ def test_a_process_without_torch_finds_the_card():
     )
     said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
     assert said.split() == [str(torch.cuda.device_count()), "''", "False"]
+
+
+def test_an_adapter_is_taught_on_the_gpu(folder):
+    from training import surveys
+    from training.teaching import teach
+
+    losses, some = [], surveys.read(surveys.TAUGHT)[:1]
+    teach(folder, some, 10, 1.0, "cuda", lambda *told: losses.append(told[2]))
+    assert np.mean(losses[-5:]) < 0.8 * np.mean(losses[:5])

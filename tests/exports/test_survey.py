@@ -324,7 +324,7 @@ def test_the_real_tracker_says_nothing_more_often_than_anything(shared, spss_in_
         shared / "field" / "phone-tracker.sav", "Dislikes", model="lda", settings={"epochs": 2}
     )
     nothing, *others = view.lines.without_a_reason().values()
-    assert (nothing + sum(others), nothing > 520) == (539, True)
+    assert (nothing + sum(others), nothing > 520) == (553, True)
     assert set(comparisons.scores(view, view.dataset.find("Q8"))[0]) == set(range(11))
 
 

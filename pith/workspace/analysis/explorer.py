@@ -92,7 +92,7 @@ def explain_text(view: View, text: str) -> Explanation:
     predictions, coding = views.code_texts(view, [text])
     if view.has_sentiment:
         cleaning = view.run.info.preprocessing
-        cues = sentiment.find_cues([cleaning.clean(text)], cleaning.languages)
+        cues = sentiment.find_cues([cleaning.clean(text)], view.run.info.cue_languages)
         coding = replace(
             coding, tones=sentiment.tones_of(view.taught_judge(), predictions, coding, cues)
         )

@@ -10,6 +10,7 @@ from pith.engine.codebook import suggestions
 from pith.engine.codebook.replay import Outline
 from pith.engine.codebook.suggestions import Cluster, as_vector
 from pith.engine.coding import Coding, evidence
+from pith.engine.encoders.adapter import load_adapter
 from pith.engine.errors import InputError
 from pith.engine.topics.names import name_topics
 from pith.engine.vectors import exact_cosines, unit
@@ -145,4 +146,5 @@ def _names(view: View, groups: list[Cluster]) -> list[str]:
         view.run.info.preprocessing,
         lambda phrases: resident.embed(view.run_id, phrases),
         [topic.name for topic in (*view.coding.topics, *view.coding.hidden)],
+        adapter=load_adapter(view.run.info.adapter) if view.run.info.adapter else None,
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from pith.engine import sentiment
 from pith.engine.coding.predictions import Status
+from pith.engine.encoders.adapter import load_adapter
 from pith.engine.encoders.files import CORPUS
 from pith.engine.errors import InputError
 from pith.engine.progress import SILENT, Progress, Slice
@@ -38,7 +39,8 @@ def direction_note(view: View) -> str:
 
 
 def needs_encoder(view: View) -> bool:
-    return view.run.info.encoder != CORPUS and not codebooks.judge(view.run_id)
+    info = view.run.info
+    return info.encoder != CORPUS and not info.adapter and not codebooks.judge(view.run_id)
 
 
 def work_out(
@@ -56,7 +58,7 @@ def work_out(
     if not (judge := codebooks.judge(view.run_id)):
         seen, scores = _sample(view, view.setup.guide)
         first = _first_judge(view, progress, device)
-        asks = direction.of(view.record.question, seen.cues[:, sentiment.LEAN])
+        asks = direction.of(view.record.question, first.sure_leans(seen))
         judge = replace(first.adapted(seen, scores), asks=asks).to_bytes()
     with view.db.write() as session:
         codebook = stored_runs.codebook_of(session, view.run_id)
@@ -73,7 +75,7 @@ def _store_cues(view: View, progress: Progress) -> None:
     for position, (predictions, cells) in enumerate(view.unlearned_chunks()):
         cleaned = {cell: cleaning.clean(cell) for cell in cells.unique().to_pylist()}
         found = sentiment.find_cues(
-            [cleaned[cell] for cell in cells.to_pylist()], cleaning.languages
+            [cleaned[cell] for cell in cells.to_pylist()], view.run.info.cue_languages
         )
         codings.put_chunk(view.db, view.id, codings.CUES, position, sentiment.cues_to_bytes(found))
         progress.advance((done := done + len(predictions)) / view.dataset.rows)
@@ -94,6 +96,8 @@ def guide(view: View, score: int | None) -> None:
 
 def _first_judge(view: View, progress: Progress, device: str) -> Judge:
     run = view.run
+    if run.info.adapter:
+        return Judge.of_adapter(load_adapter(run.info.adapter))
     encoder = runs.open_coder(view.run_id, device=device, cached=True, progress=progress).encoder
     return sentiment.first_judge(encoder.embed if encoder else None, run.centres.shape[1])
 

@@ -54,10 +54,10 @@ def test_default_encoders_agree_with_sentence_transformers(name):
         texts = [max(row, key=len) for row in csv.reader(file)][1:25]
     texts += ["Straßenlaterne defekt", "配送が遅い", "👍", "refund", "slow " * 100]
     expected = reference(folder, texts)
-    precise = SentenceEncoder(folder, precision="float32")
+    precise = SentenceEncoder(folder, precision="float32", adapter="")
     exact = precise.embed(texts)
     assert cosines(exact, expected).min() > 0.9995
-    encoder = SentenceEncoder(folder, precision="int8")
+    encoder = SentenceEncoder(folder, precision="int8", adapter="")
     quick = encoder.embed(texts)
     assert cosines(quick, expected).mean() > 0.995
     assert cosines(quick, expected).min() > 0.98
@@ -234,7 +234,7 @@ def test_a_full_gpu_halves_the_batch_and_then_falls_back(folder, monkeypatch, ro
     class SmallCard(torch_networks.Bert):
         """Computes on the processor, and has room for so many tokens, or not for the weights."""
 
-        def __init__(self, folder, device, precision):
+        def __init__(self, folder, device, precision, adapter):
             if device == "cuda" and room is None:
                 raise torch.OutOfMemoryError("CUDA out of memory.")
             super().__init__(folder, "cpu", "float32")

@@ -23,7 +23,7 @@ CARDS = [
 TOP_UPS = ["top-up failed again", "My top-up failed", "The top-up failed, why?", "failed, sadly"]
 
 
-def names(groups, language="en", taken=(), calls=None):
+def names(groups, language="en", taken=(), calls=None, question=""):
     """Under an encoder that only counts words."""
     preprocessing = Preprocessing(language)
 
@@ -38,19 +38,23 @@ def names(groups, language="en", taken=(), calls=None):
     centres = unit(np.array([embed(group).sum(axis=0) for group in groups]))
     main = np.repeat(np.arange(len(groups)), list(map(len, groups)))
     texts = [text for group in groups for text in group]
-    return name_topics(texts, main, centres, preprocessing, embed, taken)
+    return name_topics(texts, main, centres, preprocessing, embed, taken, question=question)
 
 
-def test_a_name_grows_until_it_describes_a_quarter_or_is_marked_as_mixed():
+def test_a_varied_topic_gets_one_phrase_and_no_list():
     odd = [f"thing{letter}{other}" for letter in "abcdefgh" for other in "klmno"]
-    varied = ["slow"] * 5 + ["memory"] * 4 + ["crashes"] * 3 + odd[:18]
-    grown, mixed = names([varied, ["Microsoft R Open"] * 2 + odd[18:] * 2])
-    assert set(grown.split(", ")) == {"slow", "memory", "crashes"}
-    assert mixed.endswith(" (mixed)")
+    assert names([["slow"] * 5 + ["memory"] * 4 + ["crashes"] * 3 + odd[:18]]) == ["Slow"]
+
+
+def test_no_name_only_repeats_the_question():
+    texts = ["the cards", "cards", "Cards!", "lost cards", "cards get lost"]
+    assert names([texts]) == ["Cards"]
+    assert names([texts], question="What is wrong with your card?") in (["Lost"], ["Lost cards"])
+    assert names([texts], question="What is wrong (cards, fees)?") == ["Cards"]
 
 
 def test_a_name_keeps_negations_and_hyphens():
-    assert names([CARDS, TOP_UPS]) == ["card not arrived", "top-up failed"]
+    assert names([CARDS, TOP_UPS]) == ["Card not arrived", "Top-up failed"]
 
 
 @pytest.mark.parametrize(
@@ -63,8 +67,9 @@ def test_a_name_keeps_negations_and_hyphens():
             "Laterne defekt",
         ),
         ("en", ["Run an Excel macro", "Excel macro", "my Excel macro"], "Excel macro"),
-        ("en", ["Late delivery", "Late delivery!", "Late delivery again"], "late delivery"),
-        ("en", ["card hasn't arrived", "My card hasn't arrived"], "card hasn't arrived"),
+        ("en", ["Late delivery", "Late delivery!", "Late delivery again"], "Late delivery"),
+        ("en", ["card hasn't arrived", "My card hasn't arrived"], "Card hasn't arrived"),
+        ("en", ["iPhone app", "the iPhone app"], "iPhone app"),
     ],
 )
 def test_a_name_is_spelled_as_people_spell_it(language, texts, name):
@@ -73,27 +78,27 @@ def test_a_name_is_spelled_as_people_spell_it(language, texts, name):
 
 def test_a_name_does_not_cross_punctuation():
     assert names([["blog, webinars", "blog. webinars", "blog; webinars"]])[0] in {
-        "blog",
-        "webinars",
+        "Blog",
+        "Webinars",
     }
 
 
 def test_what_many_give_as_their_whole_answer_wins():
     texts = ["Webinars", "webinars!", "blog, webinars", "Webinars would be nice", "online webinars"]
-    assert names([[*texts, "more online webinars"]]) == ["webinars"]
+    assert names([[*texts, "more online webinars"]]) == ["Webinars"]
 
 
 def test_a_phrase_needs_two_texts():
-    assert names([["who knows more about marketing", "no marketing budget"]]) == ["marketing"]
+    assert names([["who knows more about marketing", "no marketing budget"]]) == ["Marketing"]
 
 
 def test_a_taken_name_is_not_given_again_in_other_words():
     (name,) = names([CARDS], taken=["Arrived cards"])
-    assert name in {"card", "arrived", "not arrived"}
+    assert name in {"Card", "Arrived", "Not arrived"}
 
 
-def test_topics_without_words_get_free_numbers():
-    assert names([[], ["12"], CARDS], taken=["topic 1"])[:2] == ["Topic 2", "Topic 3"]
+def test_topics_without_words_are_called_other():
+    assert names([[], ["12"], CARDS], taken=["other"])[:2] == ["Other 2", "Other 3"]
 
 
 def test_a_few_candidates_a_topic_are_embedded_in_one_call():
@@ -129,8 +134,8 @@ def test_names_differ_and_were_written(groups):
     found = names(groups)
     assert len({name.casefold() for name in found}) == len(groups)
     for name, texts in zip(found, groups, strict=True):
-        terms = name.removesuffix(" (mixed)").split(", ")
-        assert name.startswith("Topic ") or all(any(t[1:] in text for text in texts) for t in terms)
+        assert "," not in name
+        assert name.startswith("Other") or any(name[1:] in text for text in texts)
 
 
 def test_words_are_located_where_lower_case_changes_the_length():
@@ -167,7 +172,7 @@ def test_a_word_that_stands_in_most_topics_alike_is_no_top_word_in_any_language(
         Preprocessing(),
         lambda texts: np.zeros((len(texts), 3)),
     )
-    assert names == ["lumo", "vaka", "teri"]
+    assert names == ["Lumo", "Vaka", "Teri"]
 
 
 def test_a_phrase_does_not_open_with_the_second_half_of_a_word():

@@ -57,11 +57,12 @@ def test_centroids_lie_among_their_words_in_the_model_and_on_the_map(coder, cell
     assert among_two_nearest(points[np.searchsorted(chosen, drawn)], places) >= 0.8
 
 
-def test_a_category_that_nobody_wrote_about_stays_nearly_empty(coder, cells):
+def test_a_category_that_nobody_wrote_about_stays_empty(coder, cells):
     listed = ["late delivery", "prices", "refund", "the app", "horse racing", "volcano eruptions"]
+    listed += ["Parking", "Staff uniforms"]
     named = fit(cells, Recipe(categories=tuple(map(Category, listed)), keep_to_list=True))
     sizes = apply_codebook(named.run, named.code(cells)).sizes
-    assert sizes[:4].min() > 30 and sizes[4:].max() < 0.01 * len(cells)
+    assert sizes[:4].min() > 30 and sizes[4:].max() <= 0.003 * len(cells)
 
 
 def test_among_whole_texts_one_on_another_subject_is_uncertain(coder):

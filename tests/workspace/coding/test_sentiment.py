@@ -285,3 +285,24 @@ def test_among_likes_an_absence_or_a_bare_answer_is_praise_and_a_judging_word_st
     pith("fit", "likes.csv", "--text", "Likes", "--coded", "coded", "--sentiment", "--out", ".")
     tones = pd.read_csv("codes.csv").set_index("Likes")["topic_sentiments"]
     assert (set(tones[liked]), set(tones[blamed])) == ({"positive"}, {"negative"})
+
+
+def test_negated_praise_and_emoji_are_judged_without_cue_words(view, tmp_path):
+    said = {
+        "positive": ["can't fault the food", "the food has never let us down", "the food 👍"],
+        "negative": ["the food could be nicer", "the food was not exactly fresh", "the food 👎"],
+    }
+    path = write(tmp_path / "next.csv", [text for texts in said.values() for text in texts])
+    wave = sentiments.as_in_app(sentiments.work_out(apply(view.run_id, path, "text")))
+    found = exported(wave)
+    assert not wave.cues.nnz
+    assert all(found[text] == {"Food": tone} for tone, texts in said.items() for text in texts)
+
+
+def test_an_encoder_that_was_not_taught_judges_by_phrases_and_cue_words(_judged, monkeypatch):
+    monkeypatch.setattr("pith.engine.encoders.sentence.newest_adapter", lambda _: "")
+    recipe = {"categories": (Category("Food"), Category("Waiting")), "keep_to_list": True}
+    fitted = fit(_judged / "first.csv", "text", encoder=ENGLISH, topics=None, **recipe)
+    found = exported(view := sentiments.as_in_app(sentiments.work_out(fitted)))
+    assert view.cues.nnz and agreement(found) > 0.85
+    assert found[BOTH] == {"Food": "positive", "Waiting": "negative"}

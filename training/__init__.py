@@ -1,0 +1,1 @@
+"""Makes the adapters that Pith ships. See README.md."""
