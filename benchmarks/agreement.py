@@ -3,7 +3,7 @@
     python -m benchmarks.agreement DATA OUT default|written|described|models|ablations|aside
 
 Each cell is F1 / macro F1, and in the first three parts also / `drafted` / `share_error`.
- Pith is given the text column alone. Runs and embeddings go to
+Pith is given the text column alone. Runs and embeddings go to
 PITH_HOME, so point that at a scratch folder; each corpus is then embedded once.
 """
 

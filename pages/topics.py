@@ -86,7 +86,7 @@ def _overview(view: View, column: int) -> _Row | None:
         key=f"topic-order-{has_nets}",
         label_visibility="collapsed",
     )
-    # Themes are suggested only until the analyst has made one.
+    # Themes are suggested only where there is no net.
     grouped = _themes(view) if order == BY_THEME and not has_nets else []
     rows = _suggested(view, grouped) if grouped else _listed(view, as_tree=order == BY_THEME)
     aside = [_line(view, k) for k in view.lines.of_kind(NO_REASON) if view.lines.sizes[k]]

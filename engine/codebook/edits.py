@@ -107,6 +107,7 @@ class Group(_Edit):
     def change_topics(self, outline: Outline) -> None:
         for topic_id in self.topics:
             outline.change(topic_id, theme=self.theme.strip())
+        outline.grouped.update(self.topics)
 
     def subjects(self) -> Subjects:
         return {("theme", topic) for topic in self.topics}
@@ -123,7 +124,7 @@ class Hide(_Edit):
 
     def change_topics(self, outline: Outline) -> None:
         topic = outline.topic(self.topic)
-        if self.hidden and outline.shown == [topic]:
+        if self.hidden and [shown.id for shown in outline.shown] == [topic.id]:
             raise InputError("The last topic cannot be hidden. Add or show another one first.")
         (outline.hidden.add if self.hidden else outline.hidden.discard)(topic.id)
 

@@ -1,5 +1,6 @@
 """Replay a run's edits: on its topics (the outline), and on coded rows (the ledger)."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -50,6 +51,7 @@ class Outline:
             )
         for k, net in enumerate(run.info.nets):
             self.topics[k] = replace(self.topics[k], theme=net)
+        self._drafted_nets, self.grouped = run.info.nets, set[int]()  # by the analyst
         self.hidden: set[int] = set()
         self.cutoff = run.info.cutoff
         self.gives_chances = run.info.gives_chances  # or else the cut-off is one of cosines
@@ -61,7 +63,14 @@ class Outline:
 
     @property
     def shown(self) -> list[Topic]:
-        return [topic for topic in self.topics if topic.id not in self.hidden]
+        """A drafted net that edits have left with one topic would only repeat it."""
+        topics = [topic for topic in self.topics if topic.id not in self.hidden]
+        sizes = Counter(topic.theme for topic in topics)
+        left = {net for net in self._drafted_nets if net and sizes[net] == 1}
+        return [
+            replace(t, theme="") if t.theme in left and t.id not in self.grouped else t
+            for t in topics
+        ]
 
     def topic(self, topic_id: int) -> Topic:
         for topic in self.topics:

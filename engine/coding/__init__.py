@@ -25,7 +25,7 @@ class Topic:
     centre: np.ndarray
     sources: tuple[int, ...] = ()  # the run's topics that it stems from, counted from 0
     description: str = ""
-    theme: str = ""  # the broader theme the analyst put it under
+    theme: str = ""  # the net that it stands under
     pinned: tuple[int, ...] = ()  # hashes of the texts to quote first
     always: tuple[str, ...] = ()  # keywords: a text with one of these counts under the topic
     never: tuple[str, ...] = ()  # and one with any of these does not

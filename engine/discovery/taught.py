@@ -6,7 +6,7 @@ import numpy as np
 
 from pith.engine.encoders.adapter import TEXT_SHARE, THRESHOLD
 from pith.engine.models.corpus import Corpus
-from pith.engine.vectors import unit
+from pith.engine.vectors import BLOCK, unit
 
 SHARE = 0.5  # of the encoder's verdict, for a name that answers do mention
 # Of the texts that a topic draws, the share that the encoder confirms, between which the topic
@@ -32,15 +32,20 @@ class Taught(NamedTuple):
 
     def blended(self, corpus: Corpus, cosines: np.ndarray, enough: float) -> np.ndarray:
         """From words x names to words x topics. The encoder's threshold counts as `enough`."""
-        scores = _scores(corpus, self.names) - THRESHOLD + enough
-        learned = (1 - SHARE) * self.presence
-        blended = scores + learned * (cosines - scores) - ABSENT_DOUBT * (1 - self.presence)
-        return np.maximum.reduceat(blended, self.firsts, axis=1)
+        learned, scores = (1 - SHARE) * self.presence, _scores(corpus, self.names)
+        scores += enough - THRESHOLD
+        scores *= 1 - learned  # in place: long texts have many words
+        scores += learned * cosines
+        scores -= ABSENT_DOUBT * (1 - self.presence)
+        return np.maximum.reduceat(scores, self.firsts, axis=1)
 
 
 def _scores(corpus: Corpus, names: np.ndarray) -> np.ndarray:
     """Words x names."""
     assert corpus.words
-    of_words = unit(corpus.words.states) @ names.T
-    of_passages = (unit(corpus.passage_embeddings) @ names.T)[corpus.words.passages]
-    return np.asarray((1 - TEXT_SHARE) * of_words + TEXT_SHARE * of_passages)
+    states, passages = corpus.words.states, corpus.words.passages
+    scores = (TEXT_SHARE * unit(corpus.passage_embeddings) @ names.T)[passages]
+    for start in range(0, len(states), BLOCK):
+        some = slice(start, start + BLOCK)
+        scores[some] += (1 - TEXT_SHARE) * unit(states[some]) @ names.T
+    return np.asarray(scores)

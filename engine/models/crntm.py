@@ -30,7 +30,6 @@ from pith.engine.models.network import (
 )
 from pith.engine.models.trainer import fit_network
 
-FEW_TOPICS = 4  # of `document_codes`
 ANCHOR_WORDS, ANCHOR_SHARPNESS, ANCHOR_PULL = 25, 35.0, 20.0  # of `GaussianDecoder.penalty`
 
 
@@ -249,8 +248,8 @@ class ScoredCrntm(_Crntm):
 
     def document_codes(self, logits: Tensor, gates: Tensor) -> Tensor:
         """The topics that a text counts under, and the few others that it is nearest to."""
-        # Among few topics even three are no sparse code, so the scale rises fast as they dwindle.
-        scale = self.thresholds.code_scale / max(logits.shape[1] - FEW_TOPICS, 1) ** (1 / 3)
+        topics = max(logits.shape[1] - self.thresholds.few_topics, 1)
+        scale = self.thresholds.code_scale / topics ** (1 / 3)
         # A sure scorer spreads its logits widely, and would leave the code nothing but one topic.
         spread = logits.square().mean(dim=1, keepdim=True).sqrt().clamp(min=1)
         return project_to_simplex(scale * (logits / spread + gates.log1p()))

@@ -17,8 +17,10 @@ class Thresholds:
     least_word_chance: float = 0.05  # of a word that is reported
     # A network beside the scorer
     proportion_scale: float = 0.4  # from a text's logits to those of its topic proportions
-    # CRNTM's document code is a sparsemax, of standard scores times this over the topics' cube root
+    # CRNTM's document code is a sparsemax of standard scores, times the first over the cube root of
+    # the topics beyond the second: among few topics, even three would be no sparse code.
     code_scale: float = 0.62
+    few_topics: int = 0
     proximal_step: float = 0.02  # NSTC's, on word codes that are chances
     # A model without a scorer
     word_sway: float = 0.5  # the most by which a word raises or lowers its text's code in NSTC
@@ -33,10 +35,11 @@ class Thresholds:
         shares = dict(vars(self))
         pooling, lift, shown = map(shares.pop, ("pooling", "first_lift", "shown_topics"))
         return (
-            all(0 <= share <= 1 for share in shares.values())
+            0 <= shares.pop("few_topics") <= 100
+            and all(0 <= share <= 1 for share in shares.values())
             and min(self.further_weight, self.code_scale) >= 0.01
             and bool(0.1 <= pooling <= 100 and 0 <= lift <= 10 and shown >= 1)
         )
 
 
-THRESHOLDS = Thresholds()
+THRESHOLDS = Thresholds(few_topics=4)  # the field's own default is for runs stored without it

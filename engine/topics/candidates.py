@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import regex
@@ -44,7 +45,8 @@ def gather(
     known = {reason.name.casefold() for reason in reasons}
     passages = Passages(map(texts.__getitem__, evenly(np.arange(len(texts)), TEXTS)), preprocessing)
     found = (sentence_case(phrase.text) for phrase in whole_phrases(passages.phrases()))
-    phrases = [phrase for phrase in found if phrase.casefold() not in known][:PHRASES]
+    fresh = (p for p in found if p.casefold() not in known and not preprocessing.is_non_answer(p))
+    phrases = list(islice(fresh, PHRASES))
     names = [*(reason.name for reason in reasons), *phrases]
     vectors, is_listed = embed(names), np.arange(len(names)) < len(reasons)
     is_general = np.pad([reason.is_general for reason in reasons], (0, len(phrases)))
@@ -59,8 +61,10 @@ def gather(
 
 
 def subject_of(question: str) -> str:
-    """Its opening clause. What follows may be examples of topics."""
-    return str(regex.split(r"[?(:,？（：，]", question)[0])
+    """Its main clause, without "Q3:" or "Overall,". Nothing, if examples of topics may follow."""
+    asked = regex.split(r"[?(？（]", question)[0]
+    clauses: list[str] = regex.split(r"[:,：，]", asked.rstrip(" :："))
+    return clauses[-1] if clauses[-1] == max(clauses, key=len) else ""
 
 
 def whole_phrases(found: Counter[Phrase]) -> list[Phrase]:

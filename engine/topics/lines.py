@@ -137,7 +137,7 @@ def _with_tones(lines: Lines, tones: sparse.csr_array) -> Lines:
 
 
 def nets(topics: Sequence[Topic]) -> dict[str, list[int]]:
-    """The analyst's themes, each with the columns of its topics."""
+    """Each net, with the columns of its topics."""
     found: dict[str, list[int]] = {}
     for column, topic in enumerate(topics):
         if topic.theme:

@@ -42,6 +42,7 @@ RAREST = 0.16  # of a topic's texts must hold each word of a phrase, or it names
 LISTED = 4  # common reasons that are tried for each topic
 WRITTEN = 0.28  # for such a one, if the topic's texts hold its words
 OFTEN_WRITTEN = 0.25  # of the topic's texts, for a word to count in full
+ENDING, RAREST_WORD = 2, 0.8  # in letters; the weight of the word that is least written
 FIT, FULLY_FIT = 0.07, 2.0  # times a phrase's logit of reading like a name, up to the second
 DRAFTED = 0.09  # for the name that a topic was found by
 
@@ -86,7 +87,8 @@ def name_topics(
     used = {meanings[name] for name in taken}
 
     def free(candidates: list[Candidate]) -> list[Candidate]:
-        return [c for c in candidates if c.meaning not in used and not c.meaning <= meanings[asked]]
+        new = (c for c in candidates if c.meaning not in used and not c.meaning <= meanings[asked])
+        return [c for c in new if not preprocessing.is_non_answer(c.text)]
 
     ranked = [
         free(_candidates(group, weights, family))
@@ -106,7 +108,7 @@ def name_topics(
                         name,
                         meanings[name],
                         0,
-                        lead + WRITTEN * _written(meanings[name], group, family),
+                        lead + WRITTEN * _written(keywords[name], group, family),
                     )
                     for name, lead in offered.items()
                 ]
@@ -130,13 +132,20 @@ def _offers(
     return offers
 
 
-def _written(meaning: Meaning, group: Passages, family: Mapping[str, int]) -> float:
-    """From 0 to 1: how far a topic's texts hold a name's words. A single word that they lack
-    shows another sense: "Servers and hosting" for waiters.
+def _written(words: Collection[str], group: Passages, family: Mapping[str, int]) -> float:
+    """From 0 to 1: how far a topic's texts hold a name's words, or those with another ending. A
+    word that they lack shows another sense: "Planning" for plans.
     """
-    holding = (sum(n for w, n in group.keywords.items() if family[w] == word) for word in meaning)
-    shares = [min(n / (OFTEN_WRITTEN * max(len(group), 1)), 1) for n in holding] or [0]
-    return sqrt((fmean(shares) + min(shares)) / 2)
+
+    def share(word: str) -> float:
+        kin = (other for other in group.keywords if family[other] == family[word])
+        holding = sum(
+            group.keywords[other] for other in kin if abs(len(other) - len(word)) <= ENDING
+        )
+        return min(holding / (OFTEN_WRITTEN * max(len(group), 1)), 1)
+
+    shares = list(map(share, words)) or [0]
+    return sqrt((1 - RAREST_WORD) * fmean(shares) + RAREST_WORD * min(shares))
 
 
 def _keyword_weights(groups: list[Passages], family: Mapping[str, int]) -> list[dict[int, float]]:
@@ -246,8 +255,8 @@ def _completed(
     groups: list[Passages],
     taken: Collection[str],
 ) -> list[str]:
-    """A topic whose shortlist went to others takes its next phrase, or any of its words. Only
-    one without a word of its own is left as "Other".
+    """A topic whose shortlist went to others takes its next phrase, any of its words, or a
+    short answer. Only one without any of these is left as "Other".
     """
     meanings = {candidate.meaning for candidate in chosen.values()}
     for topic, candidates in enumerate(ranked):
@@ -258,7 +267,12 @@ def _completed(
     names, used = {}, {name.casefold() for name in taken}
     for topic in sorted(range(len(groups)), key=lambda topic: topic not in chosen):
         wanted = [chosen[topic].text] if topic in chosen else []
-        last = chain(groups[topic].keywords, ["Other"], (f"Other {n}" for n in count(2)))
+        last = chain(
+            groups[topic].keywords,
+            groups[topic].short_answers(),
+            ["Other"],
+            (f"Other {n}" for n in count(2)),
+        )
         name = next(name for name in chain(wanted, last) if name.casefold() not in used)
         names[topic] = sentence_case(name)
         used.add(name.casefold())

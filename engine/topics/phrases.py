@@ -20,6 +20,7 @@ _GLUE = frozenset("'’-‐")
 _ITEM_END = regex.compile(r"[,;\n，、；]")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _SOUTHEAST_ASIAN = regex.compile(f"[{SOUTHEAST_ASIAN}]")
+_PLAIN_WORDS = regex.compile(r"[\p{L}\p{M}]{2,}(?: [\p{L}\p{M}]+){0,2}")
 BOUND = 0.8
 # Stop words that may open or close a phrase, since it means something else without them.
 _NEGATIONS = frozenset(
@@ -74,6 +75,11 @@ class Passages:
 
     def __len__(self) -> int:
         return len(self._texts)
+
+    def short_answers(self) -> list[str]:
+        """Those that are a few words and nothing else, the shortest first."""
+        bare = (text.rstrip(".!。！") for text in self._texts if len(text) <= MOST_CHARACTERS)
+        return sorted((text for text in bare if _PLAIN_WORDS.fullmatch(text)), key=len)
 
     def phrases(self, wanted: Container[str] | None = None) -> Counter[Phrase]:
         """In how many texts each phrase stands. `wanted` limits the keywords it may have."""

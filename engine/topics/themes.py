@@ -26,7 +26,7 @@ def related_topics(coding: Coding, column: int, count: int) -> list[tuple[int, f
 
 
 def broader_themes(coding: Coding, words: Sequence[Sequence[Word]], count: int) -> list[Theme]:
-    """The analyst's themes, and `count` more for the other topics. Largest first."""
+    """The nets, and `count` more for the other topics. Largest first."""
     by_analyst: dict[str, list[int]] = {}
     for column in coding.ranking:
         if theme := coding.topics[column].theme:

@@ -117,7 +117,8 @@ def _from_categories(
     if training.adapter and among == "words":
         if further == 0:
             return named_topics.by_names(corpus, projection, described), []
-        if found := draft(training, recipe, described):
+        is_survey = not has_many_subjects(training, recipe, groups)
+        if is_survey and (found := draft(training, recipe, described)):
             return named_topics.by_names(
                 corpus, projection, found.vectors, found.sizes
             ), found.names

@@ -45,7 +45,11 @@ def describe(view: View) -> dict[str, Any]:
             "rows": view.dataset.rows,
         },
         "codebook": {"revision": view.revision, "cutoff": view.totals.cutoff},
-        "encoder": {"fingerprint": info.fingerprint, "precision": info.precision},
+        "encoder": {
+            "fingerprint": info.fingerprint,
+            "adapter": info.adapter,
+            "precision": info.precision,
+        },
         "preprocessing": info.to_json()["preprocessing"],
         "history": info.history,
         "notes": info.notes,

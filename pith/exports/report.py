@@ -19,7 +19,7 @@ from pith.engine.models.registry import MODELS
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
 from pith.engine.tables.guessing import is_birthday
-from pith.engine.topics.lines import NO_REASON, TONE, TOPIC
+from pith.engine.topics.lines import NET, TONE, TOPIC
 from pith.exports import sheets, tables
 from pith.workspace.analysis import comparisons, drivers, quotes
 from pith.workspace.analysis.crosstabs import Crosstab, chosen_groups, crosstab
@@ -207,9 +207,8 @@ def trend_section(view: View) -> Trend | None:
 
 
 def leading(view: View, count: int) -> list[int]:
-    """The largest topics and nets."""
-    without = view.lines.of_kind(NO_REASON, TONE)
-    return [k for k in view.counted.ranking if k not in without][:count]
+    """The largest topics. A net would outrank its own, and stacked on them count a text twice."""
+    return view.coding.ranking[:count]
 
 
 def mean_sections(view: View) -> list[Section]:
@@ -217,7 +216,10 @@ def mean_sections(view: View) -> list[Section]:
     scales = [
         c for c in comparisons.number_columns(view) if c.distinct <= comparisons.MOST_SCALE_POINTS
     ]
-    largest, sections = view.counted.ranking[:CHARTED_TOPICS], []
+    largest, sections = (
+        [k for k in view.counted.ranking if view.lines.about[k].kind != NET][:CHARTED_TOPICS],
+        [],
+    )
     for column in scales[:NUMBER_COLUMNS]:
         with suppress(InputError):  # no answer has a number
             found = comparisons.means(view, column.position)

@@ -58,7 +58,8 @@ def differences(one: View, other: View) -> list[str]:
         "the model": first.model != second.model,
         "the number of topics": first.topics != second.topics,
         "the seed": first.seed != second.seed,
-        "the encoder": first.encoder != second.encoder,
+        "the encoder": (first.encoder, one.record.info.adapter)
+        != (second.encoder, other.record.info.adapter),
         "the word vectors": first.word_vectors != second.word_vectors,
         "the cleaning": first.preprocessing != second.preprocessing,
         "the categories": (first.categories, first.keep_to_list)

@@ -146,5 +146,6 @@ def _names(view: View, groups: list[Cluster]) -> list[str]:
         view.run.info.preprocessing,
         lambda phrases: resident.embed(view.run_id, phrases),
         [topic.name for topic in (*view.coding.topics, *view.coding.hidden)],
+        question=view.record.question,
         adapter=load_adapter(view.run.info.adapter) if view.run.info.adapter else None,
     )

@@ -50,6 +50,8 @@ def test_no_name_only_repeats_the_question():
     texts = ["the cards", "cards", "Cards!", "lost cards", "cards get lost"]
     assert names([texts]) == ["Cards"]
     assert names([texts], question="What is wrong with your card?") in (["Lost"], ["Lost cards"])
+    assert names([texts], question="Q3: Overall, what is wrong with your card?") != ["Cards"]
+    assert names([texts], question="Say what is wrong with cards, fees or staff") == ["Cards"]
     assert names([texts], question="What is wrong (cards, fees)?") == ["Cards"]
 
 
@@ -95,6 +97,10 @@ def test_a_phrase_needs_two_texts():
 def test_a_taken_name_is_not_given_again_in_other_words():
     (name,) = names([CARDS], taken=["Arrived cards"])
     assert name in {"Card", "Arrived", "Not arrived"}
+
+
+def test_a_topic_of_stop_words_is_called_after_an_answer():
+    assert names([["wszystko dobrze", "dobrze!"]], "pl") == ["Dobrze"]
 
 
 def test_topics_without_words_are_called_other():

@@ -8,15 +8,17 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 from pith.engine.codebook import file
-from pith.engine.codebook.replay import apply_codebook
+from pith.engine.codebook.edits import Group, Hide
+from pith.engine.codebook.replay import Outline, apply_codebook
 from pith.engine.coding.coder import Coder
 from pith.engine.encoders.files import ENGLISH, DownloadError
-from pith.engine.encoders.sentence import open_encoder
+from pith.engine.encoders.sentence import SentenceEncoder, open_encoder
 from pith.engine.errors import InputError
 from pith.engine.progress import SILENT
 from pith.engine.topics.reasons import common_reasons
 from pith.engine.training.fitting import learn
 from pith.engine.training.recipe import Category, Recipe
+from pith.engine.training.run import RunInfo
 from pith.engine.training.training_set import bags_of_words, embedded
 from training import surveys
 
@@ -85,6 +87,24 @@ def test_names_are_short_phrases_and_come_in_nets_that_a_codebook_file_keeps(cod
         file.from_bytes(file.to_bytes(damaged))
 
 
+def test_a_drafted_net_goes_with_its_last_but_one_topic_unless_the_analyst_keeps_it(coder):
+    net = next(filter(None, coder.run.info.nets))
+    last, *others = (k + 1 for k, name in enumerate(coder.run.info.nets) if name == net)
+    edits = [Hide(topic, True) for topic in others]
+    assert net not in {topic.theme for topic in Outline(coder.run, edits).shown}
+    kept = Outline(coder.run, [*edits, Group((last,), net)]).shown
+    assert [topic.id for topic in kept if topic.theme == net] == [last]
+
+
+def test_a_run_without_an_adapter_keeps_the_encoder_and_the_codes_that_it_had(coder):
+    stored = coder.run.info.to_json()
+    del stored["adapter"], stored["nets"], stored["thresholds"]["few_topics"]
+    earlier = Coder.open(replace(coder.run, info=RunInfo.from_json(stored)))
+    untaught = SentenceEncoder(coder.encoder.folder, adapter="")
+    assert np.array_equal(earlier.embed(TEXTS[:9]), untaught.embed(TEXTS[:9]))
+    assert earlier.run.info.thresholds.few_topics == 0
+
+
 def test_what_only_repeats_the_question_is_no_topic(fit, coder):
     assert {"Camera", "Cameras"} & set(coder.run.names)
     assert not {"Camera", "Cameras"} & set(fit("What do you like about our cameras?").run.names)
@@ -116,4 +136,8 @@ def test_a_description_finds_what_a_name_does_not_and_further_topics_leave_it_al
 def test_the_common_reasons_are_the_same_in_each_language(language):
     english, translated = common_reasons("en"), common_reasons(language)
     assert [r.is_general for r in translated] == [r.is_general for r in english]
+    assert len({(a.net, b.net) for a, b in zip(english, translated, strict=True)}) == len(
+        {r.net for r in english}
+    )
+    assert len({r.name for r in translated}) > 0.99 * len(english)
     assert all(r.net and r.field and "," not in r.name for r in (*english, *translated))
