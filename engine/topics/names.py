@@ -43,6 +43,7 @@ LISTED = 4  # common reasons that are tried for each topic
 WRITTEN = 0.28  # for such a one, if the topic's texts hold its words
 OFTEN_WRITTEN = 0.25  # of the topic's texts, for a word to count in full
 ENDING, RAREST_WORD = 2, 0.8  # in letters; the weight of the word that is least written
+OTHER_SENSE = -0.4
 FIT, FULLY_FIT = 0.07, 2.0  # times a phrase's logit of reading like a name, up to the second
 DRAFTED = 0.09  # for the name that a topic was found by
 
@@ -133,8 +134,8 @@ def _offers(
 
 
 def _written(words: Collection[str], group: Passages, family: Mapping[str, int]) -> float:
-    """From 0 to 1: how far a topic's texts hold a name's words, or those with another ending. A
-    word that they lack shows another sense: "Planning" for plans.
+    """Up to 1: how far a topic's texts hold a name's words, or those with another ending. If they
+    hold some and wholly lack another, the name has another sense: "Snow and ice" for ice cream.
     """
 
     def share(word: str) -> float:
@@ -145,6 +146,8 @@ def _written(words: Collection[str], group: Passages, family: Mapping[str, int])
         return min(holding / (OFTEN_WRITTEN * max(len(group), 1)), 1)
 
     shares = list(map(share, words)) or [0]
+    if min(shares) == 0 < max(shares):
+        return OTHER_SENSE
     return sqrt((1 - RAREST_WORD) * fmean(shares) + RAREST_WORD * min(shares))
 
 

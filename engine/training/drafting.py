@@ -13,7 +13,7 @@ from pith.engine.training.training_set import TrainingSet
 
 USUAL_MOST = 25  # in the frame for a survey question
 MOST_ASKED = 40
-MANY_TEXTS = 1000  # from so many, the number of groups among the texts is evidence for more
+MANY_TEXTS = 600  # from so many, the number of groups among the texts is evidence for more
 
 
 class Draft(NamedTuple):

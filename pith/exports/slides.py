@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import date
+from itertools import pairwise
 from typing import IO
 
 import numpy as np
 
 from pith.charts import by_group, of_drivers, over_time
 from pith.charts.shapes import NEUTRAL, TONE_COLOURS, shortened, topic_colour
-from pith.engine.topics.lines import NET, NO_REASON, TOPIC
+from pith.engine.topics.lines import NET, NO_REASON, TOPIC, Lines
 from pith.exports import tables
 from pith.exports.deck import ACCENT, BODY, FAINT, INK, SHAPES, Deck, Point, Text
 from pith.exports.report import Question, Report, Trend, leading
@@ -52,16 +53,27 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
 
 def _shares(deck: Deck, question: Question) -> None:
     view, lines = question.view, question.view.lines
-    pages, (top,) = tables.pages(question.charted, BARS), leading(view, 1)
+    pages, (top,) = _whole_nets(question.charted, lines), leading(view, 1)
     finding = f"Raised most: {question.total.name(top)}, by {lines.shares[top]:.0%}"
     for number, shown in enumerate(pages):
         note = f"{question.total.base_note} An answer can count under several topics."
         note += f" {question.total.check_note}"
-        deck.slide(view.question, "Smaller topics" if number else finding, note)
+        deck.slide(view.question, "More topics" if number else finding, note)
         names = [question.total.name(k, lambda name: shortened(name, 60)) for k in shown]
         colours = [_COLOURS[lines.about[k].kind] for k in shown]
         most = 1.1 * float(np.nan_to_num(lines.shares).max())  # one scale for all its slides
         deck.bars(names, "Share", lines.shares[list(shown)], colours, "0.0%", most)
+
+
+def _whole_nets(charted: Sequence[int], lines: Lines) -> list[Sequence[int]]:
+    """Pages of bars. A net is parted from its topics only if they fill more than a page."""
+    starts = [at for at, k in enumerate(charted) if not lines.depth(k)]
+    size, pages = len(tables.pages(charted, BARS)[0]), [list[int]()]
+    for start, end in pairwise([*starts, len(charted)]):
+        if len(pages[-1]) >= size or len(pages[-1]) + end - start > BARS:
+            pages.append([])
+        pages[-1] += charted[start:end]
+    return [page for some in pages for page in tables.pages(some, BARS)]
 
 
 def _sentiment(deck: Deck, question: Question, shown: Sequence[int]) -> None:
