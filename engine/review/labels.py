@@ -12,7 +12,7 @@ from pith.engine.coding import Coding, Topic
 from pith.engine.coding.predictions import Predictions, Rows, Status
 from pith.engine.errors import InputError
 from pith.engine.models.corpus import Corpus
-from pith.engine.models.labels import Labels, name_labels
+from pith.engine.models.labels import Labels, example_labels, name_labels
 from pith.engine.review.choosing import distinct
 from pith.engine.training.recipe import Category
 from pith.engine.training.run import Run
@@ -45,13 +45,16 @@ class Verdicts:
     former: tuple[e.Learn, tuple[e.Edit, ...]] | None
 
     def labels(self, read: Callable[[list[str]], Corpus]) -> list[Labels]:
-        """A topic's name is a hint for one that no reviewed text has."""
+        """A topic's name and description are hints for one that no reviewed text has."""
         given = self.given.astype(np.float32)
         counts = given.sum(axis=0).clip(1)
         weights = np.where(given > 0, YES_WEIGHT * (counts.mean() / counts) ** BALANCE, 1)
         weights = (weights * np.where(self.judged, 1, UNJUDGED_WEIGHT)).astype(np.float32)
         names = [Category(topic.name).phrase or topic.name for topic in self.topics]
         labels = [Labels(read(self.reviewed), given, weights), name_labels(read(names), len(names))]
+        if described := [k for k, topic in enumerate(self.topics) if topic.description]:
+            descriptions = read([self.topics[k].description for k in described])
+            labels.append(example_labels(descriptions, np.array(described), len(names)))
         if self.drafted:
             # Of a topic that it never gives, the draft says only that it is not everywhere.
             knows = np.where(self.draft.any(axis=0), 1, UNKNOWN_WEIGHT)

@@ -132,7 +132,9 @@ def test_a_description_finds_what_a_name_does_not_and_further_topics_leave_it_al
     assert len(described.run.names) > 8
 
 
-@pytest.mark.parametrize("language", ["de", "es", "fr", "it", "nl", "pt", "ru", "zh"])
+@pytest.mark.parametrize(
+    "language", ["de", "es", "fr", "it", "ja", "nl", "pl", "pt", "ru", "sv", "tr", "zh"]
+)
 def test_the_common_reasons_are_the_same_in_each_language(language):
     english, translated = common_reasons("en"), common_reasons(language)
     assert [r.is_general for r in translated] == [r.is_general for r in english]

@@ -17,10 +17,11 @@ from pith.engine.codebook import file
 from pith.engine.codebook.replay import apply_codebook
 from pith.engine.errors import InputError
 from pith.engine.progress import LEARNING_STAGES, Stages
+from pith.engine.review.labels import gather
 from pith.jobs import queue, training
 from pith.storage import codings
 from pith.workspace.analysis import explorer
-from pith.workspace.coding import codebooks, proposals, views
+from pith.workspace.coding import codebooks, proposals, runs, views
 from pith.workspace.data import datasets
 from pith.workspace.review import reviews
 from tests.generated import apply, write_survey
@@ -323,3 +324,14 @@ def test_a_row_that_no_topic_fits_is_exported_without_one(view):
     assert table.loc[0, ["topic", "topic_name", "topic_ids", "confidence"]].isna().all()
     guessed = table[table["status"] == "uncertain"][1:]
     assert (guessed["topic"].notna() & guessed["topic_name"].isna()).sum() == len(guessed) > 0
+
+
+def test_a_description_teaches_its_topic(view):
+    coding = view.coding
+    described = commit(view, e.Describe(int(coding.ids[0]), "bananas"))
+    rows = [row for row in np.flatnonzero(coding.answered) if row not in with_bananas(view)][:10]
+    gathered = gather(view.run, review(described, rows).codebook.edits, view.unlearned_chunks())
+    coder = runs.open_coder(view.run_id)
+    taught = gathered.labels(coder.reader.read)[-1]
+    assert np.array_equal(taught.corpus.embeddings, coder.embed(["bananas"]))
+    assert taught.targets.tolist() == [[1] + [0] * (len(coding.ids) - 1)]
