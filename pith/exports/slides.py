@@ -55,12 +55,15 @@ def _shares(deck: Deck, question: Question) -> None:
     view, lines = question.view, question.view.lines
     pages, (top,) = _whole_nets(question.charted, lines), leading(view, 1)
     finding = f"Raised most: {question.total.name(top)}, by {lines.shares[top]:.0%}"
+    # In a topic's colour, these would seem to belong to the net above them.
+    alone = [k for k in lines.of_kind(TOPIC) if lines.of_kind(NET) and not lines.depth(k)]
     for number, shown in enumerate(pages):
         note = f"{question.total.base_note} An answer can count under several topics."
+        note += " Light bars belong to the net above them." * bool(alone)
         note += f" {question.total.check_note}"
         deck.slide(view.question, "More topics" if number else finding, note)
         names = [question.total.name(k, lambda name: shortened(name, 60)) for k in shown]
-        colours = [_COLOURS[lines.about[k].kind] for k in shown]
+        colours = [_COLOURS[NET if k in alone else lines.about[k].kind] for k in shown]
         most = 1.1 * float(np.nan_to_num(lines.shares).max())  # one scale for all its slides
         deck.bars(names, "Share", lines.shares[list(shown)], colours, "0.0%", most)
 
