@@ -37,7 +37,8 @@ ASKED_LEAN = 0.8  # what a question for likes or dislikes adds, unless a word ju
 MIXED_WITHIN = 1.0
 BARE = 14  # characters; an answer as short, without a cue, may only name its subject
 TONED_SHARE, TONED_STRENGTH = 0.35, 0.62  # of mentions with a cue; or the encoder's mean verdict
-JUDGING_SHARE = 0.5  # of mentions that a taught judge finds not neutral, in a file with tone
+# A taught judge finds tone in a file if this share of its mentions is so far from neutral.
+JUDGING_SHARE, CLEARLY = 0.5, 1.0
 REAL_TONE = 0.5  # taken from its neutrality: real answers judge more quietly than written ones
 BOTH_SAID, LEVEL = -1.2, 0.3  # the neutrality and the lean below which it finds a mention mixed
 ASKED_LOGIT = 1.4  # what a question for likes or dislikes adds to its lean
@@ -168,7 +169,8 @@ class Judge:
     def adapted(self, seen: Evidence, scores: np.ndarray | None = None) -> "Judge":
         """To a file. Cue words and the score settle some mentions, whose wording then counts."""
         if self.is_taught:
-            has_tone = np.mean(self.tones(seen) != Tone.NEUTRAL) > JUDGING_SHARE
+            margins = np.abs(self.lean(seen)) - seen.terms(STRENGTH) @ self.neutrality
+            has_tone = (margins > CLEARLY).sum() > JUDGING_SHARE * len(margins)
             return replace(self.guided(seen, scores), has_tone=bool(has_tone))
         if not self._finds_tone(seen):
             neutrality = np.append(self.neutrality[:-1], self.neutrality[-1] + TONELESS_BIAS)

@@ -306,3 +306,10 @@ def test_an_encoder_that_was_not_taught_judges_by_phrases_and_cue_words(_judged,
     found = exported(view := sentiments.as_in_app(sentiments.work_out(fitted)))
     assert view.cues.nnz and agreement(found) > 0.85
     assert found[BOTH] == {"Food": "positive", "Waiting": "negative"}
+
+
+def test_a_taught_judge_finds_no_tone_in_plain_questions(_judged, tmp_path):
+    things = product(("sort", "copy", "parse"), ("a list", "a file"), ("Python", "Java", "Bash"))
+    path = write(tmp_path / "code.csv", [f"How to {a} {b} in {c}" for a, b, c in things])
+    view = sentiments.work_out(fit(path, "text", encoder=ENGLISH, topics=3))
+    assert not sentiments.as_in_app(view).has_sentiment
