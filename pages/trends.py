@@ -8,7 +8,6 @@ from pith.charts.shapes import topic_colour
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
 from pith.engine.tables import Column
-from pith.engine.topics.lines import NET
 from pith.pages.shell import context, navigation, style
 from pith.pages.widgets import charts, literal, tones
 from pith.workspace.analysis import comparisons
@@ -151,9 +150,7 @@ def _largest(view: View, timeline: Timeline, key: str, as_share: bool) -> None:
     if len(timeline.starts) > MOST_STACKED_PERIODS:
         st.caption(f"There are too many {timeline.unit}s to draw. Choose a longer period.")
         return
-    nets = view.lines.of_kind(NET)  # stacked on their own topics, they would count a text twice
-    ranking = [k for k in view.counted.ranking if k not in nets]
-    shown, page = charts.page_of(ranking, STACKED_TOPICS, "Topics", "stacked")
+    shown, page = charts.page_of(view.ranking_without_nets, STACKED_TOPICS, "Topics", "stacked")
     chart = over_time.stacked(view.counted, timeline, shown, as_share=as_share)
     note = over_time.STACKED_KEY if as_share else "A text counts under each of its topics."
     charts.explore(view, chart, f"{key}-{page}", note)

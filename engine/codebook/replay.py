@@ -51,7 +51,8 @@ class Outline:
             )
         for k, net in enumerate(run.info.nets):
             self.topics[k] = replace(self.topics[k], theme=net)
-        self._drafted_nets, self.grouped = run.info.nets, set[int]()  # by the analyst
+        self._drafted_nets = run.info.nets
+        self.grouped: set[int] = set()  # the topics whose net the analyst has chosen
         self.hidden: set[int] = set()
         self.cutoff = run.info.cutoff
         self.gives_chances = run.info.gives_chances  # or else the cut-off is one of cosines

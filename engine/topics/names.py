@@ -43,7 +43,7 @@ LISTED = 4  # common reasons that are tried for each topic
 WRITTEN = 0.28  # for such a one, if the topic's texts hold its words
 OFTEN_WRITTEN = 0.25  # of the topic's texts, for a word to count in full
 ENDING, RAREST_WORD = 2, 0.8  # in letters; the weight of the word that is least written
-OTHER_SENSE = -0.4
+OTHER_SENSE = -0.4  # see `_written`
 FIT, FULLY_FIT = 0.07, 2.0  # times a phrase's logit of reading like a name, up to the second
 DRAFTED = 0.09  # for the name that a topic was found by
 

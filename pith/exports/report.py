@@ -19,7 +19,7 @@ from pith.engine.models.registry import MODELS
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
 from pith.engine.tables.guessing import is_birthday
-from pith.engine.topics.lines import NET, TONE, TOPIC
+from pith.engine.topics.lines import TONE, TOPIC
 from pith.exports import sheets, tables
 from pith.workspace.analysis import comparisons, drivers, quotes
 from pith.workspace.analysis.crosstabs import Crosstab, chosen_groups, crosstab
@@ -216,10 +216,7 @@ def mean_sections(view: View) -> list[Section]:
     scales = [
         c for c in comparisons.number_columns(view) if c.distinct <= comparisons.MOST_SCALE_POINTS
     ]
-    largest, sections = (
-        [k for k in view.counted.ranking if view.lines.about[k].kind != NET][:CHARTED_TOPICS],
-        [],
-    )
+    largest, sections = view.ranking_without_nets[:CHARTED_TOPICS], []
     for column in scales[:NUMBER_COLUMNS]:
         with suppress(InputError):  # no answer has a number
             found = comparisons.means(view, column.position)

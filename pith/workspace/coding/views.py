@@ -21,7 +21,7 @@ from pith.engine.sentiment import Judge
 from pith.engine.statistics.basis import Basis
 from pith.engine.text.markup import readable
 from pith.engine.text.non_answers import NoReason, no_reasons
-from pith.engine.topics.lines import GAVE_A_REASON, Lines, lines_of
+from pith.engine.topics.lines import GAVE_A_REASON, NET, Lines, lines_of
 from pith.engine.topics.stability import Regroupings, regroup, stability
 from pith.engine.topics.words import Word, coding_words, words_of_topics
 from pith.engine.training.run import Run
@@ -106,6 +106,12 @@ class View:
         turn = sum(view.id < self.id for view in codings.get(self.text_column, ()))
         same_turn = (each[min(turn, len(each) - 1)] for each in codings.values())
         return [replace(self.beside(view), setup=self.setup) for view in same_turn] or [self]
+
+    @property
+    def ranking_without_nets(self) -> list[int]:
+        """For a chart in which a net beside its own topics would count a text twice."""
+        nets = self.lines.of_kind(NET)
+        return [k for k in self.counted.ranking if k not in nets]
 
     @property
     def counted_columns(self) -> list["View"]:
