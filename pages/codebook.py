@@ -80,7 +80,7 @@ def _topics(view: View) -> None:
             "Texts": coding.sizes[coding.ranking],
             "Share": coding.shares[coding.ranking] * 100,
             "Stability": view.stability[coding.ranking],
-            "Broader theme": [topic.theme for topic in shown],
+            "Broader theme": [topic.net for topic in shown],
             "Description": [topic.description for topic in shown],
         },
         key=key,
@@ -144,8 +144,6 @@ def _uncertain(view: View) -> None:
             doubted = view.after(e.Cutoff(value)).count(Status.UNCERTAIN)
             st.caption(f"{literal.counted(doubted, 'text')} would be uncertain.")
     rows = suggestions.for_review(coding)
-    if aside := int(coding.set_aside.sum()):
-        st.caption(f"Not listed: {literal.counted(aside, 'text')} whose topics are hidden.")
     if not len(rows):
         st.success("No text is waiting for review.")
         return

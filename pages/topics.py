@@ -175,7 +175,7 @@ def _offer_data(view: View, grouped: list[themes.Theme]) -> None:
     order = list(theme_of) or lines.ranking
     data = {
         **by_group.named([lines.topics[column] for column in order]),
-        "theme": [theme_of.get(column, lines.topics[column].theme) for column in order],
+        "theme": [theme_of.get(column, lines.topics[column].net) for column in order],
         "texts": lines.sizes[order].tolist(),
         "base": [lines.base] * len(order),
         "share": lines.shares[order].round(4).tolist(),

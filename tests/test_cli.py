@@ -149,7 +149,7 @@ def test_review_files_go_out_and_come_back_from_a_spreadsheet(pith, trained):
     assert "does not have yet" in pith("review", 1, "--next", 5, "--out", "next.csv", status=2).err
     printed = pith("review", 1, "--import", "next.csv")
     assert "Made 1 new topic from the codes: “Café”" in printed.err
-    assert "Learned from 15 reviewed texts" in printed.out
+    assert "Learned from 15 reviewed answers" in printed.out
 
     pith("review", 1, "--check", 40, "--out", "next.csv")
     pith("review", 1, "--check", 40, "--out", "c.xlsx")

@@ -143,7 +143,11 @@ def test_a_kept_codebook_file_codes_as_it_did(kept):
     assert_same_codes(found["codes"], wanted["codes"], 1e-3)
     assert_codes_as_it_did(view, REAL_TEXTS, wanted["new"], 1e-3)
     assert (found["topics"], found["hidden"]) == (wanted["topics"], wanted["hidden"])
-    assert found["history"] == [step for step in wanted["history"] if not step[1]]
+    # A file holds the edits, and its history is worded as edits are today.
+    said = (step.replace(" text", " answer") for step, undone in wanted["history"] if not undone)
+    assert found["history"] == [
+        [s.replace("as no answer", "as giving no reason"), False] for s in said
+    ]
 
 
 def test_a_kept_pickle_codes_as_it_did(kept):

@@ -99,26 +99,73 @@ class Keywords(_Edit):
 
 @dataclass(frozen=True)
 class Group(_Edit):
-    """Put topics under a broader theme; an empty theme takes them out again."""
+    """Put topics in a net; an empty name takes them out of theirs."""
 
     topics: tuple[int, ...]
-    theme: str
+    net: str
 
     def change_topics(self, outline: Outline) -> None:
         for topic_id in self.topics:
-            outline.change(topic_id, theme=self.theme.strip())
+            outline.change(topic_id, net=self.net.strip())
         outline.grouped.update(self.topics)
 
     def subjects(self) -> Subjects:
-        return {("theme", topic) for topic in self.topics}
+        return {("net", topic) for topic in self.topics}
 
     def summary(self, before: Outline) -> str:
-        where = _quoted([self.theme]) if self.theme.strip() else "no theme"
+        where = _quoted([self.net]) if self.net.strip() else "no net"
         return f"Put {_named(before, *self.topics)} under {where}"
 
 
 @dataclass(frozen=True)
+class Order(_Edit):
+    """List the topics in this order, or by size if there are none. Their columns stay put."""
+
+    topics: tuple[int, ...]
+
+    def change_topics(self, outline: Outline) -> None:
+        places = {topic_id: place for place, topic_id in enumerate(self.topics)}
+        outline.topics = [replace(topic, place=places.get(topic.id)) for topic in outline.topics]
+
+    def subjects(self) -> Subjects:
+        return {("order", 0)}
+
+    def summary(self, before: Outline) -> str:
+        return "Changed the order of the topics" if self.topics else "Sorted the topics by size"
+
+
+@dataclass(frozen=True)
+class Delete(_Edit):
+    """An answer that had no other topic gets its next likeliest, if that is likely enough."""
+
+    topics: tuple[int, ...]
+    leeway: float = 0.5  # the share of the cut-off that a chance must reach
+
+    def change_topics(self, outline: Outline) -> None:
+        _share(self.leeway, "leeway")
+        gone = [outline.topic(topic_id) for topic_id in self.topics]
+        outline.topics = [topic for topic in outline.topics if topic not in gone]
+        outline.hidden -= set(self.topics)
+        if not outline.shown:
+            raise InputError("The last topic cannot be deleted. Add another one first.")
+
+    def ends(self) -> tuple[int, ...]:
+        return self.topics
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        ledger.delete(self.topics, cutoff, self.leeway)
+
+    def subjects(self) -> Subjects:
+        return {("rows", topic_id) for topic_id in self.topics}
+
+    def summary(self, before: Outline) -> str:
+        return f"Deleted {_named(before, *self.topics)}"
+
+
+@dataclass(frozen=True)
 class Hide(_Edit):
+    """Stored codebooks may hide a topic, which keeps its answers until it is brought back."""
+
     topic: int
     hidden: bool = True
 
@@ -189,6 +236,7 @@ class Merge(_Edit):
             description="\n".join(topic.description for topic in joined if topic.description),
             pinned=tuple(dict.fromkeys(text for topic in joined for text in topic.pinned)),
             always=tuple(dict.fromkeys(word for topic in joined for word in topic.always)),
+            is_named=any(topic.is_named for topic in joined),
             never=tuple(w for w in joined[0].never if all(w in topic.never for topic in joined)),
         )
 
@@ -232,7 +280,8 @@ class Split(_Edit):
         del outline.topics[place]
         for k, (name, centre) in enumerate(zip(self.names, self.centres, strict=True)):
             piece = outline.new_topic(self.first_id + k, name, centre)
-            inherited = replace(whole, id=piece.id, name=piece.name, centre=piece.centre, always=())
+            own: dict[str, Any] = {"id": piece.id, "name": piece.name, "centre": piece.centre}
+            inherited = replace(whole, **own, always=(), is_other=False)
             outline.topics.insert(place + k, inherited)
 
     def ends(self) -> tuple[int, ...]:
@@ -350,7 +399,37 @@ class Dismiss(_Edit):
         return {("text", text) for text in self.texts}
 
     def summary(self, before: Outline) -> str:
-        return f"Marked {_texts(self.texts)} as no answer"
+        return f"Marked {_texts(self.texts)} as giving no reason"
+
+
+@dataclass(frozen=True)
+class Remainder(_Edit):
+    """Make a topic the catch-all, and put some texts under it unread.
+
+    They teach nothing and a check may draw them, but no learning moves them.
+    """
+
+    topic: int
+    texts: tuple[int, ...] = ()
+
+    def change_topics(self, outline: Outline) -> None:
+        _check_hashes(self.texts)
+        outline.topic(self.topic)
+        outline.topics = [replace(t, is_other=t.id == self.topic) for t in outline.topics]
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        rows = ledger.rows_of(self.texts)
+        rows = rows[ledger.status[rows] == Status.CODED]
+        ledger.given.add(rows, self.topic, 1)
+        ledger.left.add(rows, self.topic, 1)
+
+    def subjects(self) -> Subjects:
+        return {("text", text) for text in self.texts}
+
+    def summary(self, before: Outline) -> str:
+        if not self.texts:
+            return f"{_named(before, self.topic)} takes what fits no topic"
+        return f"Put the remaining {_texts(self.texts)} under {_named(before, self.topic)}"
 
 
 class _NewTopic(_Edit):
@@ -406,7 +485,7 @@ class Extend(_Edit):
         ledger.follow(self.rule, ledger.fit_of(self.rule), self.topic, cutoff)
 
     def summary(self, before: Outline) -> str:
-        return f"Brought texts like your corrections to {_named(before, self.topic)}"
+        return f"Brought answers like your corrections to {_named(before, self.topic)}"
 
 
 @dataclass(frozen=True)
@@ -417,6 +496,11 @@ class Create(_NewTopic):
     centre: Vector
     first_id: int = 0
     reaches_reviewed: bool = True
+    is_named: bool = False  # whether learning looks for its answers by its name too
+
+    def change_topics(self, outline: Outline) -> None:
+        super().change_topics(outline)
+        outline.change(self.first_id, is_named=self.is_named)
 
 
 @dataclass(frozen=True)
@@ -444,7 +528,7 @@ class Review(_Edit):
             return "Took a review back"
         if len(self.texts) != 1:
             return f"Reviewed {_texts(self.texts)}"
-        return f"Reviewed 1 text: {_named(before, *self.topics[0]) or 'no topic fits'}"
+        return f"Reviewed 1 answer: {_named(before, *self.topics[0]) or 'no topic fits'}"
 
 
 @dataclass(frozen=True)
@@ -478,7 +562,8 @@ class Learn(_Edit):
             ledger.take_up_learning(cutoff)
 
     def summary(self, before: Outline) -> str:
-        taught = f"Learned from {self.taught:,} reviewed text{'s' * (self.taught != 1)}"
+        taught = f"Learned from {self.taught:,} reviewed answer{'s' * (self.taught != 1)}"
+        taught = taught if self.taught else "Looked for the new topics by their names"
         if not self.changed:
             return f"{taught}; no other row changed"
         most = ", ".join(f"{_named(before, k)} +{up:,} −{down:,}" for k, up, down in self.moves)
@@ -556,6 +641,8 @@ Edit = (
     | Describe
     | Keywords
     | Group
+    | Order
+    | Delete
     | Hide
     | Pin
     | Cutoff
@@ -563,6 +650,7 @@ Edit = (
     | Split
     | Assign
     | Dismiss
+    | Remainder
     | Add
     | Extend
     | Create
@@ -575,7 +663,7 @@ Edit = (
 )
 STRUCK_OUT = Review((), ())  # holds the place of a manual code that was taken back out of turn
 Manual = Assign | Dismiss | Review
-Labelling = Rename | Describe | Group | Pin | Asks | Toned
+Labelling = Rename | Describe | Group | Order | Pin | Asks | Toned
 _KINDS: dict[str, type[Edit]] = {kind.__name__.lower(): kind for kind in Edit.__args__}
 
 
@@ -593,7 +681,8 @@ def drafting(edits: Iterable[Edit]) -> tuple[Edit, ...]:
     for edit in edits:
         has_learned |= isinstance(edit, Learn)
         is_of_learning = has_learned and isinstance(edit, Cutoff)
-        if not (is_of_learning or isinstance(edit, Manual | Learn | Draw | Hide | Asks | Toned)):
+        is_of_answers = isinstance(edit, Manual | Remainder | Draw | Asks | Toned)
+        if not (is_of_learning or is_of_answers or isinstance(edit, Learn | Hide)):
             kept.append(edit)
     return tuple(kept)
 
@@ -672,4 +761,4 @@ def _quoted(names: Iterable[str]) -> str:
 
 
 def _texts(hashes: tuple[int, ...]) -> str:
-    return "1 text" if len(hashes) == 1 else f"{len(hashes):,} texts"
+    return "1 answer" if len(hashes) == 1 else f"{len(hashes):,} answers"

@@ -47,10 +47,13 @@ class Outline:
         ]
         for k, category in enumerate(run.info.categories):
             self.topics[k] = replace(
-                self.topics[k], description=category.description, always=category.keywords
+                self.topics[k],
+                description=category.description,
+                always=category.keywords,
+                net=category.net,
             )
         for k, net in enumerate(run.info.nets):
-            self.topics[k] = replace(self.topics[k], theme=net)
+            self.topics[k] = replace(self.topics[k], net=net)
         self._drafted_nets = run.info.nets
         self.grouped: set[int] = set()  # the topics whose net the analyst has chosen
         self.hidden: set[int] = set()
@@ -66,20 +69,21 @@ class Outline:
     def shown(self) -> list[Topic]:
         """A drafted net that edits have left with one topic would only repeat it."""
         topics = [topic for topic in self.topics if topic.id not in self.hidden]
-        sizes = Counter(topic.theme for topic in topics)
+        sizes = Counter(topic.net for topic in topics)
         left = {net for net in self._drafted_nets if net and sizes[net] == 1}
-        return [
-            replace(t, theme="") if t.theme in left and t.id not in self.grouped else t
-            for t in topics
+        topics = [
+            replace(t, net="") if t.net in left and t.id not in self.grouped else t for t in topics
         ]
+        nets = list(dict.fromkeys(["", *(topic.net for topic in topics)]))
+        return [replace(topic, net_number=nets.index(topic.net)) for topic in topics]
 
     def topic(self, topic_id: int) -> Topic:
         for topic in self.topics:
             if topic.id == topic_id:
                 return topic
         raise InputError(
-            f"There is no topic {topic_id}; it may have been merged or split, perhaps in another "
-            "tab. Choose from the topics as they are now."
+            f"There is no topic {topic_id}; it may have been merged, split or deleted, perhaps in "
+            "another tab. Choose from the topics as they are now."
         )
 
     def apply(self, edit: ChangesTopics) -> None:
@@ -102,7 +106,7 @@ class Outline:
         for other in self.topics:
             if other.id != topic_id and other.name.casefold() == name.casefold():
                 raise InputError(
-                    f"Topic {other.id} is already called “{other.name}”. "
+                    f"A topic is already called “{other.name}”. "
                     "Choose another name, or merge the two."
                 )
         return name
@@ -148,6 +152,7 @@ class Ledger:
         self.by_hand = Mentions.none()  # by the analyst: no keyword may take these away
         self.unasked = Mentions.none()  # topics that are newer than a manual row's review
         self.by_example = Mentions.none()  # those `given` by a rule with examples
+        self.left = Mentions.none()  # those `given` the catch-all unread, which learning leaves
         self.toned = Mentions.none()  # by the analyst, each with a Tone as its strength
         self.tone_splits: list[ToneSplit] = []  # whose pieces are as the split made them
         self._stretches = Mentions.none()  # the model's, which a person's codes do not withdraw
@@ -165,7 +170,7 @@ class Ledger:
     def every(self) -> tuple[Mentions, ...]:
         predicted = self.guesses, self._stretches, self.code
         decided = self.refused, self.untagged, self.by_hand, self.toned, self.unasked
-        return *predicted, self.given, self.by_example, *decided
+        return *predicted, self.given, self.by_example, self.left, *decided
 
     def _predict(self, ids: np.ndarray) -> None:
         """`ids` are NO_ID, and then those of the topics that the rows were coded by."""
@@ -185,9 +190,11 @@ class Ledger:
             piece = self.pieces(split, split.pieces, cutoff)
             self.move((self.guesses, self.code, self._stretches), split.pieces, piece)
         refused, unasked = self._pairs(self.untagged), self._pairs(self.unasked)
+        closed = self.manual.copy()
+        closed[self.left.span] = True
 
         def overruled(group: Mentions) -> np.ndarray:
-            decided = self.manual[self.row[group.span]] & ~np.isin(self._pairs(group), unasked)
+            decided = closed[self.row[group.span]] & ~np.isin(self._pairs(group), unasked)
             return np.asarray(decided | np.isin(self._pairs(group), refused))
 
         self.guesses.topic[overruled(self.guesses)] = NO_ID
@@ -209,6 +216,24 @@ class Ledger:
         self.given, self.by_hand = (
             Mentions.stack([mentions, said]) for mentions in (self.given, self.by_hand)
         )
+
+    def delete(self, topics: Sequence[int], cutoff: float, leeway: float) -> None:
+        """A row that is left without a topic is open again, also if a person had coded it."""
+        earned = self.earned(cutoff)
+        bereft = np.zeros(len(self.predictions), bool)
+        bereft[self.row[earned.span[np.isin(earned.topic, topics)]]] = True
+        self.reshape(*topics)
+        self.guesses.topic[np.isin(self.guesses.topic, topics)] = NO_ID
+        for mentions in self.every:
+            if mentions is not self.guesses:
+                mentions.keep(~np.isin(mentions.topic, topics))
+        bereft &= ~self._has_topic(self.earned(cutoff))
+        self.manual &= ~bereft
+        likely = (self.guesses.topic != NO_ID) & (self.guesses.strength >= leeway * cutoff)
+        heirs = self.guesses.take(likely & bereft[self.row[self.guesses.span]])
+        heirs.keep(np.lexsort((heirs.topic, -heirs.strength)))
+        heirs.keep(np.unique(self.row[heirs.span], return_index=True)[1])
+        self.given = Mentions.stack([self.given, heirs])
 
     def confirmed(self) -> Mentions:
         """The model's stretches for topics that a person has given to the same row."""
@@ -353,7 +378,7 @@ class Ledger:
             return np.asarray(within if topic is None else within & (mentions.topic == topic))
 
         self.guesses.topic[hit(self.guesses)] = NO_ID
-        given = self.given, self.by_hand, self.by_example
+        given = self.given, self.by_hand, self.by_example, self.left
         for mentions in (self.code, self.unasked, *given):
             mentions.keep(~hit(mentions))
 
@@ -397,9 +422,10 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
     topics, rows = outline.shown, len(ledger.predictions)
     shape = (rows, len(topics))
     earned = Mentions.stack([ledger.confirmed(), ledger.earned(outline.cutoff)])
-    had_topic = np.bincount(ledger.row[earned.span], minlength=rows) > 0
     earned.topic = _columns(earned.topic, topics)
     earned.keep(earned.topic != NONE)
+    for column in (k for k, topic in enumerate(topics) if topic.is_other):
+        _catch_all(ledger, earned, column)
     members = one_hot(ledger.row[earned.span], earned.topic, shape)
     counted = np.diff(members.indptr) > 0
 
@@ -421,7 +447,6 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
         part_topic=part_topic,
         cutoff=outline.cutoff,
         hidden=[topic for topic in outline.topics if topic.id in outline.hidden],
-        set_aside=had_topic & ~counted,
         mentions=earned,
         read=ledger.manual,
         judged=by_row(judged),
@@ -431,6 +456,16 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
         asks=outline.asks,
         toned=_toned(ledger, topics),
     )
+
+
+def _catch_all(ledger: Ledger, earned: Mentions, column: int) -> None:
+    """It loses the rows that have a topic, and gains those that a person found none for."""
+    has_topic = np.zeros(len(ledger.predictions), bool)
+    has_topic[ledger.row[earned.span[earned.topic != column]]] = True
+    earned.keep((earned.topic != column) | ~has_topic[ledger.row[earned.span]])
+    unplaced = ledger.manual & (ledger.status == Status.CODED)
+    unplaced[ledger.row[earned.span]] = False
+    earned.add(np.flatnonzero(unplaced), column, 1)
 
 
 def _toned(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:
@@ -479,7 +514,7 @@ def _main_topics(
     lost = np.flatnonzero((main == NONE) & (ledger.status == Status.CODED))
     if len(lost):
         centres = to_bytes(np.stack([topic.centre for topic in topics]))
-        fit = exact_cosines(ledger.vectors(lost), centres)
+        fit = exact_cosines(ledger.vectors(lost), centres) - [4 * t.is_other for t in topics]
         refused = _columns(ledger.refused.topic, topics)
         fit -= 2 * one_hot(ledger.refused.span, refused, (rows, len(topics)))[lost].toarray()
         main[lost], confidence[lost] = fit.argmax(axis=1), fit.max(axis=1).clip(0, 1).round(3)

@@ -87,7 +87,7 @@ def uncertain_groups(predictions: Predictions, coding: Coding, most: int) -> lis
 
 def for_review(coding: Coding) -> np.ndarray:
     """The uncertain rows, nearest misses first, but for the reviewed and those of hidden topics."""
-    rows = np.flatnonzero((coding.status == Status.UNCERTAIN) & ~coding.set_aside & ~coding.read)
+    rows = np.flatnonzero((coding.status == Status.UNCERTAIN) & ~coding.read)
     return np.asarray(rows[np.argsort(-coding.confidence[rows], kind="stable")])
 
 

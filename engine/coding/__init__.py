@@ -14,7 +14,7 @@ from pith.engine.statistics.basis import Basis
 from pith.engine.statistics.tally import Tally
 from pith.engine.vectors import one_hot
 
-_BY_ROW = ("main", "confidence", "status", "part_topic", "set_aside", "read")
+_BY_ROW = ("main", "confidence", "status", "part_topic", "read")
 _MATRICES = ("weights", "members", "chances", "judged", "unasked", "by_example", "toned")
 
 
@@ -25,11 +25,15 @@ class Topic:
     centre: np.ndarray
     sources: tuple[int, ...] = ()  # the run's topics that it stems from, counted from 0
     description: str = ""
-    theme: str = ""  # the net that it stands under
+    net: str = ""  # the net that it stands under
     pinned: tuple[int, ...] = ()  # hashes of the texts to quote first
     always: tuple[str, ...] = ()  # keywords: a text with one of these counts under the topic
     never: tuple[str, ...] = ()  # and one with any of these does not
     outputs: tuple[int, ...] = ()  # like `sources`, in the model that codes now
+    place: int | None = None  # in the analyst's order, once there is one
+    net_number: int = 0  # of its net among those on show, from 1; it picks their colour
+    is_other: bool = False  # the catch-all: an answer counts under it only if it has no other topic
+    is_named: bool = False  # added as a name, by which a learning finds its answers
 
 
 class Counted:
@@ -103,8 +107,6 @@ class Coding(Counted):
     part_topic: np.ndarray  # for each of `Predictions.parts`, the topic of its mention, or NONE
     cutoff: float
     hidden: list[Topic] = field(default_factory=list)
-    # Rows that are uncertain only because their topics are hidden.
-    set_aside: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     mentions: Mentions = field(default_factory=Mentions.none)  # of which `members` are made
     # Rows whose every topic a person has decided on, and rows x topics that were decided singly.
     read: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
@@ -124,6 +126,15 @@ class Coding(Counted):
     def answered(self) -> np.ndarray:  # type: ignore[override]
         """The rows that gave a reason: neither blank nor a non-answer."""
         return np.asarray(self.status <= Status.UNCERTAIN)
+
+    @cached_property
+    def uncoded(self) -> np.ndarray:
+        """The answers that have no topic, and of which nobody has said that none fits."""
+        return np.asarray((self.status == Status.UNCERTAIN) & ~self.read)
+
+    @property
+    def other(self) -> Topic | None:
+        return next((topic for topic in self.topics if topic.is_other), None)
 
     def decided(self, rows: np.ndarray) -> np.ndarray:
         """Those rows x topics: where a person has said yes or no."""

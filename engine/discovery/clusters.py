@@ -57,9 +57,9 @@ class Clustering:
         return replace(self, device="cpu")._twice(count)
 
     def consolidated(self, count: int) -> np.ndarray:
-        """Clusters that keep large themes whole.
+        """Clusters that keep large subjects whole.
 
-        Clusters tend to equal sizes, so a theme with a fifth of the texts would be cut up by
+        Clusters tend to equal sizes, so a subject with a fifth of the texts would be cut up by
         wording: "lamp", "lantern", "street light". Finding more than wanted and joining the most
         alike, whatever their size, spends the topics on different things.
         """
@@ -170,7 +170,7 @@ def join_most_alike(sums: np.ndarray, count: int) -> list[list[int]]:
 
 
 def purity(meaning: np.ndarray, clusters: np.ndarray) -> float:
-    """The share of texts' neighbours in their own cluster. Several themes in a text lower it."""
+    """The share of texts' neighbours in their own cluster. Several subjects in a text lower it."""
     asked = evenly(np.arange(len(meaning)), TEXTS_ASKED)
     count, shares = min(NEIGHBOURS_ASKED, len(meaning) - 1), []
     for rows in np.array_split(asked, 1 + len(asked) // 200):

@@ -129,6 +129,15 @@ def by_names(
     return replace(found, taught=taught.confirmed(sample, found.of_texts(sample, slice(None))[0]))
 
 
+def among_names(corpus: Corpus, names: np.ndarray, *, is_taught: bool) -> WordTopics:
+    """A topic for each of the `names`, and for nothing else."""
+    projection = Projection.of(corpus)
+    if is_taught:
+        return by_names(corpus, projection, names)
+    named, clusters = name_directions(names, projection), np.zeros(len(corpus), np.int64)
+    return among_words(corpus, projection, named, clusters, len(names))
+
+
 def _presence(sample: WordSample, anchors: np.ndarray) -> np.ndarray:
     """From 0 to 1: whether the words nearest to each anchor are near enough to be about it.
 

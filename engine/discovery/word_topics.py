@@ -42,7 +42,7 @@ TWINS = 0.71  # the cosine between two topics' words from which they are one top
 TWINS_NOISE = 1.6  # over the root of the texts: centres of few words look less alike than they are
 
 RIVALRY = 3.0  # a word's cosine with a topic loses this many times a nearer topic's lead
-# Where texts have one theme each, a word near a kindred topic is more often about the text's own.
+# Where texts have one subject each, a word near a kindred topic is more often about the text's own.
 KINSHIP = 0.65  # a further topic's threshold rises by this much of its cosine with the first
 IN_LONG_TEXT = 0.93  # shrinks its words' cosines: among so many, some would pass by chance
 SHARPNESS = 42.0  # logits of a label to a unit of cosine
@@ -240,7 +240,7 @@ def _sums(vectors: np.ndarray, topic: np.ndarray, weights: np.ndarray, count: in
 def among_words(
     sample: WordSample, projection: Projection, centres: np.ndarray, *, join_twins: bool
 ) -> WordTopics:
-    """For answers with several themes. The `centres` have settled among the `sample`."""
+    """For answers with several subjects. The `centres` have settled among the `sample`."""
     while join_twins and len(fewer := _without_twins(sample, centres)) < len(centres):
         centres = sample.settled(fewer)
     fits = sample.usual_fits(centres)
@@ -252,14 +252,14 @@ def among_words(
 def among_texts(
     corpus: Corpus, projection: Projection, clusters: np.ndarray, count: int
 ) -> WordTopics:
-    """For answers with one theme each. A text's first topic stays its cluster."""
+    """For answers with one subject each. A text's first topic stays its cluster."""
     sample, main = WordSample.of(corpus, projection, CONTEXT_OF_WHOLE), -1.0
     centres = sample.cluster_centres(clusters, count)
     further = FURTHER_OF_WHOLE * sample.usual_fits(centres)
     if count > 1:
         fit = np.einsum("ij,ij->i", sample.vectors, centres[clusters[sample.rows]])
         best = np.maximum.reduceat(fit, np.unique(sample.rows, return_index=True)[1])
-        # No more than a further topic needs: a word beside another theme's fits less well.
+        # No more than a further topic needs: a word beside another subject's fits less well.
         main = float(np.clip(np.quantile(best, DOUBTED), LEAST_MAIN, further.min()))
     return WordTopics(projection, CONTEXT_OF_WHOLE, centres, further.clip(main), main, 0, clusters)
 

@@ -87,4 +87,4 @@ def upgraded_arrays(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def upgraded_edit(stored: Mapping[str, Any]) -> dict[str, Any]:
-    return {**_EDIT, **stored}
+    return {**_EDIT, **{"net" if name == "theme" else name: stored[name] for name in stored}}

@@ -102,7 +102,7 @@ NEURAL = (
             help="A text gets every topic that one of its words speaks for. "
                  "Switched off, a text is read only as a whole."),
     Setting("topics_of", "Find topics among", str, "auto", choices=("auto", "words", "texts"),
-            help="'words' suits answers with several themes, and 'texts' those with one each. "
+            help="'words' suits answers with several subjects, and 'texts' those with one each. "
                  "'auto' chooses by how cleanly the texts fall into groups."),
     Setting("epochs", "Epochs", int, 7, 1, 1000, paper=10,
             help="Passes over the texts. Under 'context', each is 16 steps for the dictionary."),

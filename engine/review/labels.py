@@ -1,7 +1,7 @@
-"""People's codes as a teacher, beside the draft that they correct."""
+"""People's codes as a teacher, beside the draft that they correct and the names that they add."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +29,9 @@ UNKNOWN_WEIGHT = 0.1  # of that, for a topic that is new
 MISTAKES, REVIEWS = 2.0, 300.0
 GONE = 30.0  # so many reviews whose texts are gone double the trust in what they taught
 
+Read = Callable[[list[str]], Corpus]
+Embed = Callable[[Sequence[str]], np.ndarray]
+
 
 @dataclass(frozen=True)
 class Verdicts:
@@ -40,19 +43,53 @@ class Verdicts:
     judged: np.ndarray  # where a person decided; elsewhere `given` is the draft
     drafted: list[str]  # some that nobody has reviewed
     draft: np.ndarray
-    trust: np.ndarray  # in the draft of each topic, from 0 to 1
+    before: np.ndarray  # the draft of the reviewed texts
+    missing: int  # texts that were reviewed, but are in no file
     # The learning whose codes are the draft, if texts that taught it are no longer at hand
     former: tuple[e.Learn, tuple[e.Edit, ...]] | None
 
-    def labels(self, read: Callable[[list[str]], Corpus]) -> list[Labels]:
-        """A topic's name and description are hints for one that no reviewed text has."""
-        given = self.given.astype(np.float32)
+    @property
+    def trust(self) -> np.ndarray:
+        """In the draft of each topic, from 0 to 1."""
+        mistakes, gone = (
+            ((self.given != self.before) & self.judged).sum(axis=0),
+            1 + self.missing / GONE,
+        )
+        return np.asarray(gone / (gone + mistakes / MISTAKES + len(self.reviewed) / REVIEWS))
+
+    def with_names(self, read: Read, embed: Embed, *, is_taught: bool) -> "Verdicts":
+        """The draft of a topic that was added by its name is what a run from that name finds."""
+        from pith.engine.discovery import named_topics  # it loads torch, which pages do without
+
+        named = np.array([topic.is_named for topic in self.topics])
+        if not (named.any() and self.drafted):
+            return self
+        listed = (Category(t.name, t.always, description=t.description) for t in self.topics)
+        names = np.stack([category.direction(embed) for category in listed])
+        corpus = read(self.drafted)
+        found = named_topics.among_names(corpus, names, is_taught=is_taught)
+        draft = np.maximum(self.draft, named * found.of_texts(corpus, slice(None))[0])
+        if not self.reviewed:
+            return replace(self, draft=draft)
+        before = self.before | (named & (found.of_texts(read(self.reviewed), slice(None))[0] > 0.5))
+        given = np.where(self.judged | ~named, self.given, self.given | before)
+        return replace(self, draft=draft, before=before, given=given)
+
+    def labels(self, read: Read) -> list[Labels]:
+        """A topic's name and description are hints for one that no reviewed text has.
+
+        Only the draft speaks for the catch-all, or it would hide new subjects from the queue.
+        """
+        is_subject = np.array([not topic.is_other for topic in self.topics])
+        given = (self.given & is_subject).astype(np.float32)
         counts = given.sum(axis=0).clip(1)
         weights = np.where(given > 0, YES_WEIGHT * (counts.mean() / counts) ** BALANCE, 1)
         weights = (weights * np.where(self.judged, 1, UNJUDGED_WEIGHT)).astype(np.float32)
         names = [Category(topic.name).phrase or topic.name for topic in self.topics]
-        labels = [Labels(read(self.reviewed), given, weights), name_labels(read(names), len(names))]
-        if described := [k for k, topic in enumerate(self.topics) if topic.description]:
+        by_name = name_labels(read(names), len(names))
+        labels = [Labels(read(self.reviewed), given, weights)] if self.reviewed else []
+        labels.append(replace(by_name, targets=by_name.targets * is_subject))
+        if described := [k for k, t in enumerate(self.topics) if t.description and is_subject[k]]:
             descriptions = read([self.topics[k].description for k in described])
             labels.append(example_labels(descriptions, np.array(described), len(names)))
         if self.drafted:
@@ -82,11 +119,10 @@ def gather(
     coding = _with_hidden(run, [edit for edit in edits if not isinstance(edit, e.Learn)], manual)
     # No model codes a non-answer, so it learns from none.
     rows = np.flatnonzero((manual[0].status == Status.CODED) & coding.answered)
-    if not len(rows):
+    rows = rows[coding.decided(rows).any(axis=1)]  # its only topic may have been deleted
+    if not (len(rows) or any(topic.is_named for topic in coding.topics)):
         raise InputError("There is nothing to learn from yet. Review a few answers first.")
-    given, judged = coding.members[rows].toarray(), coding.decided(rows)
-    before = _with_hidden(run, e.drafting(edits), manual).members[rows].toarray()
-    mistakes, gone = ((given != before) & judged).sum(axis=0), 1 + missing / GONE
+    before = _with_hidden(run, e.drafting(edits), manual)
 
     former = e.latest_learning(edits) if missing and current else None
     sample, drafting = (current, edits) if former and current else (first, e.drafting(edits))
@@ -98,11 +134,12 @@ def gather(
     return Verdicts(
         topics=Outline(run, edits).topics,
         reviewed=list(map(clean, manual[1].take(rows).to_pylist())),
-        given=given,
-        judged=judged,
+        given=coding.members[rows].toarray() > 0,
+        judged=coding.decided(rows),
         drafted=list(map(clean, sample[1].take(others).to_pylist())),
         draft=chances[others].toarray().astype(np.float32),
-        trust=gone / (gone + mistakes / MISTAKES + len(rows) / REVIEWS),
+        before=before.members[rows].toarray() > 0,
+        missing=missing,
         former=former,
     )
 

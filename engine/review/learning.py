@@ -37,8 +37,9 @@ def learn(coder: Coder, verdicts: Verdicts) -> e.Learn:
     def read(texts: list[str]) -> Corpus:
         return _reader(coder).read(texts, most=max(MOST_STATES // len(texts), FEWEST_STATES_A_TEXT))
 
-    run, labels = coder.run, verdicts.labels(read)
-    model, settings = _taught_model(run)
+    run = coder.run
+    verdicts = verdicts.with_names(read, coder.embed, is_taught=bool(run.info.adapter))
+    labels, (model, settings) = verdicts.labels(read), _taught_model(run)
     trained = train(
         model,
         Corpus.join([teacher.corpus for teacher in labels]),

@@ -1,1 +1,1 @@
-"""What topics are about: their words, names, examples, themes and maps."""
+"""What topics are about: their words, names, examples, nets and maps."""

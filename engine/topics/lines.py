@@ -44,10 +44,17 @@ class Lines(Counted):
 
     @cached_property
     def order(self) -> list[int]:
-        """As a table lists them: the largest first, each with its parts; no reason comes last."""
+        """As a table lists them: in the analyst's order or else the largest first, each with its
+        parts. The catch-all follows the topics, and no reason comes last.
+        """
+
+        def place(column: int) -> tuple[bool, float]:
+            line = self.topics[column]
+            return line.is_other, np.inf if line.place is None else line.place
 
         def below(parent: int | None) -> list[int]:
             children = [k for k in self.ranking if self.about[k].parent == parent]
+            children.sort(key=place)
             if children and self.about[children[0]].kind == TONE:
                 children.sort()  # praise before blame, under every topic
             return [column for k in children for column in (k, *below(k))]
@@ -80,10 +87,10 @@ class Lines(Counted):
         counts = {kind: int(((self.no_reason == kind) & kept).sum()) for kind in NoReason}
         return {kind: count for kind, count in counts.items() if count}
 
-    def adding(self, line: Line, topic_id: int, name: str, rows: sparse.csr_array) -> "Lines":
+    def adding(self, line: Line, topic: Topic, rows: sparse.csr_array) -> "Lines":
         return replace(
             self,
-            topics=[*self.topics, Topic(topic_id, name, np.zeros(0))],
+            topics=[*self.topics, topic],
             members=sparse.hstack([self.members, rows], "csr", self.members.dtype),
             about=[*self.about, line],
         )
@@ -98,14 +105,23 @@ def lines_of(
     lines = Lines(
         first.topics, members, np.min(no_reasons, axis=0), first.basis, about, _tones(codings)
     )
-    for theme, columns in nets(first.topics).items():
+    for net, columns in nets(first.topics).items():
         net_id, place = -10 * int(first.ids[columns].min()), len(lines.topics)
-        lines = lines.adding(Line(NET), net_id, net_name(theme), lines.under_any(columns))
+        under = [first.topics[column] for column in columns]
+        places = (topic.place for topic in under if topic.place is not None)
+        heading = Topic(
+            net_id,
+            net_name(net),
+            np.zeros(0),
+            place=min(places, default=None),
+            net_number=under[0].net_number,
+        )
+        lines = lines.adding(Line(NET), heading, lines.under_any(columns))
         for column in columns:
             lines.about[column] = Line(TOPIC, place)
     for kind in NoReason if first.basis.everyone else ():
         rows = sparse.csr_array((lines.no_reason == kind)[:, None])
-        lines = lines.adding(Line(NO_REASON), -1 - kind, kind.label, rows)
+        lines = lines.adding(Line(NO_REASON), Topic(-1 - kind, kind.label, np.zeros(0)), rows)
     return _with_tones(lines, lines.tones) if by_tone and lines.tones is not None else lines
 
 
@@ -140,8 +156,8 @@ def nets(topics: Sequence[Topic]) -> dict[str, list[int]]:
     """Each net, with the columns of its topics."""
     found: dict[str, list[int]] = {}
     for column, topic in enumerate(topics):
-        if topic.theme:
-            found.setdefault(topic.theme, []).append(column)
+        if topic.net:
+            found.setdefault(topic.net, []).append(column)
     return found
 
 
@@ -150,5 +166,5 @@ def origin(line_id: int) -> tuple[int, int]:
     return divmod(-line_id, 10)
 
 
-def net_name(theme: str) -> str:
-    return f"{theme} (net)"
+def net_name(net: str) -> str:
+    return f"{net} (net)"

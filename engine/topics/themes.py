@@ -29,10 +29,10 @@ def broader_themes(coding: Coding, words: Sequence[Sequence[Word]], count: int) 
     """The nets, and `count` more for the other topics. Largest first."""
     by_analyst: dict[str, list[int]] = {}
     for column in coding.ranking:
-        if theme := coding.topics[column].theme:
+        if theme := coding.topics[column].net:
             by_analyst.setdefault(theme, []).append(column)
     named = list(by_analyst.items())
-    ungrouped = [column for column in coding.ranking if not coding.topics[column].theme]
+    ungrouped = [column for column in coding.ranking if not coding.topics[column].net]
     for columns in _clusters(_centres(coding), ungrouped, count):
         named.append((_name([words[column] for column in columns]), columns))
     themes = [Theme(name, columns, len(rows_under(coding, columns))) for name, columns in named]

@@ -1,7 +1,10 @@
 """The analyst's own list of categories, to start a run from."""
 
+import csv
+import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -11,33 +14,78 @@ from pith.engine.codebook.rules import holding
 from pith.engine.errors import InputError
 from pith.engine.tables import ReadOptions, read_table
 from pith.engine.training.recipe import LONGEST_NAME, Category
-from pith.engine.vectors import unit
 
-_NAMES = ("name", "names", "category", "categories", "topic", "theme", "label", "code")
+_NAMES = (
+    "name",
+    "names",
+    "label",
+    "category",
+    "categories",
+    "topic",
+    "theme",
+    "code",
+)  # best first
+_NETS = ("net", "nets", "group")
 _KEYWORD_GAP, _EXAMPLE_GAP = re.compile(r"[,;|\n]"), re.compile(r"[|\n]")
 _LINE_END = re.compile(r"\n")
+# A colon in a time, a ratio or an address belongs to the name.
+_BEFORE_KEYWORDS = re.compile(r"\t|(?<!\d)[:\uff1a](?!//)|[:\uff1a](?!\d|//)")
+_INDENT = re.compile(r"\s*(?:[-*•–]\s+)?")
+_NET_MARK = re.compile(r"\s*\(net\)$", re.IGNORECASE)
 
 
 def from_rows(
     rows: Sequence[Sequence[str]], *, may_have_header: bool = True
 ) -> tuple[Category, ...]:
-    """Rows of a name, keywords and examples. A header may reorder them, and add a description.
+    """Rows of a name, keywords and examples. A header may reorder them, and add a description and
+    a net.
 
     Rows with the same name add up, so that a file may list one example a row.
     """
     rows = [row for row in rows if any(map(str.strip, row))]
-    roles = [_role(cell) for cell in rows[0]] if rows else []
+    roles = _roles(rows[0]) if rows else []
     if may_have_header and "name" in roles:
-        rows = rows[1:]
-    else:
-        roles = ["name", "keywords", *["examples"] * len(roles)]
+        return _categories(rows[1:], roles)
+    return _categories(rows, ["name", "keywords", *["examples"] * len(roles)])
+
+
+def from_lines(text: str) -> tuple[Category, ...]:
+    """One category a line, as `name: keyword, keyword | description`, of which the name will do.
+
+    A line with indented lines under it names their net. Cells that were copied from a spreadsheet
+    with their header are read as a table.
+    """
+    lines = [line for line in text.splitlines() if line.strip()]
+    if lines and "\t" in lines[0] and "name" in _roles(lines[0].split("\t")):
+        return from_rows(list(csv.reader(io.StringIO(text, newline=""), "excel-tab")))
+    indents = [_INDENT.findall(line)[0] for line in lines]
+    depths = [len(indent.expandtabs()) for indent in indents]
+    rows, above = [], list[tuple[int, str]]()
+    for line, indent, (depth, below) in zip(lines, indents, pairwise([*depths, 0]), strict=True):
+        above = [outer for outer in above if outer[0] < depth]
+        named, _, description = line.removeprefix(indent).partition(" | ")
+        name, *keywords = _BEFORE_KEYWORDS.split(named, maxsplit=1)
+        if below > depth:
+            above.append((depth, name))
+        else:
+            rows.append([name, "".join(keywords), description, above[0][1] if above else ""])
+    return _categories(rows, ["name", "keywords", "description", "net"])
+
+
+def _categories(rows: Sequence[Sequence[str]], roles: Sequence[str]) -> tuple[Category, ...]:
     found: dict[str, Category] = {}
+    heading = ""  # a net on a row of its own stands for the rows below it
     for row in rows:
         cells = list(zip(roles, row, strict=False))
-        name = " ".join(next((cell for role, cell in cells if role == "name"), "").split())
+        name, net = (_first(cells, role) for role in ("name", "net"))
+        net = _NET_MARK.sub("", net)[:LONGEST_NAME]
+        if net:
+            heading = "" if name else net
+        if net and not name:
+            continue
         if not 0 < len(name) <= LONGEST_NAME:
             raise InputError(
-                f"Category {len(found) + 1} needs a name of 1 to {LONGEST_NAME} characters."
+                f"Topic {len(found) + 1} needs a name of 1 to {LONGEST_NAME} characters."
             )
         before = found.get(name.casefold(), Category(name))
         found[name.casefold()] = Category(
@@ -45,29 +93,15 @@ def from_rows(
             before.keywords + _entries(cells, "keywords", _KEYWORD_GAP),
             before.examples + _entries(cells, "examples", _EXAMPLE_GAP),
             _joined(before.description, " ".join(_entries(cells, "description", _LINE_END))),
+            before.net or net or heading,
         )
     if not found:
-        raise InputError("The list of categories is empty. Give one name a line.")
+        raise InputError("The list of topics is empty. Give one name a line.")
     return tuple(found.values())
 
 
-def from_lines(text: str) -> tuple[Category, ...]:
-    """One category a line: `name`, or `name: keyword, keyword`."""
-    rows = [re.split(r":\s|\t", line, maxsplit=1) for line in text.splitlines()]
-    return from_rows(rows, may_have_header=False)
-
-
-def describe(
-    categories: Sequence[Category], embed: Callable[[Sequence[str]], np.ndarray]
-) -> np.ndarray:
-    """One direction for each category: its name, description, keywords and examples weigh alike."""
-    directions = []
-    for category in categories:
-        keywords = [keyword.replace("*", "") for keyword in category.keywords]
-        described = [category.description] if category.description else []
-        kinds = [k for k in ([category.phrase], described, keywords, category.examples) if k]
-        directions.append(np.sum([unit(embed(kind).sum(axis=0)) for kind in kinds], axis=0))
-    return unit(np.stack(directions))
+def _first(cells: list[tuple[str, str]], role: str) -> str:
+    return " ".join(next((cell for cell_role, cell in cells if cell_role == role), "").split())
 
 
 def mentions(categories: Sequence[Category], texts: Sequence[str]) -> np.ndarray:
@@ -88,8 +122,21 @@ def _joined(description: str, more: str) -> str:
     return description if more in description else f"{description} {more}".strip()
 
 
-def _role(header: str) -> str:
-    word = header.strip().casefold()
+def _roles(header: Sequence[str]) -> list[str]:
+    """Beside a column of names, as in Pith's own workbook, "topic" numbers them and "theme" is
+    their net.
+    """
+    words = [cell.strip().casefold() for cell in header]
+    roles = list(map(_role, words))
+    names = [word for word in words if word in _NAMES]
+    best = min(names, key=_NAMES.index, default="")
+    spare = {word: "net" * (word == "theme") for word in names if word != best}
+    return [spare.get(word, role) for word, role in zip(words, roles, strict=True)]
+
+
+def _role(word: str) -> str:
+    if word in _NETS:
+        return "net"
     if word in _NAMES:
         return "name"
     if word.startswith(("keyword", "key word")):

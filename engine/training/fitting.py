@@ -23,7 +23,6 @@ from pith.engine.text.words import word_families
 from pith.engine.topics.names import name_topics
 from pith.engine.topics.nets import draft_nets
 from pith.engine.topics.words import top_words
-from pith.engine.training import categories
 from pith.engine.training.metrics import word_metrics
 from pith.engine.training.recipe import Recipe
 from pith.engine.training.run import Run, RunInfo
@@ -77,7 +76,7 @@ def _run(trained: Trained, training: TrainingSet, recipe: Recipe, drafted: list[
     sums = membership(said.topic, len(centres)).T @ said.vectors
     centres[sums.any(axis=1)] = unit(sums[sums.any(axis=1)])
     for unused in np.setdiff1d(np.arange(len(recipe.categories)), said.topic):
-        centres[unused] = categories.describe([recipe.categories[unused]], training.embed)[0]
+        centres[unused] = recipe.categories[unused].direction(training.embed)
     families = word_families(training.words, preprocessing.language, preprocessing.other_languages)
     names = _names(training, said, centres, recipe, drafted)
     has_nets = training.adapter and not recipe.categories  # an analyst's list is theirs to group

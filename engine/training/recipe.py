@@ -1,8 +1,10 @@
 """What is asked of training: every choice that goes into a run."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
+
+import numpy as np
 
 from pith.engine.errors import InputError
 from pith.engine.legacy.formats import upgraded_recipe
@@ -15,6 +17,7 @@ from pith.engine.models.registry import (
 )
 from pith.engine.models.thresholds import THRESHOLDS, Thresholds
 from pith.engine.text.preprocessing import Preprocessing
+from pith.engine.vectors import unit
 
 LONGEST_NAME = 200
 
@@ -33,11 +36,19 @@ class Category:
     keywords: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
     description: str = ""
+    net: str = ""
 
     @property
     def phrase(self) -> str:
         """The name as it would be written in a text: `card_arrival` is "card arrival"."""
         return " ".join(self.name.replace("_", " ").split())
+
+    def direction(self, embed: Callable[[Sequence[str]], np.ndarray]) -> np.ndarray:
+        """Its name, description, keywords and examples weigh alike."""
+        keywords = [keyword.replace("*", "") for keyword in self.keywords]
+        described = [self.description] if self.description else []
+        kinds = [kind for kind in ([self.phrase], described, keywords, self.examples) if kind]
+        return unit(np.sum([unit(embed(kind).sum(axis=0)) for kind in kinds], axis=0))
 
 
 def check_keywords(keywords: Iterable[str]) -> None:

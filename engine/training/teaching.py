@@ -19,7 +19,7 @@ from pith.engine.training.training_set import TrainingSet
 
 LABEL_WEIGHT = 0.4  # times the setting `context_weight`
 LEAST_WEIGHT = 0.1  # without any, the scorer would have no topics
-# The purity from which texts have one theme each, and topics are found among whole texts.
+# The purity from which texts have one subject each, and topics are found among whole texts.
 WHOLE = 0.8
 WHOLE_LEAD = 0.17  # or this far above the words' usual fit: "sport" is no word of a headline
 WHOLE_FOR_NAMES = 0.88  # words find a named topic well, unless many topics share them
@@ -104,7 +104,7 @@ def _from_categories(
     training: TrainingSet, recipe: Recipe, projection: Projection, clustering: Clustering
 ) -> tuple[WordTopics, list[str]]:
     corpus, listed, further = training.corpus, recipe.categories, recipe.further_topics
-    described = categories.describe(listed, training.embed)
+    described = np.stack([category.direction(training.embed) for category in listed])
     named = named_topics.name_directions(described, projection)
     among = "texts" if recipe.reads == "whole" else clustering.settings["topics_of"]
     groups = min(max(count_topics(training, recipe, finer=False), len(listed)), len(corpus))

@@ -101,14 +101,14 @@ def _row_edits(topic: int, texts: tuple[int, ...]) -> dict[str, tuple[e.Edit, st
 @st.dialog("Rename and describe")
 def _describe(view: View, column: int) -> None:
     topic = view.coding.topics[column]
-    themes = sorted({other.theme for other in view.coding.topics} - {""})
+    themes = sorted({other.net for other in view.coding.topics} - {""})
     with st.form("describe", border=False):
         name = st.text_input("Name", topic.name)
         description = st.text_area("Description", topic.description, height=90)
         theme = st.selectbox(
             "Broader theme",
             themes,
-            themes.index(topic.theme) if topic.theme else None,
+            themes.index(topic.net) if topic.net else None,
             placeholder="Choose one, or type a new one",
             accept_new_options=True,
         )
@@ -116,7 +116,7 @@ def _describe(view: View, column: int) -> None:
             changes: Sequence[tuple[bool, e.Edit]] = (
                 (name != topic.name, e.Rename(topic.id, name)),
                 (description != topic.description, e.Describe(topic.id, description)),
-                ((theme or "") != topic.theme, e.Group((topic.id,), theme or "")),
+                ((theme or "") != topic.net, e.Group((topic.id,), theme or "")),
             )
             finish(view, *(edit for changed, edit in changes if changed))
 

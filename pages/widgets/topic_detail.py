@@ -74,7 +74,7 @@ def _about(view: View, column: int) -> None:
         f"Topic {topic.id}",
         literal.counted(int(coding.sizes[column]), "text"),
         f"{coding.shares[column]:.1%} of {literal.counted(coding.base, coding.basis.noun)}",
-        topic.theme and f"under {topic.theme}",
+        topic.net and f"under {topic.net}",
     ]
     literal.caption(" · ".join(filter(None, facts)))
     if topic.description:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pith.engine.coding import Topic
 from pith.engine.sentiment import Tone
 from pith.engine.tables import write_csv
 from pith.engine.topics.lines import origin
@@ -57,6 +58,13 @@ def topic_colour(topic_id: int) -> str:
     shades = (colorsys.hls_to_rgb(hue, lightness / 50, 0.55) for lightness in range(50))
     channels = min(shades, key=lambda shade: abs(colorsys.rgb_to_yiq(*shade)[0] - wanted))
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
+
+
+def bar_colour(line: Topic) -> str:
+    """That of its net. Where topics must be told apart, as on a map, each has a `topic_colour`."""
+    if line.is_other:
+        return NEUTRAL
+    return topic_colour(line.id if line.id < 0 and not line.net_number else 1 + line.net_number)
 
 
 def tint(colour: str, opacity: float) -> str:

@@ -131,7 +131,7 @@ def codebook(view: View) -> Sheet:
         texts += [""] * (QUOTES - len(texts))
         top = ", ".join(word.text for word in words[:10] if word.weight)
         keywords = map(", ".join, (topic.always, topic.never))
-        rows.append((topic.id, topic.name, topic.theme, topic.description, top, *texts, *keywords))
+        rows.append((topic.id, topic.name, topic.net, topic.description, top, *texts, *keywords))
     names = ["topic", "name", "theme", "description", "top words"]
     names += [*(f"quote {n + 1}" for n in range(QUOTES)), "always", "never"]
     return _sheet("Codebook", names, rows)

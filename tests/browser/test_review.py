@@ -91,7 +91,7 @@ def test_review_learn_check_and_export(explored, view, page):
 
     code_screen(page)
     code_screen(page)
-    expect(page.get_by_text(re.compile("Learned from 20 reviewed texts.*Fresh"))).to_be_visible()
+    expect(page.get_by_text(re.compile("Learned from 20 reviewed answers.*Fresh"))).to_be_visible()
     fruit = {row for row, text in enumerate(view.texts(range(297))) if is_fruit(text)}
     found = rows_by_id(views.get(view.id).coding)[6]
     assert len(found & fruit) > 0.8 * len(found | fruit)

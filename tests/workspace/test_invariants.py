@@ -68,6 +68,9 @@ def draw_edits(data, view):
         edit = data.draw(
             st.builds(e.Rename, topic, name)
             | st.builds(e.Hide, topic, st.booleans())
+            | st.builds(e.Delete, st.tuples(topic), st.floats(0, 1))
+            | st.builds(e.Remainder, topic, hashes)
+            | st.builds(e.Order, chosen)
             | st.builds(e.Cutoff, st.floats(0, 1))
             | st.builds(e.Merge, topic, st.tuples(topic), name)
             | st.builds(e.Split, topic, pieces, st.tuples(vector, vector), first)
@@ -154,7 +157,12 @@ def test_codes_are_consistent_and_untouched_topics_keep_their_rows(view, data):
     if not (takes_rows or isinstance(last, e.Cutoff | e.Manual)):
         old, new = rows_by_id(before), rows_by_id(coding)
         untouched = (set(old) & set(new)) - {getattr(last, "topic", None)}
-        assert all(old[topic] == new[topic] for topic in untouched)
+        untouched -= {each.other.id for each in (before, coding) if each.other}
+        is_deleted = isinstance(last, e.Delete)
+        passed = set(np.flatnonzero(before.answered)) if is_deleted else set()
+        for topic in untouched if is_deleted else ():  # only a row without another topic gains one
+            passed -= old[topic]
+        assert all(old[topic] == new[topic] - passed for topic in untouched)
 
 
 @settings(sharing_a_run, max_examples=10)

@@ -215,7 +215,7 @@ def gate_openers(view: View, cell: str) -> tuple[str, list[Mention]]:
 
 
 def model_topics(view: View) -> tuple[list[str], list[str]]:
-    """Names and colours for the model's topics, which edits may have merged, split or hidden."""
+    """Names and colours for the model's topics, which edits may have merged, split or deleted."""
     names, colours = [], []
     for source, first_name in enumerate(view.model.names):
         heirs = [topic for topic in view.coding.topics if source in topic.outputs]
@@ -224,6 +224,6 @@ def model_topics(view: View) -> tuple[list[str], list[str]]:
         elif heirs:
             names.append(f"{first_name} (now in {', '.join(topic.name for topic in heirs)})")
         else:
-            names.append(f"{first_name} (hidden)")
+            names.append(f"{first_name} (deleted)")
         colours.append(topic_colour(heirs[0].id) if heirs else NEUTRAL)
     return names, colours

@@ -32,7 +32,7 @@ OFF_MARK, LEAST_OFF, NAMED_OFF = "†", 0.01, 6
 NOT_BLIND = "Pith's own codes and tones were on show in that check, which flatters them."
 MOST_TO_WORK_ON, FEWEST_MISTAKES = 3, 3
 _LABELS = e.Labelling | e.Create  # these change no row's topics
-_REGROUPINGS = e.Merge | e.Split | e.Hide
+_REGROUPINGS = e.Merge | e.Split | e.Hide | e.Delete
 
 
 @dataclass(frozen=True)
@@ -219,7 +219,7 @@ def measured(view: View) -> Accuracy | None:
         k for n in range(verdicts[0], end) if n + 1 not in verdicts for k in edits[n].new_ids()
     }
     grown = {edit.topic for edit in edits[end:] if isinstance(edit, e.Merge)}
-    now = {t.id: t for t in view.coding.topics if t.id not in unasked | grown}
+    now = {t.id: t for t in view.coding.topics if not (t.is_other or t.id in unasked | grown)}
     topics = [replace(t, topic=now[t.topic.id]) for t in found.topics if t.topic.id in now]
     others = [edit for edit in edits[drawn.since :] if not isinstance(edit, e.Learn)]
     changed = _changed(scored, view.coding)
@@ -241,7 +241,9 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     end = len(drawn.texts) if done >= {*drawn.texts} else drawn.texts.index(due) + 1
     rows = _rows_of(view, [text for text in drawn.texts[:end] if text in done])
     # A rule or a learning may since have given these rows a topic that is newer than their review.
-    asked = reviewed.unasked[rows].toarray() == 0
+    # The catch-all is no subject to agree on.
+    is_subject = [not topic.is_other for topic in reviewed.topics]
+    asked = (reviewed.unasked[rows].toarray() == 0) & is_subject
     given, truth = ((coding.members[rows].toarray() > 0) & asked for coding in (scored, reviewed))
 
     counted = replace(scored, basis=view.basis)
@@ -321,6 +323,7 @@ def _coded_by(*edits: e.Edit) -> set[int]:
 def _only_check(drawn: e.Draw, edits: Sequence[e.Edit]) -> bool:
     """Whether these edits change the topics of no answer but the drawn ones."""
     texts, changes = set(drawn.texts), (x for x in edits if not isinstance(x, _LABELS | e.Draw))
+    changes = (x for x in changes if not isinstance(x, e.Remainder))  # no subject changes by it
     return all(edit == e.STRUCK_OUT or set() < _coded_by(edit) <= texts for edit in changes)
 
 
@@ -348,7 +351,8 @@ def _changed(then: Coding, now: Coding) -> float:
 
     def by_id(coding: Coding) -> sparse.csr_array:
         members = coding.members[rows]
-        entries = members.data, coding.ids[members.indices], members.indptr
+        is_subject = np.array([not topic.is_other for topic in coding.topics])[members.indices]
+        entries = members.data * is_subject, coding.ids[members.indices], members.indptr
         return sparse.csr_array(entries, (len(rows), width))
 
     differs = abs(by_id(then) - by_id(now)).sum(axis=1)

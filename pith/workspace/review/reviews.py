@@ -69,7 +69,7 @@ def _offered(view: View, passed: Collection[int]) -> np.ndarray:
     """An answer that waits in a check must be reviewed in its turn, or the sample is not random."""
     hashes = view.predictions.hashes
     held = hashes[[*checks.under_way(view)[0], *passed]]
-    return np.asarray(~np.isin(hashes, held) & ~view.coding.set_aside)
+    return np.asarray(~np.isin(hashes, held))
 
 
 def reviewed_texts(view: View) -> int:

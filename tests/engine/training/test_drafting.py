@@ -81,7 +81,7 @@ def test_names_are_short_phrases_and_come_in_nets_that_a_codebook_file_keeps(cod
     book = file.Portable(run, (), "", "", len(run.names) + 1)
     opened = file.from_bytes(file.to_bytes(book)).run
     topics = apply_codebook(opened, Coder.open(opened).code(["cheap"])).topics
-    assert tuple(topic.theme for topic in topics) == run.info.nets
+    assert tuple(topic.net for topic in topics) == run.info.nets
     damaged = replace(book, run=replace(run, info=replace(run.info, nets=("One",))))
     with pytest.raises(InputError, match="nets"):
         file.from_bytes(file.to_bytes(damaged))
@@ -91,9 +91,9 @@ def test_a_drafted_net_goes_with_its_last_but_one_topic_unless_the_analyst_keeps
     net = next(filter(None, coder.run.info.nets))
     last, *others = (k + 1 for k, name in enumerate(coder.run.info.nets) if name == net)
     edits = [Hide(topic, True) for topic in others]
-    assert net not in {topic.theme for topic in Outline(coder.run, edits).shown}
+    assert net not in {topic.net for topic in Outline(coder.run, edits).shown}
     kept = Outline(coder.run, [*edits, Group((last,), net)]).shown
-    assert [topic.id for topic in kept if topic.theme == net] == [last]
+    assert [topic.id for topic in kept if topic.net == net] == [last]
 
 
 def test_a_run_without_an_adapter_keeps_the_encoder_and_the_codes_that_it_had(coder):

@@ -47,7 +47,7 @@ def test_every_table_of_the_report_adds_up_to_the_edited_coding(tmp_path):
             assert sum(int(row["count"]) for row in rows) == size
             assert sum(int(row["base"]) for row in rows) == view.coding.base
     merged = [f"{name} (now in =both)" for name in first_names[:2]]
-    expected = [*merged, f"{first_names[2]} (hidden)", "four", first_names[4]]
+    expected = [*merged, f"{first_names[2]} (deleted)", "four", first_names[4]]
     assert explorer.model_topics(view)[0] == expected
 
 

@@ -38,6 +38,25 @@ def test_no_name_is_taken_for_a_header_or_cut_at_a_colon():
     assert [c.name for c in table] == ["Billing: refunds", "Billing: fees"]
 
 
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "Money\n  Price:cost, fee | What it costs\n  Open 9:30\nApp",
+        "Money (net):\n- Price: cost, fee | What it costs\n- Open 9:30\nApp\n",
+        "Code\tNet\tName\tDescription\tKeywords\n1\tMoney\tPrice\tWhat it costs\tcost, fee\n"
+        "2\tMoney\tOpen 9:30\n3\t\tApp",
+        'topic\tname\ttheme\tdescription\tkeywords\n1\tPrice\tMoney\t"What it\ncosts"\tcost,fee\n'
+        "2\tOpen 9:30\tMoney\n3\tApp",
+    ],
+)
+def test_a_frame_with_nets_and_descriptions(pasted):
+    assert categories.from_lines(pasted) == (
+        Category("Price", ("cost", "fee"), description="What it costs", net="Money"),
+        Category("Open 9:30", net="Money"),
+        Category("App"),
+    )
+
+
 def test_a_recipe_keeps_its_categories_in_a_job():
     recipe = Recipe(categories=LISTED, keep_to_list=True)
     assert Recipe.from_json(recipe.to_json()) == recipe

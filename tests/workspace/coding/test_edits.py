@@ -58,7 +58,7 @@ def test_hiding_moves_no_row_to_another_topic_and_can_be_reversed(view, edit):
     before = rows_by_id(view.coding)
     hidden = edit(view, e.Hide(3))
     assert rows_by_id(hidden.coding) == {k: rows for k, rows in before.items() if k != 3}
-    assert set(suggestions.for_review(hidden.coding)) == set(suggestions.for_review(view.coding))
+    assert hidden.coding.uncoded.sum() > view.coding.uncoded.sum()
     assert verdicts(edit(hidden, e.Hide(3, hidden=False)).coding) == verdicts(view.coding)
 
 

@@ -41,7 +41,7 @@ def view(made_once, home, monkeypatch):
 def test_the_coding_and_its_words_are_the_same(view):
     held, streamed = view.coding, view.streaming().coding
     assert len(held.part_topic)
-    for name in ("ids", "main", "confidence", "status", "part_topic", "set_aside", "sizes"):
+    for name in ("ids", "main", "confidence", "status", "part_topic", "uncoded", "sizes"):
         assert np.array_equal(getattr(held, name), getattr(streamed, name)), name
     assert np.array_equal(held.weights.toarray(), streamed.weights.toarray())
     totals = view.streaming().totals
