@@ -17,7 +17,9 @@ def main() -> None:
     startup.wait_until_loaded()
     from pith.pages.widgets import actions, job_cards
 
-    st.set_page_config(page_icon=style.ICON, layout="wide")
+    st.set_page_config(
+        page_icon=style.ICON, layout="wide", initial_sidebar_state=style.SIDEBAR_PIXELS
+    )
     page = st.navigation(navigation.pages(), expanded=True)
     st.set_page_config(page_title=f"{page.title} · Pith")
     style.apply()

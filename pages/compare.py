@@ -10,7 +10,8 @@ from pith.engine.training.recipe import MAX_TOPICS
 from pith.jobs import forecasts
 from pith.jobs.queue import can_start_from_categories, queue_variants
 from pith.pages.shell import context, navigation
-from pith.pages.widgets import charts, job_cards, literal, starting
+from pith.pages.widgets import charts, job_cards, literal
+from pith.pages.widgets.files import machinery
 from pith.workspace.analysis import contrasts
 from pith.workspace.coding import runs, views
 from pith.workspace.coding.views import View
@@ -20,7 +21,7 @@ TOPICS_A_PAGE = 20
 
 
 def main() -> None:
-    st.title("Compare runs")
+    st.title("Compare")
     view = context.current_view()
     parts = {"Metrics": _metrics, "Matching topics": _matching, "Train several": _train_several}
     tabs = st.tabs(list(parts), key="show", on_change="rerun", bind="query-params")
@@ -40,9 +41,9 @@ def _metrics(view: View) -> None:
         st.info("Choose the runs to compare.")
         return
     if len(peers) == 1:
-        st.caption("This is the only run on these texts. Make more under Train several.")
+        st.caption("This is the only run on these answers. Make more under Train several.")
     if set(ids) - {run.id for run in contrasts.peers(chosen[0])}:
-        st.warning("These runs were trained on different texts, so their figures do not compare.")
+        st.warning("These runs were trained on different answers, so their figures do not compare.")
     _table(chosen)
     others = _others(view)
     if compared := [others[run_id] for run_id in ids if run_id in others]:
@@ -81,7 +82,7 @@ def _table(chosen: list[runs.RunRecord]) -> None:
 
 
 def _others(view: View) -> dict[int, View]:
-    """For each other run its best coding: one of the same texts."""
+    """For each other run its best coding: one of the same answers."""
     others: dict[int, View] = {}
     for other in sorted(
         views.listed(), key=lambda v: (not contrasts.same_texts(view, v), -v.run_id)
@@ -99,7 +100,7 @@ def _matching(view: View) -> None:
     offered = {run_id: labels[run_id] for run_id in others}
     other = others[navigation.choose(f"Match run {view.run_id} with", offered, "other", width=520)]
     match = contrasts.of_runs(view, other)
-    best, shared = match.overlaps.max(axis=1), "texts" if match.by_texts else "top words"
+    best, shared = match.overlaps.max(axis=1), "answers" if match.by_texts else "top words"
     st.text(contrasts.in_words(view, other))
     st.write(
         f"Topics of run {view.run_id} (rows) that overlap by half or more with one of run "
@@ -125,7 +126,7 @@ def _train_several(view: View) -> None:
         recipe = view.record.recipe
         listed = len(recipe.categories)
         guided = bool(listed) and st.checkbox(
-            f"Start from its {listed} {'category' if listed == 1 else 'categories'}", True
+            f"Start from your list of {literal.counted(listed, 'topic')}", True
         )
         offered = [
             name for name in MODELS if not guided or can_start_from_categories(view.record, name)
@@ -142,12 +143,7 @@ def _train_several(view: View) -> None:
             disabled=is_fixed,
             help="The run keeps to its list." if is_fixed else "Pick some, or type your own.",
         )
-        labels = starting.choose_column(
-            "Labels to score against",
-            [c for c in view.dataset.of_kind("category") if c.position != view.text_column],
-            f"compare-labels-{view.dataset_id}",
-            index=None,
-        )
+        labels = machinery.choose_labels(view.dataset, view.text_column)
         size = literal.counted(len(models) * len(typed), "run")
         ready = bool(models and typed)
         if st.button(f"Queue {size}", f"queue-{view.id}", type="primary", disabled=not ready):
@@ -160,7 +156,7 @@ def _queue(
     try:
         if wrong := [text for text in typed if not text.strip().isdecimal() or len(text) > 9]:
             raise InputError(f"“{wrong[0]}” is not a number of topics. Give whole numbers.")
-        with st.spinner("Checking the texts"):
+        with st.spinner("Checking the answers"):
             queued = queue_variants(
                 view, models, set(map(int, typed)), labels, with_categories=guided
             )

@@ -1,4 +1,4 @@
-"""Controller: the gates with which CRNTM switches topics off, text by text."""
+"""Controller: the gates with which CRNTM switches topics off, answer by answer."""
 
 import numpy as np
 import streamlit as st
@@ -9,7 +9,7 @@ from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.models.result import Controller
 from pith.jobs import queue
-from pith.pages.shell import context, navigation, style
+from pith.pages.shell import context, navigation, style, tab
 from pith.pages.widgets import charts, explained, literal
 from pith.workspace.analysis import contrasts, explorer
 from pith.workspace.coding.views import View
@@ -27,14 +27,14 @@ def main() -> None:
         _offer_training(view)
         return
     info = view.model.info
-    meaning = "The gates turn down the topics that the text is not about."
+    meaning = "The gates turn down the topics that the answer is not about."
     if info.gives_chances:
         meaning = (
-            "A gate opens on the words that speak of its topic. It is the chance that the text "
+            "A gate opens on the words that speak of its topic. It is the chance that the answer "
             f"counts under that topic, which it does from {view.coding.cutoff:.2f}."
         )
     st.caption(
-        f"For each text, CRNTM has a gate on every topic, from shut (0) to open (1). {meaning}"
+        f"For each answer, CRNTM has a gate on every topic, from shut (0) to open (1). {meaning}"
     )
     with st.spinner("Reading the gates. The first time, the model has to load."):
         sample = explorer.gate_sample(view)
@@ -42,7 +42,7 @@ def main() -> None:
     drawn = f"A random {size:,} of {base:,} answers" if size < base else f"All {base:,} answers"
     state = "as Pith last learned them" if view.predictions.learned else "as trained"
     topics = f", with the topics {state}, before your later edits" if view.revision else ""
-    st.header("Gates over texts and topics")
+    st.header("Gates over answers and topics")
     st.caption(f"{drawn}{topics}.")
     _texts(view, sample)
     st.header("How often each gate opens")
@@ -63,31 +63,35 @@ def _offer_training(view: View) -> None:
             navigation.go("controller", run=gated.id)
     other = next(spec for spec in MODELS.values() if spec.has_controller)
     if st.button(
-        f"Train {other.title} on these texts",
+        f"Train {other.title} on these answers",
         f"retrain-{view.id}",
         type="primary",
         icon=":material/play_arrow:",
     ):
-        queue.queue_variants(view, [other.name], [view.record.info.topics])
-        navigation.go("train", dataset=view.dataset_id, column=view.text_column + 1)
+        tab.this().watched.update(
+            queue.queue_variants(view, [other.name], [view.record.info.topics])
+        )
+        navigation.go("data", **context.address(view))
 
 
 @st.fragment
 def _texts(view: View, sample: explorer.GateSample) -> None:
     names, colours = explorer.model_topics(view)
     texts, whole = view.texts(sample.rows), sample.controller
-    shown, page = charts.page_of(range(len(texts)), TEXTS_A_PAGE, "Texts", "gates")
+    shown, page = charts.page_of(range(len(texts)), TEXTS_A_PAGE, "Answers", "gates")
     places = sorted(shown, key=whole.gates.argmax(axis=1).__getitem__)
     chart = of_runs.heatmap(sample, places, view.readable(sample.rows), names)
     cut = len(names) > of_runs.HEATMAP_TOPICS
     note = "The stronger the colour, the more open the gate. " + "The most open are drawn. " * cut
-    point = charts.draw(chart, f"{view.id}-{page}", f"{note}Click a cell to see its text below.")
+    point = charts.draw(chart, f"{view.id}-{page}", f"{note}Click a cell to see its answer below.")
     place = places[0]
     if point and chart.behind:
         place = int(np.flatnonzero(sample.rows == chart.behind(*point)[0][0])[0])
 
-    st.header("One text")
-    typed = st.text_input("Or type a text", placeholder="Leave empty for the text clicked above")
+    st.header("One answer")
+    typed = st.text_input(
+        "Or type an answer", placeholder="Leave empty for the answer clicked above"
+    )
     if typed.strip():
         try:
             text, one = typed, explorer.gates_of(view, [typed])
@@ -125,7 +129,7 @@ def _openers(view: View, cell: str, one: Controller, names: list[str], colours: 
         if lines:
             st.html("".join(lines))
         else:
-            st.caption("No gate is open, so the model leaves this text uncertain.")
+            st.caption("No gate is open, so the model leaves this answer without a topic.")
 
 
 def _one_text(text: Controller, names: list[str], colours: list[str], *, on_words: bool) -> None:
@@ -134,7 +138,7 @@ def _one_text(text: Controller, names: list[str], colours: list[str], *, on_word
     with left:
         chart = of_runs.one_text(text, order[:TOPICS_OF_A_TEXT], names, colours)
         note = "The strongest topics. " + (
-            "θ′ says how the text leans, and λ whether it counts under each."
+            "θ′ says how the answer leans, and λ whether it counts under each."
             if on_words
             else "Scaled to sum to one, the product is the model's code."
         )

@@ -1,18 +1,19 @@
-"""Data: add a file, check how it was read, and keep or delete it."""
+"""Data: how far a file's questions have come; starting one, the next wave, and another file."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import pyarrow as pa
 import streamlit as st
 
 from pith.engine.errors import InputError
-from pith.engine.tables import Column, ReadOptions, doubt_about
+from pith.engine.tables import Column, ReadOptions
 from pith.engine.text.markup import readable
-from pith.engine.training.recipe import Recipe
-from pith.jobs import supervisor
-from pith.pages.shell import navigation
-from pith.pages.widgets import literal, reading, starting
+from pith.jobs import queue, supervisor
+from pith.pages.shell import context, navigation
+from pith.pages.widgets import job_cards, keeping, literal
+from pith.pages.widgets.files import next_wave, progress, reading, starting, uploading
 from pith.workspace.data import datasets
 
 PREVIEW_ROWS = 200
@@ -20,91 +21,50 @@ PREVIEW_COLUMNS = 200
 
 
 def main() -> None:
-    listed = datasets.listed()
-    st.title("Data" if listed else "Find the topics in short texts")
-    if not listed:
-        st.write(
-            "Add a file of survey answers, tickets, reviews or posts. Pith finds what people are "
-            "talking about, lets you correct it, and gives you your file back with a topic on "
-            "every row. No text leaves this machine."
-        )
-    upload, sample = st.columns([2, 1], gap="medium")
-    with upload:
-        _add_file()
-    with sample, st.container(border=True):
-        _offer_sample()
-    if listed:
-        st.header("Your files")
-        dataset, is_stand_in = starting.choose_file(listed, label_visibility="collapsed")
-        _show(dataset, is_stand_in)
-    else:
-        supervisor.expect_job()
+    choice = context.current()
+    if not (choice.dataset or choice.run):
+        _welcome()
+        return
+    st.title("Data")
+    job_cards.of_data({view.id for _, view in choice.questions.values() if view})
+    names = ["This file", "Next wave", "Add a file"]
+    this, wave, another = st.tabs(names, key="part", on_change="rerun", bind="query-params")
+    if this.open:
+        with this:
+            _show(choice)
+    if wave.open:
+        with wave:
+            next_wave.show(choice)
+    if another.open:
+        with another:
+            uploading.show()
 
 
-def _add_file() -> None:
-    # A new key empties the widgets, which frees the upload from memory.
-    turn = st.session_state.setdefault("uploads", 0)
-    from_file, pasted = st.tabs(["Upload a file", "Paste texts"])
-    with from_file:
-        label = "CSV, Excel, SPSS, OpenDocument, Parquet, JSON Lines, or one text a line"
-        if upload := st.file_uploader(label, key=f"file-{turn}"):
-            _add(upload.getvalue(), upload.name)
-    with pasted, st.form(f"paste-{turn}", border=False):
-        text = st.text_area("One text a line, or cells copied from a spreadsheet")
-        submitted = st.form_submit_button("Add these texts")
-    if submitted:
-        _add(text.encode(), "pasted.txt", can_retry=False)
+def _welcome() -> None:
+    st.title("Code your open answers")
+    st.write(
+        "Add a file of survey answers, tickets, reviews or posts. Pith drafts the topics that "
+        "people raise, lets you correct them, and gives you your file back with a topic on every "
+        "answer. No text leaves this machine."
+    )
+    uploading.show()
+    next_wave.offer_import()
+    supervisor.expect_job()
 
 
-def _add(data: bytes, name: str, *, can_retry: bool = True) -> None:
-    try:
-        _keep(data, name, None)
-    except InputError as error:
-        literal.error(error)
-        if can_retry:
-            with st.expander("Tell Pith how to read it"):
-                if options := reading.options_form(ReadOptions(), [], "retry-reading"):
-                    _keep(data, name, options)
-
-
-def _keep(data: bytes, name: str, options: ReadOptions | None) -> None:
-    with st.spinner("Reading the file"):
-        dataset = datasets.add(datasets.read(data, name, options))
-    st.session_state["uploads"] += 1
-    navigation.go("data", dataset=dataset.id)
-
-
-def _offer_sample() -> None:
-    st.subheader("No file at hand?")
-    st.caption("About 800 synthetic comments on a grocery service, with dates, regions and scores.")
-    if st.button("Try the sample", icon=":material/science:"):
-        sample = datasets.add_sample()
-        _train(
-            sample, datasets.require_text_column(sample.text_column), Recipe(), starting.Further()
-        )
-
-
-def _train(
-    dataset: datasets.Dataset, text_column: int, recipe: Recipe, further: starting.Further
-) -> None:
-    starting.start(dataset, text_column, recipe, further)
-    navigation.go("train", dataset=dataset.id, column=text_column + 1)
-
-
-def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
-    wide, narrow = st.columns([2, 1], gap="medium")
-    with wide:
-        text_column = starting.choose_text_column(dataset)
-    with narrow:
-        preprocessing = reading.choose_language(dataset, text_column)
-    cleaning = starting.choose_cleaning(dataset, text_column)
-    recipe = Recipe(preprocessing=replace(preprocessing, **cleaning))
-    if text_column == dataset.text_column and (doubt := doubt_about(dataset.columns[text_column])):
-        st.warning(literal.markdown(doubt))
+def _show(choice: context.Choice) -> None:
+    if not (dataset := choice.dataset):
+        progress.show(choice)
+        st.caption("To code a file with one, choose it in the sidebar, and open Next wave.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        literal.heading(f"{dataset.name} · {literal.counted(dataset.rows, 'row')}")
+        is_asked = st.button("Delete the file", icon=":material/delete:", type="tertiary")
+    if is_asked and not choice.is_stand_in:
+        keeping.delete_file(dataset)
+    progress.show(choice)
+    text_column = _offer_start(choice, dataset)
     _ask_date_order(dataset, text_column)
-    _offer_actions(dataset, text_column, recipe, is_stand_in)
-    supervisor.expect_job((dataset.id, text_column))
-
     literal.chips([*(["Synthetic"] if dataset.synthetic else []), *reading.detected(dataset)])
     reading.show_notes(dataset)
 
@@ -121,21 +81,20 @@ def _show(dataset: datasets.Dataset, is_stand_in: bool) -> None:
             _read_again(dataset, text_column, options)
 
 
-def _offer_actions(
-    dataset: datasets.Dataset, text_column: int, recipe: Recipe, is_stand_in: bool
-) -> None:
-    further = starting.further_questions(dataset, text_column)
-    with st.container(horizontal=True):
-        start = st.button("Find topics", type="primary", icon=":material/play_arrow:")
-        if st.button("Choose settings first"):
-            navigation.go("train", dataset=dataset.id, column=text_column + 1)
-        if st.button("Delete", icon=":material/delete:", type="tertiary") and not is_stand_in:
-            _confirm_delete(dataset)
-    if start and not is_stand_in:
-        try:
-            _train(dataset, text_column, recipe, further)
-        except InputError as error:
-            literal.error(error)
+def _offer_start(choice: context.Choice, dataset: datasets.Dataset) -> int:
+    """Folded away once a question is under way. Returns the column to preview."""
+    coded = {view.text_column for _, view in choice.questions.values() if view}
+    training = (job for job in queue.listed(finished=0) if job.dataset_id == dataset.id)
+    coded |= {job.request["text_column"] for job in training if job.kind == queue.TRAIN}
+    form = partial(starting.form, dataset, is_stand_in=choice.is_stand_in, coded=coded)
+    if not coded:
+        return form()
+    left = sum(column.position not in coded for column in dataset.of_kind("text"))
+    label = f"Not started: {literal.counted(left, 'more open question')}" if left else "Start again"
+    with st.expander(label, key=f"another-{dataset.id}-{len(coded)}", on_change="rerun") as inside:
+        if inside.open:
+            return form()
+    return choice.view.text_column if choice.view else min(coded)
 
 
 def _preview(dataset: datasets.Dataset, text_column: int) -> None:
@@ -156,7 +115,7 @@ def _preview(dataset: datasets.Dataset, text_column: int) -> None:
     st.dataframe(first.select(list(headings)), hide_index=True, column_config=headings)
     st.caption(
         f"{len(first):,} of {literal.counted(dataset.rows, 'row')} and {len(shown):,} of "
-        f"{literal.counted(len(dataset.columns), 'column')}, with the texts in front."
+        f"{literal.counted(len(dataset.columns), 'column')}, with the answers in front."
     )
 
 
@@ -187,15 +146,6 @@ def _read_again(dataset: datasets.Dataset, text_column: int, options: ReadOption
     else:
         column = text_column + 1 if again.names == dataset.names else None
         navigation.go("data", dataset=again.id, column=column)
-
-
-@st.dialog("Delete this file?")
-def _confirm_delete(dataset: datasets.Dataset) -> None:
-    st.text(dataset.name)
-    st.write("Its rows, their codes and its jobs are removed for good. Trained models stay.")
-    if st.button("Delete for good", type="primary"):
-        datasets.delete(dataset.id)
-        navigation.go("data")
 
 
 if __name__ == "__main__":

@@ -1,18 +1,16 @@
-"""Drivers: which topics go with a higher or a lower score."""
+"""Results: which topics go with a higher or a lower score."""
 
 import streamlit as st
 
 from pith.charts import of_drivers
-from pith.pages.shell import context
 from pith.pages.widgets import behind, charts, counting, literal, tones
 from pith.workspace.analysis import drivers
+from pith.workspace.coding.views import View
 
 TOPICS_A_PAGE = 40
 
 
-def main() -> None:
-    st.title("Drivers")
-    view = context.current_view(shares=True)
+def show(view: View) -> None:
     if not drivers.score_columns(view):
         st.info("This file has no column of numbers, such as a rating, to explain.")
         return
@@ -33,14 +31,10 @@ def main() -> None:
     st.header("Each topic's effect")
     st.caption("From the most harmful impact to the most helpful.")
     shown, page = charts.page_of(of_drivers.measured(found), TOPICS_A_PAGE, "Topics", "effects")
-    note = f"{of_drivers.EFFECTS_KEY} Click for the texts."
+    note = f"{of_drivers.EFFECTS_KEY} Click for the answers."
     if point := charts.draw(of_drivers.effects(found, shown), f"{key}-{page}", note):
         driver = shown[point[1]]
         for number, column in enumerate(driver.view.counted_columns):
             title = f"{column.question}: {driver.topic.name}"
             behind.texts(column, column.lines.rows_of(driver.column), title, f"behind-{number}")
     literal.caption(found.note)
-
-
-if __name__ == "__main__":
-    main()

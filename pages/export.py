@@ -9,8 +9,8 @@ import streamlit as st
 from pith import exports
 from pith.engine.errors import InputError
 from pith.exports import sheets
-from pith.pages.shell import context
-from pith.pages.widgets import counting, download, literal
+from pith.pages.shell import context, navigation
+from pith.pages.widgets import counting, download, keeping, literal
 from pith.workspace.analysis import comparisons, drivers
 from pith.workspace.coding import views
 from pith.workspace.coding.sentiments import as_in_app
@@ -30,7 +30,7 @@ _MORE = {
 }
 _READING_THE_FILE = """
 - **To count a topic, use `topic_ids`**, or the workbook's 0/1 columns. It lists every topic that a
-  row counts under, as Pith's shares do. `topic` is only the main one, or an uncertain row's guess.
+  row counts under, as Pith's shares do. `topic` is only the main one, or else Pith's guess.
 - In the CSV, a cell that starts with `=`, `+`, `-` or `@` and is not a number gets an apostrophe in
   front, so that Excel cannot run it as a formula. The workbook and Parquet keep every cell as is.
 """
@@ -40,6 +40,9 @@ def main() -> None:
     st.title("Export")
     view = context.current_view(shares=True)
     offer = partial(_offer, view, counting.choose_questions(view))
+    if left := int(view.coding.uncoded.sum()):
+        label = f"Not yet coded: {literal.counted(left, 'answer')}. Code them first?"
+        navigation.link("review", label, **context.address(view))
     st.header("Your file with its codes")
     for place, (name, (kind, about)) in zip(st.columns(len(_MAIN)), _MAIN.items(), strict=True):
         with place, st.container(border=True, height="stretch"):
@@ -49,6 +52,7 @@ def main() -> None:
     with st.container(horizontal=True):
         for name, label in _MORE.items():
             offer(name, label)
+        keeping.codebook_button(view.record)
     with st.expander("How to read it, and a preview"):
         st.markdown(_READING_THE_FILE)
         _preview(view)
@@ -84,7 +88,7 @@ def _choose_contents(view: View) -> None:
         **details,
     )
     if "tables" in chosen:
-        about = "With the significance and the combined values that are set under Tables."
+        about = "With the significance and the combined values that are set under Results."
         counting.kept_groups(view, "groups", "Variables for the tables", help=about)
     if "drivers" in chosen:
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -132,7 +136,7 @@ def _preview(view: View) -> None:
     labels = [view.dataset.columns[view.text_column].label, *(sheet.names[k] for k in shown[1:])]
     st.dataframe(first.select(shown).rename_columns(labels), hide_index=True, placeholder="")
     st.caption(
-        f"The texts and their codes, for the first {len(first):,} of {sheet.rows:,} rows. "
+        f"The answers and their codes, for the first {len(first):,} of {sheet.rows:,} rows. "
         f"The download also has {literal.counted(originals - 1, 'other column')} of yours, "
         "and a weight for each topic."
     )

@@ -1,4 +1,4 @@
-"""Map: the topics among their words, and the texts."""
+"""Map: the topics among their words, and the answers."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,7 +10,7 @@ import streamlit as st
 from pith.charts import of_maps, shapes
 from pith.charts.shapes import NEUTRAL, topic_colour
 from pith.engine.tables import Column
-from pith.engine.topics import themes
+from pith.engine.topics import related
 from pith.engine.topics.maps import Layout, Placed
 from pith.engine.vectors import NONE
 from pith.jobs import maps, queue
@@ -20,7 +20,7 @@ from pith.pages.widgets import behind, charts, literal
 from pith.workspace.analysis import comparisons, explorer
 from pith.workspace.coding.views import View
 
-WORDS, TEXTS = "Topics and words", "Texts"
+WORDS, TEXTS = "Topics and words", "Answers"
 NEIGHBOURS = 3  # shown beside the topic in focus
 MOST_COLOURS = 12
 BY_TOPIC = -1  # in place of a column's position
@@ -76,7 +76,7 @@ def _words_map(view: View, focus: int | None, is_quick: bool) -> None:
     coding, placed = view.coding, maps.placed_topics(view, quickly=is_quick)
     columns = coding.ranking
     if focus is not None:
-        columns = [focus, *(k for k, _ in themes.related_topics(coding, focus, NEIGHBOURS))]
+        columns = [focus, *(k for k, _ in related.related_topics(coding, focus, NEIGHBOURS))]
     spots = of_maps.word_spots(view, placed, columns)
     figure = of_maps.words_figure(view, placed, spots, columns)
     if focus is not None:
@@ -116,7 +116,7 @@ def _about_centres(view: View, placed: list[Placed], is_quick: bool) -> str:
     return (
         f"{centres}{'' if all(topic.by_model for topic in placed) else edited} Like topics lie "
         f"side by side, {_method(is_quick)}. Dots are top words, each beside the topic that "
-        "ranks it best: the nearer, the closer the model has the two. Click for the texts."
+        "ranks it best: the nearer, the closer the model has the two. Click for the answers."
     )
 
 
@@ -149,7 +149,7 @@ def _texts_map(
         if len(rows) < coding.answers:
             shown = f"A random sample of {len(rows):,} of the {coding.answers:,} answers"
         st.caption(
-            f"{shown}, {_method(is_quick)}. Click a point, or draw around some, for the texts."
+            f"{shown}, {_method(is_quick)}. Click a point, or draw around some, for the answers."
         )
         data = {
             "row": (rows + 1).tolist(),

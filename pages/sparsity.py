@@ -1,4 +1,4 @@
-"""Sparsity: how few topics the model gives to each word and each text."""
+"""Sparsity: how few topics the model gives to each word and each answer."""
 
 from dataclasses import replace
 
@@ -18,10 +18,10 @@ _SCORES = (WORD_SPARSITY, DOCUMENT_SPARSITY)
 
 def main() -> None:
     st.title("Sparsity")
-    st.caption("A sparse model gives each word and text a few topics, and the rest exactly zero.")
+    st.caption("A sparse model gives each word and answer a few topics, and the rest exactly zero.")
     view = context.current_view()
     _figures(view)
-    st.header("How many topics a text uses")
+    st.header("How many topics an answer uses")
     _topics_per_text(view)
     if view.model.info.history:
         st.header("During training")
@@ -37,7 +37,7 @@ def main() -> None:
     if view.predictions.learned:
         st.caption("Each run stands here as it was trained, before any review.")
     if len(peers) == 1:
-        st.caption("This is the only run on these texts so far.")
+        st.caption("This is the only run on these answers so far.")
     navigation.link("compare", "Train several runs", **context.address(view), show="Train several")
 
 
@@ -50,11 +50,11 @@ def _figures(view: View) -> None:
         np.diff(matrix.indptr)[coding.answered].sum() / max(coding.answers, 1)
         for matrix in (coding.weights, coding.members)
     )
-    about = "The mean number of topics whose weight in a text's code is not zero."
+    about = "The mean number of topics whose weight in an answer's document code is not zero."
     held.metric(
         "Topics in its code", f"{in_code:.1f} of {len(coding.topics)}", help=about, border=True
     )
-    about = "The mean number of topics that a text counts under, in shares and trends."
+    about = "The mean number of topics that an answer counts under, in shares and trends."
     counted.metric("Topics it counts under", f"{under:.1f}", help=about, border=True)
     if view.predictions.learned:
         learned = "These are the figures of the model that Pith has learned from your reviews."
@@ -62,8 +62,8 @@ def _figures(view: View) -> None:
         st.caption(learned if info.metrics else earlier)
     if info.gives_chances and info.metrics.get(DOCUMENT_SPARSITY.key):
         st.caption(
-            "The code is the model's own, with nothing cut for display. It holds the topics that a "
-            "text counts under, and small weights for the few others that it is nearest to."
+            "The code is the model's own, with nothing cut for display. It holds the topics that "
+            "an answer counts under, and small weights for the few others that it is nearest to."
         )
     elif info.metrics.get(DOCUMENT_SPARSITY.key):
         st.caption(
@@ -73,7 +73,7 @@ def _figures(view: View) -> None:
     if info.metrics.get(DOCUMENT_SPARSITY.key) == 0 and info.topics > 1:
         st.caption(
             "This model makes the weights of unused topics tiny, but never exactly zero, so its "
-            "ratios are 0%. Pith keeps each text's strongest topics. The others give zeros."
+            "ratios are 0%. Pith keeps each answer's strongest topics. The others give zeros."
         )
 
 
@@ -89,7 +89,7 @@ def _topics_per_text(view: View) -> None:
     note = (
         "Topics whose weight in an answer's code is not zero."
         if way == "In its code"
-        else "Topics that an answer counts under in shares and trends; none if it is uncertain."
+        else "Topics that an answer counts under in shares and trends; none if it is not yet coded."
     )
     charts.explore(view, of_runs.topics_per_text(coding, ways[way]), way, note)
 
@@ -101,8 +101,8 @@ def _across(peers: list[runs.RunRecord], score: Score) -> None:
         st.caption("Not enough data.")
         return
     key = "-".join(str(run.id) for run in peers)
-    if point := charts.draw(of_runs.across_runs(lines, score), key, "Click for a run's texts."):
-        navigation.go("texts", run=lines[point[0]][point[1]].id)
+    if point := charts.draw(of_runs.across_runs(lines, score), key, "Click for a run's topics."):
+        navigation.go("topics", run=lines[point[0]][point[1]].id)
 
 
 if __name__ == "__main__":

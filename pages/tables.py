@@ -1,4 +1,4 @@
-"""Tables: topics and nets down, the total and several variables across."""
+"""Results: tables, with topics and nets down, the total and several variables across."""
 
 import io
 from pathlib import PurePath
@@ -6,7 +6,6 @@ from pathlib import PurePath
 import streamlit as st
 
 from pith.exports import tables
-from pith.pages.shell import context
 from pith.pages.widgets import behind, counting, download, literal, tones
 from pith.workspace.analysis import comparisons, crosstabs, explorer
 from pith.workspace.analysis.crosstabs import Filter
@@ -16,9 +15,7 @@ from pith.workspace.coding.views import View
 from pith.workspace.data import setups
 
 
-def main() -> None:
-    st.title("Tables")
-    view = context.current_view(shares=True)
+def show(view: View) -> None:
     if comparisons.category_columns(view):
         only = _controls(view)
     else:
@@ -124,7 +121,3 @@ def _offer_workbook(view: View, only: Filter, pooled: bool) -> None:
         help="A sheet like this table for each question of the file.",
         type="primary",
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,189 +1,131 @@
-"""Topics: how large each is, the broader themes they form, and one of them in detail."""
+"""Topics: the frame as one tree, beside the chosen topic's answers and words."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import streamlit as st
 
 from pith.charts import by_group
-from pith.charts.shapes import NEUTRAL, TONE_COLOURS, topic_colour
-from pith.engine.coding.predictions import Status
-from pith.engine.statistics.tally import Tally
-from pith.engine.topics import themes
-from pith.engine.topics.lines import NET, NO_REASON, TOPIC
+from pith.engine.codebook import edits as e
+from pith.engine.topics import related
+from pith.engine.topics.lines import TOPIC
 from pith.jobs import maps
-from pith.pages.review import accuracy
-from pith.pages.shell import context, navigation
-from pith.pages.widgets import behind, charts, counting, explained, literal
-from pith.pages.widgets.topic_detail import open_topic, topic_detail
+from pith.pages.review import accuracy, teaching
+from pith.pages.shell import context, navigation, style, tab
+from pith.pages.widgets import actions, charts, counting, explained, literal
+from pith.pages.widgets.frame import adding, detail, pasting, tree
 from pith.workspace.analysis import crosstabs
+from pith.workspace.coding import codebooks
 from pith.workspace.coding.views import View
 
-BY_SIZE, BY_THEME = "By size", "By theme"
-MOST_VISIBLE = 30  # bars; a longer list scrolls
-FEWEST_FOR_A_TREE = 4
+SUGGESTED_MERGES = 3
 
 
 def main() -> None:
-    st.title("Topics")
-    view = context.current_view(shares=True)
-    _summary(view)
-    counting.ask_for_base(view)
-    explained.try_a_sentence(view)
-    overview, detail = st.columns([5, 9], gap="medium")
-    with overview:
-        column = context.current_topic(view, label_visibility="collapsed")
-        theme = _overview(view, column)
-    with detail:
-        if theme:
-            behind.texts(view, theme.rows(), theme.name, "theme")
+    header = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    header.title("Topics", width="content")
+    view = context.current_view(shares=True).set_up(by_sentiment=False)
+    with header:
+        _tools(view)
+    with st.container(key="topics-notices"):  # always there, so that the tree keeps its place
+        counting.ask_for_base(view)
+        teaching.follow(view, aloud=True)
+    column, form = _chosen(view), adding.under_way(view)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        tree.show(view, None if form else view.lines.topics[column].id)
+    with right, st.container(border=True, key="topic-detail", gap="xsmall"):
+        if form:
+            with style.revealed("new-topic", form, gap="xsmall"):
+                adding.form(view)
         else:
-            topic_detail(view, column)
+            detail.show(view, column)
+    with left:
+        _below_the_tree(view)
+    explained.try_a_sentence(view)
     maps.ensure(view)
 
 
-def _summary(view: View) -> None:
-    coding = view.coding
-    several = int((coding.members.sum(axis=1) > 1).sum())
-    summary = f"{literal.counted(len(coding.topics), 'topic')} in "
-    summary += literal.counted(coding.answers, "answer")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(summary + f"; {several:,} count under more than one" * bool(several))
-        for status in (Status.UNCERTAIN, Status.NON_ANSWER, Status.BLANK):
-            if count := coding.count(status):
-                label = literal.counted(count, status.label)
-                label = f"{count:,} uncertain" if status == Status.UNCERTAIN else label
-                navigation.link("texts", label, **context.address(view), status=status.label)
-        accuracy.link(view)
-    for note in view.record.info.notes if view.is_training else ():
-        literal.note(note)
+def _tools(view: View) -> None:
+    steps = codebooks.history(view.run_id)
+    st.space("small")
+    actions.undo_button(view, "undo")
+    actions.redo_button(view, "redo", disabled=not any(step.undone for step in steps))
+    if st.button("History", icon=":material/history:", disabled=not steps):
+        _history(steps[::-1])
+    if st.button("Paste a frame", icon=":material/content_paste:"):
+        pasting.dialog(view)
 
 
-class _Row(NamedTuple):
-    """A bar: of a topic, which has a `column`, or of some other rows."""
-
-    name: str
-    tally: Tally
-    rows: Callable[[], np.ndarray]
-    colour: str = NEUTRAL
-    column: int | None = None
-    parent: int | None = None  # the position of the bar that it hangs from
-
-
-def _overview(view: View, column: int) -> _Row | None:
-    """Returns the net, theme or kind of non-answer that has just been clicked, if one has."""
-    coding, has_nets = view.coding, bool(view.lines.of_kind(NET))
-    header = st.container(
-        horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+@st.dialog("History", width="large")
+def _history(steps: list[codebooks.Step]) -> None:
+    st.dataframe(
+        {
+            "No.": np.arange(len(steps), 0, -1),
+            "When": [f"{step.made:%Y-%m-%d %H:%M}" for step in steps],
+            "Edit": [step.summary + (" (undone)" if step.undone else "") for step in steps],
+        },
+        hide_index=True,
+        column_config={
+            "No.": st.column_config.NumberColumn(width=45),
+            "When": st.column_config.TextColumn(width=130),
+            "Edit": st.column_config.TextColumn(width=860),
+        },
     )
-    order = (has_nets or len(coding.topics) >= FEWEST_FOR_A_TREE) and header.segmented_control(
-        "Order",
-        [BY_SIZE, BY_THEME],
-        default=BY_THEME if has_nets else BY_SIZE,
-        required=True,
-        key=f"topic-order-{has_nets}",
-        label_visibility="collapsed",
-    )
-    # Themes are suggested only where there is no net.
-    grouped = _themes(view) if order == BY_THEME and not has_nets else []
-    rows = _suggested(view, grouped) if grouped else _listed(view, as_tree=order == BY_THEME)
-    aside = [_line(view, k) for k in view.lines.of_kind(NO_REASON) if view.lines.sizes[k]]
-    # These get a figure and no bar: to scale, "Nothing" would dwarf every topic.
-    bars = [_bar(view, row) for row in rows] + [_bar(view, row)._replace(value=0) for row in aside]
-    rows += aside
-    with header:
-        _offer_data(view, grouped)
 
-    def clicked(position: int) -> None:
-        if (opened := rows[position].column) is not None:
-            open_topic(coding.topics[opened].id)
 
-    chosen = [row.column for row in rows].index(column)
-    height = MOST_VISIBLE * charts.ROW_PIXELS
-    with st.container(height=height if len(rows) > MOST_VISIBLE else "content", border=False):
-        position = charts.ranked_bars(
-            bars, "overview", clicked, chosen=chosen, characters=28 if view.has_sentiment else 34
-        )
-    literal.caption(crosstabs.crosstab(view.with_lines(pooled=False), by=()).base_note)
+def _chosen(view: View) -> int:
+    """The column of the line on show. When a topic is merged or split, its heir takes its place."""
+    lines, forms = view.lines, tab.this().forms
+    columns = sorted(tree.listed(lines), key=lambda k: lines.about[k].kind != TOPIC)
+    sources = set(forms.get(f"sources-{view.run_id}", ()))
+    heirs = [topic.id for topic in view.coding.topics if sources & set(topic.sources)]
+    ids = [lines.topics[column].id for column in columns]
+    column = columns[ids.index(navigation.held("topic", view.run_id, ids, heirs))]
+    forms[f"sources-{view.run_id}"] = lines.topics[column].sources
+    return column
+
+
+def _below_the_tree(view: View) -> None:
+    note = crosstabs.crosstab(view.with_lines(pooled=False), by=()).base_note
     if view.has_sentiment:
-        key = "A strip runs from praise (blue) to blame (orange); in brackets is their balance."
-        hint = " If the question asks only for likes or for dislikes, say so under **Sentiment**."
-        st.caption(key + hint * (not coding.asks))
-    return None if position is None or rows[position].column is not None else rows[position]
+        note += " A strip runs from praise (blue) to blame (orange)."
+    literal.caption(note)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        accuracy.link(view)
+        if any(topic.place is not None for topic in view.coding.topics):
+            actions.button("Sort by size", "by-size", view, e.Order(()), type="tertiary")
+        charts.offer_data("topic-shares", partial(_shares, view))
+    editor = tree.Editor(view, view.codebook, tab.this())
+    for *pair, _ in related.alike_pairs(view.coding, SUGGESTED_MERGES, view.codebook.edits):
+        one, other = (view.coding.topics[column] for column in pair)
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            literal.caption(f"“{one.name}” and “{other.name}” look alike.")
+            merge = partial(editor.merge, [one.id, other.id])
+            actions.action_button(
+                "Merge them", f"alike-{one.id}-{other.id}", merge, type="tertiary"
+            )
+    for topic in view.coding.hidden:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            literal.caption(f"“{topic.name}” is hidden.")
+            shown = e.Hide(topic.id, hidden=False)
+            actions.button("Bring it back", f"show-{topic.id}", view, shown, type="tertiary")
 
 
-def _line(view: View, column: int, parent: int | None = None) -> _Row:
+def _shares(view: View) -> dict[str, list[object]]:
     lines = view.lines
-    line, of_topic = lines.topics[column], column if lines.about[column].kind == TOPIC else None
-    rows = partial(lines.rows_of, column)
-    return _Row(line.name, lines.tally.cell(column), rows, topic_colour(line.id), of_topic, parent)
-
-
-def _listed(view: View, *, as_tree: bool) -> list[_Row]:
-    lines = view.lines
-    order = [
-        k
-        for k in (lines.order if as_tree else lines.ranking)
-        if lines.about[k].kind in (TOPIC, NET)
-    ]
-    places: dict[int | None, int] = {k: place for place, k in enumerate(order) if as_tree}
-    return [_line(view, k, places.get(lines.about[k].parent)) for k in order]
-
-
-def _themes(view: View) -> list[themes.Theme]:
-    count = len(view.coding.topics)
-    count = st.slider(
-        "Suggested themes",
-        2,
-        min(count - 1, 40),
-        round(count**0.5),
-        help="Topics close in meaning are grouped (Ward clustering of their centres). Themes "
-        "that you make yourself, under Codebook, are nets, and take the place of these.",
-    )
-    return themes.broader_themes(view.coding, view.words(), count)
-
-
-def _suggested(view: View, grouped: list[themes.Theme]) -> list[_Row]:
-    coding, rows = view.coding, list[_Row]()
-    for theme in grouped:
-        parent = len(rows) if len(theme.columns) > 1 else None
-        if parent is not None:
-            under = partial(themes.rows_under, coding, theme.columns)
-            rows.append(_Row(theme.name, coding.net(theme.columns).cell(0), under))
-        rows += [_line(view, column, parent) for column in theme.columns]
-    return rows
-
-
-def _bar(view: View, row: _Row) -> charts.Bar:
-    share, size = float(np.nan_to_num(row.tally.shares)), int(row.tally.counts)
-    note, lines, k = literal.counted(size, "text"), view.lines, row.column
-    bar = charts.Bar(row.name, share, row.colour, f"{share:.1%}", note, row.parent)
-    if lines.tones is None or k is None or not size:
-        return bar
-    return bar._replace(
-        figure=f"({by_group.net_tone(lines, k)})  {bar.figure}",
-        note=f"{note} · {by_group.tones_in_words(lines, k)}",
-        split=[(lines.by_tone[tone - 1, k], colour) for tone, colour in TONE_COLOURS.items()],
-    )
-
-
-def _offer_data(view: View, grouped: list[themes.Theme]) -> None:
-    lines = view.lines
-    theme_of = {column: theme.name for theme in grouped for column in theme.columns}
-    order = list(theme_of) or lines.ranking
+    order = tree.listed(lines)
     data = {
         **by_group.named([lines.topics[column] for column in order]),
-        "theme": [theme_of.get(column, lines.topics[column].net) for column in order],
-        "texts": lines.sizes[order].tolist(),
+        "net": [lines.topics[column].net for column in order],
+        "answers": lines.sizes[order].tolist(),
         "base": [lines.base] * len(order),
         "share": lines.shares[order].round(4).tolist(),
     }
     if lines.tones is not None:
         nets = dict(enumerate(lines.net_tones.round(1).tolist()))
         data["net_sentiment"] = list(map(nets.get, order))
-    charts.offer_data("topic-shares", data)
+    return data
 
 
 if __name__ == "__main__":

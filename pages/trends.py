@@ -1,4 +1,6 @@
-"""Trends and groups: is it changing, and who says it?"""
+"""Results: is it changing, and who says it?"""
+
+from collections.abc import Callable
 
 import numpy as np
 import streamlit as st
@@ -19,29 +21,29 @@ MOST_STACKED_PERIODS = 160
 MOST_HEADLINES = 8
 
 
-def main() -> None:
-    st.title("Trends and groups")
-    view = context.current_view(shares=True).with_lines(pooled=False)
-    if not (view.counted.base and view.counted.topics):
-        st.info("No answer of this file has a topic, so there is nothing to break down.")
-        return
-    tones.lines_switch(view)
-    parts = {
-        "Over time": (_over_time, comparisons.date_columns(view), "dates"),
-        "By group": (_by_group, comparisons.category_columns(view), "categories, such as a region"),
-        "Mean of a number": (_means, comparisons.number_columns(view), "numbers, such as a rating"),
-    }
-    first = next((name for name, (_, columns, _) in parts.items() if columns), None)
-    tabs = st.tabs(list(parts), default=first, key="by", on_change="rerun", bind="query-params")
-    for tab, (show, columns, kind) in zip(tabs, parts.values(), strict=True):
-        if not tab.open:
-            continue
-        with tab:
-            if columns:
-                show(view, columns)
-            else:
-                st.info(f"This file has no column of {kind}. Add one, and upload the file again.")
-                navigation.link("data", "See how the file was read", dataset=view.dataset_id)
+def over_dates(view: View) -> None:
+    _if_any(view, _over_time, comparisons.date_columns(view), "dates")
+
+
+def by_groups(view: View) -> None:
+    _if_any(view, _by_group, comparisons.category_columns(view), "categories, such as a region")
+
+
+def of_numbers(view: View) -> None:
+    _if_any(view, _means, comparisons.number_columns(view), "numbers, such as a rating")
+
+
+def _if_any(
+    view: View, show: Callable[[View, list[Column]], None], columns: list[Column], kind: str
+) -> None:
+    if not view.coding.base:
+        st.info("This file has no answers, so there is nothing to break down.")
+    elif columns:
+        tones.lines_switch(view)
+        show(view.with_lines(pooled=False), columns)
+    else:
+        st.info(f"This file has no column of {kind}. Add one, and upload the file again.")
+        navigation.link("data", "See how the file was read", **context.address(view))
 
 
 def _choose(view: View, label: str, columns: list[Column], name: str) -> Column:
@@ -152,7 +154,7 @@ def _largest(view: View, timeline: Timeline, key: str, as_share: bool) -> None:
         return
     shown, page = charts.page_of(view.ranking_without_nets, STACKED_TOPICS, "Topics", "stacked")
     chart = over_time.stacked(view.counted, timeline, shown, as_share=as_share)
-    note = over_time.STACKED_KEY if as_share else "A text counts under each of its topics."
+    note = over_time.STACKED_KEY if as_share else "An answer counts under each of its topics."
     charts.explore(view, chart, f"{key}-{page}", note)
 
 
@@ -179,7 +181,3 @@ def _means(view: View, columns: list[Column]) -> None:
     numbers = comparisons.numbers(view, column.position)
     chart = by_group.means(view.counted, found, numbers, column.label, shown)
     charts.explore(view, chart, f"{column.position}-{page}", by_group.MEANS_KEY)
-
-
-if __name__ == "__main__":
-    main()

@@ -25,6 +25,11 @@ from tests.fixtures.keep_release import NEW_TEXTS, codes, counted, described
 from tests.generated import apply, fit, write_survey
 from tests.probing import assert_sound, sql
 
+REWORDED = {
+    " text": " answer",
+    "as no answer": "as giving no reason",
+    "answers like your corrections": "more answers",
+}
 KEPT = Path(keep_release.__file__).parent
 RELEASES = sorted(KEPT.glob("release-*"))
 
@@ -144,10 +149,10 @@ def test_a_kept_codebook_file_codes_as_it_did(kept):
     assert_codes_as_it_did(view, REAL_TEXTS, wanted["new"], 1e-3)
     assert (found["topics"], found["hidden"]) == (wanted["topics"], wanted["hidden"])
     # A file holds the edits, and its history is worded as edits are today.
-    said = (step.replace(" text", " answer") for step, undone in wanted["history"] if not undone)
-    assert found["history"] == [
-        [s.replace("as no answer", "as giving no reason"), False] for s in said
-    ]
+    said = "\n".join(step for step, undone in wanted["history"] if not undone)
+    for former, now in REWORDED.items():
+        said = said.replace(former, now)
+    assert found["history"] == [[step, False] for step in said.splitlines()]
 
 
 def test_a_kept_pickle_codes_as_it_did(kept):

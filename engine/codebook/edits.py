@@ -460,10 +460,12 @@ class Add(_NewTopic):
     rule: Rule
     first_id: int = 0
     reaches_reviewed: bool = True
+    description: str = ""
 
     def change_topics(self, outline: Outline) -> None:
         _check_rule(self.rule, outline)
         super().change_topics(outline)
+        outline.change(self.first_id, description=self.description)
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         super().change_rows(ledger, cutoff)
@@ -472,7 +474,7 @@ class Add(_NewTopic):
 
 @dataclass(frozen=True)
 class Extend(_Edit):
-    """Bring more rows to a topic, as learned from manual codes."""
+    """Bring more rows to a topic."""
 
     topic: int
     rule: Rule
@@ -485,7 +487,7 @@ class Extend(_Edit):
         ledger.follow(self.rule, ledger.fit_of(self.rule), self.topic, cutoff)
 
     def summary(self, before: Outline) -> str:
-        return f"Brought answers like your corrections to {_named(before, self.topic)}"
+        return f"Brought more answers to {_named(before, self.topic)}"
 
 
 @dataclass(frozen=True)
@@ -665,6 +667,13 @@ STRUCK_OUT = Review((), ())  # holds the place of a manual code that was taken b
 Manual = Assign | Dismiss | Review
 Labelling = Rename | Describe | Group | Order | Pin | Asks | Toned
 _KINDS: dict[str, type[Edit]] = {kind.__name__.lower(): kind for kind in Edit.__args__}
+
+
+def struck_out(edit: Edit) -> Edit | None:
+    """What is left of an edit without its codes for texts. None if it has none."""
+    if isinstance(edit, Remainder) and edit.texts:
+        return replace(edit, texts=())
+    return STRUCK_OUT if isinstance(edit, Manual | Toned) else None
 
 
 def latest_learning(edits: Sequence[Edit]) -> tuple[Learn, tuple[Edit, ...]] | None:

@@ -136,6 +136,11 @@ class Coding(Counted):
     def other(self) -> Topic | None:
         return next((topic for topic in self.topics if topic.is_other), None)
 
+    def named(self, name: str) -> Topic | None:
+        """In any case and spacing."""
+        wanted = " ".join(name.split()).casefold()
+        return next((topic for topic in self.topics if topic.name.casefold() == wanted), None)
+
     def decided(self, rows: np.ndarray) -> np.ndarray:
         """Those rows x topics: where a person has said yes or no."""
         reviewed = self.read[rows, None] & (self.unasked[rows].toarray() == 0)

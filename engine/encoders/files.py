@@ -23,7 +23,7 @@ from pith.engine.progress import SILENT, Progress
 CORPUS = "corpus"
 ENGLISH = "all-MiniLM-L6-v2"
 MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
-DOWNLOADING = "Downloading the encoder"
+DOWNLOADING = "Downloading the model"
 
 # Files are fetched by name, since some mirrors of the hub serve no listing. None is a pickle or
 # code. An encoder may lack any of them but its configuration, tokenizer and weights.

@@ -20,7 +20,7 @@ def link(view: View) -> None:
     if (found := checks.measured(view)) and found.f1.value >= 0:
         label = f"F1 {found.f1.value:.2f} in a check of {found.checked:,}"
         label += ", now stale" * found.is_stale
-    navigation.link("review", label, **context.address(view), task="Check the coding")
+    navigation.link("review", label, **context.address(view), show="Check")
 
 
 def start(view: View) -> None:

@@ -1,150 +1,171 @@
-"""Review: correct answers, have Pith learn from them, and check the coding."""
+"""Review: code the answers that have no topic, correct the others, and check the coding."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 import streamlit as st
 
 from pith.engine.codebook import edits as e
-from pith.engine.errors import InputError
-from pith.jobs import queue
-from pith.pages.review import accuracy, desk
+from pith.engine.review.choosing import distinct
+from pith.jobs import learning
+from pith.pages.review import accuracy, cards, desk, filters, found, teaching
 from pith.pages.review.desk import Desk
+from pith.pages.review.filters import Filter
 from pith.pages.shell import context, navigation, style, tab
-from pith.pages.widgets import literal
-from pith.workspace.coding import codebooks, views
+from pith.pages.widgets import actions, explained, literal
+from pith.workspace.coding import proposals
 from pith.workspace.coding.views import View
 from pith.workspace.data import setups
 from pith.workspace.review import checks, reviews
 
-TEACH, BY_TOPIC, CHECK = "Teach Pith", "By topic", "Check the coding"
-SCREEN, TOPIC_SCREEN = 10, 20  # answers
+QUEUE, DOUBTFUL, ALL, CHECK = "No topic", "Doubtful", "All", "Check"
+SCREEN, LONG_SCREEN = 10, 20  # cards
 MOST_REFUSALS = 3  # on show
-BATCH = 20  # reviews, after which Pith learns
 
 
 def main() -> None:
-    st.title("Review")
-    here = desk.this()
-    view = context.current_view()
+    header = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    header.title("Review", width="content")
+    here, toned = desk.this(), context.current_view()
     # A screen needs the tones of its own answers only.
-    here.has_sentiment, view = view.has_sentiment, view.set_up(sentiment=setups.OFF)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    here.has_sentiment, view = toned.has_sentiment, toned.set_up(sentiment=setups.OFF)
+    with header:
         section = st.segmented_control(
-            "Section",
-            [TEACH, BY_TOPIC, CHECK],
-            default=TEACH,
+            "Show",
+            [QUEUE, DOUBTFUL, ALL, CHECK],
+            default=QUEUE,
             required=True,
-            key="task",
+            key="show",
             bind="query-params",
             label_visibility="collapsed",
         )
-        column = 0
-        if section == BY_TOPIC:
-            column = context.current_topic(view, label_visibility="collapsed", width=320)
-        is_asked = _learn_button(view)
+        teaching.button(view)
     with st.container(key="review-notices", gap="xsmall"):  # always there, so the cards stay put
-        if is_asked or (here.wants_next and section != CHECK and _waiting(view) >= BATCH):
-            view = _learn(here, view)
-        _notices(here, view, section)
+        _refusals(here)
     if section == CHECK:
         _check(here, view)
-    elif section == BY_TOPIC:
-        _by_topic(here, view, column)
     else:
-        _teach(here, view)
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            only = filters.choose(toned, _leave_the_queue)
+        {QUEUE: _queue, DOUBTFUL: _doubtful, ALL: _all}[section](here, view, toned, only)
+    teaching.follow(view)
+    if (row := here.asked_why) is not None:
+        here.asked_why = None
+        _why(toned, row)
     if view.id not in (warm := tab.this().forms.setdefault("warm", set())):
         warm.add(view.id)
         reviews.warm_up(view)
 
 
-def _waiting(view: View) -> int:
-    return reviews.not_yet_learned(view.codebook.edits)
+def _leave_the_queue() -> None:
+    """Whoever searches means all the answers."""
+    if st.session_state.get("show", QUEUE) == QUEUE:
+        st.session_state["show"] = ALL
 
 
-def _learn_button(view: View) -> bool:
-    return st.button(
-        "Learn now",
-        "learn-now",
-        icon=":material/school:",
-        shortcut="L",
-        disabled=not _waiting(view),
-        help=f"Pith learns by itself after every {BATCH} reviews, and recodes the other answers. "
-        "Your own codes and keywords stay. Undo takes it back.",
-    )
-
-
-def _learn(here: Desk, view: View) -> View:
-    try:
-        if not reviews.takes_a_job(view):
-            with st.spinner("Learning from your reviews"), here.lock:
-                if _waiting(view := views.get(view.id)):
-                    here.learn(view)
-        elif not any(job.is_active for job in queue.learning_jobs(view.run_id)):
-            queue.start_learning(view)
-    except InputError as error:
-        here.refusals.append(str(error))
-    return views.get(view.id)
-
-
-def _notices(here: Desk, view: View, section: str) -> None:
+def _refusals(here: Desk) -> None:
     if refusals := here.refusals:
         with style.revealed("refusal-of-step", len(refusals)):
             for refusal in dict.fromkeys(refusals[-MOST_REFUSALS:]):
                 literal.error(refusal)
             st.button("Close", "close-refusals", on_click=refusals.clear, type="tertiary")
-    job = next(iter(queue.learning_jobs(view.run_id)), None)
-    if job and job.is_active:
-        _follow(job.id)
-    elif job and job.error and _waiting(view):
-        literal.error(f"Pith could not learn. {job.error}")
-    elif section != CHECK and (said := codebooks.latest_learning(view.codebook)):
-        literal.caption(f"{said}.")
 
 
-@st.fragment(run_every=1)
-def _follow(job_id: int) -> None:
-    if not ((job := queue.get(job_id)) and job.is_active):
-        st.rerun()
-    st.progress(min(job.fraction, 1.0), "Learning in the background. You can go on reviewing.")
+def _task(view: View, section: str, only: Filter) -> tuple[object, ...]:
+    """Each visit starts afresh, since the topics may have changed in between."""
+    columns = [column.position for column in only.columns]
+    return view.id, tab.this().visits["Review"], section, only.said, only.order, *columns
 
 
-def _show(here: Desk, view: View, screen: desk.Screen, topic: int | None = None) -> None:
-    waiting, reviewed = _waiting(view), reviews.reviewed_texts(view)
-    status = f"{literal.counted(reviewed, 'answer')} reviewed"
-    status += (
-        f" · Pith learns after {f'{BATCH - waiting} more' if waiting < BATCH else 'this screen'}"
+def _show(
+    here: Desk, view: View, screen: desk.Screen, only: Filter, topic: int | None = None
+) -> None:
+    """Learning starts once the screen is there, since both need the coder."""
+    if here.changes and learning.is_due(view):
+        learning.start(view)
+    coding, left = view.coding, int(view.coding.uncoded.sum())
+    status = f"{coding.answers - left:,} of {literal.counted(coding.answers, 'answer')} coded"
+    standing = {
+        "status": status + f" · {left:,} left" * bool(left),
+        "news": teaching.news(view),
+        "done": coding.answers - left,
+        "goal": coding.answers,
+        "offersRest": screen.is_queue and bool(left) and not only.said,
+    }
+    cards.show(here, view, screen, topic, found.beside(view, only), **standing)
+
+
+def _queue(here: Desk, view: View, toned: View, only: Filter) -> None:
+    rows = np.flatnonzero(view.coding.uncoded & only.kept)
+    with st.container(), st.spinner("Grouping the answers"):
+        choose = partial(reviews.queued_groups, view, SCREEN, only.kept)
+        name = partial(proposals.names_for, view)
+        screen = here.screen(view, _task(view, QUEUE, only), choose, propose=name)
+        if only.said:
+            found.summary(here, toned, only, rows, f"without a topic; {only.said}")
+        elif not screen.groups:
+            _finished(view, len(rows))
+    _show(here, view, screen, only)
+
+
+def _finished(view: View, left: int) -> None:
+    if left:
+        st.info("The answers that are left were drawn for the check. Code them there.")
+        return
+    st.success("Every answer has a topic.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not checks.measured(view):
+            st.button("Check the coding", on_click=st.session_state.update, kwargs={"show": CHECK})
+        navigation.link("results", "See the results", **context.address(view))
+
+
+def _doubtful(here: Desk, view: View, toned: View, only: Filter) -> None:
+    topic = None if only.topic is None else view.coding.topics[only.topic]
+    choose: Callable[[list[int]], np.ndarray] = partial(
+        reviews.next_rows, view, SCREEN, kept=only.kept
     )
-    learns = waiting + len(screen.rows) >= BATCH and not reviews.takes_a_job(view)
-    desk.show(here, view, screen, topic, status=status, done=waiting, goal=BATCH, learnsNext=learns)
-
-
-def _teach(here: Desk, view: View) -> None:
-    with st.container(), st.spinner("Choosing the answers"):
-        screen = here.screen(view, view.id, partial(reviews.next_rows, view, SCREEN))
-        if len(screen.rows):
-            st.caption(
-                "Pith shows the answers that it would learn most from. Are their codes right?"
-            )
-        else:
+    if only.topic is not None:
+        choose = partial(reviews.topic_rows, view, only.topic, LONG_SCREEN, kept=only.kept)
+    with st.container(gap="xsmall"), st.spinner("Choosing the answers"):
+        screen = here.screen(view, _task(view, DOUBTFUL, only), choose, marks=True)
+        if only.said:
+            found.summary(here, toned, only, np.flatnonzero(only.kept), only.said)
+        if not screen.groups:
             st.success("No answer is left to review here.")
-    _show(here, view, screen)
+        elif topic:
+            these = f"Are these {len(screen.groups)} all" if screen.groups[1:] else "Is this"
+            literal.heading(f"{these} about “{topic.name}”?")
+    _show(here, view, screen, only, topic.id if topic else None)
 
 
-def _by_topic(here: Desk, view: View, column: int) -> None:
-    if column >= len(view.coding.topics):  # another tab has just merged or hidden one
-        st.rerun()
-    topic = view.coding.topics[column]
-    with st.container(), st.spinner("Choosing the answers"):
-        choose = partial(reviews.topic_rows, view, column, TOPIC_SCREEN)
-        screen = here.screen(view, (view.id, topic.id), choose)
-        if (count := len(screen.rows)) > 1:
-            literal.heading(f"Are these {count} all about “{topic.name}”?")
-        elif count:
-            literal.heading(f"Is this about “{topic.name}”?")
-        else:
-            st.success("Every answer under this topic has been reviewed.")
-    _show(here, view, screen, topic.id)
+def _all(here: Desk, view: View, toned: View, only: Filter) -> None:
+    rows, hashes = found.ordered(view, only), view.predictions.hashes
+
+    def following(passed: Sequence[int]) -> np.ndarray:
+        return distinct(hashes, rows[~np.isin(hashes[rows], hashes[list(passed)])])[0][:LONG_SCREEN]
+
+    with st.container(gap="xsmall"):
+        screen = here.screen(view, _task(view, ALL, only), following, claims=False)
+        found.summary(here, toned, only, rows, only.said)
+        if not len(rows):
+            st.info("No answer matches. Loosen a filter, or search by meaning, under More.")
+        elif not screen.groups:
+            st.info("That was the last of them.")
+    _show(here, view, screen, only)
+
+
+@st.dialog("Why these topics", width="large")
+def _why(view: View, row: int) -> None:
+    explained.row(view, row)
+    texts = proposals.hashes(view, np.array([row]))
+    with st.container(horizontal=True):
+        for column in view.coding.members[[row]].indices:
+            topic = view.coding.topics[column]
+            is_pinned = texts[0] in topic.pinned
+            label = f"{'Unpin from' if is_pinned else 'Pin as a quote for'} “{topic.name}”"
+            if st.button(literal.markdown(label), f"pin-{topic.id}"):
+                actions.finish(partial(actions.save, view, e.Pin(topic.id, texts, not is_pinned)))
 
 
 def _check(here: Desk, view: View) -> None:
@@ -158,24 +179,21 @@ def _check(here: Desk, view: View) -> None:
     is_on_show = here.task == task and here.screens and not here.wants_next
     if not len(due) and not is_on_show:
         here.task = None
-        accuracy.result(view, _by_topic_link)
+        accuracy.result(view, _work_on)
         accuracy.start(view)
         return
     with st.container(), st.spinner("Choosing the answers"):
         screen = here.screen(view, task, next_due, blind=True)
-        st.caption(
-            "These were drawn at random, and Pith's codes are hidden. Give each its topics"
-            + ", and each of those its sentiment if you want that measured too" * here.has_sentiment
-            + "."
-        )
-    status = f"{size - len(due):,} of {size:,} checked"
-    desk.show(here, view, screen, None, status=status, done=size - len(due), goal=size)
-    if size > len(due) and st.toggle("Show the result so far"):
-        accuracy.result(view, _by_topic_link)
+    news = "These were drawn at random, and Pith's codes are hidden. Give each its topics"
+    news += ", and their sentiment if you want that measured too" * here.has_sentiment
+    status, done = f"{size - len(due):,} of {size:,} checked", size - len(due)
+    cards.show(here, view, screen, None, {}, status=status, news=f"{news}.", done=done, goal=size)
+    if done and st.toggle("Show the result so far"):
+        accuracy.result(view, _work_on)
 
 
-def _by_topic_link(view: View, topic_id: int) -> None:
-    navigation.go("review", **context.address(view), task=BY_TOPIC, topic=topic_id)
+def _work_on(view: View, topic_id: int) -> None:
+    navigation.go("review", **context.address(view), show=DOUBTFUL, topic=topic_id)
 
 
 if __name__ == "__main__":

@@ -1,23 +1,23 @@
-"""Which file and question the explorer pages show, and the controls that save or delete a run."""
+"""The file, wave and question that every page shows. They are chosen in the sidebar."""
 
 from collections import Counter
-from pathlib import PurePath
+from collections.abc import Mapping
 from typing import Any, NamedTuple, NoReturn
 
 import streamlit as st
 
-from pith.engine.codebook.file import SUFFIX
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.jobs import queue, sentiments
 from pith.pages.shell import navigation, tab
-from pith.pages.widgets import counting, download, literal, tones
+from pith.pages.widgets import counting, literal, tones
 from pith.workspace.coding import codebooks, runs, views
 from pith.workspace.coding.sentiments import as_in_app
 from pith.workspace.coding.views import View
+from pith.workspace.data import datasets
 
 NO_FILE, NO_FILE_LABEL = 0, "Codebooks without a file"
-_FILE_BOX = "coded-file"
+_FILE_BOX = "first-file"
 
 
 def run_label(run: runs.RunRecord) -> str:
@@ -28,7 +28,7 @@ def run_label(run: runs.RunRecord) -> str:
     return " · ".join(filter(None, parts))
 
 
-class _Entry(NamedTuple):
+class Question(NamedTuple):
     run: runs.RunRecord
     view: View | None  # None for a run that has no coded file
 
@@ -37,15 +37,26 @@ class _Entry(NamedTuple):
         return self.view.dataset_id if self.view else NO_FILE
 
 
+# By the id of each coding, or minus that of a run without any. The newest run comes first.
+Questions = dict[int | None, Question]
+
+
+class Choice(NamedTuple):
+    dataset: datasets.Dataset | None = None  # the wave
+    run: runs.RunRecord | None = None
+    view: View | None = None
+    questions: Mapping[str, Question] = {}  # all those of the wave, by their labels
+    is_stand_in: bool = False  # for a file that has just gone, for which a click was meant
+
+
 def current_view(*, shares: bool = False) -> View:
-    """The chosen question of the chosen file. A page with `shares` also gets their base."""
-    run, view = current()
-    if not view:
-        _nothing_coded(run)
-    question, rows = view.dataset.columns[view.text_column].label, view.dataset.rows
-    view, job = with_sentiment(view)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        literal.caption(f"“{question}” · {view.dataset.name} · {literal.counted(rows, 'row')}")
+    """The chosen question of the chosen wave. A page with `shares` also gets their base."""
+    choice = current()
+    if not choice.view:
+        _nothing_coded(choice)
+    view, job = with_sentiment(choice.view)
+    with st.container(horizontal=True, vertical_alignment="center", key="about-question"):
+        literal.caption(f"“{view.question}” · {view.dataset.name}")
         if shares and job:
             tones.progress(job)
         if shares:
@@ -66,87 +77,130 @@ def with_sentiment(view: View) -> tuple[View, queue.Job | None]:
     return (view, found) if isinstance(found, queue.Job) else (found, None)
 
 
-def current() -> _Entry:
-    """Draws the sidebar's boxes. The address names a `run`, and a `coding` if it has several."""
-    if not (entries := _entries()):
-        _nothing_yet()
+def current() -> Choice:
+    """Draws the sidebar's boxes. The address names a `run`, and a `coding` if that has several; or
+    else a `dataset`.
+    """
+    questions, files = _questions(), {dataset.id: dataset for dataset in datasets.listed()}
+    if not (questions or files):
+        return Choice()
     here = tab.this()
     before, before_run = here.chosen.get("question", (None, None))
-    asked = _asked(entries, before, before_run)
-    files = {e.file: e.view.dataset.name if e.view else NO_FILE_LABEL for e in entries.values()}
-    times = Counter(files.values())
-    labels = {file: name + f" · no. {file}" * (times[name] > 1) for file, name in files.items()}
-    asked_file, file_before = (entries[k].file if k in entries else None for k in (asked, before))
+    asked = _asked(questions, before, before_run)
+    asked_file = questions[asked].file if asked else navigation.take_number("dataset")
+    meant = asked_file or (here.chosen.get("file") if _FILE_BOX in here.delivered else None)
+    if is_stand_in := bool(meant) and meant not in files:
+        st.warning(f"File no. {meant} has been deleted or read another way, so another is shown.")
     with st.sidebar:
-        ranked = asked_file, st.session_state.get(_FILE_BOX), file_before, _latest_file(entries)
-        file = navigation.box("File", labels, _FILE_BOX, ranked)
-        of_file = {key: entry for key, entry in entries.items() if entry.file == file}
-        box = f"question-{file}"
-        same_run = (key for key, entry in of_file.items() if entry.run.id == before_run)
-        wanted = asked, st.session_state.get(box), before, here.chosen.get(box), *same_run, *of_file
-        chosen = navigation.box("Question", _labels(of_file), box, wanted)
-        run, view = entry = entries[chosen]
-        # The box has room for the first words only.
-        synthetic = " · synthetic sample" * bool(view and view.dataset.synthetic)
-        question = literal.shortened(view.question if view else run.question, 110)
-        literal.caption(f"{question} · Run {run.id} · {MODELS[run.info.model].title}{synthetic}")
-    if chosen != (asked or before or chosen):
+        file = _choose_file(questions, files, asked_file)
+        of_file = {key: question for key, question in questions.items() if question.file == file}
+        labels, box = _labels(of_file), f"question-{file}"
+        same_run = (key for key, question in of_file.items() if question.run.id == before_run)
+        wanted = asked, st.session_state.get(box), before, *same_run, here.chosen.get(box), *of_file
+        chosen = navigation.box("Question", labels, box, wanted) if of_file else None
+        run, view = of_file.get(chosen, (None, None))
+        if view:
+            progress(view)
+    if chosen != (asked or before or chosen) or file != (asked_file or file):
         here.asked.clear()  # the rest of the address was about another question
-    here.chosen[box], here.chosen["question"] = chosen, (chosen, run.id)
-    has_others = sum(other.run.id == run.id for other in entries.values()) > 1
-    navigation.show_in_url("run", run.id)
+    run_id = run.id if run else None
+    here.chosen |= {box: chosen, "question": (chosen, run_id), "file": file}
+    has_others = sum(question.run.id == run_id for question in questions.values()) > 1
+    navigation.show_in_url("run", run_id)
     navigation.show_in_url("coding", chosen if has_others else None)
-    return entry
+    navigation.show_in_url("dataset", None if run else file)
+    listed = {labels[key]: question for key, question in of_file.items()}
+    return Choice(files.get(file), run, view, listed, is_stand_in)
 
 
-def _entries() -> dict[int | None, _Entry]:
-    """By the id of each coding, or minus that of a run without any. The newest run comes first."""
-    coded, entries = views.listed(), dict[int | None, _Entry]()
+def progress(view: View) -> None:
+    coding, left = view.coding, int(view.coding.uncoded.sum())
+    done = 1 - left / max(coding.answers, 1)
+    said = f"{min(done, 0.99):.0%} coded · {left:,} left" if left else "Every answer is coded"
+    st.progress(done, said)
+
+
+def _questions() -> Questions:
+    coded, questions = views.listed(), Questions()
     for run in runs.listed():
-        of_run = [(view.id, _Entry(run, view)) for view in coded if view.run_id == run.id]
-        entries.update(of_run or [(-run.id, _Entry(run, None))])
-    return entries
+        of_run = [(view.id, Question(run, view)) for view in coded if view.run_id == run.id]
+        questions.update(of_run or [(-run.id, Question(run, None))])
+    return questions
 
 
-def _latest_file(entries: dict[int | None, _Entry]) -> int:
-    """The last that the newest run has coded."""
-    newest = next(iter(entries.values())).run.id
-    return [entry.file for entry in entries.values() if entry.run.id == newest][-1]
+def _choose_file(
+    questions: Questions, files: Mapping[int, datasets.Dataset], asked: int | None
+) -> int:
+    """A later wave is listed under the first file that its codebook has coded."""
+    names = {
+        key: dataset.name + " · synthetic" * dataset.synthetic for key, dataset in files.items()
+    }
+    if not all(question.view for question in questions.values()):
+        names[NO_FILE] = NO_FILE_LABEL
+    times = Counter(names.values())
+    names = {key: name + f" · no. {key}" * (times[name] > 1) for key, name in names.items()}
+    firsts: dict[int | None, int] = {key: key for key in names}
+    of_run, order = dict[int, int](), list[int]()
+    for _, question in sorted(questions.items(), key=lambda pair: pair[0] or 0):
+        if question.file not in order and question.file in names:
+            firsts[question.file] = of_run.get(question.run.id, question.file)
+            order.append(question.file)
+        of_run.setdefault(question.run.id, firsts.get(question.file, question.file))
+    newest = next((question.run.id for question in questions.values()), None)
+    latest = [question.file for question in questions.values() if question.run.id == newest][::-1]
+    here, before = tab.this(), tab.this().chosen.get("file")
+    ranked = [
+        firsts.get(asked),
+        st.session_state.get(_FILE_BOX),
+        *map(firsts.get, (before, *latest)),
+    ]
+    listed = {key: name for key, name in names.items() if firsts[key] == key}
+    first: int = navigation.box("File", listed, _FILE_BOX, [*ranked, *listed])
+    waves = [key for key in order if firsts[key] == first]
+    if len(waves) < 2:
+        return first
+    labels, box = {key: f"{n} · {names[key]}" for n, key in enumerate(waves, 1)}, f"wave-{first}"
+    wanted = asked, st.session_state.get(box), before, here.chosen.get(box), waves[-1]
+    here.chosen[box] = navigation.box("Wave", labels, box, wanted)
+    return int(here.chosen[box])
 
 
-def _asked(
-    entries: dict[int | None, _Entry], before: int | None, shown_run: int | None
-) -> int | None:
-    """The entry that the address asks for. Warns if its run, or the one on show, has gone."""
+def _asked(questions: Questions, before: int | None, shown_run: int | None) -> int | None:
+    """The question that the address asks for. Warns if its run, or the one on show, has gone."""
     is_arriving = navigation.is_arriving("coding")
     run, coding = (navigation.take_number(name) for name in ("run", "coding"))
     if is_arriving and not coding:  # never within a page, where the analyst may be at work
-        coding = _new_wave(entries, run or shown_run)
+        coding = _new_wave(questions, run or shown_run)
     meant = run or (shown_run if _FILE_BOX in tab.this().delivered else None)
-    if meant and all(entry.run.id != meant for entry in entries.values()):
+    if meant and all(question.run.id != meant for question in questions.values()):
         st.warning(f"Run {meant} no longer exists, so another is shown.")
-    of_run = [key for key, entry in entries.items() if run in (entry.run.id, None)]
+    of_run = [key for key, question in questions.items() if run in (question.run.id, None)]
     wanted = (coding, before, *of_run) if run else (coding,)
     return next((key for key in wanted if key in of_run), None)
 
 
-def _new_wave(entries: dict[int | None, _Entry], run_id: int | None) -> int | None:
+def _new_wave(questions: Questions, run_id: int | None) -> int | None:
     """A run's coding of the next wave, if this tab has waited for it. It is given once."""
     here = tab.this()
-    done = [job for job in map(queue.get, sorted(here.waves)) if job and job.coding_id in entries]
+    done = [job for job in map(queue.get, sorted(here.waves)) if job and job.coding_id in questions]
     here.waves -= {job.id for job in done}
     return next((job.coding_id for job in done[::-1] if job.request["run_id"] == run_id), None)
 
 
-def _labels(entries: dict[int | None, _Entry]) -> dict[int | None, str]:
-    def label(run: runs.RunRecord, view: View | None) -> str:
-        if not view:
-            return run_label(run)
-        topics = literal.counted(codebooks.topic_count(run), "topic")
-        question = view.dataset.headings[view.text_column].label
-        return f"{question} · Run {run.id} · {topics} · {MODELS[run.info.model].title}"
+def _labels(questions: Questions) -> dict[int | None, str]:
+    """A run is named only where a question has several."""
 
-    found = {key: label(*entry) for key, entry in entries.items()}
+    def about(run: runs.RunRecord) -> str:
+        topics = literal.counted(codebooks.topic_count(run), "topic")
+        return f" · Run {run.id} · {topics} · {MODELS[run.info.model].title}"
+
+    found = {
+        key: view.question if view else run_label(run) for key, (run, view) in questions.items()
+    }
+    times = Counter(found.values())
+    found = {
+        k: text + about(questions[k].run) if times[text] > 1 else text for k, text in found.items()
+    }
     times = Counter(found.values())  # `pith apply` can code one column twice
     return {key: text + f" · no. {key}" * (times[text] > 1) for key, text in found.items()}
 
@@ -162,85 +216,29 @@ def topic_labels(view: View) -> dict[int, str]:
     return {topics[column].id: topics[column].name for column in view.coding.ranking}
 
 
-def current_topic(view: View, **details: Any) -> int:
-    """A select box for the URL's topic. Returns its column.
-
-    When the topic on show is merged or split, one that stems from it takes its place.
-    """
-    shown_id, sources = st.session_state.get(f"shown-topic-{view.run_id}", (None, ()))
-    labels = topic_labels(view)
-    _note_lost_topic(view, labels, unless=shown_id)
-    heir = next((t.id for t in view.coding.topics if set(t.sources) & set(sources)), None)
-    topic_id = navigation.choose("Topic", labels, "topic", heir, scope=view.run_id, **details)
-    column = view.coding.column(topic_id) or 0
-    st.session_state[f"shown-topic-{view.run_id}"] = topic_id, view.coding.topics[column].sources
-    return column
-
-
 def optional_topic(view: View, label: str, **details: Any) -> int | None:
     """A select box for the URL's topic, if it has one. Returns the topic's column."""
-    labels = topic_labels(view)
-    _note_lost_topic(view, labels)
-    topic_id = navigation.pick(label, labels, "topic", scope=view.run_id, **details)
+    topic_id = navigation.pick(label, topic_labels(view), "topic", scope=view.run_id, **details)
     return None if topic_id is None else view.coding.column(topic_id)
 
 
-def _note_lost_topic(view: View, labels: dict[int, str], unless: int | None = None) -> None:
-    if (lost := navigation.lost(labels, "topic", view.run_id)) not in (None, unless):
-        st.toast(f"Topic {lost} is not among this run's topics as they now stand.")
-
-
-def _nothing_coded(run: runs.RunRecord) -> NoReturn:
-    literal.caption(run_label(run))
-    st.info(
-        "This run has no coded file here: it was imported, or its file was deleted. "
-        "Code a file with it, or choose another in the sidebar."
-    )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        navigation.link("waves", "Code a file", run=run.id)
-        codebook_button(run)
-        delete_run_button(run)
-    st.stop()
-
-
-def _nothing_yet() -> None:
-    if any(job.is_active for job in queue.listed()):
-        st.info("Your first topics are being found. They will show here when training ends.")
-        navigation.link("train", "Watch the progress")
-        _await_a_run()
+def _nothing_coded(choice: Choice) -> NoReturn:
+    if choice.run:
+        st.info("This codebook has no coded file here: it was imported, or its file was deleted.")
+        navigation.link("data", "Code a file with it", run=choice.run.id)
+    elif any(job.is_active for job in queue.listed()):
+        st.info("The topics are being found. They will show here when that ends.")
+        navigation.link("data", "Watch the progress")
+        _await_a_run(len(views.listed()))
     else:
-        st.info("There are no topics yet. Add a file, or try the sample, and train a model on it.")
-        navigation.link("data", "Add a file")
+        st.info("This file has no topics yet." if choice.dataset else "There is no file yet.")
+        navigation.link(
+            "data", "Find its topics" if choice.dataset else "Add one, or try the sample"
+        )
     st.stop()
 
 
 @st.fragment(run_every=1)
-def _await_a_run() -> None:
-    if runs.listed() or not any(job.is_active for job in queue.listed()):
+def _await_a_run(known: int) -> None:
+    if len(views.listed()) != known or not any(job.is_active for job in queue.listed()):
         st.rerun()
-
-
-def codebook_button(run: runs.RunRecord, *, primary: bool = False) -> None:
-    download.button(
-        "Download the codebook",
-        "download-codebook",
-        f"{PurePath(run.source).stem[:80]}-run{run.id}{SUFFIX}",
-        lambda: codebooks.to_file(codebooks.current(run.id)),
-        type="primary" if primary else "secondary",
-    )
-
-
-def delete_run_button(run: runs.RunRecord) -> None:
-    if st.button("Delete this run", f"delete-run-{run.id}", icon=":material/delete:"):
-        _confirm_delete(run)
-
-
-@st.dialog("Delete this run?")
-def _confirm_delete(run: runs.RunRecord) -> None:
-    st.text(f"{run.question}\nRun {run.id} · {run.source}")
-    st.write("Its model, your edits and its codes are removed for good. Your files stay.")
-    if st.button("Delete for good", type="primary"):
-        here = tab.this()
-        runs.delete(run.id)
-        here.outcome = f"Deleted run {run.id}"
-        navigation.go("data")

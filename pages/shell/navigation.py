@@ -7,45 +7,31 @@ A browser keeps its addresses, and may sync them. So they hold ids and Pith's ow
 that was typed or that a file holds.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import streamlit as st
 
-from pith.engine.errors import InputError
 from pith.pages.shell import internals, tab
-from pith.workspace.data import datasets
-from pith.workspace.data.uploads import UNKNOWN
 
 # Section, then each page's file (which is also its address), title and icon.
 _SCREENS = {
-    "Start": [
-        ("data", "Data", "upload_file"),
-        ("train", "Train", "play_circle"),
+    "": [
+        ("data", "Data", "counter_1"),
+        ("topics", "Topics", "counter_2"),
+        ("review", "Review", "counter_3"),
+        ("results", "Results", "counter_4"),
+        ("export", "Export", "counter_5"),
     ],
-    "Explore": [
-        ("topics", "Topics", "topic"),
-        ("texts", "Texts", "search"),
-        ("trends", "Trends and groups", "trending_up"),
-        ("tables", "Tables", "table_chart"),
-        ("drivers", "Drivers", "swap_vert"),
+    "Model": [
         ("map", "Map", "scatter_plot"),
-    ],
-    "Finish": [
-        ("review", "Review", "fact_check"),
-        ("codebook", "Codebook", "edit_note"),
-        ("waves", "Next wave", "library_add"),
-        ("export", "Export", "download"),
-    ],
-    "Look inside": [
         ("sparsity", "Sparsity", "grain"),
         ("controller", "Controller", "tune"),
-        ("compare", "Compare runs", "compare_arrows"),
+        ("compare", "Compare", "compare_arrows"),
+        ("settings", "Settings", "settings"),
     ],
 }
-
-_TYPED = "typed"  # in an address, the number under which this tab has what a link hands on
 
 # Streamlit adds an entry to the browser's history for every parameter that is set, and for a link
 # one more, with the old page and the new parameters. Back should undo what the user did.
@@ -62,11 +48,6 @@ _ONE_STEP_A_CLICK = """<script>if (!history.pushEvery) {
 
 
 def pages() -> dict[str, list[st.Page]]:
-    """Tables and drivers are listed once a file has a column for them."""
-    kinds = set()
-    with suppress(InputError):  # a fault of the database, which the page will show
-        kinds = {column.kind for dataset in datasets.listed() for column in dataset.headings}
-    needs = {"tables": {"category", "number", UNKNOWN}, "drivers": {"number", UNKNOWN}}
     return {
         section: [
             st.Page(
@@ -75,7 +56,6 @@ def pages() -> dict[str, list[st.Page]]:
                 url_path=name,
                 icon=f":material/{icon}:",
                 default=name == "data",
-                visibility="visible" if name not in needs or needs[name] & kinds else "hidden",
             )
             for name, title, icon in screens
         ]
@@ -94,9 +74,8 @@ def showing(page: st.Page) -> Iterator[None]:
     if here.page != page.title or internals.is_back_or_forward():
         if here.drawn_page != page.title and not internals.is_back_or_forward():
             here.visits[page.title] += 1
-        typed = here.typed.get(address.get(_TYPED, ""), {})
-        here.page, here.asked, here.answered = page.title, address | typed, set()
-        here.seen, here.delivered = {}, {}
+        here.page, here.asked, here.answered = page.title, address, set()
+        here.delivered = {}
         here.download_clicks.clear()
     clicks = set(here.download_clicks)
     drawn: dict[str, Any] = {}
@@ -118,14 +97,6 @@ def link(page: str, label: str, **parameters: object) -> None:
     """To another page. Within a page, only `go` counts as arriving."""
     icon = ":material/arrow_forward:"
     st.page_link(path(page), label=label, icon=icon, query_params=_as_text(parameters))
-
-
-def hand_on(typed: dict[str, str]) -> dict[str, str]:
-    """Parameters for a link whose page can `take` what was `typed`, though no address shows it."""
-    known = tab.this().typed
-    number = next((key for key, earlier in known.items() if earlier == typed), str(len(known) + 1))
-    known[number] = typed
-    return {_TYPED: number}
 
 
 def off_the_address(name: str) -> dict[str, Any]:
@@ -151,25 +122,13 @@ def take_number(name: str) -> int | None:
     return _number(take(name))
 
 
-def lost(options: Mapping[int, str], name: str, scope: int = 0) -> int | None:
-    """What the address asks for or the box shows, if it is no longer among `options`.
-
-    Ask before `choose` or `pick`, which put something else in its place.
-    """
-    here = tab.this()
-    keys = (key for key in (_key(name, scope), _key(name, scope, "pick")) if key in here.delivered)
-    shown = next(map(st.session_state.get, keys), None)
-    wanted = shown if name in here.answered else _number(here.asked.get(name))
-    return wanted if isinstance(wanted, int) and wanted not in options else None
-
-
 def choose(
     label: str,
     options: Mapping[int, str],
     name: str,
     default: int | None = None,
     *,
-    scope: int = 0,
+    scope: object = 0,
     **details: Any,
 ) -> int:
     """A select box kept in the URL as `name`, and remembered from page to page.
@@ -188,8 +147,21 @@ def choose(
     return chosen
 
 
+def held(name: str, scope: int, options: Sequence[int], heirs: Iterable[int]) -> int:
+    """Like `choose`, but without a box. `heirs` stand in for a choice that has gone."""
+    here, key = tab.this(), _key(name, scope)
+    wanted = (take_number(name), here.chosen.get(key), *heirs, *options)
+    chosen = here.chosen[key] = next(option for option in wanted if option in options)
+    show_in_url(name, chosen)
+    return int(chosen or 0)
+
+
+def hold(here: tab.Tab, name: str, scope: int, value: int) -> None:
+    here.chosen[_key(name, scope)] = value
+
+
 def pick(
-    label: str, options: Mapping[Any, str], name: str, *, scope: int = 0, **details: Any
+    label: str, options: Mapping[Any, str], name: str, *, scope: object = 0, **details: Any
 ) -> Any:
     """A select box that may be left empty, kept in the URL as `name` and nowhere else."""
     here, key = tab.this(), _key(name, scope, "pick")
@@ -240,7 +212,7 @@ def show_in_url(name: str, value: object) -> None:
         st.query_params[name] = str(value)
 
 
-def _key(name: str, scope: int, kind: str = "choice") -> str:
+def _key(name: str, scope: object, kind: str = "choice") -> str:
     return f"{kind}-{name}-{scope}"
 
 

@@ -7,6 +7,7 @@ from zlib import crc32
 
 import streamlit as st
 
+SIDEBAR_PIXELS = 240
 _MARK = (
     '<circle cx="16" cy="16" r="13" fill="none" stroke="#14a394" stroke-width="3.5"/>'
     '<circle cx="16" cy="16" r="5.5" fill="#e76f51"/>'
@@ -18,7 +19,7 @@ _LOGO = (
 )
 
 _CSS = """<style>
-[data-testid="stMainBlockContainer"] { padding: 3.2rem 2.5rem 4rem; max-width: 1400px }
+[data-testid="stMainBlockContainer"] { padding: 3.6rem 2rem 4rem; max-width: 1400px }
 .pith-caption { opacity: .68; font-size: .9rem; margin: 0; overflow-wrap: anywhere }
 .pith-heading { font-size: 1.2rem; font-weight: 620; margin: 0; overflow-wrap: anywhere }
 .pith-dot { display: inline-block; width: .7em; height: .7em; border-radius: 50%;
@@ -39,39 +40,41 @@ _CSS = """<style>
 .pith-table td:first-child { overflow-wrap: anywhere; width: 60% }
 .pith-split { display: flex; height: .55rem; border-radius: 1rem; overflow: hidden }
 .pith-question { font-weight: 620; margin: 0; overflow-wrap: anywhere }
-/* Topics that are ready and have not been opened: on their card, or over any other page. */
-[class*="st-key-ready-"] { border: 2px solid #14a394; background: rgba(20, 163, 148, .1) }
-.st-key-ready-notice { position: fixed; right: 2rem; bottom: 2rem; width: 24rem; z-index: 1000;
-  backdrop-filter: blur(40px); box-shadow: 0 4px 24px rgba(0, 0, 0, .25) }
-/* An option's row has a fixed height, with room for two lines. Lists of questions are wide too. */
+/* Topics that are ready are announced in the empty strip above the page. */
+.st-key-ready-notice { position: fixed; top: .45rem; right: 4rem; z-index: 1000000; width: auto;
+  max-width: min(38rem, 100vw - 10.5rem); padding: .15rem .6rem; border-radius: .6rem;
+  background: rgba(20, 163, 148, .16) }
+.st-key-ready-notice .pith-question { white-space: nowrap; overflow: hidden;
+  text-overflow: ellipsis }
+/* An option's row has a fixed height, with room for two lines. Some lists are wide too. */
 [role="option"] > [data-item-hl] { white-space: normal; line-height: 1.12; height: 100% }
 [role="option"] > [data-item-hl] { overflow: hidden; align-items: safe center }
-[data-rac]:has(> [role="listbox"]:is([aria-label^="Question"], [aria-label^="Column with"])) {
-  min-width: min(60rem, 100vw - 22rem); max-width: none }
-[data-rac] > [role="listbox"]:is([aria-label^="Question"], [aria-label^="Column with"]) {
+[data-rac]:has(> [role="listbox"]:is([aria-label="File"], [aria-label="Wave"],
+  [aria-label^="Question"], [aria-label^="Column with"])) {
+  min-width: min(44rem, max(100vw - 22rem, 15rem)); max-width: none }
+[data-rac] > [role="listbox"]:is([aria-label="File"], [aria-label="Wave"],
+  [aria-label^="Question"], [aria-label^="Column with"]) {
   width: 100% }
-/* The file and the question stay in view below a long list of pages. */
-[data-testid="stSidebarUserContent"]:has([data-testid="stSelectbox"]) { position: sticky; bottom: 0;
-  padding-block: .5rem .7rem; backdrop-filter: blur(60px); z-index: 1 }
-[data-testid="stSidebarUserContent"] [data-testid="stVerticalBlock"] { gap: .35rem }
-[data-testid="stSidebarContent"] { scroll-padding-bottom: 14rem }
+[data-testid="stSidebarUserContent"] { padding-block: .6rem 1rem }
+[data-testid="stSidebarUserContent"] [data-testid="stVerticalBlock"] { gap: .45rem }
+[data-testid="stSidebarHeader"] { margin-bottom: 0 }
+h1 { padding-block: .4rem .2rem !important }
+.st-key-about-question { margin-top: -.6rem }
 .st-key-base-question { background: rgba(20, 163, 148, .08) }
 /* Plotly's labels are grey, and it fades all that is not selected. */
-[class*="st-key-bars-"] .textpoint text, [class*="st-key-map-"] .annotation-text {
+[class*="st-key-map-"] .annotation-text {
   fill: currentColor !important; fill-opacity: 1 !important }
 [class*="st-key-map-"] .textpoint text { fill-opacity: 1 !important }
-[class*="st-key-bars-"] .point path { opacity: 1 !important }
-[class*="st-key-bars-"] .nsewdrag { cursor: pointer !important }
 /* A table's own CSV button would let a cell become a formula; Pith's buttons do not. */
 [data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none }
 /* What is there only to keep a place, or to run a script, takes no room. */
 [data-testid="stLayoutWrapper"]:has(> .st-key-notices):not(:has([data-testid="stAlert"])),
-[data-testid="stLayoutWrapper"]:has(> .st-key-review-notices:empty),
+[data-testid="stLayoutWrapper"]:has(> :is(.st-key-review-notices, .st-key-revealed-jobs):empty),
+[data-testid="stLayoutWrapper"]:has(> .st-key-topics-notices:empty),
 [data-testid="stElementContainer"]:has(> [data-testid="stHtml"] > script) { position: absolute }
 [class*="st-key-revealed-"] { scroll-margin: 4.5rem 0 1rem }
-body:has([data-testid="stBottom"]) [class*="st-key-revealed-"] { scroll-margin-bottom: 7rem }
-[data-testid="stBottomBlockContainer"] { padding: .7rem 2.5rem 1rem; max-width: 1400px;
-  border-top: 1px solid rgba(128, 140, 137, .25) }
+[class*="st-key-scrolling-"] { overflow-x: auto }
+@media (max-width: 640px) { [data-testid="stMainBlockContainer"] { padding-inline: 1rem } }
 </style>"""
 
 # Tables and charts take their height a moment after they come, so the block is followed briefly.
@@ -99,3 +102,13 @@ def revealed(name: str, cause: object, **look: Any) -> Iterator[None]:
         if cause is not None:
             script = _REVEAL.format(key=key, token=crc32(repr(cause).encode()))
             st.html(script, unsafe_allow_javascript=True)
+
+
+@contextmanager
+def scrolling(name: str, least_width: int) -> Iterator[None]:
+    """A block whose content keeps a width, and scrolls sideways on a narrower screen."""
+    key = f"scrolling-{crc32(name.encode())}"
+    with st.container(key=key):
+        if least_width:
+            st.html(f"<style>.st-key-{key} > * {{ min-width: {least_width:d}px }}</style>")
+        yield

@@ -12,7 +12,6 @@ from pith.workspace.coding.views import View
 
 if TYPE_CHECKING:
     from pith.server.downloads import Download
-    from pith.workspace.coding.codebooks import Codebook
 
 MOST_LISTED = 1000
 
@@ -21,7 +20,6 @@ MOST_LISTED = 1000
 class Tab:
     page: str | None = None
     asked: dict[str, str] = field(default_factory=dict)  # by the address that led here
-    typed: dict[str, dict[str, str]] = field(default_factory=dict)  # what links hand on, by number
     visits: Counter[str] = field(default_factory=Counter)  # of each page, other than by Back
     drawn_page: str | None = None  # the last that ran to its end
     answered: set[str] = field(default_factory=set)  # the names in it that a box has taken up
@@ -31,7 +29,6 @@ class Tab:
 
     outcome: str | InputError | None = None  # of the last change, until it is announced
     changes: int = 0  # made here. Widgets start afresh after these, never after another tab's
-    seen: dict[int, "Codebook"] = field(default_factory=dict)  # what offers were drawn from
     forms: dict[str, Any] = field(default_factory=dict)  # ticks, and how often a form was used
 
     download_clicks: set[str] = field(default_factory=set)  # keys of buttons yet to be drawn again
@@ -65,17 +62,17 @@ class Ticks:
             self._listed = {text: text not in self.off for text in texts}
             self._tables += 1
         st.data_editor(
-            {"Include": list(self._listed.values()), "Text": view.readable(shown)},
+            {"Include": list(self._listed.values()), "Answer": view.readable(shown)},
             key=self._table,
             hide_index=True,
-            disabled=["Text"],
+            disabled=["Answer"],
             column_config={
-                "Include": st.column_config.CheckboxColumn(width=85),
-                "Text": st.column_config.TextColumn(width=600),
+                "Include": st.column_config.CheckboxColumn(width=70),
+                "Answer": st.column_config.TextColumn(width=900),
             },
         )
         if len(shown) < len(rows):
-            st.caption(f"{len(shown):,} different texts are listed, for {len(rows):,} rows.")
+            st.caption(f"{len(shown):,} different answers are listed, for {len(rows):,} rows.")
 
     def unticked(self, view: View, rows: np.ndarray) -> np.ndarray:
         """Those of `rows` that are unticked now. A button's callback may ask this too."""

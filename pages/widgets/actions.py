@@ -26,30 +26,21 @@ def announce() -> None:
     here.outcome = None
 
 
-def attempt(action: Callable[[], str], then: Callable[[], None] = lambda: None) -> None:
-    """For a callback: do something to the codebook, and keep the outcome for `announce`."""
-    here = tab.this()
+def attempt(action: Callable[[], str], here: tab.Tab | None = None) -> None:
+    """For a callback: do something to the codebook, and keep any outcome for `announce`."""
+    here = here or tab.this()
     try:
-        here.outcome = action()
+        outcome: str | InputError = action()
     except InputError as error:
-        here.outcome = error
-    here.seen = {}
-    if isinstance(here.outcome, str):
-        here.changes += 1
-        then()
+        outcome = error
+    here.changes += isinstance(outcome, str) and bool(outcome)
+    if outcome and not isinstance(here.outcome, InputError):
+        here.outcome = outcome
 
 
 def save(view: View, *edits: e.Edit) -> str:
     """One change: all of the edits or none, and one step for Undo."""
     return codebooks.commit(view.codebook, edits) or "Nothing was changed"
-
-
-def as_seen(view: View) -> View:
-    """The view as this tab first drew it, until the analyst makes a change or moves on.
-
-    Offers that were worked out afresh at each rerun could change under a click.
-    """
-    return view.at(tab.this().seen.setdefault(view.id, view.codebook))
 
 
 def button(label: str, key: str, view: View, edit: e.Edit, **look: Any) -> None:
@@ -67,23 +58,17 @@ def redo_button(view: View, key: str, *, disabled: bool) -> None:
     action_button("Redo", key, lambda: f"Redone: {codebooks.redo(view.codebook)}", **look)
 
 
-def action_button(
-    label: str,
-    key: str,
-    action: Callable[[], str],
-    then: Callable[[], None] = lambda: None,
-    **look: Any,
-) -> None:
+def action_button(label: str, key: str, action: Callable[[], str], **look: Any) -> None:
     """`action` is that of the page on show: a callback runs before the page is drawn again."""
-    pressed = st.button(label, key, on_click=attempt, args=(action, then), **look)
+    pressed = st.button(label, key, on_click=attempt, args=(action,), **look)
     if pressed and tab.this().outcome is not None:  # not yet announced, so only a fragment ran
         st.rerun()
 
 
-def finish(view: View, *edits: e.Edit) -> None:
+def finish(action: Callable[[], str]) -> None:
     """End a dialog with one change. If it is refused, the dialog stays open with what was typed."""
     here = tab.this()
-    attempt(partial(save, view, *edits))
+    attempt(action)
     if not isinstance(refusal := here.outcome, InputError):
         st.rerun()
     here.outcome = None

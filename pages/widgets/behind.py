@@ -1,4 +1,4 @@
-"""The texts behind a bar, a cell or a point, and the button that downloads what is shown."""
+"""The answers behind a bar, a cell or a point, and the button that downloads what is shown."""
 
 from collections.abc import Callable, Mapping
 from itertools import pairwise
@@ -13,7 +13,7 @@ from pith.engine.coding import Coding
 from pith.engine.coding.predictions import Status
 from pith.engine.sentiment import Tone
 from pith.engine.vectors import NONE
-from pith.pages.shell import style, tab
+from pith.pages.shell import style
 from pith.pages.widgets import download, literal
 from pith.workspace.coding.views import View
 
@@ -33,7 +33,7 @@ def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> d
     confidence = np.where(coding.main[rows] == NONE, np.nan, coding.confidence[rows])
     columns = {
         "Row": rows + 1,
-        "Text": view.texts(rows),
+        "Answer": view.texts(rows),
         "Topics": names,
         "Confidence": confidence.astype(float).round(2),
     }
@@ -43,23 +43,19 @@ def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> d
     return columns | {f"{name} " if name in columns else name: extra[name] for name in extra}
 
 
-def table(view: View, rows: np.ndarray, key: str, *, ticks: bool = False) -> np.ndarray:
-    """List rows. With `ticks` the analyst can tick them; returns those that are."""
+def table(view: View, rows: np.ndarray, key: str) -> None:
     shown, options = rows[:MOST_ROWS], dict[str, Any]()
-    columns = columns_of(view, shown) | {"Text": view.readable(shown)}
-    if 4 * sum(len(text) > LONG_TEXT for text in columns["Text"]) > len(shown):
+    columns = columns_of(view, shown) | {"Answer": view.readable(shown)}
+    if 4 * sum(len(text) > LONG_TEXT for text in columns["Answer"]) > len(shown):
         options["row_height"] = 62  # Streamlit wraps only in rows of over 4 rem
-    if ticks:
-        key, options["selection_default"] = _keep_ticks(view, shown, key)
-        options |= {"on_select": "rerun", "selection_mode": "multi-row"}
-    event: Any = st.dataframe(
+    st.dataframe(
         columns,
         key=key,
         hide_index=True,
         placeholder="",
         column_config={
             "Row": st.column_config.NumberColumn(width=60),
-            "Text": st.column_config.TextColumn(width=520),
+            "Answer": st.column_config.TextColumn(width=520),
             "Topics": st.column_config.TextColumn(width=200),
             "Confidence": st.column_config.NumberColumn(format="%.2f", width=90),
         },
@@ -67,40 +63,30 @@ def table(view: View, rows: np.ndarray, key: str, *, ticks: bool = False) -> np.
     )
     if len(rows) > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS:,} of {len(rows):,}.")
-    places = event.selection.rows if ticks else []
-    return shown[[place for place in places if place < len(shown)]]
-
-
-def _keep_ticks(view: View, rows: np.ndarray, key: str) -> tuple[str, dict[str, Any]]:
-    """The widget's key and first ticks. A tick stays with its row until this tab makes a change."""
-    here = tab.this()
-    name = f"{key}-{view.id}-{here.changes}"
-    widget = f"{name}-{crc32(rows.tobytes()):08x}"
-    former, former_rows, places = here.forms.get(key, ("", rows, []))
-    if not former.startswith(f"{name}-") or former not in st.session_state:
-        places = []
-    elif former != widget:
-        ticked = former_rows[st.session_state[former]["selection"]["rows"]]
-        places = np.flatnonzero(np.isin(rows, ticked)).tolist()
-    here.forms[key] = widget, rows, places
-    return widget, {"selection": {"rows": places}}
 
 
 def texts(view: View, rows: np.ndarray, title: str, key: str = "behind") -> None:
     """What a click on a chart leads to."""
     with style.revealed(key, (title, crc32(rows.tobytes())), border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            literal.heading(f"{title} · {literal.counted(len(rows), 'text')}", narrow=True)
+            literal.heading(f"{title} · {literal.counted(len(rows), 'answer')}", narrow=True)
             if len(rows):
-                offer_rows(view, rows, key)
+                offer_rows(view, rows, key, title)
         if len(rows):
             table(view, rows, key)
 
 
-def offer_rows(view: View, rows: np.ndarray, key: str, extra: Mapping[str, Any] = {}) -> None:
-    """`extra` columns have a value for each of the file's rows."""
-    name, about = f"texts-{fingerprint(view, rows)}", "Download all of these texts"
-    csv_button(lambda: columns_of(view, rows, taken(extra, rows)), name, f"rows-{key}", about)
+def offer_rows(
+    view: View, rows: np.ndarray, key: str, said: str, extra: Mapping[str, Any] = {}
+) -> None:
+    """`said` names what has picked the rows. `extra` columns are as long as the file."""
+
+    def columns() -> dict[str, Any]:
+        return columns_of(
+            view, rows, taken(extra, rows) | ({"Filter": [said] * len(rows)} if said else {})
+        )
+
+    csv_button(columns, f"answers-{fingerprint(view, rows)}", f"rows-{key}", "Download them all")
 
 
 def taken(columns: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
@@ -113,10 +99,9 @@ def fingerprint(view: View, rows: np.ndarray) -> str:
 
 
 def without_topic(coding: Coding, row: int) -> str:
-    label, guess = Status(coding.status[row]).label, coding.main[row]
-    if coding.read[row] and coding.answered[row]:
-        return "reviewed: no topic fits"
-    return label if guess == NONE else f"{label}: {coding.topics[guess].name}?"
+    if not coding.answered[row]:
+        return Status(coding.status[row]).label
+    return "not yet coded" if coding.uncoded[row] else "no topic fits"
 
 
 def csv_button(columns: Callable[[], Mapping[str, Any]], name: str, key: str, about: str) -> None:

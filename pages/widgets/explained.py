@@ -13,8 +13,7 @@ from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.topics.explanation import Explanation
 from pith.jobs import resident
-from pith.pages.shell import context, navigation
-from pith.pages.widgets import charts, literal
+from pith.pages.widgets import bars, charts, literal
 from pith.workspace.analysis import explorer
 from pith.workspace.coding.views import View
 
@@ -27,7 +26,7 @@ def try_a_sentence(view: View) -> None:
     resident.warm_up(view.run_id)
     sentence = st.text_input(
         "Try a sentence",
-        placeholder="Try a sentence: type any text to see its topics, and why",
+        placeholder="Try a sentence: type any answer to see its topics, and why",
         max_chars=LONGEST_SENTENCE,
         label_visibility="collapsed",
         icon=":material/edit:",
@@ -67,7 +66,7 @@ def _verdict(view: View, found: Explanation) -> str:
         for k in found.weights
         if k in found.counted
     ]
-    guess = f"Uncertain; the best guess is {view.coding.topics[found.main].name}"
+    guess = f"No topic fits well; the best guess is {view.coding.topics[found.main].name}"
     verdict = f"Counts under {' | '.join(names)}" if names else guess
     return f"{verdict} · confidence {found.confidence:.2f}"
 
@@ -104,16 +103,13 @@ def _covering(marks: list[Mention], place: int) -> Mention | None:
 def _code(view: View, found: Explanation, key: str) -> None:
     topics, weights = [view.coding.topics[k] for k in found.weights], list(found.weights.values())
     listed = [
-        charts.Bar(
-            topic.name, weight, topic_colour(topic.id), f"{weight:.1%}", "Weight in the code"
-        )
+        bars.Bar(topic.name, float(weight), topic_colour(topic.id), f"{weight:.1%}")
         for topic, weight in zip(topics, weights, strict=True)
     ]
-    if (clicked := charts.ranked_bars(listed, f"code-{key}", most=1)) is not None:
-        navigation.go("topics", **context.address(view), topic=topics[clicked].id)
+    bars.show(listed, f"code-{key}")
     names = [topic.name for topic in topics]
     data = {"topic": [topic.id for topic in topics], "name": names, "weight": weights}
-    charts.footer("The text's weight on each topic.", f"code-of-{key}", data)
+    charts.footer("The answer's weight on each topic.", f"code-of-{key}", data)
 
 
 def _reason(view: View, found: Explanation, column: int) -> str:

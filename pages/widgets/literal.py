@@ -74,3 +74,8 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
 
 def dot(colour: str | None) -> str:
     return f'<span class="pith-dot" style="background:{colour}"></span>' if colour else ""
+
+
+def entries(text: str, separator: str) -> tuple[str, ...]:
+    """Of a list that was typed."""
+    return tuple(entry.strip() for entry in text.split(separator) if entry.strip())

@@ -42,7 +42,7 @@ def settings(view: View) -> None:
             return
         judge, key = Judge.from_bytes(view.judge), f"asks-{turn}-{view.asks}"
         if not judge.has_tone:
-            st.caption("These texts seem to have little tone of their own.")
+            st.caption("These answers seem to have little tone of their own.")
         st.radio(
             "The question asks for",
             ASKS,
@@ -67,7 +67,9 @@ def _offer_guide(view: View, judge: Judge) -> None:
     if judge.is_guided:
         actions.action_button("Stop using the score as a guide", "unguide", partial(guide, None))
     elif scores := drivers.score_columns(view):
-        about = "Pith learns which wording goes with a good score. Each text is still judged alone."
+        about = (
+            "Pith learns which wording goes with a good score. Each answer is still judged alone."
+        )
         titles = {column.position: column.title for column in scores}
         score = st.selectbox("A score to guide it", titles, 0, titles.__getitem__, help=about)
         actions.action_button("Use this score", "guide", partial(guide, score))

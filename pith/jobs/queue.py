@@ -45,6 +45,7 @@ class Job:
     history: list[dict[str, float]]
     error: str | None
     can_do_without_download: bool
+    dataset_id: int
     coding_id: int | None  # the result
     request: dict[str, Any]
 
@@ -167,6 +168,7 @@ def _described(row: tables.Job) -> Job:
         history=row.history,
         error=row.error,
         can_do_without_download=row.kind == TRAIN and row.error_kind == DOWNLOAD_FAULT,
+        dataset_id=row.dataset_id,
         coding_id=row.coding_id,
         request=row.request,
     )

@@ -98,15 +98,15 @@ def commit(
     return summary
 
 
-def commit_for_undo(seen: Codebook, edits: Sequence[e.Edit]) -> list[int]:
-    """`commit`, returning the ids that `take_back` needs."""
+def commit_in_turn(seen: Codebook, edits: Sequence[e.Edit]) -> tuple[str, Codebook]:
+    """`commit`, and `seen` with these edits: a next change from there does not clash with them."""
     ids: list[int] = []
 
     def note(session: Session) -> None:
         ids.extend(stored.ids(session, stored.codebook_of(session, seen.run_id))[-len(edits) :])
 
-    commit(seen, edits, on_saved=note)
-    return ids
+    said = commit(seen, edits, on_saved=note)
+    return said, replace(seen, edits=(*seen.edits, *edits), ids=(*seen.ids, *ids))
 
 
 def append(
@@ -160,9 +160,9 @@ def take_back(run_id: int, change: Sequence[int]) -> str:
             stored.step(session, row, back=True)
             return said
         edits = zip(now.ids, now.edits, strict=True)
-        struck = [n for n, edit in edits if n in change and isinstance(edit, e.Manual | e.Toned)]
-        for edit_id in struck:
-            stored.rewrite(session, row, edit_id, e.to_json(e.STRUCK_OUT), " (taken back)")
+        struck = {n: blank for n, edit in edits if n in change and (blank := e.struck_out(edit))}
+        for edit_id, blank in struck.items():
+            stored.rewrite(session, row, edit_id, e.to_json(blank), " (taken back)")
         return said if struck else ""
 
 

@@ -20,7 +20,6 @@ from pith.workspace.coding.views import View
 from pith.workspace.home import cached
 
 NAMING_TEXTS = 300  # of each group
-MOST_NEW_TOPICS = 8
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def accept(view: View, proposal: Proposal, unticked: np.ndarray) -> str:
         trial = replace(edit, first_id=_next_id(later)) if isinstance(edit, e.Add) else edit
         if len(np.setdiff1d(_tried(later, trial).rows, proposal.rows)):
             raise InputError(
-                "After an edit in another tab, this would also take texts that were not listed, "
+                "After an edit in another tab, this would also take answers that were not listed, "
                 "so it was not applied. Look at the list as it is now, and press the button again."
             )
 
@@ -58,7 +57,7 @@ def split(view: View, column: int, count: int) -> tuple[e.Split, list[np.ndarray
     """A split into up to `count` named pieces, and the rows that each would hold."""
     found = suggestions.pieces(view.predictions, view.coding, column, count)
     if len(found) < 2:
-        raise InputError("This topic has too few different texts to split.")
+        raise InputError("This topic has too few different answers to split.")
     centres = tuple(as_vector(piece.centre) for piece in found)
     edit = e.Split(
         view.coding.topics[column].id, tuple(_names(view, found)), centres, _next_id(view)
@@ -75,7 +74,7 @@ def new_topic(
 ) -> Proposal:
     """A topic of the rows that hold a keyword, or mean much the same as an example."""
     if not (keywords or examples):
-        raise InputError("Give at least one keyword or example.")
+        raise InputError("Give at least one keyword or phrase.")
     vectors = resident.embed(view.run_id, examples) if examples else np.zeros((0, 1))
     rule = e.Rule(keywords, tuple(as_vector(v) for v in vectors if v.any()), closeness)
     if not (rule.keywords or rule.examples):
@@ -88,27 +87,23 @@ def new_topic(
     return _tried(view, replace(edit, centre=as_vector(centre)), after)
 
 
-@cached(4)
-def from_uncertain(view: View) -> list[Proposal]:
-    """New topics for groups of uncertain rows. They take no row that has a topic."""
-    groups = suggestions.uncertain_groups(view.predictions, view.coding, MOST_NEW_TOPICS)
-    proposals = []
-    for group, name in zip(groups, _names(view, groups), strict=True):
-        centre = as_vector(group.centre)
-        rule = e.Rule((), (centre,), suggestions.NEW_TOPIC_CLOSENESS, "uncertain")
-        proposals.append(_tried(view, e.Add(name, centre, rule, _next_id(view))))
-    return sorted(proposals, key=lambda proposal: -len(proposal.rows))
+def named(view: View, proposal: Proposal, name: str, description: str = "") -> Proposal:
+    """A new topic with its name. A topic that has that name gains its rows instead."""
+    assert isinstance(proposal.edit, e.Add)
+    if topic := view.coding.named(name):
+        return _tried(view, e.Extend(topic.id, proposal.edit.rule))
+    return replace(proposal, edit=replace(proposal.edit, name=name, description=description))
 
 
-@cached(4)
-def from_corrections(view: View) -> list[Proposal]:
-    """For each topic that was given rows by hand, the other rows that are like those."""
-    edits, proposals = view.codebook.edits, []
-    for edit in suggestions.extensions(view.predictions, view.coding, edits):
-        earlier = [x.rule for x in edits if isinstance(x, e.Extend) and x.topic == edit.topic]
-        refused = tuple(dict.fromkeys(text for rule in earlier for text in rule.unticked))
-        proposals.append(_tried(view, replace(edit, rule=replace(edit.rule, unticked=refused))))
-    return [proposal for proposal in proposals if len(proposal.rows)]
+def names_for(view: View, groups: Sequence[np.ndarray]) -> list[str]:
+    """For each group of rows, the name of a new topic, or nothing where none can be found."""
+    vectors = view.predictions.whole.vectors
+    try:
+        return _names(
+            view, [Cluster(unit(unit(vectors[rows]).sum(axis=0)), rows) for rows in groups]
+        )
+    except InputError:  # without its encoder a run has no names, but can still be reviewed
+        return [""] * len(groups)
 
 
 def _tried(view: View, edit: e.Add | e.Extend, edited: Coding | None = None) -> Proposal:

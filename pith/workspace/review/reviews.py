@@ -15,10 +15,11 @@ from pith.engine.codebook import edits as e
 from pith.engine.codebook import tones
 from pith.engine.codebook.replay import Outline, apply_codebook
 from pith.engine.codebook.suggestions import as_vector
+from pith.engine.coding import Coding
 from pith.engine.coding.predictions import Rows
 from pith.engine.errors import InputError
 from pith.engine.progress import SILENT, Progress
-from pith.engine.review import choosing, labels, learning
+from pith.engine.review import choosing, labels, learning, queue
 from pith.engine.training.run import Run
 from pith.engine.vectors import unit
 from pith.storage import claims
@@ -33,36 +34,59 @@ from pith.workspace.review import checks
 # Beyond either of these, learning is left to a job.
 MOST_ROWS_AT_ONCE, MOST_REVIEWS_AT_ONCE = datasets.CHUNK_ROWS, 1500
 NAMED_MOVES = 3
+OTHER = "Other"
 
 Verdicts = Mapping[int, Collection[int | str]]  # by row: its topics' ids, or new topics' names
+
+
+class EditedError(InputError):
+    """The topics were reshaped, or a review was undone, while Pith was learning."""
 
 
 class _OvertakenError(Exception):
     """A learning that began later, and so knows as much or more, has been stored first."""
 
 
-def next_rows(view: View, count: int, passed: Collection[int] = ()) -> np.ndarray:
-    """The unreviewed answers that would teach most, but for the texts of the rows `passed`."""
-    return choosing.teaching_rows(view.predictions, view.coding, count, _offered(view, passed))
+def queued_groups(
+    view: View, count: int, kept: np.ndarray | bool = True, passed: Collection[int] = ()
+) -> list[np.ndarray]:
+    """The largest groups of like answers without a topic, but for those of the rows `passed`."""
+    rows = np.flatnonzero(view.coding.uncoded & kept & _offered(view, passed))
+    return queue.groups(view.predictions, rows, count)
 
 
-def topic_rows(view: View, column: int, count: int, passed: Collection[int] = ()) -> np.ndarray:
-    return choosing.topic_rows(view.predictions, view.coding, column, count, _offered(view, passed))
-
-
-def claimed_rows(
-    view: View, reviewer: str, choose: Callable[[list[int]], np.ndarray]
+def next_rows(
+    view: View, count: int, passed: Collection[int] = (), kept: np.ndarray | bool = True
 ) -> np.ndarray:
-    """Rows that are on no other reviewer's screen, unless only those are left: that one may have
-    gone. `choose` is told which rows to pass over.
+    """The unreviewed answers that would teach most."""
+    offered = kept & _offered(view, passed)
+    return choosing.teaching_rows(view.predictions, view.coding, count, offered)
+
+
+def topic_rows(
+    view: View,
+    column: int,
+    count: int,
+    passed: Collection[int] = (),
+    kept: np.ndarray | bool = True,
+) -> np.ndarray:
+    offered = kept & _offered(view, passed)
+    return choosing.topic_rows(view.predictions, view.coding, column, count, offered)
+
+
+def claimed(
+    view: View, reviewer: str, choose: Callable[[list[int]], list[np.ndarray]]
+) -> list[np.ndarray]:
+    """Groups of rows that are on no other reviewer's screen, unless only those are left: that one
+    may have gone. `choose` is told which rows to pass over.
     """
     hashes = view.predictions.hashes
     while True:
         held = np.array([*claims.of_others(view.db, view.run_id, reviewer)], np.int64)
-        if not len(rows := choose(np.flatnonzero(np.isin(hashes, held)).tolist())):
-            return choose([]) if len(held) else rows
-        if claims.make(view.db, view.run_id, reviewer, hashes[rows].tolist()):
-            return rows
+        if not (groups := choose(np.flatnonzero(np.isin(hashes, held)).tolist())):
+            return choose([]) if len(held) else groups
+        if claims.make(view.db, view.run_id, reviewer, hashes[np.hstack(groups)].tolist()):
+            return groups
 
 
 def _offered(view: View, passed: Collection[int]) -> np.ndarray:
@@ -72,22 +96,51 @@ def _offered(view: View, passed: Collection[int]) -> np.ndarray:
     return np.asarray(~np.isin(hashes, held))
 
 
-def reviewed_texts(view: View) -> int:
-    """How many different answers of this file have a manual code."""
-    judged = view.coding.read | (np.diff(view.coding.judged.indptr) > 0)
-    return len(np.unique(view.predictions.hashes[judged]))
-
-
 def not_yet_learned(edits: Sequence[e.Edit]) -> int:
     """How many texts have been given a manual code that no learning has seen."""
+    return len(labels.taught_texts(unlearned(edits)))
+
+
+def adds_names(edits: Sequence[e.Edit]) -> bool:
+    """Whether one of these makes a topic that a learning is to look for by its name."""
+    return any(isinstance(edit, e.Create) and edit.is_named for edit in edits)
+
+
+def has_to_learn(edits: Sequence[e.Edit]) -> bool:
+    return bool(not_yet_learned(edits)) or adds_names(unlearned(edits))
+
+
+def unlearned(edits: Sequence[e.Edit], start: int = 0) -> Sequence[e.Edit]:
+    """Those from `start` on that no learning has seen."""
     seen = next((edit.seen for edit in reversed(edits) if isinstance(edit, e.Learn)), 0)
-    return len(labels.taught_texts(edits[seen:]))
+    return edits[max(seen, start) :]
 
 
-def review(view: View, verdicts: Verdicts) -> list[e.Edit]:
+def remainder(view: View, rows: np.ndarray) -> list[e.Edit]:
+    """The edits that put some rows under the catch-all unread, and make one if there is none."""
+    texts = tuple(dict.fromkeys(view.predictions.hashes[rows].tolist()))
+    made, topic_id = _catch_all(view, rows.tolist())
+    return [*made, e.Remainder(topic_id, texts)]
+
+
+def under_other(view: View, rows: Sequence[int]) -> list[e.Edit]:
+    """The edits that say of some rows that no topic fits."""
+    made, topic_id = _catch_all(view, rows)
+    made += [] if view.coding.other else [e.Remainder(topic_id)]
+    return [*made, *review(view, dict.fromkeys(rows, (topic_id,)))]
+
+
+def _catch_all(view: View, rows: Sequence[int]) -> tuple[list[e.Edit], int]:
+    if other := view.coding.other:
+        return [], other.id
+    made, ((topic_id,), *_) = with_new_topics(view, dict.fromkeys(rows, (OTHER,)))
+    return made, topic_id
+
+
+def review(view: View, verdicts: Verdicts, *, by_name: bool = False) -> list[e.Edit]:
     """The edits that give some rows just these topics, and keep the hidden ones that they have."""
     rows = np.array(list(verdicts), np.int64)
-    edits, chosen = with_new_topics(view, verdicts)
+    edits, chosen = with_new_topics(view, verdicts, by_name=by_name)
     if hidden := [topic.id for topic in view.coding.hidden]:
         whole = view.after(*(e.Hide(topic_id, hidden=False) for topic_id in hidden))
         for topic_ids, row in zip(chosen, rows, strict=True):
@@ -99,15 +152,14 @@ def review(view: View, verdicts: Verdicts) -> list[e.Edit]:
 
 
 def tones_shown(
-    view: View, rows: np.ndarray, edits: int | None = None
+    view: View, rows: np.ndarray, edits: int | None = None, coding: Coding | None = None
 ) -> dict[tuple[int, int], int]:
-    """By row and topic id. The judge is that of the first so many `edits`, so that the tones on a
-    screen hold still while it is reviewed.
+    """By row and topic id. The judge and the model are those of the first so many `edits`, so
+    that the tones on a screen hold still while it is reviewed.
     """
-    coding = view.bare.coding
-    found = sentiment.tones_of(
-        view.taught_judge(edits), view.predictions, coding, view.cues, rows
-    ).tocoo()
+    predictions = view.predictions_under(view.codebook.edits[:edits])
+    judge, coding = view.taught_judge(edits), coding or view.bare.coding
+    found = sentiment.tones_of(judge, predictions, coding, view.cues, rows).tocoo()
     pairs = zip(found.row.tolist(), coding.ids[found.col].tolist(), strict=True)
     return dict(zip(pairs, found.data.tolist(), strict=True))
 
@@ -116,8 +168,13 @@ def toned(view: View, said: tones.TonesByMention) -> list[e.Edit]:
     return [tones.toned(view.predictions, view.bare.coding, view.cues, said)] if said else []
 
 
-def with_new_topics(view: View, verdicts: Verdicts) -> tuple[list[e.Edit], list[set[int]]]:
-    """The edits that give each name a topic on show, and every row's topics by their ids."""
+def with_new_topics(
+    view: View, verdicts: Verdicts, *, by_name: bool = False
+) -> tuple[list[e.Edit], list[set[int]]]:
+    """The edits that give each name a topic on show, and every row's topics by their ids.
+
+    With `by_name`, a learning looks for a new topic by its name too.
+    """
     outline = Outline(view.run, e.condensed(view.codebook.edits))
     ids, edits = {topic.name.casefold(): topic.id for topic in outline.topics}, list[e.Edit]()
     next_id = codebooks.next_topic_id(view.run_id)
@@ -131,7 +188,7 @@ def with_new_topics(view: View, verdicts: Verdicts) -> tuple[list[e.Edit], list[
             rows = [row for row, topics in verdicts.items() if name in topics]
             centre = as_vector(unit(view.predictions.whole.vectors[rows]).sum(axis=0))
             ids[name.casefold()], next_id = next_id, next_id + 1
-            edits.append(e.Create(name, centre, ids[name.casefold()]))
+            edits.append(e.Create(name, centre, ids[name.casefold()], is_named=by_name))
     return edits, [
         {ids[topic.casefold()] if isinstance(topic, str) else topic for topic in topics}
         for topics in verdicts.values()
@@ -185,7 +242,7 @@ def learn(
         if any(isinstance(edit, e.Learn) and edit.seen >= len(edits) for edit in now.edits):
             raise _OvertakenError
         if now.edits[: len(edits)] != edits or _shaping(now.edits) != _shaping(edits):
-            raise InputError(
+            raise EditedError(
                 "The codebook was edited while Pith was learning. Have it learn again."
             )
 

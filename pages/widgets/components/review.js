@@ -1,24 +1,22 @@
-// A screen of answers to review. A key shows its effect at once, and is sent as a numbered step.
-// Every message carries all the steps that the server has not acknowledged, so none is lost when
-// Streamlit drops a rerun for a later one.
+// A screen of answers to review. A key shows its effect at once. A card is one answer or, in the
+// queue, a group of like ones.
 
 const SUGGESTED = 3; // topics offered beside those that an answer has
 const OFFERED_BLIND = 40; // the first by name; the search has the rest
 const UNTONED = { name: "sentiment?", colour: "gray" };
 const FOUND = 8; // rows of the search
-const keys = (isByTopic, hasTones, isBlind) => [
-  ["Enter", isBlind ? "next" : "confirm"],
-  ["1–9", "remove or add a topic"],
+const PAUSE = 600; // milliseconds without a key that end a burst of typing
+const keys = ({ topic, tones, blind, isQueue }) => [
+  ...(isQueue
+    ? [["1–9", "give the group this topic"], ["N", "the new one"]]
+    : [["Enter", blind ? "next" : "confirm"], ["1–9", "remove or add a topic"]]),
   ["A", "find or make a topic"],
-  ["0", isByTopic ? "not this topic" : "none fits"],
-  ...(hasTones ? [["S", "change the sentiment (then a number, if there are several)"]] : []),
+  ["0", topic ? "not this topic" : "Other"],
+  ...(tones && !isQueue ? [["S", "sentiment"]] : []),
   ["X", "not an answer"],
   ["↑ ↓", "move"],
 ];
-const PAUSE = 600; // milliseconds without a key that end a burst of typing
-let lastStep = 0;
 
-const folded = (name) => name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
 // The same letters but for one, in any order: two swapped, one left out or one too many.
 function isSlip(typed, name) {
   const left = [...name];
@@ -28,51 +26,47 @@ function isSlip(typed, name) {
 
 const key = (name) => element("kbd", {}, name);
 
-class Screen {
-  steps = [];
+class Screen extends Component {
   at = 0;
   search = null;
   mutedUntil = 0;
   isToning = false; // after S, a number changes a sentiment
 
-  constructor(parent) {
-    const button = (label, shortcut, onclick, look = {}) =>
-      element("button", { onclick, ...look }, label, " ", key(shortcut));
+  constructor() {
+    super("review");
+    const button = (label, shortcut, onclick, look = "") =>
+      element("button", { class: `tool ${look}`, onclick: ({ currentTarget }) => (currentTarget.blur(), onclick()) }, label, " ", shortcut && key(shortcut));
     this.status = element("span", { role: "status" });
     this.progress = element("progress", { "aria-label": "Progress" });
     this.undoButton = button("Undo", "Z", () => this.undo());
-    this.allButton = button("Confirm all", "Shift+Enter", () => this.confirmAll(), { class: "main" });
+    this.backButton = button("Back", "←", () => this.turn("back"));
+    this.skipButton = button("Skip", "→", () => this.turn("next"));
+    this.allButton = button("Confirm all", "Shift+Enter", () => this.confirmAll(), "main");
+    this.restButton = button("Put the rest under “Other”", "", () => this.turn("rest"));
     this.list = element("div", { class: "answers", role: "list" });
-    const standing = element("div", { class: "standing" }, this.status, this.progress);
+    this.news = element("div", { class: "news aside", "aria-live": "polite" });
     this.legend = element("div", { class: "keys aside" });
-    const bar = element(
-      "div",
-      { class: "bar" },
-      element("div", { class: "tools" }, standing, this.undoButton, this.allButton),
-      this.legend,
-    );
-    this.root = element("div", { class: "pith-cards pith-review" }, bar, this.list);
-    this.root.screen = this;
-    parent.append(this.root);
+    const standing = element("div", { class: "standing" }, this.status, this.progress);
+    const tools = [this.undoButton, this.backButton, this.skipButton, this.allButton, this.restButton];
+    this.root.append(element("div", { class: "bar" }, element("div", { class: "tools" }, standing, ...tools), this.news, this.legend), this.list);
     const listen = (event) =>
       this.root.isConnected ? this.onKey(event) : document.removeEventListener("keydown", listen);
     document.addEventListener("keydown", listen);
   }
 
-  update(data, setStateValue) {
-    const isNew = data.screen !== this.data?.screen;
-    const isMoved = isNew || data.focus.turn !== this.data.focus.turn;
-    Object.assign(this, { data, setStateValue });
-    lastStep = Math.max(lastStep, data.acknowledged);
-    this.steps = this.steps.filter((step) => step.number > data.acknowledged);
+  update(before) {
+    const { data } = this;
+    const isNew = data.screen !== before?.screen;
+    const isMoved = isNew || data.focus.turn !== before.focus.turn;
     if (isNew) {
       this.list.replaceChildren();
       this.root.classList.toggle("blind", data.blind);
       this.allButton.firstChild.textContent = data.blind ? "Next screen" : "Confirm all";
       const entry = ([name, effect]) => element("span", {}, key(name), ` ${effect}`);
-      this.legend.replaceChildren(...keys(data.topic, data.tones, data.blind).map(entry));
-      // An answer's chips keep their order, so that a number always means the same topic.
-      this.offered = data.answers.map(({ topics, likely }) => {
+      this.legend.replaceChildren(...(data.cards.length ? keys(data) : []).map(entry));
+      this.leftOut = new Set(); // of their groups
+      // A card's chips keep their order, so that a number always means the same topic.
+      this.offered = data.cards.map(({ answers: [{ topics }], likely }) => {
         if (data.blind) return likely.slice(0, OFFERED_BLIND);
         const others = likely.filter((id) => !topics.includes(id)).slice(0, SUGGESTED);
         return data.topic ? [data.topic, ...topics] : [...topics, ...others];
@@ -81,10 +75,11 @@ class Screen {
     if (isMoved) {
       this.isToning = false;
       this.search = null;
-      this.at = Math.max(data.answers.findIndex((answer) => answer.row === data.focus.row), 0);
+      this.at = Math.max(data.cards.findIndex(({ answers }) => answers.some(({ row }) => row === data.focus.row)), 0);
     }
     this.draw();
-    if (isMoved) this.reveal();
+    // A search that is being typed keeps the keyboard.
+    if (isMoved && !document.activeElement?.matches("input[type=text]:not([role=combobox])")) this.reveal();
   }
 
   // A topic is known by its id, or by its name until the server has made it.
@@ -97,9 +92,13 @@ class Screen {
     return typeof id === "string" ? { id, name: id, colour: "gray" } : this.data.topics.find((listed) => listed.id === id);
   }
 
-  // As it will stand once the steps on their way have been taken.
+  // A card, as it will stand once the steps on their way have been taken. Of a group, the first
+  // answer that is ticked speaks for the others.
   answer(place) {
-    const answer = { ...this.data.answers[place] };
+    const { answers, ...card } = this.data.cards[place];
+    const included = answers.filter(({ row }) => !this.leftOut.has(row));
+    const answer = { ...card, ...included[0], rows: included.map(({ row }) => row) };
+    answer.count = included.reduce((sum, { count }) => sum + count, 0);
     for (const step of this.steps) {
       const at = step.rows?.indexOf(answer.row) ?? -1;
       if (at < 0) continue;
@@ -107,7 +106,7 @@ class Screen {
       answer.tones = { ...answer.tones, ...Object.fromEntries(given.map(([, id, tone]) => [id, tone])) };
       if (step.kind === "tone") continue;
       const others = answer.topics.filter((id) => id !== this.known(step.topic));
-      const topics = { code: step.topics?.[at], tag: [...others, step.topic], untag: others };
+      const topics = { code: step.topics?.[at], tag: [...others, step.topic], untag: others, other: [this.data.other] };
       answer.topics = (topics[step.kind] ?? []).map((topic) => this.known(topic));
       answer.dismissed = step.kind === "dismiss";
       answer.done ||= !step.topic || step.topic === this.data.topic;
@@ -116,7 +115,7 @@ class Screen {
   }
 
   get answers() {
-    return this.data.answers.map((_, place) => this.answer(place));
+    return this.data.cards.map((_, place) => this.answer(place));
   }
 
   get isWaiting() {
@@ -126,17 +125,34 @@ class Screen {
   // The revision tells the server which of another tab's codes were on show.
   send(step) {
     const { screen, revision } = this.data;
-    this.steps.push({ ...step, number: ++lastStep, screen, revision });
-    this.setStateValue("steps", [...this.steps]);
+    super.send({ ...step, screen, revision });
     this.draw();
   }
 
+  turn(kind) {
+    if (!this.isWaiting && !this.data.blind) this.send({ kind });
+  }
+
+  // In the queue, a group's first topic settles it.
   toggle(place, topic) {
-    const { row, topics } = this.answer(place);
+    const { rows, topics, done } = this.answer(place);
     const has = topics.includes(topic);
-    if (this.data.topic) return this.send({ kind: has ? "untag" : "tag", rows: [row], topic });
-    const now = has ? topics.filter((id) => id !== topic) : [...topics, topic];
-    this.send({ kind: "code", rows: [row], topics: [now] });
+    if (this.data.topic) return this.send({ kind: has ? "untag" : "tag", rows, topic });
+    const isSettled = this.data.isQueue && !done;
+    const others = isSettled ? [] : topics.filter((id) => id !== topic && id !== this.known(this.data.other));
+    const now = has && !isSettled ? others : [...others, topic];
+    this.send({ kind: "code", rows, topics: rows.map(() => now) });
+    if (isSettled) this.onward();
+  }
+
+  settle(step) {
+    this.send({ ...step, rows: this.answer(this.at).rows });
+    this.onward();
+  }
+
+  noneFits() {
+    const { topic } = this.data;
+    this.settle(topic ? { kind: "untag", topic } : { kind: "other" });
   }
 
   turnTone(place, topic) {
@@ -157,10 +173,11 @@ class Screen {
     this.draw();
   }
 
-  // With the tones on show. In a blind check nothing of Pith's is on show, so nothing is confirmed.
+  // With the tones on show. A check and the queue show no code of Pith's, so nothing is confirmed.
   confirm(answers) {
-    const { topic, blind } = this.data;
-    const open = answers.filter((answer) => !blind && !answer.done && (!topic || answer.topics.includes(topic)));
+    const { topic, blind, isQueue } = this.data;
+    const isOpen = (answer) => !answer.done && !answer.dismissed && (!topic || answer.topics.includes(topic));
+    const open = blind || isQueue ? [] : answers.filter(isOpen);
     if (!open.length) return;
     const rows = open.map(({ row }) => row);
     const tones = open.flatMap((answer) =>
@@ -169,12 +186,12 @@ class Screen {
     this.send(topic ? { kind: "tag", rows, topic, tones } : { kind: "code", rows, topics: open.map((answer) => answer.topics), tones });
   }
 
-  // To the next answer that is open, or else to the next screen.
+  // To the next card that is open, or else to the next screen. What the queue skips comes back later.
   onward() {
     const { answers, data } = this;
-    const isOpen = (answer) => !answer.done && (!data.topic || answer.topics.includes(data.topic));
+    const isOpen = (answer) => !answer.done && !answer.dismissed && (!data.topic || answer.topics.includes(data.topic));
     const later = answers.findIndex((answer, place) => place > this.at && isOpen(answer));
-    const next = later < 0 ? answers.findIndex(isOpen) : later;
+    const next = later < 0 && !data.isQueue ? answers.findIndex(isOpen) : later;
     next < 0 ? this.send({ kind: "next" }) : this.move(next);
   }
 
@@ -197,7 +214,7 @@ class Screen {
   }
 
   move(place) {
-    this.at = Math.min(Math.max(place, 0), this.data.answers.length - 1);
+    this.at = Math.min(Math.max(place, 0), this.data.cards.length - 1);
     this.search = null;
     this.isToning = false;
     this.draw();
@@ -213,24 +230,27 @@ class Screen {
   onKey(event) {
     const { target } = event;
     const pressed = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    if (target.closest("input, textarea, [role=dialog], [role=listbox]") || event.altKey) return;
+    const isElsewhere = "input:not([type=checkbox]), textarea, [role=dialog], [role=listbox]";
+    if (target.closest(isElsewhere) || event.altKey) return;
     if ((event.ctrlKey || event.metaKey) && pressed !== "z") return;
-    if (pressed === "Enter" && !event.shiftKey && target.closest("button, a, summary")) return;
+    const isButtons = (pressed === "Enter" && !event.shiftKey) || ["ArrowLeft", "ArrowRight"].includes(pressed);
+    if (isButtons && target.closest("button, a, summary")) return;
     // What is typed before a screen has come was meant for another, and so is the rest of the word.
-    const isUndoing = pressed === "z" && this.steps.every((step) => step.kind !== "next");
-    const isEarly = this.isWaiting || !this.data.answers.length;
+    const isUndoing = pressed === "z" && this.steps.every((step) => step.rows || step.kind === "undo");
+    const isEarly = this.isWaiting || (!this.data.cards.length && pressed !== "ArrowLeft");
     const isMuted = (isEarly && !isUndoing) || event.timeStamp < this.mutedUntil;
     if (isMuted && pressed !== "Shift") this.mutedUntil = event.timeStamp + PAUSE;
-    const rows = [this.data.answers[this.at]?.row];
-    const { topic } = this.data;
-    const settle = (step) => () => (this.send({ ...step, rows }), this.onward());
+    const { proposed } = this.data.cards[this.at] ?? {};
     const actions = {
       Enter: () => (event.shiftKey ? this.confirmAll() : this.confirmOne(this.at)),
       ArrowDown: () => this.move(this.at + 1),
       ArrowUp: () => this.move(this.at - 1),
+      ArrowRight: () => this.turn("next"),
+      ArrowLeft: () => this.turn("back"),
       a: () => this.openSearch(this.at),
-      0: settle(topic ? { kind: "untag", topic } : { kind: "code", topics: [[]] }),
-      x: settle({ kind: "dismiss" }),
+      n: () => proposed && this.toggle(this.at, this.known(proposed)),
+      0: () => this.noneFits(),
+      x: () => this.settle({ kind: "dismiss" }),
       s: () => this.startToning(),
       z: () => this.undo(),
     };
@@ -240,13 +260,14 @@ class Screen {
     const action = actions[/^Digit(\d)$/.exec(event.code)?.[1] ?? pressed];
     if (!action) return;
     event.preventDefault();
-    if (event.repeat && !pressed.startsWith("Arrow")) return; // it would confirm unread answers
+    if (event.repeat && !["ArrowUp", "ArrowDown"].includes(pressed)) return; // it would confirm unread answers
     if (!isMuted) action();
   }
 
   openSearch(place) {
     this.move(place);
     const input = element("input", {
+      class: "field",
       role: "combobox",
       "aria-label": "Find or make a topic",
       "aria-expanded": true,
@@ -268,14 +289,12 @@ class Screen {
     const words = folded(typed).split(" ");
     const name = (id) => folded(this.topic(id).name);
     const unsaved = this.answers.flatMap((answer) => answer.topics).filter((id) => typeof id === "string");
-    const others = [...new Set([...unsaved, ...likely])].filter((id) => !topics.includes(id) && this.topic(id));
-    const tiers = [
-      (id) => name(id) === folded(typed),
-      (id) => words.every((word) => name(id).includes(word)),
-      (id) => isSlip(folded(typed), name(id)),
-    ];
-    const found = [...new Set(tiers.flatMap((fits) => others.filter(fits)))].slice(0, FOUND);
-    const isNew = typed && this.known(typed) === typed && !unsaved.includes(typed);
+    const every = [...new Set([...unsaved, ...likely, ...this.data.topics.map(({ id }) => id)])].filter((id) => this.topic(id));
+    const same = every.filter((id) => name(id) === folded(typed));
+    const tiers = [(id) => words.every((word) => name(id).includes(word)), (id) => isSlip(folded(typed), name(id))];
+    const others = every.filter((id) => !topics.includes(id));
+    const found = [...new Set([...same, ...tiers.flatMap((fits) => others.filter(fits))])].slice(0, FOUND);
+    const isNew = typed && !same.length;
     const all = isNew ? [...found, typed] : found;
     Object.assign(this.search, { found: all, chosen: (chosen + all.length) % all.length });
     const option = (topic, n) =>
@@ -302,27 +321,29 @@ class Screen {
   }
 
   pick(topic) {
-    if (topic !== undefined) this.toggle(this.at, topic);
     this.move(this.at);
+    if (topic !== undefined && !this.answer(this.at).topics.includes(topic)) this.toggle(this.at, topic);
   }
 
   draw() {
     const { data, answers } = this;
-    const isLearning = data.learnsNext && this.steps.some((step) => step.kind === "next");
-    const ahead = answers.filter((answer, place) => answer.done && !data.answers[place].done).length;
-    this.status.textContent = isLearning ? "Learning from your reviews…" : data.status;
-    if (this.isToning) this.status.textContent = "A topic's number changes its sentiment. S ends this.";
-    Object.assign(this.progress, { max: Math.max(data.goal, 1), value: data.done + ahead });
+    const ahead = answers.filter((answer, place) => answer.done && !data.cards[place].answers.some(({ done }) => done));
+    this.status.textContent = data.status;
+    this.news.textContent = this.isToning ? "A topic's number changes its sentiment. S ends this." : data.news;
+    const gained = data.isQueue ? ahead.reduce((sum, { count }) => sum + count, 0) : data.blind * ahead.length;
+    Object.assign(this.progress, { max: Math.max(data.goal, 1), value: data.done + gained });
     this.undoButton.disabled = !data.canUndo && !this.steps.length;
-    this.allButton.disabled = !answers.length;
+    this.backButton.hidden = !data.canGoBack;
+    this.skipButton.hidden = data.blind || !answers.length;
+    this.allButton.hidden = data.isQueue || !answers.length;
+    this.restButton.hidden = !data.offersRest;
     this.root.setAttribute("aria-busy", this.isWaiting);
-    this.root.dataset.unsaved = this.steps.length;
     answers.forEach((answer, place) => {
       const offered = [...this.offered[place], ...answer.topics].map((id) => this.known(id));
       this.offered[place] = [...new Set(offered)].filter((id) => this.topic(id));
       // A card is replaced only if it differs, or a click that is half done would be lost.
-      const { topics, tones, done, dismissed } = answer;
-      const look = JSON.stringify([topics, tones, done, dismissed, this.offered[place].map((id) => this.topic(id))]);
+      const { topics, tones, done, dismissed, rows } = answer;
+      const look = JSON.stringify([topics, tones, done, dismissed, rows, this.offered[place].map((id) => this.topic(id))]);
       let card = this.list.children[place];
       if (card?.look !== look) {
         const made = Object.assign(this.card(answer, place), { look });
@@ -340,14 +361,29 @@ class Screen {
     });
   }
 
+  // Each answer of a group can be left out of it, but for the last.
+  texts(answer, place) {
+    const piece = ([text, id]) =>
+      answer.topics.includes(id) ? element("mark", { ...coloured(this.topic(id)), title: this.topic(id).name }, text) : text;
+    const text = ({ pieces }) => element("p", { class: "text", dir: "auto" }, ...pieces.map(piece));
+    const { answers } = this.data.cards[place];
+    if (answers.length === 1) return [text(answer), answer.about && element("span", { class: "aside" }, answer.about)];
+    return answers.map((like) => {
+      const onchange = () => (this.leftOut.delete(like.row) || this.leftOut.add(like.row), this.move(place));
+      const tick = element("input", { type: "checkbox", onchange });
+      tick.checked = answer.rows.includes(like.row);
+      tick.disabled = answer.done || (tick.checked && answer.rows.length === 1);
+      return element("label", { class: "like" }, tick, text(like), like.count > 1 && element("span", { class: "aside" }, `× ${like.count}`));
+    });
+  }
+
   card(answer, place) {
+    const { blind, isQueue, topic: asked } = this.data;
     const click = (action) => (event) => {
       event.stopPropagation();
       this.move(place);
       action();
     };
-    const piece = ([text, id]) =>
-      answer.topics.includes(id) ? element("mark", { ...coloured(this.topic(id)), title: this.topic(id).name }, text) : text;
     const chip = (id, n) => {
       const [topic, has] = [this.topic(id), answer.topics.includes(id)];
       const look = { class: has ? "chip on" : "chip", "aria-pressed": has, "aria-label": topic.name };
@@ -355,40 +391,43 @@ class Screen {
       return element("button", { ...look, ...coloured(topic), onclick }, n < 9 && key(`${n + 1}`), topic.name);
     };
     const toned = (id, n) => {
-      const { tones, blind } = this.data;
+      const { tones } = this.data;
       const tone = answer.topics.includes(id) && tones && (tones[answer.tones[id] - 1] ?? (blind && UNTONED));
       if (!tone) return chip(id, n);
       const look = { class: "tone", "aria-label": `Sentiment: ${tone.name}`, title: "Click to change" };
       const onclick = click(() => this.turnTone(place, id));
       return element("span", { class: "toned" }, chip(id, n), element("button", { ...look, ...coloured(tone), onclick }, tone.name));
     };
-    const isOpen = this.data.blind && !answer.done;
+    const offer = (label, shortcut, action) => element("button", { class: "chip", "aria-label": label, onclick: click(action) }, key(shortcut), label);
+    const isOpen = (blind || isQueue) && !answer.done;
     const verdict = answer.dismissed ? "Not an answer" : answer.topics.length || isOpen ? "" : "No topic";
-    const add = { class: "chip", "aria-label": "Add a topic", onclick: click(() => this.openSearch(place)) };
+    const proposed = answer.proposed && this.known(answer.proposed);
     const tick = { class: "confirm", "aria-label": "Confirm", "aria-pressed": answer.done, title: "Confirm" };
     const select = ({ target }) => place === this.at || !target.isConnected || this.move(place);
+    const why = { class: "plain aside", title: "Why it has these topics", onclick: click(() => this.send({ kind: "why", row: answer.row })) };
     return element(
       "div",
       { class: answer.done ? "answer done" : "answer", role: "listitem", tabindex: -1, onclick: select },
-      element("p", { class: "text", dir: "auto" }, ...answer.pieces.map(piece)),
+      element("div", {}, ...this.texts(answer, place)),
       element(
         "div",
         { class: "chips" },
         verdict && element("span", { class: "aside" }, verdict),
         ...this.offered[place].map(toned),
-        element("button", add, "+ Add"),
+        isOpen && proposed && offer(`New: ${answer.proposed}`, "N", () => this.toggle(place, proposed)),
+        offer("Find or make…", "A", () => this.openSearch(place)),
+        !asked && !answer.topics.length && !answer.dismissed && offer(this.topic(this.data.other).name, "0", () => this.noneFits()),
+        !answer.topics.length && !answer.dismissed && offer("Not an answer", "X", () => this.settle({ kind: "dismiss" })),
       ),
       element(
         "div",
         { class: "side" },
-        answer.count > 1 && element("span", { class: "aside" }, counted(answer.count, "row")),
-        element("button", { ...tick, onclick: click(() => this.confirmOne(place)) }, "✓"),
+        answer.count > 1 && element("span", { class: "aside figure" }, counted(answer.count, "answer")),
+        !blind && !isQueue && element("button", why, "Why?"),
+        !isQueue && element("button", { ...tick, onclick: click(() => this.confirmOne(place)) }, "✓"),
       ),
     );
   }
 }
 
-export default function ({ data, parentElement, setStateValue }) {
-  const screen = parentElement.querySelector(".pith-review")?.screen ?? new Screen(parentElement);
-  screen.update(data, setStateValue);
-}
+export default (given) => Screen.draw(given);

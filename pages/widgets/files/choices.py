@@ -1,6 +1,6 @@
-"""The choices that go into a run, and starting it."""
+"""What an analyst chooses for a run: its questions, its topics, and what is left out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,19 +9,23 @@ import streamlit as st
 
 from pith.charts import shapes
 from pith.engine.errors import InputError
-from pith.engine.models.registry import MODELS, Setting, Value
-from pith.engine.tables import Column
+from pith.engine.tables import doubt_about
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training import categories
-from pith.engine.training.recipe import MAX_SEED, MAX_TOPICS, Recipe
+from pith.engine.training.recipe import MAX_TOPICS, Recipe
 from pith.jobs import queue
 from pith.pages.shell import navigation, tab
-from pith.pages.widgets import literal, reading
+from pith.pages.widgets import literal
 from pith.workspace.data import datasets
-from pith.workspace.home import encoder_names, word_vector_names
 
 GRANULARITY = {"Far fewer": 0.4, "Fewer": 0.65, "Suggested": 1.0, "More": 1.5, "Far more": 2.3}
 FEW_QUESTIONS = 4
+FRAME = "Delivery\n  Late: late, delay* | It came after its slot\n  Drivers\nPrices"
+FRAME_FORMAT = (
+    "One topic a line, with any keywords after a colon and a description after ` | `. Indent a "
+    "net's topics under its name. Or paste cells from a spreadsheet, with the headings name, net, "
+    "description and keywords."
+)
 LONG_NAME = 45  # characters; a box may cut this off, so it is also written out below
 
 
@@ -32,61 +36,19 @@ class Further(NamedTuple):
     one_codebook: bool = False
 
 
-def start(
-    dataset: datasets.Dataset,
-    text_column: int,
-    recipe: Recipe,
-    further: Further,
-    label_column: int | None = None,
-    coded_columns: Sequence[int] = (),
-) -> None:
-    """A question with a run of its own shares the settings, but not what fits the first alone."""
-    if coded_columns and further.one_codebook:
-        raise InputError("Your codes are those of one column. Switch off “One codebook for all”.")
-    here, date_column = tab.this(), datasets.default_date_column(dataset.columns)
-    enqueue = partial(queue.start_training, dataset, date_column=date_column)
-    pooled, apart = (further.columns, ()) if further.one_codebook else ((), further.columns)
-    here.watched.add(
-        enqueue(
-            text_column,
-            recipe,
-            label_column=label_column,
-            coded_columns=coded_columns,
-            further_columns=pooled,
-        )
-    )
-    shared = replace(recipe, preprocessing=None, categories=(), keep_to_list=False)
-    for position in apart:
-        try:
-            here.watched.add(enqueue(position, shared))
-        except InputError as error:
-            here.outcome = InputError(f"“{dataset.columns[position].label}”: {error}")
-
-
-def choose_file(
-    listed: Sequence[datasets.Dataset], **details: Any
-) -> tuple[datasets.Dataset, bool]:
-    """The chosen file, and whether it only stands in for one that has just gone.
-
-    A click that comes with such a rerun was meant for the other file.
-    """
-    labels = {d.id: f"{d.name} · {literal.counted(d.rows, 'row')} · no. {d.id}" for d in listed}
-    lost = navigation.lost(labels, "dataset")
-    chosen = navigation.choose("File", labels, "dataset", **details)
-    if lost:
-        st.warning(f"File no. {lost} has been deleted or read another way, so another is shown.")
-    return next(dataset for dataset in listed if dataset.id == chosen), bool(lost)
-
-
-def choose_text_column(dataset: datasets.Dataset) -> int:
+def choose_text_column(dataset: datasets.Dataset, coded: Collection[int]) -> int:
     """Remembered for each file, from page to page. The address counts columns from 1."""
     # Open text first: a survey can have a hundred columns, and few of them worth choosing.
     offered = sorted(dataset.columns, key=lambda column: column.kind != "text")
     labels = {column.position + 1: column.title for column in offered}
-    guess = (dataset.text_column or 0) + 1
-    number = navigation.choose("Column with the texts", labels, "column", guess, scope=dataset.id)
+    free = [column.position for column in dataset.of_kind("text") if column.position not in coded]
+    guess = free[0] if free and dataset.text_column in coded else dataset.text_column or 0
+    scope = f"{dataset.id}-{len(coded)}"  # a question that has been coded gives way
+    number = navigation.choose("Column with the answers", labels, "column", guess + 1, scope=scope)
     if len(labels[number]) > LONG_NAME:
         literal.caption(labels[number])
+    if number - 1 == dataset.text_column and (doubt := doubt_about(dataset.columns[number - 1])):
+        st.warning(literal.markdown(doubt))
     return number - 1
 
 
@@ -120,14 +82,6 @@ def further_questions(dataset: datasets.Dataset, text_column: int) -> Further:
     return Further(ticked, one_codebook)
 
 
-def choose_column(label: str, offered: list[Column], key: str, **details: Any) -> int | None:
-    labels = {column.position: column.label for column in offered}
-    chosen: int | None = st.selectbox(
-        label, list(labels), format_func=labels.__getitem__, key=key, placeholder="None", **details
-    )
-    return chosen
-
-
 def choose_topics() -> tuple[int | None, float]:
     """An exact number of topics, or how far to lean from the suggested number."""
     how_many, exact = st.columns([2, 1], gap="medium")
@@ -149,7 +103,7 @@ def choose_boilerplate(dataset: datasets.Dataset, text_column: int) -> list[str]
 
 
 def choose_cleaning(dataset: datasets.Dataset, text_column: int) -> dict[str, Any]:
-    """Say what will be left out of the texts, and let it be put back. For a `Preprocessing`."""
+    """Say what will be left out of the answers, and let it be put back. For a `Preprocessing`."""
     key, left = f"{dataset.id}-{text_column}", datasets.stored_omissions(dataset, text_column)
     usual = datasets.stored_preprocessing(dataset, text_column)
     rows = partial(literal.counted, noun="row")
@@ -179,9 +133,7 @@ def _leave_out(label: str, key: str, ticked: bool) -> bool:
     return st.checkbox(literal.markdown(label), ticked, key, explanation, persist_state="session")
 
 
-def choose_words(dataset: datasets.Dataset, text_column: int, ignored: list[str]) -> Preprocessing:
-    key = f"{dataset.id}-{text_column}"
-    base = reading.choose_language(dataset, text_column)
+def choose_words(base: Preprocessing, key: str, ignored: list[str]) -> Preprocessing:
     stop = st.text_input("More stop words", key=f"stop-{key}", placeholder="acme, ticket")
     spans = st.text_area(
         "More boilerplate to ignore, one a line",
@@ -197,74 +149,19 @@ def choose_words(dataset: datasets.Dataset, text_column: int, ignored: list[str]
     )
     return replace(
         base,
-        extra_stop_words=(*entries(stop, ","), *base.extra_stop_words),
-        ignore=(*ignored, *entries(spans, "\n")),
-        non_answers=entries(non_answers, "\n"),
+        extra_stop_words=(*literal.entries(stop, ","), *base.extra_stop_words),
+        ignore=(*ignored, *literal.entries(spans, "\n")),
+        non_answers=literal.entries(non_answers, "\n"),
     )
-
-
-def choose_machinery() -> dict[str, Any]:
-    """Only names are offered: a browser cannot point at a path on the server."""
-    left, right = st.columns(2)
-    return {
-        "encoder": left.selectbox(
-            "Sentence encoder",
-            encoder_names(),
-            None,
-            placeholder="To suit the language",
-            help="`corpus` learns from your own texts and needs no download.",
-        ),
-        "word_vectors": right.selectbox(
-            "Word vectors",
-            word_vector_names(),
-            None,
-            placeholder="From the encoder",
-            help="Put GloVe, word2vec or fastText text files in the data folder's `encoders`.",
-        ),
-        "device": left.selectbox(
-            "Device", ["auto", "cpu", "cuda"], help="auto: a GPU if there is one."
-        ),
-        "seed": right.number_input("Seed", 0, MAX_SEED, 0, help="The same seed, the same result."),
-    }
-
-
-def choose_settings(model: str) -> dict[str, Value]:
-    """A widget for each setting that the model declares."""
-    chosen: dict[str, Value] = {}
-    places = st.columns(2)
-    for index, setting in enumerate(MODELS[model].settings):
-        preset = chosen.get("preset")
-        with places[index % 2]:
-            key = f"set-{model}-{preset}-{setting.name}"
-            chosen[setting.name] = _widget(setting, setting.default_for(preset), key)
-    return chosen
-
-
-def _widget(setting: Setting, default: Value, key: str) -> Value:
-    details: dict[str, Any] = {"key": key, "help": f"{setting.help} (`{setting.name}`)"}
-    if setting.kind is bool:
-        return st.toggle(setting.label, bool(default), **details)
-    if setting.choices:
-        start = setting.choices.index(str(default))
-        return str(st.selectbox(setting.label, setting.choices, start, **details))
-    low, high = (None if end is None else setting.kind(end) for end in (setting.low, setting.high))
-    details["format"] = "%g" if setting.kind is float else "%d"
-    number: float = st.number_input(setting.label, low, high, setting.kind(default), **details)
-    return number
-
-
-def entries(text: str, separator: str) -> tuple[str, ...]:
-    return tuple(entry.strip() for entry in text.split(separator) if entry.strip())
 
 
 def choose_categories() -> dict[str, Any]:
     """The fields of a recipe that start it from categories; none if there are no categories."""
     typed = st.text_area(
-        "Categories, one a line, with keywords after a colon if you like",
-        placeholder="Delivery: late, courier\nPrices\nThe app",
+        "Your topics, one a line", placeholder=FRAME, help=FRAME_FORMAT, height=120
     )
     upload = st.file_uploader(
-        "Or a file: one a line, or columns name, description, keywords and examples"
+        "Or a file: one a line, or columns name, net, description, keywords and examples"
     )
     if upload:
         listed = categories.read(upload.getvalue(), upload.name)
@@ -276,7 +173,7 @@ def choose_categories() -> dict[str, Any]:
     further = st.toggle(
         "Find further topics beside these",
         True,
-        help="If off, texts that fit no category are marked uncertain.",
+        help="If off, answers that fit none of them wait under Review.",
     )
     return {"categories": listed, "keep_to_list": not further}
 

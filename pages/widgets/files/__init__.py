@@ -1,0 +1,1 @@
+"""The parts of Data: adding and reading a file, starting a run, progress, and the next wave."""

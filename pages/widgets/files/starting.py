@@ -1,0 +1,106 @@
+"""The form that starts a run. Under Model it offers the model and its settings too."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from pith.engine import hardware
+from pith.engine.errors import InputError
+from pith.engine.training.recipe import Recipe
+from pith.jobs import forecasts, queue, supervisor
+from pith.pages.shell import navigation, tab
+from pith.pages.widgets import literal
+from pith.pages.widgets.files import choices, machinery, reading
+from pith.pages.widgets.files.choices import Further
+from pith.workspace.data import datasets
+
+
+def form(
+    dataset: datasets.Dataset,
+    *,
+    is_stand_in: bool,
+    coded: Collection[int] = (),
+    with_model: bool = False,
+) -> int:
+    """Returns the chosen column, which at first is none of those that are `coded` already."""
+    wide, narrow = st.columns([2, 1], gap="medium")
+    with wide:
+        text_column = choices.choose_text_column(dataset, coded)
+    with narrow:
+        usual = reading.choose_language(dataset, text_column)
+    model = machinery.choose_model() if with_model else Recipe().model
+    cleaning = choices.choose_cleaning(dataset, text_column)
+    further = choices.further_questions(dataset, text_column)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_asked = st.button("Find topics", type="primary", icon=":material/play_arrow:")
+        forecast = st.empty()
+    outcome = st.container()
+
+    with st.expander("More choices"):
+        own, many, earlier, words = st.tabs(["My own topics", "How many", "Earlier codes", "Words"])
+        with own:
+            guided = choices.choose_categories()
+        with many:
+            topics, granularity = choices.choose_topics()
+        with earlier:
+            coded_columns = choices.earlier_codes(dataset, text_column, Recipe(**guided))
+        with words:
+            key, ignored = f"{dataset.id}-{text_column}", cleaning.pop("ignore")
+            preprocessing = replace(choices.choose_words(usual, key, ignored), **cleaning)
+    label_column, advanced = None, dict[str, Any]()
+    if with_model:
+        with st.expander("The model's settings"):
+            label_column = machinery.choose_labels(dataset, text_column)
+            advanced = machinery.choose_machinery() | {"settings": machinery.choose_settings(model)}
+    recipe = Recipe(model, topics, granularity, preprocessing=preprocessing, **advanced, **guided)
+
+    if is_asked and not is_stand_in:
+        try:
+            start(dataset, text_column, recipe, further, label_column, coded_columns)
+        except InputError as error:
+            with outcome:
+                literal.error(error)
+        else:
+            navigation.go("data", dataset=dataset.id)
+    if not tab.this().watched:  # whoever waits for one result is unlikely to start another
+        supervisor.expect_job((dataset.id, text_column))
+    time = forecasts.of_training(datasets.cells(dataset.id).column(text_column), recipe)
+    forecast.caption(f"{'The first question' if further.columns else 'This'} should take {time}.")
+    if recipe.device != "cpu" and (advice := hardware.unused_gpu()):
+        with outcome:
+            literal.note(advice)
+    return text_column
+
+
+def start(
+    dataset: datasets.Dataset,
+    text_column: int,
+    recipe: Recipe,
+    further: Further,
+    label_column: int | None = None,
+    coded_columns: Sequence[int] = (),
+) -> None:
+    """A question with a run of its own shares the settings, but not what fits the first alone."""
+    if coded_columns and further.one_codebook:
+        raise InputError("Your codes are those of one column. Switch off “One codebook for all”.")
+    here, date_column = tab.this(), datasets.default_date_column(dataset.columns)
+    enqueue = partial(queue.start_training, dataset, date_column=date_column)
+    pooled, apart = (further.columns, ()) if further.one_codebook else ((), further.columns)
+    here.watched.add(
+        enqueue(
+            text_column,
+            recipe,
+            label_column=label_column,
+            coded_columns=coded_columns,
+            further_columns=pooled,
+        )
+    )
+    shared = replace(recipe, preprocessing=None, categories=(), keep_to_list=False)
+    for position in apart:
+        try:
+            here.watched.add(enqueue(position, shared))
+        except InputError as error:
+            here.outcome = InputError(f"“{dataset.columns[position].label}”: {error}")

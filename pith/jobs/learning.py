@@ -1,0 +1,85 @@
+"""Learn while the analyst goes on: in a thread beside the resident coder or, for much, by a job."""
+
+import logging
+import threading
+from dataclasses import dataclass, field
+
+from pith.engine.errors import InputError, plain_words
+from pith.engine.review import labels
+from pith.jobs import queue
+from pith.storage.database import Database
+from pith.workspace.coding import views
+from pith.workspace.coding.views import View
+from pith.workspace.home import cached
+from pith.workspace.review import reviews
+
+BATCH = 20  # reviewed answers, after which Pith learns
+
+
+@dataclass
+class _Learner:
+    thread: threading.Thread | None = None
+    error: str = ""
+    begun_at: int = 0  # the id of the last edit when it last began
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def start(view: View) -> None:
+    """Unless it is under way."""
+    learner = _learner(view.db, view.run_id)
+    with learner.lock:
+        if is_under_way(view):
+            return
+        learner.error, learner.begun_at = "", max(view.codebook.ids, default=0)
+        if reviews.takes_a_job(view):
+            queue.start_learning(view)
+        else:
+            learner.thread = threading.Thread(target=_learn, args=(view, learner), daemon=True)
+            learner.thread.start()
+
+
+def is_due(view: View) -> bool:
+    """What a learning has begun on does not count again, though that failed or was undone."""
+    begun_at, book = _learner(view.db, view.run_id).begun_at, view.codebook
+    edits = reviews.unlearned(book.edits, sum(n <= begun_at for n in book.ids))
+    return len(labels.taught_texts(edits)) >= BATCH or reviews.adds_names(edits)
+
+
+def is_under_way(view: View) -> bool:
+    thread = _learner(view.db, view.run_id).thread
+    jobs = queue.learning_jobs(view.run_id)
+    return bool(thread and thread.is_alive()) or any(job.is_active for job in jobs)
+
+
+def wait(view: View) -> None:
+    """For a learning that takes no job."""
+    if thread := _learner(view.db, view.run_id).thread:
+        thread.join()
+
+
+def error(view: View) -> str:
+    """Of the last attempt."""
+    jobs = queue.learning_jobs(view.run_id)
+    return (jobs[0].error or "") if jobs else _learner(view.db, view.run_id).error
+
+
+@cached(1024)
+def _learner(db: Database, run_id: int) -> _Learner:
+    return _Learner()
+
+
+def _learn(view: View, learner: _Learner) -> None:
+    """An edit that reshapes the topics meanwhile makes it start again."""
+    while reviews.has_to_learn(view.codebook.edits):
+        try:
+            try:
+                reviews.learn(view)
+                return
+            except reviews.EditedError:
+                view = views.get(view.id)
+                learner.begun_at = max(view.codebook.ids, default=0)
+        except Exception as fault:
+            if not isinstance(fault, InputError):
+                logging.getLogger(__name__).exception("Learning failed")
+            learner.error = plain_words(fault)
+            return
