@@ -133,6 +133,12 @@ class Coding(Counted):
         return np.asarray((self.status == Status.UNCERTAIN) & ~self.read)
 
     @property
+    def unplaced(self) -> sparse.csr_array:
+        """Rows x 2: the answers that no topic fits, by a reviewer, and those not yet coded."""
+        no_fit = (self.status == Status.UNCERTAIN) & self.read
+        return sparse.csr_array(np.column_stack([no_fit, self.uncoded]))
+
+    @property
     def other(self) -> Topic | None:
         return next((topic for topic in self.topics if topic.is_other), None)
 
@@ -186,15 +192,18 @@ class Totals:
     sizes: np.ndarray  # of the topics
     rows: dict[Status, int]
     tally: Tally | None = None
+    unplaced: Tally | None = None  # as a coding has them
 
     @classmethod
     def of(cls, chunks: Iterable[Coding]) -> "Totals":
         tally, rows = Tally.unweighted(0, 0), np.zeros(len(Status), np.int64)
+        unplaced = tally
         for coding in chunks:
             tally += coding.tally
+            unplaced += Tally.of(coding.unplaced, coding.in_base, coding.basis.weights)
             rows += np.bincount(coding.status, minlength=len(Status))
         by_status = dict(zip(Status, rows.tolist(), strict=True))
-        return cls(coding.topics, coding.cutoff, tally.counts, by_status, tally)
+        return cls(coding.topics, coding.cutoff, tally.counts, by_status, tally, unplaced)
 
     @property
     def shares(self) -> np.ndarray:

@@ -100,7 +100,10 @@ class Means:
 
 
 def topic_means(
-    members: sparse.csr_array, numbers: np.ndarray, weights: np.ndarray | None = None
+    members: sparse.csr_array,
+    numbers: np.ndarray,
+    weights: np.ndarray | None = None,
+    untested: tuple[int, ...] = (),
 ) -> Means:
     """`numbers` is NaN for the rows to leave out, and holds at least one number."""
     known = np.isfinite(numbers)
@@ -115,6 +118,7 @@ def topic_means(
         margins = stdtrit(sizes - 1, 1 - ALPHA / 2) * np.sqrt(variances / sizes)
         tested = (np.minimum(sizes, outside[0]) >= SMALL_BASE) & (np.ptp(numbers[known]) > 0)
         p_values = np.where(tested, _mean_p_values(inside, outside), np.nan)
+    p_values[list(untested)] = np.nan
     base = int(known.sum())
     return Means(overall, base, bases.astype(int), means + overall, margins, corrected(p_values))
 

@@ -118,6 +118,7 @@ class Breakdown:
     labels: list[str]
     blank: int | None = None  # the group of rows without a value: shown, but never compared
     weights: np.ndarray | None = None
+    untested: tuple[int, ...] = ()  # topics that are shown, but never compared
 
     @cached_property
     def tally(self) -> Tally:
@@ -153,6 +154,7 @@ class Breakdown:
         """Corrected over the whole table; NaN for a cell that is not tested."""
         tested = np.flatnonzero(self._compared & ~self.small & ~self.rest.small)
         found = self.tally.group(tested).p_values(self.rest.group(tested))
+        found[list(self.untested)] = np.nan
         if np.count_nonzero(self.bases[self._compared]) == 2:  # A against B is also B against A
             found = found[:, :1]
         p_values = np.full(self.counts.shape, np.nan)
@@ -173,6 +175,7 @@ class Breakdown:
         tested = np.flatnonzero(self._compared & ~self.small)
         one, other = (tested[side] for side in np.triu_indices(len(tested), 1))
         p_values = self.tally.group(one).p_values(self.tally.group(other))
+        p_values[list(self.untested)] = np.nan
         real = (np.array(list(map(corrected, p_values))) if correct else p_values) < alpha
         above = self.shares[:, one] > self.shares[:, other]
         higher = np.zeros((*self.counts.shape, len(self.labels)), bool)

@@ -74,6 +74,7 @@ class Changes:
     recent: str
     seasons: list[str]  # for each topic, the month in which it peaks each year, or ""
     peaks: list[Peak | None]
+    untested: tuple[int, ...] = ()
 
     @cached_property
     def p_values(self) -> np.ndarray:
@@ -98,13 +99,14 @@ class Changes:
             np.where(up, *steady),
             np.where(up, "Up, unevenly", "Down, unevenly"),
         ]
-        return list(np.select(cases, words, "No clear change").tolist())
+        found = np.select(cases, words, "No clear change").tolist()
+        return ["Not tested" if k in self.untested else said for k, said in enumerate(found)]
 
     @cached_property
     def ranking(self) -> list[int]:
         """Real changes first, then other findings, then the rest; the clearest of each first."""
         order = np.lexsort((self.shift.differs, ~self.notable, self.moves == 0))
-        return list(order.tolist())
+        return [k for k in order.tolist() if k not in self.untested]
 
     @cached_property
     def notable(self) -> np.ndarray:
@@ -126,7 +128,10 @@ class Changes:
 
 
 def find_changes(
-    members: sparse.csr_array, days: np.ndarray, weights: np.ndarray | None = None
+    members: sparse.csr_array,
+    days: np.ndarray,
+    weights: np.ndarray | None = None,
+    untested: tuple[int, ...] = (),
 ) -> Changes | None:
     """`days` is NaT for rows to leave out. None if all the others share one date."""
     dated = np.flatnonzero(~np.isnat(days))
@@ -143,14 +148,19 @@ def find_changes(
     # The tests count a cell by its effective base, which is no measure of its size.
     before, now = _shares(tally.weighted_counts, tally.weighted_bases, design.recent)
     shift = replace(shift, before=before, now=now)
+    shift.differs[list(untested)] = shift.lasts[list(untested)] = np.nan
     recent, unit = design.recent[design.cell], "month" if matched else "day"
     earlier, later = (span(days[used & side], unit) for side in (~recent, recent))
-    seasons, peaks = find_seasons(members, months, weights), _peaks(members, days, weights)
-    return Changes(shift, matched is not None, earlier, later, seasons, peaks)
+    seasons = find_seasons(members, months, weights, untested)
+    peaks = _peaks(members, days, weights, untested)
+    return Changes(shift, matched is not None, earlier, later, seasons, peaks, untested)
 
 
 def _peaks(
-    members: sparse.csr_array, days: np.ndarray, weights: np.ndarray | None
+    members: sparse.csr_array,
+    days: np.ndarray,
+    weights: np.ndarray | None,
+    untested: tuple[int, ...],
 ) -> list[Peak | None]:
     """Each topic's period that stands out most clearly above the rest, if any does.
 
@@ -160,7 +170,7 @@ def _peaks(
     finer = min(units.index(units_for(days)[1]), len(units) - 2)
     found: list[list[Peak]] = [[] for _ in range(members.shape[1])]
     for unit in units[finer : finer + 2]:
-        table = timeline(members, days, unit, weights).table
+        table = replace(timeline(members, days, unit, weights).table, untested=untested)
         usual = table.rest.shares
         for cell in zip(
             *np.nonzero((table.differences > 0) & (table.p_values < ALPHA / 2)), strict=True
@@ -230,7 +240,10 @@ def _shares(
 
 
 def find_seasons(
-    members: sparse.csr_array, months: np.ndarray, weights: np.ndarray | None = None
+    members: sparse.csr_array,
+    months: np.ndarray,
+    weights: np.ndarray | None = None,
+    untested: tuple[int, ...] = (),
 ) -> list[str]:
     """For each topic, the name of its highest month, or "". `months` has a number for each row."""
     present, cell = np.unique(months, return_inverse=True)
@@ -239,6 +252,7 @@ def find_seasons(
     tally = Tally.by_group(members, cell, len(present), weights)
     counts, bases = tally.effective_counts, tally.effective_bases
     p_values, peaks = yearly_wave(counts, bases, present)
+    p_values[list(untested)] = np.nan
     return [
         MONTHS[peak] if real and _recurs(row, bases, present - peak) else ""
         for row, peak, real in zip(counts, peaks, is_real(p_values), strict=True)

@@ -1,4 +1,4 @@
-"""The lines of a table: a coding's topics, then its nets, then the rows that gave no reason."""
+"""The lines of a table: topics, nets, the answers under no topic, and the rows without a reason."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +16,9 @@ from pith.engine.statistics.tally import Tally
 from pith.engine.text.non_answers import NoReason
 
 TOPIC, NET, NO_REASON, TONE = "topic", "net", "no reason", "tone"
+NO_FIT, UNCODED = "no fit", "uncoded"
 GAVE_A_REASON = -1
+_UNPLACED_IDS = {NO_FIT: -4, UNCODED: -5}  # after those of the kinds of non-answer
 
 
 class Line(NamedTuple):
@@ -26,7 +28,11 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Lines(Counted):
-    """Topics keep their columns. Every other line has a negative id, and no centre."""
+    """Topics keep their columns. Every other line has a negative id, and no centre.
+
+    NO_FIT and UNCODED have a column even when they are empty, so that two waves have the same
+    columns. `ranking` and `order` then leave them out.
+    """
 
     topics: list[Topic]
     members: sparse.csr_array
@@ -43,9 +49,20 @@ class Lines(Counted):
         return [column for column, line in enumerate(self.about) if line.kind in kinds]
 
     @cached_property
+    def ranking(self) -> list[int]:
+        """From the largest to the smallest, and then what is left over."""
+        last = leftovers(self)
+        largest = np.argsort(-self.shares, kind="stable").tolist()
+        kept = (k for k in last if self.sizes[k] or self.about[k].kind not in _UNPLACED_IDS)
+        return [*(k for k in largest if k not in last), *kept]
+
+    @cached_property
     def order(self) -> list[int]:
+        return self.order_with(self.sizes)
+
+    def order_with(self, sizes: np.ndarray) -> list[int]:
         """As a table lists them: in the analyst's order or else the largest first, each with its
-        parts. The catch-all follows the topics, and no reason comes last.
+        parts. Then the catch-all, the answers under no topic if `sizes` has any, and no reason.
         """
 
         def place(column: int) -> tuple[bool, float]:
@@ -59,8 +76,9 @@ class Lines(Counted):
                 children.sort()  # praise before blame, under every topic
             return [column for k in children for column in (k, *below(k))]
 
-        last = self.of_kind(NO_REASON)
-        return [*(column for column in below(None) if column not in last), *last]
+        first = (k for k in below(None) if self.about[k].kind in (TOPIC, NET, TONE))
+        unplaced = (k for k in self.of_kind(NO_FIT, UNCODED) if sizes[k])
+        return [*first, *unplaced, *self.of_kind(NO_REASON)]
 
     def depth(self, column: int) -> int:
         parent = self.about[column].parent
@@ -119,10 +137,29 @@ def lines_of(
         lines = lines.adding(Line(NET), heading, lines.under_any(columns))
         for column in columns:
             lines.about[column] = Line(TOPIC, place)
+    unplaced = lines.answered & (members.sum(axis=1) == 0)
+    uncoded = unplaced & np.any([coding.uncoded for coding in codings], axis=0)
+    for name, which in ((NO_FIT, unplaced & ~uncoded), (UNCODED, uncoded)):
+        heading = Topic(_UNPLACED_IDS[name], unplaced_names(first.topics)[name], np.zeros(0))
+        lines = lines.adding(Line(name), heading, sparse.csr_array(which[:, None]))
     for kind in NoReason if first.basis.everyone else ():
         rows = sparse.csr_array((lines.no_reason == kind)[:, None])
         lines = lines.adding(Line(NO_REASON), Topic(-1 - kind, kind.label, np.zeros(0)), rows)
     return _with_tones(lines, lines.tones) if by_tone and lines.tones is not None else lines
+
+
+def unplaced_names(topics: Sequence[Topic]) -> dict[str, str]:
+    """Of the two kinds of line for answers under no topic."""
+    is_taken = any(topic.is_other or topic.name.casefold() == "other" for topic in topics)
+    return {NO_FIT: "No topic fits" if is_taken else "Other", UNCODED: "Not yet coded"}
+
+
+def leftovers(counted: Counted) -> tuple[int, ...]:
+    """The columns of the catch-all and of the answers under no topic. Their answers have nothing
+    in common, so they are shown, but never tested or named as a finding.
+    """
+    lines = enumerate(counted.topics)
+    return tuple(k for k, line in lines if line.is_other or line.id in _UNPLACED_IDS.values())
 
 
 def _tones(codings: Sequence[Coding]) -> sparse.csr_array | None:
@@ -140,8 +177,8 @@ def _with_tones(lines: Lines, tones: sparse.csr_array) -> Lines:
     """Under each topic, its praise and its blame."""
     added = [(k, tone) for tone in (Tone.POSITIVE, Tone.NEGATIVE) for k in lines.of_kind(TOPIC)]
     topics = [
-        Topic(-10 * lines.topics[k].id - tone, f"{lines.topics[k].name}, {tone.label}", np.zeros(0))
-        for k, tone in added
+        Topic(-10 * of.id - tone, f"{of.name}, {tone.label}", np.zeros(0), is_other=of.is_other)
+        for of, tone in ((lines.topics[k], tone) for k, tone in added)
     ]
     members = [lines.members, having(tones, Tone.POSITIVE), having(tones, Tone.NEGATIVE)]
     return replace(

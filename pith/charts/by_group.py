@@ -15,21 +15,20 @@ from pith.charts.shapes import (
     Behind,
     Chart,
     Json,
+    bar_colour,
     hover,
     percent,
     tint,
-    topic_colour,
 )
 from pith.engine.coding import Counted, Topic
 from pith.engine.sentiment import Tone
 from pith.engine.statistics.groups import Means
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.engine.statistics.tally import Breakdown, Tally
-from pith.engine.topics.lines import TOPIC, Lines
+from pith.engine.topics.lines import TOPIC, Lines, leftovers
 from pith.workspace.analysis.comparisons import Comparison
 from pith.workspace.coding.views import View
 
-LETTER_PIXELS = 7
 HEADER_CHARACTERS = 108  # that fit over a heatmap
 _VERDICTS = {1: "higher", -1: "lower", 0: ""}
 GROUPS_KEY = (
@@ -58,7 +57,7 @@ def shares(coding: Counted, shown: Sequence[int]) -> Chart:
         hover(coding.topics[k].name, tally_in_words(coding.tally.cell(k), noun)) for k in shown
     )
     bars, layout, height = shapes.ranked(
-        [t.name for t in topics], coding.shares[shown], [topic_colour(t.id) for t in topics], hovers
+        [t.name for t in topics], coding.shares[shown], list(map(bar_colour, topics)), hovers
     )
     bars["error_x"] = shapes.whiskers(coding.shares[shown], low[shown], high[shown])
     bars["customdata"] = [topic.id for topic in topics]
@@ -70,13 +69,26 @@ def shares(coding: Counted, shown: Sequence[int]) -> Chart:
         "low": low,
         "high": high,
     }
-    return Chart("topic-shares", [bars], layout, height, lambda: data)
+    width = shapes.least_width(layout)
+    return Chart(
+        "topic-shares",
+        [bars],
+        layout,
+        height,
+        partial(_rows, data, coding.ranking),
+        least_width=width,
+    )
+
+
+def _rows(data: dict[str, Any], kept: Sequence[int]) -> dict[str, Any]:
+    """Of a row for every line, those of the lines that are listed."""
+    return {name: [values[k] for k in sorted(kept)] for name, values in data.items()}
 
 
 def sentiment(lines: Lines, shown: Sequence[int]) -> Chart:
     """Each topic's mentions, from the positive to the negative."""
     topics, parts = [lines.topics[k] for k in shown], np.nan_to_num(lines.by_tone[:, shown])
-    names = [f"{shapes.shortened(lines.topics[k].name, 36)} ({net_tone(lines, k)})" for k in shown]
+    names = [f"{lines.topics[k].name} ({net_tone(lines, k)})" for k in shown]
     traces = []
     for tone, colour in shapes.TONE_COLOURS.items():
         hovers = (
@@ -88,11 +100,12 @@ def sentiment(lines: Lines, shown: Sequence[int]) -> Chart:
         traces[-1]["customdata"] = [topic.id for topic in topics]
     layout |= {"barmode": "stack", "showlegend": True}
     layout["xaxis"]["side"] = "bottom"
-    return Chart("sentiment", traces, layout, height + 30, partial(sentiment_data, lines))
+    data, width = partial(sentiment_data, lines), shapes.least_width(layout)
+    return Chart("sentiment", traces, layout, height + 30, data, least_width=width)
 
 
 def sentiment_data(lines: Lines) -> dict[str, Any]:
-    order = [k for k in lines.ranking if lines.about[k].kind == TOPIC]
+    order = [k for k in lines.order if lines.about[k].kind == TOPIC]
     return {
         **named([lines.topics[k] for k in order]),
         "mentions": lines.sizes[order],
@@ -184,7 +197,7 @@ def heatmap(
         topic, group = cells[cell]
         return table.rows(group, topic), title(topic, group)
 
-    traces, layout, _ = shapes.grid(
+    traces, layout, *_ = shapes.grid(
         [coding.topics[k].name for k in shown],
         [table.labels[group] for group in groups],
         [colour(*cell) for cell in cells],
@@ -197,9 +210,9 @@ def heatmap(
     layout["xaxis"] |= {"ticktext": list(map("<br>".join, headers)), "tickangle": 0}
     traces[0]["customdata"] = [coding.topics[topic].id for topic, _ in cells]
     data = partial(table_data, coding, table, "group", coding.ranking)
-    names = max(map(len, layout["yaxis"]["ticktext"]))
-    width = LETTER_PIXELS * (names + len(groups) * (room + 1))
-    height = 34 + 16 * max(map(len, headers)) + shapes.ROW_HEIGHT * max(len(shown), 2)
+    cell = max(shapes.extent(layout["xaxis"]["ticktext"])[0], shapes.extent(["100.0% ▲"])[0])
+    width = shapes.least_width(layout, len(groups) * (cell + 6))
+    height = 34 + shapes.LINE_HEIGHT * max(map(len, headers)) + shapes.rows_height(layout["yaxis"])
     return Chart("topics-by-group", traces, layout, height, data, behind, width)
 
 
@@ -230,7 +243,8 @@ def means(
         return hover(
             coding.topics[k].name,
             f"Mean {column}: {number(found.means[k])}{interval}",
-            f"{found.bases[k]:,} texts with a number, {coding.sizes[k] - found.bases[k]:,} without",
+            f"{found.bases[k]:,} answers with a number, "
+            f"{coding.sizes[k] - found.bases[k]:,} without",
         )
 
     def behind(_: int, place: int) -> Behind:
@@ -239,7 +253,7 @@ def means(
         rows = rows[np.argsort(numbers[rows], kind="stable")]
         return rows, f"{topics[place].name} · lowest {column} first"
 
-    colours = [NEUTRAL if small[k] else topic_colour(coding.topics[k].id) for k in shown]
+    colours = [NEUTRAL if small[k] else bar_colour(coding.topics[k]) for k in shown]
     points = {
         "type": "scatter",
         "mode": "markers",
@@ -250,14 +264,15 @@ def means(
         "customdata": [topic.id for topic in topics],
         **shapes.hovering(map(described, shown)),
     }
-    names = shapes.named_axis([topic.name for topic in topics], 44, downwards=True)
-    names["ticktext"] = [
-        f"{text}{MARKS[differences[k]]} (n = {found.bases[k]:,})"
-        for text, k in zip(names["ticktext"], shown, strict=True)
+    sized = [
+        f"{coding.topics[k].name}{MARKS[differences[k]]} (n\xa0=\xa0{found.bases[k]:,})"
+        for k in shown
     ]
+    names = shapes.named_axis(sized, downwards=True)
     overall = {"type": "line", "x0": found.overall, "x1": found.overall, "y0": 0, "y1": 1}
     # The axis is too short for a question on a phone, so the column is named across the chart.
-    heading = {"text": f"Mean {shapes.plain(column, 48)}", "font": {"size": 13}, "automargin": True}
+    asked = shapes.wrapped(f"Mean {column}", 48)
+    heading = {"text": "<br>".join(asked), "font": {"size": 13}, "automargin": True}
     title = {"text": f"Dotted: overall, {number(found.overall)}"}
     layout = {
         "title": {**heading, "xref": "container", "x": 0, "yref": "container", "y": 1},
@@ -275,8 +290,9 @@ def means(
         "corrected_p": found.p_values,
         "difference": [_VERDICTS[sign] for sign in differences],
     }
-    height = 104 + shapes.ROW_HEIGHT * len(shown)
-    return Chart("means-by-topic", [points], layout, height, lambda: data, behind)
+    height = 88 + shapes.LINE_HEIGHT * len(asked) + shapes.rows_height(names)
+    listed, width = partial(_rows, data, coding.ranking), shapes.least_width(layout)
+    return Chart("means-by-topic", [points], layout, height, listed, behind, width)
 
 
 def number(value: float) -> str:
@@ -287,7 +303,7 @@ def waves(later: View, found: Comparison, columns: Sequence[int]) -> Chart:
     """For some topics, a grey bar for the earlier wave over a coloured one for the later."""
     topics = [later.counted.topics[column] for column in columns]
     names, noun = [topic.name for topic in topics], later.basis.noun
-    colours = ([tint(NEUTRAL, 0.45)] * len(topics), [topic_colour(t.id) for t in topics])
+    colours = ([tint(NEUTRAL, 0.45)] * len(topics), list(map(bar_colour, topics)))
 
     def bars(wave: int) -> Json:
         shares, low, high, counts = (
@@ -309,10 +325,10 @@ def waves(later: View, found: Comparison, columns: Sequence[int]) -> Chart:
     marked = [
         shapes.MARKS[found.change[k]].strip() + f" {n}" for k, n in zip(columns, names, strict=True)
     ]
-    _, layout, height = shapes.ranked(marked, found.shares[1, columns], [], [])
-    return Chart(
-        "waves", [bars(0), bars(1)], layout, round(height * 1.45), lambda: waves_data(later, found)
-    )
+    _, layout, _ = shapes.ranked(marked, found.shares[1, columns], [], [])
+    height, width = 70 + shapes.rows_height(layout["yaxis"], 40), shapes.least_width(layout)
+    data = partial(waves_data, later, found)
+    return Chart("waves", [bars(0), bars(1)], layout, height, data, least_width=width)
 
 
 def waves_data(later: View, found: Comparison) -> dict[str, Any]:
@@ -325,4 +341,6 @@ def waves_data(later: View, found: Comparison) -> dict[str, Any]:
             f"{name} low": found.low[wave].round(4),
             f"{name} high": found.high[wave].round(4),
         }
-    return columns | {"change": [_CHANGES[change] for change in found.change]}
+    untested = leftovers(later.counted)
+    said = ["not tested" if k in untested else _CHANGES[c] for k, c in enumerate(found.change)]
+    return _rows(columns | {"change": said}, found.order)

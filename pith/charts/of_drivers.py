@@ -6,10 +6,10 @@ import numpy as np
 
 from pith.charts import shapes
 from pith.charts.shapes import HIGHER, LESS, NEUTRAL, Chart, Json, hover, tint
-from pith.engine.topics.lines import TONE
 from pith.workspace.analysis.drivers import FEW, Driver, Drivers
 
 NAMED = 16  # points; more names would cover each other
+MAP_PIXELS = 800  # the width at which names are kept apart
 MAP_KEY = "Further right is raised more often; further from the line goes with a larger difference."
 EFFECTS_KEY = (
     f"Lines are 95% intervals. Grey effects may be chance, or rest on under {FEW} respondents."
@@ -36,14 +36,6 @@ def name(found: Drivers, driver: Driver) -> str:
     return f"{asked[driver.view.id]}: " * (len(asked) > 1) + driver.topic.name
 
 
-def short_name(driver: Driver, width: int) -> str:
-    """Cut in the topic's name, never in its tone."""
-    if driver.kind != TONE:
-        return shapes.shortened(driver.topic.name, width)
-    topic, _, tone = driver.topic.name.rpartition(", ")
-    return f"{shapes.shortened(topic, width - len(tone) - 2)}, {tone}"
-
-
 def measured(found: Drivers) -> list[Driver]:
     return [driver for driver in found.found if np.isfinite(driver.effect)]
 
@@ -63,20 +55,21 @@ def label_places(drawn: Sequence[Driver], named: Sequence[Driver]) -> list[str]:
     places = []
     for driver in named:
         x, y = driver.share_of_all / scale[0], driver.effect / scale[1]
-        half = 0.005 + 0.004 * min(len(driver.topic.name), 30)
+        across, lines = shapes.extent([shapes.label(driver.topic.name)])
+        half, tall = 0.005 + 0.58 * across / MAP_PIXELS, 0.022 * lines
         sides = {
             "middle right": (x + half + 0.014, y),
-            "top center": (x, y + 0.05),
-            "bottom center": (x, y - 0.05),
+            "top center": (x, y + tall + 0.028),
+            "bottom center": (x, y - tall - 0.028),
             "middle left": (x - half - 0.013, y),
         }
         covered = {
-            side: sum(abs(a - u) < half + w and abs(b - v) < 0.022 + h for u, v, w, h in taken)
-            + (a < half)
+            side: sum(abs(a - u) < half + w and abs(b - v) < tall + h for u, v, w, h in taken)
+            + (a < half or a + half > 1.2)
             for side, (a, b) in sides.items()
         }
         places.append(next((side for side in sides if not covered[side]), ""))
-        taken += [(*sides[places[-1]], half, 0.022)] if places[-1] else []
+        taken += [(*sides[places[-1]], half, tall)] if places[-1] else []
     return places
 
 
@@ -92,7 +85,7 @@ def how_often_and_how_much(found: Drivers) -> Chart:
             "mode": "markers+text",
             "x": [driver.share_of_all for driver in drivers],
             "y": [driver.effect for driver in drivers],
-            "text": [shapes.plain(short_name(d, 30)) * bool(places.get(d)) for d in drivers],
+            "text": [shapes.label(d.topic.name) * bool(places.get(d)) for d in drivers],
             "textposition": [places.get(driver) or "top center" for driver in drivers],
             "marker": {"color": list(map(colour, drivers)), "size": 12, "symbol": symbol},
             "cliponaxis": False,
@@ -113,7 +106,7 @@ def how_often_and_how_much(found: Drivers) -> Chart:
         "yaxis": {"title": {"text": f"Effect, in {found.unit}"}, "rangemode": "tozero"},
     }
     layout["yaxis"] |= {"zeroline": True, "zerolinecolor": tint(NEUTRAL, 0.9)}
-    return Chart("drivers", traces, layout, 460, found.as_rows)
+    return Chart("drivers", traces, layout, 460, found.as_rows, least_width=MAP_PIXELS)
 
 
 def effects(found: Drivers, shown: Sequence[Driver]) -> Chart:
@@ -127,15 +120,13 @@ def effects(found: Drivers, shown: Sequence[Driver]) -> Chart:
         "error_x": shapes.whiskers(values, low, high),
         **shapes.hovering(_described(found, driver) for driver in shown),
     }
-    names = shapes.named_axis([name(found, driver) for driver in shown], 56, downwards=True)
-    names["ticktext"] = [
-        f"{text} ({driver.share_of_all:.1%})"
-        for text, driver in zip(names["ticktext"], shown, strict=True)
-    ]
+    sized = [f"{name(found, driver)} ({driver.share_of_all:.1%})" for driver in shown]
+    names = shapes.named_axis(sized, 40, downwards=True)
     axis = {"side": "top", "showgrid": True, "title": {"text": f"Effect, in {found.unit}"}}
     zero = {"zeroline": True, "zerolinecolor": tint(NEUTRAL, 0.9), "rangemode": "tozero"}
     layout = {"xaxis": axis | zero, "yaxis": names}
-    return Chart("effects", [points], layout, 80 + shapes.ROW_HEIGHT * len(shown), found.as_rows)
+    height, width = 80 + shapes.rows_height(names), shapes.least_width(layout)
+    return Chart("effects", [points], layout, height, found.as_rows, least_width=width)
 
 
 def _described(found: Drivers, driver: Driver) -> str:

@@ -6,7 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
-from pith.charts.shapes import NEUTRAL, hover, plain, shortened, tint, topic_colour
+from pith.charts import shapes
+from pith.charts.shapes import (
+    NEUTRAL,
+    hover,
+    is_square,
+    name_lines,
+    plain,
+    shortened,
+    tint,
+    topic_colour,
+)
 from pith.engine.topics import maps
 from pith.engine.vectors import NONE
 from pith.workspace.coding.views import View
@@ -17,7 +27,7 @@ MOST_IN_SVG = 3000  # points; more need WebGL, which not every browser has
 MOST_NAMES, MOST_WORDS = 40, 600  # that get a try at a free spot; every topic is named
 ROOM = 26_000  # square pixels for each topic among its words
 HOVER_CHARACTERS = 120
-_WIDTH = 1000  # in pixels, roughly; only to keep labels apart
+LEAST_WIDTH = 800  # in pixels; from this width on, labels stay apart and on the map
 _GAP = "\N{NO-BREAK SPACE}"
 # Where a label may go: a word by half its size from its dot, and a name by some times the lift.
 _SIDES = (
@@ -103,7 +113,7 @@ def words_figure(
 
 
 def words_height(topics: int) -> int:
-    return max(HEIGHT, min(topics * ROOM // _WIDTH, 4 * HEIGHT))
+    return max(HEIGHT, min(topics * ROOM // LEAST_WIDTH, 4 * HEIGHT))
 
 
 def spokes(topic: maps.Placed, colour: str) -> Trace:
@@ -182,7 +192,7 @@ def _about(view: View, spot: Spot) -> str:
 @cached(2)
 def _hovers(view: View, row_bytes: bytes) -> np.ndarray:
     rows = np.frombuffer(row_bytes, np.int64)
-    names = [hover(topic.name) for topic in view.coding.topics] + ["uncertain"]
+    names = [hover(topic.name) for topic in view.coding.topics] + ["No topic"]
     hovers = [
         f"<b>{names[column]}</b><br>{hover(shortened(text, HOVER_CHARACTERS))}"
         for column, text in zip(topics_of(view, rows).tolist(), view.readable(rows), strict=True)
@@ -202,7 +212,8 @@ def _figure(
     low, high = points.min(axis=0), points.max(axis=0)
     margin = np.maximum(high - low, 1e-3) * [0.08, 0.06]
     low, high = low - margin, high + margin
-    shown = _apart(labels, np.array([_WIDTH, height]) / (high - low), lift)
+    pixels = np.array([LEAST_WIDTH, height]) / (high - low)
+    shown = _apart([_within(label, low, high, pixels) for label in labels], pixels, lift)
     words = [label for label in shown if not label.is_name]
     dots = {
         "type": "scatter" if len(points) <= MOST_IN_SVG else "scattergl",
@@ -235,9 +246,16 @@ def _figure(
     return go.Figure([dots, lettering], layout)
 
 
+def _within(label: Label, low: np.ndarray, high: np.ndarray, pixels: np.ndarray) -> Label:
+    """A name moves in from the edge until all of it shows."""
+    if not label.is_name:
+        return label._replace(text=shortened(label.text, 32))
+    half = np.array(_size(label)) / 2 / pixels
+    return label._replace(point=label.point.clip(low + half, high - half))
+
+
 def _apart(labels: list[Label], pixels: np.ndarray, lift: int) -> list[Label]:
-    labels = [label._replace(text=shortened(label.text, 32)) for label in labels]
-    sizes = np.array([(_pixels_wide(label), 16 if label.is_name else 13) for label in labels])
+    sizes = np.array(list(map(_size, labels)))
     of_names, of_words = np.outer(_LIFTS, (0, lift)), np.array([side[1:] for side in _SIDES]) / 2
     centres = [
         label.point * pixels + (of_names if label.is_name else of_words * size)
@@ -248,16 +266,16 @@ def _apart(labels: list[Label], pixels: np.ndarray, lift: int) -> list[Label]:
     return [label._replace(side=s) for label, s in zip(labels, sides, strict=True) if s is not None]
 
 
-def _pixels_wide(label: Label) -> float:
-    narrow = 7.6 if label.is_name else 6.4
-    return 8 + sum(
-        13 if letter >= "\u2e80" else narrow for letter in label.text
-    )  # Chinese is square
+def _size(label: Label) -> tuple[float, int]:
+    """In pixels."""
+    lines, narrow = (name_lines(label.text), 7.6) if label.is_name else ([label.text], 6.4)
+    wide = max(sum(13 if is_square(letter) else narrow for letter in line) for line in lines)
+    return 8 + wide, 16 * len(lines) if label.is_name else 13
 
 
 def _name(label: Label, lift: int) -> dict[str, Any]:
     return {
-        "text": f"<b>{plain(label.text)}</b>",
+        "text": f"<b>{shapes.label(label.text)}</b>",
         "x": float(label.point[0]),
         "y": float(label.point[1]),
         "yshift": lift * _LIFTS[label.side],

@@ -23,7 +23,7 @@ from pith.workspace.analysis.explorer import GateSample
 from pith.workspace.coding.runs import DOCUMENT_SPARSITY, WORD_SPARSITY, RunRecord, Score
 
 _SHARE_AXIS = {"tickformat": ".0%", "range": [-0.04, 1.04]}
-_EPOCH_AXIS = {"title": {"text": "Pass over the texts (epoch)"}}
+_EPOCH_AXIS = {"title": {"text": "Pass over the answers (epoch)"}}
 MATCH_COLUMNS = 20
 
 
@@ -132,14 +132,14 @@ def matches(one: Coding, other: Coding, match: Match, shown: Sequence[int]) -> C
             "overlap": match.overlaps[rows, across],
         }
 
-    drawn = shapes.grid(
+    traces, layout, height, width = shapes.grid(
         [one.topics[a].name for a in shown],
         [other.topics[b].name for b in columns],
         [tint(MORE, 0.04 + 0.7 * value) for value in values],
         (hover(title(*cell), f"Overlap: {match.overlaps[cell]:.0%}") for cell in cells),
         [f"{value:.0%}" if value >= 0.1 else "" for value in values],
     )
-    return Chart("matching-topics", *drawn, data, behind)
+    return Chart("matching-topics", traces, layout, height, data, behind, width)
 
 
 def _curve(run: RunRecord, key: str, label: str, colour: str, style: str) -> Json:
@@ -155,8 +155,8 @@ def heatmap(sample: GateSample, places: Sequence[int], texts: list[str], names: 
     widest = np.argsort(-gates[places].max(axis=0), kind="stable")
     topics = list(dict.fromkeys([*leading, *widest]))[:HEATMAP_TOPICS]
     cells = [(place, topic) for place in places for topic in topics]
-    drawn = shapes.grid(
-        [texts[place] for place in places],
+    traces, layout, height, width = shapes.grid(
+        [shapes.shortened(" ".join(texts[place].split()), 48) for place in places],
         [names[topic] for topic in topics],
         [tint(MORE, 0.04 + 0.96 * gates[cell]) for cell in cells],
         (hover(texts[p][:200], f"{names[k]}: gate {gates[p, k]:.2f}") for p, k in cells),
@@ -169,7 +169,7 @@ def heatmap(sample: GateSample, places: Sequence[int], texts: list[str], names: 
         columns = {f"{k + 1}: {name}": gates[:, k] for k, name in enumerate(names)}
         return {"row": sample.rows + 1, "text": texts, **columns}
 
-    return Chart("gates-heatmap", *drawn, data, behind)
+    return Chart("gates-heatmap", traces, layout, height, data, behind, width)
 
 
 def openings(
@@ -198,7 +198,9 @@ def openings(
         **{"share": counts / size, "low": low, "high": high},
         "mean_gate": gates.mean(axis=0),
     }
-    return Chart("gate-openings", [bars], layout, height, lambda: data, behind)
+    return Chart(
+        "gate-openings", [bars], layout, height, lambda: data, behind, shapes.least_width(layout)
+    )
 
 
 def one_text(text: Controller, shown: Sequence[int], names: list[str], colours: list[str]) -> Chart:
@@ -222,7 +224,8 @@ def one_text(text: Controller, shown: Sequence[int], names: list[str], colours: 
             "nticks": 4,
         }
     data = {"name": names, "theta_prime": before, "lambda": gates, "product": before * gates}
-    return Chart("gates-of-one-text", traces, layout | axes, height + 30, lambda: data)
+    width = shapes.least_width(layout, 3 * 130)
+    return Chart("gates-of-one-text", traces, layout | axes, height + 30, lambda: data, None, width)
 
 
 def betas(text: Controller, shown: Sequence[int], names: list[str], colours: list[str]) -> Chart:

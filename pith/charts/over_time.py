@@ -39,11 +39,11 @@ def one_topic(coding: Counted, timeline: Timeline, column: int, *, as_share: boo
     places, labels = np.arange(len(values)), _labels(timeline)
     bars = {
         "type": "bar",
-        "name": shapes.plain(topic.name, 60),
+        "name": shapes.label(topic.name),
         "y": values.tolist(),
         "marker": {
             "color": np.where(
-                table.small, tint(NEUTRAL, 0.3), tint(topic_colour(topic.id), 0.62)
+                table.small, tint(NEUTRAL, 0.3), tint(shapes.bar_colour(topic), 0.62)
             ).tolist()
         },
         "showlegend": False,
@@ -80,7 +80,8 @@ def one_topic(coding: Counted, timeline: Timeline, column: int, *, as_share: boo
     layout["xaxis"]["anchor"] = "y2"
     marks = _marks(table.differences[column], table.intervals[1][column] * scale)
     traces = [bars, last_year, marks, *_base(timeline, labels)]
-    return Chart(f"topic-{topic.id}-by-{timeline.unit}", traces, layout, 400, data, behind)
+    name = f"topic-{topic.id}-by-{timeline.unit}"
+    return Chart(name, traces, layout, 400, data, behind, _least_width(timeline))
 
 
 def stacked(
@@ -107,7 +108,7 @@ def stacked(
             drawn = {"type": "bar", "y": table.counts[column].tolist(), "marker": marker}
             drawn |= shapes.hovering(hovers)
         return drawn | {
-            "name": shapes.plain(topic.name, 36),
+            "name": shapes.label(topic.name),
             "customdata": [topic.id] * len(labels),
         }
 
@@ -117,7 +118,15 @@ def stacked(
 
     layout = {**_layout(timeline, as_share, coding.basis.noun), "barmode": "stack"}
     data = partial(_data, coding, timeline, coding.ranking)
-    return Chart(f"topics-by-{timeline.unit}", list(map(trace, shown)), layout, 400, data, behind)
+    traces, width = list(map(trace, shown)), _least_width(timeline)
+    # On a phone the legend has a row for each name.
+    height = 320 + shapes.LINE_HEIGHT * sum(shapes.extent([t["name"]])[1] for t in traces)
+    return Chart(f"topics-by-{timeline.unit}", traces, layout, height, data, behind, width)
+
+
+def _least_width(timeline: Timeline) -> int:
+    """Up to a laptop's, what keeps the periods apart."""
+    return min(80 + 7 * len(timeline.starts), 720)
 
 
 def headline(changes: Changes, column: int) -> str:
@@ -208,7 +217,7 @@ def _layout(timeline: Timeline, as_share: bool, noun: str) -> Json:
     least = -(-len(labels) // MOST_TICKS)
     step = next((step for step in _STEPS[timeline.unit] if step >= least), least)
     ticks = {"tickvals": list(range(0, len(labels), step)), "ticktext": labels[::step]}
-    measure = {"title": {"text": f"Share of {noun}s" if as_share else "Texts"}}
+    measure = {"title": {"text": f"Share of {noun}s" if as_share else "Answers"}}
     return {
         "showlegend": True,
         "bargap": 0.2 if len(labels) < 150 else 0,

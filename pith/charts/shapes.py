@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from html import escape
+from html import escape, unescape
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,9 @@ TONE_COLOURS = {
     Tone.MIXED: LOWER,
     Tone.NEGATIVE: LESS,
 }
-ROW_HEIGHT = 28
+ROW_HEIGHT, LINE_HEIGHT, LETTER_PIXELS = 28, 16, 7
+NAME_LETTERS = 28  # on a line; so many leave a phone room for the bars
+PLOT_PIXELS = 140  # the least that bars or points need beside their names
 MARKS = {1: " ▲", -1: " ▼", 0: ""}
 
 
@@ -119,6 +121,39 @@ def wrapped(text: str, width: int) -> list[str]:
     return [plain(line) for line in textwrap.wrap(text, width)] or [""]
 
 
+def name_lines(name: str, width: int = NAME_LETTERS) -> list[str]:
+    """Whole. A very long name gets longer lines, so that it takes about three."""
+    return textwrap.wrap(name, max(width, min(len(name) // 3 + 6, 60))) or [""]
+
+
+def label(name: str, width: int = NAME_LETTERS) -> str:
+    """A name for an axis, a legend or a point."""
+    return "<br>".join(map(plain, name_lines(name, width)))
+
+
+def extent(labels: Iterable[str]) -> tuple[int, int]:
+    """The pixels across and the lines down that hold any one of some labels."""
+    parts = [list(map(unescape, text.split("<br>"))) for text in labels] or [[""]]
+    widths = (len(line) + sum(map(is_square, line)) for lines in parts for line in lines)
+    return LETTER_PIXELS * max(widths), max(map(len, parts))
+
+
+def is_square(letter: str) -> bool:
+    """As in Chinese, where a letter is about twice as wide."""
+    return letter >= "\u2e80"
+
+
+def rows_height(axis: Json, least: int = ROW_HEIGHT) -> int:
+    """Of the rows of a `named_axis`, each with room for its name."""
+    names = axis["ticktext"]
+    return max(least, LINE_HEIGHT * extent(names)[1] + 4) * max(len(names), 2)
+
+
+def least_width(layout: Json, plot: int = PLOT_PIXELS) -> int:
+    """Of a chart with names down its side."""
+    return extent(layout["yaxis"]["ticktext"])[0] + 10 + plot
+
+
 def hovering(texts: Iterable[str]) -> Json:
     return {"hovertext": list(texts), "hoverinfo": "text"}
 
@@ -132,12 +167,12 @@ def whiskers(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Json:
     return {**reach, "color": tint(NEUTRAL, 0.9), "thickness": 1.2, "width": 0}
 
 
-def named_axis(names: Sequence[str], width: int = 36, *, downwards: bool = False) -> Json:
+def named_axis(names: Sequence[str], width: int = NAME_LETTERS, *, downwards: bool = False) -> Json:
     """Places 0, 1, 2, ... with names, which may then repeat or look like numbers."""
     ends = [-0.5, len(names) - 0.5]
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [plain(name, width) for name in names],
+        "ticktext": [label(name, width) for name in names],
         "range": ends[::-1] if downwards else ends,
         "showgrid": False,
         "zeroline": False,
@@ -160,9 +195,9 @@ def ranked(
     }
     layout = {
         "xaxis": {"tickformat": ".3~%", "side": "top", "showgrid": True, "rangemode": "tozero"},
-        "yaxis": named_axis(names, 44, downwards=True),
+        "yaxis": named_axis(names, downwards=True),
     }
-    return bars, layout, 50 + ROW_HEIGHT * max(len(names), 2)
+    return bars, layout, 50 + rows_height(layout["yaxis"])
 
 
 def writing(x: np.ndarray, y: np.ndarray, texts: Sequence[str]) -> Json:
@@ -187,8 +222,8 @@ def grid(
     colours: Sequence[str],
     hovers: Iterable[str],
     texts: Sequence[str] = (),
-) -> tuple[list[Json], Json, int]:
-    """A heatmap, with cells in reading order: the traces, the layout and the height.
+) -> tuple[list[Json], Json, int, int]:
+    """A heatmap, with cells in reading order: the traces, layout, height and least width.
 
     Each cell is a floating bar, because Plotly's own heatmap cannot be selected by a click.
     """
@@ -205,14 +240,20 @@ def grid(
     }
     written = np.flatnonzero([bool(text) for text in texts])
     figures = writing(across[written], down[written], list(filter(None, texts)))
-    longest = min(max(map(len, columns)), 36)
-    slanted = longest * len(columns) > 110
+    top, side = named_axis(columns, 40), named_axis(rows, downwards=True)
+    long, lines = extent(top["ticktext"])
+    angle, cell, head = 0, long + 8, LINE_HEIGHT * (lines - 1)
+    if cell * len(columns) > 700:
+        angle = 40 if lines == 1 else 60  # steeper, or wrapped names would need wide columns
+        rise = np.sin(np.radians(angle))
+        cell, head = round(14 * lines / rise), round(0.9 * long * rise)
     layout = {
         "barmode": "overlay",
-        "xaxis": {**named_axis(columns), "side": "top", "tickangle": 40 if slanted else 0},
-        "yaxis": named_axis(rows, 44, downwards=True),
+        "xaxis": top | {"side": "top", "tickangle": angle},
+        "yaxis": side,
     }
-    return [cells, figures], layout, 50 + slanted * 4 * longest + ROW_HEIGHT * max(len(rows), 2)
+    width = least_width(layout, len(columns) * max(cell, extent(texts)[0] + 4))
+    return [cells, figures], layout, 50 + head + rows_height(side), width
 
 
 def line(
@@ -221,7 +262,7 @@ def line(
     return {
         "type": "scatter",
         "mode": "lines+markers",
-        "name": plain(name, 60),
+        "name": label(name, 40),
         "x": list(x),
         "y": list(y),
         "line": {"color": colour, "width": 2},

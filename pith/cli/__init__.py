@@ -26,7 +26,7 @@ class _Pith(click.Group):
 @click.group(cls=_Pith, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="pith")
 def cli() -> None:
-    """Find the topics in short texts. Without a command, opens the app."""
+    """Find the topics in open answers. Without a command, opens the app."""
 
 
 @cli.command()

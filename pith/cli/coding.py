@@ -26,7 +26,7 @@ TEXTS = click.option(
     "--text",
     metavar="COLUMN",
     multiple=True,
-    help="A column with texts: a name, a unique part of one, or a position from 1. Repeatable.",
+    help="A column with answers: a name, a unique part of one, or a position from 1. Repeatable.",
 )
 SCHEDULER = click.option(
     "--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."

@@ -140,7 +140,7 @@ def _print(table: "Table", columns: list["Column"], facts: dict[str, Any]) -> No
             click.echo(f"  {name.replace('_', ' '):<12} {one_line(str(value), 60)}")
     click.echo()
     for column in columns:
-        about = " (the texts)" if column.position + 1 == facts["text_position"] else ""
+        about = " (the answers)" if column.position + 1 == facts["text_position"] else ""
         if column.first:
             order = f", {column.date_order}" if column.date_order else ""
             about = f" ({column.first} to {column.last}{order})"

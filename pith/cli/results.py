@@ -99,7 +99,7 @@ def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) 
     for driver in of_drivers.measured(found):
         interval = f"{driver.low:+.2f} to {driver.high:+.2f}"
         figures = f"{driver.share_of_all:>7.1%} {driver.effect:>+8.2f} {interval:>17}"
-        name = one_line(of_drivers.name(found, driver), 70)
+        name = one_line(of_drivers.name(found, driver), 300)
         click.echo(f"{figures} {driver.impact:>+8.2f}  {name}")
 
 
@@ -196,7 +196,7 @@ def _print_table(found: "Crosstab") -> None:
         for k in found.shown:
             cells = (f"{tables.percent(c, k)} {' '.join(c.above[k])}" for c in columns)
             rows.append(
-                ["  " * lines.depth(k) + found.name(k, partial(one_line, width=40)), *cells]
+                ["  " * lines.depth(k) + found.name(k, partial(one_line, width=300)), *cells]
             )
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         click.echo(f"\nBy {one_line(values[0].variable, 200)}" if values else "")

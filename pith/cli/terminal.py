@@ -25,7 +25,7 @@ FILE = click.argument("file", type=click.Path(path_type=Path))
 TEXT = click.option(
     "--text",
     metavar="COLUMN",
-    help="The column with the texts: a name, a unique part of one, or a position from 1.",
+    help="The column with the answers: a name, a unique part of one, or a position from 1.",
 )
 DATE = click.option("--date", metavar="COLUMN", help="The column with the dates, for trends.")
 KIND = click.option(
@@ -239,9 +239,13 @@ def one_line(text: str, width: int) -> str:
 
 
 def print_result(view: "View") -> None:
+    from pith.engine.coding.predictions import Status
+    from pith.engine.topics.lines import unplaced_names
+
     totals = view.totals
     topics, sizes = totals.topics, totals.sizes
-    counts = ", ".join(f"{rows:,} {status.label}" for status, rows in totals.rows.items() if rows)
+    said = {status: status.label for status in Status} | {Status.UNCERTAIN: "without a topic"}
+    counts = ", ".join(f"{rows:,} {said[status]}" for status, rows in totals.rows.items() if rows)
     column = one_line(view.dataset.columns[view.text_column].label, 60)
     where = f'column {view.text_column + 1}, "{column}"'
     click.echo(f"Run {view.run_id}: {len(topics)} topics in {where}. Rows: {counts}.")
@@ -252,8 +256,18 @@ def print_result(view: "View") -> None:
         from pith.workspace.analysis.comparisons import base_note
 
         say(f"{base_note(view, totals.tally)}.")
-    for k in (-totals.shares).argsort(kind="stable")[:SHOWN_TOPICS]:
-        name = one_line(topics[k].name, 60)
-        click.echo(f"{topics[k].id:>5} {sizes[k]:>9,} {totals.shares[k]:>6.1%}  {name}")
-    if len(topics) > SHOWN_TOPICS:
-        click.echo(f"      and {len(topics) - SHOWN_TOPICS} smaller topics")
+
+    def row(number: int | str, size: int, share: float, name: str) -> None:
+        click.echo(f"{number:>5} {size:>9,} {share:>6.1%}  {one_line(name, 300)}")
+
+    largest = [k for k in (-totals.shares).argsort(kind="stable") if not topics[k].is_other]
+    places = [len(topics) if topic.place is None else topic.place for topic in topics]
+    for k in sorted(largest[:SHOWN_TOPICS], key=places.__getitem__):
+        row(topics[k].id, sizes[k], totals.shares[k], topics[k].name)
+    if len(largest) > SHOWN_TOPICS:
+        click.echo(f"      and {len(largest) - SHOWN_TOPICS} smaller topics")
+    for k in (k for k, topic in enumerate(topics) if topic.is_other):
+        row(topics[k].id, sizes[k], totals.shares[k], topics[k].name)
+    for k, name in enumerate(unplaced_names(topics).values()):
+        if totals.unplaced and totals.unplaced.counts[k]:
+            row("", totals.unplaced.counts[k], totals.unplaced.shares[k], name)

@@ -12,14 +12,14 @@ from typing import IO, Any
 
 from pith import __version__
 from pith.charts import by_group, of_drivers, over_time
-from pith.charts.shapes import Chart, shortened, to_csv, topic_colour
+from pith.charts.shapes import Chart, bar_colour, shortened, to_csv
 from pith.engine.coding import Topic
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
 from pith.engine.tables.guessing import is_birthday
-from pith.engine.topics.lines import TONE, TOPIC
+from pith.engine.topics.lines import NO_FIT, TONE, TOPIC, UNCODED, leftovers
 from pith.exports import sheets, tables
 from pith.workspace.analysis import comparisons, drivers, quotes
 from pith.workspace.analysis.crosstabs import Crosstab, chosen_groups, crosstab
@@ -32,7 +32,7 @@ STACKED_TOPICS = 6
 CHARTED_TOPICS = 25
 NUMBER_COLUMNS = 2
 SENTIMENT_METHOD = (
-    " A mention's sentiment is judged automatically from its own stretch of the text, by a judge "
+    " A mention's sentiment is judged automatically from its own part of the answer, by a judge "
     "that starts from model-labelled phrases and follows any corrections by the analyst."
 )
 
@@ -87,11 +87,11 @@ class Question:
 
     @property
     def toned(self) -> list[int]:
-        """The topics whose sentiment is shown, largest first."""
+        """The topics whose sentiment is shown."""
         lines = self.view.lines
         if lines.tones is None or not self.has("sentiment"):
             return []
-        return [k for k in lines.ranking if lines.about[k].kind == TOPIC and lines.sizes[k]]
+        return [k for k in lines.order if lines.about[k].kind == TOPIC and lines.sizes[k]]
 
     @cached_property
     def trend(self) -> Trend | None:
@@ -145,11 +145,22 @@ class Question:
             edited = f"An analyst edited the codebook; this is revision {view.revision}."
         elif info.categories:
             edited = "It started from an analyst's categories and their keywords."
+        lines = view.lines
+        meanings = {
+            TOPIC: "holds the answers that fit no other topic",
+            NO_FIT: "holds the answers of which a reviewer said that no topic fits",
+            UNCODED: "holds the answers that no topic fits well enough, and that nobody has coded",
+        }
+        rest = "".join(
+            f" “{lines.topics[k].name}” {meanings[lines.about[k].kind]}."
+            for k in leftovers(lines)
+            if lines.sizes[k] and lines.about[k].kind != TONE
+        )
+        rest += " These stay in the base, and are not tested." * bool(rest)
         return (
             f"The topic model {MODELS[info.model].title} found {info.topics} topics in "
-            f"{info.trained_on:,} distinct texts of {view.record.source}, and then coded every "
-            f"row. {edited} A text that fits its best topic with a confidence under "
-            f"{view.coding.cutoff:.2f} is uncertain: it stays in the base, under no topic."
+            f"{info.trained_on:,} distinct answers of {view.record.source}, and then coded every "
+            f"row. {edited} An answer counts under each topic that fits it well enough.{rest}"
         ) + SENTIMENT_METHOD * view.has_sentiment
 
 
@@ -207,8 +218,10 @@ def trend_section(view: View) -> Trend | None:
 
 
 def leading(view: View, count: int) -> list[int]:
-    """The largest topics. A net would outrank its own, and stacked on them count a text twice."""
-    return view.coding.ranking[:count]
+    """The largest topics, without the catch-all. A net would outrank its own topics."""
+    lines = view.lines
+    topics = (k for k in lines.ranking if lines.about[k].kind == TOPIC)
+    return [k for k in topics if not lines.topics[k].is_other][:count]
 
 
 def mean_sections(view: View) -> list[Section]:
@@ -229,12 +242,12 @@ def mean_sections(view: View) -> list[Section]:
 
 
 def topic_cards(view: View, over: Trend | None) -> list[Card]:
-    counted, changes = view.counted, over.changes if over else None
-    quoted = {k: quotes.of(view, k, QUOTES) for k in counted.ranking if counted.ids[k] > 0}
+    counted, changes = view.lines, over.changes if over else None
+    quoted = {k: quotes.of(view, k, QUOTES) for k in counted.order if counted.ids[k] > 0}
     return [
         Card(
             counted.topics[k],
-            topic_colour(counted.topics[k].id),
+            bar_colour(counted.topics[k]),
             by_group.tally_in_words(counted.tally.cell(k), counted.basis.noun),
             [word.text for word in view.words()[k][:10] if word.weight],
             [quote.text for quote in chosen],

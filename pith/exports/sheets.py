@@ -15,7 +15,7 @@ from pith.engine.coding.predictions import Status
 from pith.engine.sentiment import Tone
 from pith.engine.tables import Sheet
 from pith.engine.tables.columns import plain_numbers
-from pith.engine.topics.lines import NO_REASON, TOPIC, net_name, nets
+from pith.engine.topics.lines import NO_REASON, TOPIC, net_name, nets, unplaced_names
 from pith.engine.vectors import NONE
 from pith.exports import originals
 from pith.workspace.analysis import comparisons, quotes
@@ -181,26 +181,35 @@ def beside(original: list[str], added: list[str]) -> list[str]:
 
 
 def _beside_the_cells(views: Sequence[View], *, flags: bool) -> Sheet:
+    def unplaced(view: View) -> list[int]:
+        """The kinds of answer under no topic that get a column."""
+        tally = view.totals.unplaced
+        return np.flatnonzero(tally.counts).tolist() if flags and tally else []
+
     def added(view: View) -> list[str]:
         topics = view.totals.topics
+        rest = list(unplaced_names(topics).values())
         each = (f"{topic.id}: {topic.name}" if flags else f"topic_{topic.id}" for topic in topics)
         return [
             *VERDICT,
             *each,
             *map(net_name, nets(topics)),
             *["topic_sentiments"] * view.has_sentiment,
+            *(rest[k] for k in unplaced(view)),
         ]
 
-    def columns(coding: Coding) -> list[pa.Array]:
+    def columns(view: View, coding: Coding) -> list[pa.Array]:
         values = (coding.members.astype(np.int8) if flags else coding.weights).toarray()
         under = (coding.under_any(net).toarray()[:, 0] for net in nets(coding.topics).values())
         numbers = map(pa.array, [*values.T, *(flag.astype(np.int8) for flag in under)])
-        return [*_verdict(coding), *numbers, *_sentiments(coding)]
+        rest = (pa.array(coding.unplaced.toarray()[:, k].astype(np.int8)) for k in unplaced(view))
+        return [*_verdict(coding), *numbers, *_sentiments(coding), *rest]
 
     def batches() -> Iterator[pa.Table]:
         streams = (view.stream() for view in views)
         for cells, *chunks in zip(originals.batches(views[0]), *streams, strict=True):
-            arrays = (column for _, coding in chunks for column in columns(coding))
+            each = zip(views, chunks, strict=True)
+            arrays = (column for view, (_, coding) in each for column in columns(view, coding))
             yield _positional([*cells.columns, *arrays])
 
     prefixes = [f"{stem}_" for stem in stems(views)] if len(views) > 1 else [""]

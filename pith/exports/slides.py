@@ -1,15 +1,23 @@
 """The report as slides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from textwrap import wrap
 from typing import IO
 
 import numpy as np
 
 from pith.charts import by_group, of_drivers, over_time
-from pith.charts.shapes import NEUTRAL, TONE_COLOURS, shortened, topic_colour
-from pith.engine.topics.lines import NET, NO_REASON, TOPIC, Lines
+from pith.charts.shapes import (
+    NEUTRAL,
+    TONE_COLOURS,
+    bar_colour,
+    name_lines,
+    shortened,
+    topic_colour,
+)
+from pith.engine.topics.lines import NET, TONE, Lines, leftovers
 from pith.exports import tables
 from pith.exports.deck import ACCENT, BODY, FAINT, INK, SHAPES, Deck, Point, Text
 from pith.exports.report import Question, Report, Trend, leading
@@ -20,7 +28,7 @@ from pith.workspace.coding.views import View
 # What one slide has room for.
 BARS, TREND_LINES, TABLE_ROWS, TABLE_COLUMNS, QUOTED_TOPICS, QUOTES = 18, 5, 12, 8, 3, 3
 QUOTE_SLIDES, QUOTED_CHARACTERS = 2, 620
-_COLOURS = {TOPIC: "#2a9d8f", NET: ACCENT, NO_REASON: NEUTRAL}
+BAR_LETTERS, CELL_LETTERS = 56, 40  # of a name, on one line
 
 
 def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
@@ -30,7 +38,8 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
     for question in report.questions:
         if question.has("shares"):
             _shares(deck, question)
-        for shown in tables.pages(question.toned, BARS):
+        toned = [question.total.name(k) + " (−100)" for k in question.toned]
+        for shown in tables.pages(question.toned, _room(toned)):
             _sentiment(deck, question, shown)
         if question.trend:
             _trend(deck, question, question.trend)
@@ -53,30 +62,36 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
 
 def _shares(deck: Deck, question: Question) -> None:
     view, lines = question.view, question.view.lines
-    pages, (top,) = _whole_nets(question.charted, lines), leading(view, 1)
-    finding = f"Raised most: {question.total.name(top)}, by {lines.shares[top]:.0%}"
-    # In a topic's colour, these would seem to belong to the net above them.
-    alone = [k for k in lines.of_kind(TOPIC) if lines.of_kind(NET) and not lines.depth(k)]
+    pages = _whole_nets(question.charted, lines, _room(map(question.total.name, question.charted)))
+    finding = "".join(
+        f"Raised most: {question.total.name(k)}, by {lines.shares[k]:.0%}" for k in leading(view, 1)
+    )
     for number, shown in enumerate(pages):
         note = f"{question.total.base_note} An answer can count under several topics."
-        note += " Light bars belong to the net above them." * bool(alone)
+        note += " A net and its topics have one colour." * bool(lines.of_kind(NET))
         note += f" {question.total.check_note}"
         deck.slide(view.question, "More topics" if number else finding, note)
-        names = [question.total.name(k, lambda name: shortened(name, 60)) for k in shown]
-        colours = [_COLOURS[NET if k in alone else lines.about[k].kind] for k in shown]
+        names = list(map(question.total.name, shown))
+        colours = [bar_colour(lines.topics[k]) for k in shown]
         most = 1.1 * float(np.nan_to_num(lines.shares).max())  # one scale for all its slides
         deck.bars(names, "Share", lines.shares[list(shown)], colours, "0.0%", most)
 
 
-def _whole_nets(charted: Sequence[int], lines: Lines) -> list[Sequence[int]]:
+def _room(names: Iterable[str]) -> int:
+    """How many bars fit on a slide, if each is as tall as the longest name needs."""
+    lines = max((len(wrap(name, BAR_LETTERS)) for name in names), default=1)
+    return min(BARS, max(22 // max(lines, 1), 1))
+
+
+def _whole_nets(charted: Sequence[int], lines: Lines, most: int = BARS) -> list[Sequence[int]]:
     """Pages of bars. A net is parted from its topics only if they fill more than a page."""
     starts = [at for at, k in enumerate(charted) if not lines.depth(k)]
-    size, pages = len(tables.pages(charted, BARS)[0]), [list[int]()]
+    size, pages = len(tables.pages(charted, most)[0]), [list[int]()]
     for start, end in pairwise([*starts, len(charted)]):
-        if len(pages[-1]) >= size or len(pages[-1]) + end - start > BARS:
+        if len(pages[-1]) >= size or len(pages[-1]) + end - start > most:
             pages.append([])
         pages[-1] += charted[start:end]
-    return [page for some in pages for page in tables.pages(some, BARS)]
+    return [page for some in pages for page in tables.pages(some, most)]
 
 
 def _sentiment(deck: Deck, question: Question, shown: Sequence[int]) -> None:
@@ -86,9 +101,7 @@ def _sentiment(deck: Deck, question: Question, shown: Sequence[int]) -> None:
         "Praise and blame",
         f"{by_group.SENTIMENT_KEY} {question.total.base_note}",
     )
-    names = [
-        f"{shortened(lines.topics[k].name, 50)} ({by_group.net_tone(lines, k)})" for k in shown
-    ]
+    names = [f"{lines.topics[k].name} ({by_group.net_tone(lines, k)})" for k in shown]
     series = {t.label.capitalize(): lines.by_tone[t - 1, list(shown)] for t in TONE_COLOURS}
     deck.stacked(names, series, list(TONE_COLOURS.values()))
 
@@ -103,6 +116,8 @@ def _trend(deck: Deck, question: Question, trend: Trend) -> None:
         finding = f"{topic.name}. {verdict}"
     changed = [view.lines.topics.index(topic) for topic, _ in question.findings[:1]]
     shown = list(dict.fromkeys([*changed, *leading(view, TREND_LINES)]))[:TREND_LINES]
+    if not shown:
+        return
     least = table.bases[table.bases > 0].min()
     note = f"{trend.section.base}. The smallest {trend.timeline.unit} has a base of {least:,}."
     deck.slide(f"{view.question}, by {trend.timeline.unit}", finding, note)
@@ -112,10 +127,15 @@ def _trend(deck: Deck, question: Question, trend: Trend) -> None:
 
 def _table(deck: Deck, table: Crosstab) -> None:
     lines, (values,), bases = table.lines, table.variables, tables.bases(table)
+    always = [k for k in leftovers(lines) if k in table.shown and lines.about[k].kind != TONE]
     by_worth = sorted(
-        table.shown, key=lambda k: (not any(column.above[k] for column in values), -lines.shares[k])
+        table.shown,
+        key=lambda k: (k not in always, not any(c.above[k] for c in values), -lines.shares[k]),
     )
-    kept = by_worth[: TABLE_ROWS + 1 - len(bases)]
+    # In rows of one line. Each further line of a name adds about half a row.
+    heights = accumulate(0.45 + 0.55 * len(wrap(table.name(k), CELL_LETTERS)) for k in by_worth)
+    room = TABLE_ROWS + min(len(always), 2) + 1 - len(bases)
+    kept = [k for k, used in zip(by_worth, heights, strict=True) if round(used, 2) <= room]
     shown, pages = [k for k in table.shown if k in kept], tables.in_parts(table, TABLE_COLUMNS)
     cut = f" {len(shown)} rows are shown: those with a difference, then the largest." * (
         len(shown) < len(table.shown)
@@ -142,18 +162,17 @@ def _table(deck: Deck, table: Crosstab) -> None:
             cells = [name, *(f"{size:,.0f}" for size in sizes)]
             rows.append([Text(cell, 10, FAINT, fill="#f3f5f4") for cell in cells])
         for k in shown:
-            name = table.name(k, lambda whole: shortened(whole, 42))
             is_net = lines.about[k].kind == NET
-            heading = Text(name, 11, bold=is_net, indent=lines.depth(k))
+            heading = Text(table.name(k), 11, bold=is_net, indent=lines.depth(k))
             rows.append([heading, *(figure(column, k) for column in columns)])
         deck.table(rows)
 
 
 def _quotes(deck: Deck, question: Question, about: str) -> None:
     view, lines = question.view, question.view.lines
-    topics = [k for k in lines.ranking if lines.about[k].kind == TOPIC and lines.sizes[k]]
+    topics = [k for k in leading(view, QUOTE_SLIDES * QUOTED_TOPICS) if lines.sizes[k]]
     width, quoted = BODY[2] / QUOTED_TOPICS, set[str]()
-    for page in tables.pages(topics[: QUOTE_SLIDES * QUOTED_TOPICS], QUOTED_TOPICS):
+    for page in tables.pages(topics, QUOTED_TOPICS):
         total = question.total
         deck.slide(
             view.question, "In their own words", f"{total.base_note} {about} {total.check_note}"
@@ -181,7 +200,7 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
             driver.share_of_all,
             driver.effect,
             of_drivers.colour(driver),
-            of_drivers.short_name(driver, 30) * bool(sides.get(driver)),
+            "\n".join(name_lines(driver.topic.name)) * bool(sides.get(driver)),
             sides.get(driver, ""),
             list(asked).index(driver.view.id),
         )
@@ -189,14 +208,14 @@ def _drivers(deck: Deck, found: drivers.Drivers) -> None:
     }
     deck.slide(title, "     ".join([found.headline, *key]), note)
     deck.scatter(points, "Share of all respondents who raise it", f"Effect, in {found.unit}")
-    largest = sorted(drawn, key=lambda driver: -abs(driver.impact))[:BARS]
+    room = _room(f"{of_drivers.name(found, driver)} (+10.0 to +10.0)" for driver in drawn)
+    largest = sorted(drawn, key=lambda driver: -abs(driver.impact))[:room]
     shown = sorted(largest, key=lambda driver: driver.effect)
     subtitle = f"Effect in {found.unit}, with its 95% interval. Grey effects may be chance."
     deck.slide(title, subtitle, note)
     digits = 0 if found.as_nps else 1
     names = [
-        f"{shortened(of_drivers.name(found, driver), 60)} "
-        f"({driver.low:+.{digits}f} to {driver.high:+.{digits}f})"
+        f"{of_drivers.name(found, driver)} ({driver.low:+.{digits}f} to {driver.high:+.{digits}f})"
         for driver in shown
     ]
     values = np.array([driver.effect for driver in shown])

@@ -18,7 +18,7 @@ from pith.engine.tables.read.respondents import trial_rows
 from pith.engine.tables.read.spss import read_sav
 from pith.engine.tables.table import excerpt
 from pith.engine.text.non_answers import NoReason
-from pith.engine.topics.lines import NET, TOPIC
+from pith.engine.topics.lines import NET, NO_REASON, TOPIC
 from pith.exports import originals, sheets
 from pith.workspace.coding.views import View
 from pith.workspace.data import setups
@@ -176,8 +176,10 @@ def _add_lines(file: _File, view: View, stem: str) -> None:
             name = f"topic_{line.id}"
         elif kind == NET:
             name = f"net_{lines.of_kind(NET).index(k) + 1}"
-        else:
+        elif kind == NO_REASON:
             name = NoReason(-1 - line.id).name.lower()
+        else:
+            name = kind.replace(" ", "_")
         flags = lines.members[:, [k]].toarray()[:, 0]
         file.add_codes(f"{stem}_{name}", f"{question}: {line.name}", flags, _FLAG)
     if lines.tones is None:

@@ -33,6 +33,8 @@ CSS = """
 .crosstab :is(.faint, .base td, .letter) { opacity: .62; font-weight: 400 }
 .crosstab .above { background: rgba(76, 120, 201, .17) }
 .crosstab small { display: block; font-weight: 600; white-space: normal; line-height: 1.1 }
+@media (max-width: 640px) { .crosstab :is(th[scope=row], .corner) { min-width: 8.5rem;
+  max-width: 8.5rem; box-sizing: border-box; overflow-wrap: anywhere } }
 @media print { .crosstab { max-height: none; overflow: visible } }
 """
 
@@ -185,7 +187,8 @@ def _write_lines(book: Any, page: Any, table: Crosstab, row: int) -> int:
     lines, firsts = table.lines, {id(variable[0]) for variable in table.variables}
     for k in table.shown:
         bold = lines.about[k].kind == NET
-        page.write_string(row, 0, table.name(k), style(top=1, bold=bold, indent=lines.depth(k)))
+        heading = style(top=1, bold=bold, indent=lines.depth(k), text_wrap=True)
+        page.write_string(row, 0, table.name(k), heading)
         for place, column in enumerate(table.columns, 1):
             look = {"align": "center", "left": int(id(column) in firsts)}
             look |= (

@@ -1,6 +1,6 @@
 """A view's topics by date, category or number, and beside another wave's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from pith.engine.statistics.tally import Breakdown, Tally
 from pith.engine.tables import Column, parse_dates
 from pith.engine.tables.columns import has_order
 from pith.engine.tables.guessing import rank_date_columns
+from pith.engine.topics.lines import leftovers
 from pith.workspace.coding.views import View
 from pith.workspace.data import setups
 from pith.workspace.home import cached
@@ -113,7 +114,7 @@ def means_note(view: View, found: groups.Means) -> str:
 
 
 def _set_apart(view: View) -> str:
-    left_out = f"{view.dataset.rows - view.counted.answers:,} blank texts and non-answers left out"
+    left_out = f"{view.dataset.rows - view.counted.answers:,} blanks and non-answers left out"
     who = view.basis.who if view.basis.everyone else left_out
     return " · ".join(filter(None, [who, weighted_by(view)]))
 
@@ -121,12 +122,14 @@ def _set_apart(view: View) -> str:
 @cached(16)
 def timeline(view: View, position: int, unit: str) -> periods.Timeline:
     days = dates(view, position).days
-    return periods.timeline(view.counted.members, days, unit, view.basis.weights)
+    found = periods.timeline(view.counted.members, days, unit, view.basis.weights)
+    return replace(found, table=replace(found.table, untested=leftovers(view.counted)))
 
 
 @cached(8)
 def changes(view: View, position: int) -> trends.Changes | None:
-    return trends.find_changes(view.counted.members, dates(view, position).days, view.basis.weights)
+    counted, days = view.counted, dates(view, position).days
+    return trends.find_changes(counted.members, days, view.basis.weights, leftovers(counted))
 
 
 @cached(16)
@@ -137,7 +140,8 @@ def by_category(view: View, position: int) -> Breakdown:
 def among(view: View, position: int, rows: np.ndarray) -> Breakdown:
     """By category, in the rows for which `rows` is true."""
     cells, codes = view.cells.column(position), view.dataset.headings[position].codes
-    return groups.by_category(view.counted.members, rows, cells, view.basis.weights, codes)
+    table = groups.by_category(view.counted.members, rows, cells, view.basis.weights, codes)
+    return replace(table, untested=leftovers(view.counted))
 
 
 @cached(8)
@@ -162,7 +166,8 @@ def means(view: View, position: int) -> groups.Means:
     if np.isnan(numbers(view, position)).all():
         label = view.dataset.columns[position].label
         raise InputError(f"No answer has a number in “{label}”. Choose another column.")
-    return groups.topic_means(view.counted.members, numbers(view, position), view.basis.weights)
+    counted, values = view.counted, numbers(view, position)
+    return groups.topic_means(counted.members, values, view.basis.weights, leftovers(counted))
 
 
 @dataclass(frozen=True)
@@ -175,6 +180,7 @@ class Comparison:
     low: np.ndarray
     high: np.ndarray
     change: np.ndarray  # for each topic: 1 or -1 for a real rise or fall, else 0
+    order: list[int]  # the lines to list, with the answers under no topic if either wave has any
 
 
 def alike(earlier: View, later: View) -> tuple[View, View]:
@@ -189,8 +195,11 @@ def of_waves(earlier: View, later: View) -> Comparison:
     """Two codings of one codebook, counted alike and treated as independent samples."""
     earlier, later = alike(earlier, later)
     before, after = waves = earlier.counted.tally, later.counted.tally
-    real = is_real(before.p_values(after))
+    p_values = before.p_values(after)
+    p_values[list(leftovers(later.counted))] = np.nan
+    real = is_real(p_values)
     change = np.where(real, np.sign(after.shares - before.shares), 0).astype(int)
     by_wave = ((tally.counts, [tally.bases], tally.shares, *tally.intervals) for tally in waves)
     counts, bases, shares, low, high = map(np.array, zip(*by_wave, strict=True))
-    return Comparison(counts, bases, shares, low, high, change)
+    order = later.lines.order_with(counts.sum(axis=0)) if later.lined else later.coding.ranking
+    return Comparison(counts, bases, shares, low, high, change, order)

@@ -54,7 +54,7 @@ def differences(one: View, other: View) -> list[str]:
     first, second = one.record.recipe, other.record.recipe
     settings = _changed(first).keys() | _changed(second).keys()
     differ = {
-        "the texts": not same_texts(one, other),
+        "the answers": not same_texts(one, other),
         "the model": first.model != second.model,
         "the number of topics": first.topics != second.topics,
         "the seed": first.seed != second.seed,

@@ -98,7 +98,7 @@ class Crosstab:
         return f"{letters} {self.check_note}".strip()
 
     def as_rows(self) -> dict[str, list[Any]]:
-        """A row for each cell. A net or a kind of non-answer has no topic id."""
+        """A row for each cell. Only a topic has an id. Any filter is named in a last column."""
         names = "topic name column value count base effective_base share low high higher_than"
         values, rows = {column.letter: column.value for column in self.columns}, []
         for column, k in product(self.columns, self.shown):
@@ -117,7 +117,8 @@ class Crosstab:
                     "|".join(values[letter] for letter in column.above[k]),
                 )
             )
-        return dict(zip(names.split(), map(list, zip(*rows, strict=True)), strict=True))
+        columns = dict(zip(names.split(), map(list, zip(*rows, strict=True)), strict=True))
+        return columns | ({"filter": [self.filter_note] * len(rows)} if self.filter_note else {})
 
 
 def crosstab(

@@ -12,7 +12,7 @@ from pith.engine.errors import InputError
 from pith.engine.statistics import drivers
 from pith.engine.tables import Column
 from pith.engine.tables.columns import name_words
-from pith.engine.topics.lines import NET, TONE, TOPIC, Lines
+from pith.engine.topics.lines import NET, TONE, TOPIC, Lines, leftovers
 from pith.workspace.analysis import comparisons
 from pith.workspace.coding.views import View
 from pith.workspace.home import cached
@@ -130,13 +130,15 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
         figures = zip(terms, known @ members, columns, strict=True)
         return [Driver(*term, int(rows), *rest) for term, rows, rest in figures], fitted
 
-    found, fitted = regress({view: view.lines.of_kind(TOPIC, TONE) for view in views})
+    if not all(_terms(view.lines, TOPIC) for view in views):
+        raise InputError("A question has no topic but its catch-all. Add topics, or leave it out.")
+    found, fitted = regress({view: _terms(view.lines, TOPIC, TONE) for view in views})
     # Beside its praise and its blame, a topic's own term is only the rest, and is not reported.
     found = [d for d in found if d.kind == TONE or not d.view.lines.of_kind(TONE)]
     if any(view.lines.of_kind(NET) for view in views):
         whole = [view.set_up(by_sentiment=False) for view in views]
         outermost = {
-            v: [k for k in v.lines.of_kind(TOPIC, NET) if not v.lines.depth(k)] for v in whole
+            v: [k for k in _terms(v.lines, TOPIC, NET) if not v.lines.depth(k)] for v in whole
         }
         found += [driver for driver in regress(outermost)[0] if driver.kind == NET]
     mean = np.average(scores[known], weights=None if weights is None else weights[known])
@@ -146,6 +148,11 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
     if any(view.lines.of_kind(TONE) and view.taught_judge().is_guided for view in views):
         note += " A score guided the sentiment, so effects by sentiment on it may be overstated."
     return Drivers(label, as_nps, float(mean), found, note)
+
+
+def _terms(lines: Lines, *kinds: str) -> list[int]:
+    left_out = leftovers(lines)
+    return [k for k in lines.of_kind(*kinds) if k not in left_out]
 
 
 def _untoned(lines: Lines, column: int) -> sparse.csr_array:

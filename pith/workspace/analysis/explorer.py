@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pith.charts.shapes import NEUTRAL, topic_colour
+from pith.charts.shapes import NEUTRAL, bar_colour, topic_colour
 from pith.engine import sentiment
 from pith.engine.codebook.edits import latest_learning
 from pith.engine.coding import evidence
@@ -214,7 +214,7 @@ def gate_openers(view: View, cell: str) -> tuple[str, list[Mention]]:
     return view.run.info.preprocessing.clean(cell), words
 
 
-def model_topics(view: View) -> tuple[list[str], list[str]]:
+def model_topics(view: View, *, by_net: bool = False) -> tuple[list[str], list[str]]:
     """Names and colours for the model's topics, which edits may have merged, split or deleted."""
     names, colours = [], []
     for source, first_name in enumerate(view.model.names):
@@ -225,5 +225,6 @@ def model_topics(view: View) -> tuple[list[str], list[str]]:
             names.append(f"{first_name} (now in {', '.join(topic.name for topic in heirs)})")
         else:
             names.append(f"{first_name} (deleted)")
-        colours.append(topic_colour(heirs[0].id) if heirs else NEUTRAL)
+        shades = (bar_colour(heir) if by_net else topic_colour(heir.id) for heir in heirs)
+        colours.append(next(shades, NEUTRAL))
     return names, colours
