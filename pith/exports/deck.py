@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Mapping, Sequence
+from textwrap import wrap
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ WIDTH, HEIGHT, MARGIN = 13.333, 7.5, 0.6  # inches
 BODY = (MARGIN, 1.5, WIDTH - 2 * MARGIN, 5.2)
 INK, FAINT, RULE, ACCENT = "#1c2524", "#63706d", "#dce2e0", "#0f766e"
 _TITLE_LAYOUT, _HEADING_LAYOUT = 0, 5  # of python-pptx's template
+BAR_LETTERS = 56  # of a bar's name, on one line
 SHAPES = "●◆■▲"
 _MARKERS = [XL_MARKER_STYLE[name] for name in ("CIRCLE", "DIAMOND", "SQUARE", "TRIANGLE")]
 _SIDES = {
@@ -90,11 +92,11 @@ class Deck:
     def table(self, rows: Sequence[Sequence[Text]]) -> None:
         """The first row is the header, and the first column names the rows."""
         others = len(rows[0]) - 1
-        width = min((BODY[2] - 3) / others, 1.8)
+        first, width = column_widths(others)
         table = self._shapes.add_table(len(rows), others + 1, *map(Inches, BODY)).table
         table.horz_banding = False
         for place, column in enumerate(table.columns):
-            column.width = Inches(width if place else min(BODY[2] - width * others, 4.5))
+            column.width = Inches(width if place else first)
         for number, (row, texts) in enumerate(zip(table.rows, rows, strict=True)):
             row.height = Inches(0.3 if number else 0.55)
             for place, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
@@ -172,7 +174,7 @@ class Deck:
             _mark(series.marker, point.colour, 11, point.shape)
             if point.label:
                 label = series.points[0].data_label
-                _write(label.text_frame, [Text(point.label, 11)])
+                _write(label.text_frame, [Text(line, 11) for line in point.label.splitlines()])
                 label.text_frame.word_wrap, label.position = False, _SIDES[point.side]
 
     def save(self, sink: IO[bytes]) -> None:
@@ -187,7 +189,10 @@ class Deck:
         height: float,
     ) -> Any:
         data: Any = _Categories(form)  # type: ignore[no-untyped-call]
-        data.categories = map(_printable, names)
+        data.categories = (
+            "\n".join(wrap(name, BAR_LETTERS)) if len(name) > BAR_LETTERS else name
+            for name in map(_printable, names)
+        )
         for name, values in series.items():
             data.add_series(_printable(name), [None if np.isnan(v) else v for v in values.tolist()])
         return self._chart(kind, data, height)
@@ -200,6 +205,17 @@ class Deck:
         chart.value_axis.format.line.fill.background()
         chart.category_axis.format.line.color.rgb = _rgb(FAINT)
         return chart
+
+
+def column_widths(others: int) -> tuple[float, float]:
+    """Of a table's first column, and of each of the others."""
+    width = min((BODY[2] - 3) / others, 1.8)
+    return min(BODY[2] - width * others, 4.5), width
+
+
+def row_height(text: str, width: float) -> float:
+    """In inches, of a table's row with this in a cell."""
+    return max(0.3, 0.04 + 0.185 * sum(len(wrap(part, int(10.5 * width))) for part in text.split("\n")))
 
 
 # python-pptx would write a name that starts with = into a chart's workbook as a formula.

@@ -19,7 +19,7 @@ from pith.charts.shapes import (
 )
 from pith.engine.topics.lines import NET, TONE, Lines, leftovers
 from pith.exports import tables
-from pith.exports.deck import ACCENT, BODY, FAINT, INK, SHAPES, Deck, Point, Text
+from pith.exports.deck import ACCENT, BAR_LETTERS, BODY, FAINT, INK, SHAPES, Deck, Point, Text, column_widths, row_height
 from pith.exports.report import Question, Report, Trend, leading
 from pith.workspace.analysis import drivers, quotes
 from pith.workspace.analysis.crosstabs import Across, Crosstab
@@ -28,7 +28,6 @@ from pith.workspace.coding.views import View
 # What one slide has room for.
 BARS, TREND_LINES, TABLE_ROWS, TABLE_COLUMNS, QUOTED_TOPICS, QUOTES = 18, 5, 12, 8, 3, 3
 QUOTE_SLIDES, QUOTED_CHARACTERS = 2, 620
-BAR_LETTERS, CELL_LETTERS = 56, 40  # of a name, on one line
 
 
 def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
@@ -132,11 +131,13 @@ def _table(deck: Deck, table: Crosstab) -> None:
         table.shown,
         key=lambda k: (k not in always, not any(c.above[k] for c in values), -lines.shares[k]),
     )
-    # In rows of one line. Each further line of a name adds about half a row.
-    heights = accumulate(0.45 + 0.55 * len(wrap(table.name(k), CELL_LETTERS)) for k in by_worth)
-    room = TABLE_ROWS + min(len(always), 2) + 1 - len(bases)
-    kept = [k for k, used in zip(by_worth, heights, strict=True) if round(used, 2) <= room]
-    shown, pages = [k for k in table.shown if k in kept], tables.in_parts(table, TABLE_COLUMNS)
+    pages = tables.in_parts(table, TABLE_COLUMNS)
+    first, other = column_widths(len(pages[0].columns))
+    header = max(0.55, *(row_height(f"{column.value}\nA", other) for column in values))
+    room = BODY[3] - header - 0.3 * len(bases)
+    heights = accumulate(row_height(table.name(k), first) for k in by_worth)
+    fitting = min(sum(used <= room for used in heights), TABLE_ROWS + 1 - len(bases) + len(always))
+    shown = [k for k in table.shown if k in by_worth[: max(fitting, len(always) + 1)]]
     cut = f" {len(shown)} rows are shown: those with a difference, then the largest." * (
         len(shown) < len(table.shown)
     )

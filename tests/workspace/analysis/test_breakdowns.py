@@ -53,7 +53,9 @@ def test_every_table_of_the_report_adds_up_to_the_edited_coding(tmp_path):
 
 def test_one_topic_has_a_report_and_nothing_to_find(tmp_path):
     view = fit(write_survey(tmp_path / "survey.csv"), topics=1, **QUICK)
-    assert len(report_tables(view)["topic-shares"]) == 1
+    shares = report_tables(view)["topic-shares"]
+    assert [row["name"] for row in shares] == ["Late", "Not yet coded"]
+    assert sum(int(row["count"]) for row in shares) == view.coding.base
     assert not comparisons.changes(view, DATE).notable.any()
     assert not comparisons.means(view, RATING).differences.any()
     match = contrasts.of_runs(view, view)

@@ -80,7 +80,7 @@ def test_the_line_is_named_other_only_if_no_topic_is(open_ended):
 
 def test_of_several_columns_an_answer_is_left_over_only_if_none_has_a_topic(open_ended):
     one = open_ended.coding
-    turned = np.roll(np.arange(len(one.status)), 1)
+    turned = np.random.default_rng(0).permutation(len(one.status))
     other = replace(
         one, members=one.members[turned], status=one.status[turned], read=one.read[turned]
     )
