@@ -121,7 +121,7 @@ def effects(found: Drivers, shown: Sequence[Driver]) -> Chart:
         **shapes.hovering(_described(found, driver) for driver in shown),
     }
     sized = [f"{name(found, driver)} ({driver.share_of_all:.1%})" for driver in shown]
-    names = shapes.named_axis(sized, 40, downwards=True)
+    names = shapes.named_axis(sized, downwards=True)
     axis = {"side": "top", "showgrid": True, "title": {"text": f"Effect, in {found.unit}"}}
     zero = {"zeroline": True, "zerolinecolor": tint(NEUTRAL, 0.9), "rangemode": "tozero"}
     layout = {"xaxis": axis | zero, "yaxis": names}

@@ -215,7 +215,9 @@ def column_widths(others: int) -> tuple[float, float]:
 
 def row_height(text: str, width: float) -> float:
     """In inches, of a table's row with this in a cell."""
-    return max(0.3, 0.04 + 0.185 * sum(len(wrap(part, int(10.5 * width))) for part in text.split("\n")))
+    return max(
+        0.3, 0.04 + 0.185 * sum(len(wrap(part, int(10.5 * width))) for part in text.split("\n"))
+    )
 
 
 # python-pptx would write a name that starts with = into a chart's workbook as a formula.

@@ -19,7 +19,19 @@ from pith.charts.shapes import (
 )
 from pith.engine.topics.lines import NET, TONE, Lines, leftovers
 from pith.exports import tables
-from pith.exports.deck import ACCENT, BAR_LETTERS, BODY, FAINT, INK, SHAPES, Deck, Point, Text, column_widths, row_height
+from pith.exports.deck import (
+    ACCENT,
+    BAR_LETTERS,
+    BODY,
+    FAINT,
+    INK,
+    SHAPES,
+    Deck,
+    Point,
+    Text,
+    column_widths,
+    row_height,
+)
 from pith.exports.report import Question, Report, Trend, leading
 from pith.workspace.analysis import drivers, quotes
 from pith.workspace.analysis.crosstabs import Across, Crosstab
