@@ -157,7 +157,7 @@ def _openings(view: View, sample: explorer.GateSample) -> None:
         threshold = st.slider("A gate counts as open from", 0.05, 0.95, 0.5, 0.05, width=340)
     order = np.argsort(-(sample.controller.gates >= threshold).sum(axis=0), kind="stable").tolist()
     shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "openings")
-    chart = of_runs.openings(sample, threshold, shown, *explorer.model_topics(view))
+    chart = of_runs.openings(sample, threshold, shown, *explorer.model_topics(view, by_net=True))
     charts.explore(view, chart, f"{threshold}-{page}", "Share of the sample, with 95% intervals.")
 
 

@@ -15,7 +15,7 @@ from pith.engine.topics.maps import Layout, Placed
 from pith.engine.vectors import NONE
 from pith.jobs import maps, queue
 from pith.jobs.queue import CANCELLED, FAILED
-from pith.pages.shell import context
+from pith.pages.shell import context, style
 from pith.pages.widgets import behind, charts, literal
 from pith.workspace.analysis import comparisons, explorer
 from pith.workspace.coding.views import View
@@ -189,7 +189,7 @@ def _by_column(view: View, rows: np.ndarray, column: Column, counted: np.ndarray
 def _selected(
     figure: go.Figure, key: str, modes: list[str], height: int = of_maps.HEIGHT
 ) -> list[int]:
-    with st.container(border=True):
+    with st.container(border=True), style.scrolling(key, of_maps.LEAST_WIDTH):
         options: dict[str, Any] = {"on_select": "rerun", "selection_mode": modes, "config": _TOOLS}
         event = charts.show(figure, key, height=height, **options)
     return [point["point_index"] for point in event.selection.points if not point["curve_number"]]

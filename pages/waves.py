@@ -48,7 +48,7 @@ def show(view: View) -> None:
         st.warning(f"With fewer than {SMALL_BASE} answers in a wave, no change is tested.")
     elif not found.change.any():
         st.write("No topic has changed by more than chance would explain.")
-    ranking = sorted(later.lines.ranking, key=lambda column: not found.change[column])
+    ranking = sorted(found.order, key=lambda column: not found.change[column])
     shown, page = charts.page_of(ranking, TOPICS_A_PAGE, "Topics", "waves")
     note = (
         "Shares, with 95% intervals. ▲ and ▼ mark changes that survive the correction "

@@ -1,7 +1,7 @@
 """Queries on claims, by which two reviewers get different answers."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from sqlalchemy import delete, select
 
@@ -16,6 +16,14 @@ def of_others(db: Database, run_id: int, reviewer: str) -> set[int]:
     query = select(Claim.text).filter_by(run_id=run_id).where(Claim.reviewer != reviewer)
     with db.read() as session:
         return set(session.scalars(query.where(Claim.made > time.time() - SECONDS)))
+
+
+def release(db: Database, run_id: int, has_left: Callable[[str], bool]) -> None:
+    with db.read() as session:
+        holders = session.scalars(select(Claim.reviewer).filter_by(run_id=run_id).distinct()).all()
+    if gone := list(filter(has_left, holders)):
+        with db.write() as session:
+            session.execute(delete(Claim).where(Claim.reviewer.in_(gone)))
 
 
 def make(db: Database, run_id: int, reviewer: str, texts: Collection[int]) -> bool:

@@ -105,8 +105,13 @@ class Group(_Edit):
     net: str
 
     def change_topics(self, outline: Outline) -> None:
+        net, former = self.net.strip(), {outline.topic(topic_id).net for topic_id in self.topics}
         for topic_id in self.topics:
-            outline.change(topic_id, net=self.net.strip())
+            outline.change(topic_id, net=net)
+        if net not in outline.nets:
+            emptied = former - {"", *(topic.net for topic in outline.topics)}
+            place = min(map(outline.nets.index, emptied), default=len(outline.nets))
+            outline.nets[place : place + 1] = [net]  # a net that is renamed keeps its colour
         outline.grouped.update(self.topics)
 
     def subjects(self) -> Subjects:

@@ -54,6 +54,8 @@ class Outline:
             )
         for k, net in enumerate(run.info.nets):
             self.topics[k] = replace(self.topics[k], net=net)
+        # Every net that there has been, so that no edit recolours another.
+        self.nets = list(dict.fromkeys(["", *(topic.net for topic in self.topics)]))
         self._drafted_nets = run.info.nets
         self.grouped: set[int] = set()  # the topics whose net the analyst has chosen
         self.hidden: set[int] = set()
@@ -74,8 +76,7 @@ class Outline:
         topics = [
             replace(t, net="") if t.net in left and t.id not in self.grouped else t for t in topics
         ]
-        nets = list(dict.fromkeys(["", *(topic.net for topic in topics)]))
-        return [replace(topic, net_number=nets.index(topic.net)) for topic in topics]
+        return [replace(topic, net_number=self.nets.index(topic.net)) for topic in topics]
 
     def topic(self, topic_id: int) -> Topic:
         for topic in self.topics:

@@ -31,7 +31,7 @@ class Topic:
     never: tuple[str, ...] = ()  # and one with any of these does not
     outputs: tuple[int, ...] = ()  # like `sources`, in the model that codes now
     place: int | None = None  # in the analyst's order, once there is one
-    net_number: int = 0  # of its net among those on show, from 1; it picks their colour
+    net_number: int = 0  # of its net, from 1; it picks their colour
     is_other: bool = False  # the catch-all: an answer counts under it only if it has no other topic
     is_named: bool = False  # added as a name, by which a learning finds its answers
 

@@ -84,7 +84,7 @@ def close_call(ranked: Sequence[Column]) -> str | None:
     if len(ranked) < 2:
         return None
     first, *others = (f"{excerpt(c.label)} (column {c.position + 1})" for c in ranked)
-    return f"The texts are guessed to be in {first}, in a close call with {listing(others, 3)}."
+    return f"The answers are guessed to be in {first}, in a close call with {listing(others, 3)}."
 
 
 def rank_date_columns(columns: Sequence[Column]) -> list[Column]:

@@ -46,7 +46,7 @@ def training_texts(
     if len(texts) < len(answers):
         progress.note(
             f"The model learns from a random sample of {len(texts):,} of the {len(answers):,} "
-            "distinct texts. Every row is coded."
+            "distinct answers. Every row is coded."
         )
     return texts
 
@@ -65,18 +65,18 @@ def checked_vocabulary(
     if not documents:
         raise InputError(
             "This column has no words: every cell is blank or a non-answer. "
-            "Choose the column that holds the texts."
+            "Choose the column that holds the answers."
         )
     words = choose_vocabulary(documents, preprocessing.stop_words())
     if not words:
         raise InputError(
             "This column has no words to build topics from, only numbers, signs, stop words or "
-            "words that occur once. Choose the column that holds the texts."
+            "words that occur once. Choose the column that holds the answers."
         )
     if len(documents) == 1:
         raise InputError(
             "This column holds only one distinct answer, so there are no topics to tell apart. "
-            "Choose another column, or add more texts."
+            "Choose another column, or add more answers."
         )
     if topics and topics > len(documents):
         raise InputError(
@@ -164,7 +164,7 @@ def _given_word_vectors(path: Path, words: list[str], seed: int, progress: Progr
     vectors, found = read_word_vectors(path, words, seed)
     if not found.any():
         raise InputError(
-            "None of the texts' words is in the word-vector file. Use vectors for their language."
+            "None of the answers' words is in the word-vector file. Use vectors for their language."
         )
     if not found.all():
         progress.note(f"{(~found).sum():,} of {len(words):,} words have no vector in the file.")

@@ -13,7 +13,7 @@ from pith.engine.coding.mentions import Mention
 from pith.engine.errors import InputError
 from pith.engine.tables.table import excerpt
 from pith.jobs import learning
-from pith.pages.shell import tab
+from pith.pages.shell import internals, tab
 from pith.pages.widgets import components
 from pith.pages.widgets.components import Step
 from pith.workspace.analysis import explorer
@@ -55,7 +55,7 @@ class Desk:
     said: str = ""  # of the last step, if its effect is not on the screen
     asked_why: int | None = None  # a row
     refusals: list[str] = field(default_factory=list)  # until they are closed
-    reviewer: str = field(default_factory=lambda: token_hex(8))
+    reviewer: str = field(default_factory=lambda: f"{token_hex(4)} {internals.session_id()}")
     changes: list[tuple[int, ...]] = field(default_factory=list)  # made here, by their edits' ids
     sent: dict[int, tuple[int, ...]] = field(default_factory=dict)  # edits' ids, by revision
     # Streamlit starts a rerun while the one that it cut short is still at work.
@@ -81,7 +81,7 @@ class Desk:
             def beside(held: list[int]) -> Groups:
                 return [np.atleast_1d(rows) for rows in choose(passed + held)]
 
-            return reviews.claimed(view, self.reviewer, beside) if claims else beside([])
+            return reviews.claimed(view, self.reviewer, beside, _has_left) if claims else beside([])
 
         with self.lock:
             if task != self.task:
@@ -225,6 +225,11 @@ def _tones(view: View, step: Step, rows: list[int]) -> list[e.Edit]:
     """Those that a step gives, or confirms as they were shown."""
     said = {(row, topic): tone for row, topic, tone in step.get("tones", ()) if row in rows}
     return reviews.toned(view, said) if view.judge else []
+
+
+def _has_left(reviewer: str) -> bool:
+    """After a reload, the largest groups must not wait for the tab that was."""
+    return internals.is_closed(reviewer.partition(" ")[2])
 
 
 def _joined(groups: Groups) -> np.ndarray:

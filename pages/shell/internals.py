@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import cast
 
+from streamlit import runtime
 from streamlit.runtime import fragment
 from streamlit.runtime.scriptrunner_utils.script_run_context import get_script_run_ctx
 
@@ -29,3 +30,12 @@ def repeat_on_page(draw: Callable[[], None], page: str | None, seconds: float) -
 def is_back_or_forward() -> bool:
     context = get_script_run_ctx()
     return bool(context and context.is_history_navigation)
+
+
+def session_id() -> str:
+    context = get_script_run_ctx(suppress_warning=True)
+    return context.session_id if context else ""
+
+
+def is_closed(session: str) -> bool:
+    return runtime.exists() and not runtime.get_instance().is_active_session(session)

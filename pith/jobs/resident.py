@@ -52,7 +52,7 @@ class _Resident:
                 if fault:
                     raise InputError(fault)
                 return result
-        raise InputError("The process that codes texts stopped. Close other programs and retry.")
+        raise InputError("The process that codes answers stopped. Close other programs and retry.")
 
     def _exchange(self, request: tuple[object, int, int]) -> Any:
         if self._process is None or self._home != home():

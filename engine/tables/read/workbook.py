@@ -115,7 +115,7 @@ def _read(
     ]
     names = [sheet.name for sheet in sheets]
     if not names:
-        raise InputError("The file has no sheet with cells. Save the texts as a table.")
+        raise InputError("The file has no sheet with cells. Save the answers as a table.")
     notes: list[str] = []
     if wanted is not None:
         sheet = _load(book, archive, _named_sheet(names, wanted))

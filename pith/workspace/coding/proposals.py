@@ -1,5 +1,6 @@
 """Work out an edit and what it would do, for the analyst to accept or not."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from pith.engine.codebook.suggestions import Cluster, as_vector
 from pith.engine.coding import Coding, evidence
 from pith.engine.encoders.adapter import load_adapter
 from pith.engine.errors import InputError
+from pith.engine.topics.candidates import sentence_case
 from pith.engine.topics.names import name_topics
 from pith.engine.vectors import exact_cosines, unit
 from pith.jobs import resident
@@ -20,6 +22,7 @@ from pith.workspace.coding.views import View
 from pith.workspace.home import cached
 
 NAMING_TEXTS = 300  # of each group
+_SHORT = re.compile(r"\w[\w.+#'’-]{0,15}(?: [\w.+#'’-]{1,15}){0,2}")
 
 
 @dataclass(frozen=True)
@@ -96,14 +99,18 @@ def named(view: View, proposal: Proposal, name: str, description: str = "") -> P
 
 
 def names_for(view: View, groups: Sequence[np.ndarray]) -> list[str]:
-    """For each group of rows, the name of a new topic, or nothing where none can be found."""
-    vectors = view.predictions.whole.vectors
+    """For each group of rows, the name of a new topic. A short first answer will do."""
+    firsts = view.readable(np.array([rows[0] for rows in groups], np.int64))
+    short = (_SHORT.fullmatch(" ".join(text.split()).strip(" .,;:!?")) for text in firsts)
+    names = [sentence_case(found[0]) if found else "" for found in short]
+    names = ["" if view.coding.named(name) else name for name in names]
+    others = [rows for rows, name in zip(groups, names, strict=True) if not name]
+    centres = (unit(unit(view.predictions.whole.vectors[rows]).sum(axis=0)) for rows in others)
     try:
-        return _names(
-            view, [Cluster(unit(unit(vectors[rows]).sum(axis=0)), rows) for rows in groups]
-        )
+        made = iter(_names(view, list(map(Cluster, centres, others))))
     except InputError:  # without its encoder a run has no names, but can still be reviewed
-        return [""] * len(groups)
+        made = iter(())
+    return [name or next(made, "") for name in names]
 
 
 def _tried(view: View, edit: e.Add | e.Extend, edited: Coding | None = None) -> Proposal:

@@ -93,22 +93,22 @@ WORD_SPARSITY = Score(
     "Word-code sparsity ratio: the share of exact zeros in the model's codes for words.", ".0%",
 )
 DOCUMENT_SPARSITY = Score(
-    "document_sparsity", "Topics a text leaves out",
-    "Document-code sparsity ratio: the share of exact zeros in the model's codes for texts.", ".0%",
+    "document_sparsity", "Topics an answer leaves out",
+    "Document-code sparsity ratio: the share of exact zeros in the document codes.", ".0%",
 )
 SCORES = (
     Score("coherence", "Words fit together",
-          "Coherence (NPMI): how often a topic's top words share a text. Higher is better.", ".3f"),
+          "Coherence (NPMI): how often a topic's top words share an answer. Higher is better.", ".3f"),
     Score("diversity", "Topics differ",
           "Diversity: the share of top words that are not repeated. Higher is better.", ".0%"),
-    Score("perplexity", "Surprise at new texts",
-          "Perplexity of held-out texts. Lower is better; compare it on one file only.", ",.0f"),
+    Score("perplexity", "Surprise at new answers",
+          "Perplexity of held-out answers. Lower is better; compare it on one file only.", ",.0f"),
     WORD_SPARSITY,
     DOCUMENT_SPARSITY,
     Score("nmi", "Agrees with labels",
           "NMI between main topics and your labels, from 0 to 1. Higher is better.", ".3f"),
     Score("accuracy", "Predicts labels",
-          "Accuracy of a linear SVM on the codes of held-out texts. Higher is better.", ".1%"),
+          "Accuracy of a linear SVM on the codes of held-out answers. Higher is better.", ".1%"),
 )
 # fmt: on
 

@@ -88,7 +88,7 @@ def guide(view: View, score: int | None) -> None:
     if score is not None and not judge.is_guided:
         label = view.dataset.headings[score].label
         raise InputError(
-            f"“{label}” does not follow the tone of these texts, so it cannot guide it."
+            f"“{label}” does not follow the tone of these answers, so it cannot guide it."
         )
     with view.db.write() as session:
         stored_runs.codebook_of(session, view.run_id).judge = judge.to_bytes()

@@ -148,7 +148,7 @@ def matching_column(
         return guess
     raise InputError(
         f'No one column of this file matches "{" ".join(question.split())[:100]}". '
-        "Choose the column with the texts (--text)."
+        "Choose the column with the answers (--text)."
     )
 
 

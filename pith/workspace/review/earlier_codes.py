@@ -36,7 +36,7 @@ class EarlierCodes:
     ) -> "EarlierCodes":
         """From one column with cells of codes, or from 0/1 columns that are named for theirs."""
         if any(column.position == text_column for column in columns):
-            raise InputError("The texts cannot be their own codes. Choose another column.")
+            raise InputError("The answers cannot be their own codes. Choose another column.")
         by_label = {column.label: cells(column.position).to_pylist() for column in columns}
         first, names = by_label[columns[0].label], [category.name for category in known]
         if len(by_label) > 1 or code_cells.are_flags(first):

@@ -75,12 +75,16 @@ def topic_rows(
 
 
 def claimed(
-    view: View, reviewer: str, choose: Callable[[list[int]], list[np.ndarray]]
+    view: View,
+    reviewer: str,
+    choose: Callable[[list[int]], list[np.ndarray]],
+    has_left: Callable[[str], bool],
 ) -> list[np.ndarray]:
     """Groups of rows that are on no other reviewer's screen, unless only those are left: that one
     may have gone. `choose` is told which rows to pass over.
     """
     hashes = view.predictions.hashes
+    claims.release(view.db, view.run_id, has_left)
     while True:
         held = np.array([*claims.of_others(view.db, view.run_id, reviewer)], np.int64)
         if not (groups := choose(np.flatnonzero(np.isin(hashes, held)).tolist())):
