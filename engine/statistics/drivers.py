@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.special import stdtr, stdtrit
 
 from pith.engine.errors import InputError
-from pith.engine.statistics.significance import ALPHA, SMALL_BASE
+from pith.engine.statistics.significance import ALPHA, SMALL_BASE, proportion
 from pith.engine.vectors import NONE
 
 MOST_CELLS = 20_000_000  # of the design matrix, which is dense; beyond this, rows are sampled
@@ -24,6 +25,7 @@ class Effects(NamedTuple):
     value: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    p_values: np.ndarray  # uncorrected
     rows: int  # that the regression used
     # In some question every row has one topic, so none shows the score without any. Its effects
     # are then measured from the average respondent.
@@ -36,8 +38,6 @@ def effects(
     """Of each question's topics (rows x topics), end to end. `scores` is NaN for the rows to leave
     out. Intervals are robust (HC3), as weights need.
     """
-    from statsmodels.regression.linear_model import WLS  # slow to import
-
     members = sparse.hstack(questions, "csr")
     question = np.repeat(np.arange(len(questions)), [topics.shape[1] for topics in questions])
     rows = np.flatnonzero(np.isfinite(scores))
@@ -68,12 +68,15 @@ def effects(
             break
         rows = rows[leverage < 1 - _ROUNDING]  # such a row alone decides some effect
 
-    design = np.column_stack([np.ones(len(rows)), terms])
-    fitted = WLS(scores[rows], design, each).fit(cov_type="HC3", use_t=True)
-    to_topics = directions[:, varies] / np.sqrt(shares)[:, None]
-    tested = fitted.t_test(np.pad(to_topics, ((0, 0), (1, 0))))
-    figures = np.full((members.shape[1], 3), np.nan)
-    figures[used] = np.column_stack([np.ravel(tested.effect), tested.conf_int(ALPHA)])
+    # The terms are centred and orthogonal, so each slope is a weighted sum of the scores.
+    centred = scores[rows] - np.average(scores[rows], weights=each)
+    to_slopes = terms.T * each / spreads[varies, None]
+    residuals = centred - terms @ (to_slopes @ centred)
+    to_effects = directions[:, varies] / np.sqrt(shares)[:, None] @ to_slopes
+    figures = np.full((members.shape[1], 4), np.nan)
+    figures[used] = _tested(
+        to_effects @ centred, to_effects, residuals / (1 - leverage), len(rows) - varies.sum() - 1
+    )
 
     # What does not vary is either a matter of the questions' numbers of topics, which moves all
     # their effects alike, or leaves some effects open.
@@ -83,8 +86,23 @@ def effects(
     overlaps, turns = np.linalg.eigh(fixed.T @ levels @ levels.T @ fixed)
     is_level = overlaps > 1 - _ROUNDING
     figures[used[np.square(fixed @ turns[:, ~is_level]).sum(axis=1) > _ROUNDING]] = np.nan
-    value, low, high = figures.T
-    return Effects(value, low, high, len(rows), bool(is_level.any()))
+    value, low, high, p_values = figures.T
+    return Effects(value, low, high, p_values, len(rows), bool(is_level.any()))
+
+
+def _tested(
+    value: np.ndarray, to_effects: np.ndarray, errors: np.ndarray, freedom: int
+) -> np.ndarray:
+    """Each effect, its interval and its p-value. `errors` are the leave-one-out residuals.
+
+    The few who raise a topic may all give the top score by chance, which makes its robust variance
+    too small in the far tail. The p-value therefore takes the pooled variance if that is larger.
+    """
+    squares = np.square(to_effects)
+    robust, pooled = squares @ errors**2, squares.sum(axis=1) * np.mean(errors**2)
+    margin = stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(robust)
+    t = proportion(np.abs(value), np.sqrt(np.maximum(robust, pooled)))
+    return np.column_stack([value, value - margin, value + margin, 2 * stdtr(freedom, -t)])
 
 
 def _without_lone_rows(

@@ -136,7 +136,7 @@ def crosstab(
         raise InputError("No row passes this filter. Check its values, or loosen it.")
     base = kept & lines.in_base
     letters = ("".join(word) for size in count(1) for word in product(ascii_uppercase, repeat=size))
-    grouped = {n: _grouped(view, n, base) for n in (chosen_groups(view) if by is None else by)}
+    grouped = {n: banner(view, n, base) for n in (chosen_groups(view) if by is None else by)}
     grouped, variables = {n: table for n, table in grouped.items() if table.labels}, []
     if mask:
         grouped = {n: replace(t, labels=list(map(_masked, t.labels))) for n, t in grouped.items()}
@@ -166,7 +166,7 @@ def usual_groups(view: View) -> list[Column]:
     for column in view.dataset.of_kind("category"):
         is_short = 1 < column.distinct <= USUAL_VALUES and column.position != view.text_column
         table = comparisons.by_category(view, column.position) if is_short else None
-        if table and (~table.small).sum() > 1 and not _are_people(table.labels):
+        if table and (~table.small).sum() > 1 and not are_people(table.labels):
             found.append(column)
         if len(found) == USUAL_COLUMNS:
             break
@@ -177,13 +177,13 @@ def _masked(value: str) -> str:
     return value if _BAND.fullmatch(value) else masked(value)
 
 
-def _are_people(values: Sequence[str]) -> bool:
+def are_people(values: Sequence[str]) -> bool:
     """Their names, addresses or numbers, which Pith does not put across a table unasked."""
     has_address = any(_masked(value) != value for value in values)
     return has_address or 3 * sum(map(has_given_name, values)) > len(values)
 
 
-def _grouped(view: View, position: int, base: np.ndarray) -> Breakdown:
+def banner(view: View, position: int, base: np.ndarray) -> Breakdown:
     table = comparisons.among(view, position, base)
     for column, values in view.setup.combined:
         table = groups.combined(table, values) if column == position else table

@@ -33,6 +33,7 @@ class Driver(NamedTuple):
     effect: float
     low: float
     high: float
+    p_value: float
 
     @property
     def topic(self) -> Topic:
@@ -126,7 +127,7 @@ def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Driver
         fitted, members = drivers.effects(blocks, scores, weights), sparse.hstack(blocks, "csr")
         terms = ((view, k) for view, lines in asked.items() for k in lines)
         shares = each @ members / each.sum()
-        columns = np.column_stack([shares, fitted.value, fitted.low, fitted.high]).tolist()
+        columns = np.column_stack([shares, *fitted[:4]]).tolist()
         figures = zip(terms, known @ members, columns, strict=True)
         return [Driver(*term, int(rows), *rest) for term, rows, rest in figures], fitted
 

@@ -48,6 +48,11 @@ class Setup:
     masked: bool = True
     plain_numbers: bool = False  # in a workbook; or else every cell is text
 
+    # Of this wave's findings, by their keys; see analysis/findings/choices.py.
+    pinned: tuple[tuple[str, str], ...] = ()  # with Pith's sentence at the time
+    reworded: tuple[tuple[str, str, tuple[str, ...]], ...] = ()  # the sentence, and what it said
+    dropped: tuple[str, ...] = ()
+
     @classmethod
     def from_json(cls, stored: Mapping[str, Any] | None) -> "Setup":
         return cls(**{name: _frozen(value) for name, value in (stored or {}).items()})
@@ -82,7 +87,7 @@ def for_new_coding(
     if same := [coding for coding in known if coding.dataset_id == dataset_id]:
         setup = Setup.from_json(same[-1].setup)
     elif waves:
-        setup = Setup.from_json(waves[-1].setup)
+        setup = replace(Setup.from_json(waves[-1].setup), pinned=(), reworded=(), dropped=())
         setup = replace(setup, weight=None) if "weight" in given else setup
         setup = _carried(setup, waves[-1].dataset_id, dataset_id, note)
     return {**asdict(setup), "guide": None, **given}

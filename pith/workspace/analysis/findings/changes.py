@@ -1,0 +1,155 @@
+"""What rose or fell: since the last wave, or over a file's own dates."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from pith.engine.errors import InputError
+from pith.engine.sentiment import Tone
+from pith.engine.statistics import discoveries
+from pith.engine.statistics.tally import Tally
+from pith.engine.statistics.trends import Changes
+from pith.workspace.analysis import comparisons
+from pith.workspace.analysis.findings.differences import LEAST_EFFECT
+from pith.workspace.analysis.findings.finding import CHANGE, SHARE, Bars, Candidate, Figure
+from pith.workspace.analysis.findings.questions import Question
+from pith.workspace.analysis.findings.wording import NOUNS, capital, percent
+from pith.workspace.coding import views
+from pith.workspace.coding.views import View
+
+_IN_ALL = {Tone.POSITIVE: "praise", Tone.NEGATIVE: "complaints"}
+
+
+class _Test(NamedTuple):
+    p_value: float
+    candidate: Callable[[], Candidate | None]
+
+
+def last_wave(view: View) -> View | None:
+    """The run's coding of the file before this one."""
+    coded = views.listed(view.run_id)
+    files = list(dict.fromkeys(coding.dataset_id for coding in coded))
+    if not (place := files.index(view.dataset_id)):
+        return None
+    before = [coding for coding in coded if coding.dataset_id == files[place - 1]]
+    name = view.dataset.headings[view.text_column].name
+    same = [coding for coding in before if coding.dataset.headings[coding.text_column].name == name]
+    return view.beside((same or before)[-1])
+
+
+def search(questions: Sequence[Question], earlier: Sequence[View | None]) -> Iterator[Candidate]:
+    tests: list[_Test] = []
+    for question, wave in zip(questions, earlier, strict=True):
+        tests += [*_over_dates(question), *(_since(question, wave) if wave else ())]
+    (real,) = discoveries.discoveries([np.array([test.p_value for test in tests])])
+    return filter(None, (tests[n].candidate() for n in np.flatnonzero(real)))
+
+
+def _since(question: Question, wave: View) -> Iterator[_Test]:
+    wave = wave.set_up(sentiment=question.view.setup.sentiment, by_sentiment=False).with_lines()
+    before, now = (replace(question, view=v) for v in comparisons.alike(wave, question.view))
+    sound = [k for k in now.searched if k in before.sound]
+    for tone in (None, *(_IN_ALL if before.has_tones and now.has_tones else ())):
+        subjects = [[k] for k in sound if not (tone and now.is_net(k))] + [[]] * bool(tone)
+        tallies = [_tally(each, subjects, tone) for each in (before, now)] if subjects else []
+        for n, p_value in enumerate(discoveries.share_p_values(*tallies) if tallies else ()):
+            pair = [tally.cell(n) for tally in tallies]
+            yield _Test(p_value, partial(_of_waves, before, now, subjects[n], tone, pair))
+
+
+def _columns(question: Question, subject: list[int], tone: Tone | None) -> list[int]:
+    """No line stands for every topic."""
+    return subject or list(range(question.members(tone).shape[1]))
+
+
+def _tally(question: Question, subjects: Sequence[list[int]], tone: Tone | None) -> Tally:
+    members, lines = question.members(tone).tocsc(), question.lines
+    raised = (members[:, _columns(question, subject, tone)].sum(axis=1) for subject in subjects)
+    columns = [sparse.csr_array(rows[:, None] > 0) for rows in raised]
+    return Tally.of(sparse.hstack(columns, "csr"), lines.in_base, lines.basis.weights)
+
+
+def _of_waves(
+    before: Question, now: Question, lines: list[int], toned: Tone | None, pair: list[Tally]
+) -> Candidate | None:
+    tone, who = toned or now.tone, now.lines.basis.who
+    subject = _IN_ALL[toned] if toned and not lines else f"{NOUNS[tone]} {now.name(lines[0])}"
+    was, share = (percent(float(tally.shares)) for tally in pair)
+    if not (effect := _effect(was, share)):
+        return None
+    bases, weighted = [int(t.bases) for t in pair], comparisons.weighted_by(now.view)
+    return now.candidate(
+        CHANGE,
+        ["wave", toned.label if toned else ""],
+        lines,
+        f"{subject} {_moved(was, share)} since the last wave, from {was.shown} to {share.shown} "
+        f"of {who}",
+        discoveries.importance(now.reach / 2, effect),
+        figures={
+            "share": share,
+            "earlier_share": was,
+            "base": Figure(bases[1]),
+            "earlier_base": Figure(bases[0]),
+        },
+        bars=_bars(subject, who, ("Last wave", "This wave"), was, share),
+        base_note=f"Base: {who} (last wave {bases[0]:,}, this wave {bases[1]:,})"
+        f"{weighted and ', ' + weighted}.",
+        rows=now.rows(_columns(now, lines, toned), toned),
+        tone=tone,
+        earlier=before.view,
+    )
+
+
+def _over_dates(question: Question) -> Iterator[_Test]:
+    position, found = question.view.date_column, None
+    if position is None:
+        return
+    with suppress(InputError):  # dates that cannot be read show no change
+        found = comparisons.changes(question.view, position)
+    for line in question.searched if found else ():
+        assert found
+        yield _Test(found.shift.differs[line], partial(_of_dates, question, position, found, line))
+
+
+def _of_dates(question: Question, position: int, found: Changes, line: int) -> Candidate | None:
+    was, share = percent(found.shift.before[line]), percent(found.shift.now[line])
+    effect = _effect(was, share)
+    if not effect or found.moves[line] != np.sign(share.value - was.value):
+        return None
+    subject, who = f"{NOUNS[question.tone]} {question.name(line)}", question.lines.basis.who
+    dates, rows = comparisons.dates(question.view, position), question.rows([line])
+    weighted, dated = comparisons.weighted_by(question.view), ~np.isnat(dates.days)
+    return question.candidate(
+        CHANGE,
+        ["dates"],
+        [line],
+        f"{subject} {_moved(was, share)} to {share.shown} of {who} in {found.recent}, "
+        f"from {was.shown} before",
+        discoveries.importance(question.reach / 2, effect),
+        figures={"share": share, "earlier_share": was, "base": Figure(int(dated.sum()))},
+        bars=_bars(subject, who, (found.earlier, found.recent), was, share),
+        base_note=f"Base: {who}, with a date ({dated.sum():,}){weighted and ', ' + weighted}. "
+        + found.method,
+        rows=rows[dated[rows]],
+        tone=question.tone,
+        dates=position,
+    )
+
+
+def _effect(was: Figure, share: Figure) -> float:
+    """Zero for a change too slight to tell a client."""
+    effect = discoveries.share_effect(was.value, share.value)
+    return effect * (effect >= LEAST_EFFECT and was.shown != share.shown)
+
+
+def _moved(was: Figure, share: Figure) -> str:
+    return "rose" if share.value > was.value else "fell"
+
+
+def _bars(subject: str, who: str, labels: tuple[str, str], was: Figure, share: Figure) -> Bars:
+    return Bars(f"{capital(subject)}, % of {who}", labels, (was.value, share.value), (1,), SHARE)
