@@ -194,7 +194,9 @@ def test_a_thing_is_said_once_and_of_nobody_by_name(waves):
     about = [(f.topics[0], f.view.dataset.names[f.banner]) for f in differences]
     assert ("Price", "region") in about
     assert about.count(("Fruit", "age")) + about.count(("Fruit", "generation")) == 1
-    assert "owner" not in dict(about).values()
+    banners = {name for _, name in about}
+    assert "owner" not in banners
+    assert not {"age", "generation"} <= banners
     assert not {("App", "segment"), ("Help (net)", "segment")} & set(about)
     assert [f.topics for f in shown() if f.kind == "driver"] == [["App"]]
 

@@ -30,12 +30,14 @@ def picked(candidates: Sequence[Candidate], setup: Setup) -> list[Finding]:
 
 def _fits(candidate: Candidate, found: Sequence[Candidate], dropped: Sequence[Candidate]) -> bool:
     same_kind = [other for other in found if other.finding.kind == candidate.finding.kind]
+    same_story = [other for other in same_kind if other.story == candidate.story]
     # Every question has its say, however many there are.
     is_first = not any(other.finding.view.id == candidate.finding.view.id for other in found)
     has_room = len(found) < MOST_FINDINGS and len(same_kind) < MOST_OF_A_KIND
     return (
         (has_room or is_first)
-        and sum(other.story == candidate.story for other in same_kind) < candidate.room
+        and len(same_story) < candidate.room
+        and all(other.finding.banner == candidate.finding.banner for other in same_story)
         and not any(_repeats(candidate, other) for other in (*found, *dropped))
     )
 
