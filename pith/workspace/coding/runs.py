@@ -98,7 +98,7 @@ DOCUMENT_SPARSITY = Score(
 )
 SCORES = (
     Score("coherence", "Words fit together",
-          "Coherence (NPMI): how often a topic's top words share an answer. Higher is better.", ".3f"),
+          "Coherence (NPMI): how often a topic's top words go together. Higher is better.", ".3f"),
     Score("diversity", "Topics differ",
           "Diversity: the share of top words that are not repeated. Higher is better.", ".0%"),
     Score("perplexity", "Surprise at new answers",
