@@ -1,5 +1,7 @@
 """Compare runs: their metrics, their loss, and which topics they have in common."""
 
+from functools import partial
+
 import streamlit as st
 
 from pith.charts import of_runs
@@ -24,11 +26,7 @@ def main() -> None:
     st.title("Compare")
     view = context.current_view()
     parts = {"Metrics": _metrics, "Matching topics": _matching, "Train several": _train_several}
-    tabs = st.tabs(list(parts), key="show", on_change="rerun", bind="query-params")
-    for tab, show in zip(tabs, parts.values(), strict=True):
-        if tab.open:
-            with tab:
-                show(view)
+    navigation.tabs("show", {name: partial(show, view) for name, show in parts.items()})
 
 
 def _metrics(view: View) -> None:

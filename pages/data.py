@@ -27,17 +27,8 @@ def main() -> None:
         return
     st.title("Data")
     job_cards.of_data({view.id for _, view in choice.questions.values() if view})
-    names = ["This file", "Next wave", "Add a file"]
-    this, wave, another = st.tabs(names, key="part", on_change="rerun", bind="query-params")
-    if this.open:
-        with this:
-            _show(choice)
-    if wave.open:
-        with wave:
-            next_wave.show(choice)
-    if another.open:
-        with another:
-            uploading.show()
+    parts = {"This file": partial(_show, choice), "Next wave": partial(next_wave.show, choice)}
+    navigation.tabs("part", {**parts, "Add a file": uploading.show})
 
 
 def _welcome() -> None:

@@ -1,11 +1,14 @@
-"""Results: tables, trends, groups, drivers and waves, a tab for each."""
+"""Results: findings, tables, trends, groups, drivers and waves, a tab for each."""
+
+from functools import partial
 
 import streamlit as st
 
-from pith.pages import drivers, tables, trends, waves
-from pith.pages.shell import context
+from pith.pages import drivers, findings, tables, trends, waves
+from pith.pages.shell import context, navigation
 
 _TABS = {
+    "Findings": findings.show,
     "Tables": tables.show,
     "Over time": trends.over_dates,
     "By group": trends.by_groups,
@@ -18,11 +21,7 @@ _TABS = {
 def main() -> None:
     st.title("Results")
     view = context.current_view(shares=True)
-    tabs = st.tabs(list(_TABS), key="result", on_change="rerun", bind="query-params")
-    for tab, show in zip(tabs, _TABS.values(), strict=True):
-        if tab.open:
-            with tab:
-                show(view)
+    navigation.tabs("result", {name: partial(show, view) for name, show in _TABS.items()})
 
 
 if __name__ == "__main__":

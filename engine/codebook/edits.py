@@ -553,6 +553,7 @@ class Learn(_Edit):
     # What it did to the file on show: the rows that it changed, and a topic's id, gains and losses.
     changed: int = 0
     moves: tuple[tuple[int, int, int], ...] = ()
+    queued: int = 0  # how many more answers it left without a topic, or how many fewer
     keeps_rules: bool = True  # whether what rules from examples found stays under their topics
 
     def applied(self, run: Run, before: Iterable["Edit"]) -> Run:
@@ -574,7 +575,11 @@ class Learn(_Edit):
         if not self.changed:
             return f"{taught}; no other row changed"
         most = ", ".join(f"{_named(before, k)} +{up:,} −{down:,}" for k, up, down in self.moves)
-        return f"{taught}, and recoded {self.changed:,} of the other rows, most in {most}"
+        queue = (
+            f". That leaves {abs(self.queued):,} {'more' if self.queued > 0 else 'fewer'} to code"
+        )
+        recoded = f"{taught}, and recoded {self.changed:,} of the other rows, most in {most}"
+        return recoded + queue * bool(self.queued)
 
 
 @dataclass(frozen=True)

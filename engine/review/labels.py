@@ -50,11 +50,11 @@ class Verdicts:
 
     @property
     def trust(self) -> np.ndarray:
-        """In the draft of each topic, from 0 to 1."""
-        mistakes, gone = (
-            ((self.given != self.before) & self.judged).sum(axis=0),
-            1 + self.missing / GONE,
-        )
+        """In the draft of each topic, from 0 to 1. Where it gave no topic it made no mistake:
+        the queue is nothing but such texts, and says little of the others.
+        """
+        wrong = (self.given != self.before) & self.judged & self.before.any(axis=1, keepdims=True)
+        mistakes, gone = wrong.sum(axis=0), 1 + self.missing / GONE
         return np.asarray(gone / (gone + mistakes / MISTAKES + len(self.reviewed) / REVIEWS))
 
     def with_names(self, read: Read, embed: Embed, *, is_taught: bool) -> "Verdicts":
@@ -85,6 +85,10 @@ class Verdicts:
         counts = given.sum(axis=0).clip(1)
         weights = np.where(given > 0, YES_WEIGHT * (counts.mean() / counts) ** BALANCE, 1)
         weights = (weights * np.where(self.judged, 1, UNJUDGED_WEIGHT)).astype(np.float32)
+        # Under the catch-all, a text corrects only a topic that the draft gave it. Its other noes
+        # would send its neighbours back to the queue.
+        is_left = (self.given & ~is_subject).any(axis=1)
+        weights[is_left] *= self.before[is_left]
         names = [Category(topic.name).phrase or topic.name for topic in self.topics]
         by_name = name_labels(read(names), len(names))
         labels = [Labels(read(self.reviewed), given, weights)] if self.reviewed else []

@@ -19,7 +19,7 @@ from pith.workspace.coding.views import View
 from pith.workspace.data import setups
 from pith.workspace.review import checks, reviews
 
-QUEUE, DOUBTFUL, ALL, CHECK = "No topic", "Doubtful", "All", "Check"
+QUEUE, DOUBTFUL, ALL, CHECK = SECTIONS = ("No topic", "Doubtful", "All", "Check")
 SCREEN, LONG_SCREEN = 10, 20  # cards
 MOST_REFUSALS = 3  # on show
 
@@ -33,11 +33,9 @@ def main() -> None:
     with header:
         section = st.segmented_control(
             "Show",
-            [QUEUE, DOUBTFUL, ALL, CHECK],
-            default=QUEUE,
+            SECTIONS,
             required=True,
-            key="show",
-            bind="query-params",
+            key=navigation.section("show", SECTIONS),
             label_visibility="collapsed",
         )
         teaching.button(view)
@@ -48,7 +46,7 @@ def main() -> None:
     else:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             only = filters.choose(toned, _leave_the_queue)
-        {QUEUE: _queue, DOUBTFUL: _doubtful, ALL: _all}[section](here, view, toned, only)
+        {DOUBTFUL: _doubtful, ALL: _all}.get(section or QUEUE, _queue)(here, view, toned, only)
     teaching.follow(view)
     if (row := here.asked_why) is not None:
         here.asked_why = None
@@ -60,8 +58,12 @@ def main() -> None:
 
 def _leave_the_queue() -> None:
     """Whoever searches means all the answers."""
-    if st.session_state.get("show", QUEUE) == QUEUE:
-        st.session_state["show"] = ALL
+    if st.session_state.get(navigation.section_key("show")) == QUEUE:
+        _switch_to(ALL)
+
+
+def _switch_to(section: str) -> None:
+    st.session_state[navigation.section_key("show")] = section
 
 
 def _refusals(here: Desk) -> None:
@@ -75,7 +77,7 @@ def _refusals(here: Desk) -> None:
 def _task(view: View, section: str, only: Filter) -> tuple[object, ...]:
     """Each visit starts afresh, since the topics may have changed in between."""
     columns = [column.position for column in only.columns]
-    return view.id, tab.this().visits["Review"], section, only.said, only.order, *columns
+    return view.id, tab.this().arrivals, section, only.said, only.order, *columns
 
 
 def _show(
@@ -116,7 +118,7 @@ def _finished(view: View, left: int) -> None:
     st.success("Every answer has a topic.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if not checks.measured(view):
-            st.button("Check the coding", on_click=st.session_state.update, kwargs={"show": CHECK})
+            st.button("Check the coding", on_click=_switch_to, args=(CHECK,))
         navigation.link("results", "See the results", **context.address(view))
 
 

@@ -7,7 +7,7 @@ A browser keeps its addresses, and may sync them. So they hold ids and Pith's ow
 that was typed or that a file holds.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -75,7 +75,7 @@ def showing(page: st.Page) -> Iterator[None]:
         if here.drawn_page != page.title and not internals.is_back_or_forward():
             here.visits[page.title] += 1
         here.page, here.asked, here.answered = page.title, address, set()
-        here.delivered = {}
+        here.delivered, here.arrivals = {}, here.arrivals + 1
         here.download_clicks.clear()
     clicks = set(here.download_clicks)
     drawn: dict[str, Any] = {}
@@ -103,6 +103,32 @@ def off_the_address(name: str) -> dict[str, Any]:
     """Arguments for a widget with the analyst's text. Back finds it as it was; a link, empty."""
     here = tab.this()
     return {"key": f"{name}-{here.visits[here.page or '']}", "persist_state": "session"}
+
+
+def section(name: str, options: Sequence[str]) -> str:
+    """The key for a widget that switches between a page's parts, which the address names.
+
+    Streamlit's own binding would not follow a `go` within the page.
+    """
+    key = section_key(name)
+    if st.session_state.get(key) not in options:
+        asked = tab.this().asked.get(name) or st.query_params.get(name)
+        st.session_state[key] = asked if asked in options else options[0]
+    show_in_url(name, None if st.session_state[key] == options[0] else st.session_state[key])
+    return key
+
+
+def section_key(name: str) -> str:
+    return f"{name}-{tab.this().arrivals}"
+
+
+def tabs(name: str, parts: Mapping[str, Callable[[], None]]) -> None:
+    """Only the open one is drawn."""
+    places = st.tabs(list(parts), key=section(name, list(parts)), on_change="rerun")
+    for place, draw in zip(places, parts.values(), strict=True):
+        if place.open:
+            with place:
+                draw()
 
 
 def take(name: str) -> str | None:

@@ -21,6 +21,7 @@ class Tab:
     page: str | None = None
     asked: dict[str, str] = field(default_factory=dict)  # by the address that led here
     visits: Counter[str] = field(default_factory=Counter)  # of each page, other than by Back
+    arrivals: int = 0  # at any page, in any way
     drawn_page: str | None = None  # the last that ran to its end
     answered: set[str] = field(default_factory=set)  # the names in it that a box has taken up
     chosen: dict[str, Any] = field(default_factory=dict)  # by each box, from page to page

@@ -65,9 +65,11 @@ def table(view: View, rows: np.ndarray, key: str) -> None:
         st.caption(f"The first {MOST_ROWS:,} of {len(rows):,}.")
 
 
-def texts(view: View, rows: np.ndarray, title: str, key: str = "behind") -> None:
+def texts(
+    view: View, rows: np.ndarray, title: str, key: str = "behind", *, reveals: bool = True
+) -> None:
     """What a click on a chart leads to."""
-    with style.revealed(key, (title, crc32(rows.tobytes())), border=True):
+    with style.revealed(key, (title, crc32(rows.tobytes())) if reveals else None, border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             literal.heading(f"{title} · {literal.counted(len(rows), 'answer')}", narrow=True)
             if len(rows):

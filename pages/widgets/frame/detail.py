@@ -45,7 +45,7 @@ def show(view: View, column: int) -> None:
         actions.button("Dissolve the net", "dissolve", view, e.Group(ids, ""), help=about)
     elif view.coding.uncoded[rows].any():
         navigation.link("review", "Code them under Review", **context.address(view))
-    behind.texts(view, rows, view.lines.topics[column].name, "line")
+    behind.texts(view, rows, view.lines.topics[column].name, "line", reveals=False)
 
 
 def _about(view: View, column: int) -> None:

@@ -286,7 +286,7 @@ def recode(
     advance: Callable[[int], None] = lambda rows: None,
 ) -> e.Learn:
     """Store what a new learning makes of a file. Returns it with a record of what it changed."""
-    changed, moves, both = 0, np.zeros((2, 1), np.int64), (edits, [*edits, learned])
+    changed, queued, moves, both = 0, 0, np.zeros((2, 1), np.int64), (edits, [*edits, learned])
     for position, rows in enumerate(chunks):
         codes = (
             recoding.recoded(database(), coding_id, position, rows, history, worker)
@@ -299,12 +299,13 @@ def recode(
         gains = after.members - before.members
         changed += int(np.count_nonzero(abs(gains).sum(axis=1)))
         moves = moves + np.stack([(gains > 0).sum(axis=0), (gains < 0).sum(axis=0)])
+        queued += int(after.uncoded.sum() - before.uncoded.sum())
         advance(len(rows[0]))
     most = [k for k in np.argsort(-moves.sum(axis=0), kind="stable") if moves[:, k].any()]
     listed = tuple(
         (int(after.ids[k]), int(moves[0, k]), int(moves[1, k])) for k in most[:NAMED_MOVES]
     )
-    return replace(learned, changed=changed, moves=listed)
+    return replace(learned, changed=changed, moves=listed, queued=queued)
 
 
 def _shaping(edits: Sequence[e.Edit]) -> list[e.Edit]:
