@@ -120,7 +120,11 @@ def _are_graded(points: Iterable[re.Match[str]]) -> bool:
 
 def gives_no_score(label: str) -> bool:
     """Whether a label is such as "Don't know", "Not asked" or "Did not use"."""
-    return declines(label) or is_missing_code(label) or bool(_NO_EXPERIENCE.search(label))
+    return declines(label) or is_missing_code(label) or lacks_experience(label)
+
+
+def lacks_experience(label: str) -> bool:
+    return bool(_NO_EXPERIENCE.search(label))
 
 
 def _off_the_scale(words: Mapping[int, str], numbers: np.ndarray) -> list[int]:

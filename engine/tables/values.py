@@ -30,7 +30,7 @@ _VALUE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATT
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 MISSING = frozenset({"na", "n/a", "nan", "null", "none", "-", "--", ".", "?", "#n/a", "unknown"})
-_MONTHS = (
+MONTHS = (
     "january januar jänner janvier enero gennaio janeiro januari stycznia января",
     "february februar février febrero febbraio fevereiro februari lutego февраля",
     "march märz mrz mars marzo março maart mrt marca марта",
@@ -181,7 +181,7 @@ def month_number(name: str) -> int:
     start = _unaccented(name)
     found = [
         number
-        for number, names in enumerate(_MONTHS, start=1)
+        for number, names in enumerate(MONTHS, start=1)
         if any(full.startswith(start) for full in _unaccented(names).split())
     ]
     return found[0] if len(found) == 1 and len(start) >= 3 else 0
