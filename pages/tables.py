@@ -2,17 +2,20 @@
 
 import io
 from pathlib import PurePath
+from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from pith.exports import tables
+from pith.pages.shell import tab
+from pith.pages.widgets import banners as editor
 from pith.pages.widgets import behind, counting, download, literal, tones
-from pith.workspace.analysis import comparisons, crosstabs, explorer
+from pith.workspace.analysis import banners, comparisons, crosstabs, explorer
 from pith.workspace.analysis.crosstabs import Filter
 from pith.workspace.coding import views
 from pith.workspace.coding.sentiments import as_in_app
 from pith.workspace.coding.views import View
-from pith.workspace.data import setups
 
 
 def show(view: View) -> None:
@@ -20,6 +23,7 @@ def show(view: View) -> None:
         only = _controls(view)
     else:
         st.info("This file has no column of categories, such as a region, to put across a table.")
+        editor.button(view)
         only = {}
     several = len(view.columns) > 1
     pooled = several and st.toggle(f"Count all {len(view.columns)} columns together", True)
@@ -37,10 +41,8 @@ def _controls(view: View) -> Filter:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         counting.kept_groups(view, "groups", "Across", placeholder="Only the total")
         tones.lines_switch(view)
-        with st.popover("Filter", icon=":material/filter_alt:"):
-            only = _choose_filter(view)
-        with st.popover("Combine", icon=":material/merge:"):
-            _combine(view)
+        editor.button(view)
+        only = _filter(view)
         with st.popover("Significance", icon=":material/rule:"):
             setup, percent = view.setup, "{}%".format
             counting.kept(
@@ -54,54 +56,40 @@ def _controls(view: View) -> Filter:
                 "Correct for multiple comparisons",
                 help="Without this, about one pair in 20 gets a letter by chance, at 95%.",
             )
+            label = "Show values with a base under 30 as one"
+            counting.kept(view, "small_as_one", setup.small_as_one, st.toggle, label)
     return only
 
 
-def _choose_filter(view: View) -> Filter:
+def _filter(view: View) -> Filter:
     titles = {column.position: column.title for column in comparisons.category_columns(view)}
     key = f"table-filter-{view.dataset_id}"
-    positions = st.multiselect("Filter by", titles, None, titles.__getitem__, key, width=340)
-    return {
-        position: st.multiselect(
-            literal.markdown(titles[position]),
-            explorer.values(view, position),
-            format_func=lambda value: value or "(blank)",
-            key=f"{key}-{position}",
-            placeholder="Any",
-            width=340,
-        )
-        for position in positions
-    }
+    boxes = {n: _box(view, n, f"{key}-{n}") for n in st.session_state.get(key, ()) if n in titles}
+    on = sum(bool(box["default"]) for box in boxes.values())
+    with st.popover(
+        f"Filter: {on} on" if on else "Filter",
+        icon=":material/filter_alt:",
+        type="primary" if on else "secondary",
+        key="table-filter",
+    ):
+        st.multiselect("Filter by", titles, None, titles.__getitem__, key, width=340)
+        return {
+            n: st.multiselect(literal.markdown(view.label(n)), **box, placeholder="Any", width=340)
+            for n, box in boxes.items()
+        }
 
 
-def _combine(view: View) -> None:
-    setup, headings = view.setup, view.dataset.headings
-    label = "Show values with a base under 30 as one"
-    counting.kept(view, "small_as_one", setup.small_as_one, st.toggle, label)
-
-    def keep(*combined: tuple[int, tuple[str, ...]]) -> None:
-        setups.change(view.dataset_id, combined=combined)
-
-    for number, (position, values) in enumerate(setup.combined):
-        st.button(
-            literal.markdown(f"{headings[position].label}: {' + '.join(values)}"),
-            f"part-{number}",
-            "Take these apart again",
-            keep,
-            setup.combined[:number] + setup.combined[number + 1 :],
-            icon=":material/close:",
-        )
-    titles = {position: headings[position].title for position in crosstabs.chosen_groups(view)}
-    if (
-        position := st.selectbox("Or choose values of", titles, 0, titles.__getitem__, width=340)
-    ) is None:
-        return
-    used = {value for column, values in setup.combined if column == position for value in values}
-    table = comparisons.by_category(view, position)
-    free = [value for n, value in enumerate(table.labels) if value not in used and n != table.blank]
-    chosen = st.multiselect("Values", free, key=f"values-{position}-{len(used)}", width=340)
-    added = (position, tuple(value for value in free if value in chosen))
-    st.button("Show as one", on_click=keep, args=(*setup.combined, added), disabled=len(chosen) < 2)
+def _box(view: View, position: int, field: str) -> dict[str, Any]:
+    """What is chosen is remembered by its values, so that it outlasts a renaming or a merge."""
+    found, forms = banners.grouping(view, position), tab.this().forms
+    largest = np.argsort(-found.sizes, kind="stable")[: explorer.MOST_VALUES]
+    offered = {found.names[n]: found.groups[n].values for n in sorted(largest) if found.sizes[n]}
+    turn, before = forms.get(field, (0, offered))
+    values = {v for name in st.session_state.get(f"{field}-{turn}", ()) for v in before[name]}
+    turn += list(before.items()) != list(offered.items())
+    forms[field] = turn, offered
+    chosen = [name for name, held in offered.items() if values.intersection(held)]
+    return {"options": list(offered), "default": chosen, "key": f"{field}-{turn}"}
 
 
 def _offer_workbook(view: View, only: Filter, pooled: bool) -> None:

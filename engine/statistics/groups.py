@@ -1,86 +1,57 @@
 """Topics by the values of a column, and the mean of a number by topic."""
 
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 from scipy.special import stdtr, stdtrit
 
+from pith.engine.statistics.banners import Grouping
 from pith.engine.statistics.significance import ALPHA, SMALL_BASE, corrected
 from pith.engine.statistics.tally import Breakdown
-from pith.engine.tables import parse_numbers
 from pith.engine.vectors import NONE
 
 MOST_GROUPS = 200
-BLANK = "(blank)"
 
 
 def by_category(
     members: sparse.csr_array,
     answered: np.ndarray,
-    cells: pa.ChunkedArray,
+    grouping: Grouping,
     weights: np.ndarray | None = None,
-    codes: Mapping[str, float] | None = None,
 ) -> Breakdown:
-    """A group for each value, by its code or in `_display_order`; then the rarest together; then
-    the blanks.
-    """
-    encoded = pc.utf8_trim_whitespace(cells).combine_chunks().dictionary_encode()
-    values, which = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
-    sizes = np.bincount(which[answered], minlength=len(values))
-    present = [int(v) for v in np.argsort(-sizes, kind="stable") if sizes[v] and values[v]]
-    common, rare = present[:MOST_GROUPS], present[MOST_GROUPS:]
-    common = [common[place] for place in _display_order([values[v] for v in common])]
-    if codes and all(values[v] in codes for v in common):
-        common.sort(key=lambda v: codes[values[v]])
-    labels = [values[v] for v in common] + [f"({len(rare):,} rarer values)"] * bool(rare)
-    place = np.full(len(values), len(labels))
-    place[common], place[rare] = np.arange(len(common)), len(common)
-    group = np.where(answered, place[which], NONE)
-    if (group == len(labels)).any():
-        return Breakdown(members, group, [*labels, BLANK], len(labels), weights)
-    return Breakdown(members, group, labels, weights=weights)
+    """The groups that are shown and have a row, with the rarest of very many as one."""
+    sizes = np.bincount(grouping.group[answered], minlength=len(grouping.groups))
+    shown = [n for n, group in enumerate(grouping.groups) if sizes[n] and not group.hidden]
+    place = np.full(len(sizes), NONE)
+    place[shown] = np.arange(len(shown))
+    blank = next((at for at, n in enumerate(shown) if grouping.groups[n].values == ("",)), None)
+    group, labels = np.where(answered, place[grouping.group], NONE), grouping.names
+    table = Breakdown(members, group, [labels[n] for n in shown], blank, weights)
+    rare = [n for n in np.argsort(-sizes[shown], kind="stable") if n != blank][MOST_GROUPS:]
+    return _pooled(table, rare, f"({len(rare):,} rarer values)")
 
 
-def combined(
-    table: Breakdown, values: Collection[str], label: str = "", *, last: bool = False
-) -> Breakdown:
-    """With some groups as one, in the place of the first or `last`. Blanks stay apart."""
-    places = [n for n, value in enumerate(table.labels) if value in values and n != table.blank]
+def without_small(table: Breakdown) -> Breakdown:
+    """With the groups that are too small to test as one, unless all are."""
+    small = [n for n in np.flatnonzero(table.small) if n != table.blank]
+    return table if table.small.all() else _pooled(table, small, f"{len(small)} small groups")
+
+
+def _pooled(table: Breakdown, places: Sequence[np.intp], label: str) -> Breakdown:
+    """With some groups as one, after the others and before the blanks."""
     if len(places) < 2:
         return table
-    kept = [n for n in range(len(table.labels)) if n not in places]
-    at = len(kept) - (table.blank is not None) if last else places[0]
+    kept = np.setdiff1d(np.arange(len(table.labels)), places)
+    at = len(kept) - (table.blank is not None)
     labels = [table.labels[n] for n in kept]
-    labels.insert(at, label or " + ".join(table.labels[n] for n in places))
+    labels.insert(at, label)
     new = np.full(len(table.labels), at)
     new[kept] = [n + (n >= at) for n in range(len(kept))]
     group = np.where(table.group == NONE, NONE, new[table.group])
     blank = None if table.blank is None else len(labels) - 1
     return replace(table, group=group, labels=labels, blank=blank)
-
-
-def without_small(table: Breakdown) -> Breakdown:
-    """With the groups that are too small to test as one, unless all are."""
-    small = [table.labels[n] for n in np.flatnonzero(table.small) if n != table.blank]
-    if table.small.all():
-        return table
-    return combined(table, small, f"{len(small)} small groups", last=True)
-
-
-def _display_order(values: list[str]) -> list[int]:
-    """Numbers, and labels such as "18-24" or "5 - Good", rise. Others stay largest first."""
-    numbers = parse_numbers(pa.chunked_array([values], pa.string()))
-    if np.isnan(numbers).any():
-        leading = (re.match(r"\d{1,15}", value) for value in values)
-        numbers = np.array([float(found[0]) if found else np.nan for found in leading])
-    if 2 * np.isnan(numbers).sum() > len(values):
-        return list(range(len(values)))
-    return list(np.argsort(numbers, kind="stable").tolist())
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,7 +71,7 @@ def of_each(make: Callable[[View], Sheet], view: View, others: Sequence[View] = 
     questions = [view, *others]
     sheets = list(map(make, questions))
     batches = (
-        _positional([pa.repeat(question.question, len(batch)), *batch.columns])
+        _positional([pa.repeat(question.wording, len(batch)), *batch.columns])
         for question, sheet in zip(questions, sheets, strict=True)
         for batch in sheet.batches
     )

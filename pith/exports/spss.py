@@ -191,7 +191,7 @@ def _add_lines(file: _File, view: View, stem: str) -> None:
 
 
 def _asked(view: View) -> str:
-    return _cut(view.question, LONGEST_LABEL // 2)
+    return _cut(view.wording, LONGEST_LABEL // 2)
 
 
 def _legal_name(wanted: str, others: Iterable[str]) -> str:

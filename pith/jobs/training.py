@@ -346,7 +346,7 @@ def _record_speed(forecast: forecasts.Forecast, coder: Coder, stages: Stages) ->
 
 def _setup(texts: Texts, dataset_id: int, run_id: int | None, stages: Stages) -> tables.Json:
     given = {**texts.setup, "pooled": bool(texts.further_columns)}
-    return setups.for_new_coding(dataset_id, run_id, given, stages.note)
+    return setups.for_new_coding(dataset_id, texts.text_column, run_id, given, stages.note)
 
 
 def _publish(

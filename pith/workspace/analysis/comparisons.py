@@ -15,6 +15,7 @@ from pith.engine.tables import Column, parse_dates
 from pith.engine.tables.columns import has_order
 from pith.engine.tables.guessing import rank_date_columns
 from pith.engine.topics.lines import leftovers
+from pith.workspace.analysis import banners
 from pith.workspace.coding.views import View
 from pith.workspace.data import setups
 from pith.workspace.home import cached
@@ -35,9 +36,11 @@ def date_columns(view: View) -> list[Column]:
 
 
 def category_columns(view: View) -> list[Column]:
-    """Categories first; then scales, and any other column whose values repeat."""
+    """Categories first; then scales, numbers in bands, and any other column whose values repeat."""
 
     def groups_rows(column: Column) -> bool:
+        if view.setup.banner(column.position).cuts:
+            return True
         if column.kind == "number":
             return column.distinct <= MOST_SCALE_POINTS
         return column.kind in ("category", "text", "id") and column.distinct <= column.filled / 2
@@ -105,7 +108,9 @@ def weighted_by(view: View) -> str:
 def group_note(view: View, table: Breakdown) -> str:
     blank, counted = 0 if table.blank is None else table.bases[table.blank], view.counted
     base = f"{counted.base:,} {counted.basis.noun}s"
-    return f"Base: {base}, {blank:,} with this column blank · {_set_apart(view)}"
+    hidden = counted.base - int(table.bases.sum())
+    apart = f"{blank:,} with this column blank" + f", {hidden:,} hidden" * bool(hidden)
+    return f"Base: {base}, {apart} · {_set_apart(view)}"
 
 
 def means_note(view: View, found: groups.Means) -> str:
@@ -138,9 +143,11 @@ def by_category(view: View, position: int) -> Breakdown:
 
 
 def among(view: View, position: int, rows: np.ndarray) -> Breakdown:
-    """By category, in the rows for which `rows` is true."""
-    cells, codes = view.cells.column(position), view.dataset.headings[position].codes
-    table = groups.by_category(view.counted.members, rows, cells, view.basis.weights, codes)
+    """By the column's banner, in the rows for which `rows` is true. A hidden value's rows are in
+    no group.
+    """
+    grouping = banners.grouping(view, position)
+    table = groups.by_category(view.counted.members, rows, grouping, view.basis.weights)
     return replace(table, untested=leftovers(view.counted))
 
 

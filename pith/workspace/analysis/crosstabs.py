@@ -18,8 +18,7 @@ from pith.engine.tables import Column
 from pith.engine.text.people import has_given_name
 from pith.engine.topics.lines import NET, TOPIC, Lines
 from pith.engine.topics.quotes import masked
-from pith.engine.topics.search import with_values
-from pith.workspace.analysis import comparisons
+from pith.workspace.analysis import banners, comparisons
 from pith.workspace.coding.views import View
 from pith.workspace.review import checks
 
@@ -28,7 +27,7 @@ TOTAL = "Total"
 # A band of incomes or sizes is no phone number.
 _ROUND = r"[1-9]\d{0,2}(?:[ ,.']?\d{3}){0,2}(?<=00|01|49|50|99)"
 _BAND = re.compile(rf"[^\d@+(]*{_ROUND}(?:[^\d@]{{1,8}}{_ROUND})?[^\d@]*")
-Filter = Mapping[int, Sequence[str]]  # the values that each of some columns must have
+Filter = Mapping[int, Sequence[str]]  # for some columns, the groups or values to keep
 
 
 class Across(NamedTuple):
@@ -80,6 +79,8 @@ class Crosstab:
     @property
     def base_note(self) -> str:
         parts = [comparisons.base_note(self.view, self.total.tally), self.filter_note]
+        if any(table.bases.sum() < self.total.tally.bases for table in self.breakdowns):
+            parts.append("The total includes groups that are not shown")
         if not self.lines.basis.everyone and (aside := self.lines.without_a_reason(self.kept)):
             kinds = ", ".join(f"{kind.label.lower()} {rows:,}" for kind, rows in aside.items())
             parts.append(f"Not in the base: {kinds}")
@@ -128,10 +129,12 @@ def crosstab(
     are masked as quotes are.
     """
     view = view if view.lined else view.with_lines()
-    lines, headings, kept = view.lines, view.dataset.headings, np.ones(view.dataset.rows, bool)
-    only = {position: values for position, values in (only or {}).items() if values}
-    for position, values in only.items():
-        kept &= with_values(view.cells.column(position), values)
+    lines, kept, conditions = view.lines, np.ones(view.dataset.rows, bool), []
+    for position, values in (only or {}).items():
+        if values:
+            rows, names = banners.rows_with(view, position, values)
+            kept &= rows
+            conditions.append(f"{view.label(position)} is {' or '.join(names)}")
     if not kept.any():
         raise InputError("No row passes this filter. Check its values, or loosen it.")
     base = kept & lines.in_base
@@ -142,12 +145,9 @@ def crosstab(
         grouped = {n: replace(t, labels=list(map(_masked, t.labels))) for n, t in grouped.items()}
     for position, table in grouped.items():
         marks = ["" if n == table.blank else next(letters) for n in range(len(table.labels))]
-        variables.append(_across(view, headings[position].label, table, marks))
+        variables.append(_across(view, view.label(position), table, marks))
     total = Tally.of(lines.members, base, lines.basis.weights)
-    said = "; ".join(
-        f"{headings[position].label} is {' or '.join(v or groups.BLANK for v in values)}"
-        for position, values in only.items()
-    )
+    said = "; ".join(conditions)
     across = Across("", TOTAL, "", total, [[]] * len(lines.topics))
     return Crosstab(
         view, across, variables, list(grouped.values()), kept, said and f"Only where {said}"
@@ -163,6 +163,7 @@ def chosen_groups(view: View) -> Sequence[int]:
 
 def usual_groups(view: View) -> list[Column]:
     found: list[Column] = []
+    view = view.set_up(banners=())  # or editing a banner could take it off the table
     for column in view.dataset.of_kind("category"):
         is_short = 1 < column.distinct <= USUAL_VALUES and column.position != view.text_column
         table = comparisons.by_category(view, column.position) if is_short else None
@@ -185,8 +186,6 @@ def are_people(values: Sequence[str]) -> bool:
 
 def banner(view: View, position: int, base: np.ndarray) -> Breakdown:
     table = comparisons.among(view, position, base)
-    for column, values in view.setup.combined:
-        table = groups.combined(table, values) if column == position else table
     return groups.without_small(table) if view.setup.small_as_one else table
 
 

@@ -78,7 +78,7 @@ class Drivers:
         """A net has no topic id."""
         figures = ("share", "effect", "low", "high", "impact", "share_of_all")
         return {
-            "question": [driver.view.question for driver in self.found],
+            "question": [driver.view.wording for driver in self.found],
             "topic": [driver.topic.id if driver.kind == TOPIC else None for driver in self.found],
             "name": [driver.topic.name for driver in self.found],
             **{name: [getattr(driver, name) for driver in self.found] for name in figures},
@@ -111,7 +111,7 @@ def of(views: Sequence[View], score: int, *, as_nps: bool = False) -> Drivers:
 
 @cached(8)
 def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Drivers:
-    label, weights = file.dataset.headings[score].label, views[0].basis.weights
+    label, weights = views[0].label(score), views[0].basis.weights
     as_nps = as_nps and is_nps(file, score)  # the switch outlasts a change of score
     scores, unread = comparisons.scores(file, score)
     scores = drivers.as_nps(scores) if as_nps else scores

@@ -122,12 +122,21 @@ class View:
             else [self]
         )
 
+    def label(self, position: int) -> str:
+        """A column's short label, or else its heading."""
+        return self.setup.banner(position).label or self.dataset.headings[position].label
+
     @property
     def question(self) -> str:
-        labels = (
-            self.dataset.headings[column.text_column].label for column in self.counted_columns
-        )
-        return " + ".join(labels)
+        """By its short label, if it has one."""
+        labels = (self.label(column.text_column) for column in self.counted_columns)
+        return " + ".join(dict.fromkeys(labels))
+
+    @property
+    def wording(self) -> str:
+        """The question in full, as the file has it."""
+        headings = self.dataset.headings
+        return " + ".join(headings[column.text_column].label for column in self.counted_columns)
 
     @property
     def basis(self) -> Basis:

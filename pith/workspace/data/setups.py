@@ -1,6 +1,7 @@
 """How a file's codes are counted and handed on. Pages change it for all its questions at once."""
 
 import re
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pith.engine.errors import InputError
+from pith.engine.statistics.banners import Banner, Group
 from pith.engine.statistics.basis import as_weights
 from pith.engine.tables.columns import Column, name_words
 from pith.engine.tables.table import excerpt
@@ -21,6 +23,7 @@ ON, OFF, IF_TONED = "on", "off", "if toned"
 SECTIONS = ("shares", "sentiment", "trends", "tables", "drivers", "quotes", "method")
 _OF_A_MASS = {"kg", "g", "lb", "lbs", "pounds", "body", "birth", "körpergewicht"}
 _WEIGHT = re.compile(r"\w*weight(?:ing)?|wt|wgh?t|\w*gewicht\w*|poid|pond[eé]r\w*|peso|weging")
+_changing_banners = threading.Lock()  # each tab of the app is a thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +40,7 @@ class Setup:
     by_sentiment: bool = False  # whether each topic has lines for its praise and its blame
 
     groups: tuple[int, ...] | None = None  # across a table
-    combined: tuple[tuple[int, tuple[str, ...]], ...] = ()  # a column, and values to show as one
+    banners: tuple[Banner, ...] = ()  # of the columns that have been edited or labelled
     small_as_one: bool = False
     level: int = 95
     corrected: bool = True
@@ -55,7 +58,19 @@ class Setup:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any] | None) -> "Setup":
-        return cls(**{name: _frozen(value) for name, value in (stored or {}).items()})
+        known = {name: _frozen(value) for name, value in (stored or {}).items()}
+        earlier = _from_combined(known.pop("combined", ()))
+        known["banners"] = (
+            tuple(map(Banner.from_json, known["banners"])) if "banners" in known else earlier
+        )
+        return cls(**known)
+
+    def banner(self, position: int) -> Banner:
+        return next((one for one in self.banners if one.position == position), Banner(position))
+
+    def with_banner(self, banner: Banner) -> "Setup":
+        others = tuple(one for one in self.banners if one.position != banner.position)
+        return replace(self, banners=others + (banner,) * (banner != Banner(banner.position)))
 
     @property
     def of_shares(self) -> "Setup":
@@ -70,6 +85,23 @@ def change(dataset_id: int, **changes: Any) -> None:
     codings.set_up(database(), dataset_id, changes)
 
 
+def change_banner(coding_id: int, position: int, edit: Callable[[Banner], Banner]) -> None:
+    with _changing_banners:
+        if not (found := codings.get(database(), coding_id)):
+            raise InputError("These codes have been deleted, with their file or their run.")
+        setup = Setup.from_json(found[0].setup)
+        setup = setup.with_banner(edit(setup.banner(position)))
+        change(found[0].dataset_id, banners=asdict(setup)["banners"])
+
+
+def _from_combined(combined: Sequence[tuple[int, Sequence[str]]]) -> tuple[Banner, ...]:
+    """Up to Pith 0.2, a setup listed a column and some values to show as one."""
+    merged: dict[int, list[Group]] = {}
+    for position, values in combined:
+        merged.setdefault(position, []).append(Group(tuple(values)))
+    return tuple(Banner(position, groups=tuple(groups)) for position, groups in merged.items())
+
+
 @cached(4)
 def weights(db: Database, dataset_id: int, position: int) -> tuple[np.ndarray, str]:
     """With a note on whatever about them may surprise."""
@@ -78,7 +110,11 @@ def weights(db: Database, dataset_id: int, position: int) -> tuple[np.ndarray, s
 
 
 def for_new_coding(
-    dataset_id: int, run_id: int | None, given: Mapping[str, Any], note: Callable[[str], None]
+    dataset_id: int,
+    text_column: int,
+    run_id: int | None,
+    given: Mapping[str, Any],
+    note: Callable[[str], None],
 ) -> dict[str, Any]:
     """What is `given`, over the setup of the file's other questions or of the run's last wave."""
     known = [coding for coding, _ in codings.published(database())]
@@ -90,6 +126,12 @@ def for_new_coding(
         setup = replace(Setup.from_json(waves[-1].setup), pinned=(), reworded=(), dropped=())
         setup = replace(setup, weight=None) if "weight" in given else setup
         setup = _carried(setup, waves[-1].dataset_id, dataset_id, note)
+    if waves and not (last := Setup.from_json(waves[-1].setup)).pooled:
+        # The question keeps its label, however this wave words it.
+        label, banner = last.banner(waves[-1].text_column).label, setup.banner(text_column)
+        if label and not banner.label and waves[-1].dataset_id != dataset_id:
+            setup = setup.with_banner(replace(banner, label=label))
+            change(dataset_id, banners=asdict(setup)["banners"])
     return {**asdict(setup), "guide": None, **given}
 
 
@@ -100,6 +142,9 @@ def _carried(setup: Setup, earlier_id: int, later_id: int, note: Callable[[str],
     moved: dict[int | None, int] = {
         c.position: places[c.label] for c in earlier if c.label in places
     }
+    for heading in {c.name for c in earlier}:  # where one repeats, its label holds its position
+        was, are = ([c.position for c in file if c.name == heading] for file in (earlier, later))
+        moved.update(zip(was, are, strict=True) if len(was) == len(are) else ())
 
     def each(positions: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(moved[position] for position in positions if position in moved)
@@ -123,7 +168,11 @@ def _carried(setup: Setup, earlier_id: int, later_id: int, note: Callable[[str],
         weight=weight,
         score=moved.get(setup.score),
         groups=setup.groups and each(setup.groups),
-        combined=tuple((moved[n], values) for n, values in setup.combined if n in moved),
+        banners=tuple(
+            replace(banner, position=moved[banner.position])
+            for banner in setup.banners
+            if banner.position in moved
+        ),
         beside_quotes=each(setup.beside_quotes),
     )
 

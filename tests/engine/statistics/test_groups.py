@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse, stats
 from scipy.spatial import distance
 
+from pith.engine.statistics.banners import Banner, grouping
 from pith.engine.statistics.groups import MOST_GROUPS, by_category, topic_means
 from pith.engine.topics.stability import counterparts, overlap, word_overlap
 from pith.engine.topics.words import Word
@@ -18,7 +19,9 @@ def draw(random, rows, chances):
 
 def grouped(members, values, answered=None):
     answered = np.ones(len(values), bool) if answered is None else answered
-    return by_category(members, answered, pa.chunked_array([list(values)], pa.string()))
+    return by_category(
+        members, answered, grouping(pa.chunked_array([list(values)], pa.string()), Banner(0))
+    )
 
 
 def test_counts_and_bases_agree_with_pandas_and_lead_to_their_rows():

@@ -113,15 +113,17 @@ def test_letters_come_by_chance_in_one_row_of_twenty_at_most():
     assert table.higher(0.1, correct=False).any(axis=(1, 2)).mean() > 0.3
 
 
-@given(st.lists(st.integers(-1, 4), min_size=1), st.sets(st.sampled_from("abcde")), st.booleans())
-def test_combining_values_moves_each_row_to_its_label(group, values, last):
-    members = sparse.csr_array(np.ones((len(group), 1)))
-    table = Breakdown(members, np.array(group), list("abcde"), blank=4)
-    found = groups.combined(table, values, last=last)
+@given(st.lists(st.integers(-1, 4), min_size=1), st.sets(st.integers(0, 3), min_size=1))
+def test_small_groups_become_one_and_each_other_row_keeps_its_label(few, large):
+    group = np.r_[few[:29], np.repeat(list(large), 30)]
+    table = Breakdown(sparse.csr_array(np.ones((len(group), 1))), group, list("abcde"), blank=4)
+    found, small = groups.without_small(table), 4 - len(large)
     assert found.labels[found.blank] == "e"
     for before, after in zip(group, found.group, strict=True):
-        assert after == -1 if before == -1 else table.labels[before] in found.labels[after]
-    assert len(found.labels) == 5 - max(len(values - {"e"}) - 1, 0)
+        is_kept = before in {*large, 4} or small < 2
+        label = table.labels[before] if is_kept else f"{small} small groups"
+        assert after == -1 if before == -1 else found.labels[after] == label
+    assert len(found.labels) == 5 - max(small - 1, 0)
 
 
 def test_a_tracker_opens_by_week_and_working_days_by_day():
