@@ -122,7 +122,9 @@ def _about_centres(view: View, placed: list[Placed], is_quick: bool) -> str:
 
 def _choose_colouring(view: View) -> Column | None:
     columns = {c.position: c for c in view.dataset.columns if c.position != view.text_column}
-    labels = {BY_TOPIC: "Their topics"} | {at: c.label for at, c in columns.items() if c.filled}
+    labels = {BY_TOPIC: "Their topics"} | {
+        at: view.label(at) for at, c in columns.items() if c.filled
+    }
     chosen = st.selectbox("Colour by", list(labels), format_func=labels.__getitem__, width=240)
     return columns.get(chosen)
 
@@ -167,23 +169,24 @@ def _by_column(view: View, rows: np.ndarray, column: Column, counted: np.ndarray
 
     Rows that are not `counted` fade to grey.
     """
-    if column.kind == "number" or (column.kind == "date" and column.first):
+    banner = view.setup.banner(column.position)
+    is_scale = column.kind == "number" or (column.kind == "date" and column.first)
+    if is_scale and not (banner.cuts or banner.groups):
         values = explorer.scale(view, column.position)[rows]
         if not np.isnan(values).all():
             return of_maps.by_scale(values, counted)
     groups = comparisons.by_category(view, column.position)
-    sizes = np.bincount(groups.group[rows], minlength=len(groups.labels))
+    group = groups.group[rows]
+    sizes = np.bincount(group[group != NONE], minlength=len(groups.labels))
     common = [k for k in np.argsort(-sizes, kind="stable") if sizes[k] and k != groups.blank]
     common = sorted(common[:MOST_COLOURS])
-    number = np.full(len(sizes), NONE)
+    number = np.full(len(sizes) + 1, NONE)  # the last is for NONE, a hidden value
     number[common] = np.arange(len(common))
     legend = {shapes.shortened(groups.labels[k], 60): topic_colour(number[k] + 1) for k in common}
     if sizes[common].sum() < len(rows):
         legend["other or blank"] = NEUTRAL
     literal.chips(legend, legend.values())
-    return of_maps.by_group(
-        np.where(counted, number[groups.group[rows]], NONE), max(len(common), 1)
-    )
+    return of_maps.by_group(np.where(counted, number[group], NONE), max(len(common), 1))
 
 
 def _selected(

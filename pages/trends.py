@@ -169,7 +169,7 @@ def _by_group(view: View, columns: list[Column]) -> None:
     shown, page = charts.page_of(order, TOPICS_A_PAGE, "Topics", "group-topics")
     across = by_group.groups_across(table.labels)
     groups, part = charts.page_of(range(len(table.labels)), across, "Groups", "groups")
-    chart = by_group.heatmap(view.counted, table, column.label, shown, groups)
+    chart = by_group.heatmap(view.counted, table, view.label(column.position), shown, groups)
     charts.explore(view, chart, f"{column.position}-{page}-{part}", by_group.GROUPS_KEY)
 
 
