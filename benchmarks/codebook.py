@@ -117,11 +117,10 @@ def timed_edits(shared: Path) -> None:
         "rename": lambda: edits.Rename(1, "Renamed"),
         "merge": lambda: edits.Merge(1, (2,), "Merged"),
         "split": lambda: proposals.split(view, 0, 3)[0],
-        "hide": lambda: edits.Hide(5),
+        "delete": lambda: edits.Delete((5,)),
         "move": lambda: edits.Assign(6, proposals.hashes(view, np.arange(50))),
         "keywords": lambda: proposals.new_topic(view, ("date*", "time zone"), (), 0.55).edit,
         "example": lambda: proposals.new_topic(view, (), ("how to read a file",), 0.55).edit,
-        "learn": lambda: proposals.from_corrections(view)[0].edit,
         "cut-off": lambda: edits.Cutoff(0.3),
     }
     for name, make in makers.items():

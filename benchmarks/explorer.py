@@ -3,14 +3,15 @@
     python -m benchmarks.explorer ../shared/corpora/banking77.csv --home /tmp/explorer
 
 The file's texts are drawn with replacement up to --rows, and given a date, a region and a rating.
-The run stays in --home, so a second call only measures. Times run from the click until the script
-has ended and its charts are drawn. The Data page, which reads no run, shows what Streamlit and
-the browser cost on their own.
+The run stays in --home, so a second call only measures and edits. Times run from the
+click until the script has ended and its charts are drawn. Opening Data, which does little, shows
+what Streamlit and the browser cost on their own.
 """
 
 import argparse
 import csv
 import os
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -22,7 +23,7 @@ from playwright.sync_api import Locator, Page, sync_playwright
 
 from tests.browser import driving
 
-PAGES = ("Topics", "Texts", "Trends and groups", "Map", "Sparsity", "Controller", "Compare runs")
+PAGES = ("Topics", "Review", "Results", "Map", "Sparsity", "Controller", "Compare")
 REPEATS = 3
 _WATCH = """() => {
     const app = document.querySelector('[data-testid=stApp]');
@@ -89,7 +90,7 @@ def measure(page: Page, server: psutil.Process) -> dict[str, list[tuple[float, f
         times.setdefault(name, []).append(timed(page, server, action))
 
     def type_in(label: str, text: str) -> Callable[[], None]:
-        box = page.get_by_role("textbox", name=label)
+        box = page.get_by_role("textbox", name=label, exact=True)
         box.fill(text)
         return lambda: box.press("Enter")
 
@@ -101,21 +102,25 @@ def measure(page: Page, server: psutil.Process) -> dict[str, list[tuple[float, f
             link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
             record(f"open {title}", link.click)
             if title == "Topics":
-                bar = page.locator(".st-key-bars-overview .barlayer .point").nth(turn + 1)
-                record("choose a topic", partial(click_mark, bar))
-                slider = page.get_by_role("slider", name="Common to distinctive")
-                record("move the slider", partial(slider.press, "ArrowLeft"))
-                record("group by theme", click_on("By theme"))
+                lines = page.locator(".pith-tree .topic")
+                record("choose a topic", lines.nth(turn + 1).locator(".name").click)
+                lines.nth(turn + 1).get_by_role("button", name="Rename").click()
+                record("rename a topic", type_in("Name", f"Renamed {time.time_ns()}"))
+                for label in ("Merge", "Delete"):
+                    for place in (3, 4):
+                        lines.nth(place).get_by_role("checkbox").check()
+                    tool = page.locator(".pith-tree .tools").get_by_role("button", name=label)
+                    record(f"{label.lower()} two topics", tool.click)
+                    page.keyboard.press("Escape")
                 record("explain a sentence", type_in("Try a sentence", f"lost {turn + 2} cards"))
-            elif title == "Texts":
+            elif title == "Review":
                 record("search by words", type_in("Search", ("fee", "card", "top up")[turn]))
-                record("search by meaning", click_on("By meaning"))
             elif title == "Map":
-                record("show the map of texts", click_on("Texts"))
-            elif title == "Trends and groups":
-                for tab in ("By group", "Mean of a number"):
+                record("show the map of answers", click_on("Answers"))
+            elif title == "Results":
+                for tab in ("Tables", "Over time", "By group", "Means"):
                     record(f"show {tab}", page.get_by_role("tab", name=tab).click)
-            if title in ("Trends and groups", "Sparsity", "Controller"):
+            if title in ("Results", "Sparsity", "Controller"):
                 mark = page.locator(".js-plotly-plot .point").filter(visible=True).first
                 record(f"click a chart of {title}", partial(click_mark, mark))
     return times

@@ -65,8 +65,8 @@ async def _settled(page: Page) -> None:
 async def _arrive(browser: Browser, url: str, topic: int) -> Page:
     page = await browser.new_page(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
     page.set_default_timeout(PATIENCE)
-    await page.goto(driving.as_owner(f"{url}/codebook?run=1&topic={topic}"))
-    await page.get_by_role("button", name="Rename").wait_for()
+    await page.goto(driving.as_owner(f"{url}/topics?run=1&topic={topic}"))
+    await page.get_by_role("tree").wait_for()
     await _settled(page)
     return page
 
@@ -81,14 +81,14 @@ async def _work(page: Page, shift: Shift, topic: int) -> None:
 
     for _ in range(shift.rounds):
         name = f"Topic {topic} as of {time.time_ns()}"
-        await open_page("Texts")
-        await open_page("Codebook")
-        await page.get_by_role("button", name="Rename").click()
-        dialog = page.get_by_role("dialog")
-        await dialog.get_by_role("textbox", name="Name").fill(name)
+        await open_page("Results")
+        await open_page("Topics")
+        await page.locator(f'.pith-tree [data-id="{topic}"] .name').dblclick()
+        box = page.get_by_role("textbox", name="Name", exact=True)
+        await box.fill(name)
         async with shift.timed(page, "rename a topic"):
-            await dialog.get_by_role("button", name="Save").click()
-            await dialog.wait_for(state="hidden")
+            await box.press("Enter")
+            await page.locator('.pith-tree[data-unsaved="0"]').wait_for()
         shift.confirmed.append(name)
         await open_page("Export")
         async with shift.timed(page, "download the CSV"), page.expect_download() as pending:

@@ -4,7 +4,7 @@
 
 The first --rows texts are trained on, and 300 answers are reviewed by keyboard, with a correction
 in every third. A step runs from the key until the server has stored it and the page is redrawn;
-the key's own effect is drawn at once. Opening the Data page, which reads no run, shows what
+the key's own effect is drawn at once. Opening the Data page, which does little, shows what
 Streamlit and the browser cost on their own. Use an empty --home.
 """
 
@@ -41,8 +41,6 @@ def step(page: Page, key: str) -> float:
 
 
 def measure(page: Page, server: psutil.Process) -> dict[str, list[float]]:
-    from pith.jobs import queue
-
     times = defaultdict(list)
     expect(page.locator(".pith-review .answer")).to_have_count(10, timeout=120_000)
     for screen in range(SCREENS):
@@ -52,17 +50,16 @@ def measure(page: Page, server: psutil.Process) -> dict[str, list[float]]:
                 seconds = step(page, "Enter")
             else:
                 times["confirm an answer"].append(step(page, "Enter"))
-        learns = screen % 2 and not queue.learning_jobs(1)
-        times["learn, and the next screen" if learns else "the next screen"].append(seconds)
-        while any(job.is_active for job in queue.learning_jobs(1)):
-            page.wait_for_timeout(2000)
+        times["the next screen"].append(seconds)
+        began, news = time.perf_counter(), page.locator(".pith-review .news")
+        if "is learning" in news.inner_text():
+            expect(news).not_to_contain_text("is learning", timeout=120_000)
+            times["learning, in the background"].append(time.perf_counter() - began)
         driving.settle(page)
-    if jobs := queue.learning_jobs(1):
-        times["learning as a job"] = [job.seconds_taken or 0 for job in jobs]
-    for title in ("Data", "Train") * 4:
+    for title in ("Data", "Export") * 4:
         link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
         times[f"open {title}"].append(timed(page, server, link.click)[0])
-    del times["open Train"]
+    del times["open Export"]
     return times
 
 
@@ -83,7 +80,7 @@ def main() -> None:
             executable_path=driving.find_chromium(), args=driving.QUIET
         )
         page = browser.new_page(viewport={"width": 1400, "height": 1000})
-        driving.visit(page, f"{server.url}/review")
+        driving.visit(page, f"{server.url}/review?show=Doubtful")
         times = measure(page, psutil.Process(server.process.pid))
     print_row("seconds", "median", "95th percentile", "median, as a ratio to opening Data")
     for name, seconds in times.items():

@@ -25,7 +25,10 @@ def main() -> None:
         with jobs:
             job_cards.show_jobs()
         with form:
-            starting.form(choice.dataset, is_stand_in=choice.is_stand_in, with_model=True)
+            asked = choice.view.text_column if choice.view else None
+            starting.form(
+                choice.dataset, is_stand_in=choice.is_stand_in, asked=asked, with_model=True
+            )
     else:
         st.info("Add a file under Data, or choose one in the sidebar, to train a model on it.")
 

@@ -411,7 +411,7 @@ class Dismiss(_Edit):
 class Remainder(_Edit):
     """Make a topic the catch-all, and put some texts under it unread.
 
-    They teach nothing and a check may draw them, but no learning moves them.
+    They teach nothing and a check may draw them, but learning gives them only newer topics.
     """
 
     topic: int
@@ -449,6 +449,7 @@ class _NewTopic(_Edit):
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
         if self.reaches_reviewed:
             reviewed = ledger.manual & (ledger.status == Status.CODED)
+            reviewed[ledger.left.span] = True
             ledger.unasked.add(np.flatnonzero(reviewed), self.first_id, 1)
 
     def new_ids(self) -> range:

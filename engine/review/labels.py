@@ -13,6 +13,7 @@ from pith.engine.coding.predictions import Predictions, Rows, Status
 from pith.engine.errors import InputError
 from pith.engine.models.corpus import Corpus
 from pith.engine.models.labels import Labels, example_labels, name_labels
+from pith.engine.models.thresholds import EVEN_CHANCE
 from pith.engine.review.choosing import distinct
 from pith.engine.training.recipe import Category
 from pith.engine.training.run import Run
@@ -68,10 +69,13 @@ class Verdicts:
         names = np.stack([category.direction(embed) for category in listed])
         corpus = read(self.drafted)
         found = named_topics.among_names(corpus, names, is_taught=is_taught)
-        draft = np.maximum(self.draft, named * found.of_texts(corpus, slice(None))[0])
+        chances = found.of_texts(corpus, slice(None))[0]
+        draft = np.maximum(self.draft, chances * (named & (chances > EVEN_CHANCE).any(axis=0)))
         if not self.reviewed:
             return replace(self, draft=draft)
-        before = self.before | (named & (found.of_texts(read(self.reviewed), slice(None))[0] > 0.5))
+        before = self.before | (
+            named & (found.of_texts(read(self.reviewed), slice(None))[0] > EVEN_CHANCE)
+        )
         given = np.where(self.judged | ~named, self.given, self.given | before)
         return replace(self, draft=draft, before=before, given=given)
 

@@ -50,7 +50,9 @@ def beside(view: View, only: Filter) -> dict[str, Any]:
 def summary(desk: Desk, view: View, only: Filter, rows: np.ndarray, said: str) -> None:
     """`said` names the filter, and whatever else has picked these rows."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        literal.caption(f"{literal.counted(len(rows), 'answer')}{said and f': {said}'}", "content")
+        literal.caption(
+            f"{literal.counted(len(rows), 'answer')}{said and f' · Filter: {said}'}", "content"
+        )
         if len(rows):
             behind.offer_rows(view, rows, "found", said, beside(view, only))
         if len(rows) and only.said:

@@ -51,9 +51,7 @@ def main() -> None:
     if (row := here.asked_why) is not None:
         here.asked_why = None
         _why(toned, row)
-    if view.id not in (warm := tab.this().forms.setdefault("warm", set())):
-        warm.add(view.id)
-        reviews.warm_up(view)
+    teaching.warm_up(view)
 
 
 def _leave_the_queue() -> None:

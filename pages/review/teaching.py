@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pith.jobs import learning
+from pith.pages.shell import tab
 from pith.pages.widgets import literal
 from pith.workspace.coding import codebooks, views
 from pith.workspace.coding.views import View
@@ -22,6 +23,12 @@ def button(view: View) -> None:
         help=f"Pith learns by itself after every {learning.BATCH} reviews and after a new topic, "
         "and recodes the other answers. Your own codes and keywords stay.",
     )
+
+
+def warm_up(view: View) -> None:
+    if view.id not in (warm := tab.this().forms.setdefault("warm", set())):
+        warm.add(view.id)
+        reviews.warm_up(view)
 
 
 def news(view: View) -> str:

@@ -56,7 +56,7 @@ def current_view(*, shares: bool = False) -> View:
         _nothing_coded(choice)
     view, job = with_sentiment(choice.view)
     with st.container(horizontal=True, vertical_alignment="center", key="about-question"):
-        literal.caption(f"“{view.question}” · {view.dataset.name}")
+        literal.caption(f"“{view.wording}” · {view.dataset.name}")
         if shares and job:
             tones.progress(job)
         if shares:

@@ -1,19 +1,15 @@
-"""What one browser tab remembers between reruns, such as the texts that were unticked."""
+"""What one browser tab remembers between reruns."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import streamlit as st
 
 from pith.engine.errors import InputError
-from pith.workspace.coding.views import View
 
 if TYPE_CHECKING:
     from pith.server.downloads import Download
-
-MOST_LISTED = 1000
 
 
 @dataclass
@@ -45,54 +41,3 @@ class Tab:
 def this() -> Tab:
     tab: Tab = st.session_state.setdefault("tab", Tab())
     return tab
-
-
-@dataclass
-class Ticks:
-    key: str
-    off: set[int] = field(default_factory=set)  # the hashes of unticked texts
-    _listed: dict[int, bool] = field(default_factory=dict)  # as the table on show began
-    _tables: int = 0
-
-    def show(self, view: View, rows: np.ndarray) -> None:
-        shown = rows[np.sort(np.unique(view.predictions.hashes[rows], return_index=True)[1])]
-        shown = shown[:MOST_LISTED]
-        texts = view.predictions.hashes[shown].tolist()
-        self._read()
-        if texts != list(self._listed) or self._table not in st.session_state:
-            self._listed = {text: text not in self.off for text in texts}
-            self._tables += 1
-        st.data_editor(
-            {"Include": list(self._listed.values()), "Answer": view.readable(shown)},
-            key=self._table,
-            hide_index=True,
-            disabled=["Answer"],
-            column_config={
-                "Include": st.column_config.CheckboxColumn(width=70),
-                "Answer": st.column_config.TextColumn(width=900),
-            },
-        )
-        if len(shown) < len(rows):
-            st.caption(f"{len(shown):,} different answers are listed, for {len(rows):,} rows.")
-
-    def unticked(self, view: View, rows: np.ndarray) -> np.ndarray:
-        """Those of `rows` that are unticked now. A button's callback may ask this too."""
-        self._read()
-        return np.asarray(
-            rows[np.isin(view.predictions.hashes[rows], np.array([*self.off], np.int64))]
-        )
-
-    @property
-    def _table(self) -> str:
-        return f"ticks-{self.key}-{self._tables}"
-
-    def _read(self) -> None:
-        if state := st.session_state.get(self._table):
-            for place, (text, began) in enumerate(self._listed.items()):
-                is_ticked = state["edited_rows"].get(place, {}).get("Include", began)
-                (self.off.discard if is_ticked else self.off.add)(text)
-
-
-def ticks(key: str) -> Ticks:
-    ticks: Ticks = this().forms.setdefault(f"ticks-{key}", Ticks(key))
-    return ticks

@@ -147,3 +147,24 @@ def download(place, label):
     with getattr(place, "page", place).expect_download(timeout=60_000) as pending:
         place.get_by_role("button", name=label).first.click()
     return Path(pending.value.path()).read_bytes()
+
+
+def saved(page):
+    """Wait until the server has taken every step of Pith's components."""
+    expect(page.locator('.pith-component:not([data-unsaved="0"])')).to_have_count(0, timeout=90_000)
+
+
+def line(page, name):
+    """Of the tree."""
+    named = page.get_by_role("button", name=name, exact=True)
+    return page.get_by_role("treeitem").filter(has=named).last
+
+
+def tick(page, *names):
+    for name in names:
+        line(page, name).get_by_role("checkbox").check()
+
+
+def rename(page, name, to):
+    line(page, name).get_by_role("button", name=name, exact=True).dblclick()
+    page.keyboard.type(f"{to}\n")

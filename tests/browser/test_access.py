@@ -97,7 +97,7 @@ def test_the_link_lets_its_browser_in_and_neither_another_nor_another_site(app, 
     expect_page(page, "Export")
     assert page.url == f"{app.url}/export?run=1"
     address = download_address(page)
-    for title in ("Train", "Data"):  # any rerun, like a job's timer, clears Streamlit's own store
+    for title in ("Settings", "Data"):  # any rerun clears Streamlit's own store
         page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
         expect_page(page, title)
         settle(page)

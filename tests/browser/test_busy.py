@@ -19,9 +19,12 @@ WebSocket.prototype.send = function (data) { setTimeout(() => send.call(this, da
 
 @pytest.fixture(scope="module")
 def busy(tmp_path_factory):
-    """A finished job on one file, a newer run, and two more files."""
+    """A finished job on one file, a newer run, and two files without any."""
     folder = tmp_path_factory.mktemp("busy")
-    probe, paths = Probe(folder), [write_survey(folder / f"{n}.csv", 60, seed=n) for n in (1, 2, 3)]
+    probe, paths = (
+        Probe(folder),
+        [write_survey(folder / f"{n}.csv", 60, seed=n) for n in range(1, 5)],
+    )
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PITH_HOME", str(folder / "home"))
         first, *_ = [datasets.add(datasets.read(path, path.name)) for path in paths]
@@ -54,52 +57,52 @@ def choose_at_once(page, label, option):
 
 
 def test_see_the_topics_ends_on_them_despite_the_lists_timer_and_a_second_click(busy, page):
-    visit(page, f"{busy.url}/train")
-    expect(page.get_by_text("Your topics are ready")).to_be_in_viewport()
+    visit(page, f"{busy.url}/settings")
     with busy.probe.slowed():
         page.get_by_role("button", name="See the topics").dblclick(delay=200)
-        expect(page.get_by_text("Words and phrases")).to_be_visible()
+        expect(page.get_by_text("Top words")).to_be_visible()
         settle(page)
     page.wait_for_timeout(1500)  # for any request that was still on its way
     expect(page.locator("h1")).to_have_text("Topics")
     expect(page).to_have_url(re.compile(r"/topics\?run=1&"))
     page.reload()
-    expect(page.get_by_role("combobox", name="Question")).to_have_value(
-        re.compile(rf"^{re.escape(TEXT_COLUMN)} · Run 1")
-    )
+    expect(page.get_by_role("combobox", name="Question")).to_have_value(TEXT_COLUMN)
 
 
-@pytest.mark.parametrize("path", ["train", ""])
+@pytest.mark.parametrize("path", ["settings", ""])
 def test_the_file_in_the_box_is_trained_though_the_address_still_has_another(busy, page, path):
     visit(page, f"{busy.url}/{path}?dataset=3")
     with busy.probe.workers_held():
         with busy.probe.slowed():
-            choose_at_once(page, "File", "2.csv")
+            choose_at_once(page, "File", "4.csv")
             page.wait_for_timeout(250)
             page.get_by_role("button", name="Find topics").click()
             job = new_job()
-        assert job.title.startswith(f"{TEXT_COLUMN}\n2.csv")
-        expect(page).to_have_url(re.compile(r"/train\?.*dataset=2"))
-        expect(page.get_by_role("combobox", name="File")).to_have_value(re.compile(r"^2\.csv"))
+        assert job.title.startswith(f"{TEXT_COLUMN}\n4.csv")
+        expect(page).to_have_url(re.compile(r":\d+/(data)?\?.*dataset=4"))
+        expect(page.get_by_role("combobox", name="File")).to_have_value(re.compile(r"^4\.csv"))
 
 
 def test_a_reload_keeps_the_question_and_its_topics_are_announced_on_any_page(busy, page):
-    visit(page, f"{busy.url}/train?dataset=3")
-    select(page, "Column with the texts", "theme")
+    visit(page, f"{busy.url}/settings?dataset=3")
+    select(page, "Column with the answers", "theme")
     expect(page).to_have_url(re.compile("column=5"))
     page.reload()
-    expect(page.get_by_role("combobox", name="Column with the texts")).to_have_value("theme")
+    expect(page.get_by_role("combobox", name="Column with the answers")).to_have_value("theme")
     quick = Recipe("lda", topics=2, encoder="corpus")
     with busy.probe.workers_held():
         ahead = queue.start_training(datasets.get(1), 5, quick)
         queue.start_training(datasets.get(3), 4, quick)
         expect(page.get_by_role("button", name="Cancel")).to_have_count(2)
+        select(page, "File", "1.csv")
         open_page(page, "Export")
         visit(page, page.url)  # the reloaded tab waits for the job too
         queue.cancel(ahead)
     notice = page.locator(".st-key-ready-notice")
-    expect(notice).to_contain_text(re.compile("theme.*3.csv", re.DOTALL), timeout=PATIENCE * 1000)
+    expect(notice).to_contain_text("Ready: theme", timeout=PATIENCE * 1000)
     without_a_map_job(3)
+    title, box = page.locator("h1").bounding_box(), notice.bounding_box()
+    assert box["y"] + box["height"] <= title["y"]  # it covers nothing
     page.evaluate(f"() => {{ {LATE.replace('500', '1000')} }}")  # so that a tick is on its way
     press(page, "See the topics")
     expect(page).to_have_url(re.compile(r"/topics\?run=3&"))

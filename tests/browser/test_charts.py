@@ -50,7 +50,7 @@ def click(chart, number=0):
 
 def expect_texts(page, title, count):
     heading = page.get_by_role("heading").filter(has_text=title)
-    expect(heading).to_contain_text(re.compile(f" · {count} texts?$"))
+    expect(heading).to_contain_text(re.compile(f" · {count} answers?$"))
 
 
 def open_tab(page, name):
@@ -80,7 +80,7 @@ def test_markup_appears_as_typed_and_each_kind_of_mark_takes_a_click(explored, a
         expect(chart.locator(f".{axis}tick").first).to_be_visible()
         return " ".join(chart.locator(f".{axis}tick").all_text_contents())
 
-    visit(page, f"{explored.url}/trends?run={awkward}")
+    visit(page, f"{explored.url}/results?run={awkward}&result=Over time")
     legend = chart_named(page, "topics-by-month").locator(".legendtext")
     expect(legend).to_have_count(5)
     assert set(AWKWARD) < set(legend.all_text_contents())
@@ -97,7 +97,7 @@ def test_markup_appears_as_typed_and_each_kind_of_mark_takes_a_click(explored, a
     assert f"region {AWKWARD_COLUMN}: " in title
     expect_texts(page, title, count)
 
-    open_tab(page, "Mean of a number")
+    open_tab(page, "Means")
     chart = chart_named(page, "means-by-topic")
     expect(chart.locator(".gtitle")).to_contain_text(AWKWARD_COLUMN)
     lowest = min((row for row in data_of(chart) if row["mean"]), key=lambda r: float(r["mean"]))
@@ -106,7 +106,7 @@ def test_markup_appears_as_typed_and_each_kind_of_mark_takes_a_click(explored, a
 
     open_page(page, "Controller")
     assert all(name in names_on(chart_named(page, "gates-heatmap"), "x") for name in AWKWARD)
-    open_page(page, "Compare runs")
+    open_page(page, "Compare")
     open_tab(page, "Matching topics")
     assert all(name in names_on(chart_named(page, "matching-topics"), "y") for name in AWKWARD)
     expect(page.get_by_test_id("stMain").locator("img")).to_have_count(0)
@@ -134,7 +134,8 @@ def test_the_report_reads_offline(explored, window, model, tmp_path, monkeypatch
     largest = coding.topics[coding.ranking[0]]
     expect(page.locator("h1")).to_contain_text(AWKWARD_COLUMN)
     shares = page.locator("#shares figure")
-    assert [int(row["count"]) for row in data_of(shares)] == coding.sizes.tolist()
+    left = [int(coding.uncoded.sum())] * bool(coding.uncoded.any())
+    assert [int(row["count"]) for row in data_of(shares)] == coding.sizes.tolist() + left
     assert largest.name in click(shares)
     expect(page.locator("article:target h3")).to_have_text(largest.name)
     expect(page.locator("article:target blockquote").first).to_be_in_viewport()

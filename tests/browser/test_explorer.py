@@ -1,4 +1,4 @@
-"""Topics, Texts and Map as a browser draws them, under a real mouse."""
+"""Topics and Map as a browser draws them, under a real mouse."""
 
 import csv
 
@@ -58,10 +58,6 @@ def click_mark(page, element):
     settle(page)
 
 
-def bar(page, chart, position):
-    return page.locator(f".st-key-bars-{chart} .barlayer .point").nth(position)
-
-
 def switch(page, label):
     page.get_by_test_id("stMain").get_by_text(label, exact=True).first.click()
     settle(page)
@@ -91,31 +87,30 @@ def test_one_topic_and_text_that_looks_like_markup(page, explored, view_of, tmp_
 
     visit(page, f"{explored.url}/topics?run={view.run_id}")
     expect(heading(page)).to_have_text(TYPED)
-    expect(page.locator(".pith-quote").first).to_contain_text(TYPED)
-    click_mark(page, bar(page, "words", 0))
+    expect(page.locator(".pith-quotes .text").first).to_contain_text(TYPED)
+    expect(page.locator(".pith-tree .name")).to_have_text([TYPED, TYPED])
+    expect(page.get_by_role("textbox", name="Description")).to_have_value(TYPED)
+    page.locator(".pith-bars button").first.click()
     word = views.get(view.id).words()[0][0].text
-    expect(heading(page)).to_contain_text(f"“{word}” in this topic")
+    expect(heading(page)).to_contain_text(f"“{word}” in {TYPED}")
     behind = download(page.locator(".st-key-revealed-term"), "CSV").decode()
     assert len(behind.splitlines()) == 1 + sum(word in text.split() for text in texts)
-    switch(page, "By theme")
-    expect(page.locator(".st-key-bars-overview .textpoint", has_text=TYPED)).to_have_count(2)
-    point_at(page, bar(page, "overview", 1))
-    assert TYPED in hover_text(page)
     enter(page, "Try a sentence", texts[0])
     expect(page.locator(".pith-explained")).to_have_text(texts[0])
     expect(page.locator(".pith-reason")).to_contain_text(TYPED)
     expect(main.locator("img, .katex")).to_have_count(0)
 
-    open_page(page, "Texts")
+    open_page(page, "Review")
+    press(page, "More")
     select(page, "Other columns", TYPED)
-    page.keyboard.press("Escape")
-    expect(main.get_by_test_id("stWidgetLabel").filter(has_text=TYPED)).to_be_visible()
+    expect(page.get_by_test_id("stWidgetLabel").filter(has_text=TYPED)).to_be_visible()
+    page.locator("h1").click()
 
     open_page(page, "Map")
     expect(page.locator(".annotation-text")).to_have_text(TYPED)
     click_mark(page, page.locator(".scatterlayer .point").last)
-    expect(heading(page)).to_contain_text("text")
-    switch(page, "Texts")
+    expect(heading(page)).to_contain_text("answer")
+    switch(page, "Answers")
     select(page, "Colour by", TYPED)
     expect(page.locator(".pith-chip")).to_have_text("**x**")
     point_at(page, page.locator(".scatterlayer .point").first)
@@ -139,7 +134,7 @@ def test_a_failed_map_is_retried_with_umap_and_can_be_lassoed(page, home, tmp_pa
         press(page, "Retry")
         expect(page.get_by_text("laid out by UMAP")).to_be_visible(timeout=180_000)
         expect(page.get_by_text("quick layout")).to_have_count(0)
-        switch(page, "Texts")
+        switch(page, "Answers")
         box = page.locator(".nsewdrag").bounding_box()
         left, top = box["x"] + 5, box["y"] + 5
         right, bottom = left + box["width"] - 10, top + box["height"] - 10
@@ -148,7 +143,7 @@ def test_a_failed_map_is_retried_with_umap_and_can_be_lassoed(page, home, tmp_pa
         for corner in ((right, bottom), (right, top), (left, top)):
             page.mouse.move(*corner, steps=3)
         page.mouse.up()
-        expect(heading(page)).to_have_text("Selected · 61 texts")
+        expect(heading(page)).to_have_text("Selected · 61 answers")
 
     points = maps.ensure(view).row_points[:60]
     distances = ((points[:, None] - points) ** 2).sum(axis=2)

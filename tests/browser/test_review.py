@@ -10,16 +10,13 @@ from playwright.sync_api import expect
 from pith.engine.codebook import edits as e
 from pith.workspace.coding import codebooks, views
 from pith.workspace.review import checks, reviews
-from tests.browser.driving import download, open_page, press, select, visit
+from tests.browser.driving import download, open_page, press, saved, select, visit
 from tests.browser.test_two_tabs import view as view
 from tests.generated import AWKWARD, THEMES, without_a_map_job
+from tests.probing import until
 from tests.workspace.reading import rows_by_id
 
 NEW = "<b>Fresh</b> **x**"
-
-
-def saved(page):
-    expect(page.locator(".pith-review")).to_have_attribute("data-unsaved", "0", timeout=90_000)
 
 
 def texts(page):
@@ -66,44 +63,45 @@ def test_review_learn_check_and_export(explored, view, page):
     visit(page, f"{explored.url}/topics?run={view.run_id}")
     page.get_by_role("link", name="Accuracy unknown").click()
     expect(page.get_by_text(checks.UNKNOWN)).to_be_visible()
-    page.get_by_text("Teach Pith").click()
+    page.get_by_role("radio", name="Doubtful").click()
     status = page.locator(".pith-review [role=status]")
-    expect(status).to_contain_text("0 answers reviewed", timeout=90_000)
+    expect(status).to_contain_text("of 298 answers coded", timeout=90_000)
     first = texts(page)
     assert len(set(first)) == 10
     assert any(AWKWARD[2] in text for text in first)
     expect(page.locator(".pith-review mark").first).to_be_visible()
 
     keys(page, "Enter", "1", "Enter", "0", "x")  # faster than any rerun
-    expect(status).to_contain_text("4 answers reviewed")
-    confirmed, removed, none, dismissed = without_tones(view)
+    saved(page)
+    confirmed, removed, _, _, none, dismissed = without_tones(view)
     (row, *_) = np.flatnonzero(view.predictions.hashes == confirmed.texts[0])
     shown = tuple(view.coding.ids[view.coding.members[[row]].indices])
-    assert shown and (confirmed.topics, none.topics) == ((shown,), ((),))
+    assert shown and (confirmed.topics, none.topics) == ((shown,), ((6,),))
     assert (type(removed), type(dismissed)) == (e.Review, e.Dismiss)
     keys(page, "Shift+Enter", *"ax0", "Enter")  # typed ahead, for answers not yet seen
     assert not set(texts(page)) & set(first)
     page.wait_for_timeout(700)
-    assert len(without_tones(view)) == 5
+    assert len(without_tones(view)) == 7
     keys(page, *"zzzzz")
     assert texts(page) == first
     assert not codebooks.current(view.run_id).edits
 
-    code_screen(page)
-    code_screen(page)
-    expect(page.get_by_text(re.compile("Learned from 20 reviewed answers.*Fresh"))).to_be_visible()
+    for _ in range(3):
+        code_screen(page)
+    page.keyboard.press("l")
+    until(lambda: not reviews.has_to_learn(codebooks.current(view.run_id).edits), "no learning")
+    expect(page.get_by_text(re.compile("Learned from 30 reviewed answers"))).to_be_visible()
     fruit = {row for row, text in enumerate(view.texts(range(297))) if is_fruit(text)}
-    found = rows_by_id(views.get(view.id).coding)[6]
+    found = rows_by_id(views.get(view.id).coding)[7]
     assert len(found & fruit) > 0.8 * len(found | fruit)
 
-    page.get_by_text("By topic").click()
     select(page, "Topic", NEW)
     expect(page.locator(".pith-heading")).to_have_text(f"Are these 20 all about “{NEW}”?")
     page.locator(".pith-review").get_by_role("button", name=NEW).first.click()
-    expect(status).to_contain_text("21 answers reviewed")
+    saved(page)
     assert codebooks.current(view.run_id).edits[-1].how == "untag"
 
-    page.get_by_text("Check the coding").click()
+    page.get_by_role("radio", name="Check").click()
     press(page, "Draw them at random")
     for done in (0, 10, 20):
         expect(status).to_have_text(f"{done} of 100 checked")
@@ -129,7 +127,7 @@ def test_review_learn_check_and_export(explored, view, page):
 def test_two_colleagues_review_one_file_at_once(explored, view, page, window):
     tabs = page, window.new_page()
     for tab in tabs:
-        visit(tab, f"{explored.url}/review?run={view.run_id}")
+        visit(tab, f"{explored.url}/review?run={view.run_id}&show=Doubtful")
         expect(tab.locator(".pith-review .answer")).to_have_count(10, timeout=90_000)
     first, second = map(texts, tabs)
     assert not set(first) & set(second)
@@ -137,25 +135,14 @@ def test_two_colleagues_review_one_file_at_once(explored, view, page, window):
     codebooks.commit(view.codebook, reviews.review(view, {clashing: []}))
     keys(page, "Enter", "Enter", "0")
     expect(page.get_by_text("has just been coded in another tab")).to_be_visible()
-    expect(page.locator(".pith-review .answer").nth(1)).to_contain_text("No topic")
-    expect(page.locator(".pith-review .answer").nth(2)).to_contain_text("No topic")
+    for place in (1, 2):
+        given = page.locator(".pith-review .answer").nth(place).locator(".on")
+        expect(given).to_have_text([re.compile("Other")])
     keys(tabs[1], "x")
     saved(tabs[1])
     keys(page, "z")
     saved(page)
-    kinds = [(type(edit), len(edit.texts)) for edit in without_tones(view)]
+    kinds = [
+        (type(edit), len(edit.texts)) for edit in without_tones(view) if isinstance(edit, e.Manual)
+    ]
     assert kinds == [(e.Review, 1), (e.Review, 1), (e.Review, 0), (e.Dismiss, 1)]
-
-
-def test_texts_are_whole_once_each_and_can_be_shuffled(explored, view, page):
-    visit(page, f"{explored.url}/texts?run={view.run_id}")
-    listed = page.locator(".pith-list .text")
-    expect(listed).to_have_count(100)
-    in_order = listed.all_text_contents()
-    assert in_order == list(dict.fromkeys(view.texts(range(300))))[:100]
-    select(page, "Order", "In random order")
-    expect(listed).not_to_have_text(in_order)
-    page.get_by_role("checkbox", name="Tick row").first.check()
-    press(page, "No answer")
-    expect(page.locator(".pith-list .answer").nth(1)).to_contain_text("non-answer")
-    expect(page.get_by_role("checkbox", name="Tick row").first).not_to_be_checked()

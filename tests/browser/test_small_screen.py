@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from pith import exports
 from pith.workspace.coding import runs, views
-from tests.browser.driving import download, enter, open_page, select, settle, visit
+from tests.browser.driving import download, enter, open_page, press, select, visit
 from tests.browser.test_charts import chart_named, click, open_tab
 from tests.generated import AWKWARD_COLUMN, fit
 from tests.probing import BRIEF
@@ -23,41 +23,43 @@ def view(explored, page, monkeypatch):
     return views.of_run(explored.runs["crntm-gd"])
 
 
-def test_texts_shows_a_clicks_result_and_back_finds_the_search(explored, view, page):
+def test_a_search_stays_off_the_address_and_back_finds_it(explored, view, page):
     addresses = []
     page.on("framenavigated", lambda frame: addresses.append(frame.url))
-    visit(page, f"{explored.url}/texts?run={view.run_id}")
-    select(page, "Other columns", "rating")
-    page.keyboard.press("Escape")
+    visit(page, f"{explored.url}/review?run={view.run_id}")
     enter(page, "Search", "melon")
     listed = list(csv.DictReader(io.StringIO(download(page, "CSV").decode("utf-8-sig"))))
-    ratings = view.cells.column(3).to_pylist()
-    assert [row["rating"] for row in listed] == [ratings[int(row["Row"]) - 1] for row in listed]
+    expect(page.locator(".pith-review .text").first).to_have_text(listed[0]["Answer"])
+    expect(page.locator(".pith-review .answer").first).to_be_in_viewport(ratio=1)
 
-    page.get_by_role("checkbox", name="Tick row").first.check()
-    expect(page.get_by_role("button", name="Move here")).to_be_in_viewport(ratio=1)
-    page.locator(".pith-list .text").first.click()
-    expect(page.locator(".pith-explained")).to_be_in_viewport(ratio=1)
-    expect(page.locator(".st-key-explained-row .pith-explained")).to_have_text(listed[0]["Text"])
-
-    page.get_by_role("link", name="Make this a topic").click()
+    press(page, "Make this a topic")
     expect(page.get_by_role("textbox", name="Keywords")).to_have_value("*melon*")
-    settle(page)
+    expect(page.get_by_role("button", name="Add the topic")).to_be_in_viewport(ratio=1)
     page.go_back()
     expect(page.get_by_role("textbox", name="Search")).to_have_value("melon")
-    select(page, "rating", "3")
-    page.keyboard.press("Escape")
-    open_page(page, "Codebook")
-    open_page(page, "Texts")
+    open_page(page, "Export")
+    open_page(page, "Review")
     expect(page.get_by_role("textbox", name="Search")).to_have_value("")
     named = {name for url in addresses for name in parse_qs(urlsplit(url).query)}
-    assert named - {"coding", "topic"} == {"run", "section", "typed"}  # those two come and go
+    assert named - {"coding", "topic"} == {"run", "show"}  # those two come and go
     assert not any("melon" in url for url in addresses)
+
+
+def test_no_page_is_wider_than_a_phone(explored, view, page):
+    visit(page, f"{explored.url}/results?run={view.run_id}&result=Tables")
+    for title in ("Results", "Data", "Topics", "Review", "Export", "Map", "Controller"):
+        if title != "Results":
+            page.set_viewport_size({"width": 1280, "height": 720})
+            open_page(page, title)
+        page.set_viewport_size({"width": 390, "height": 720})
+        main = page.get_by_test_id("stMain")
+        page.wait_for_function("main => main.clientWidth > 370", arg=main.element_handle())
+        page.wait_for_function("m => m.scrollWidth == m.clientWidth", arg=main.element_handle())
 
 
 def test_a_cells_texts_come_into_view_and_a_pager_shows_every_page(explored, view, page):
     many = fit(explored.survey, AWKWARD_COLUMN, model="lda", topics=13, settings=BRIEF).run_id
-    visit(page, f"{explored.url}/trends?run={many}")
+    visit(page, f"{explored.url}/results?run={many}&result=Over time")
     expect(page.get_by_test_id("stPagination")).to_have_text(re.compile(r"^\D*1\D*2\D*3\D*$"))
     open_tab(page, "By group")
     select(page, "Question", f"Run {view.run_id} ·")

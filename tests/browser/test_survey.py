@@ -21,7 +21,7 @@ def test_a_closed_switch_follows_the_base_and_a_click_turns_a_sentiment(
     press(page, "of everyone asked")
     expect(page.get_by_text("Don't know", exact=True)).to_be_visible()
     setups.change(view.dataset_id, weight=7)  # as another tab would
-    page.get_by_role("radio", name="By theme").click()  # reruns pass while the switch is closed
+    page.get_by_role("radio", name="Random").click()  # reruns pass while the switch is closed
     settle(page)
     press(page, "Base: everyone asked, weighted")
     expect(page.get_by_role("radio", name="Everyone asked")).to_be_checked()
@@ -32,6 +32,7 @@ def test_a_closed_switch_follows_the_base_and_a_click_turns_a_sentiment(
     expect(page.get_by_text("Net sentiment")).to_be_visible()
     page.keyboard.press("Escape")
     open_page(page, "Review")
+    page.get_by_role("radio", name="Doubtful").click()
     expect(page.locator(".pith-review .tone").first).to_be_visible()
     praise = page.get_by_role("button", name="Sentiment: positive")
     before = praise.count()

@@ -11,6 +11,7 @@ import re
 import runpy
 from base64 import b64decode
 from functools import cache
+from itertools import count
 from unittest import mock
 from urllib.parse import parse_qsl
 
@@ -31,6 +32,7 @@ PATIENCE = 180  # seconds; a first run may have to download the encoder
 OPTIONS = {"runner.magicEnabled": False, "runner.postScriptGC": False}
 PROSE = {"title", "header", "subheader", "markdown", "caption", "toast"}
 PROSE |= {"info", "success", "warning", "error"}
+_numbers = count(1)
 
 
 @cache
@@ -68,7 +70,7 @@ class Tab(AppTest):
         self._bidi_component_manager = BidiComponentManager()  # or it searches every package
         self._held = {}  # states of what AppTest takes for no widget, by id
         self._typed = {}  # states that go with the next click
-        self._timers = []
+        self._timers, self._steps = [], {}
         self.open(page, **parameters)
 
     def _run(self, widget_state=None, timeout=None, fragment_id=""):
@@ -134,8 +136,9 @@ class Tab(AppTest):
 
     @property
     def listed_pages(self):
-        pages = (page for sent in self._last_run_msgs for page in sent.navigation.app_pages)
-        return [page.page_name for page in pages if not page.is_hidden]
+        return [
+            page.page_name for sent in self._last_run_msgs for page in sent.navigation.app_pages
+        ]
 
     def find(self, label, *kinds):
         """The first whose label has these words; one that has no others comes before it."""
@@ -188,9 +191,13 @@ class Tab(AppTest):
     def traces(self, name):
         return self.figure(name)["data"]
 
-    def cards(self):
-        """What the page has handed to its component."""
-        return json.loads(self.get("bidi_component")[0].proto.json)
+    def _component(self, key):
+        """The first whose key starts so."""
+        return next(node for node in self.get("bidi_component") if f"-{key}" in _id(node))
+
+    def component(self, key):
+        """What the page has handed to one."""
+        return json.loads(self._component(key).proto.json)
 
     # Acting
 
@@ -229,9 +236,12 @@ class Tab(AppTest):
         self.send(box, string_array_value={"data": kept})
 
     def open_tab(self, label):
-        (tabs,) = self.get("tab_container")
-        assert label in [tab.label for tab in tabs.tabs]
+        (tabs,) = [t for t in self.get("tab_container") if label in [tab.label for tab in t.tabs]]
         self.send(tabs, hold=True, string_value=label)
+
+    def expand(self, label):
+        (box,) = [box for box in self.expander if label in box.label]
+        self.send(box, hold=True, bool_value=True)
 
     def upload(self, label, path):
         uploader = self.find(label, "file_uploader")
@@ -246,26 +256,12 @@ class Tab(AppTest):
         self.send(chart, hold=True, string_value=json.dumps({"selection": selection}))
         return lxml.html.fromstring(hovers[point].replace("<br>", " ")).text_content()
 
-    def tick(self, place):
-        """Turn a row's box over, in the first table that can be edited."""
-        table = next(table for table in self.dataframe if table.editing_mode != "read_only")
-        held = self._held.get(_id(table))
-        edited = json.loads(held.string_value)["edited_rows"] if held else {}
-        cells = edited.get(str(place), table.value.iloc[place])
-        edited[str(place)] = {"Include": not cells["Include"]}
-        state = {"edited_rows": edited, "added_rows": [], "deleted_rows": []}
-        self.send(table, hold=True, string_value=json.dumps(state))
-
-    def select_rows(self, *places):
-        table = next(table for table in self.dataframe if table.proto.selection_mode)
-        self.send(table, hold=True, string_value=json.dumps({"selection": {"rows": places}}))
-
-    def open_card(self, place):
-        """As list.js tells of a click on a text."""
-        shown = self.cards()
-        chosen = {"turn": shown["turn"], "ticked": [], "opened": shown["answers"][place]["row"]}
-        component = self.get("bidi_component")[0]
-        self.send(component, hold=True, json_value=json.dumps({"chosen": chosen}))
+    def step(self, key, *, wait=False, **step):
+        """As a component sends one, with those that have not been acknowledged."""
+        node, done = self._component(key), self.component(key)["acknowledged"]
+        steps = [earlier for earlier in self._steps.get(_id(node), ()) if earlier["number"] > done]
+        steps = self._steps[_id(node)] = [*steps, {**step, "number": next(_numbers)}]
+        self.send(node, hold=True, wait=wait, json_value=json.dumps({"steps": steps}))
 
     def download(self, label=None, key=None):
         """Press a button, and ask Pith's route for the file that the page then names."""
@@ -299,7 +295,7 @@ def _markup(node):
     return markup
 
 
-def expect_texts(tab, title, count):
-    """Those behind a click are on show. `count` may be a pattern."""
+def expect_texts(tab, title, many):
+    """Those behind a click are on show. `many` may be a pattern."""
     (heading,) = [heading for heading in tab.texts("pith-heading") if title in heading]
-    assert re.search(f" · {count} texts?$", heading), heading
+    assert re.search(f" · {many} answers?$", heading), heading

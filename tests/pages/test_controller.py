@@ -28,7 +28,7 @@ def test_a_gate_leads_to_its_text_and_its_product(view_of):
         assert float(row["product"]) == pytest.approx(product, rel=1e-4)
 
     typed = "mouldy <b>bananas</b> apples, rude agent manager"
-    tab.enter("Or type a text", typed)
+    tab.enter("Or type an answer", typed)
     assert tab.texts("pith-explained") == [typed]
     reasons = tab.texts("pith-reason")
     assert sorted(bool(re.search("opened by.*rude", line)) for line in reasons) == [False, True]

@@ -1,8 +1,14 @@
 """The Data page shows what was detected, and each thing can be changed."""
 
+import re
+
+import numpy as np
+
 from pith.engine.training.recipe import Recipe
 from pith.jobs import queue
+from pith.workspace.coding import codebooks, runs, views
 from pith.workspace.data import datasets
+from pith.workspace.review import reviews
 from tests.engine.text.test_boilerplate import TEXTS
 from tests.pages.driving import Tab
 from tests.workspace.test_invariants import as_csv
@@ -54,8 +60,7 @@ def test_a_german_spreadsheet_s_file_is_described_and_can_be_read_otherwise(tmp_
 
     tab.select("Language", "Dutch")
     tab.toggle("Ignore “(Quelle: …)”, repeated in 6 rows")
-    tab.press("Choose settings first")
-    assert tab.title[0].value == "Train"
+    tab.open("settings")
     assert tab.find("Quelle", "checkbox").value
     assert tab.chosen("Language") == "Dutch"
 
@@ -77,3 +82,44 @@ def test_what_is_left_out_is_said_and_can_be_put_back():
     asked = Recipe.from_json(queue.listed()[0].request["recipe"]).preprocessing
     assert (asked.mail, asked.ignore) == (False, ("Sent from my iPhone",))
     assert (asked.is_missing("-99"), asked.is_missing("UNK")) == (True, False)
+
+
+def test_five_steps_come_first_and_each_question_says_what_is_next(trained):
+    tab = Tab("data")
+    steps = ["Data", "Topics", "Review", "Results", "Export"]
+    assert tab.listed_pages[:9] == [*steps, "Map", "Sparsity", "Controller", "Compare"]
+    tab.press("See the topics")
+    tab.step("tree", kind="delete", topics=[1])
+    view = views.of_run(1)
+    left = int(view.coding.uncoded.sum())
+    for page in steps:
+        tab.open(page.lower())
+        assert not re.search("(?i)cut-off|strength|encoder|uncertain", tab.says())
+    tab.open("data")
+    assert "Drafted: 4 topics" in tab.says() and "Not checked" in tab.says()
+    assert f"coded · {left} left" in tab.get("progress")[0].proto.text
+    tab.press(f"Code the {left} left")
+    assert tab.component("review-screen")["isQueue"]
+    codebooks.commit(view.codebook, reviews.remainder(view, np.flatnonzero(view.coding.uncoded)))
+    tab.open("data")
+    tab.press("Check the coding")
+    assert tab.find("Draw them at random", "button")
+
+
+def test_the_chosen_file_holds_on_every_page_also_without_topics(trained, new_file):
+    tab = Tab("data", dataset=new_file(1).id)
+    tab.open("results")
+    assert (tab.chosen("File"), "no topics yet" in tab.says()) == ("texts-1.csv", True)
+    tab.select("File", "survey.csv")
+    tab.open("data")
+    assert "survey.csv · 120 rows" in tab.says()
+
+
+def test_a_run_without_a_file_can_be_deleted(trained):
+    datasets.delete(views.of_run(1).dataset_id)
+    tab = Tab("data", run=1)
+    assert "Run 1 ·" in tab.says(tab.main)
+    tab.send(tab.button("delete-run--1"), trigger_value=True)
+    tab.press("Delete for good")
+    assert "Deleted run 1" in tab.toast[0].value
+    assert runs.listed() == []

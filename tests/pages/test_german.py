@@ -24,7 +24,7 @@ def test_a_german_file_from_an_empty_model_cache_to_its_map_and_export(shared, t
     tab.wait()
     tab.press("See the topics")
     assert views.of_run(1).record.info.encoder == MULTILINGUAL
-    assert tab.texts("pith-quote")
+    assert tab.component("quotes")["quotes"]
     tab.open("map")
     assert "in a quick layout" in tab.says()
     assert tab.figure("map-of-words")["layout"]["annotations"]

@@ -22,7 +22,7 @@ def test_gates_sparsity_dictionary_and_map_are_those_of_the_learned_model(taught
     opened = sample.controller.gates.round(3) >= coding.cutoff
     assert np.array_equal(opened[unread], coding.members[sample.rows[unread]].toarray())
     tab = Tab("controller", run=taught.run_id)
-    tab.enter("Or type a text", "mouldy bananas")
+    tab.enter("Or type an answer", "mouldy bananas")
     assert any("Bananas" in line and "“bananas”" in line for line in tab.texts("pith-reason"))
 
     zeros = np.mean(coding.weights[coding.answered & ~coding.read].toarray() == 0)

@@ -18,13 +18,13 @@ def test_each_family_has_its_centres_and_a_word_leads_to_texts(view_of, model, m
     tab = Tab("map", run=view.run_id)
     assert CENTRES[model] in tab.says()
     tab.click("map-of-words", -1)
-    assert "text" in tab.heading
+    assert "answer" in tab.heading
 
 
 def test_focus_works_under_a_columns_colours_and_stays_with_its_run(view, view_of):
     tab = Tab("topics", run=view.run_id)
     tab.open("map")
-    tab.select("Map of", "Texts")
+    tab.select("Map of", "Answers")
     tab.select("Colour by", "region")
     tab.select("Focus on", view.coding.topics[2].name)
     colours = tab.traces("map-of-texts")[0]["marker"]["color"]

@@ -27,20 +27,19 @@ def take_back_jobs():
 def test_from_a_tracker_to_its_slides(spss_in_process, tmp_path):
     path = write_tracker(tmp_path / "tracker.sav")
     tab = Tab("data")
-    assert "Topics" in tab.listed_pages and "Drivers" not in tab.listed_pages
     tab.upload("SPSS", path)
-    assert "Drivers" in tab.listed_pages
-    tab.select("Column with the texts", "Q9")
+    tab.select("Column with the answers", "Q9")
     tab.toggle("Q10 · Likes")
     tab.press("Find topics")
-    assert tab.title[0].value == "Train"
     assert take_back_jobs() == [(5, None, None), (6, None, None)]
-    tab.open("data")
-    tab.press("Choose settings first")
-    assert tab.title[0].value == "Train"
+    tab.open("settings")
+    tab.select("Column with the answers", "Q9")
     tab.enter_number("Or exactly", 4)
     tab.press("Find topics")
     assert take_back_jobs() == [(5, None, 4), (6, None, 4)]
+    tab.open("data")
+    tab.select("Column with the answers", "Q9")
+    tab.enter_number("Or exactly", 4)
     tab.toggle("One codebook for all")
     tab.press("Find topics")
     assert take_back_jobs() == [(5, [6], 4)]
@@ -50,30 +49,30 @@ def test_from_a_tracker_to_its_slides(spss_in_process, tmp_path):
     tab.open("topics")
     tab.select("Question", "Dislikes")
     assert "140 of 420 gave no reason" in tab.says()
-    other = Tab("tables")
+    other = Tab("results", result="Tables")
     tab.press("of everyone asked")
-    assert "Don't know" in tab.traces("bars-overview")[2]["text"]
+    assert "Don't know" in [line["name"] for line in tab.component("tree")["lines"]]
     other.select("Weight", "wt")
     assert "Base: everyone asked, weighted" in [
         box.proto.popover.label for box in other.get("popover")
     ]
     assert {(view.setup.base, view.setup.weight) for view in views.listed()} == {("all", 7)}
 
-    tab.open("tables")
+    tab.open("results", result="Tables")
     (table,) = tab.texts("crosstab")
     assert all(text in table for text in ("=Acme <b>", "Effective base", "Nothing"))
     other.select("Weight", "None")
     assert views.get(1).setup.weight is None
-    tab.open("drivers")
+    tab.open_tab("Drivers")
     tab.select("Score", "Q8")
     tab.toggle("Read as NPS")
     assert "Likelihood to recommend: NPS" in tab.says()
     tab.open("topics")
     tab.select("The question asks for", "Dislikes, or what to improve")
     assert "Net sentiment" in tab.says()
-    tab.open("tables")
+    tab.open("results", result="Tables")
     tab.toggle("By sentiment")
-    tab.open("drivers")
+    tab.open_tab("Drivers")
     assert tab.find("By sentiment", "toggle").value
     tab.open("export")
     slides = Presentation(io.BytesIO(tab.download("Download slides"))).slides

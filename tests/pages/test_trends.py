@@ -4,7 +4,7 @@ from tests.pages.driving import Tab, expect_texts
 
 
 def test_every_trend_leads_to_the_texts_that_its_data_counts(view):
-    tab = Tab("trends", run=view.run_id, topic=1)
+    tab = Tab("results", run=view.run_id, result="Over time", topic=1)
     assert "23 months · Base: 298 answers" in tab.says()
     months = tab.data_of("topic-1-by-month")
     fullest = max(range(len(months)), key=lambda month: float(months[month]["share"]))
@@ -19,7 +19,7 @@ def test_every_trend_leads_to_the_texts_that_its_data_counts(view):
         (f"{r['name']} · region: {r['group']}", r["count"]) for r in tab.data_of("topics-by-group")
     ]
 
-    tab.open_tab("Mean of a number")
+    tab.open_tab("Means")
     means = [row for row in tab.data_of("means-by-topic") if row["mean"]]
     lowest = min(means, key=lambda row: float(row["mean"]))
     tab.click("means-by-topic")

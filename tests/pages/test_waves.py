@@ -4,7 +4,7 @@ import csv
 import random
 import re
 
-from pith.jobs import queue
+from pith.jobs import learning, queue
 from pith.workspace.coding import views
 from pith.workspace.home import database
 from tests.pages.driving import Tab, rows_of
@@ -47,30 +47,21 @@ def names():
 def test_from_a_survey_to_its_next_wave(tmp_path):
     tab = Tab("data")
     tab.upload("CSV", write_wave(tmp_path / "first.csv", 0))
-    tab.press("Choose settings first")
-    tab.enter("Categories, one a line", "Webinars\nBooths\nNewsletter")
+    tab.enter("Your topics, one a line", "Events\n  Webinars\n  Booths\nNewsletter")
     tab.toggle("Find further topics beside these")
     tab.press("Find topics")
     work_off()
     tab.wait()
     tab.press("See the topics")
     assert names() == ["Webinars", "Booths", "Newsletter"]
+    assert tab.component("tree")["lines"][0]["name"] == "Events"
     work_off(queue.SENTIMENT_QUEUE)
 
-    tab.open("codebook")
-    other = Tab("codebook", **tab.query_params)
-    for each, name in ((tab, "Online **talks**"), (other, "Lost")):
-        each.press("Rename")
-        each.fill("Name", name)
-    tab.press("Save")
-    assert not tab.dialog
-    other.press("Save")
-    assert "changed in another tab" in other.says()
-
-    tab.select("Topic", "Booths")
+    tab.step("tree", kind="rename", line=1, name="Online **talks**")
+    tab.step("tree", kind="open", line=2)
     tab.press("Keywords")
     tab.enter("Never this topic", "bigger")
-    assert re.search(r"\d texts? would leave", tab.says(tab.dialog))
+    assert re.search(r"\d answers? would leave", tab.says(tab.dialog))
     tab.enter("Never this topic", "")
     tab.enter("Always this topic", "stall*")
     tab.press("Save the keywords")
@@ -78,38 +69,39 @@ def test_from_a_survey_to_its_next_wave(tmp_path):
     assert views.of_run(1).coding.topics[1].always == ("stall*",)
     tab.press("Split")
     tab.press("Split it")
-    assert "4 topics ·" in tab.says()
+    assert len(names()) == 4 and tab.heading in names()[1:3]
     tab.press("Undo")
-    tab.select("Section", "Add a topic")
-    tab.enter("Keywords", "sticker*")
-    tab.enter("Name of the new topic", "Stickers")
-    assert "1 text would count" in tab.says()
+    tab.step("tree", kind="add", text="Stickers:sticker*")
+    assert "1 answer would count" in tab.says()
     tab.press("Add the topic")
 
     database().caches.clear()  # as a restart does
     assert names() == ["Online **talks**", "Booths", "Newsletter", "Stickers"]
-    tab = Tab("waves")
+    tab = Tab("data", part="Next wave")
     tab.upload("Upload the next file", write_wave(tmp_path / "second.csv", 1, NEW))
     tab.press("Code this file")
     work_off()
     tab.wait()
-    assert "gave a reason (68), 5 uncertain" in tab.says()
-    tab.enter("Name", "Food")
-    tab.press("Add as a new topic")
-    assert "gave a reason (68), 0 uncertain" in tab.says()
+    assert (tab.chosen("File"), tab.chosen("Wave")) == ("first.csv", "2 · second.csv")
+    tab.press("Code the 5 left")
+    shown = tab.component("review-screen")
+    ((*answers,),) = (card["answers"] for card in shown["cards"])
+    assert "vegan" in shown["cards"][0]["proposed"].lower()
+    step = {"kind": "code", "rows": [answer["row"] for answer in answers], "topics": [["Food"]] * 5}
+    tab.step("review-screen", screen=shown["screen"], revision=shown["revision"], **step)
+    learning.wait(views.of_run(1))
 
-    assert "coding=2" in tab.find("Export this wave", "page_link").query_string
-    assert Tab("export").chosen("File") == "second.csv"
+    assert Tab("export").chosen("Wave") == "2 · second.csv"
     tab.open("export")
     ids = {row[QUESTION]: row["topic_ids"] for row in rows_of(tab.download("Download CSV"))}
     assert (ids["webinars, booths"], ids["webinars, stickers"], ids["n/a"]) == ("1|2", "1|6", "")
     assert {ids[text] for text in NEW} == {"7"}
 
-    tab.select("File", "first.csv")
-    tab.open("codebook")
-    assert tab.chosen("File") == "first.csv"
-    tab.select("Section", "Save or delete")
+    tab.select("Wave", "first.csv")
+    tab.open("topics")
+    tab.open("export")
+    assert tab.chosen("Wave") == "1 · first.csv"
     (tmp_path / "book.pith").write_bytes(tab.download("Download the codebook"))
-    tab.open("waves")
+    tab.open("data", part="Next wave")
     tab.upload(".pith file", tmp_path / "book.pith")
-    assert (tab.title[0].value, tab.query_params["run"]) == ("Next wave", "2")
+    assert (tab.chosen("File"), tab.query_params["run"]) == ("Codebooks without a file", "2")

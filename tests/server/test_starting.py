@@ -108,7 +108,7 @@ def test_a_page_will_not_run_without_the_app(capfd):
     port = free_port()
     flags = [f"--server.port={port}", "--server.address=127.0.0.1", "--server.headless=true"]
     with started(
-        "streamlit", "run", "pages/texts.py", *flags, "--server.scriptHealthCheckEnabled=1"
+        "streamlit", "run", "pages/topics.py", *flags, "--server.scriptHealthCheckEnabled=1"
     ):
         until(lambda: status(port, "_stcore/health") == 200)
         assert status(port, "_stcore/script-health-check") == 503

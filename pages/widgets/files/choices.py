@@ -36,14 +36,15 @@ class Further(NamedTuple):
     one_codebook: bool = False
 
 
-def choose_text_column(dataset: datasets.Dataset, coded: Collection[int]) -> int:
+def choose_text_column(dataset: datasets.Dataset, coded: Collection[int], asked: int | None) -> int:
     """Remembered for each file, from page to page. The address counts columns from 1."""
     # Open text first: a survey can have a hundred columns, and few of them worth choosing.
     offered = sorted(dataset.columns, key=lambda column: column.kind != "text")
     labels = {column.position + 1: column.title for column in offered}
     free = [column.position for column in dataset.of_kind("text") if column.position not in coded]
     guess = free[0] if free and dataset.text_column in coded else dataset.text_column or 0
-    scope = f"{dataset.id}-{len(coded)}"  # a question that has been coded gives way
+    guess = guess if asked is None else asked
+    scope = f"{dataset.id}-{len(coded)}-{asked}"  # a question that has been coded gives way
     number = navigation.choose("Column with the answers", labels, "column", guess + 1, scope=scope)
     if len(labels[number]) > LONG_NAME:
         literal.caption(labels[number])

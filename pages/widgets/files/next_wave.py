@@ -25,7 +25,7 @@ def show(choice: context.Choice) -> None:
 
 def _start(run: runs.RunRecord, view: View | None) -> None:
     turn = st.session_state.setdefault("waves-added", 0)
-    if upload := st.file_uploader("Upload the next file", key=f"wave-{turn}"):
+    if upload := st.file_uploader("Upload the next file", key=f"next-file-{turn}"):
         try:
             added = datasets.add(datasets.read(upload.getvalue(), upload.name))
         except InputError as error:

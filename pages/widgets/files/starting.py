@@ -23,12 +23,13 @@ def form(
     *,
     is_stand_in: bool,
     coded: Collection[int] = (),
+    asked: int | None = None,
     with_model: bool = False,
 ) -> int:
-    """Returns the chosen column, which at first is none of those that are `coded` already."""
+    """Returns the chosen column. At first that is the `asked` one, or one that is not `coded`."""
     wide, narrow = st.columns([2, 1], gap="medium")
     with wide:
-        text_column = choices.choose_text_column(dataset, coded)
+        text_column = choices.choose_text_column(dataset, coded, asked)
     with narrow:
         usual = reading.choose_language(dataset, text_column)
     model = machinery.choose_model() if with_model else Recipe().model

@@ -3,17 +3,21 @@
 from dataclasses import replace
 from secrets import token_hex
 
+import numpy as np
 import streamlit as st
 
+from pith.charts.shapes import shortened
 from pith.engine.codebook import edits as e
 from pith.engine.errors import InputError
+from pith.engine.review.choosing import distinct
 from pith.engine.training.recipe import LONGEST_NAME, Category
 from pith.pages.shell import navigation, tab
-from pith.pages.widgets import actions, literal
+from pith.pages.widgets import actions, components, literal
 from pith.workspace.coding import proposals, views
 from pith.workspace.coding.proposals import Proposal
 from pith.workspace.coding.views import View
 
+MOST_LISTED = 500
 # The least cosine between an answer, or a part of it, and an example.
 CLOSENESS = {"Loosely": 0.4, "Roughly": 0.48, "Fairly": 0.55, "Closely": 0.68, "Very closely": 0.82}
 
@@ -31,7 +35,8 @@ def end(here: tab.Tab, run_id: int) -> None:
 
 def under_way(view: View) -> str | None:
     """A token for this filling of the form, if it is open."""
-    return tab.this().forms.get(f"adding-{view.run_id}", [None])[0]  # type: ignore[no-any-return]
+    begun = tab.this().forms.get(f"adding-{view.run_id}")
+    return str(begun[0]) if begun else None
 
 
 def form(view: View) -> None:
@@ -51,7 +56,7 @@ def form(view: View) -> None:
 
     def accept() -> str:
         proposal = propose()
-        unticked = tab.ticks(key).unticked(view, proposal.rows)
+        unticked = _unticked(view, proposal.rows, key)
         said = proposals.accept(view, proposal, unticked)
         end(here, view.run_id)
         if topic := views.get(view.id).coding.named(st.session_state[f"{key}-name"]):
@@ -64,15 +69,13 @@ def form(view: View) -> None:
         literal.error(error)
         st.button("Cancel", on_click=end, args=(here, view.run_id))
         return
-    taken = len(proposal.rows) - len(tab.ticks(key).unticked(view, proposal.rows))
+    taken = len(proposal.rows) - len(_unticked(view, proposal.rows, key))
     with st.container(horizontal=True, vertical_alignment="center"):
         label = "Add the topic" if isinstance(proposal.edit, e.Add) else "Add them to that topic"
         actions.action_button(label, f"accept-{key}", accept, type="primary")
         st.button("Cancel", on_click=end, args=(here, view.run_id))
         st.markdown(f"**{literal.counted(taken, 'answer')}** would count under it.")
-    if len(proposal.rows):
-        tab.ticks(key).show(view, proposal.rows)
-    st.caption("They keep their other topics. Later waves are searched in the same way.")
+    _list(view, proposal.rows, key)
 
 
 def _fields(key: str, asked: Category) -> None:
@@ -101,3 +104,24 @@ def _fields(key: str, asked: Category) -> None:
         key=f"{key}-closeness",
         disabled=not typed.strip(),
     )
+
+
+def _unticked(view: View, rows: np.ndarray, key: str) -> np.ndarray:
+    """Those of `rows` that are unticked now. A tick belongs to a text, whatever else is listed."""
+    said = tab.this().forms.setdefault(key, {})
+    said |= {step["id"]: step["isOff"] for step in components.sent(key)}
+    off = np.array([int(text) for text, is_off in said.items() if is_off], np.int64)
+    return np.asarray(rows[np.isin(view.predictions.hashes[rows], off)])
+
+
+def _list(view: View, rows: np.ndarray, key: str) -> None:
+    hashes = view.predictions.hashes
+    shown = distinct(hashes, rows)[0][:MOST_LISTED]
+    are_off = np.isin(shown, _unticked(view, shown, key)).tolist()
+    answers = [
+        {"id": str(hashes[row]), "text": shortened(text, literal.QUOTE_CHARACTERS), "isOff": is_off}
+        for row, text, is_off in zip(shown, view.readable(shown), are_off, strict=True)
+    ]
+    components.show("ticks", key, {"answers": answers}, lambda step: "")
+    listed = f"{len(shown):,} different ones are listed. " * (len(shown) < len(rows))
+    st.caption(f"{listed}They keep their other topics. Later waves are searched in the same way.")

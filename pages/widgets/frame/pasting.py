@@ -8,6 +8,7 @@ from pith.engine.errors import InputError
 from pith.engine.training import categories
 from pith.engine.training.recipe import Category
 from pith.jobs import learning
+from pith.pages.review import teaching
 from pith.pages.widgets import actions, literal
 from pith.pages.widgets.files import choices
 from pith.workspace.coding import codebooks, frames, views
@@ -18,6 +19,7 @@ DELETE, KEEP = -1, -2  # in place of a topic of the frame
 
 @st.dialog("Paste a frame", width="large")
 def dialog(view: View) -> None:
+    teaching.warm_up(view)
     typed, mapping = st.columns([2, 3], gap="large")
     with typed:
         text = st.text_area("Your frame", placeholder=choices.FRAME, height=280)

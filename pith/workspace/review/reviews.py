@@ -22,6 +22,7 @@ from pith.engine.progress import SILENT, Progress
 from pith.engine.review import choosing, labels, learning, queue
 from pith.engine.training.run import Run
 from pith.engine.vectors import unit
+from pith.jobs import processes
 from pith.storage import claims
 from pith.storage.codings import OnSaved
 from pith.workspace.coding import codebooks, recoding, views
@@ -213,7 +214,7 @@ def warm_up(view: View) -> None:
             (rows,) = view.unlearned_chunks()
             view.worker(partial(learning.prepare, rows=rows))
 
-    if not takes_a_job(view):
+    if processes.SPARE_SECONDS and not takes_a_job(view):
         threading.Thread(target=prepare, daemon=True).start()
 
 

@@ -1,4 +1,4 @@
-"""Examples, themes, explanations and maps of one small run, before and after edits."""
+"""Examples, neighbours, explanations and maps of one small run, before and after edits."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ import pytest
 
 from pith.engine.codebook import edits
 from pith.engine.codebook.replay import apply_codebook
-from pith.engine.topics import examples, maps, search, themes
+from pith.engine.topics import examples, maps, related, search
 from pith.engine.topics.explanation import explain
 from pith.engine.topics.words import coding_words
 from pith.engine.training import fitting
@@ -66,25 +66,12 @@ def test_pinned_quotes_come_first(coded, after):
     assert examples.typical_rows(coded, pinned, column, 3).tolist() == [*worst, typical[0]]
 
 
-def test_themes_join_close_topics_and_count_a_text_once(coder, coded, after):
+def test_the_nearest_topic_comes_first(coder, coded, after):
     coding = after()
     first, second = coding.main[[DELIVERY, FRUIT]].tolist()
     topics = list(coding.topics)
     topics[second] = replace(topics[second], centre=unit(topics[first].centre + 0.01))
-    coding, words = replace(coding, topics=topics), coding_words(coder.run, coded, coding, None)
-    joined, *others = themes.broader_themes(coding, words, len(topics) - 1)
-    assert set(joined.columns) == {first, second}
-    assert joined.size == coding.sizes[first] + coding.sizes[second] - 1
-    assert joined.name.startswith(words[joined.columns[0]][0].text)
-    assert [len(theme.columns) for theme in others] == [1, 1, 1]
-    assert themes.related_topics(coding, first, 2)[0][0] == second
-
-
-def test_the_analysts_theme_wins(coder, coded, after):
-    coding = after(edits.Group((1, 4), "Mine"))
-    found = themes.broader_themes(coding, coding_words(coder.run, coded, coding, None), 1)
-    assert {t.name == "Mine": sorted(t.columns) for t in found} == {True: [0, 3], False: [1, 2, 4]}
-    assert len(found) == 2
+    assert related.related_topics(replace(coding, topics=topics), first, 2)[0][0] == second
 
 
 @pytest.mark.parametrize("has_word_codes", [True, False])

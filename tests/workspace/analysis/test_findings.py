@@ -205,7 +205,7 @@ def test_several_questions_are_told_apart(waves, pith):
     both = json.loads(pith("findings", "1", "--wave", 2, "--json").out)
     assert all(f["question"] == ASKED and not f["sentence"].endswith("”)") for f in both)
     asked = [views.get(2), views.get(3)]
-    assert any("like most" in f.sentence for f in findings.of(asked).shown)
+    assert any("most like" in f.sentence for f in findings.of(asked).shown)
     codebooks.commit(codebooks.current(2), [edits.Asks(-1)])
     found = findings.of([views.get(2), views.get(3)]).shown
     assert {f.view.question for f in found} == {ASKED, LIKED}

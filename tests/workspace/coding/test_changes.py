@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from pith.engine.codebook import edits as e
-from pith.engine.codebook import suggestions
 from pith.engine.errors import InputError
+from pith.engine.topics import related
 from pith.workspace.coding import codebooks, proposals, views
 from tests.workspace.reading import rows_by_id
 
@@ -61,14 +61,14 @@ def test_a_proposal_takes_the_rows_that_were_shown_and_no_others(view, edit):
 
 def test_what_was_split_is_not_offered_for_merging(view, edit, monkeypatch):
     def offered(view):
-        pairs = suggestions.alike_pairs(view.coding, 99, view.codebook.edits)
+        pairs = related.alike_pairs(view.coding, 99, view.codebook.edits)
         return {frozenset(view.coding.ids[[one, other]].tolist()) for one, other, _ in pairs}
 
-    monkeypatch.setattr(suggestions, "ALIKE", 1e-9)
+    monkeypatch.setattr(related, "ALIKE", 1e-9)
     view = edit(view, proposals.split(view, 0, 2)[0])  # into 6 and 7
     view = edit(view, proposals.split(view, 0, 2)[0])  # 6 into 8 and 9
     view = edit(view, e.Merge(2, (7,), "Took in a piece"))
     apart = {frozenset(pair) for pair in ((8, 9), (8, 2), (9, 2))}
-    without_history = suggestions.alike_pairs(view.coding, 99)
+    without_history = related.alike_pairs(view.coding, 99)
     assert len(offered(view)) == len(without_history) - len(apart)
     assert not offered(view) & apart

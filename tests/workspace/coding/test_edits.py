@@ -5,9 +5,10 @@ from pith.engine.codebook import edits as e
 from pith.engine.codebook import suggestions
 from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
-from pith.engine.topics import search
+from pith.engine.topics import related, search
 from pith.engine.topics.examples import typical_rows
 from pith.workspace.coding import codebooks, proposals, views
+from pith.workspace.review import reviews
 from tests.generated import TEXT_COLUMN, THEMES, apply, write_survey
 from tests.workspace.reading import rows_by_id, topic_of, verdicts
 
@@ -115,28 +116,25 @@ def test_a_topic_from_an_example_takes_its_like(view):
     assert set(themes) <= {"fruit", ""}
 
 
-def test_corrections_teach_and_a_manual_code_stays(view, edit):
+def test_a_stored_rule_moves_like_rows_but_none_that_a_person_coded(view, edit):
     fruit, app, staff = (topic_of(view, theme) for theme in ("fruit", "app", "staff"))
     rows = view.coding.rows_of(view.coding.column(fruit))
-    view = edit(view, e.Assign(app, proposals.hashes(view, rows[:12])))
-    view = edit(view, e.Assign(staff, proposals.hashes(view, rows[12:13])))
-    found = next(p for p in proposals.from_corrections(view) if p.edit.topic == app)
-    assert len(found.rows) and set(found.rows) <= set(rows[13:])
-    after = rows_by_id(edit(view, found.edit).coding)
-    assert set(found.rows) <= after[app]
-    assert not set(found.rows) & after[fruit]
-    assert rows[12] in after[staff] - after[app]
+    view = edit(view, e.Assign(staff, proposals.hashes(view, rows[:1])))
+    examples = tuple(map(tuple, view.predictions.whole.vectors[rows[:12]].tolist()))
+    after = rows_by_id(edit(view, e.Extend(app, e.Rule((), examples, 0.6, "closer"))).coding)
+    assert set(rows[1:12]) <= after[app] - after[fruit]
+    assert rows[0] in after[staff] - after[app]
 
 
-def test_uncertain_rows_are_offered_as_a_topic_that_changes_no_other_code(view, edit):
+def test_a_stored_rule_for_rows_without_a_topic_changes_no_other_code(view, edit):
     fruit = topic_of(view, "fruit")
     rows = view.coding.rows_of(view.coding.column(fruit))[:-1]
     view = edit(view, e.Assign(fruit, proposals.hashes(view, rows), "untag"))
-    offered = proposals.from_uncertain(view)[0]
-    after = edit(view, offered.edit).coding
-    coded = view.coding.status == Status.CODED
-    assert len(offered.rows) > 1
-    assert rows_by_id(after) == {**rows_by_id(view.coding), 6: set(offered.rows.tolist())}
+    centre = suggestions.as_vector(view.coding.topics[fruit - 1].centre)
+    after = edit(view, e.Add("New", centre, e.Rule((), (centre,), 0.55, "uncertain"))).coding
+    coded, taken = view.coding.status == Status.CODED, rows_by_id(after)[6]
+    assert len(taken) > 1 and view.coding.uncoded[[*taken]].all()
+    assert rows_by_id(after) == {**rows_by_id(view.coding), 6: taken}
     assert (after.main[coded] == view.coding.main[coded]).all()
     assert (after.weights[coded][:, :5] != view.coding.weights[coded]).nnz == 0
 
@@ -145,7 +143,7 @@ def test_the_halves_of_a_theme_are_suggested_for_a_merge_and_are_less_stable(vie
     halves = edit(view, proposals.split(view, 0, 2)[0])
     centres = np.stack([topic.centre for topic in halves.coding.topics])
     assert np.unravel_index(np.triu(centres @ centres.T, 1).argmax(), (6, 6)) == (0, 1)
-    assert all({*pair[:2]} == {0, 1} for pair in suggestions.alike_pairs(halves.coding, 3))
+    assert all({*pair[:2]} == {0, 1} for pair in related.alike_pairs(halves.coding, 3))
     assert halves.stability[:2].mean() < 0.6 < 0.9 < halves.stability[2:].min()
 
 
@@ -237,8 +235,8 @@ def test_a_topic_from_a_search_takes_what_the_search_found(view, query):
     assert proposal.rows.tolist() == np.flatnonzero(found).tolist()
 
 
-def test_a_wave_without_answers_has_no_stability_and_no_suggestions(view, tmp_path):
+def test_a_wave_without_answers_has_no_stability_and_no_queue(view, tmp_path):
     (tmp_path / "none.csv").write_text(f"id,{TEXT_COLUMN}\n1,n/a\n2,\n3,no idea\n")
     wave = apply(view.run_id, tmp_path / "none.csv")
     assert np.isnan(wave.stability).all()
-    assert proposals.from_uncertain(wave) == []
+    assert reviews.queued_groups(wave, 10) == []

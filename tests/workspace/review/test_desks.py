@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from pith.engine.codebook import edits as e
-from pith.pages.review import desk
+from pith.pages.review import cards, desk
 from pith.workspace.coding import codebooks, views
 from pith.workspace.review import checks, reviews
 
@@ -20,8 +20,9 @@ class Tab:
     def draw(self, choose=None, **how):
         view = views.get(self.id)
         choose = choose or partial(reviews.next_rows, view, 10)
-        self.patch.setattr(desk.cards, "mount", lambda _, __, data, **___: vars(self).update(data))
-        desk.show(self.desk, view, self.desk.screen(view, "task", choose, **how), None)
+        self.patch.setattr(cards.components, "mount", lambda *given: vars(self).update(given[2]))
+        cards.show(self.desk, view, self.desk.screen(view, "task", choose, **how), None, {})
+        self.answers = [{**card, **card["answers"][0]} for card in self.cards]
         return [answer["row"] for answer in self.answers]
 
     def send(self, *steps):
@@ -50,6 +51,12 @@ def test_they_get_different_answers_until_no_others_are_left(view, tabs, monkeyp
         lambda passed: view.predictions.whole.row[first[: 0 if passed else 3]]
     )
     assert only == first[:3]
+
+
+def test_a_tab_that_has_been_closed_holds_no_answers(tabs, monkeypatch):
+    first = tabs[0].draw()
+    monkeypatch.setattr(desk.internals, "is_closed", lambda session: True)
+    assert tabs[1].draw() == first
 
 
 def test_quick_keys_overwrite_nothing_and_a_clash_drops_no_other_correction(view, tabs):

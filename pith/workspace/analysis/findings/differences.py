@@ -64,13 +64,16 @@ def search(questions: Sequence[Question], score: int | None) -> Iterator[Candida
 
 
 def banners(view: View, without: set[int | None]) -> list[int]:
-    """The analyst's and every other category, but none that names people."""
+    """The analyst's, numbers cut into bands and every category, but none that names people."""
     chosen, found = view.setup.groups or (), []
     for column in view.dataset.columns:
+        is_cut = bool(view.setup.banner(column.position).cuts)
         is_banner = column.position in chosen or (
             column.kind == "category" and not _is_personal(column)
         )
-        if is_banner and column.position not in without and 1 < column.distinct <= MOST_GROUPS:
+        if is_cut and column.position not in without:
+            found.append(column.position)
+        elif is_banner and column.position not in without and 1 < column.distinct <= MOST_GROUPS:
             values = pc.unique(view.cells.column(column.position)).to_pylist()
             if not crosstabs.are_people([value for value in values if value.strip()]):
                 found.append(column.position)
@@ -138,7 +141,7 @@ def _candidate(tested: _Tested, line: int, group: int) -> Candidate | None:
     if effect < LEAST_EFFECT or share.shown == rest.shown:
         return None
     view, label, tone = question.view, table.labels[group], question.tone
-    variable, is_higher = view.dataset.headings[position].label, share.value > rest.value
+    variable, is_higher = view.label(position), share.value > rest.value
     who = f"“{wording.short(label)}” ({wording.short(variable)})"
     if ticked is not None:
         said = "who ticked" if label.lower() in ("selected", "checked") else f"with {label} for"

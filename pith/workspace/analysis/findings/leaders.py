@@ -24,7 +24,7 @@ A_QUESTION = 2  # findings on what is said most: its first topic, and one net
 # For one topic, for two that are level, and what people do.
 _SAID = {
     None: ("The most common topic is", "The most common topics are", "raise"),
-    Tone.POSITIVE: ("What people like most is", "What people like most are", "name"),
+    Tone.POSITIVE: ("People most like", "People most like", "name"),
     Tone.NEGATIVE: ("The main complaint is", "The main complaints are", "raise"),
 }
 _TONED = {Tone.POSITIVE: "Most praise goes to", Tone.NEGATIVE: "Most criticism goes to"}

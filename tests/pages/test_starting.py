@@ -8,7 +8,7 @@ from tests.pages.driving import Tab
 
 def test_no_other_file_is_trained_in_place_of_one_that_has_just_gone(new_file):
     _, gone = new_file(1), new_file(2)
-    tab = Tab("train", dataset=gone.id)
+    tab = Tab("data", dataset=gone.id)
     datasets.delete(gone.id)
     tab.press("Find topics")
     assert f"File no. {gone.id} has been deleted" in tab.says()
@@ -17,7 +17,7 @@ def test_no_other_file_is_trained_in_place_of_one_that_has_just_gone(new_file):
 
 def test_a_long_job_shows_its_loss_and_can_be_cancelled(new_file):
     queue.start_training(new_file(1), 1, Recipe(topics=3, encoder="corpus"))
-    tab, job = Tab("train"), stored_jobs.claim(database(), queue.MAIN_QUEUE)
+    tab, job = Tab("settings"), stored_jobs.claim(database(), queue.MAIN_QUEUE)
     history = [{"epoch": 1, "loss": 9.0}, {"epoch": 2, "loss": 7.0}]
     with database().write() as session:
         stored_jobs.report(session, job.id, job.attempt, history=history, seconds_left=600)
@@ -28,7 +28,7 @@ def test_a_long_job_shows_its_loss_and_can_be_cancelled(new_file):
 
 
 def test_a_changed_choice_cannot_name_a_path(new_file):
-    tab = Tab("train", dataset=new_file(1).id)
+    tab = Tab("settings", dataset=new_file(1).id)
     encoders_folder().mkdir(exist_ok=True)
     (encoders_folder() / "listed.vec").touch()
     tab.select("Sentence encoder", "corpus")
