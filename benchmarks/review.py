@@ -10,6 +10,7 @@ Streamlit and the browser cost on their own. Use an empty --home.
 
 import argparse
 import os
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def step(page: Page, key: str) -> float:
 def measure(page: Page, server: psutil.Process) -> dict[str, list[float]]:
     times = defaultdict(list)
     expect(page.locator(".pith-review .answer")).to_have_count(10, timeout=120_000)
-    for screen in range(SCREENS):
+    for _ in range(SCREENS):
         for place in range(10):
             if place % 3 == 0:
                 times["correct an answer"].append(step(page, "2"))

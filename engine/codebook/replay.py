@@ -193,6 +193,10 @@ class Ledger:
         refused, unasked = self._pairs(self.untagged), self._pairs(self.unasked)
         closed = self.manual.copy()
         closed[self.left.span] = True
+        # A further topic would take these out of the catch-all, where a person has put them.
+        catch_all = [topic.id for topic in self.keyed if topic.is_other]
+        put_aside = self.by_hand.span[np.isin(self.by_hand.topic, catch_all)]
+        unasked = unasked[~np.isin(self.unasked.span, put_aside)]
 
         def overruled(group: Mentions) -> np.ndarray:
             decided = closed[self.row[group.span]] & ~np.isin(self._pairs(group), unasked)
@@ -228,8 +232,10 @@ class Ledger:
         for mentions in self.every:
             if mentions is not self.guesses:
                 mentions.keep(~np.isin(mentions.topic, topics))
-        bereft &= ~self._has_topic(self.earned(cutoff))
+        earned = self.earned(cutoff)
+        bereft[self.row[earned.span]] = False
         self.manual &= ~bereft
+        bereft &= ~self._has_topic(earned)
         likely = (self.guesses.topic != NO_ID) & (self.guesses.strength >= leeway * cutoff)
         heirs = self.guesses.take(likely & bereft[self.row[self.guesses.span]])
         heirs.keep(np.lexsort((heirs.topic, -heirs.strength)))
@@ -426,7 +432,7 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
     earned.topic = _columns(earned.topic, topics)
     earned.keep(earned.topic != NONE)
     for column in (k for k, topic in enumerate(topics) if topic.is_other):
-        _catch_all(ledger, earned, column)
+        _catch_all(ledger, earned, column, topics[column].id)
     members = one_hot(ledger.row[earned.span], earned.topic, shape)
     counted = np.diff(members.indptr) > 0
 
@@ -459,10 +465,14 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
     )
 
 
-def _catch_all(ledger: Ledger, earned: Mentions, column: int) -> None:
-    """It loses the rows that have a topic, and gains those that a person found none for."""
-    has_topic = np.zeros(len(ledger.predictions), bool)
+def _catch_all(ledger: Ledger, earned: Mentions, column: int, topic_id: int) -> None:
+    """It loses the rows that have a topic, unless a person gave both, and gains those that a
+    person found none for.
+    """
+    has_topic, by_hand = np.zeros(len(ledger.predictions), bool), ledger.by_hand
     has_topic[ledger.row[earned.span[earned.topic != column]]] = True
+    is_it = by_hand.topic == topic_id
+    has_topic[np.intersect1d(by_hand.span[is_it], by_hand.span[~is_it])] = False
     earned.keep((earned.topic != column) | ~has_topic[ledger.row[earned.span]])
     unplaced = ledger.manual & (ledger.status == Status.CODED)
     unplaced[ledger.row[earned.span]] = False

@@ -15,16 +15,7 @@ from pith.engine.errors import InputError
 from pith.engine.tables import ReadOptions, read_table
 from pith.engine.training.recipe import LONGEST_NAME, Category
 
-_NAMES = (
-    "name",
-    "names",
-    "label",
-    "category",
-    "categories",
-    "topic",
-    "theme",
-    "code",
-)  # best first
+_NAMES = ("name", "names", "category", "categories", "topic", "theme", "label", "code")
 _NETS = ("net", "nets", "group")
 _KEYWORD_GAP, _EXAMPLE_GAP = re.compile(r"[,;|\n]"), re.compile(r"[|\n]")
 _LINE_END = re.compile(r"\n")
@@ -59,13 +50,13 @@ def from_lines(text: str) -> tuple[Category, ...]:
     if lines and "\t" in lines[0] and "name" in _roles(lines[0].split("\t")):
         return from_rows(list(csv.reader(io.StringIO(text, newline=""), "excel-tab")))
     indents = [_INDENT.findall(line)[0] for line in lines]
-    depths = [len(indent.expandtabs()) for indent in indents]
+    depths = [len(indent.expandtabs()) // 2 for indent in indents]  # one space is a slip
     rows, above = [], list[tuple[int, str]]()
     for line, indent, (depth, below) in zip(lines, indents, pairwise([*depths, 0]), strict=True):
         above = [outer for outer in above if outer[0] < depth]
         named, _, description = line.removeprefix(indent).partition(" | ")
         name, *keywords = _BEFORE_KEYWORDS.split(named, maxsplit=1)
-        if below > depth:
+        if below > depth and not "".join(keywords).strip():
             above.append((depth, name))
         else:
             rows.append([name, "".join(keywords), description, above[0][1] if above else ""])
@@ -123,13 +114,13 @@ def _joined(description: str, more: str) -> str:
 
 
 def _roles(header: Sequence[str]) -> list[str]:
-    """Beside a column of names, as in Pith's own workbook, "topic" numbers them and "theme" is
-    their net.
+    """Of several columns that could hold the names, "name" does, or else the first. Beside it, as
+    in Pith's own workbook, "theme" is their net.
     """
     words = [cell.strip().casefold() for cell in header]
     roles = list(map(_role, words))
     names = [word for word in words if word in _NAMES]
-    best = min(names, key=_NAMES.index, default="")
+    best = "name" if "name" in names else next(iter(names), "")
     spare = {word: "net" * (word == "theme") for word in names if word != best}
     return [spare.get(word, role) for word, role in zip(words, roles, strict=True)]
 

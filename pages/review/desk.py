@@ -181,6 +181,8 @@ class Desk:
             change = self.changes.pop()
             if change[0] in in_force and (said := codebooks.take_back(view.run_id, change)):
                 self.said = f"Undone: {said}"
+                if views.get(view.id).learning != view.learning:
+                    learning.reconsider(view)
                 self._return_to(view, [in_force[edit_id] for edit_id in change])
                 return
         self.said = "Nothing of this tab's is left to undo"

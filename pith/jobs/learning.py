@@ -45,6 +45,11 @@ def is_due(view: View) -> bool:
     return len(labels.taught_texts(edits)) >= BATCH or reviews.adds_names(edits)
 
 
+def reconsider(view: View) -> None:
+    """After an undo that may have taken a learning along."""
+    _learner(view.db, view.run_id).begun_at = 0
+
+
 def is_under_way(view: View) -> bool:
     thread = _learner(view.db, view.run_id).thread
     jobs = queue.learning_jobs(view.run_id)
@@ -52,9 +57,13 @@ def is_under_way(view: View) -> bool:
 
 
 def wait(view: View) -> None:
-    """For a learning that takes no job."""
+    """Until a learning under way has ended. A job would take too long, and is an InputError."""
     if thread := _learner(view.db, view.run_id).thread:
         thread.join()
+    if any(job.is_active for job in queue.learning_jobs(view.run_id)):
+        raise InputError(
+            "Pith is still learning, which changes what is left. Try again after that."
+        )
 
 
 def error(view: View) -> str:

@@ -74,6 +74,16 @@ def test_learning_starts_by_itself_and_changes_no_card_on_show(waiting):
     assert np.array_equal(views.get(waiting.id).coding.uncoded, coding.uncoded)
 
 
+def test_undo_takes_back_a_new_topic_with_what_was_learned_of_it(waiting):
+    tab = Tab("review", run=waiting.run_id)
+    rows = groups(tab)[0]
+    key(tab, kind="code", rows=rows, topics=[["Brand new"]] * len(rows))
+    learning.wait(waiting)
+    assert views.get(waiting.id).learning
+    key(tab, kind="undo")
+    assert codebooks.current(waiting.run_id).edits == waiting.codebook.edits
+
+
 def test_a_learning_that_an_edit_overtakes_starts_again_and_an_undone_one_does_not(view):
     codebooks.commit(view.codebook, reviews.review(view, {row: [1] for row in range(0, 150, 5)}))
     begun = views.get(view.id)

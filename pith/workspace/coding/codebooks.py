@@ -148,22 +148,24 @@ def redo(seen: Codebook) -> str:
 
 
 def take_back(run_id: int, change: Sequence[int]) -> str:
-    """Undo the change with these ids, though others may have followed it. Of such a one, the
-    manual codes are struck out; a topic or a learning stays, since later changes build on it.
-    Returns its line of history, or nothing if nothing could be taken back.
+    """Undo the change with these ids, and any learnings since. If other changes have followed it,
+    only its manual codes are struck out: those may build on a topic that it made.
+    Returns what was taken back in words, or nothing.
     """
     with database().write() as session:
         row = stored.codebook_of(session, run_id)
-        now = _read(session, row)
-        said = _in_words([edit for edit in stored.history(session, row) if edit.id in change])
-        if now.ids[-len(change) :] == tuple(change):
-            stored.step(session, row, back=True)
-            return said
+        now, ours = _read(session, row), [x for x in stored.history(session, row) if x.id in change]
+        later = now.edits[now.ids.index(change[-1]) + 1 :] if change[-1] in now.ids else None
+        if later is not None and all(isinstance(edit, e.Learn) for edit in later):
+            for _ in range(len(later) + 1):
+                stored.step(session, row, back=True)
+            return _in_words(ours)
         edits = zip(now.ids, now.edits, strict=True)
         struck = {n: blank for n, edit in edits if n in change and (blank := e.struck_out(edit))}
+        said = _in_words([edit for edit in ours if edit.id in struck])
         for edit_id, blank in struck.items():
             stored.rewrite(session, row, edit_id, e.to_json(blank), " (taken back)")
-        return said if struck else ""
+        return said
 
 
 def history(run_id: int) -> list[Step]:

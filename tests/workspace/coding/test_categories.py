@@ -23,6 +23,8 @@ PLANTED = ["fruit", "price", "delivery"]
     ("name", "content"),
     [
         ("list.txt", "Late, or lost: late, delay*\n\nApp\n"),
+        ("list.txt", "Late, or lost: late, delay*\n  App\n"),
+        ("list.csv", 'category,label,keywords\n"Late, or lost",1,"late, delay*"\nApp,2,\n'),
         ("list.csv", 'Keywords,Name\n"late, delay*","Late, or lost"\n,App\n'),
         ("list.csv", "Late, or lost;late\nApp;\nlate, or lost;delay*\n"),
     ],
@@ -33,7 +35,10 @@ def test_lists_as_people_write_them(name, content):
 
 
 def test_no_name_is_taken_for_a_header_or_cut_at_a_colon():
-    assert [c.name for c in categories.from_lines("Label\nVouchers: code")] == ["Label", "Vouchers"]
+    assert [c.name for c in categories.from_lines("Label\n Vouchers: code")] == [
+        "Label",
+        "Vouchers",
+    ]
     table = categories.read(b"name\nBilling: refunds\nBilling: fees\n", "list.csv")
     assert [c.name for c in table] == ["Billing: refunds", "Billing: fees"]
 

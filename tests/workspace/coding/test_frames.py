@@ -104,3 +104,22 @@ def test_a_pasted_frame_keeps_what_maps_to_it_and_learns_the_rest_from_its_names
     for _ in ("the learning", "the frame"):
         codebooks.undo(codebooks.current(view.run_id))
     assert verdicts(views.get(view.id).coding) == verdicts(view.coding)
+
+
+def test_a_keyword_codes_what_a_deletion_has_opened_again(view):
+    word = view.texts(np.array([0]))[0].split()[0]
+    view = commit(view, e.Keywords(2, (word,)), *reviews.review(view, {0: [1]}))
+    assert 0 in rows_by_id(view.after(e.Delete((1,))))[2]
+
+
+def test_what_a_person_put_under_other_stays_there(view):
+    fruit = topic_of(view, "fruit")
+    rows = view.coding.rows_of(fruit - 1).tolist()
+    kept = next(topic for topic in range(1, 6) if topic != fruit)
+    view = commit(view, e.Delete((fruit,), 1), *reviews.review(view, {rows[0]: [kept, "Other"]}))
+    view = commit(view, *reviews.under_other(view, rows[1:3]))
+    view = commit(view, *reviews.remainder(view, np.array(rows[3:9])))
+    view = learn(commit(view, *reviews.review(view, dict.fromkeys(rows[9:40], ("Fruit",)))))
+    found = rows_by_id(view.coding)
+    assert found[6] >= set(rows[:3]) and rows[0] in found[kept] - found[7]
+    assert len(set(rows[3:9]) & found[7] - found[6]) > 3  # nobody had read those
