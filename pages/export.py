@@ -8,13 +8,14 @@ import streamlit as st
 
 from pith import exports
 from pith.engine.errors import InputError
-from pith.exports import sheets
+from pith.exports import report, sheets
 from pith.pages.shell import context, navigation
-from pith.pages.widgets import counting, download, keeping, literal
-from pith.workspace.analysis import comparisons, drivers
+from pith.pages.widgets import actions, counting, download, keeping, literal
+from pith.workspace.analysis import comparisons, drivers, waves
 from pith.workspace.coding import views
 from pith.workspace.coding.sentiments import as_in_app
 from pith.workspace.coding.views import View
+from pith.workspace.data import templates
 from pith.workspace.data.setups import SECTIONS
 
 PREVIEW_ROWS = 100
@@ -39,7 +40,8 @@ _READING_THE_FILE = """
 def main() -> None:
     st.title("Export")
     view = context.current_view(shares=True)
-    offer = partial(_offer, view, counting.choose_questions(view))
+    questions = counting.choose_questions(view)
+    offer = partial(_offer, view, questions)
     if left := int(view.coding.uncoded.sum()):
         label = f"Not yet coded: {literal.counted(left, 'answer')}. Code them first?"
         navigation.link("review", label, **context.address(view))
@@ -58,31 +60,39 @@ def main() -> None:
         _preview(view)
     st.header("Report and slides")
     _choose_contents(view)
+    _choose_template()
+    for warning in report.warnings(_as_now(view, questions)):
+        st.warning(literal.markdown(warning), icon=":material/warning:")
     with st.container(horizontal=True, vertical_alignment="center"):
         offer("report.html", "Download report", primary=True)
         offer("report.pptx", "Download slides", primary=True)
-        st.caption("One page that opens offline, or PowerPoint with charts that you can edit.")
+        st.caption(
+            "Your findings and an appendix: as one page that opens offline, or as PowerPoint with "
+            "charts that you can edit."
+        )
 
 
 def _choose_contents(view: View) -> None:
     setup = view.setup
-    counting.kept(view, "title", setup.title, st.text_input, "Title", placeholder="Topics in …")
+    usual = "The question, or the file's name"
+    counting.kept(view, "title", setup.title, st.text_input, "Title", placeholder=usual)
     has = {
         "sentiment": any(question.has_sentiment for question in views.questions(view)),
-        "trends": comparisons.date_columns(view),
+        "trends": comparisons.date_columns(view) or waves.last_wave(view),
         "tables": comparisons.category_columns(view),
         "drivers": drivers.score_columns(view),
     }
     offered = [section for section in SECTIONS if has.get(section, True)]
     chosen = [section for section in offered if section in setup.sections]
     details = {"selection_mode": "multi", "format_func": str.capitalize}
+    details["help"] = "Trends include the waves. Without Quotes, the findings have none either."
     later = [section for section in SECTIONS if section not in offered]  # in, once they apply
     counting.kept(
         view,
         "sections",
         chosen,
         st.pills,
-        "Sections",
+        "Sections of the appendix",
         offered,
         stored=lambda ticked: [*ticked, *later],
         **details,
@@ -92,7 +102,7 @@ def _choose_contents(view: View) -> None:
         counting.kept_groups(view, "groups", "Variables for the tables", help=about)
     if "drivers" in chosen:
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-            counting.choose_score(view, none="None: no drivers", width=340)
+            counting.choose_score(view, none="None: no table of drivers", width=340)
     if "quotes" in chosen:
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
             if has["tables"]:
@@ -104,12 +114,42 @@ def _choose_contents(view: View) -> None:
             counting.kept(view, "masked", setup.masked, st.toggle, label, help=about)
 
 
+def _choose_template() -> None:
+    if name := templates.name():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            literal.caption(f"The slides are made on your template, {name}.", width="content")
+            actions.action_button("Remove the template", "remove-template", _remove_template)
+        return
+    # A new key empties the widget, or it would bring back a template that was removed.
+    turn = st.session_state.setdefault("templates", 0)
+    about = "Pith keeps its layouts, fonts and colours for all your slides, and none of its slides."
+    label = "Your PowerPoint template (.pptx or .potx)"
+    if upload := st.file_uploader(label, key=f"template-{turn}", help=about):
+        try:
+            templates.keep(upload.name, exports.usable_template(upload.getvalue()))
+        except InputError as error:
+            literal.error(error)
+            return
+        st.session_state["templates"] += 1
+        st.rerun()
+
+
+def _remove_template() -> str:
+    templates.remove()
+    return "The slides have Pith's own look again"
+
+
+def _as_now(shown: View, questions: list[View]) -> list[View]:
+    """With whatever was edited or chosen since the page was drawn."""
+    setup = replace(as_in_app(views.get(shown.id)).setup, plain_numbers=True)
+    return [views.get(question.id).with_setup(setup) for question in questions]
+
+
 def _offer(
     shown: View, questions: list[View], name: str, label: str, *, primary: bool = False
 ) -> None:
     def content() -> bytes:
-        setup = replace(as_in_app(views.get(shown.id)).setup, plain_numbers=True)
-        first, *others = (views.get(question.id).with_setup(setup) for question in questions)
+        first, *others = _as_now(shown, questions)
         return exports.to_bytes(first, name, others)
 
     view = questions[0]

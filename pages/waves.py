@@ -1,62 +1,100 @@
 """Results: what has changed from one wave to another."""
 
+from contextlib import suppress
+
 import streamlit as st
 
-from pith.charts import by_group
-from pith.engine.statistics.significance import SMALL_BASE
+from pith.charts import of_waves
+from pith.charts.shapes import NEUTRAL
+from pith.engine.errors import InputError
+from pith.jobs import sentiments
 from pith.pages.shell import context, navigation
 from pith.pages.widgets import behind, charts, counting, literal
-from pith.workspace.analysis import comparisons
-from pith.workspace.coding import views
+from pith.workspace.analysis import comparisons, waves
+from pith.workspace.analysis.waves import Waves
+from pith.workspace.coding.sentiments import as_in_app
 from pith.workspace.coding.views import View
 
 TOPICS_A_PAGE = 20
 
 
 def show(view: View) -> None:
-    coded = [coding for coding in views.listed(view.run_id) if coding.columns[0].id == coding.id]
-    if len(coded) < 2:
+    if len(coded := waves.of_run(view)) < 2:
         st.info("This codebook has coded one file. Add the next wave to see what has changed.")
         navigation.link("data", "Add the next wave", **context.address(view), part="Next wave")
         return
-    now = max([coding.id for coding in coded].index(view.columns[0].id), 1)
-    labels = [f"{number}. {view.dataset.name}" for number, view in enumerate(coded, 1)]
-    pair, sides = [], st.columns(2)
+    coded = list(map(_with_sentiment, coded))
+    everything = waves.compare(coded)
+    found = _choose_pair(view, coded, everything.names)
+    st.write(found.verdict)
+    has = {"Topics": found.order, "Sentiment": found.toned}
+    offered = [name for name, lines in has.items() if lines]
+    subject = offered[0]
+    if len(offered) > 1:
+        subject = st.radio("Compare", offered, key="wave-subject", horizontal=True)
+    _against(found, has[subject], subject)
+    if found.new:
+        literal.heading(f"New in {found.names[1]}")
+        st.caption(waves.NEW_KEY)
+    for new in found.new:
+        literal.question(f"{new.title}: {new.size}")
+        literal.quotes((quote.text for quote in new.quotes), NEUTRAL)
+    for name, shown in everything.leading.items():
+        literal.heading(f"{name}, wave by wave")
+        chart = of_waves.over_all(everything, shown, name)
+        charts.draw(chart, _key(everything), literal.markdown(everything.base_note), clicks=False)
+
+
+def _with_sentiment(wave: View) -> View:
+    with suppress(InputError):  # a full disk must not stop the comparison
+        if isinstance(done := sentiments.ensure(wave), View):
+            wave = done
+    return as_in_app(wave)
+
+
+def _choose_pair(view: View, coded: list[View], names: list[str]) -> Waves:
+    now = max([wave.id for wave in coded].index(view.id), 1)
+    labels = [f"{name} · {wave.dataset.name}" for name, wave in zip(names, coded, strict=True)]
+    chosen, sides = [], st.columns(2)
     for side, title, default in zip(
         sides, ("Earlier (grey)", "Later (in colour)"), (now - 1, now), strict=True
     ):
-        with side:
-            places, key = range(len(coded)), f"{title}-{coded[-1].id}-{now}"
-            pair.append(coded[st.selectbox(title, places, default, labels.__getitem__, key)])
-    unweighted = [view for view in pair if view.setup.weight is None]
+        places, key = range(len(coded)), f"{title}-{coded[-1].id}-{now}"
+        chosen.append(side.selectbox(title, places, default, labels.__getitem__, key))
+    if chosen[0] == chosen[1]:
+        raise InputError("That is one wave on both sides. Choose two different ones.")
+    pair = [coded[place] for place in chosen]
+    unweighted = [wave for wave in pair if wave.setup.weight is None]
     if len(unweighted) == 1:
         st.warning("Only one of these waves has a weight, so both are compared unweighted.")
         name, numbers = unweighted[0].dataset.name, counting.weight_columns(unweighted[0])
         counting.kept_column(
             unweighted[0], "weight", literal.markdown(f"Weight of {name}"), numbers
         )
-    pair = [wave.set_up(by_sentiment=False).with_lines() for wave in comparisons.alike(*pair)]
-    earlier, later = pair
-    for side, wave in zip(sides, pair, strict=True):
+    found = waves.compare(pair, [names[place] for place in chosen])
+    for side, wave in zip(sides, found.views, strict=True):
         with side:
             left = int(wave.coding.uncoded.sum())
             literal.caption(f"{comparisons.base_note(wave)}, {left:,} not yet coded")
             if left:
-                navigation.link("review", "Code them, and see what is new", **context.address(wave))
-    found = comparisons.of_waves(earlier, later)
-    if found.bases.min() < SMALL_BASE:
-        st.warning(f"With fewer than {SMALL_BASE} answers in a wave, no change is tested.")
-    elif not found.change.any():
-        st.write("No topic has changed by more than chance would explain.")
-    ranking = sorted(found.order, key=lambda column: not found.change[column])
-    shown, page = charts.page_of(ranking, TOPICS_A_PAGE, "Topics", "waves")
-    note = (
-        "Shares, with 95% intervals. ▲ and ▼ mark changes that survive the correction "
-        "for testing every topic. Click for the answers."
+                navigation.link("review", "Code them", **context.address(wave))
+    return found
+
+
+def _against(found: Waves, lines: list[int], subject: str) -> None:
+    shown, page = charts.page_of(lines, TOPICS_A_PAGE, "Rows", f"waves-{subject}")
+    note = "Shares, with 95% intervals. Click for the answers."
+    chart = of_waves.against_the_last(found, shown)
+    if point := charts.draw(chart, f"{_key(found)}-{subject}-{page}", note):
+        wave, line = point[0], shown[point[1]]
+        title = f"{found.now.topics[line].name} in {found.names[wave]}"
+        for number, counted in enumerate(found.views[wave].counted_columns):
+            rows = found.rows_of(counted, line)
+            behind.texts(counted, rows, title, f"behind-{number}")
+
+
+def _key(found: Waves) -> str:
+    last = found.views[-1]
+    return (
+        f"{'-'.join(str(wave.id) for wave in found.views)}-{last.revision}-{last.setup.of_shares}"
     )
-    key = f"{earlier.id}-{later.id}-{later.revision}-{later.setup.of_shares}-{page}"
-    if point := charts.draw(by_group.waves(later, found, shown), key, note):
-        view, column = pair[point[0]], shown[point[1]]
-        title = f"{view.lines.topics[column].name} in {view.dataset.name}"
-        for number, counted in enumerate(view.counted_columns):
-            behind.texts(counted, counted.lines.rows_of(column), title, f"behind-{number}")

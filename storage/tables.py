@@ -152,6 +152,15 @@ class CodingChunk(Base):
     data: Mapped[bytes]
 
 
+class Template(Base):
+    """The PowerPoint file that slides are made on. There is one at most."""
+
+    __tablename__ = "templates"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
 class Job(Base):
     __tablename__ = "jobs"
     __table_args__ = _FRESH_IDS

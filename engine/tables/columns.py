@@ -128,6 +128,11 @@ class Column:
         return self.label if self.variable in ("", self.name) else f"{self.variable} · {self.label}"
 
     @property
+    def wording(self) -> str:
+        """For a reader, to whom the number of a column that shares its name means nothing."""
+        return " ".join(self.name.split()) or self.label
+
+    @property
     def needs_date_order(self) -> bool:
         return self.order_ambiguous and not self.date_order
 

@@ -28,16 +28,18 @@ def telling_rows(
     tone: int = 0,
     lean: Callable[[np.ndarray], np.ndarray] | None = None,
     may_quote: Callable[[int], bool] | None = None,
+    among: np.ndarray | None = None,
 ) -> np.ndarray:
     """Like the typical ones, but sentences: the text that fits "cost" best is "cost".
 
     With a `tone`, only its mentions are taken, and the pinned quotes that have it. `lean` gives
     some rows' polarity: a quote is read whole, so the whole should plainly have the tone. A row
-    that is not pinned must pass `may_quote`.
+    that is not pinned must pass `may_quote`, and every row must be `among` any that are given.
     """
     rows = coding.rows_of(column)
     if tone and coding.tones is not None:
         rows = np.asarray(having(coding.tones[:, [column]], tone).nonzero()[0])
+    rows = rows if among is None else rows[np.isin(rows, among)]
     length = predictions.whole.end[rows] - predictions.whole.start[rows]
     merit = _fit(predictions, coding, column, rows) + np.interp(length, *_WORTH_BY_LENGTH)
     if lean and (sign := {Tone.POSITIVE.value: 1, Tone.NEGATIVE.value: -1}.get(tone)):

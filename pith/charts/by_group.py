@@ -1,4 +1,4 @@
-"""Charts of topics overall, by the values of a column, against a number, and in two waves."""
+"""Charts of topics overall, by the values of a column, and against a number."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,7 +14,6 @@ from pith.charts.shapes import (
     NEUTRAL,
     Behind,
     Chart,
-    Json,
     bar_colour,
     hover,
     percent,
@@ -25,9 +24,7 @@ from pith.engine.sentiment import Tone
 from pith.engine.statistics.groups import Means
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.engine.statistics.tally import Breakdown, Tally
-from pith.engine.topics.lines import TOPIC, Lines, leftovers
-from pith.workspace.analysis.comparisons import Comparison
-from pith.workspace.coding.views import View
+from pith.engine.topics.lines import TOPIC, Lines
 
 HEADER_CHARACTERS = 108  # that fit over a heatmap
 _VERDICTS = {1: "higher", -1: "lower", 0: ""}
@@ -46,8 +43,6 @@ SENTIMENT_KEY = (
     "Shares of each topic's mentions. In brackets is its net sentiment: the positive less the "
     "negative share."
 )
-
-_CHANGES = {1: "rose", -1: "fell", 0: "no clear change"}
 
 
 def shares(coding: Counted, shown: Sequence[int]) -> Chart:
@@ -297,50 +292,3 @@ def means(
 
 def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-
-
-def waves(later: View, found: Comparison, columns: Sequence[int]) -> Chart:
-    """For some topics, a grey bar for the earlier wave over a coloured one for the later."""
-    topics = [later.counted.topics[column] for column in columns]
-    names, noun = [topic.name for topic in topics], later.basis.noun
-    colours = ([tint(NEUTRAL, 0.45)] * len(topics), list(map(bar_colour, topics)))
-
-    def bars(wave: int) -> Json:
-        shares, low, high, counts = (
-            values[wave, columns] for values in (found.shares, found.low, found.high, found.counts)
-        )
-        hovers = (
-            shapes.hover(
-                name,
-                f"{count:,} of {found.bases[wave, 0]:,} {noun}s: {shapes.percent(share)}",
-                f"Likely between {shapes.percent(least)} and {shapes.percent(most)}",
-            )
-            for name, count, share, least, most in zip(
-                names, counts, shares, low, high, strict=True
-            )
-        )
-        trace, _, _ = shapes.ranked(names, shares, colours[wave], hovers)
-        return {**trace, "width": 0.38, "error_x": shapes.whiskers(shares, low, high)}
-
-    marked = [
-        shapes.MARKS[found.change[k]].strip() + f" {n}" for k, n in zip(columns, names, strict=True)
-    ]
-    _, layout, _ = shapes.ranked(marked, found.shares[1, columns], [], [])
-    height, width = 70 + shapes.rows_height(layout["yaxis"], 40), shapes.least_width(layout)
-    data = partial(waves_data, later, found)
-    return Chart("waves", [bars(0), bars(1)], layout, height, data, least_width=width)
-
-
-def waves_data(later: View, found: Comparison) -> dict[str, Any]:
-    columns = named(later.counted.topics)
-    for wave, name in enumerate(("earlier", "later")):
-        columns |= {
-            f"{name} count": found.counts[wave],
-            f"{name} base": np.full(len(found.change), found.bases[wave, 0]),
-            f"{name} share": found.shares[wave].round(4),
-            f"{name} low": found.low[wave].round(4),
-            f"{name} high": found.high[wave].round(4),
-        }
-    untested = leftovers(later.counted)
-    said = ["not tested" if k in untested else _CHANGES[c] for k, c in enumerate(found.change)]
-    return _rows(columns | {"change": said}, found.order)

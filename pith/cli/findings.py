@@ -10,7 +10,7 @@ from pith.cli.results import RUNS
 from pith.cli.terminal import one_line
 
 if TYPE_CHECKING:
-    from pith.workspace.coding.views import View
+    pass
 
 WIDTH = 2000
 
@@ -32,9 +32,7 @@ def findings(run: tuple[str, ...], as_json: bool, wave: int | None, **given: Any
     from pith.workspace.analysis import findings as search
 
     views = terminal.set_up(terminal.questions(run, wave), given)
-    for earlier in filter(None, map(search.last_wave, views)):
-        _with_sentiment(earlier)
-    views = [_with_sentiment(view) for view in views]
+    views = terminal.with_sentiment(views)
     found = search.of(views, guess_score=given["score"] != "none")
     if found.score is not None and views[0].setup.score is None:
         label = one_line(views[0].dataset.headings[found.score].label, 80)
@@ -52,13 +50,3 @@ def findings(run: tuple[str, ...], as_json: bool, wave: int | None, **given: Any
             "All were dropped." if found.dropped else "There are too few answers, or none is sure."
         )
         terminal.say(f"No findings. {why} `pith table` gives the shares.")
-
-
-def _with_sentiment(view: "View") -> "View":
-    """As the app works it out unasked, unless that would load an encoder."""
-    from pith.workspace.coding import sentiments
-    from pith.workspace.data import setups
-
-    if view.judge or view.setup.sentiment == setups.OFF or sentiments.needs_encoder(view):
-        return view
-    return sentiments.work_out(view)

@@ -120,10 +120,15 @@ def drivers(run: tuple[str, ...], as_csv: bool, wave: int | None, **given: Any) 
 @click.option("--numbers", is_flag=True, help="In a workbook, store plain numbers as numbers.")
 @click.option("--title", help="Of the report or the slides.")
 @click.option(
+    "--template",
+    metavar="FILE",
+    help="A .pptx or .potx to make the slides on; `none` for Pith's. Default: the app's.",
+)
+@click.option(
     "--section",
     type=click.Choice(["shares", "sentiment", "trends", "tables", "drivers", "quotes", "method"]),
     multiple=True,
-    help="Keep to these. Repeatable.",
+    help="Keep the appendix to these. Repeatable.",
 )
 @terminal.BY
 @LEVEL
@@ -141,11 +146,13 @@ def export(run: tuple[str, ...], out: Path, format: str, wave: int | None, **giv
     Example: pith export 3 4 --out results --format sav
     """
     from pith import exports
+    from pith.exports import report
     from pith.workspace.analysis import comparisons
 
+    is_report, choices = format in ("html", "pptx"), _template(given["template"], format)
     views = terminal.questions(run, wave)
-    first, *others = terminal.set_up(
-        [view.streaming() for view in views],
+    views = terminal.set_up(
+        views if is_report else [view.streaming() for view in views],
         given,
         **_testing(given),
         plain_numbers=given["numbers"],
@@ -155,9 +162,34 @@ def export(run: tuple[str, ...], out: Path, format: str, wave: int | None, **giv
         masked=given["mask"],
     )
     exports.check_folder(out)
-    terminal.say(comparisons.weight_note(first))
-    for path in exports.to_folder(first, out, format, others):
+    terminal.say(comparisons.weight_note(views[0]))
+    if is_report:
+        views, choices["guess_score"] = terminal.with_sentiment(views), given["score"] != "none"
+        for warning in report.warnings(views, guess_score=choices["guess_score"]):
+            terminal.say(warning)
+    for path in exports.to_folder(views[0], out, format, views[1:], **choices):
         click.echo(path)
+
+
+def _template(given: str | None, format: str) -> dict[str, Any]:
+    if given is None:
+        return {}
+    if format != "pptx":
+        raise InputError("--template is for slides. Add --format pptx.")
+    if given == "none":
+        return {"template": None}
+    from pith.exports.slides import package
+
+    try:
+        with Path(given).open("rb") as file:
+            data = file.read(package.MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(
+            f"The template {given} could not be read ({error.strerror}). Check its path."
+        ) from error
+    if len(data) > package.MOST_BYTES:
+        raise InputError(package.TOO_LARGE)
+    return {"template": data}
 
 
 def _testing(given: dict[str, Any]) -> dict[str, Any]:

@@ -185,6 +185,22 @@ def set_up(views: list["View"], given: dict[str, Any], **more: Any) -> list["Vie
     return [view.with_setup(replace(first.setup, **changes)) for view in views]
 
 
+def with_sentiment(views: list["View"]) -> list["View"]:
+    """Of these and their earlier waves, as the app works it out unasked, unless that would load
+    an encoder.
+    """
+    from pith.workspace.analysis import waves
+    from pith.workspace.coding import sentiments
+    from pith.workspace.data import setups
+
+    def worked_out(view: "View") -> "View":
+        if view.judge or view.setup.sentiment == setups.OFF or sentiments.needs_encoder(view):
+            return view
+        return sentiments.work_out(view)
+
+    return [list(map(worked_out, waves.up_to(view)))[-1] for view in views]
+
+
 def chosen(find: Callable[[str], int], spec: str) -> int | None:
     """The column of --weight or --score, which `none` switches off."""
     return None if spec == "none" else find(spec)

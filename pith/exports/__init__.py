@@ -13,7 +13,7 @@ from pith.engine.tables import Sheet, check_fits_excel, write_csv, write_parquet
 from pith.exports import report, sheets, spss
 from pith.storage import files
 from pith.workspace.coding.views import View
-from pith.workspace.data import setups
+from pith.workspace.data import setups, templates
 from pith.workspace.home import home
 
 Writer = Callable[..., None]  # takes a sink, a view, and the file's other questions
@@ -103,10 +103,12 @@ def _run_json(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
     sink.write(json.dumps(content, indent=2, allow_nan=False).encode() + b"\n")
 
 
-def _slides(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
+def _slides(sink: IO[bytes], view: View, others: Sequence[View] = (), **choices: Any) -> None:
     from pith.exports import slides  # slow to import
 
-    slides.write(sink, view, others)
+    if "template" not in choices:
+        choices["template"] = templates.data()
+    slides.write(sink, view, others, **choices)
 
 
 FILES: dict[str, Writer] = {
@@ -128,6 +130,13 @@ FORMATS = {
     "sav": ("codes.sav", "run.json"),
     "pptx": ("report.pptx",),
 }
+
+
+def usable_template(data: bytes) -> bytes:
+    """A .pptx or .potx without its slides. It is refused if no deck can be made on it."""
+    from pith.exports.slides import template
+
+    return template.emptied(data)
 
 
 def check(view: View, name: str, others: Sequence[View] = ()) -> None:
@@ -160,11 +169,14 @@ def check_folder(folder: Path) -> None:
 
 
 def to_folder(
-    view: View, folder: Path, format: str = "csv", others: Sequence[View] = ()
+    view: View, folder: Path, format: str = "csv", others: Sequence[View] = (), **choices: Any
 ) -> list[Path]:
-    """Write a format's files. They replace older ones together, once all are complete."""
+    """Write a format's files. They replace older ones together, once all are complete.
+
+    `choices` are for `report.write` or `slides.write`.
+    """
     with files.FileSet(folder) as export:
         for name in FORMATS[format]:
             with export.writing(name) as sink:
-                FILES[name](sink, view, others)
+                FILES[name](sink, view, others, **choices)
     return [folder / name for name in FORMATS[format]]

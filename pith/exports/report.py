@@ -1,39 +1,56 @@
-"""What goes into the report."""
+"""What the report and the slides say, and the report as HTML."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from hashlib import sha256
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
 from pith import __version__
-from pith.charts import by_group, of_drivers, over_time
-from pith.charts.shapes import Chart, bar_colour, shortened, to_csv
+from pith.charts import by_group, of_drivers, of_findings, of_waves, over_time
+from pith.charts.shapes import Chart, bar_colour, to_csv
 from pith.engine.coding import Topic
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
+from pith.engine.sentiment import Tone
+from pith.engine.statistics.discoveries import FALSE_DISCOVERY_RATE
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes
 from pith.engine.tables.guessing import is_birthday
-from pith.engine.topics.lines import NO_FIT, TONE, TOPIC, UNCODED, leftovers
+from pith.engine.tables.table import count
+from pith.engine.topics.lines import NET, NO_FIT, TONE, TOPIC, UNCODED, leftovers
 from pith.exports import sheets, tables
-from pith.workspace.analysis import comparisons, drivers, quotes
+from pith.workspace.analysis import comparisons, drivers, findings, quotes, waves
 from pith.workspace.analysis.crosstabs import Crosstab, chosen_groups, crosstab
+from pith.workspace.analysis.findings import Finding
+from pith.workspace.analysis.findings.finding import DRIVER
+from pith.workspace.analysis.findings.wording import apart, short
+from pith.workspace.analysis.waves import Waves
 from pith.workspace.coding import runs
+from pith.workspace.coding.sentiments import as_in_app
 from pith.workspace.coding.views import View
 from pith.workspace.review import checks
 
 QUOTES = 4
+SUMMARY = 6  # findings
+TITLE_LETTERS = 110
 STACKED_TOPICS = 6
 CHARTED_TOPICS = 25
 NUMBER_COLUMNS = 2
 SENTIMENT_METHOD = (
-    " A mention's sentiment is judged automatically from its own part of the answer, by a judge "
+    "A mention's sentiment is judged automatically from its own part of the answer, by a judge "
     "that starts from model-labelled phrases and follows any corrections by the analyst."
+)
+FINDINGS_METHOD = (
+    "Findings are worked out from the counts. Differences between groups, links with a score and "
+    f"changes are each held to a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}, and a small "
+    "base makes no finding. A link with a score is association, not cause. The tests allow for "
+    "sampling, not for who chose to answer."
 )
 
 _FOLDER = Path(__file__).parent
@@ -68,13 +85,57 @@ class Card:
 
 
 @dataclass(frozen=True)
+class Point:
+    """A finding as the client gets it."""
+
+    finding: Finding
+    quotes: list[quotes.Quote]
+
+    @property
+    def sentence(self) -> str:
+        """Pith's, in place of a rewording whose figure may be stale."""
+        return self.finding.original if self.finding.flag else self.finding.sentence
+
+    @property
+    def figure(self) -> str:
+        figures = self.finding.figures
+        if self.finding.kind == DRIVER:
+            return format(figures["effect"].value, self.finding.bars.format).replace("-", "−")
+        return figures["share"].shown
+
+    @property
+    def asked(self) -> str:
+        return _asked(self.finding.view)
+
+
+@dataclass(frozen=True)
 class Question:
     """All that the report and the slides may say of one. Each part is worked out when asked for."""
 
     view: View  # with lines
+    name: str  # short, to tell it from the others; empty if there are none
+    points: Sequence[Point]  # of all the questions
+
+    @property
+    def asked(self) -> str:
+        return _asked(self.view)
+
+    def titled(self, title: str) -> str:
+        return f"{self.name}: {title[0].lower()}{title[1:]}" if self.name else title
 
     def has(self, section: str) -> bool:
         return section in self.view.setup.sections
+
+    @property
+    def facts(self) -> Iterator[tuple[str, str]]:
+        """What a summary says where findings are few."""
+        lines, asked, since = self.view.lines, self.view.dataset.rows, self.since
+        if since and not since.change.any() and not any(w.tally.small for w in since.lines):
+            said = f"No topic has changed since {since.names[0]} by more than chance explains"
+            yield "=", self.titled(said)
+        topics = count(sum(bool(lines.sizes[k]) for k in lines.of_kind(TOPIC)), "topic")
+        said = f"Of the {asked:,} asked, {lines.answers:,} gave a reason, and they raise {topics}"
+        yield f"{lines.answers:,}", self.titled(said)
 
     @cached_property
     def total(self) -> Crosstab:
@@ -97,8 +158,30 @@ class Question:
     def trend(self) -> Trend | None:
         return trend_section(self.view) if self.has("trends") else None
 
+    @cached_property
+    def waves(self) -> Waves | None:
+        found = waves.up_to(self.view) if self.has("trends") else []
+        return waves.compare(found) if len(found) > 1 else None
+
+    @cached_property
+    def since(self) -> Waves | None:
+        """This wave against the last. A change that is a finding is marked too: the search for
+        findings corrects in another way, and the appendix must not contradict it.
+        """
+        if not self.waves:
+            return None
+        found = waves.compare(waves.up_to(self.view)[-2:], self.waves.names[-2:])
+        change = found.change.copy()
+        for finding in (point.finding for point in self.points):
+            if finding.earlier and finding.view.id == self.view.id:
+                line = next(iter(finding.lines), None)
+                line = found.tone_line(line, finding.tone) if finding.tone and found.toned else line
+                if line is not None:
+                    change[line] = 1 if found.shares[1, line] > found.shares[0, line] else -1
+        return replace(found, change=change)
+
     @property
-    def findings(self) -> list[tuple[Topic, str]]:
+    def verdicts(self) -> list[tuple[Topic, str]]:
         """The lines that changed, have a season or had a peak."""
         if not (changes := self.trend and self.trend.changes):
             return []
@@ -107,12 +190,13 @@ class Question:
         return [(lines.topics[k], over_time.verdict_in_words(changes, k)) for k in notable]
 
     @cached_property
-    def tables(self) -> list[Crosstab]:
-        chosen = chosen_groups(self.view) if self.has("tables") else ()
-        found = (
-            crosstab(self.view, by=[position], mask=self.view.setup.masked) for position in chosen
-        )
-        return [table for table in found if table.variables]
+    def tables(self) -> list[tuple[str, Crosstab]]:
+        """Each with its variable's short name."""
+        found = []
+        for position in chosen_groups(self.view) if self.has("tables") else ():
+            table = crosstab(self.view, by=[position], mask=self.view.setup.masked)
+            found += [(short(self.view.name_of(position), 60), table)] * len(table.variables)
+        return found
 
     @cached_property
     def means(self) -> list[Section]:
@@ -122,7 +206,8 @@ class Question:
 
     @cached_property
     def cards(self) -> list[Card]:
-        return topic_cards(self.view, self.trend) if self.has("quotes") else []
+        quoted = {quote.text for point in self.points for quote in point.quotes}
+        return topic_cards(self.view, self.trend, quoted) if self.has("quotes") else []
 
     @cached_property
     def checked(self) -> checks.Accuracy | None:
@@ -161,17 +246,24 @@ class Question:
             f"The topic model {MODELS[info.model].title} found {info.topics} topics in "
             f"{info.trained_on:,} distinct answers of {view.record.source}, and then coded every "
             f"row. {edited} An answer counts under each topic that fits it well enough.{rest}"
-        ) + SENTIMENT_METHOD * view.has_sentiment
+        )
 
 
 @dataclass(frozen=True)
 class Report:
     questions: list[Question]
+    points: list[Point]
     notes: list[str] = field(default_factory=list)  # on what had to be left out
 
     @classmethod
-    def of(cls, *views: View) -> "Report":
-        return cls([Question(view.with_lines()) for view in views])
+    def of(cls, *views: View, guess_score: bool = True) -> "Report":
+        asked = [as_in_app(view).with_lines() for view in views]
+        points: list[Point] = []
+        for finding in findings.of(asked, guess_score=guess_score).shown:
+            is_quoted = "quotes" in asked[0].setup.sections
+            points.append(Point(finding, _quotes(finding, points) if is_quoted else []))
+        names = apart([view.question for view in asked]) if len(asked) > 1 else [""]
+        return cls([Question(*each, points) for each in zip(asked, names, strict=True)], points)
 
     @property
     def view(self) -> View:
@@ -179,8 +271,83 @@ class Report:
 
     @property
     def title(self) -> str:
-        about = self.view.dataset.name if len(self.questions) > 1 else f"“{self.view.question}”"
-        return self.view.setup.title.strip() or f"Topics in {shortened(about, 200)}"
+        if title := self.view.setup.title.strip():
+            return title
+        question = self.view.question
+        # A column's name such as "comment" is no title.
+        is_bare = question == self.view.wording and len(question) < 20 and question[-1] not in "?？"
+        if len(self.questions) > 1 or is_bare:
+            return "What people said"
+        return question if len(question) <= TITLE_LETTERS else short(question, TITLE_LETTERS)
+
+    @property
+    def subtitles(self) -> list[str]:
+        dataset, found = self.view.dataset, waves.up_to(self.view)
+        wave = waves.names(found)[-1] if len(found) > 1 else ""
+        about = f"Findings from the open answers of {dataset.rows:,} respondents"
+        source = [wave, dataset.name, "a synthetic sample" * dataset.synthetic]
+        return [about, " · ".join(filter(None, source)), f"{date.today():%B %Y}"]
+
+    @property
+    def summary(self) -> list[tuple[str, str]]:
+        """Figures with their sentences: the first findings and, while there is room, the facts."""
+        said = [(point.figure, point.sentence) for point in self.points]
+        if not said:
+            why = "was chosen" if self.view.setup.dropped else "is sure enough to report"
+            said = [("–", f"No finding {why}")]
+        facts = (fact for question in self.questions for fact in question.facts)
+        return list(islice(chain(said, facts), SUMMARY))
+
+    @property
+    def summary_note(self) -> str:
+        more = len(self.points) > SUMMARY
+        note = f"The first {SUMMARY} of {len(self.points)} findings. " * more
+        return note + "Each finding follows with its chart, its question and its base." * bool(
+            self.points
+        )
+
+    @property
+    def quoted(self) -> set[str]:
+        return {quote.text for point in self.points for quote in point.quotes}
+
+    @property
+    def appendix_note(self) -> str:
+        return "The figures behind the findings" + ", the bases and the method" * (
+            "method" in self.view.setup.sections
+        )
+
+    @property
+    def bases(self) -> list[list[str]]:
+        """A header, and a row for each question."""
+        rows = []
+        for question in self.questions:
+            lines, asked = question.view.lines, question.view.dataset.rows
+            figures = {
+                "Asked": asked,
+                "Blank or no reason": asked - lines.answers,
+                "Gave a reason": lines.answers,
+                "Of those, under no topic": question.unplaced,
+                **{name: sizes[0] for name, sizes in tables.bases(question.total).items()},
+            }
+            rows.append([question.view.wording, *map("{:,.0f}".format, figures.values())])
+        return [["Question", *figures], *rows]
+
+    @property
+    def bases_note(self) -> str:
+        weighted = comparisons.weighted_by(self.view)
+        note = f"Shares are of {self.view.basis.who}{weighted and ', ' + weighted}."
+        return f"{note} {comparisons.weight_note(self.view)}".rstrip()
+
+    @property
+    def method(self) -> list[tuple[str, str]]:
+        """Headings, each with a paragraph."""
+        has_sentiment = any(question.view.has_sentiment for question in self.questions)
+        return [
+            *((question.titled("Coding"), question.method) for question in self.questions),
+            *[("Sentiment", SENTIMENT_METHOD)] * has_sentiment,
+            ("Findings", FINDINGS_METHOD),
+            *[("Quotes", self.about_quotes)] * self.questions[0].has("quotes"),
+        ]
 
     @cached_property
     def drivers(self) -> drivers.Drivers | None:
@@ -201,6 +368,51 @@ class Report:
         said = "Quotes are sentences that fit a topic well and seem to name nobody"
         said += ", or that the analyst pinned."
         return said + masks * self.view.setup.masked
+
+
+def accuracies(questions: Sequence[Question]) -> list[tuple[str, str]]:
+    """Headings, each with a paragraph: just one, if the same holds for all."""
+    if len({question.accuracy for question in questions}) == 1:
+        return [("Accuracy", questions[0].accuracy)]
+    return [(question.titled("Accuracy"), question.accuracy) for question in questions]
+
+
+def _asked(view: View) -> str:
+    return f"Question: “{view.wording}”"
+
+
+def warnings(views: Sequence[View], *, guess_score: bool = True) -> list[str]:
+    """On what the analyst has pinned or reworded, and the client will not get as it stands."""
+    if not (views[0].setup.pinned or views[0].setup.reworded):
+        return []
+    found = findings.of(views, guess_score=guess_score)
+    return [
+        *(
+            f"A figure has changed since you wrote “{finding.sentence}”. Until you reword it "
+            f"again, the report and the slides say “{finding.original}”."
+            for finding in found.shown
+            if finding.flag
+        ),
+        *(f"“{lapsed.sentence}” no longer holds, and is left out." for lapsed in found.lapsed),
+    ]
+
+
+def _quotes(finding: Finding, earlier: Sequence[Point]) -> list[quotes.Quote]:
+    """Of its topics or, for a net or for all praise, of the two that its answers raise most."""
+    lines, topics, tone = finding.view.lines, list(finding.lines), finding.tone
+    if not topics or lines.about[topics[0]].kind == NET:
+        raised = lines.members[finding.rows].sum(axis=0)
+        under = (k for k in lines.of_kind(TOPIC) if not topics or lines.about[k].parent in topics)
+        topics = sorted((k for k in under if raised[k]), key=lambda k: -raised[k])
+    if finding.kind == DRIVER and not tone:
+        tone = Tone.POSITIVE if finding.figures["effect"].value > 0 else Tone.NEGATIVE
+    quoted, found = {quote.text for point in earlier for quote in point.quotes}, []
+    topics, group = topics[: quotes.FOR_A_FINDING], finding.who
+    chosen = quotes.among(finding.view, topics, finding.rows, tone, quoted, group)
+    for quote in islice(chosen, quotes.FOR_A_FINDING):
+        quoted.add(quote.text)
+        found.append(quote)
+    return found
 
 
 def trend_section(view: View) -> Trend | None:
@@ -241,9 +453,9 @@ def mean_sections(view: View) -> list[Section]:
     return sections
 
 
-def topic_cards(view: View, over: Trend | None) -> list[Card]:
+def topic_cards(view: View, over: Trend | None, used: set[str]) -> list[Card]:
     counted, changes = view.lines, over.changes if over else None
-    quoted = {k: quotes.of(view, k, QUOTES) for k in counted.order if counted.ids[k] > 0}
+    quoted = {k: quotes.of(view, k, QUOTES, used) for k in counted.order if counted.ids[k] > 0}
     return [
         Card(
             counted.topics[k],
@@ -265,7 +477,9 @@ def _largest(view: View, count: int) -> str:
     return f"The {count} largest topics are drawn; the CSV has all." if more else ""
 
 
-def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
+def write(
+    sink: IO[bytes], view: View, others: Sequence[View] = (), *, guess_score: bool = True
+) -> None:
     import jinja2  # these are slow to import, and the other exports need none of them
     from plotly.io.json import to_json_plotly
     from plotly.offline import get_plotlyjs
@@ -277,14 +491,18 @@ def write(sink: IO[bytes], view: View, others: Sequence[View] = ()) -> None:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"figure": figure, "csv_address": _csv_address, "n": "{:,}".format}
+    environment.filters |= {"figure": figure, "csv_address": _csv_address}
     environment.filters["file_name"] = lambda path: Path(path).name  # no folder of this machine
     environment.globals["zip"] = zip
     scripts = [get_plotlyjs(), (_FOLDER / "report.js").read_text(encoding="utf-8")]
     page = environment.get_template("report.html").render(
         policy=_policy(scripts),
         scripts=scripts,
-        report=Report.of(view, *others),
+        report=Report.of(view, *others, guess_score=guess_score),
+        of_findings=of_findings,
+        of_waves=of_waves,
+        new_key=waves.NEW_KEY,
+        accuracies=accuracies,
         by_group=by_group,
         over_time=over_time,
         of_drivers=of_drivers,

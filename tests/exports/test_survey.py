@@ -257,11 +257,12 @@ def test_the_report_and_the_slides_follow_one_choice(cases, pith, tmp_path):
             "Young",
         ):
             assert said in text
-        assert "by “Age”" not in text and "By Age" not in text
+        assert "by “Age”" not in text and "by Age" not in text
         assert "jo@" not in text and "7946" not in text
     assert "<i>" not in page and "Wave &lt;1&gt;" in page
     charts = [shape.chart for shape in shapes if shape.has_chart]
-    bars = dict(zip(charts[0].plots[0].categories, charts[0].series[0].values, strict=True))
+    frame = next(chart for chart in charts if chart.series[0].name == "Share")
+    bars = dict(zip(frame.plots[0].categories, frame.series[0].values, strict=True))
     for name, values in flags(1).items():
         assert bars[name] == pytest.approx(np.average(values, weights=cases["wt"]))
     for chart in charts:
@@ -270,7 +271,7 @@ def test_the_report_and_the_slides_follow_one_choice(cases, pith, tmp_path):
 
     pith("export", 1, "--out", "out", "--format", "html", "--section", "quotes", "--no-mask")
     page = (tmp_path / "out/report.html").read_text()
-    assert "jo@example.org" in page and "What people are saying" not in page
+    assert "jo@example.org" in page and "All topics" not in page
 
 
 def test_a_text_quoted_under_another_topic_gives_way_unless_it_is_pinned(cases):

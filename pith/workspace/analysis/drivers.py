@@ -111,7 +111,7 @@ def of(views: Sequence[View], score: int, *, as_nps: bool = False) -> Drivers:
 
 @cached(8)
 def _of(file: View, views: tuple[View, ...], score: int, as_nps: bool) -> Drivers:
-    label, weights = views[0].label(score), views[0].basis.weights
+    label, weights = views[0].name_of(score), views[0].basis.weights
     as_nps = as_nps and is_nps(file, score)  # the switch outlasts a change of score
     scores, unread = comparisons.scores(file, score)
     scores = drivers.as_nps(scores) if as_nps else scores

@@ -1,8 +1,8 @@
 """A topic's quotes, as reports and slides hand them on."""
 
-from collections.abc import Set
+from collections.abc import Iterator, Sequence, Set
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from pith.workspace.coding.views import View
 from pith.workspace.home import cached
 
 QUOTED_SHARE = 0.25  # of a topic's mentions, from which a tone is quoted
+FOR_A_FINDING = 2
 READ_FOR_WORDS = 5000  # texts
 
 
@@ -32,18 +33,61 @@ def of(view: View, column: int, count: int, quoted: Set[str] = frozenset()) -> l
     return sorted(found.values(), key=lambda q: q.text in quoted and not q.is_pinned)[:count]
 
 
+def among(
+    view: View,
+    columns: Sequence[int],
+    rows: np.ndarray,
+    tone: Tone | None,
+    quoted: Set[str],
+    about: str = "",
+) -> Iterator[Quote]:
+    """Of some rows, and none that is already `quoted`. The topics take turns. Where there is
+    sentiment, each is quoted in the `tone`, or else in its commonest. `about` says who wrote them.
+    """
+
+    def of_topic(counted: View, column: int) -> Iterator[Quote]:
+        coding, wanted = counted.coding, 0
+        if coding.tones is not None:
+            wanted = tone or int(
+                np.bincount(coding.tones[rows][:, [column]].data, None, 1).argmax()
+            )
+
+        def is_free(row: int) -> bool:
+            return _names_nobody(counted, row) and _quote(counted, column, row).text not in quoted
+
+        chosen = telling_rows(
+            counted.predictions, coding, column, FOR_A_FINDING, wanted, counted.lean, is_free, rows
+        )
+        label = " · ".join(filter(None, [coding.topics[column].name * (len(columns) > 1), about]))
+        return (_quote(counted, column, row, label) for row in chosen.tolist())
+
+    each = (of_topic(counted, column) for counted in view.counted_columns for column in columns)
+    return (quote for quote in chain(*zip_longest(*each)) if quote and quote.text not in quoted)
+
+
+def of_rows(view: View, rows: np.ndarray, count: int) -> list[Quote]:
+    """The first that name nobody, whatever their topics."""
+    free = (row for row in rows.tolist() if _names_nobody(view, row))
+    return [_quote(view, None, row) for row in islice(free, count)]
+
+
 def _of_column(view: View, column: int, count: int) -> list[Quote]:
-    pinned = pinned_rows(view.predictions, view.coding, column).tolist()
-    rows, tones, found = _rows(view, column, count, pinned), view.coding.tones, []
-    for row, text in zip(rows.tolist(), view.readable(rows), strict=True):
-        mentions = view.coding.mentions.within(view.predictions, row)
-        at = next((m.start for m in mentions if m.column == column), 0)
-        values = (_attribute(view, position, row) for position in view.setup.beside_quotes)
-        tone = "" if tones is None else Tone(tones[row, column]).label.capitalize()
-        parts = quotes.excerpt(text, at), " · ".join(filter(None, [tone, *values]))
-        words, who = map(quotes.masked, parts) if view.setup.masked else parts
-        found.append(Quote(words, who, row in pinned))
-    return found
+    pinned, tones = pinned_rows(view.predictions, view.coding, column).tolist(), view.coding.tones
+    return [
+        _quote(
+            view, column, row, "" if tones is None else Tone(tones[row, column]).label.capitalize()
+        )._replace(is_pinned=row in pinned)
+        for row in _rows(view, column, count, pinned).tolist()
+    ]
+
+
+def _quote(view: View, column: int | None, row: int, label: str = "") -> Quote:
+    (text,), mentions = view.readable(np.array([row])), view.coding.mentions
+    at = next((m.start for m in mentions.within(view.predictions, row) if m.column == column), 0)
+    values = (_attribute(view, position, row) for position in view.setup.beside_quotes)
+    parts = quotes.excerpt(text, at), " · ".join(filter(None, dict.fromkeys([label, *values])))
+    words, who = map(quotes.masked, parts) if view.setup.masked else parts
+    return Quote(words, who, False)
 
 
 def _rows(view: View, column: int, count: int, pinned: list[int]) -> np.ndarray:

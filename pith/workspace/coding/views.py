@@ -126,17 +126,20 @@ class View:
         """A column's short label, or else its heading."""
         return self.setup.banner(position).label or self.dataset.headings[position].label
 
+    def name_of(self, position: int) -> str:
+        """Its label for a sentence or a title, where a column's number means nothing."""
+        return self.setup.banner(position).label or self.dataset.headings[position].wording
+
     @property
     def question(self) -> str:
         """By its short label, if it has one."""
-        labels = (self.label(column.text_column) for column in self.counted_columns)
+        labels = (self.setup.banner(c.text_column).label or _asked(c) for c in self.counted_columns)
         return " + ".join(dict.fromkeys(labels))
 
     @property
     def wording(self) -> str:
         """The question in full, as the file has it."""
-        headings = self.dataset.headings
-        return " + ".join(headings[column.text_column].label for column in self.counted_columns)
+        return " + ".join(map(_asked, self.counted_columns))
 
     @property
     def basis(self) -> Basis:
@@ -394,6 +397,17 @@ def code_texts(view: View, texts: Sequence[str]) -> tuple[Predictions, Coding]:
             resident.call(view.run_id, work, stored=False), found[0].key
         )
     return predictions, apply_codebook(view.run, predictions, condensed(view.codebook.edits), cells)
+
+
+def _asked(view: View) -> str:
+    """A column's wording. Its number is added only to tell it from another that is coded."""
+    headings = view.dataset.headings
+    column = headings[view.text_column]
+    if column.wording == column.label:
+        return column.label
+    coded = {other.text_column for other in listed() if other.dataset_id == view.dataset_id}
+    is_shared = any(headings[n].wording == column.wording for n in coded - {column.position})
+    return column.label if is_shared else column.wording
 
 
 def _view(coding: tables.Coding, codebook: tables.Codebook) -> View:

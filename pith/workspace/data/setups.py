@@ -124,6 +124,7 @@ def for_new_coding(
         setup = Setup.from_json(same[-1].setup)
     elif waves:
         setup = replace(Setup.from_json(waves[-1].setup), pinned=(), reworded=(), dropped=())
+        setup = replace(setup, title="")  # it names its wave
         setup = replace(setup, weight=None) if "weight" in given else setup
         setup = _carried(setup, waves[-1].dataset_id, dataset_id, note)
     if waves and not (last := Setup.from_json(waves[-1].setup)).pooled:

@@ -76,7 +76,7 @@ def test_columns_that_no_answer_fills_are_named_and_left_out_of_the_report(tmp_p
         comparisons.means(view, 2)
     with pytest.raises(InputError, match="Day and month"):
         comparisons.dates(view, 3)
-    assert list(report_tables(view)) == ["topic-shares"]
+    assert [name for name in report_tables(view) if name != "finding"] == ["topic-shares"]
 
 
 def test_several_runs_are_queued_all_or_none(tmp_path):

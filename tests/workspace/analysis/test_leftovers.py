@@ -13,13 +13,14 @@ from pptx import Presentation
 from scipy import sparse
 
 from pith import exports
-from pith.charts import by_group, shapes
+from pith.charts import by_group, of_waves, shapes
 from pith.engine.codebook import edits as e
 from pith.engine.statistics import groups, trends
 from pith.engine.statistics.tally import Breakdown
 from pith.engine.topics.lines import NO_FIT, TOPIC, UNCODED, leftovers, lines_of
-from pith.exports import report, slides, tables
-from pith.workspace.analysis import comparisons, drivers
+from pith.exports import report, tables
+from pith.exports.slides import appendix
+from pith.workspace.analysis import waves, comparisons, drivers
 from pith.workspace.analysis.crosstabs import crosstab
 from pith.workspace.review import reviews
 from tests.generated import THEMES, apply, write_survey
@@ -96,8 +97,8 @@ def test_waves_are_compared_when_only_one_has_answers_without_a_topic(open_ended
     earlier, later = open_ended.with_lines(), later.with_lines()
     assert "Not yet coded" not in names(later)
     for pair in ((earlier, later), (later, earlier)):
-        found = comparisons.of_waves(*pair)
-        data = by_group.waves(pair[1], found, found.order).data()
+        found = waves.compare(pair)
+        data = of_waves.against_the_last(found, found.order).data()
         assert (data["name"][-1], data["change"][-1]) == ("Not yet coded", "not tested")
         assert data["earlier count"][-1] + data["later count"][-1] == earlier.coding.uncoded.sum()
         assert not found.change[found.order[-1]]
@@ -133,12 +134,14 @@ def test_the_catch_all_is_a_grey_row_but_never_raised_most_or_a_driver(open_ende
     chart = by_group.shares(view.lines, view.lines.order)
     assert chart.traces[0]["marker"]["color"][-2:] == [shapes.NEUTRAL] * 2
 
-    monkeypatch.setattr(slides, "TABLE_ROWS", 1)
-    deck = Presentation(io.BytesIO(exports.to_bytes(view, "report.pptx")))
-    drawn = [shape.table for slide in deck.slides for shape in slide.shapes if shape.has_table]
+    monkeypatch.setattr(appendix, "TABLE_ROWS", 1)
+    chosen = view.set_up(sections=("tables",))
+    deck = Presentation(io.BytesIO(exports.to_bytes(chosen, "report.pptx")))
+    banners = [slide for slide in deck.slides if slide.shapes.title.text.startswith("Topics by")]
+    drawn = [shape.table for slide in banners for shape in slide.shapes if shape.has_table]
     assert drawn
     for table in drawn:
-        assert [row.cells[0].text for row in table.rows][3:] == ["Other", "Not yet coded"]
+        assert [row.cells[0].text for row in table.rows][2:] == ["Other", "Not yet coded"]
     assert crosstab(view).breakdowns[0].untested == leftovers(view.lines)
 
 

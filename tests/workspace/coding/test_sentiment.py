@@ -200,13 +200,9 @@ def test_tables_drivers_and_slides_tell_praise_from_blame(view, pith, tmp_path):
     codebooks.commit(view.codebook, [e.Asks(-1)])
     for kind in ("pptx", "html", "sav", "xlsx"):
         pith("export", 1, "--sentiment", "--format", kind, "--out", "out")
-    charts = [
-        s.chart
-        for slide in Presentation("out/report.pptx").slides
-        for s in slide.shapes
-        if s.has_chart
-    ]
-    assert [bars.name for bars in charts[1].series] == ["Positive", "Neutral", "Mixed", "Negative"]
+    slides = {slide.shapes.title.text: slide for slide in Presentation("out/report.pptx").slides}
+    (chart,) = (shape.chart for shape in slides["Praise and blame"].shapes if shape.has_chart)
+    assert [bars.name for bars in chart.series] == ["Positive", "Neutral", "Mixed", "Negative"]
     assert "Praise and blame" in (tmp_path / "out/report.html").read_text()
 
 

@@ -161,6 +161,7 @@ def test_a_share_that_a_check_shows_to_be_off_is_marked_in_tables_and_slides(vie
     table = crosstabs.crosstab(view)
     assert tables.as_html(table).count("†") == tables.as_html(table).count(f"{name} †") == 1
     assert f'"{name}" is nearer' in table.test_note
-    slide = Presentation(io.BytesIO(exports.to_bytes(view, "report.pptx"))).slides[1]
+    slides = Presentation(io.BytesIO(exports.to_bytes(view, "report.pptx"))).slides
+    (slide,) = (slide for slide in slides if slide.shapes.title.text == "All topics")
     (chart,) = (shape.chart for shape in slide.shapes if shape.has_chart)
     assert [label for label in chart.plots[0].categories if "†" in label] == [f"{name} †"]

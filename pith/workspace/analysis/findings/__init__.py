@@ -13,9 +13,9 @@ from pith.workspace.analysis.findings import (
     questions,
     scores,
 )
-from pith.workspace.analysis.findings.changes import last_wave
 from pith.workspace.analysis.findings.choices import drop, forget, pin, reword
 from pith.workspace.analysis.findings.finding import Bars, Candidate, Figure, Finding, Lapsed
+from pith.workspace.analysis.waves import last_wave
 from pith.workspace.coding.sentiments import as_in_app
 from pith.workspace.coding.views import View
 from pith.workspace.home import cached

@@ -14,12 +14,11 @@ from pith.engine.sentiment import Tone
 from pith.engine.statistics import discoveries
 from pith.engine.statistics.tally import Tally
 from pith.engine.statistics.trends import Changes
-from pith.workspace.analysis import comparisons
+from pith.workspace.analysis import comparisons, waves
 from pith.workspace.analysis.findings.differences import LEAST_EFFECT
 from pith.workspace.analysis.findings.finding import CHANGE, SHARE, Bars, Candidate, Figure
 from pith.workspace.analysis.findings.questions import Question
 from pith.workspace.analysis.findings.wording import NOUNS, capital, percent
-from pith.workspace.coding import views
 from pith.workspace.coding.views import View
 
 _IN_ALL = {Tone.POSITIVE: "praise", Tone.NEGATIVE: "complaints"}
@@ -28,18 +27,6 @@ _IN_ALL = {Tone.POSITIVE: "praise", Tone.NEGATIVE: "complaints"}
 class _Test(NamedTuple):
     p_value: float
     candidate: Callable[[], Candidate | None]
-
-
-def last_wave(view: View) -> View | None:
-    """The run's coding of the file before this one."""
-    coded = views.listed(view.run_id)
-    files = list(dict.fromkeys(coding.dataset_id for coding in coded))
-    if not (place := files.index(view.dataset_id)):
-        return None
-    before = [coding for coding in coded if coding.dataset_id == files[place - 1]]
-    name = view.dataset.headings[view.text_column].name
-    same = [coding for coding in before if coding.dataset.headings[coding.text_column].name == name]
-    return view.beside((same or before)[-1])
 
 
 def search(questions: Sequence[Question], earlier: Sequence[View | None]) -> Iterator[Candidate]:
@@ -96,7 +83,7 @@ def _of_waves(
             "base": Figure(bases[1]),
             "earlier_base": Figure(bases[0]),
         },
-        bars=_bars(subject, who, ("Last wave", "This wave"), was, share),
+        bars=_bars(subject, who, waves.names([before.view, now.view]), was, share),
         base_note=f"Base: {who} (last wave {bases[0]:,}, this wave {bases[1]:,})"
         f"{weighted and ', ' + weighted}.",
         rows=now.rows(_columns(now, lines, toned), toned),
@@ -151,5 +138,6 @@ def _moved(was: Figure, share: Figure) -> str:
     return "rose" if share.value > was.value else "fell"
 
 
-def _bars(subject: str, who: str, labels: tuple[str, str], was: Figure, share: Figure) -> Bars:
-    return Bars(f"{capital(subject)}, % of {who}", labels, (was.value, share.value), (1,), SHARE)
+def _bars(subject: str, who: str, labels: Sequence[str], was: Figure, share: Figure) -> Bars:
+    title = f"{capital(subject)}, % of {who}"
+    return Bars(title, tuple(labels), (was.value, share.value), (1,), SHARE)

@@ -141,13 +141,14 @@ def _candidate(tested: _Tested, line: int, group: int) -> Candidate | None:
     if effect < LEAST_EFFECT or share.shown == rest.shown:
         return None
     view, label, tone = question.view, table.labels[group], question.tone
-    variable, is_higher = view.label(position), share.value > rest.value
+    variable, is_higher = view.name_of(position), share.value > rest.value
     who = f"“{wording.short(label)}” ({wording.short(variable)})"
     if ticked is not None:
         said = "who ticked" if label.lower() in ("selected", "checked") else f"with {label} for"
         who = f"those {said} “{wording.short(variable)}”"
     subject = f"{wording.NOUNS[tone]} {question.name(line)}"
     named_as = label if ticked is None else wording.short(variable)
+    by = f" by {wording.short(variable, 80)}" * (ticked is None)
     theirs = "them" if view.basis.everyone else "their answers"
     sizes = table.tally.weighted_bases[group], table.rest.weighted_bases[group]
     people = question.reach * min(sizes) / float(question.lines.tally.weighted_bases)
@@ -169,22 +170,26 @@ def _candidate(tested: _Tested, line: int, group: int) -> Candidate | None:
             "rest_base": Figure(bases[1]),
         },
         bars=_bars(
-            table, line, group, f"{wording.capital(subject)}, by {wording.short(variable, 80)}"
+            table, line, group, f"{wording.capital(subject)}{by}, % of each group", named_as
         ),
         base_note=f"{question.base_note} {named_as}: {bases[0]:,}; the rest: {bases[1]:,}.",
         rows=table.rows(group, line),
         tone=tone,
         banner=position,
         group=label,
+        who=wording.short(named_as),
     )
 
 
-def _bars(table: Breakdown, line: int, group: int, title: str) -> Bars:
+def _bars(table: Breakdown, line: int, group: int, title: str, name: str) -> Bars:
     """The largest groups that are not small, in the table's order, and the rest as one."""
     others = [n for n in _compared(table) if n != group and not table.small[n]]
     shown = sorted([group, *sorted(others, key=lambda n: -table.bases[n])[: BARS - 2]])
-    bars = [(table.labels[n], float(table.shares[line, n])) for n in shown]
+    names = dict(enumerate(table.labels))
+    if _ticked(table) is not None:  # "Selected" says nothing on a chart
+        names = dict.fromkeys(others, "The rest") | {group: name}
+    bars = [(names[n], float(table.shares[line, n])) for n in shown]
     if len(_compared(table)) > 2:
-        bars.append((f"All but {table.labels[group]}", float(table.rest.shares[line, group])))
+        bars.append((f"All but {wording.short(name, 30)}", float(table.rest.shares[line, group])))
     labels, values = zip(*bars, strict=True)
     return Bars(title, labels, values, (shown.index(group),), SHARE)

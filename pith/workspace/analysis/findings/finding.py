@@ -51,6 +51,7 @@ class Finding:
 
     banner: int | None = None  # a column of the file, as are `score` and `dates`
     group: str = ""  # its label in that banner
+    who: str = ""  # the group in a few words, for beside a quote
     score: int | None = None
     dates: int | None = None
     earlier: View | None = None  # the last wave

@@ -96,6 +96,12 @@ def _about(driver: Driver) -> tuple[int, Tone | None]:
     return driver.column, None
 
 
+def _label(question: Question, driver: Driver) -> str:
+    line, tone = _about(driver)
+    name = question.label(line)
+    return wording.capital(f"{wording.NOUNS[tone]} {name}") if tone else name
+
+
 def _candidate(
     question: Question,
     fitted: Drivers,
@@ -132,7 +138,7 @@ def _candidate(
         bars=Bars(
             f"Difference in “{wording.short(fitted.score, 80)}” that goes with each topic, "
             f"in {fitted.unit}",
-            tuple(d.topic.name for d in shown),
+            tuple(_label(question, d) for d in shown),
             tuple(d.effect for d in shown),
             (next(n for n, d in enumerate(shown) if d is driver),),
             form,
