@@ -180,7 +180,7 @@ def _label_and_colour(deck: Deck, chart: Any, colours: Sequence[str], form: str)
 def _chart(
     deck: Deck, kind: Any, box: Box, names: Sequence[str], series: Series, form: str, size: float
 ) -> Any:
-    data: Any = _Categories(form)  # type: ignore[no-untyped-call]
+    data: Any = _Categories("0.0%" if "%" in form else form)  # type: ignore[no-untyped-call]
     data.categories = ("\n".join(map(printable, name.split("\n"))) for name in names)
     for name, values in series:
         data.add_series(printable(name), [None if np.isnan(v) else float(v) for v in values])

@@ -20,7 +20,7 @@ from pith.engine.statistics.tally import Breakdown
 from pith.engine.topics.lines import NO_FIT, TOPIC, UNCODED, leftovers, lines_of
 from pith.exports import report, tables
 from pith.exports.slides import appendix
-from pith.workspace.analysis import waves, comparisons, drivers
+from pith.workspace.analysis import comparisons, drivers, waves
 from pith.workspace.analysis.crosstabs import crosstab
 from pith.workspace.review import reviews
 from tests.generated import THEMES, apply, write_survey
