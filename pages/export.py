@@ -74,7 +74,7 @@ def main() -> None:
 
 def _choose_contents(view: View) -> None:
     setup = view.setup
-    usual = "The question, or the file's name"
+    usual = "The question, or “What people said”"
     counting.kept(view, "title", setup.title, st.text_input, "Title", placeholder=usual)
     has = {
         "sentiment": any(question.has_sentiment for question in views.questions(view)),
@@ -124,7 +124,7 @@ def _choose_template() -> None:
     turn = st.session_state.setdefault("templates", 0)
     about = "Pith keeps its layouts, fonts and colours for all your slides, and none of its slides."
     label = "Your PowerPoint template (.pptx or .potx)"
-    if upload := st.file_uploader(label, key=f"template-{turn}", help=about):
+    if upload := st.file_uploader(label, key=f"template-{turn}", help=about, max_upload_size=200):
         try:
             templates.keep(upload.name, exports.usable_template(upload.getvalue()))
         except InputError as error:

@@ -27,7 +27,7 @@ def show(view: View) -> None:
     everything = waves.compare(coded)
     found = _choose_pair(view, coded, everything.names)
     st.write(found.verdict)
-    has = {"Topics": found.order, "Sentiment": found.toned}
+    has = {"Topics": found.changed_first, "Sentiment": found.toned}
     offered = [name for name, lines in has.items() if lines]
     subject = offered[0]
     if len(offered) > 1:

@@ -285,7 +285,11 @@ class Report:
         dataset, found = self.view.dataset, waves.up_to(self.view)
         wave = waves.names(found)[-1] if len(found) > 1 else ""
         about = f"Findings from the open answers of {dataset.rows:,} respondents"
-        source = [wave, dataset.name, "a synthetic sample" * dataset.synthetic]
+        source = [
+            wave * (wave not in dataset.name),
+            dataset.name,
+            "a synthetic sample" * dataset.synthetic,
+        ]
         return [about, " · ".join(filter(None, source)), f"{date.today():%B %Y}"]
 
     @property

@@ -169,7 +169,9 @@ def test_waves_are_named_counted_and_tested(later):
 
 def test_a_topic_that_was_empty_is_new(later):
     hashes = tuple(set(later.predictions.hashes[:4].tolist()))
-    codebooks.commit(later.codebook, [edits.Create("Zoo", tuple(later.predictions.whole.vectors[0].tolist()), 6)])
+    codebooks.commit(
+        later.codebook, [edits.Create("Zoo", tuple(later.predictions.whole.vectors[0].tolist()), 6)]
+    )
     codebooks.commit(views.get(2).codebook, [edits.Assign(6, hashes)])
     (new,) = waves.compare(waves.up_to(views.get(2))).new
     assert (new.title, new.size) == ("Zoo", "4 answers, against none before")

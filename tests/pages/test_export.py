@@ -50,7 +50,7 @@ def test_waves_are_compared_and_followed(trained, tmp_path):
     tab = Tab("results", run=1, coding=later.id)
     tab.open_tab("Waves")
     assert "autumn.csv" in tab.chosen("Later") and "▲ and ▼ mark" in tab.says()
-    assert tab.traces("waves")[1]["x"][0] == later.lines.shares[later.lines.order[0]]
+    assert sorted(tab.traces("waves")[1]["x"])[-2:] == sorted(later.lines.shares)[-2:]
     assert {len(trace["y"]) for trace in tab.traces("topics-by-wave")} == {3}
     hover = tab.click("waves")
     assert any(hover.startswith(heading.split(" in ")[0]) for heading in tab.texts("pith-heading"))

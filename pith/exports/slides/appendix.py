@@ -22,7 +22,8 @@ from pith.workspace.analysis.waves import Waves
 from pith.workspace.data.setups import ON, SECTIONS
 
 # What one slide has room for.
-TREND_LINES, TABLE_ROWS, QUOTED_TOPICS, QUOTES, FEW_WAVES, BASES = 5, 16, 3, 3, 4, 3
+TREND_LINES, TABLE_ROWS, QUOTED_TOPICS, QUOTES, BASES = 5, 16, 3, 3, 3
+PANEL_LETTERS = 30  # of the waves' names, under one of three charts
 COLUMN_WIDTH, FEW_PERIODS = 76, 12
 Page = TypeVar("Page")
 
@@ -117,7 +118,8 @@ def _since(deck: Deck, question: Question, found: Waves) -> None:
         return Row.of(now, k, now.topics[k].name, before, after + MARKS[found.change[k]])
 
     toned = [row(k)._replace(depth=0, bold=not now.depth(k)) for k in found.toned]
-    for subject, rows in (("Topics", list(map(row, found.order))), ("Sentiment", toned)):
+    topics = [row(k) for k in found.order if any(lines.sizes[k] for lines in found.lines)]
+    for subject, rows in (("Topics", topics), ("Sentiment", toned)):
         if not rows:
             continue
         grid = Grid(deck.room(question.asked, note), found.names, rows)
@@ -135,7 +137,7 @@ def _since(deck: Deck, question: Question, found: Waves) -> None:
 
 
 def _over_waves(deck: Deck, question: Question, found: Waves) -> None:
-    is_wide = len(found.names) <= FEW_WAVES and deck.template.room.width > 600
+    is_wide = len(" ".join(found.names)) <= PANEL_LETTERS and deck.template.room.width > 600
     pages = tables.pages(list(found.leading.items()), 3 if is_wide else 1)
     for title, page in _numbered(question.titled("Wave by wave"), pages):
         box = deck.slide(title, question.asked, found.base_note)

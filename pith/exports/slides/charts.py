@@ -118,8 +118,9 @@ def lines(deck: Deck, box: Box, names: Sequence[str], series: Series) -> None:
         box = box._replace(height=0.64 * box.height)
     chart = _chart(deck, XL_CHART_TYPE.LINE_MARKERS, box, names, series, "0%", 11)
     axis = chart.value_axis
-    is_small = np.nan_to_num([values for _, values in series]).max() < 0.08
-    axis.minimum_scale, axis.tick_labels.number_format = 0, "0.0%" if is_small else "0%"
+    highest = np.nan_to_num([values for _, values in series]).max()
+    axis.maximum_scale = 1 if highest > 0.85 else None
+    axis.minimum_scale, axis.tick_labels.number_format = 0, "0.0%" if highest < 0.08 else "0%"
     axis.tick_labels.number_format_is_linked = False
     deck.paint(axis.major_gridlines.format.line.fill, "rule")
     if len(names) > MOST_TICKS:

@@ -1,7 +1,7 @@
 """Boxes on a slide, and an estimate of the room that text takes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from pith.charts.shapes import is_square
 LEADING = 1.2
 SMALLEST = 8
 SLACK = 1.13  # over Arial's widths, for a template whose font is wider
-_WORD = re.compile(r"[\u2e80-\U0010ffff]\s*|[^\s\u2e80-\U0010ffff]{1,24}\s*")
+_WORD = re.compile(r"[\u2e80-\U0010ffff]\s*|[^\s\u2e80-\U0010ffff]+\s*")
 
 
 class Box(NamedTuple):
@@ -96,13 +96,19 @@ def width_of(words: str, size: float, *, bold: bool = False) -> float:
 
 def wrapped(words: str, size: float, width: float, *, bold: bool = False) -> list[str]:
     lines, used = [""], 0.0
-    for word in _WORD.findall(words):
+    for word in _pieces(words, size, width, bold):
         if used and used + width_of(word.rstrip(), size, bold=bold) > width:
             lines.append("")
             used = 0
         lines[-1] += word
         used += width_of(word, size, bold=bold)
     return [line.rstrip() for line in lines]
+
+
+def _pieces(words: str, size: float, width: float, bold: bool) -> Iterator[str]:
+    """Words, and the letters of one that is wider than a line."""
+    for word in _WORD.findall(words):
+        yield from word if width_of(word.rstrip(), size, bold=bold) > width else [word]
 
 
 def height_of(texts: Iterable[Text], width: float) -> float:

@@ -30,7 +30,7 @@ GROUPS_SEARCHED, MOST_NEW, FEWEST_NEW, NEW_QUOTES = 30, 6, 3, 4
 GROWTH = 2  # times its share of the last wave, from which a group of answers is new
 KEY = "▲ and ▼ mark a change that holds up after correcting for the number of topics."
 NEW_KEY = (
-    "Topics that had no answer in the last wave, and groups of like answers without a topic "
+    "Topics that had no answer in the last wave, and groups of similar answers without a topic "
     "whose share has at least doubled. They are pointers to read, and are not tested."
 )
 
@@ -43,7 +43,7 @@ class Novelty(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.topic or "Like answers that no topic fits"
+        return self.topic or "Similar answers without a topic"
 
     @property
     def size(self) -> str:
@@ -68,6 +68,14 @@ class Waves:
     def shares(self) -> np.ndarray:
         """Waves x lines."""
         return np.array([lines.shares for lines in self.lines])
+
+    @property
+    def changed_first(self) -> list[int]:
+        """The `order`, with each net or lone topic that holds a change moved to the top."""
+        parents = {k: self.now.about[k].parent for k in self.order}
+        heads = {k: k if parent is None else parent for k, parent in parents.items()}
+        changed = {heads[k] for k in self.order if self.change[k]}
+        return sorted(self.order, key=lambda k: heads[k] not in changed)
 
     @cached_property
     def toned(self) -> list[int]:

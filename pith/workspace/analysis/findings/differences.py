@@ -190,6 +190,6 @@ def _bars(table: Breakdown, line: int, group: int, title: str, name: str) -> Bar
         names = dict.fromkeys(others, "The rest") | {group: name}
     bars = [(names[n], float(table.shares[line, n])) for n in shown]
     if len(_compared(table)) > 2:
-        bars.append((f"All but {wording.short(name, 30)}", float(table.rest.shares[line, group])))
+        bars.append(("All the rest", float(table.rest.shares[line, group])))
     labels, values = zip(*bars, strict=True)
     return Bars(title, labels, values, (shown.index(group),), SHARE)
