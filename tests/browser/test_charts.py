@@ -152,6 +152,7 @@ def test_the_downloaded_report_keeps_markup_as_text(explored, awkward, window, p
     page, trouble = read_offline(window, path)
     names = {*AWKWARD, "</script><img src=x>"}
     assert set(page.locator("article h3").all_text_contents()) == names
+    page.locator("#shares figure").scroll_into_view_if_needed()
     expect(page.locator("#shares .ytick")).to_have_count(5)
     assert set(page.locator("#shares .ytick").all_text_contents()) == names
     headers = page.locator("#groups .crosstab").first.locator("thead :is(th[colspan], div)")
