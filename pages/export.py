@@ -97,8 +97,10 @@ def _choose_contents(view: View) -> None:
         stored=lambda ticked: [*ticked, *later],
         **details,
     )
+    about = "Otherwise the slides have only those tables, trends and sentiment that hold news."
+    counting.kept(view, "full_appendix", setup.full_appendix, st.toggle, "In full", help=about)
     if "tables" in chosen:
-        about = "With the significance and the combined values that are set under Results."
+        about = "With the significance and the columns that are set under Results."
         counting.kept_groups(view, "groups", "Variables for the tables", help=about)
     if "drivers" in chosen:
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):

@@ -29,6 +29,10 @@ def show(view: View) -> None:
                 sentiments.ensure(wave)
     with st.spinner("Looking for what stands out"):
         found = findings.of(views.questions(views.get(view.id)))
+    for question in views.questions(view):
+        if left := int(question.coding.uncoded.sum()):
+            label = f"“{question.question}” has {literal.counted(left, 'answer')} still to code"
+            navigation.link("review", literal.markdown(label), **context.address(question))
     if not found.shown:
         st.info("There is no finding: the answers are too few, or nothing stands out for sure.")
     for finding in found.shown:

@@ -576,9 +576,8 @@ class Learn(_Edit):
         if not self.changed:
             return f"{taught}; no other row changed"
         most = ", ".join(f"{_named(before, k)} +{up:,} −{down:,}" for k, up, down in self.moves)
-        queue = (
-            f". That leaves {abs(self.queued):,} {'more' if self.queued > 0 else 'fewer'} to code"
-        )
+        moved = f"put {self.queued:,} in" if self.queued > 0 else f"took {-self.queued:,} off"
+        queue = f". That {moved} the queue"
         recoded = f"{taught}, and recoded {self.changed:,} of the other rows, most in {most}"
         return recoded + queue * bool(self.queued)
 

@@ -83,8 +83,8 @@ class Outline:
             if topic.id == topic_id:
                 return topic
         raise InputError(
-            f"There is no topic {topic_id}; it may have been merged, split or deleted, perhaps in "
-            "another tab. Choose from the topics as they are now."
+            f"That topic is gone (there is no topic {topic_id}): it was merged, split or deleted, "
+            "perhaps in another tab. Choose from the topics as they are now."
         )
 
     def apply(self, edit: ChangesTopics) -> None:

@@ -22,7 +22,8 @@ _LINE_END = re.compile(r"\n")
 # A colon in a time, a ratio or an address belongs to the name.
 _BEFORE_KEYWORDS = re.compile(r"\t|(?<!\d)[:\uff1a](?!//)|[:\uff1a](?!\d|//)")
 _INDENT = re.compile(r"\s*(?:[-*•–]\s+)?")
-_NET_MARK = re.compile(r"\s*\(net\)$", re.IGNORECASE)
+_NUMBER = re.compile(r"\s*(\d+(?:\.\d+)*)[.)]?\s+(?=\S)")
+_NET_MARK = re.compile(r"^net\s*:\s*|\s*\(net\):?$", re.IGNORECASE)
 
 
 def from_rows(
@@ -34,7 +35,7 @@ def from_rows(
     Rows with the same name add up, so that a file may list one example a row.
     """
     rows = [row for row in rows if any(map(str.strip, row))]
-    roles = _roles(rows[0]) if rows else []
+    roles = _roles(rows) if rows else []
     if may_have_header and "name" in roles:
         return _categories(rows[1:], roles)
     return _categories(rows, ["name", "keywords", *["examples"] * len(roles)])
@@ -43,35 +44,61 @@ def from_rows(
 def from_lines(text: str) -> tuple[Category, ...]:
     """One category a line, as `name: keyword, keyword | description`, of which the name will do.
 
-    A line with indented lines under it names their net. Cells that were copied from a spreadsheet
-    with their header are read as a table.
+    A line with indented or subnumbered lines under it names their net. Cells that were copied from
+    a spreadsheet are read as a table.
     """
     lines = [line for line in text.splitlines() if line.strip()]
-    if lines and "\t" in lines[0] and "name" in _roles(lines[0].split("\t")):
-        return from_rows(list(csv.reader(io.StringIO(text, newline=""), "excel-tab")))
-    indents = [_INDENT.findall(line)[0] for line in lines]
-    depths = [len(indent.expandtabs()) // 2 for indent in indents]  # one space is a slip
+    if lines and "\t" in lines[0].strip():
+        cells = [row for row in csv.reader(io.StringIO(text, newline=""), "excel-tab") if any(row)]
+        if "name" in _roles(cells):
+            return from_rows(cells)
+        if _starts_with_nets(cells):
+            return _categories(cells, ["net", "name", "description"])
+    depths, lines = _outline(lines)
     rows, above = [], list[tuple[int, str]]()
-    for line, indent, (depth, below) in zip(lines, indents, pairwise([*depths, 0]), strict=True):
+    for line, (depth, below) in zip(lines, pairwise([*depths, 0]), strict=True):
         above = [outer for outer in above if outer[0] < depth]
-        named, _, description = line.removeprefix(indent).partition(" | ")
-        name, *keywords = _BEFORE_KEYWORDS.split(named, maxsplit=1)
+        named, _, description = line.partition(" | ")
+        name, *keywords = [named] if _NET_MARK.search(named) else _BEFORE_KEYWORDS.split(named, 1)
         if below > depth and not "".join(keywords).strip():
             above.append((depth, name))
         else:
             rows.append([name, "".join(keywords), description, above[0][1] if above else ""])
-    return _categories(rows, ["name", "keywords", "description", "net"])
+    return _categories(rows, ["name", "keywords", "description", "net"], fills_down=False)
 
 
-def _categories(rows: Sequence[Sequence[str]], roles: Sequence[str]) -> tuple[Category, ...]:
+def _outline(lines: Sequence[str]) -> tuple[list[int], list[str]]:
+    """Each line's depth, and the line without what shows it."""
+    numbers = [found for line in lines if (found := _NUMBER.match(line))]
+    if len(numbers) == len(lines) and any("." in number[1] for number in numbers):
+        return [n[1].count(".") for n in numbers], [n.string[n.end() :] for n in numbers]
+    indents = [_INDENT.findall(line)[0] for line in lines]
+    depths = [len(indent.expandtabs()) // 2 for indent in indents]  # one space is a slip
+    return depths, list(map(str.removeprefix, lines, indents))
+
+
+def _starts_with_nets(rows: Sequence[Sequence[str]]) -> bool:
+    """Without a header: the first cell repeats or is left out, and the second never does."""
+    firsts, seconds = ([row[n].strip() for row in rows if len(row) > n] for n in (0, 1))
+    is_one_each = len(set(seconds) - {""}) == len(rows)
+    return is_one_each and len(set(firsts) - {""}) < len(rows)
+
+
+def _categories(
+    rows: Sequence[Sequence[str]], roles: Sequence[str], *, fills_down: bool = True
+) -> tuple[Category, ...]:
+    """A net on a row of its own stands for the rows below it. So does one that is written once, as
+    merged cells give it, if all are.
+    """
     found: dict[str, Category] = {}
-    heading = ""  # a net on a row of its own stands for the rows below it
-    for row in rows:
-        cells = list(zip(roles, row, strict=False))
+    table = [list(zip(roles, row, strict=False)) for row in rows]
+    nets = [net for cells in table if (net := _first(cells, "net"))]
+    heading, fills_down = "", fills_down and len(set(nets)) == len(nets)
+    for cells in table:
         name, net = (_first(cells, role) for role in ("name", "net"))
-        net = _NET_MARK.sub("", net)[:LONGEST_NAME]
-        if net:
-            heading = "" if name else net
+        name, net = ("", name) if _NET_MARK.search(name) else (name, net)
+        if net := _NET_MARK.sub("", net)[:LONGEST_NAME]:
+            heading = net if fills_down or not name else ""
         if net and not name:
             continue
         if not 0 < len(name) <= LONGEST_NAME:
@@ -113,14 +140,18 @@ def _joined(description: str, more: str) -> str:
     return description if more in description else f"{description} {more}".strip()
 
 
-def _roles(header: Sequence[str]) -> list[str]:
-    """Of several columns that could hold the names, "name" does, or else the first. Beside it, as
-    in Pith's own workbook, "theme" is their net.
+def _roles(rows: Sequence[Sequence[str]]) -> list[str]:
+    """By the first row. Of several columns that could hold the names, "name" does, or else the
+    first that is not all numbers. Beside it, as in Pith's own workbook, "theme" is their net.
     """
-    words = [cell.strip().casefold() for cell in header]
-    roles = list(map(_role, words))
-    names = [word for word in words if word in _NAMES]
-    best = "name" if "name" in names else next(iter(names), "")
+    words = [cell.strip().casefold() for cell in rows[0]]
+    roles, names = list(map(_role, words)), [word for word in words if word in _NAMES]
+
+    def is_worded(word: str) -> bool:
+        cells = ("".join(row[words.index(word) :][:1]) for row in rows[1:])
+        return any(map(str.isalpha, "".join(cells)))
+
+    best = min(names, key=lambda word: (word != "name", not is_worded(word)), default="")
     spare = {word: "net" * (word == "theme") for word in names if word != best}
     return [spare.get(word, role) for word, role in zip(words, roles, strict=True)]
 

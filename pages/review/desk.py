@@ -79,6 +79,10 @@ class Desk:
 
         def chosen(passed: list[int]) -> Groups:
             def beside(held: list[int]) -> Groups:
+                if propose and held:
+                    self.said = (
+                        "Some groups, perhaps the largest, are on the screen of another tab."
+                    )
                 return [np.atleast_1d(rows) for rows in choose(passed + held)]
 
             return reviews.claimed(view, self.reviewer, beside, _has_left) if claims else beside([])
@@ -121,6 +125,7 @@ class Desk:
                         self.seen = views.get(self.seen.id)
                     except InputError as error:
                         self.refusals.append(str(error))
+                        self.focus = self.focus[0] + 1, step.get("rows", [-1])[0]
                 self.acknowledged = step["number"]
 
     def save(self, view: View, *edits: e.Edit) -> str:

@@ -49,11 +49,19 @@ def choose(view: View, on_search: Callable[[], None]) -> Filter:
     ).strip()
     labels = context.topic_labels(view) | {NON_ANSWERS: "Non-answers"}
     look = {"label_visibility": "collapsed", "scope": view.run_id}
-    topic_id = navigation.pick("Topic", labels, "topic", placeholder="Any topic", width=200, **look)
+    topic_id = navigation.pick(
+        "Topic", labels, "topic", placeholder="Any topic", width=200, on_change=on_search, **look
+    )
     names, tone = {t.label: t.label.capitalize() for t in Tone}, None
     if view.has_sentiment:
         tone = navigation.pick(
-            "Sentiment", names, "sentiment", placeholder="Any sentiment", width=150, **look
+            "Sentiment",
+            names,
+            "sentiment",
+            placeholder="Any sentiment",
+            on_change=on_search,
+            width=150,
+            **look,
         )
     with st.popover("More", icon=":material/filter_alt:"):
         by_meaning = st.toggle("Search by meaning", **navigation.off_the_address("by-meaning"))

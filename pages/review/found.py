@@ -50,9 +50,12 @@ def beside(view: View, only: Filter) -> dict[str, Any]:
 def summary(desk: Desk, view: View, only: Filter, rows: np.ndarray, said: str) -> None:
     """`said` names the filter, and whatever else has picked these rows."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        literal.caption(
-            f"{literal.counted(len(rows), 'answer')}{said and f' · Filter: {said}'}", "content"
+        answers = int(view.coding.answered[rows].sum())
+        count = literal.counted(answers, "answer")
+        count += f" and {literal.counted(len(rows) - answers, 'non-answer')}" * (
+            answers < len(rows)
         )
+        literal.caption(count + (said and f" · Filter: {said}"), "content")
         if len(rows):
             behind.offer_rows(view, rows, "found", said, beside(view, only))
         if len(rows) and only.said:

@@ -55,7 +55,7 @@ def main() -> None:
 
 
 def _leave_the_queue() -> None:
-    """Whoever searches means all the answers."""
+    """Whoever searches or filters means all the answers."""
     if st.session_state.get(navigation.section_key("show")) == QUEUE:
         _switch_to(ALL)
 

@@ -74,7 +74,10 @@ h1 { padding-block: .4rem .2rem !important }
 [data-testid="stElementContainer"]:has(> [data-testid="stHtml"] > script) { position: absolute }
 [class*="st-key-revealed-"] { scroll-margin: 4.5rem 0 1rem }
 [class*="st-key-scrolling-"] { overflow-x: auto }
-@media (max-width: 640px) { [data-testid="stMainBlockContainer"] { padding-inline: 1rem } }
+@media (max-width: 640px) { [data-testid="stMainBlockContainer"] { padding-inline: 1rem }
+  .st-key-revealed-topic { scroll-margin-bottom: 70vh } }
+/* The controls are at the top, so a toast keeps to the foot. */
+[data-testid="stToastContainer"] { top: auto; bottom: 0 }
 </style>"""
 
 # Tables and charts take their height a moment after they come, so the block is followed briefly.

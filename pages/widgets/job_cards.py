@@ -112,7 +112,7 @@ def _card(job: queue.Job, *, in_detail: bool = False) -> None:
             st.badge(label, color=colour)
             with st.container(gap=None):
                 literal.question(question)
-                literal.caption(details)
+                literal.caption(details if in_detail else details.rpartition(" · ")[0] or details)
             _actions(job)
         if job.status == RUNNING:
             _progress(job, in_detail)

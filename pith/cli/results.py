@@ -158,6 +158,7 @@ def export(run: tuple[str, ...], out: Path, format: str, wave: int | None, **giv
         plain_numbers=given["numbers"],
         title=given["title"],
         sections=given["section"] or None,
+        full_appendix=bool(given["section"]) or None,
         beside_quotes=tuple(map(views[0].dataset.find, given["beside_quotes"])) or None,
         masked=given["mask"],
     )

@@ -62,7 +62,7 @@ def test_learning_starts_by_itself_and_changes_no_card_on_show(waiting):
     learning.wait(waiting)
     tab.wait()
     coding = views.get(waiting.id).coding
-    assert "Learned from" in screen(tab)["news"] and "fewer to code" in screen(tab)["news"]
+    assert "Learned from" in screen(tab)["news"] and "off the queue" in screen(tab)["news"]
     assert set(first) < rows_by_id(coding)[6] and rows_by_id(coding)[7] == set(second[:2])
     assert not coding.uncoded[np.hstack(others)].all()
     assert not any(a["topics"] for card in screen(tab)["cards"][2:] for a in card["answers"])
@@ -100,7 +100,10 @@ def test_an_address_filters_as_far_as_it_makes_sense(view):
     tab = Tab("review", run=view.run_id, show="All", topic=-1)
     assert [row["Answer"] for row in found(tab)] == ["n/a"]
     assert AWKWARD_COLUMN in tab.chosen("Question")
-    assert "299 answers" in Tab("review", run=view.run_id, show="All", topic=999).says()
+    assert (
+        "298 answers and 1 non-answer"
+        in Tab("review", run=view.run_id, show="All", topic=999).says()
+    )
 
 
 def test_a_filter_is_named_on_the_page_and_in_its_download(families, view):

@@ -76,7 +76,7 @@ def test_from_a_tracker_to_its_slides(spss_in_process, tmp_path):
     assert tab.find("By sentiment", "toggle").value
     tab.open("export")
     slides = Presentation(io.BytesIO(tab.download("Download slides"))).slides
-    assert {"Dislikes", "Likes", "What goes with the score"} <= {
+    assert {"Dislikes: all topics", "Likes: all topics", "What goes with the score"} <= {
         s.shapes.title.text for s in slides
     }
     values = pyreadstat.read_sav(io.BytesIO(tab.download("Download SPSS")))[0]

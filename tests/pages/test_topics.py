@@ -91,12 +91,16 @@ def test_a_typed_name_picks_the_topic_that_has_it(view):
     assert tab.heading == topic.name
     assert codebooks.current(view.run_id).edits == (e.Keywords(4, ("melon*",)),)
 
+    tab.step("tree", kind="add", text="other")
+    other = views.get(view.id).coding
+    assert (other.other.name, other.sizes[-1]) == ("Other", 0)
+
     tab.step("tree", kind="add", text="Cheap:voucher")
     tab.enter("Name of the new topic", topic.name.lower())
     tab.press("Add them to that topic")
     coding = views.get(view.id).coding
     wanted = proposals.new_topic(view, ("voucher",), (), 0.55).rows
-    assert len(coding.topics) == 5 and set(wanted) <= rows_by_id(coding)[4]
+    assert len(coding.topics) == 6 and set(wanted) <= rows_by_id(coding)[4]
 
 
 def test_a_phrase_becomes_a_topic_whose_ticks_outlast_typing_and_a_merge(view):
@@ -122,15 +126,16 @@ def test_a_pasted_frame_shows_its_mapping_and_its_new_topics_are_learned(view):
     view = elsewhere(view, e.Delete((fruit,), 1))
     tab = Tab("topics", run=view.run_id)
     tab.press("Paste a frame")
-    tab.enter("Your frame", "Shop\n  price discount voucher\n  fruit bananas apples")
+    tab.enter("Your frame", "Shop\n  price discount voucher\n  fruit bananas apples\nOther")
     assert tab.chosen(f"{old['price'].name}” becomes") == "price discount voucher"
-    assert "by their names: fruit bananas apples" in tab.says()
+    assert "by their names: fruit bananas apples\n" in tab.says() + "\n"
+    assert "would lose their only topic" in tab.says()
     tab.select(f"{old['app'].name}” becomes", "keep it")
     tab.press("Use this frame")
     learning.wait(view)
     tab.wait()
     wanted = ["Shop", "price discount voucher", "fruit bananas apples", old["app"].name]
-    assert listed(tab)[:4] == wanted
+    assert listed(tab)[:5] == [*wanted, "Other"]
     assert int(tab.component("tree")["lines"][2]["count"]) > 50
 
 

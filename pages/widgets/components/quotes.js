@@ -2,6 +2,16 @@
 
 const LONGEST_PHRASE = 120;
 
+// The words that a selection touches, within one answer.
+function wholeWords({ startContainer, endContainer, startOffset, endOffset }) {
+  const text = startContainer.nodeType === Node.TEXT_NODE ? startContainer.data : "";
+  const end = endContainer === startContainer ? endOffset : text.length;
+  const touched = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)].filter(
+    ({ index, segment }) => index < end && index + segment.length > startOffset,
+  );
+  return touched.map(({ segment }) => segment).join("").trim().replace(/\s+/g, " ");
+}
+
 class Quotes extends Component {
   constructor() {
     super("quotes");
@@ -24,7 +34,7 @@ class Quotes extends Component {
   onSelection() {
     const selection = getSelection();
     const isOurs = this.list.contains(selection.anchorNode) && this.list.contains(selection.focusNode);
-    this.phrase = isOurs ? selection.toString().trim().replace(/\s+/g, " ") : "";
+    this.phrase = isOurs && !selection.isCollapsed ? wholeWords(selection.getRangeAt(0)) : "";
     this.offer.hidden = !this.phrase || this.phrase.length > LONGEST_PHRASE;
     if (this.offer.hidden) return;
     this.offer.textContent = `Make a topic of “${this.phrase}”`;

@@ -4,6 +4,7 @@ from zlib import crc32
 
 import streamlit as st
 
+from pith.engine.codebook import edits as e
 from pith.engine.errors import InputError
 from pith.engine.training import categories
 from pith.engine.training.recipe import Category
@@ -22,8 +23,11 @@ def dialog(view: View) -> None:
     teaching.warm_up(view)
     typed, mapping = st.columns([2, 3], gap="large")
     with typed:
-        text = st.text_area("Your frame", placeholder=choices.FRAME, height=280)
-        st.caption(choices.FRAME_FORMAT)
+        text = st.text_area(
+            "Your frame", placeholder=choices.FRAME, height=220, help=choices.FRAME_FORMAT
+        )
+        about = st.empty()
+        about.caption(choices.FRAME_FORMAT)
     with mapping:
         if not text.strip():
             st.button("See how the topics map to it", type="primary")
@@ -36,8 +40,10 @@ def dialog(view: View) -> None:
         except InputError as error:
             literal.error(error)
             return
-        outcome = st.container()
-        with st.container(height=380, border=False, gap="xxsmall"):
+        with about:
+            _as_read(frame)
+        outcome = st.container(gap="xsmall")
+        with st.container(height=330, border=False, gap="xxsmall"):
             mapped = _choose(view, frame, suggested, f"paste-{crc32(text.encode())}")
         with outcome:
             _apply(view, frame, mapped)
@@ -69,20 +75,32 @@ def _choose(
 
 
 def _apply(view: View, frame: tuple[Category, ...], mapped: frames.Mapped) -> None:
-    filled = {*mapped.values(), *frames.namesakes(view, frame).values()}
-    new = [listed.name for place, listed in enumerate(frame) if place not in filled]
-    nets = len({listed.net for listed in frame} - {""})
-    with st.container(horizontal=True, vertical_alignment="center"):
-        is_asked = st.button("Use this frame", type="primary")
-        st.caption(f"{literal.counted(len(frame), 'topic')} and {literal.counted(nets, 'net')}.")
+    edits = frames.edits(view, frame, mapped)
+    new = [edit.name for edit in edits if isinstance(edit, e.Create) and edit.is_named]
+    try:
+        more = int(view.after(*edits).uncoded.sum() - view.coding.uncoded.sum())
+    except InputError as error:
+        literal.error(error)
+        return
+    is_asked = st.button("Use this frame", type="primary")
+    if more > 0:
+        st.warning(f"{literal.counted(more, 'answer')} would lose their only topic.")
     if new:
         literal.caption(f"New, and to be looked for by their names: {' · '.join(new)}")
 
     def use() -> str:
-        actions.save(view, *frames.edits(view, frame, mapped))
+        actions.save(view, *edits)
         if new:
             learning.start(views.get(view.id))
         return "Your frame is in place"
 
     if is_asked:
         actions.finish(use)
+
+
+def _as_read(frame: tuple[Category, ...]) -> None:
+    nets: dict[str, list[str]] = {}
+    for listed in frame:
+        nets.setdefault(listed.net, []).append(listed.name)
+    rows = ([" · ".join(names), net or "No net"] for net, names in nets.items())
+    literal.table([f"Read as {literal.counted(len(frame), 'topic')}", "Net"], rows)

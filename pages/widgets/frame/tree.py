@@ -20,6 +20,7 @@ from pith.pages.widgets.components import Step
 from pith.pages.widgets.frame import adding
 from pith.workspace.coding import codebooks, views
 from pith.workspace.coding.views import View
+from pith.workspace.review import reviews
 
 
 def listed(lines: Lines) -> list[int]:
@@ -119,15 +120,25 @@ class Editor:
         )
         waiting = int((bereft & after.uncoded).sum())
         passed = int(bereft.sum()) - waiting
+        kept = int((before.members @ np.isin(before.ids, ids) > 0).sum() - bereft.sum())
         return (
             said
+            + f". {literal.counted(kept, 'answer')} had another topic too" * bool(kept)
             + f". {literal.counted(passed, 'answer')} got the next topic that fits" * bool(passed)
             + f". {literal.counted(waiting, 'answer')} went to Review" * bool(waiting)
         )
 
     def add(self, asked: Category) -> str:
         """A topic that has this name is picked, and gains any keywords and description."""
-        if not (topic := views.get(self.view.id).coding.named(asked.name)):
+        view = views.get(self.view.id)
+        topic = view.coding.named(asked.name)
+        if (
+            not topic
+            and not view.coding.other
+            and asked.name.casefold() == reviews.OTHER.casefold()
+        ):
+            return self.save(*reviews.remainder(view, np.zeros(0, np.int64)))
+        if not topic:
             adding.begin(self.here, self.view.run_id, asked)
             return ""
         self._open(topic.id)

@@ -19,7 +19,7 @@ from pith.exports.slides.rows import INDENT, Grid, Row
 from pith.workspace.analysis import drivers, quotes, waves
 from pith.workspace.analysis.crosstabs import Across, Crosstab
 from pith.workspace.analysis.waves import Waves
-from pith.workspace.data.setups import ON, SECTIONS
+from pith.workspace.data.setups import ON
 
 # What one slide has room for.
 TREND_LINES, TABLE_ROWS, QUOTED_TOPICS, QUOTES, BASES = 5, 16, 3, 3, 3
@@ -30,8 +30,7 @@ Page = TypeVar("Page")
 
 def add(deck: Deck, report: Report) -> None:
     deck.cover("Appendix", [report.appendix_note], is_divider=True)
-    # Until the analyst chooses, a deck is kept short: it has the sections that hold news.
-    quoted, is_brief = report.quoted, set(report.view.setup.sections) >= set(SECTIONS)
+    quoted, is_brief = report.quoted, not report.view.setup.full_appendix
     for question in report.questions:
         if question.has("shares"):
             _frame(deck, question)

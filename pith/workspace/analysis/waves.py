@@ -13,10 +13,11 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.coding import Topic
-from pith.engine.coding.predictions import Predictions
+from pith.engine.coding.mentions import Mentions
+from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.errors import InputError
 from pith.engine.review import queue
-from pith.engine.sentiment import Tone, having
+from pith.engine.sentiment import Tone, having, judge_mentions
 from pith.engine.statistics import periods
 from pith.engine.statistics.significance import SMALL_BASE, is_real
 from pith.engine.topics.lines import NET, TONE, TOPIC, Line, Lines, leftovers
@@ -174,11 +175,24 @@ def compare(waves: Sequence[View], named: Sequence[str] = ()) -> Waves:
 
 def _with_tones(view: View) -> Lines:
     lines = view.set_up(by_sentiment=True).lines
-    assert lines.tones is not None
     for tone, name in IN_ALL.items():
-        rows = sparse.csr_array(having(lines.tones, tone).sum(axis=1)[:, None] > 0)
+        rows = sparse.csr_array(in_tone(view, tone)[:, None])
         lines = lines.adding(Line(TONE), Topic(0, name, np.zeros(0)), rows)
     return lines
+
+
+def in_tone(view: View, tone: Tone) -> np.ndarray:
+    """For each row, whether it has any such mention. An answer without a topic is judged whole, or
+    a wave with more of those would seem to have less to say.
+    """
+    assert view.lines.tones is not None
+    found = having(view.lines.tones, tone).sum(axis=1) > 0
+    for column in view.counted_columns:
+        whole = Mentions.none()
+        whole.add(np.flatnonzero(column.coding.status == Status.UNCERTAIN), 0, 1)
+        evidence = column.taught_judge(), column.predictions, column.cues
+        found |= having(judge_mentions(*evidence, whole, column.asks, 1), tone).sum(axis=1) > 0
+    return np.asarray(found)
 
 
 def names(waves: Sequence[View]) -> list[str]:

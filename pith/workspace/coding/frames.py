@@ -15,8 +15,10 @@ from pith.jobs import resident
 from pith.workspace.coding import codebooks
 from pith.workspace.coding.views import View
 from pith.workspace.home import cached
+from pith.workspace.review import reviews
 
 SAME_SUBJECT = 0.55  # the least cosine between an old topic and a listed one, for it to become that
+_OTHER = reviews.OTHER.casefold()
 Mapped = Mapping[int, int | None]  # by an old topic's id: its place in the frame, or None to delete
 
 
@@ -24,7 +26,10 @@ def namesakes(view: View, frame: Sequence[Category]) -> dict[int, int]:
     """The topics that the frame lists under their own names. Those can become no other."""
     places = {listed.name.casefold(): place for place, listed in enumerate(frame)}
     topics = (*view.coding.topics, *view.coding.hidden)
-    return {t.id: places[t.name.casefold()] for t in topics if t.name.casefold() in places}
+    same = {t.id: places[t.name.casefold()] for t in topics if t.name.casefold() in places}
+    if (other := view.coding.other) and _OTHER in places and not view.coding.named(_OTHER):
+        same.setdefault(other.id, places[_OTHER])
+    return same
 
 
 @cached(4)
@@ -35,6 +40,7 @@ def suggested(view: View, frame: tuple[Category, ...]) -> Mapped:
         return namesakes(view, frame)
     names = _directions(view, tuple(Category(topic.name) for topic in topics))
     cosines = unit(names + [topic.centre for topic in topics]) @ _directions(view, frame).T
+    cosines *= [listed.name.casefold() != _OTHER for listed in frame]
     nearest = {
         topic.id: int(row.argmax()) if row.max() >= SAME_SUBJECT else None
         for topic, row in zip(topics, cosines, strict=True)
@@ -52,14 +58,17 @@ def edits(view: View, frame: tuple[Category, ...], mapped: Mapped) -> list[e.Edi
     made: list[e.Edit] = [e.Hide(topic_id, hidden=False) for topic_id in hidden & set(same)]
     ids, nets = [], dict[str, list[int]]()
     for place, listed in enumerate(frame):
+        is_other = listed.name.casefold() == _OTHER
         if parts := [topic for topic in olds if mapped.get(topic.id) == place]:
             ids.append(parts[0].id)
             made += _joined(parts, listed.name)
         else:
             ids.append(next_id)
             centre = as_vector(_directions(view, frame)[place])
-            made.append(e.Create(listed.name, centre, next_id, is_named=True))
+            made.append(e.Create(listed.name, centre, next_id, is_named=not is_other))
             next_id += 1
+        if is_other and not coding.other:
+            made.append(e.Remainder(ids[-1]))
         if listed.description:
             made.append(e.Describe(ids[-1], listed.description))
         if listed.keywords:

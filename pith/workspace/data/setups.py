@@ -47,6 +47,7 @@ class Setup:
 
     title: str = ""
     sections: tuple[str, ...] = SECTIONS
+    full_appendix: bool = False  # or else the deck has only the sections that hold news
     beside_quotes: tuple[int, ...] = ()
     masked: bool = True
     plain_numbers: bool = False  # in a workbook; or else every cell is text

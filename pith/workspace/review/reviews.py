@@ -124,7 +124,7 @@ def unlearned(edits: Sequence[e.Edit], start: int = 0) -> Sequence[e.Edit]:
 def remainder(view: View, rows: np.ndarray) -> list[e.Edit]:
     """The edits that put some rows under the catch-all unread, and make one if there is none."""
     texts = tuple(dict.fromkeys(view.predictions.hashes[rows].tolist()))
-    made, topic_id = _catch_all(view, rows.tolist())
+    made, topic_id = _catch_all(view, rows.tolist() or [0])
     return [*made, e.Remainder(topic_id, texts)]
 
 

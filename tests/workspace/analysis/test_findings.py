@@ -187,6 +187,11 @@ def test_praise_and_blame_are_those_of_the_exported_tones(waves, pith, tmp_path)
     was, now = (each[each.topic_sentiments == "positive"].index.nunique() / rows for each in tones)
     assert rise["sentence"].endswith(f"from {was:.0%} to {now:.0%} of those who gave a reason")
 
+    codebooks.commit(codebooks.current(3), [edits.Delete((1, 2), 1)])  # their praise is still there
+    found = json.loads(pith("findings", 3, "--wave", 2, "--json").out)
+    (rise,) = (f for f in found if f["sentence"].startswith("Praise rose"))
+    assert rise["figures"]["share"] == pytest.approx(now, abs=0.03)
+
 
 def test_a_thing_is_said_once_and_of_nobody_by_name(waves):
     change(edits.Group((waves.ids["app"], waves.ids["staff"]), "Help"))

@@ -62,6 +62,22 @@ def test_a_frame_with_nets_and_descriptions(pasted):
     )
 
 
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "Net\tName\nMoney\tPrice\n\tFees\nUse\tApp\n\tSite",
+        "Money\tPrice\nMoney\tFees\nUse\tApp\nUse\tSite",
+        "Money\tPrice\n\tFees\nUse\tApp\n\tSite",
+        "NET: Money\nPrice\nFees\n\nNet: Use\nApp\nSite",
+        "1. Money\n1.1 Price\n1.2 Fees\n2. Use\n2.1 App\n2.2 Site",
+        "Code\tLabel\n100\tMoney (NET)\n101\tPrice\n102\tFees\n\tUse (net)\n201\tApp\n202\tSite",
+    ],
+)
+def test_nets_as_agencies_write_them(pasted):
+    found = [(listed.net, listed.name) for listed in categories.from_lines(pasted)]
+    assert found == [("Money", "Price"), ("Money", "Fees"), ("Use", "App"), ("Use", "Site")]
+
+
 def test_a_recipe_keeps_its_categories_in_a_job():
     recipe = Recipe(categories=LISTED, keep_to_list=True)
     assert Recipe.from_json(recipe.to_json()) == recipe

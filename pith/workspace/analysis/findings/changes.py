@@ -49,16 +49,18 @@ def _since(question: Question, wave: View) -> Iterator[_Test]:
             yield _Test(p_value, partial(_of_waves, before, now, subjects[n], tone, pair))
 
 
-def _columns(question: Question, subject: list[int], tone: Tone | None) -> list[int]:
-    """No line stands for every topic."""
-    return subject or list(range(question.members(tone).shape[1]))
+def _raised(question: Question, subject: list[int], tone: Tone | None) -> np.ndarray:
+    """For each row. Without a line, whether it has that tone at all."""
+    if tone and not subject:
+        return waves.in_tone(question.view, tone)
+    return np.asarray(question.members(tone)[:, subject].sum(axis=1) > 0)
 
 
 def _tally(question: Question, subjects: Sequence[list[int]], tone: Tone | None) -> Tally:
-    members, lines = question.members(tone).tocsc(), question.lines
-    raised = (members[:, _columns(question, subject, tone)].sum(axis=1) for subject in subjects)
-    columns = [sparse.csr_array(rows[:, None] > 0) for rows in raised]
-    return Tally.of(sparse.hstack(columns, "csr"), lines.in_base, lines.basis.weights)
+    columns = [sparse.csr_array(_raised(question, subject, tone)[:, None]) for subject in subjects]
+    return Tally.of(
+        sparse.hstack(columns, "csr"), question.lines.in_base, question.lines.basis.weights
+    )
 
 
 def _of_waves(
@@ -86,7 +88,7 @@ def _of_waves(
         bars=_bars(subject, who, waves.names([before.view, now.view]), was, share),
         base_note=f"Base: {who} (last wave {bases[0]:,}, this wave {bases[1]:,})"
         f"{weighted and ', ' + weighted}.",
-        rows=now.rows(_columns(now, lines, toned), toned),
+        rows=np.flatnonzero(_raised(now, lines, toned) & now.lines.in_base),
         tone=tone,
         earlier=before.view,
     )

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from pith.engine.topics.lines import TOPIC
 from pith.workspace.analysis.findings.differences import THE_SCORE
-from pith.workspace.analysis.findings.finding import DIFFERENCE, DRIVER, Candidate, Finding
+from pith.workspace.analysis.findings.finding import DIFFERENCE, DRIVER, MOST, Candidate, Finding
 from pith.workspace.data.setups import Setup
 
 MOST_FINDINGS, MOST_OF_A_KIND = 12, 4
+LEADING = 3  # questions; the summary needs room for the other kinds
 AGAIN = 0.6  # of its importance, for each finding of its kind above it
 SAME_TOPIC = 0.7  # and for each about its topic
 
@@ -61,9 +63,12 @@ def _overlap(one: Candidate, other: Candidate) -> bool:
     return one.finding.view.id == other.finding.view.id and bool(one.topics & other.topics)
 
 
-def _worth(candidate: Candidate, found: Sequence[Candidate]) -> float:
+def _worth(candidate: Candidate, found: Sequence[Candidate]) -> tuple[bool, float]:
+    """What each question's answers say most comes first: the rest is read against that."""
+    finding = candidate.finding
+    leads = finding.kind == MOST and finding.lines[0] in finding.view.lines.of_kind(TOPIC)
     kinds = sum(other.finding.kind == candidate.finding.kind for other in found)
     topics = sum(_overlap(candidate, other) for other in found)
     # The score in another guise waits for the drivers, which say it better.
     again = kinds + 2 * (candidate.story == THE_SCORE)
-    return float(candidate.finding.importance * AGAIN**again * SAME_TOPIC**topics)
+    return leads and kinds < LEADING, float(finding.importance * AGAIN**again * SAME_TOPIC**topics)
