@@ -26,6 +26,7 @@ BALANCE = 0.3  # the power of a topic's rarity by which its yes weighs more stil
 UNJUDGED_WEIGHT = 0.25  # of the draft's verdict, for a topic that a person passed over
 DRAFT_WEIGHT = 100.0  # of all its texts together, for a topic that is fully trusted
 UNKNOWN_WEIGHT = 0.1  # of that, for a topic that is new
+MERGED_WEIGHT = 4.0  # and for a merged one, which no single scorer of the draft knows whole
 # Each of these halves the trust in a topic's draft: its mistakes, or reviews of any topic.
 MISTAKES, REVIEWS = 2.0, 300.0
 GONE = 30.0  # so many reviews whose texts are gone double the trust in what they taught
@@ -103,6 +104,7 @@ class Verdicts:
         if self.drafted:
             # Of a topic that it never gives, the draft says only that it is not everywhere.
             knows = np.where(self.draft.any(axis=0), 1, UNKNOWN_WEIGHT)
+            knows *= [MERGED_WEIGHT if len(topic.sources) > 1 else 1 for topic in self.topics]
             each = DRAFT_WEIGHT * knows * self.trust**2 / len(self.drafted)
             weights = np.broadcast_to(each.astype(np.float32), self.draft.shape)
             labels.insert(0, Labels(read(self.drafted), self.draft, weights, is_lenient=True))

@@ -90,7 +90,7 @@ def test_slides_and_the_report_use_the_labels_and_the_data_do_not(view):
     before = exports.to_bytes(view, "codes.csv")
     banners.label(view, view.text_column, "Gripes")
     banners.label(view, REGION, "Area")
-    view = views.get(view.id)
+    view = views.get(view.id).set_up(full_appendix=True)
     deck = Presentation(io.BytesIO(exports.to_bytes(view, "report.pptx")))
     shapes = (shape for slide in deck.slides for shape in slide.shapes if shape.has_text_frame)
     for said in (" ".join(s.text for s in shapes), exports.to_bytes(view, "report.html").decode()):
