@@ -75,6 +75,7 @@ class Changes:
     seasons: list[str]  # for each topic, the month in which it peaks each year, or ""
     peaks: list[Peak | None]
     untested: tuple[int, ...] = ()
+    bases: tuple[int, int] = (0, 0)  # the rows that are compared: earlier, and recent
 
     @cached_property
     def p_values(self) -> np.ndarray:
@@ -153,7 +154,8 @@ def find_changes(
     earlier, later = (span(days[used & side], unit) for side in (~recent, recent))
     seasons = find_seasons(members, months, weights, untested)
     peaks = _peaks(members, days, weights, untested)
-    return Changes(shift, matched is not None, earlier, later, seasons, peaks, untested)
+    bases = int((used & ~recent).sum()), int((used & recent).sum())
+    return Changes(shift, matched is not None, earlier, later, seasons, peaks, untested, bases)
 
 
 def _peaks(

@@ -191,9 +191,12 @@ class Question:
 
     @cached_property
     def tables(self) -> list[tuple[str, Crosstab]]:
+        return self.tables_by(chosen_groups(self.view))
+
+    def tables_by(self, positions: Sequence[int]) -> list[tuple[str, Crosstab]]:
         """Each with its variable's short name."""
         found = []
-        for position in chosen_groups(self.view) if self.has("tables") else ():
+        for position in positions if self.has("tables") else ():
             table = crosstab(self.view, by=[position], mask=self.view.setup.masked)
             found += [(short(self.view.name_of(position), 60), table)] * len(table.variables)
         return found
@@ -284,7 +287,7 @@ class Report:
     def subtitles(self) -> list[str]:
         dataset, found = self.view.dataset, waves.up_to(self.view)
         wave = waves.names(found)[-1] if len(found) > 1 else ""
-        about = f"Findings from the open answers of {dataset.rows:,} respondents"
+        about = f"Findings from the open answers in a survey of {dataset.rows:,}"
         source = [
             wave * (wave not in dataset.name),
             dataset.name,

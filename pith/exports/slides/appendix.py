@@ -45,7 +45,11 @@ def add(deck: Deck, report: Report) -> None:
             _trend(deck, question, question.trend)
         shown = question.tables
         if is_brief and question.view.setup.groups is None:
-            shown = sorted(filter(_letters, shown), key=_letters)[-1:]
+            found = (p.finding for p in report.points if p.finding.view.id == question.view.id)
+            banners = dict.fromkeys(f.banner for f in found if f.banner is not None)
+            shown = (
+                question.tables_by([*banners]) or sorted(filter(_letters, shown), key=_letters)[-1:]
+            )
         for variable, table in shown:
             _table(deck, question, variable, table)
         if question.has("quotes"):

@@ -15,6 +15,7 @@ from pith.engine.statistics import groups
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.engine.statistics.tally import Breakdown, Tally
 from pith.engine.tables import Column
+from pith.engine.tables.columns import PERSONAL_WORDS, name_words
 from pith.engine.text.people import has_given_name
 from pith.engine.topics.lines import NET, TOPIC, Lines
 from pith.engine.topics.quotes import masked
@@ -24,6 +25,14 @@ from pith.workspace.review import checks
 
 USUAL_COLUMNS, USUAL_VALUES = 3, 12  # a column with more values may hold something private
 TOTAL = "Total"
+_PEOPLE = PERSONAL_WORDS - {"city"} | frozenset(
+    """
+    first last full interviewer manager advisor adviser employee rep representative assignee owner
+    supervisor operator technician consultant teacher instructor doctor clinician mitarbeiter
+    berater bearbeiter enquêteur conseiller entrevistador asesor
+    """.split()  # noqa: SIM905
+)
+_INITIALLED = re.compile(r"[^\W\d_]{3,}, [A-Z]\.?|[A-Z]\. ?[A-Z][^\W\d_]{2,}")  # "Okafor, C."
 # A band of incomes or sizes is no phone number.
 _ROUND = r"[1-9]\d{0,2}(?:[ ,.']?\d{3}){0,2}(?<=00|01|49|50|99)"
 _BAND = re.compile(rf"[^\d@+(]*{_ROUND}(?:[^\d@]{{1,8}}{_ROUND})?[^\d@]*")
@@ -167,7 +176,7 @@ def usual_groups(view: View) -> list[Column]:
     for column in view.dataset.of_kind("category"):
         is_short = 1 < column.distinct <= USUAL_VALUES and column.position != view.text_column
         table = comparisons.by_category(view, column.position) if is_short else None
-        if table and (~table.small).sum() > 1 and not are_people(table.labels):
+        if table and (~table.small).sum() > 1 and not names_people(column, table.labels):
             found.append(column)
         if len(found) == USUAL_COLUMNS:
             break
@@ -178,10 +187,15 @@ def _masked(value: str) -> str:
     return value if _BAND.fullmatch(value) else masked(value)
 
 
-def are_people(values: Sequence[str]) -> bool:
-    """Their names, addresses or numbers, which Pith does not put across a table unasked."""
+def names_people(column: Column, values: Sequence[str]) -> bool:
+    """By its heading or its values. Pith puts no such column before a client unasked."""
+    *before, last = name_words(column.name) or [""]
+    if last in ("name", "id") and before:  # "Agent name" does, and "Store name" does not
+        last = before[-1]
+    is_headed = len(before) < 3 and last in _PEOPLE
     has_address = any(_masked(value) != value for value in values)
-    return has_address or 3 * sum(map(has_given_name, values)) > len(values)
+    named = sum(has_given_name(value) or bool(_INITIALLED.fullmatch(value)) for value in values)
+    return is_headed or has_address or 3 * named > len(values)
 
 
 def banner(view: View, position: int, base: np.ndarray) -> Breakdown:

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pith.engine.sentiment import Tone
+from pith.engine.statistics.banners import Banner
 from pith.engine.text import people
 from pith.engine.topics import quotes
 from pith.engine.topics.examples import pinned_rows, telling_rows
 from pith.engine.vectors import evenly
+from pith.workspace.analysis import banners
 from pith.workspace.coding.views import View
 from pith.workspace.home import cached
 
@@ -118,6 +120,11 @@ def _plain_words(view: View) -> frozenset[str]:
 
 
 def _attribute(view: View, position: int, row: int) -> str:
-    """A bare number says nothing without its column's name."""
-    column, value = view.dataset.columns[position], view.cells[position][row].as_py().strip()
-    return f"{column.label}: {value}" if value and column.kind == "number" else str(value)
+    """As a table shows it. A bare number says nothing without its column's name."""
+    value, banner = view.cells[position][row].as_py().strip(), view.setup.banner(position)
+    if banner != Banner(position, banner.label):
+        shown = banners.grouping(view, position)
+        group = int(shown.group[row])
+        value = shown.names[group] if value and not shown.groups[group].hidden else ""
+    is_bare = value and view.dataset.columns[position].kind == "number"
+    return f"{view.label(position)}: {value}" if is_bare else str(value)

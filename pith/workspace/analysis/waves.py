@@ -110,8 +110,7 @@ class Waves:
     def base_note(self) -> str:
         pairs = zip(self.names, self.lines, strict=True)
         each = "; ".join(f"{name}: {lines.base:,}" for name, lines in pairs)
-        weighted = comparisons.weighted_by(self.views[-1])
-        return f"Base: {self.now.basis.who} ({each}){weighted and ', ' + weighted}."
+        return f"Base: {self.now.basis.who} ({each}){weighting(self.views)}."
 
     @property
     def verdict(self) -> str:
@@ -123,6 +122,8 @@ class Waves:
     def new(self) -> list[Novelty]:
         """The largest first."""
         (earlier, later), (before, now) = self.views[-2:], self.lines[-2:]
+        if before.tally.small:  # then nearly everything would be new
+            return []
         found = [
             Novelty(now.topics[k].name, int(now.sizes[k]), 0, quotes.of(later, k, NEW_QUOTES))
             for k in now.of_kind(TOPIC)
@@ -179,6 +180,14 @@ def _with_tones(view: View) -> Lines:
         rows = sparse.csr_array(in_tone(view, tone)[:, None])
         lines = lines.adding(Line(TONE), Topic(0, name, np.zeros(0)), rows)
     return lines
+
+
+def weighting(counted: Sequence[View]) -> str:
+    """For the end of a base, of waves as they are compared."""
+    if weighted := comparisons.weighted_by(counted[-1]):
+        return f", {weighted}"
+    has_any = any(views.get(wave.id).setup.weight is not None for wave in counted)
+    return ", unweighted so that the waves compare" * has_any
 
 
 def in_tone(view: View, tone: Tone) -> np.ndarray:

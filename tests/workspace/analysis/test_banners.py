@@ -1,6 +1,7 @@
 """What the analyst makes of a banner holds in tables, filters, exports and the next wave."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from pith import exports
 from pith.engine.errors import InputError
 from pith.engine.statistics.banners import Banner, grouping
 from pith.storage.tables import Coding
-from pith.workspace.analysis import banners, comparisons
+from pith.workspace.analysis import banners, comparisons, crosstabs, quotes
 from pith.workspace.analysis.crosstabs import crosstab
 from pith.workspace.coding import views
 from tests.generated import TEXT_COLUMN, apply
@@ -97,3 +98,26 @@ def test_slides_and_the_report_use_the_labels_and_the_data_do_not(view):
         assert "Gripes" in said
         assert "Area" in said
     assert exports.to_bytes(view, "codes.csv") == before
+
+
+def test_a_quote_is_attributed_as_the_table_shows_its_group(view):
+    banners.change(view, REGION, lambda now: now.renamed("North", "Area A"))
+    banners.change(view, REGION, lambda now: now.hidden("South", True))
+    view = views.get(view.id).set_up(beside_quotes=(REGION,))
+    said = {quote.who for quote in quotes.of_rows(view, np.arange(40), 40)}
+    assert said == {"Area A", "East", ""}
+
+
+@pytest.mark.parametrize(
+    ("heading", "values", "expected"),
+    [
+        ("Interviewer", ["Zhou", "Adeyemi"], True),
+        ("Agent name", ["Zhou", "Adeyemi"], True),
+        ("Seen by", ["Okafor, C.", "T. Zhou"], True),
+        ("Store name", ["Harbour", "Station"], False),
+        ("Main phone company", ["Acme", "Other"], False),
+    ],
+)
+def test_columns_of_people_are_known(view, heading, values, expected):
+    column = replace(view.dataset.columns[REGION], name=heading)
+    assert crosstabs.names_people(column, values) is expected

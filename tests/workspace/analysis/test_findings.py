@@ -135,7 +135,8 @@ def test_every_figure_is_that_of_the_exported_codes(waves, pith, base, weight):
         elif finding.earlier:
             expected |= {"earlier_share": share(before, name), "earlier_base": len(before)}
         elif finding.kind == "change":
-            years = (now[now.date.str.startswith(year)] for year in ("2023", "2024"))
+            years = [now[now.date.str.startswith(year)] for year in ("2023", "2024")]
+            expected["earlier_base"], expected["base"] = map(len, years)
             expected["earlier_share"], expected["share"] = (share(year, name) for year in years)
         elif finding.kind == "driver":
             assert name == "App"
@@ -204,6 +205,16 @@ def test_a_thing_is_said_once_and_of_nobody_by_name(waves):
     assert not {"age", "generation"} <= banners
     assert not {("App", "segment"), ("Help (net)", "segment")} & set(about)
     assert [f.topics for f in shown() if f.kind == "driver"] == [["App"]]
+
+
+def test_answers_that_are_still_to_code_make_no_topic_fall(waves):
+    now = views.listed(1)[-1]
+    rows = np.flatnonzero(now.coding.answered)
+    texts = tuple(now.predictions.hashes[rows[np.arange(len(rows)) % 5 > 1]].tolist())
+    before = {f.key for f in shown() if f.earlier}
+    change(*(edits.Assign(topic, texts, "untag") for topic in waves.ids.values()))
+    assert views.listed(1)[-1].coding.uncoded.sum() > len(rows) / 2
+    assert before and {f.key for f in shown() if f.earlier} <= before
 
 
 def test_several_questions_are_told_apart(waves, pith):

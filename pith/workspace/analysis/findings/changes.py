@@ -14,6 +14,7 @@ from pith.engine.sentiment import Tone
 from pith.engine.statistics import discoveries
 from pith.engine.statistics.tally import Tally
 from pith.engine.statistics.trends import Changes
+from pith.engine.topics.lines import UNCODED
 from pith.workspace.analysis import comparisons, waves
 from pith.workspace.analysis.findings.differences import LEAST_EFFECT
 from pith.workspace.analysis.findings.finding import CHANGE, SHARE, Bars, Candidate, Figure
@@ -43,10 +44,20 @@ def _since(question: Question, wave: View) -> Iterator[_Test]:
     sound = [k for k in now.searched if k in before.sound]
     for tone in (None, *(_IN_ALL if before.has_tones and now.has_tones else ())):
         subjects = [[k] for k in sound if not (tone and now.is_net(k))] + [[]] * bool(tone)
-        tallies = [_tally(each, subjects, tone) for each in (before, now)] if subjects else []
-        for n, p_value in enumerate(discoveries.share_p_values(*tallies) if tallies else ()):
+        if not subjects:
+            continue
+        tallies = [_tally(each, subjects, tone, each.lines.in_base) for each in (before, now)]
+        # A change must also hold among the coded answers, or it may only be work left to do.
+        coded = [_tally(each, subjects, tone, _coded(each)) for each in (before, now)]
+        both = (discoveries.share_p_values(*pair) for pair in (tallies, coded))
+        for n, p_value in enumerate(np.maximum(*both)):
             pair = [tally.cell(n) for tally in tallies]
             yield _Test(p_value, partial(_of_waves, before, now, subjects[n], tone, pair))
+
+
+def _coded(question: Question) -> np.ndarray:
+    lines = question.lines
+    return np.asarray(lines.in_base & (lines.members[:, lines.of_kind(UNCODED)].sum(axis=1) == 0))
 
 
 def _raised(question: Question, subject: list[int], tone: Tone | None) -> np.ndarray:
@@ -56,11 +67,11 @@ def _raised(question: Question, subject: list[int], tone: Tone | None) -> np.nda
     return np.asarray(question.members(tone)[:, subject].sum(axis=1) > 0)
 
 
-def _tally(question: Question, subjects: Sequence[list[int]], tone: Tone | None) -> Tally:
+def _tally(
+    question: Question, subjects: Sequence[list[int]], tone: Tone | None, base: np.ndarray
+) -> Tally:
     columns = [sparse.csr_array(_raised(question, subject, tone)[:, None]) for subject in subjects]
-    return Tally.of(
-        sparse.hstack(columns, "csr"), question.lines.in_base, question.lines.basis.weights
-    )
+    return Tally.of(sparse.hstack(columns, "csr"), base, question.lines.basis.weights)
 
 
 def _of_waves(
@@ -71,7 +82,7 @@ def _of_waves(
     was, share = (percent(float(tally.shares)) for tally in pair)
     if not (effect := _effect(was, share)):
         return None
-    bases, weighted = [int(t.bases) for t in pair], comparisons.weighted_by(now.view)
+    bases = [int(tally.bases) for tally in pair]
     return now.candidate(
         CHANGE,
         ["wave", toned.label if toned else ""],
@@ -87,7 +98,7 @@ def _of_waves(
         },
         bars=_bars(subject, who, waves.names([before.view, now.view]), was, share),
         base_note=f"Base: {who} (last wave {bases[0]:,}, this wave {bases[1]:,})"
-        f"{weighted and ', ' + weighted}.",
+        f"{waves.weighting([before.view, now.view])}.",
         rows=np.flatnonzero(_raised(now, lines, toned) & now.lines.in_base),
         tone=tone,
         earlier=before.view,
@@ -120,10 +131,15 @@ def _of_dates(question: Question, position: int, found: Changes, line: int) -> C
         f"{subject} {_moved(was, share)} to {share.shown} of {who} in {found.recent}, "
         f"from {was.shown} before",
         discoveries.importance(question.reach / 2, effect),
-        figures={"share": share, "earlier_share": was, "base": Figure(int(dated.sum()))},
+        figures={
+            "share": share,
+            "earlier_share": was,
+            "base": Figure(found.bases[1]),
+            "earlier_base": Figure(found.bases[0]),
+        },
         bars=_bars(subject, who, (found.earlier, found.recent), was, share),
-        base_note=f"Base: {who}, with a date ({dated.sum():,}){weighted and ', ' + weighted}. "
-        + found.method,
+        base_note=f"Base: {who} ({found.bases[0]:,} before, {found.bases[1]:,} in {found.recent})"
+        f"{weighted and ', ' + weighted}. {found.method}",
         rows=rows[dated[rows]],
         tone=question.tone,
         dates=position,

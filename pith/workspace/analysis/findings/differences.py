@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from pith.engine.statistics import discoveries
 from pith.engine.statistics.groups import MOST_GROUPS
 from pith.engine.statistics.tally import Breakdown
-from pith.engine.tables.columns import PERSONAL_WORDS, Column, name_words
 from pith.engine.tables.scales import end_of, gives_no_score
 from pith.engine.vectors import NONE
 from pith.workspace.analysis import comparisons, crosstabs
@@ -68,22 +67,14 @@ def banners(view: View, without: set[int | None]) -> list[int]:
     chosen, found = view.setup.groups or (), []
     for column in view.dataset.columns:
         is_cut = bool(view.setup.banner(column.position).cuts)
-        is_banner = column.position in chosen or (
-            column.kind == "category" and not _is_personal(column)
-        )
+        is_banner = column.position in chosen or column.kind == "category"
         if is_cut and column.position not in without:
             found.append(column.position)
         elif is_banner and column.position not in without and 1 < column.distinct <= MOST_GROUPS:
             values = pc.unique(view.cells.column(column.position)).to_pylist()
-            if not crosstabs.are_people([value for value in values if value.strip()]):
+            if not crosstabs.names_people(column, [value for value in values if value.strip()]):
                 found.append(column.position)
     return found
-
-
-def _is_personal(column: Column) -> bool:
-    """As "Agent" and "Last name" are, whatever they hold. "Main phone company" is not."""
-    words = name_words(column.name)
-    return 0 < len(words) <= 3 and words[-1] in PERSONAL_WORDS - {"city"}
 
 
 def _compared(table: Breakdown) -> list[int]:
@@ -190,6 +181,6 @@ def _bars(table: Breakdown, line: int, group: int, title: str, name: str) -> Bar
         names = dict.fromkeys(others, "The rest") | {group: name}
     bars = [(names[n], float(table.shares[line, n])) for n in shown]
     if len(_compared(table)) > 2:
-        bars.append(("All the rest", float(table.rest.shares[line, group])))
+        bars.append((f"All but {table.labels[group]}", float(table.rest.shares[line, group])))
     labels, values = zip(*bars, strict=True)
     return Bars(title, labels, values, (shown.index(group),), SHARE)

@@ -4,11 +4,19 @@ from collections.abc import Sequence
 
 from pith.engine.topics.lines import TOPIC
 from pith.workspace.analysis.findings.differences import THE_SCORE
-from pith.workspace.analysis.findings.finding import DIFFERENCE, DRIVER, MOST, Candidate, Finding
+from pith.workspace.analysis.findings.finding import (
+    DIFFERENCE,
+    DRIVER,
+    MOST,
+    SENTIMENT,
+    Candidate,
+    Finding,
+)
 from pith.workspace.data.setups import Setup
 
 MOST_FINDINGS, MOST_OF_A_KIND = 12, 4
 LEADING = 3  # questions; the summary needs room for the other kinds
+NEARLY_ALL = 0.75  # of a topic's mentions in one tone, which then says nothing more
 AGAIN = 0.6  # of its importance, for each finding of its kind above it
 SAME_TOPIC = 0.7  # and for each about its topic
 
@@ -47,6 +55,10 @@ def _fits(candidate: Candidate, found: Sequence[Candidate], dropped: Sequence[Ca
 def _repeats(one: Candidate, other: Candidate) -> bool:
     if one.finding.sentence == other.finding.sentence:
         return True
+    if {one.finding.kind, other.finding.kind} == {MOST, SENTIMENT}:
+        low, high = sorted(each.finding.figures["share"].value for each in (one, other))
+        is_same = one.topics == other.topics and low >= NEARLY_ALL * high
+        return is_same and _overlap(one, other)
     if one.story == THE_SCORE and other.finding.kind == DRIVER:
         return _overlap(one, other)
     is_alike = one.story == other.story or _is_lower(one.finding)

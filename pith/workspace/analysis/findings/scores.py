@@ -84,7 +84,9 @@ def search(questions: Sequence[Question], score: int) -> Iterator[Candidate]:
     (real,) = discoveries.discoveries([np.array([driver.p_value for _, driver in tested])])
     for (question, driver), is_real in zip(tested, real, strict=True):
         if is_real and abs(driver.effect) >= LEAST_EFFECT * spread:
-            peers = [d for q, d in tested if q is question and (d is driver or d.kind != NET)]
+            own = question.parts(driver.column) if driver.kind == NET else []
+            topics = (d for q, d in tested if q is question and d.kind != NET)
+            peers = [d for d in topics if _about(d)[0] not in own]
             yield _candidate(question, fitted, driver, peers, (score, known, float(spread)))
 
 
@@ -139,7 +141,7 @@ def _candidate(
             f"Difference in “{wording.short(fitted.score, 80)}” that goes with each topic, "
             f"in {fitted.unit}",
             tuple(_label(question, d) for d in shown),
-            tuple(d.effect for d in shown),
+            tuple(d.effect if float(format(d.effect, form)) else 0.0 for d in shown),
             (next(n for n, d in enumerate(shown) if d is driver),),
             form,
         ),
