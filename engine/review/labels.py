@@ -53,9 +53,11 @@ class Verdicts:
     @property
     def trust(self) -> np.ndarray:
         """In the draft of each topic, from 0 to 1. Where it gave no topic it made no mistake:
-        the queue is nothing but such texts, and says little of the others.
+        the queue is nothing but such texts, and says little of the others. A topic that it never
+        gives is the exception, since the queue is where the rest of that topic's texts wait.
         """
-        wrong = (self.given != self.before) & self.judged & self.before.any(axis=1, keepdims=True)
+        telling = self.before.any(axis=1, keepdims=True) | ~self.draft.any(axis=0)
+        wrong = (self.given != self.before) & self.judged & telling
         mistakes, gone = wrong.sum(axis=0), 1 + self.missing / GONE
         return np.asarray(gone / (gone + mistakes / MISTAKES + len(self.reviewed) / REVIEWS))
 
