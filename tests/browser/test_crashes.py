@@ -23,7 +23,7 @@ def app(trained, tmp_path):
 
 
 def rename_first(page, name):
-    page.get_by_role("treeitem").first.get_by_role("button", name="Rename").click()
+    page.get_by_role("treeitem").first.get_by_title("Rename", exact=True).click()
     page.keyboard.type(f"{name}\n")
 
 
@@ -53,6 +53,7 @@ def test_a_full_disk_is_explained_a_restore_shows_and_a_kill_loses_only_what_it_
     assert pith("restore", backup).returncode == 0
     page.get_by_role("radio", name="Random").click()
     expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+    expect(page.get_by_role("tree")).not_to_contain_text("Renamed")
 
     rename_first(page, "Confirmed")
     expect(page.get_by_test_id("stToast").filter(has_text="Confirmed")).to_be_visible()
