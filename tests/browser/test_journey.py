@@ -78,7 +78,7 @@ def code_the_queue(page, other):
     for key in "n10":  # faster than any rerun; the new topic starts a learning
         page.keyboard.press(key)
     rename(other, "Mine", "Ours")
-    rename(other, views.of_run(1).coding.topics[-3].name, "From the other tab")
+    rename(other, before.topics[-1].name, "From the other tab")
     expect(news).to_contain_text("Learned from", timeout=PATIENCE * 1000)
     said = [edit for edit in codebooks.current(1).edits if isinstance(edit, e.Review)]
     assert [len(review.texts) for review in said] == [sizes[0] - 1, *sizes[1:3]]
@@ -125,4 +125,10 @@ def test_from_a_file_to_every_answer_coded(window, server):
     given, coded = rows(datasets.SAMPLE.read_bytes()), rows(download(page, "Download CSV"))
     assert [row["id"] for row in coded] == [row["id"] for row in given]
     assert {row["status"] for row in coded} <= {"coded", "non-answer", "blank"}
-    assert {"Both <b>", "From the other tab", "Other"} < {row["topic_name"] for row in coded}
+    coding = views.of_run(1).coding
+    for name in ("Both <b>", "From the other tab", "Other"):
+        topic = coding.named(name)
+        under = [str(topic.id) in row["topic_ids"].split("|") for row in coded]
+        assert any(under) and under == list(coding.members @ (coding.ids == topic.id) > 0)
+    names = {str(topic.id): topic.name for topic in coding.topics}
+    assert all(row["topic_name"] == names[row["topic"]] for row in coded if row["topic_ids"])
