@@ -51,12 +51,17 @@ class Verdicts:
     former: tuple[e.Learn, tuple[e.Edit, ...]] | None
 
     @property
+    def is_drafted(self) -> np.ndarray:
+        """For each topic, whether the draft ever gives it."""
+        return np.asarray(self.draft.any(axis=0))
+
+    @property
     def trust(self) -> np.ndarray:
         """In the draft of each topic, from 0 to 1. Where it gave no topic it made no mistake:
         the queue is nothing but such texts, and says little of the others. A topic that it never
         gives is the exception, since the queue is where the rest of that topic's texts wait.
         """
-        telling = self.before.any(axis=1, keepdims=True) | ~self.draft.any(axis=0)
+        telling = self.before.any(axis=1, keepdims=True) | ~self.is_drafted
         wrong = (self.given != self.before) & self.judged & telling
         mistakes, gone = wrong.sum(axis=0), 1 + self.missing / GONE
         return np.asarray(gone / (gone + mistakes / MISTAKES + len(self.reviewed) / REVIEWS))
@@ -105,7 +110,7 @@ class Verdicts:
             labels.append(example_labels(descriptions, np.array(described), len(names)))
         if self.drafted:
             # Of a topic that it never gives, the draft says only that it is not everywhere.
-            knows = np.where(self.draft.any(axis=0), 1, UNKNOWN_WEIGHT)
+            knows = np.where(self.is_drafted, 1, UNKNOWN_WEIGHT)
             knows *= [MERGED_WEIGHT if len(topic.sources) > 1 else 1 for topic in self.topics]
             each = DRAFT_WEIGHT * knows * self.trust**2 / len(self.drafted)
             weights = np.broadcast_to(each.astype(np.float32), self.draft.shape)
