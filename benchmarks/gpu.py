@@ -32,6 +32,7 @@ from pith.engine.models import registry
 from pith.engine.models.registry import DEFAULT_MODEL
 from pith.engine.models.result import device_of
 from pith.engine.review import labels, learning
+from pith.engine.sentiment.judge import Judge, first_judge
 from pith.engine.text.preprocessing import Preprocessing
 from pith.engine.training import fitting
 from pith.engine.training.recipe import Recipe
@@ -78,14 +79,14 @@ def recoded(coder: Coder, edits: list[e.Edit], rows: Rows) -> tuple[Predictions,
     return predictions, apply_codebook(coder.run, predictions, edits)
 
 
-def judge(coder: Coder, rows: Rows) -> sentiment.Judge:
+def judge(coder: Coder, rows: Rows) -> Judge:
     cues = sentiment.find_cues(rows[1].to_pylist(), ["en"])
-    first = sentiment.first_judge(coder.embed, coder.run.centres.shape[1])
+    first = first_judge(coder.embed, coder.run.centres.shape[1])
     return first.adapted(sentiment.evidence(rows[0], cues, np.arange(len(rows[0]))))
 
 
 def tones(
-    tone_judge: sentiment.Judge, predictions: Predictions, coding: Coding, texts: list[str]
+    tone_judge: Judge, predictions: Predictions, coding: Coding, texts: list[str]
 ) -> sparse.csr_array:
     return sentiment.tones_of(tone_judge, predictions, coding, sentiment.find_cues(texts, ["en"]))
 

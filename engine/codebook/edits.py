@@ -21,7 +21,7 @@ from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.legacy.formats import upgraded_edit
 from pith.engine.models.thresholds import EVEN_CHANCE
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.training.recipe import check_keywords
 from pith.engine.training.run import Run
 from pith.engine.vectors import exact_cosines, unit

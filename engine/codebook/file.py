@@ -25,7 +25,7 @@ from pith.engine.legacy import comma_rules
 from pith.engine.legacy.formats import upgraded_info
 from pith.engine.models.registry import has_scorer, resolve_settings
 from pith.engine.models.result import scorer_shapes, under
-from pith.engine.sentiment import Judge
+from pith.engine.sentiment.judge import Judge
 from pith.engine.training.recipe import LONGEST_NAME, MAX_TOPICS, Category
 from pith.engine.training.run import Run, RunInfo
 

@@ -17,7 +17,7 @@ from pith.engine.coding.mentions import Mentions, predicted
 from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.errors import InputError
 from pith.engine.legacy import comma_rules
-from pith.engine.sentiment import Judge, Tone
+from pith.engine.sentiment.judge import Judge, Tone
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.training.run import Run
 from pith.engine.vectors import (

@@ -10,7 +10,7 @@ from pith.engine import sentiment
 from pith.engine.codebook import edits as e
 from pith.engine.coding import Coding
 from pith.engine.coding.predictions import Predictions
-from pith.engine.sentiment import Evidence, Judge, Tone
+from pith.engine.sentiment.judge import Evidence, Judge, Tone
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.vectors import to_bytes, unit
 

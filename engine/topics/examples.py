@@ -6,7 +6,8 @@ import numpy as np
 
 from pith.engine.coding import Coding
 from pith.engine.coding.predictions import Predictions
-from pith.engine.sentiment import Tone, having
+from pith.engine.sentiment import having
+from pith.engine.sentiment.judge import Tone
 from pith.engine.vectors import similarity, unit
 
 NEAR_COPY = 0.95  # the cosine above which a second example would add nothing

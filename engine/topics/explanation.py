@@ -11,7 +11,7 @@ from pith.engine.coding.mentions import Mention
 from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.models.corpus import Corpus
 from pith.engine.models.result import ModelOutput
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.text.preprocessing import Place, locate_words
 from pith.engine.training.run import Run
 from pith.engine.vectors import NONE, unit

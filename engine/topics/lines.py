@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.coding import Coding, Counted, Topic
-from pith.engine.sentiment import Tone, combined, having
+from pith.engine.sentiment import combined, having
+from pith.engine.sentiment.judge import Tone
 from pith.engine.statistics.basis import Basis
 from pith.engine.statistics.significance import proportion
 from pith.engine.statistics.tally import Tally

@@ -8,7 +8,7 @@ import numpy as np
 from pith.charts.shapes import NEUTRAL, TONE_COLOURS, topic_colour
 from pith.engine.codebook import edits as e
 from pith.engine.coding import Coding
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.vectors import similarity
 from pith.pages.review.desk import KEY, Desk, Screen, this

@@ -8,7 +8,8 @@ import numpy as np
 import streamlit as st
 
 from pith.engine.coding.predictions import Status
-from pith.engine.sentiment import Tone, having
+from pith.engine.sentiment import having
+from pith.engine.sentiment.judge import Tone
 from pith.engine.tables import Column
 from pith.engine.topics import search
 from pith.pages.shell import context, navigation

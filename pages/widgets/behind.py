@@ -11,7 +11,7 @@ import streamlit as st
 from pith.charts.shapes import to_csv
 from pith.engine.coding import Coding
 from pith.engine.coding.predictions import Status
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.vectors import NONE
 from pith.pages.shell import style
 from pith.pages.widgets import download, literal

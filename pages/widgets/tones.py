@@ -9,7 +9,7 @@ from pith.charts import by_group
 from pith.charts.shapes import TONE_COLOURS
 from pith.engine.codebook import edits as e
 from pith.engine.codebook import tones
-from pith.engine.sentiment import Judge
+from pith.engine.sentiment.judge import Judge
 from pith.jobs import queue
 from pith.pages.shell import tab
 from pith.pages.widgets import actions, counting, literal

@@ -20,7 +20,7 @@ from pith.charts.shapes import (
     tint,
 )
 from pith.engine.coding import Counted, Topic
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.statistics.groups import Means
 from pith.engine.statistics.significance import SMALL_BASE
 from pith.engine.statistics.tally import Breakdown, Tally

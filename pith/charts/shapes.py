@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from pith.engine.coding import Topic
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.tables import write_csv
 from pith.engine.topics.lines import origin
 

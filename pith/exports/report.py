@@ -17,7 +17,7 @@ from pith.charts.shapes import Chart, bar_colour, to_csv
 from pith.engine.coding import Topic
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.statistics.discoveries import FALSE_DISCOVERY_RATE
 from pith.engine.statistics.periods import Timeline, units_for
 from pith.engine.statistics.trends import Changes

@@ -12,7 +12,7 @@ import pyarrow as pa
 from pith.charts import by_group
 from pith.engine.coding import Coding, Counted
 from pith.engine.coding.predictions import Status
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.tables import Sheet
 from pith.engine.tables.columns import plain_numbers
 from pith.engine.topics.lines import NO_REASON, TOPIC, net_name, nets, unplaced_names

@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from pith.engine.errors import InputError
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.tables import Column
 from pith.engine.tables.columns import plain_numbers
 from pith.engine.tables.read.respondents import trial_rows

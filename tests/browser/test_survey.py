@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.workspace.coding import runs, views
 from pith.workspace.data import datasets, setups
 from tests.browser.driving import open_page, press, settle, visit

@@ -19,7 +19,7 @@ from scipy import stats
 from pith import exports
 from pith.engine.codebook import edits
 from pith.engine.errors import InputError
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.exports.report import Report
 from pith.exports.slides import package, template
 from pith.exports.slides.measures import Box

@@ -7,7 +7,7 @@ import streamlit as st
 
 from pith.charts.shapes import TONE_COLOURS, bar_colour, shortened
 from pith.engine.codebook import edits as e
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.topics import examples, related
 from pith.engine.topics.candidates import sentence_case
 from pith.engine.topics.lines import NET, TOPIC

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.statistics.banners import Banner
 from pith.engine.text import people
 from pith.engine.topics import quotes

@@ -17,7 +17,8 @@ from pith.engine.coding.mentions import Mentions
 from pith.engine.coding.predictions import Predictions, Status
 from pith.engine.errors import InputError
 from pith.engine.review import queue
-from pith.engine.sentiment import Tone, having, judge_mentions
+from pith.engine.sentiment import having, judge_mentions
+from pith.engine.sentiment.judge import Tone
 from pith.engine.statistics import periods
 from pith.engine.statistics.significance import SMALL_BASE, is_real
 from pith.engine.topics.lines import NET, TONE, TOPIC, Line, Lines, leftovers

@@ -10,7 +10,8 @@ from pith.engine.encoders.adapter import load_adapter
 from pith.engine.encoders.files import CORPUS
 from pith.engine.errors import InputError
 from pith.engine.progress import SILENT, Progress, Slice
-from pith.engine.sentiment import Evidence, Judge, direction
+from pith.engine.sentiment import direction
+from pith.engine.sentiment.judge import Evidence, Judge, first_judge
 from pith.engine.statistics.basis import as_scores
 from pith.engine.vectors import evenly
 from pith.storage import codings
@@ -99,7 +100,7 @@ def _first_judge(view: View, progress: Progress, device: str) -> Judge:
     if run.info.adapter:
         return Judge.of_adapter(load_adapter(run.info.adapter))
     encoder = runs.open_coder(view.run_id, device=device, cached=True, progress=progress).encoder
-    return sentiment.first_judge(encoder.embed if encoder else None, run.centres.shape[1])
+    return first_judge(encoder.embed if encoder else None, run.centres.shape[1])
 
 
 def _sample(view: View, score: int | None) -> tuple[Evidence, np.ndarray | None]:

@@ -17,7 +17,7 @@ from pith.engine.coding import Coding, Counted, Totals, join_codings, joined_top
 from pith.engine.coding.predictions import Predictions, Rows, Status
 from pith.engine.errors import InputError
 from pith.engine.review.learning import recode
-from pith.engine.sentiment import Judge
+from pith.engine.sentiment.judge import Judge
 from pith.engine.statistics.basis import Basis
 from pith.engine.text.markup import readable
 from pith.engine.text.non_answers import NoReason, no_reasons

@@ -14,7 +14,7 @@ from pith.engine.coding.predictions import Status
 from pith.engine.errors import InputError
 from pith.engine.review import code_cells
 from pith.engine.review.code_cells import CodesByRow
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.tables import ReadOptions, Sheet, read_table, write_csv, write_workbook
 from pith.engine.tables.table import count, listing
 from pith.engine.vectors import hash_texts

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from pith.engine import sentiment
-from pith.engine.sentiment import Evidence, Judge, Tone
+from pith.engine.sentiment import judge as judging
+from pith.engine.sentiment.judge import Evidence, Judge, Tone
 from pith.engine.vectors import unit
 
 
@@ -28,10 +28,10 @@ def test_many_corrections_teach_and_one_wrong_one_does_little():
 
 def test_teaching_is_penalised_logistic_regression(monkeypatch):
     seen, tones = mentions(100, 2)
-    monkeypatch.setattr(sentiment, "BIAS_RIDGE", sentiment.LABEL_RIDGE)
-    terms, praise = seen.terms(sentiment.LEAN), tones == Tone.POSITIVE
-    reference = LogisticRegression(C=1 / sentiment.LABEL_RIDGE, fit_intercept=False, tol=1e-8)
-    expected = reference.fit(sentiment.LOGIT_SCALE * terms, praise).coef_[0]
-    assert sentiment._logistic(terms, praise, np.zeros(10), np.ones(100)) == pytest.approx(
+    monkeypatch.setattr(judging, "BIAS_RIDGE", judging.LABEL_RIDGE)
+    terms, praise = seen.terms(judging.LEAN), tones == Tone.POSITIVE
+    reference = LogisticRegression(C=1 / judging.LABEL_RIDGE, fit_intercept=False, tol=1e-8)
+    expected = reference.fit(judging.LOGIT_SCALE * terms, praise).coef_[0]
+    assert judging._logistic(terms, praise, np.zeros(10), np.ones(100)) == pytest.approx(
         expected, abs=1e-3
     )

@@ -16,7 +16,7 @@ from pith import exports
 from pith.engine.codebook import edits as e
 from pith.engine.codebook import tones
 from pith.engine.encoders.files import ENGLISH, DownloadError, locate_encoder
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.training.recipe import Category
 from pith.jobs import resident
 from pith.workspace.coding import codebooks, sentiments, views

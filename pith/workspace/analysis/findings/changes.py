@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.errors import InputError
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.statistics import discoveries
 from pith.engine.statistics.tally import Tally
 from pith.engine.statistics.trends import Changes

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.workspace.coding.views import View
 
 MOST, DIFFERENCE, DRIVER, SENTIMENT, CHANGE = KINDS = (

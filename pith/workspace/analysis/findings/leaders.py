@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.statistics.discoveries import FEWEST_MENTIONS, importance, is_ahead, share_effect
 from pith.engine.statistics.tally import Tally
 from pith.workspace.analysis.findings.finding import (

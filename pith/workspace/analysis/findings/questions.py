@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from pith.engine.codebook.tones import asks
-from pith.engine.sentiment import Judge, Tone, direction, having
+from pith.engine.sentiment import direction, having
+from pith.engine.sentiment.judge import Judge, Tone
 from pith.engine.topics.lines import NET, TOPIC, Lines, origin
 from pith.engine.topics.reasons import listed_reasons
 from pith.workspace.analysis import comparisons

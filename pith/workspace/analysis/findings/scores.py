@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from pith.engine.errors import InputError
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.engine.statistics import discoveries
 from pith.engine.statistics.drivers import as_nps
 from pith.engine.statistics.tally import Tally

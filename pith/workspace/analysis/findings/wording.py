@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pith.engine.sentiment import Tone
+from pith.engine.sentiment.judge import Tone
 from pith.workspace.analysis.findings.finding import Figure
 
 LONGEST_LABEL = 40
