@@ -311,7 +311,7 @@ class Split(_Edit):
     def _hand_down(self, ledger: Ledger) -> None:
         """What a person said of a row holds in whichever piece it lands."""
         ledger.reshape(self.topic)
-        for mentions in (ledger.untagged, ledger.toned, ledger.unasked):
+        for mentions in (ledger.untagged, ledger.toned, ledger.model_toned, ledger.unasked):
             of_topic = mentions.take(mentions.topic == self.topic)
             for topic_id in self.new_ids():
                 mentions.add(of_topic.span, topic_id, of_topic.strength)
@@ -450,6 +450,7 @@ class _NewTopic(_Edit):
         if self.reaches_reviewed:
             reviewed = ledger.manual & (ledger.status == Status.CODED)
             reviewed[ledger.left.span] = True
+            reviewed |= ledger.by_model
             ledger.unasked.add(np.flatnonzero(reviewed), self.first_id, 1)
 
     def new_ids(self) -> range:
@@ -540,6 +541,36 @@ class Review(_Edit):
 
 
 @dataclass(frozen=True)
+class ModelCoded(_Edit):
+    """Texts with all of their topics by a language model. People and keywords overrule it, and it
+    overrules the scorer.
+    """
+
+    model: str
+    texts: tuple[int, ...]
+    topics: tuple[tuple[int, ...], ...]
+
+    def change_topics(self, outline: Outline) -> None:
+        Review(self.texts, self.topics).change_topics(outline)
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        ledger.label(self.texts, self.topics)
+
+    def summary(self, before: Outline) -> str:
+        return f"Took the model-labelled codes of {_texts(self.texts)} from {self.model}"
+
+
+@dataclass(frozen=True)
+class ModelFrame(_Edit):
+    """Heads a change whose names, descriptions and nets a language model has written."""
+
+    model: str
+
+    def summary(self, before: Outline) -> str:
+        return f"Took the proposal of {self.model}"
+
+
+@dataclass(frozen=True)
 class Learn(_Edit):
     """A model for all the topics as they then stood, taught by the manual codes until then.
 
@@ -556,6 +587,7 @@ class Learn(_Edit):
     moves: tuple[tuple[int, int, int], ...] = ()
     queued: int = 0  # how many more answers it left without a topic, or how many fewer
     keeps_rules: bool = True  # whether what rules from examples found stays under their topics
+    by_model: int = 0  # of the texts that taught it, those that only a language model had coded
 
     def applied(self, run: Run, before: Iterable["Edit"]) -> Run:
         """The run as this learning codes it. `before` are the edits up to it."""
@@ -571,7 +603,9 @@ class Learn(_Edit):
             ledger.take_up_learning(cutoff)
 
     def summary(self, before: Outline) -> str:
-        taught = f"Learned from {self.taught:,} reviewed answer{'s' * (self.taught != 1)}"
+        kinds = {"reviewed": self.taught - self.by_model, "model-labelled": self.by_model}
+        each = " and ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
+        taught = f"Learned from {each} answer{'s' * (self.taught != 1)}"
         taught = taught if self.taught else "Looked for the new topics by their names"
         if not self.changed:
             return f"{taught}; no other row changed"
@@ -637,7 +671,7 @@ class Toned(_Edit):
             raise InputError("This edit was made for another encoder, and does not fit this run.")
 
     def change_rows(self, ledger: Ledger, cutoff: float) -> None:
-        ledger.tone(self.texts, self.topics, self.tones)
+        ledger.toned = ledger.with_tones(ledger.toned, self.texts, self.topics, self.tones)
 
     def subjects(self) -> Subjects:
         return {("text", text) for text in self.texts}
@@ -646,6 +680,21 @@ class Toned(_Edit):
         if len(self.texts) == 1:
             return f"Called its mention of {_named(before, *self.topics)} {Tone(*self.tones).label}"
         return f"Gave {len(self.texts):,} mentions their sentiment"
+
+
+@dataclass(frozen=True)
+class ModelToned(Toned):
+    """The same from a language model. A person's tone goes first, whichever came later."""
+
+    def change_rows(self, ledger: Ledger, cutoff: float) -> None:
+        said = self.texts, self.topics, self.tones
+        ledger.model_toned = ledger.with_tones(ledger.model_toned, *said)
+
+    def subjects(self) -> Subjects:
+        return set()
+
+    def summary(self, before: Outline) -> str:
+        return f"Took the model-labelled sentiment of {len(self.texts):,} of their mentions"
 
 
 Edit = (
@@ -672,10 +721,13 @@ Edit = (
     | SplitByTone
     | Asks
     | Toned
+    | ModelCoded
+    | ModelToned
+    | ModelFrame
 )
 STRUCK_OUT = Review((), ())  # holds the place of a manual code that was taken back out of turn
 Manual = Assign | Dismiss | Review
-Labelling = Rename | Describe | Group | Order | Pin | Asks | Toned
+Labelling = Rename | Describe | Group | Order | Pin | Asks | Toned | ModelFrame
 _KINDS: dict[str, type[Edit]] = {kind.__name__.lower(): kind for kind in Edit.__args__}
 
 
@@ -700,7 +752,7 @@ def drafting(edits: Iterable[Edit]) -> tuple[Edit, ...]:
     for edit in edits:
         has_learned |= isinstance(edit, Learn)
         is_of_learning = has_learned and isinstance(edit, Cutoff)
-        is_of_answers = isinstance(edit, Manual | Remainder | Draw | Asks | Toned)
+        is_of_answers = isinstance(edit, Manual | ModelCoded | Remainder | Draw | Asks | Toned)
         if not (is_of_learning or is_of_answers or isinstance(edit, Learn | Hide)):
             kept.append(edit)
     return tuple(kept)

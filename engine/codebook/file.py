@@ -29,7 +29,7 @@ from pith.engine.sentiment.judge import Judge
 from pith.engine.training.recipe import LONGEST_NAME, MAX_TOPICS, Category
 from pith.engine.training.run import Run, RunInfo
 
-FORMAT = 4  # it rises whenever an earlier reader would give a file's texts other codes
+FORMAT = 5  # it rises whenever an earlier reader would give a file's texts other codes
 SUFFIX = ".pith"
 _MANIFEST, _ARRAYS, _DIGEST = "pith.manifest", "pith.arrays", "pith.sha256"
 

@@ -155,6 +155,10 @@ class Ledger:
         self.by_example = Mentions.none()  # those `given` by a rule with examples
         self.left = Mentions.none()  # those `given` the catch-all unread, which learning leaves
         self.toned = Mentions.none()  # by the analyst, each with a Tone as its strength
+        # The rows whose topics a language model has settled. Those are among the `given`, and
+        # `modelled` keeps them as it gave them, whatever overrules them.
+        self.by_model = np.zeros(len(predictions), bool)
+        self.modelled, self.model_toned = Mentions.none(), Mentions.none()
         self.tone_splits: list[ToneSplit] = []  # whose pieces are as the split made them
         self._stretches = Mentions.none()  # the model's, which a person's codes do not withdraw
         self.keyed: Sequence[Topic] = ()  # the topics as they stand, for their keywords
@@ -171,7 +175,8 @@ class Ledger:
     def every(self) -> tuple[Mentions, ...]:
         predicted = self.guesses, self._stretches, self.code
         decided = self.refused, self.untagged, self.by_hand, self.toned, self.unasked
-        return *predicted, self.given, self.by_example, self.left, *decided
+        labelled = self.modelled, self.model_toned
+        return *predicted, self.given, self.by_example, self.left, *decided, *labelled
 
     def _predict(self, ids: np.ndarray) -> None:
         """`ids` are NO_ID, and then those of the topics that the rows were coded by."""
@@ -209,18 +214,38 @@ class Ledger:
 
     def review(self, texts: Sequence[int], topics: Sequence[Sequence[int]]) -> None:
         """Give each text just its own topics. Of a text's several reviews, the last counts."""
+        rows, said = self._said(texts, topics)
+        self.withdraw(rows, None)
+        self.status[rows] = self.predictions.status[rows]
+        self.status[said.span] = Status.CODED
+        self.manual[rows] = True
+        self.given, self.by_hand = (
+            Mentions.stack([mentions, said]) for mentions in (self.given, self.by_hand)
+        )
+
+    def label(self, texts: Sequence[int], topics: Sequence[Sequence[int]]) -> None:
+        """Give each text a language model's topics, as far as no person has decided on them."""
+        rows, said = self._said(texts, topics)
+        is_again = np.isin(self.modelled.span, rows)
+        former = np.setdiff1d(self._pairs(self.modelled)[is_again], self._pairs(self.by_hand))
+        self.given.keep(~np.isin(self._pairs(self.given), former))
+        self.modelled = Mentions.stack([self.modelled.take(~is_again), said])
+        rows = rows[~self.manual[rows] & (self.status[rows] == Status.CODED)]
+        self.by_model[rows] = True
+        self.unasked.keep(~np.isin(self.unasked.span, rows))
+        stands = np.isin(said.span, rows) & ~np.isin(self._pairs(said), self._pairs(self.untagged))
+        self.given = Mentions.stack([self.given, said.take(stands)])
+
+    def _said(
+        self, texts: Sequence[int], topics: Sequence[Sequence[int]]
+    ) -> tuple[np.ndarray, Mentions]:
+        """The rows that have these texts, and their topics."""
         topics_by_text = dict(zip(texts, topics, strict=True))
         rows = self.rows_of(tuple(topics_by_text))
         chosen = [topics_by_text[text] for text in self.predictions.hashes[rows].tolist()]
         sizes = np.array(list(map(len, chosen)), np.int64)
         ids = np.fromiter(chain.from_iterable(chosen), np.int64)
-        said = Mentions(np.repeat(rows, sizes), ids, np.ones(len(ids), np.float32))
-        self.withdraw(rows, None)
-        self.status[rows] = np.where(sizes > 0, Status.CODED, self.predictions.status[rows])
-        self.manual[rows] = True
-        self.given, self.by_hand = (
-            Mentions.stack([mentions, said]) for mentions in (self.given, self.by_hand)
-        )
+        return rows, Mentions(np.repeat(rows, sizes), ids, np.ones(len(ids), np.float32))
 
     def delete(self, topics: Sequence[int], cutoff: float, leeway: float) -> None:
         """A row that is left without a topic is open again, also if a person had coded it."""
@@ -235,7 +260,8 @@ class Ledger:
         earned = self.earned(cutoff)
         bereft[self.row[earned.span]] = False
         self.manual &= ~bereft
-        bereft &= ~self._has_topic(earned)
+        self.by_model &= ~bereft
+        bereft &= ~self._has_topic(self.earned(cutoff))
         likely = (self.guesses.topic != NO_ID) & (self.guesses.strength >= leeway * cutoff)
         heirs = self.guesses.take(likely & bereft[self.row[self.guesses.span]])
         heirs.keep(np.lexsort((heirs.topic, -heirs.strength)))
@@ -253,8 +279,16 @@ class Ledger:
 
     def earned(self, cutoff: float) -> Mentions:
         """Every span that counts under a topic."""
+        sure = self.scored(cutoff)
+        if self.by_model.any():
+            allowed = self._pairs(Mentions.stack([self.given, self.unasked]))
+            sure.keep(~self.by_model[self.row[sure.span]] | np.isin(self._pairs(sure), allowed))
+        return Mentions.stack([sure, self.given])
+
+    def scored(self, cutoff: float) -> Mentions:
+        """The guesses that are sure enough."""
         sure = (self.guesses.topic != NO_ID) & (self.guesses.strength >= np.float32(cutoff))
-        return Mentions.stack([self.guesses.take(sure), self.given])
+        return self.guesses.take(sure)
 
     def fit_of(self, rule: Rule) -> np.ndarray:
         if (fit := self._found.get(rule)) is None:
@@ -320,7 +354,9 @@ class Ledger:
         has[row[stands]] = True
         return has
 
-    def tone(self, texts: Sequence[int], topics: Sequence[int], tones: Sequence[int]) -> None:
+    def with_tones(
+        self, toned: Mentions, texts: Sequence[int], topics: Sequence[int], tones: Sequence[int]
+    ) -> Mentions:
         order = np.argsort(self.predictions.hashes, kind="stable")
         hashes = self.predictions.hashes[order]
         first, last = np.searchsorted(hashes, texts), np.searchsorted(hashes, texts, "right")
@@ -328,8 +364,7 @@ class Ledger:
         said = Mentions(order[ranges(first, last - first)], *each)
         said.keep(np.arange(len(said.span))[::-1])  # of two tones for a mention, the later counts
         said.keep(np.unique(self._pairs(said), return_index=True)[1])
-        earlier = self.toned.take(~np.isin(self._pairs(self.toned), self._pairs(said)))
-        self.toned = Mentions.stack([earlier, said])
+        return Mentions.stack([toned.take(~np.isin(self._pairs(toned), self._pairs(said))), said])
 
     def pieces(self, split: ToneSplit, topics: Sequence[int], cutoff: float) -> np.ndarray:
         """For each row that has anything to do with some topics, the piece that its tone gives."""
@@ -358,9 +393,10 @@ class Ledger:
 
     def drop_idle_tones(self, topics: Sequence[int], cutoff: float) -> None:
         """Of topics that their row does not count under, such as the other pieces of a split."""
-        if len(self.toned.span):
-            counts = np.isin(self._pairs(self.toned), self._pairs(self.earned(cutoff)))
-            self.toned.keep(counts | ~np.isin(self.toned.topic, topics))
+        for toned in (self.toned, self.model_toned):
+            if len(toned.span):
+                counts = np.isin(self._pairs(toned), self._pairs(self.earned(cutoff)))
+                toned.keep(counts | ~np.isin(toned.topic, topics))
 
     def reshape(self, *topics: int) -> None:
         """These topics are merged or split, and so no longer stand for a tone."""
@@ -379,6 +415,8 @@ class Ledger:
         """Take one topic, or all of them, from some rows and their parts."""
         chosen = np.zeros(len(self.predictions), bool)
         chosen[rows] = True
+        if topic is None:
+            self.by_model &= ~chosen
 
         def hit(mentions: Mentions) -> np.ndarray:
             within = chosen[self.row[mentions.span]]
@@ -444,6 +482,7 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
     def by_row(mentions: Mentions) -> sparse.csr_array:
         return one_hot(ledger.row[mentions.span], _columns(mentions.topic, topics), shape)
 
+    scored = ledger.scored(outline.cutoff)
     return Coding(
         topics=topics,
         weights=_document_codes(ledger, topics, members, main),
@@ -461,7 +500,11 @@ def _settle(outline: Outline, ledger: Ledger, judged: Mentions) -> Coding:
         by_example=by_row(ledger.by_example),
         chances=_chances(ledger, topics),
         asks=outline.asks,
-        toned=_toned(ledger, topics),
+        toned=_toned(ledger.toned, topics, rows),
+        by_model=ledger.by_model,
+        modelled=by_row(ledger.modelled),
+        model_toned=_toned(ledger.model_toned, topics, rows),
+        scored=by_row(scored.take(ledger.by_model[ledger.row[scored.span]])),
     )
 
 
@@ -479,9 +522,9 @@ def _catch_all(ledger: Ledger, earned: Mentions, column: int, topic_id: int) -> 
     earned.add(np.flatnonzero(unplaced), column, 1)
 
 
-def _toned(ledger: Ledger, topics: list[Topic]) -> sparse.csr_array:
-    toned, columns = ledger.toned, _columns(ledger.toned.topic, topics)
-    kept, shape = columns != NONE, (len(ledger.predictions), len(topics))
+def _toned(toned: Mentions, topics: list[Topic], rows: int) -> sparse.csr_array:
+    columns = _columns(toned.topic, topics)
+    kept, shape = columns != NONE, (rows, len(topics))
     return sentiment.combined(
         toned.span[kept], columns[kept], toned.strength[kept].astype(int), shape
     )

@@ -10,6 +10,7 @@ from pith.engine import sentiment
 from pith.engine.codebook import edits as e
 from pith.engine.coding import Coding
 from pith.engine.coding.predictions import Predictions
+from pith.engine.models.labels import MODEL_WEIGHT
 from pith.engine.sentiment.judge import Evidence, Judge, Tone
 from pith.engine.training.recipe import LONGEST_NAME
 from pith.engine.vectors import to_bytes, unit
@@ -25,14 +26,15 @@ def asks(edits: Sequence[e.Edit]) -> int | None:
 
 def taught(judge: Judge, edits: Sequence[e.Toned]) -> Judge:
     latest = {
-        (text, topic): label
-        for edit in edits
+        (text, topic): (*label, MODEL_WEIGHT if isinstance(edit, e.ModelToned) else 1.0)
+        for edit in sorted(edits, key=lambda edit: not isinstance(edit, e.ModelToned))
         for text, topic, *label in zip(*vars(edit).values(), strict=True)
     }
     if not latest:
         return judge
-    tones, vectors, cues = map(np.array, zip(*list(latest.values())[-MOST_LABELS:], strict=True))
-    return judge.taught(Evidence(unit(vectors), cues), tones)
+    labels = list(latest.values())[-MOST_LABELS:]
+    tones, vectors, cues, weights = map(np.array, zip(*labels, strict=True))
+    return judge.taught(Evidence(unit(vectors), cues), tones, weights)
 
 
 def spans(predictions: Predictions, coding: Coding, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
@@ -60,8 +62,9 @@ def toned(
 def split(predictions: Predictions, coding: Coding, column: int, judge: Judge) -> e.SplitByTone:
     assert coding.tones is not None
     topic, rows = coding.topics[column], coding.rows_of(column)
+    said = coding.toned + coding.model_toned
     tones, corrected = (
-        matrix[rows][:, [column]].toarray()[:, 0] for matrix in (coding.tones, coding.toned)
+        matrix[rows][:, [column]].toarray()[:, 0] for matrix in (coding.tones, said)
     )
     is_manual = coding.decided(rows)[:, column] | (corrected > 0)
     piece = np.minimum(tones, Tone.NEUTRAL) - 1

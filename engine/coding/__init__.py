@@ -14,8 +14,10 @@ from pith.engine.statistics.basis import Basis
 from pith.engine.statistics.tally import Tally
 from pith.engine.vectors import one_hot
 
-_BY_ROW = ("main", "confidence", "status", "part_topic", "read")
+SOURCES = ("reviewer", "model-labelled", "Pith")
+_BY_ROW = ("main", "confidence", "status", "part_topic", "read", "by_model")
 _MATRICES = ("weights", "members", "chances", "judged", "unasked", "by_example", "toned")
+_MATRICES_OF_MODEL = ("modelled", "model_toned", "scored")
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +123,12 @@ class Coding(Counted):
     # Rows x topics: the Tone that a person gave a mention, and, once worked out, that of every one.
     toned: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
     tones: sparse.csr_array | None = None
+    # The model-labelled rows: a language model has coded them, and no person has since.
+    by_model: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    # Rows x topics: its own codes and tones, also where overruled, and the scorer's for those rows.
+    modelled: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
+    model_toned: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
+    scored: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0)))
 
     @cached_property
     def answered(self) -> np.ndarray:  # type: ignore[override]
@@ -151,6 +159,28 @@ class Coding(Counted):
         """Those rows x topics: where a person has said yes or no."""
         reviewed = self.read[rows, None] & (self.unasked[rows].toarray() == 0)
         return np.asarray(reviewed | (self.judged[rows].toarray() > 0))
+
+    def labelled(self, rows: np.ndarray) -> np.ndarray:
+        """Those rows x topics: where a language model has said yes or no, and no person."""
+        asked = self.by_model[rows, None] & (self.unasked[rows].toarray() == 0)
+        return np.asarray(asked & ~self.decided(rows))
+
+    def sources(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Who settled these rows' topics, in words."""
+        which = [self.read[rows], self.by_model[rows], self.answered[rows]]
+        return np.select(which, SOURCES, "")
+
+    @cached_property
+    def disputed(self) -> np.ndarray:
+        """The model-labelled rows that the scorer would code otherwise, the furthest off first."""
+        rows = np.flatnonzero(self.by_model)
+        said, scored, counts = (
+            matrix[rows].toarray() > 0 for matrix in (self.modelled, self.scored, self.members)
+        )
+        is_subject = [not topic.is_other for topic in self.topics]
+        # Where a keyword has had the last word, there is nothing to settle.
+        apart = ((said != scored) & (said == counts) & self.labelled(rows) & is_subject).sum(axis=1)
+        return np.asarray(rows[np.argsort(-apart, kind="stable")[: np.count_nonzero(apart)]])
 
     def count(self, status: Status) -> int:
         return int((self.status == status).sum())
@@ -219,7 +249,7 @@ def join_codings(chunks: Iterable[Coding]) -> Coding:
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(c, name) for c in codings]) for name in _BY_ROW
     }
-    for name in _MATRICES + ("tones",) * (codings[0].tones is not None):
+    for name in _MATRICES + _MATRICES_OF_MODEL + ("tones",) * (codings[0].tones is not None):
         arrays[name] = sparse.vstack([getattr(c, name) for c in codings], format="csr")
     return replace(
         codings[0],

@@ -9,6 +9,7 @@ from pith.engine.models.corpus import Corpus
 from pith.engine.vectors import NONE
 
 NAME_WEIGHT, EXAMPLE_WEIGHT = 2.0, 2.0
+MODEL_WEIGHT = 0.7  # of a language model's verdict, beside a person's
 
 
 @dataclass(frozen=True)

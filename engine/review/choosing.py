@@ -23,18 +23,24 @@ def distinct(hashes: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def teaching_rows(
-    predictions: Predictions, coding: Coding, count: int, offered: np.ndarray
+    predictions: Predictions,
+    coding: Coding,
+    count: int,
+    offered: np.ndarray,
+    *,
+    by_doubt: bool = True,
 ) -> np.ndarray:
     """Up to `count` different unread answers among the rows for which `offered` is true.
 
     Each in turn is the one that stands best for the doubtful answers which nothing reviewed or
     chosen is like (greedy facility location). Doubt about a rare topic counts for more.
+    Without `by_doubt`, they are a spread of the whole file.
     """
     rows, copies = distinct(
         predictions.hashes, np.flatnonzero(offered & coding.answered & ~coding.read)
     )
-    known = distinct(predictions.hashes, np.flatnonzero(coding.read))[0]
-    need = _need(coding, rows, known) * np.sqrt(copies)
+    known = distinct(predictions.hashes, np.flatnonzero(coding.read | coding.by_model))[0]
+    need = (_need(coding, rows, known) if by_doubt else 1) * np.sqrt(copies)
     # A draw without replacement, the needier the likelier.
     order = np.argsort(np.random.default_rng(len(known)).exponential(size=len(rows)) / need)
     chosen, vectors = np.zeros(0, np.int64), predictions.whole.vectors

@@ -1,4 +1,4 @@
-"""People's codes as a teacher, beside the draft that they correct and the names that they add."""
+"""The codes of people and of a language model as teachers, beside the draft and new names."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from pith.engine.coding import Coding, Topic
 from pith.engine.coding.predictions import Predictions, Rows, Status
 from pith.engine.errors import InputError
 from pith.engine.models.corpus import Corpus
-from pith.engine.models.labels import Labels, example_labels, name_labels
+from pith.engine.models.labels import MODEL_WEIGHT, Labels, example_labels, name_labels
 from pith.engine.models.thresholds import EVEN_CHANCE
 from pith.engine.review.choosing import distinct
 from pith.engine.training.recipe import Category
@@ -42,7 +42,8 @@ class Verdicts:
     topics: list[Topic]
     reviewed: list[str]
     given: np.ndarray
-    judged: np.ndarray  # where a person decided; elsewhere `given` is the draft
+    judged: np.ndarray  # where a person or a language model decided; elsewhere `given` is the draft
+    by_model: np.ndarray  # where that was the language model
     drafted: list[str]  # some that nobody has reviewed
     draft: np.ndarray
     before: np.ndarray  # the draft of the reviewed texts
@@ -96,7 +97,8 @@ class Verdicts:
         given = (self.given & is_subject).astype(np.float32)
         counts = given.sum(axis=0).clip(1)
         weights = np.where(given > 0, YES_WEIGHT * (counts.mean() / counts) ** BALANCE, 1)
-        weights = (weights * np.where(self.judged, 1, UNJUDGED_WEIGHT)).astype(np.float32)
+        sureness = np.select([self.by_model, self.judged], [MODEL_WEIGHT, 1], UNJUDGED_WEIGHT)
+        weights = (weights * sureness).astype(np.float32)
         # Under the catch-all, a text corrects only a topic that the draft gave it. Its other noes
         # would send its neighbours back to the queue.
         is_left = (self.given & ~is_subject).any(axis=1)
@@ -119,8 +121,10 @@ class Verdicts:
 
 
 def taught_texts(edits: Iterable[e.Edit]) -> list[int]:
-    """The hashes of the texts with a manual code, the latest first."""
-    texts = [text for edit in edits if isinstance(edit, e.Assign | e.Review) for text in edit.texts]
+    """The hashes of the texts with a manual code, the latest first, and then the model-labelled."""
+    coded = (edit for edit in edits if isinstance(edit, e.Assign | e.Review | e.ModelCoded))
+    ranked = sorted(coded, key=lambda edit: not isinstance(edit, e.ModelCoded))
+    texts = [text for edit in ranked for text in edit.texts]
     return list(dict.fromkeys(reversed(texts)))
 
 
@@ -136,7 +140,8 @@ def gather(
     coding = _with_hidden(run, [edit for edit in edits if not isinstance(edit, e.Learn)], manual)
     # No model codes a non-answer, so it learns from none.
     rows = np.flatnonzero((manual[0].status == Status.CODED) & coding.answered)
-    rows = rows[coding.decided(rows).any(axis=1)]  # its only topic may have been deleted
+    # Its only topic may have been deleted.
+    rows = rows[coding.decided(rows).any(axis=1) | coding.by_model[rows]]
     if not (len(rows) or any(topic.is_named for topic in coding.topics)):
         raise InputError("There is nothing to learn from yet. Review a few answers first.")
     before = _with_hidden(run, e.drafting(edits), manual)
@@ -152,7 +157,8 @@ def gather(
         topics=Outline(run, edits).topics,
         reviewed=list(map(clean, manual[1].take(rows).to_pylist())),
         given=coding.members[rows].toarray() > 0,
-        judged=coding.decided(rows),
+        judged=coding.decided(rows) | coding.labelled(rows),
+        by_model=coding.labelled(rows),
         drafted=list(map(clean, sample[1].take(others).to_pylist())),
         draft=chances[others].toarray().astype(np.float32),
         before=before.members[rows].toarray() > 0,

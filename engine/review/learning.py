@@ -53,7 +53,8 @@ def learn(coder: Coder, verdicts: Verdicts) -> e.Learn:
         space=run.topics.word_space,
     )
     packed = learned.pack(model, settings, _reader(coder).reads, THRESHOLDS, trained)
-    return e.Learn(token_hex(8), packed, len(verdicts.reviewed))
+    by_model = int((verdicts.by_model == verdicts.judged).all(axis=1).sum())
+    return e.Learn(token_hex(8), packed, len(verdicts.reviewed), by_model=by_model)
 
 
 def _taught_model(run: Run) -> tuple[str, Settings]:

@@ -121,15 +121,18 @@ def tones_of(
     found: sparse.csr_array,
     rows: np.ndarray | None = None,
 ) -> sparse.csr_array:
-    """Rows x topics: the Tone of each mention, or of those in `rows`. The analyst's goes first."""
+    """Rows x topics: the Tone of each mention, or of those in `rows`. The analyst's goes first,
+    and then a language model's.
+    """
     mentions = coding.mentions
     if rows is not None:
         mentions = mentions.take(np.isin(predictions.span_rows[mentions.span], rows))
     asks = judge.direction(coding.asks)
     tones = judge_mentions(judge, predictions, found, mentions, asks, len(coding.topics))
-    if coding.toned.nnz and tones.nnz:
-        said = coding.toned[tones.nonzero()]
-        tones.data = np.where(said > 0, said, tones.data).astype(np.int8)
+    for toned in (coding.model_toned, coding.toned):
+        if toned.nnz and tones.nnz:
+            said = toned[tones.nonzero()]
+            tones.data = np.where(said > 0, said, tones.data).astype(np.int8)
     return tones
 
 

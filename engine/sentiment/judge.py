@@ -189,15 +189,18 @@ class Judge:
         cued = (seen.cues[:, STRENGTH] >= 1).sum()
         return bool(cued > TONED_SHARE * count or strength > TONED_STRENGTH * count)
 
-    def taught(self, seen: Evidence, tones: np.ndarray) -> "Judge":
+    def taught(self, seen: Evidence, tones: np.ndarray, trust: np.ndarray | float = 1) -> "Judge":
+        """`trust` is 1 for a person's tone."""
+        each = np.ones(len(tones)) * trust
         polar = np.isin(tones, (Tone.POSITIVE, Tone.NEGATIVE))
         praise = tones[polar] == Tone.POSITIVE
         # Shares are wanted right for both tones, though one is far the commoner.
         weights = len(praise) / 2 / np.where(praise, praise.sum(), (~praise).sum()).clip(10)
-        polarity = _logistic(seen.take(polar).terms(LEAN), praise, self.polarity, weights.clip(0.5))
+        weights = weights.clip(0.5) * each[polar]
+        polarity = _logistic(seen.take(polar).terms(LEAN), praise, self.polarity, weights)
         against = np.abs(seen.terms(LEAN) @ polarity)
-        neutral, ones = tones == Tone.NEUTRAL, np.ones(len(tones))
-        neutrality = _logistic(seen.terms(STRENGTH), neutral, self.neutrality, ones, against)
+        neutral = tones == Tone.NEUTRAL
+        neutrality = _logistic(seen.terms(STRENGTH), neutral, self.neutrality, each, against)
         return replace(self, polarity=polarity, neutrality=neutrality)
 
 

@@ -77,6 +77,7 @@ def draw_edits(data, view):
             | st.builds(e.Assign, topic, hashes, st.sampled_from(["move", "tag", "untag"]))
             | st.builds(e.Dismiss, hashes)
             | st.builds(lambda texts, ids: e.Review(texts, (ids,) * len(texts)), hashes, chosen)
+            | st.builds(lambda t, ids: e.ModelCoded("m", t, (ids,) * len(t)), hashes, chosen)
             | st.builds(e.Create, name, vector, first)
             | st.builds(e.Add, name, vector, rule, first)
             | st.builds(e.Extend, topic, rule)
