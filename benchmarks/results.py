@@ -42,14 +42,16 @@ def arguments(description: str | None, parts: Iterable[str]) -> argparse.Namespa
     return parser.parse_args()
 
 
-def fit(file: Path, folder: Path, options: Sequence[str]) -> None:
-    """`pith fit` on the column `text`, in silence."""
+def pith(*arguments: object) -> None:
+    """A command, in silence."""
     from pith.cli import cli  # the peers' environment has no Pith
 
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        cli.main(
-            ["fit", str(file), "--text=text", f"--out={folder}", *options], standalone_mode=False
-        )
+        cli.main(list(map(str, arguments)), standalone_mode=False)
+
+
+def fit(file: Path, folder: Path, options: Sequence[str]) -> None:
+    pith("fit", file, "--text=text", f"--out={folder}", *options)
 
 
 def mean(runs: Sequence[Figures]) -> Figures:

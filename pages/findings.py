@@ -78,6 +78,8 @@ def _card(finding: Finding) -> None:
                 )
         with st.container(horizontal=True, vertical_alignment="center"):
             is_open = st.toggle("Evidence", key=_key("evidence", finding.key))
+            if finding.is_by_model:
+                st.caption("Worded by a language model", width="content")
             st.space("stretch")
             pin = partial(findings.pin, finding, not finding.is_pinned)
             _button("Unpin" if finding.is_pinned else "Pin", finding.key, pin)

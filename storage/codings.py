@@ -59,8 +59,12 @@ def get(db: Database, coding_id: int) -> tuple[Coding, Codebook] | None:
 def set_up(db: Database, dataset_id: int, changes: Json) -> None:
     """Change part of the setup of every coding of a file."""
     with db.write() as session:
-        for coding in session.scalars(select(Coding).filter_by(dataset_id=dataset_id)):
-            coding.setup = {**(coding.setup or {}), **changes}
+        change_setups(session, dataset_id, changes)
+
+
+def change_setups(session: Session, dataset_id: int, changes: Json) -> None:
+    for coding in session.scalars(select(Coding).filter_by(dataset_id=dataset_id)):
+        coding.setup = {**(coding.setup or {}), **changes}
 
 
 def chunks(db: Database, coding_id: int, kind: str) -> Iterator[bytes]:

@@ -161,6 +161,33 @@ class Template(Base):
     data: Mapped[bytes]
 
 
+class Transfer(Base):
+    """One request to a language model."""
+
+    __tablename__ = "transfers"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    host: Mapped[str]
+    model: Mapped[str]
+    task: Mapped[str]
+    answers: Mapped[list[str]]  # a digest of each
+    tokens: Mapped[int]  # an estimate
+    created: Mapped[float] = mapped_column(default=time.time)
+
+
+class Reply(Base):
+    """What a language model made of one answer, topic or finding, so that it is paid for once."""
+
+    __tablename__ = "replies"
+
+    dataset_id: Mapped[int] = mapped_column(
+        ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True
+    )
+    key: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[str]
+
+
 class Job(Base):
     __tablename__ = "jobs"
     __table_args__ = _FRESH_IDS
@@ -186,3 +213,4 @@ class Job(Base):
     created: Mapped[float] = mapped_column(default=time.time)
     started: Mapped[float | None]
     finished: Mapped[float | None]
+    result: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))  # of the assistant's

@@ -36,7 +36,9 @@ def shared():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test touches the user's own data folder."""
+    """No test touches the user's own data folder, or their assistant."""
+    for name in ("URL", "MODEL", "KEY", "TIMEOUT"):
+        monkeypatch.delenv(f"PITH_ASSISTANT_{name}", raising=False)
     monkeypatch.setenv("PITH_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
 
@@ -123,6 +125,24 @@ def _coder_in_process(monkeypatch):
 
     monkeypatch.setattr(resident._resident, "_exchange", exchange)
     monkeypatch.setattr(resident.processes, "SPARE_SECONDS", 0)  # so no thread loads a run ahead
+
+
+@pytest.fixture
+def chat():
+    """A server with a capable model behind a key. Set its `reply` for another."""
+    from benchmarks.chat_server import ChatServer
+    from tests.assistants import KEY, capable
+
+    with ChatServer(capable, KEY) as server:
+        yield server
+
+
+@pytest.fixture
+def assistant(chat, monkeypatch):
+    """That server, named by the environment."""
+    for name, value in {"URL": chat.url, "MODEL": chat.models[0], "KEY": chat.key}.items():
+        monkeypatch.setenv(f"PITH_ASSISTANT_{name}", value)
+    return chat
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ LAYERS = (
     "charts jobs",
     "workspace jobs.resident jobs.processes charts.shapes",
     "storage estimator",
-    "engine.training",
+    "engine.training engine.assistant",
     "engine.topics",
     "engine.review",
     "engine.codebook",

@@ -53,8 +53,11 @@ def result(view: View, work_on: Callable[[View, int], None]) -> None:
         return
     with st.container(border=True):
         literal.heading(found.verdict)
-        if found.on_sentiment:
-            literal.question(found.on_sentiment)
+        for sentence in found.figures[1:]:
+            literal.question(sentence)
+        if found.model_checked is not None and len(checks.without_model_codes(view)):
+            label = "Have the assistant code the checked answers, to measure it"
+            navigation.link("assistant", label, **context.address(view))
         st.caption(
             "F1 is the balance of precision (how many of Pith's codes are right) and recall (how "
             "many of the right codes it gave). Answers that you had reviewed are left out."

@@ -102,7 +102,10 @@ def _answers(
             "row": row,
             "count": int(copies[hashes[row]]),
             "pieces": screen.pieces[place],
-            "about": " · ".join(f"{name}: {cells[place]}" for name, cells in values.items()),
+            "about": " · ".join(
+                [f"{name}: {cells[place]}" for name, cells in values.items()]
+                + ([] if screen.is_blind else _by_model(coding, row))
+            ),
             "topics": coding.ids[order[members[place, order]]].tolist(),
             "tones": {topic: tone for (of_row, topic), tone in tones.items() if of_row == row},
             "done": bool(done[place]),
@@ -110,6 +113,13 @@ def _answers(
         }
         for place, (row, order) in enumerate(zip(rows.tolist(), orders, strict=True))
     }
+
+
+def _by_model(coding: Coding, row: int) -> list[str]:
+    if not coding.by_model[row]:
+        return []
+    names = ", ".join(coding.topics[k].name for k in coding.scored[[row]].indices) or "no topic"
+    return ["Model-labelled", *[f"Pith would give {names}"] * (row in coding.disputed)]
 
 
 def _likely(view: View, coding: Coding, screen: Screen) -> list[list[int]]:

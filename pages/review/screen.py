@@ -30,12 +30,14 @@ def main() -> None:
     here, toned = desk.this(), context.current_view()
     # A screen needs the tones of its own answers only.
     here.has_sentiment, view = toned.has_sentiment, toned.set_up(sentiment=setups.OFF)
+    # The first is the one to open.
+    sections = (DOUBTFUL, QUEUE, ALL, CHECK) if len(view.coding.disputed) else SECTIONS
     with header:
         section = st.segmented_control(
             "Show",
             SECTIONS,
             required=True,
-            key=navigation.section("show", SECTIONS),
+            key=navigation.section("show", sections),
             label_visibility="collapsed",
         )
         teaching.button(view)
@@ -136,6 +138,9 @@ def _doubtful(here: Desk, view: View, toned: View, only: Filter) -> None:
         elif topic:
             these = f"Are these {len(screen.groups)} all" if screen.groups[1:] else "Is this"
             literal.heading(f"{these} about “{topic.name}”?")
+        elif disputed := int(only.kept[view.coding.disputed].sum()):
+            some = literal.counted(disputed, "model-labelled answer")
+            literal.caption(f"First come the {some} that Pith would code otherwise.")
     _show(here, view, screen, only, topic.id if topic else None)
 
 

@@ -29,6 +29,7 @@ _SCREENS = {
         ("sparsity", "Sparsity", "grain"),
         ("controller", "Controller", "tune"),
         ("compare", "Compare", "compare_arrows"),
+        ("assistant", "Assistant", "forum"),
         ("settings", "Settings", "settings"),
     ],
 }

@@ -37,6 +37,8 @@ def columns_of(view: View, rows: np.ndarray, extra: Mapping[str, Any] = {}) -> d
         "Topics": names,
         "Confidence": confidence.astype(float).round(2),
     }
+    if view.has_model_codes:
+        columns["Coded by"] = coding.sources(rows)
     if coding.tones is not None:
         labels = [Tone(tone).label for tone in coding.tones[rows].sorted_indices().data.tolist()]
         columns["Sentiment"] = [" | ".join(labels[a:b]) for a, b in pairwise(members.indptr)]

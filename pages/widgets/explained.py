@@ -36,7 +36,8 @@ def try_a_sentence(view: View) -> None:
 
 
 def row(view: View, number: int) -> None:
-    _panel(view, lambda: explorer.explain_row(view, number), "row", f"Row {number + 1:,} · ")
+    title = f"Row {number + 1:,} · " + "Model-labelled · " * bool(view.coding.by_model[number])
+    _panel(view, lambda: explorer.explain_row(view, number), "row", title)
 
 
 def _panel(view: View, explain: Callable[[], Explanation], key: str, title: str = "") -> None:

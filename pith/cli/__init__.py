@@ -6,6 +6,7 @@ import sys
 import click
 
 from pith import __version__
+from pith.cli.assisting import assist
 from pith.cli.coding import apply, fit
 from pith.cli.findings import findings
 from pith.cli.inspecting import inspect
@@ -51,7 +52,7 @@ def serve(port: int | None, host: str, no_browser: bool) -> None:
 
 for _command in (inspect, fit, apply, review, accuracy, table, drivers, export, runs, models):
     cli.add_command(_command)
-for _command in (findings, codebook, backup, restore, doctor, password):
+for _command in (findings, assist, codebook, backup, restore, doctor, password):
     cli.add_command(_command)
 
 

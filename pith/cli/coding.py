@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from pith.cli import terminal
+from pith.cli import assisting, terminal
 from pith.cli.terminal import TerminalProgress, print_result
 from pith.engine.errors import InputError
-from pith.engine.progress import CODING_STAGES, SILENT, TRAINING_STAGES
+from pith.engine.progress import CODING_STAGES, TRAINING_STAGES
 from pith.jobs.processes import loading_the_detector, without_collecting
 
 if TYPE_CHECKING:
@@ -63,6 +63,8 @@ SCHEDULER = click.option(
     metavar="COLUMN",
     help="Learn from the rows that have codes here: names joined by |, or - for none.",
 )
+@click.option("--assistant", is_flag=True, help="Your language model drafts the frame, and codes.")
+@assisting.YES
 @click.option("--seed", default=0, show_default=True)
 @terminal.DEVICE
 @click.option("--encoder", metavar="NAME|DIR|corpus", help="Default: one for the language.")
@@ -141,6 +143,7 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
         except InputError as error:
             raise InputError(f'"{upload.labels[texts.text_column]}": {error}') from error
 
+    assistant = assisting.before_training(yes=given["yes"]) if given["assistant"] else None
     for texts, asked, folder in zip(questions, asks, _folders(out, len(questions)), strict=True):
         progress = _begin(upload, date, folder, TRAINING_STAGES)
         progress.notes += notes
@@ -160,6 +163,12 @@ def fit(file: Path, reading: "ReadOptions", out: Path | None, **given: Any) -> N
             progress.note(f"Learned {topics} from {rows}. `pith review --check` measures how well.")
         if cleaning.mail or set(cleaning.ignore) - set(given["ignore"]):
             progress.note("To put the boilerplate back, give --keep-boilerplate.")
+        if assistant:
+            progress.finish()
+            progress.notes.clear()
+            drafts = not (earlier or recipe.categories)  # the analyst's own frame stands
+            device = "cpu" if given["device"] == "cpu" else "auto"
+            assisting.after_training(coding_id, assistant, device, drafts=drafts, yes=given["yes"])
         _end(coding_id, folder, progress, given["device"])
 
 
@@ -253,15 +262,14 @@ def _begin(
 
 def _end(coding_id: int, out: Path | None, progress: TerminalProgress, device: str) -> None:
     from pith import exports
-    from pith.jobs.training import device_for
-    from pith.workspace.coding import sentiments, views
+    from pith.workspace.coding import runs, sentiments, views
     from pith.workspace.data import setups
 
     view = views.get(coding_id).streaming()
     if view.setup.sentiment == setups.ON:
         progress.stage("Sentiment")
         wanted = "cpu" if device == "cpu" else "auto"  # "cuda" may have meant a cluster's
-        view = sentiments.work_out(view, device=device_for(view.run_id, wanted, SILENT))
+        view = sentiments.work_out(view, device=runs.device_for(view.run_id, wanted))
         progress.note(sentiments.direction_note(view))
     progress.finish()
     if out:

@@ -1,16 +1,13 @@
 """`pith findings`."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from pith.cli import terminal
 from pith.cli.results import RUNS
 from pith.cli.terminal import one_line
-
-if TYPE_CHECKING:
-    pass
 
 WIDTH = 2000
 
@@ -43,7 +40,9 @@ def findings(run: tuple[str, ...], as_json: bool, wave: int | None, **given: Any
         return
     for number, finding in enumerate(said, 1):
         click.echo(f"{number:>2}. {one_line(finding['sentence'], WIDTH)}")
-        for note in filter(None, [finding["flag"] and f"! {finding['flag']}", finding["base"]]):
+        worded = "Worded by a language model." * ("worded_by" in finding)
+        flag = finding["flag"] and f"! {finding['flag']}"
+        for note in filter(None, [flag, worded, finding["base"]]):
             click.echo(f"    {one_line(note, WIDTH)}")
     if not said:
         why = (

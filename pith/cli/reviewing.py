@@ -77,7 +77,7 @@ def _take_back(view: "View", filled: Path) -> None:
     said = [review_files.take_back(view, filled, filled.name, progress.note)]
     view = views.get(view.id)
     if (found := checks.measured(view)) and (not before or before.verdict != found.verdict):
-        said.append(f"{found.verdict} {found.on_sentiment}".strip().removesuffix("."))
+        said.append(" ".join(found.figures).removesuffix("."))
     try:
         said.append(training.learn(view, progress))
     except InputError as error:

@@ -13,7 +13,7 @@ from pith.engine.tables import Sheet, check_fits_excel, write_csv, write_parquet
 from pith.exports import report, sheets, spss
 from pith.storage import files
 from pith.workspace.coding.views import View
-from pith.workspace.data import setups, templates
+from pith.workspace.data import setups, templates, transfers
 from pith.workspace.home import home
 
 Writer = Callable[..., None]  # takes a sink, a view, and the file's other questions
@@ -55,6 +55,7 @@ def describe(view: View) -> dict[str, Any]:
         "notes": info.notes,
         "base": view.setup.base or setups.ANSWERS,
         "weight": None if (weight := view.setup.weight) is None else view.dataset.names[weight],
+        "sent_to_assistant": transfers.of_run(view.run_id),
     }
 
 

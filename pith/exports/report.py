@@ -14,6 +14,7 @@ from typing import IO, Any
 from pith import __version__
 from pith.charts import by_group, of_drivers, of_findings, of_waves, over_time
 from pith.charts.shapes import Chart, bar_colour, to_csv
+from pith.engine.codebook.edits import ModelCoded, ModelFrame
 from pith.engine.coding import Topic
 from pith.engine.errors import InputError
 from pith.engine.models.registry import MODELS
@@ -24,8 +25,8 @@ from pith.engine.statistics.trends import Changes
 from pith.engine.tables.guessing import is_birthday
 from pith.engine.tables.table import count
 from pith.engine.topics.lines import NET, NO_FIT, TONE, TOPIC, UNCODED, leftovers
-from pith.exports import sheets, tables
-from pith.workspace.analysis import comparisons, drivers, findings, quotes, waves
+from pith.exports import model_work, sheets, tables
+from pith.workspace.analysis import comparisons, drivers, findings, model_wording, quotes, waves
 from pith.workspace.analysis.crosstabs import Crosstab, chosen_groups, crosstab
 from pith.workspace.analysis.findings import Finding
 from pith.workspace.analysis.findings.finding import DRIVER
@@ -82,6 +83,7 @@ class Card:
     chart: Chart | None
     notable: bool
     speakers: Sequence[str] = ()  # of each quote
+    summary: str = ""  # by a language model
 
 
 @dataclass(frozen=True)
@@ -230,7 +232,9 @@ class Question:
         view, info = self.view, self.view.record.info
         edited = "The topics, their names and the codes are the model's own, unedited."
         if view.revision:
-            edited = f"An analyst edited the codebook; this is revision {view.revision}."
+            is_helped = any(isinstance(x, ModelCoded | ModelFrame) for x in view.codebook.edits)
+            by = "The codebook was edited" if is_helped else "An analyst edited the codebook"
+            edited = f"{by}; this is revision {view.revision}."
         elif info.categories:
             edited = "It started from an analyst's categories and their keywords."
         lines = view.lines
@@ -349,8 +353,10 @@ class Report:
     def method(self) -> list[tuple[str, str]]:
         """Headings, each with a paragraph."""
         has_sentiment = any(question.view.has_sentiment for question in self.questions)
+        helped = ((q.titled("Language model"), model_work.of(q.view)) for q in self.questions)
         return [
             *((question.titled("Coding"), question.method) for question in self.questions),
+            *((heading, words) for heading, words in helped if words),
             *[("Sentiment", SENTIMENT_METHOD)] * has_sentiment,
             ("Findings", FINDINGS_METHOD),
             *[("Quotes", self.about_quotes)] * self.questions[0].has("quotes"),
@@ -474,6 +480,7 @@ def topic_cards(view: View, over: Trend | None, used: set[str]) -> list[Card]:
             over_time.one_topic(counted, over.timeline, k) if over else None,
             bool(changes and changes.notable[k]),
             [quote.who for quote in chosen],
+            model_wording.summary(view, k),
         )
         for k, chosen in quoted.items()
     ]

@@ -196,6 +196,7 @@ def _beside_the_cells(views: Sequence[View], *, flags: bool) -> Sheet:
             *map(net_name, nets(topics)),
             *["topic_sentiments"] * view.has_sentiment,
             *(rest[k] for k in unplaced(view)),
+            *["coded_by"] * view.has_model_codes,
         ]
 
     def columns(view: View, coding: Coding) -> list[pa.Array]:
@@ -203,7 +204,8 @@ def _beside_the_cells(views: Sequence[View], *, flags: bool) -> Sheet:
         under = (coding.under_any(net).toarray()[:, 0] for net in nets(coding.topics).values())
         numbers = map(pa.array, [*values.T, *(flag.astype(np.int8) for flag in under)])
         rest = (pa.array(coding.unplaced.toarray()[:, k].astype(np.int8)) for k in unplaced(view))
-        return [*_verdict(coding), *numbers, *_sentiments(coding), *rest]
+        sources = [pa.array(coding.sources())] if view.has_model_codes else []
+        return [*_verdict(coding), *numbers, *_sentiments(coding), *rest, *sources]
 
     def batches() -> Iterator[pa.Table]:
         streams = (view.stream() for view in views)

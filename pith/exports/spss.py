@@ -10,6 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from pith.engine.coding import SOURCES
 from pith.engine.errors import InputError
 from pith.engine.sentiment.judge import Tone
 from pith.engine.tables import Column
@@ -164,6 +165,10 @@ def _add_main_topic(file: _File, view: View, stem: str) -> None:
     placed, names = np.diff(coding.members.indptr) > 0, {t.id: t.name for t in coding.topics}
     main = np.where(placed, coding.ids[coding.main], np.nan)
     file.add_codes(f"{stem}_topic", f"{_asked(view)}: main topic", main, names)
+    if view.has_model_codes:
+        which = np.select([coding.sources() == source for source in SOURCES], [1, 2, 3], np.nan)
+        labels = dict(enumerate(SOURCES, 1))
+        file.add_codes(f"{stem}_coded_by", f"{_asked(view)}: coded by", which, labels)
 
 
 def _add_lines(file: _File, view: View, stem: str) -> None:

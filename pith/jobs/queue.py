@@ -21,9 +21,11 @@ from pith.workspace.home import database, require_offered, word_vector_names
 from pith.workspace.review.earlier_codes import EarlierCodes
 
 TRAIN, APPLY, LEARN, MAP, SENTIMENT = "train", "apply", "learn", "map", "sentiment"
+ASSIST = "assist"
 # Apart, so that none holds up another.
 MAIN_QUEUE, MAP_QUEUE, SENTIMENT_QUEUE = "main", "maps", "sentiment"
-_QUEUES = {MAP: MAP_QUEUE, SENTIMENT: SENTIMENT_QUEUE}
+ASSISTANT_QUEUE = "assistant"
+_QUEUES = {MAP: MAP_QUEUE, SENTIMENT: SENTIMENT_QUEUE, ASSIST: ASSISTANT_QUEUE}
 DOWNLOAD_FAULT = "download"
 
 QUEUED, RUNNING, DONE = stored.QUEUED, stored.RUNNING, stored.DONE
@@ -48,6 +50,7 @@ class Job:
     dataset_id: int
     coding_id: int | None  # the result
     request: dict[str, Any]
+    result: dict[str, Any]  # of the assistant's
 
     @property
     def is_active(self) -> bool:
@@ -171,6 +174,7 @@ def _described(row: tables.Job) -> Job:
         dataset_id=row.dataset_id,
         coding_id=row.coding_id,
         request=row.request,
+        result=row.result or {},
     )
 
 

@@ -15,7 +15,7 @@ from pith.engine import hardware
 from pith.engine.encoders.files import DOWNLOADING
 from pith.jobs import processes
 from pith.jobs.processes import SPARE_SECONDS
-from pith.jobs.queue import MAIN_QUEUE, MAP_QUEUE, SENTIMENT_QUEUE
+from pith.jobs.queue import ASSIST, ASSISTANT_QUEUE, MAIN_QUEUE, MAP_QUEUE, SENTIMENT_QUEUE
 from pith.storage import jobs as stored
 from pith.workspace.home import database, sweep
 
@@ -66,7 +66,8 @@ class Pulse:
     def hangs(self, report: object, cpu_seconds: float, *, downloads: bool = False) -> bool:
         """Take a look, one of LOOKS in HUNG_SECONDS, at the last report and the time used.
 
-        A download over a slow line is idle too, and reports only every 10 MB.
+        A download over a slow line is idle too, and reports only every 10 MB. So is a job that
+        waits for a language model.
         """
         share = (cpu_seconds - self.cpu_seconds) / (HUNG_SECONDS / LOOKS)
         is_silent = report == self.report
@@ -97,7 +98,7 @@ class _Worker:
             cpu_seconds = sum(sum(one.cpu_times()[:4]) for one in family)
         except psutil.NoSuchProcess:
             return False
-        downloads = bool(job and job.stage.startswith(DOWNLOADING))
+        downloads = bool(job and (job.stage.startswith(DOWNLOADING) or job.kind == ASSIST))
         return self.pulse.hangs(report, cpu_seconds, downloads=downloads)
 
 
@@ -188,6 +189,7 @@ class Supervisor:
             self._start(MAIN_QUEUE, places=len(gpus), gpu=free[0])
         self._start(SENTIMENT_QUEUE)
         self._start(MAP_QUEUE)
+        self._start(ASSISTANT_QUEUE)
         if time.monotonic() > _expected.until:
             self._spare.stop()
         elif not self._workers:

@@ -34,7 +34,7 @@ from pith.storage import datasets as stored_datasets
 from pith.storage import runs as stored_runs
 from pith.storage.codings import OnSaved
 from pith.workspace.coding import codebooks, recoding, runs
-from pith.workspace.coding.runs import open_coder
+from pith.workspace.coding.runs import device_for, open_coder
 from pith.workspace.coding.views import View
 from pith.workspace.data import datasets, setups
 from pith.workspace.home import database, embeddings_folder, graphs_folder, resolve_name
@@ -276,12 +276,6 @@ def learn(
         view.run_id, device=device_for(view.run_id, device, stages), cached=True, progress=stages
     )
     return reviews.learn(view, recoding.here(coder), stages, on_saved)
-
-
-def device_for(run_id: int, wanted: str, progress: Progress) -> str:
-    """For further work with a run. If the CPU was chosen for it, "auto" keeps to that."""
-    is_chosen = wanted == "auto" and runs.get(run_id).asked.device == "cpu"
-    return choose_device("cpu" if is_chosen else wanted, progress.note)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from pith.engine.encoders.files import DownloadError
 from pith.engine.errors import InputError, plain_words
 from pith.engine.progress import CODING_STAGES, LEARNING_STAGES, TRAINING_STAGES, Stages
 from pith.engine.training.recipe import Recipe
-from pith.jobs import processes, queue
+from pith.jobs import assisting, processes, queue
 from pith.jobs.processes import without_collecting
 from pith.storage import jobs as stored
 from pith.storage import tables
@@ -66,9 +66,10 @@ class JobProgress(Stages):
                 history=self._history,
             )
 
-    def finish(self, session: Session, coding_id: int) -> None:
+    def finish(self, session: Session, coding_id: int, **more: Any) -> None:
         """Mark the job done in the transaction that saves its result: both happen, or neither."""
-        self._report(session, status=DONE, fraction=1.0, finished=time.time(), coding_id=coding_id)
+        ended = {"status": DONE, "fraction": 1.0, "finished": time.time()}
+        self._report(session, coding_id=coding_id, **ended, **more)
 
     def _report(self, session: Session, **values: Any) -> None:
         if not stored.report(session, self._job.id, self._job.attempt, **values):
@@ -106,6 +107,15 @@ def _learn(job: tables.Job, progress: JobProgress) -> None:
     training.learn(views.get(job.request["coding_id"]), progress, on_saved=progress.finish)
 
 
+def _assist(job: tables.Job, progress: JobProgress) -> None:
+    view, request = views.get(job.request["coding_id"]), assisting.request_of(job.request)
+
+    def finish(session: Session, result: assisting.Result) -> None:
+        progress.finish(session, view.id, result=result)
+
+    assisting.run(view, request, assisting.own_worker(view), progress, finish)
+
+
 def _map(job: tables.Job, progress: JobProgress) -> None:
     from pith.jobs import maps
 
@@ -128,6 +138,7 @@ KINDS = {
     queue.TRAIN: (_train, TRAINING_STAGES),
     queue.APPLY: (_apply, CODING_STAGES),
     queue.LEARN: (_learn, LEARNING_STAGES),
+    queue.ASSIST: (_assist, assisting.STAGES),
     queue.MAP: (_map, {"Mapping": 1}),
     queue.SENTIMENT: (_sentiment, {"Sentiment": 1}),
 }

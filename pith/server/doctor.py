@@ -18,7 +18,7 @@ from pith.engine.progress import Progress
 from pith.server.guard import Ways
 from pith.storage import backups, database, privacy
 from pith.workspace.coding import runs
-from pith.workspace.data import datasets
+from pith.workspace.data import connections, datasets
 from pith.workspace.home import (
     cache_folder,
     database_path,
@@ -54,6 +54,7 @@ def examine() -> Iterator[Finding]:
         "Database": _database,
         "Runs": _runs,
         "Access": _access,
+        "Assistant": _assistant,
     }
     for subject, check in checks.items():
         try:
@@ -143,6 +144,13 @@ def _access() -> Iterator[str]:
     ways = Ways.current()
     named = [name for name, way in (("a password", ways.password), ("OIDC", ways.provider)) if way]
     yield f"sign-in with {' or '.join(named)}" if named else "by the owner's link, on this machine"
+
+
+def _assistant() -> Iterator[str]:
+    found = connections.current(is_shared=bool(Ways.current()))
+    yield f"{found.name or 'no model'} at {found.host}; not tried here" if found else "none is set"
+    if connections.given(connections.KEY) and not connections.given(connections.URL):
+        yield f"{connections.KEY} is not used: it goes only to the address in {connections.URL}"
 
 
 def _is_ready() -> bool:

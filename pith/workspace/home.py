@@ -46,7 +46,7 @@ def make_home() -> Path:
 def private_contents() -> list[Path]:
     path = Path(os.path.realpath(database_path()))  # SQLite keeps its log beside a link's target
     logs, copies = path.parent.glob(f"{path.name}-*"), home().glob("pith.before-*")
-    return [path, *logs, *copies, cache_folder(), token_path()]
+    return [path, *logs, *copies, cache_folder(), token_path(), assistant_path()]
 
 
 def database_path() -> Path:
@@ -55,6 +55,10 @@ def database_path() -> Path:
 
 def token_path() -> Path:
     return home() / "token"
+
+
+def assistant_path() -> Path:
+    return home() / "assistant.json"
 
 
 def cache_folder() -> Path:

@@ -10,9 +10,10 @@ from benchmarks import generated
 from pith.engine import hardware
 from pith.engine import progress as stages
 from pith.engine.encoders.sentence import SentenceEncoder
-from pith.engine.progress import SILENT, TRAINING_STAGES, Stages
+from pith.engine.progress import TRAINING_STAGES, Stages
 from pith.engine.training.recipe import Recipe
-from pith.jobs import forecasts, processes, queue, supervisor, training
+from pith.jobs import forecasts, processes, queue, supervisor
+from pith.workspace.coding import runs
 from pith.workspace.data import datasets
 from pith.workspace.home import cache_folder, embeddings_folder, make_home
 from tests.generated import fit, write_survey
@@ -128,4 +129,4 @@ def test_a_wave_keeps_to_a_chosen_cpu(monkeypatch, tmp_path):
     chosen, left = (fit(path, device=device, **quick).run_id for device in ("cpu", "auto"))
     monkeypatch.setattr(hardware, "torch_fault", str)
     asked = ((chosen, "auto"), (chosen, "cuda"), (left, "auto"))
-    assert [training.device_for(*case, SILENT) for case in asked] == ["cpu", "cuda", "cuda"]
+    assert [runs.device_for(*case) for case in asked] == ["cpu", "cuda", "cuda"]

@@ -16,6 +16,7 @@ from pith.pages.shell import context, navigation, style, tab
 from pith.pages.widgets import actions, behind, components, literal, tones
 from pith.pages.widgets.components import Step
 from pith.pages.widgets.frame import keywords, splitting, tree, words
+from pith.workspace.analysis import model_wording
 from pith.workspace.coding import proposals
 from pith.workspace.coding.views import View
 
@@ -51,10 +52,12 @@ def show(view: View, column: int) -> None:
 def _about(view: View, column: int) -> None:
     lines, line = view.lines, view.lines.topics[column]
     literal.heading(line.name, bar_colour(line))
+    labelled = int(view.coding.by_model[lines.rows_of(column)].sum())
     facts = [
         literal.counted(int(lines.sizes[column]), "answer"),
         f"{lines.shares[column]:.1%} of {literal.counted(lines.base, lines.basis.noun)}",
         line.id > 0 and f"topic {line.id}",
+        labelled and f"{labelled:,} model-labelled",
         line.is_other and "it takes only answers that have no other topic",
         line.always and f"always: {', '.join(line.always)}",
         line.never and f"never: {', '.join(line.never)}",
@@ -85,6 +88,8 @@ def _topic(view: View, column: int, editor: tree.Editor) -> None:
         if size := int(view.coding.sizes[column]):
             label = f"All {size:,}" if size > 1 else "The answer"
             navigation.link("review", label, **context.address(view), show="All", topic=topic.id)
+    if summary := model_wording.summary(view, column):
+        literal.caption(f"{model_wording.SUMMARY_MARK}: {summary}")
     tones.of_topic(view, column)
     if size:
         _quotes(view, column, editor)

@@ -55,7 +55,7 @@ def among(
             )
 
         def is_free(row: int) -> bool:
-            return _names_nobody(counted, row) and _quote(counted, column, row).text not in quoted
+            return names_nobody(counted, row) and _quote(counted, column, row).text not in quoted
 
         chosen = telling_rows(
             counted.predictions, coding, column, FOR_A_FINDING, wanted, counted.lean, is_free, rows
@@ -69,7 +69,7 @@ def among(
 
 def of_rows(view: View, rows: np.ndarray, count: int) -> list[Quote]:
     """The first that name nobody, whatever their topics."""
-    free = (row for row in rows.tolist() if _names_nobody(view, row))
+    free = (row for row in rows.tolist() if names_nobody(view, row))
     return [_quote(view, None, row) for row in islice(free, count)]
 
 
@@ -95,7 +95,7 @@ def _quote(view: View, column: int | None, row: int, label: str = "") -> Quote:
 def _rows(view: View, column: int, count: int, pinned: list[int]) -> np.ndarray:
     """The pinned quotes. Then those of the commonest tone, by turns with any other common one."""
     telling = partial(telling_rows, view.predictions, view.coding, column, count)
-    telling = partial(telling, may_quote=partial(_names_nobody, view))
+    telling = partial(telling, may_quote=partial(names_nobody, view))
     if view.coding.tones is None or not view.coding.sizes[column]:
         return telling()
     shares = view.lines.by_tone[:, column]
@@ -105,7 +105,7 @@ def _rows(view: View, column: int, count: int, pinned: list[int]) -> np.ndarray:
     return np.array(list(rows)[:count], np.int64)
 
 
-def _names_nobody(view: View, row: int) -> bool:
+def names_nobody(view: View, row: int) -> bool:
     """Masking cannot be trusted to find a name, so Pith picks no answer that may hold one."""
     (text,), language = view.readable(np.array([row])), view.run.info.preprocessing.language
     plain = _plain_words(view.unedited)

@@ -13,6 +13,7 @@ from pith.engine.training.recipe import Category
 from pith.engine.vectors import unit
 from pith.jobs import resident
 from pith.workspace.coding import codebooks
+from pith.workspace.coding.recoding import Worker
 from pith.workspace.coding.views import View
 from pith.workspace.home import cached
 from pith.workspace.review import reviews
@@ -48,7 +49,9 @@ def suggested(view: View, frame: tuple[Category, ...]) -> Mapped:
     return nearest | namesakes(view, frame)
 
 
-def edits(view: View, frame: tuple[Category, ...], mapped: Mapped) -> list[e.Edit]:
+def edits(
+    view: View, frame: tuple[Category, ...], mapped: Mapped, worker: Worker | None = None
+) -> list[e.Edit]:
     """One change. A topic that `mapped` leaves out stays as it is, after the frame's."""
     coding, next_id = view.coding, codebooks.next_topic_id(view.run_id)
     same = namesakes(view, frame)
@@ -64,7 +67,7 @@ def edits(view: View, frame: tuple[Category, ...], mapped: Mapped) -> list[e.Edi
             made += _joined(parts, listed.name)
         else:
             ids.append(next_id)
-            centre = as_vector(_directions(view, frame)[place])
+            centre = as_vector(_directions(view, frame, worker)[place])
             made.append(e.Create(listed.name, centre, next_id, is_named=not is_other))
             next_id += 1
         if is_other and not coding.other:
@@ -89,8 +92,11 @@ def _joined(parts: Sequence[Topic], name: str) -> list[e.Edit]:
 
 
 @cached(4)
-def _directions(view: View, frame: tuple[Category, ...]) -> np.ndarray:
-    return resident.call(view.run_id, partial(_embedded, frame), stored=False)
+def _directions(
+    view: View, frame: tuple[Category, ...], worker: Worker | None = None
+) -> np.ndarray:
+    worker = worker or partial(resident.call, view.run_id, stored=False)
+    return np.asarray(worker(partial(_embedded, frame)))
 
 
 def _embedded(frame: Sequence[Category], coder: Coder) -> np.ndarray:

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from pith.engine.coding.coder import Coder
 from pith.engine.errors import InputError
+from pith.engine.hardware import choose_device
 from pith.engine.legacy.coders import coder_type
 from pith.engine.progress import SILENT, Progress
 from pith.engine.training.recipe import Recipe
@@ -116,6 +117,12 @@ SCORES = (
 def measured_scores(*infos: RunInfo) -> list[Score]:
     """The scores that any of some runs has: those on labels only if labels were given."""
     return [score for score in SCORES if any(score.key in info.metrics for info in infos)]
+
+
+def device_for(run_id: int, wanted: str, progress: Progress = SILENT) -> str:
+    """For further work with a run. If the CPU was chosen for it, "auto" keeps to that."""
+    is_chosen = wanted == "auto" and get(run_id).asked.device == "cpu"
+    return choose_device("cpu" if is_chosen else wanted, progress.note)
 
 
 def open_coder(

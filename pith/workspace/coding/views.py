@@ -10,7 +10,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from pith.engine import sentiment
-from pith.engine.codebook.edits import Edit, Toned, condensed, latest_learning
+from pith.engine.codebook.edits import Edit, ModelCoded, Toned, condensed, latest_learning
 from pith.engine.codebook.replay import apply_codebook
 from pith.engine.codebook.tones import asks, taught
 from pith.engine.coding import Coding, Counted, Totals, join_codings, joined_topic_counts
@@ -214,6 +214,10 @@ class View:
             return False
         is_wanted = self.setup.sentiment == setups.ON or bool(self.asks)
         return is_wanted or Judge.from_bytes(self.judge).has_tone
+
+    @property
+    def has_model_codes(self) -> bool:
+        return any(isinstance(edit, ModelCoded) for edit in self.codebook.edits)
 
     @property
     def asks(self) -> int:

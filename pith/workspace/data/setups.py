@@ -56,6 +56,9 @@ class Setup:
     pinned: tuple[tuple[str, str], ...] = ()  # with Pith's sentence at the time
     reworded: tuple[tuple[str, str, tuple[str, ...]], ...] = ()  # the sentence, and what it said
     dropped: tuple[str, ...] = ()
+    # By a language model; see analysis/model_wording.py.
+    model_worded: tuple[tuple[str, str, str], ...] = ()  # a finding's key, its sentence, Pith's
+    summaries: tuple[tuple[int, int, str, str], ...] = ()  # run, topic, what it rests on, text
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any] | None) -> "Setup":
@@ -125,7 +128,7 @@ def for_new_coding(
         setup = Setup.from_json(same[-1].setup)
     elif waves:
         setup = replace(Setup.from_json(waves[-1].setup), pinned=(), reworded=(), dropped=())
-        setup = replace(setup, title="")  # it names its wave
+        setup = replace(setup, title="", model_worded=(), summaries=())  # they are about their wave
         setup = replace(setup, weight=None) if "weight" in given else setup
         setup = _carried(setup, waves[-1].dataset_id, dataset_id, note)
     if waves and not (last := Setup.from_json(waves[-1].setup)).pooled:

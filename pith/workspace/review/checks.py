@@ -31,6 +31,7 @@ FEWEST = SMALL_BASE  # answers, for there to be any figure
 OFF_MARK, LEAST_OFF, NAMED_OFF = "†", 0.01, 6
 NOT_BLIND = "Pith's own codes and tones were on show in that check, which flatters them."
 MOST_TO_WORK_ON, FEWEST_MISTAKES = 3, 3
+_F1 = "f1", "f1_low", "f1_high"
 _LABELS = e.Labelling | e.Create  # these change no row's topics
 _REGROUPINGS = e.Merge | e.Split | e.Hide | e.Delete
 
@@ -61,6 +62,29 @@ class Accuracy:
     tones_right: int = 0  # of the mentions that both sides have, and whose tone was checked
     tones_checked: int = 0
     is_blind: bool = True
+    # Of a language model's own codes, on those of the checked answers that it has coded. The count
+    # is None if it has coded no answer at all.
+    model_checked: int | None = None
+    model_f1: Estimate | None = None
+
+    @property
+    def figures(self) -> list[str]:
+        return list(filter(None, [self.verdict, self.on_sentiment, self.on_model]))
+
+    @property
+    def on_model(self) -> str:
+        if self.model_checked is None:
+            return ""
+        if not self.model_f1:
+            return (
+                f"The language model has coded {self.model_checked} of those answers, too few to "
+                "measure its own codes."
+            )
+        value, low, high = self.model_f1
+        return (
+            f"On the {self.model_checked:,} of those answers that it has coded, the language "
+            f"model's own codes agree at {value:.2f} ({low:.2f} to {high:.2f})."
+        )
 
     @property
     def on_sentiment(self) -> str:
@@ -108,8 +132,9 @@ class Accuracy:
 def sentence(view: View) -> str:
     """For the report and the workbook."""
     if found := measured(view):
-        parts = found.verdict, found.on_sentiment, NOT_BLIND * (not found.is_blind), found.staleness
-        return " ".join(filter(None, parts))
+        return " ".join(
+            filter(None, [*found.figures, NOT_BLIND * (not found.is_blind), found.staleness])
+        )
     if checked := _latest(view)[1]:
         return (
             f"The accuracy of this coding is unknown: a figure takes a check of {FEWEST} answers, "
@@ -151,10 +176,15 @@ def as_json(view: View) -> dict[str, Any]:
     found, names = measured(view), ("precision", "recall", "share", "low", "high")
     by_id = {t.topic.id: t for t in found.topics} if found else {}
     f1 = map(number, found.f1) if found else [None] * 3
+    of_model = None
+    if found and found.model_checked is not None:
+        ends = map(number, found.model_f1 or [np.nan] * 3)
+        of_model = {"checked": found.model_checked, **dict(zip(_F1, ends, strict=True))}
     return {
         "checked": found.checked if found else _latest(view)[1],
-        **dict(zip(("f1", "f1_low", "f1_high"), f1, strict=True)),
+        **dict(zip(_F1, f1, strict=True)),
         "sentiment": number(proportion(found.tones_right, found.tones_checked)) if found else None,
+        "assistant": of_model,
         "stale": bool(found and found.is_stale),
         "sentence": sentence(view),
         "topics": [
@@ -226,7 +256,7 @@ def measured(view: View) -> Accuracy | None:
     if view.judge:
         right = _tones_right(view, drawn, scored)
         found = replace(found, tones_right=int(right.sum()), tones_checked=len(right))
-    found = replace(found, is_blind=drawn.is_blind)
+    found = replace(found, is_blind=drawn.is_blind, **_of_model(view))
     return replace(found, topics=topics, changed=changed, is_self_taught=_only_check(drawn, others))
 
 
@@ -265,13 +295,42 @@ def score(view: View, drawn: e.Draw, edits: tuple[e.Edit, ...]) -> tuple[Accurac
     return Accuracy(len(np.unique(rows)), f1, float(of_sample.value), topics), scored
 
 
+def without_model_codes(view: View) -> np.ndarray:
+    """A row for each answer of the latest check that a person has coded, and no language model."""
+    return _rows_of(view, sorted(_checked(view) - _modelled(view.codebook.edits)))
+
+
+def _of_model(view: View) -> dict[str, Any]:
+    """It was not asked about a topic that was made after it had begun on these answers."""
+    edits = view.codebook.edits
+    if not (modelled := _modelled(edits)):
+        return {}
+    if len(texts := _checked(view) & modelled) < FEWEST:
+        return {"model_checked": len(texts)}
+    began = next(n for n, edit in enumerate(edits) if _modelled([edit]) & texts)
+    newer = {k for edit in edits[began:] if not isinstance(edit, e.Split) for k in edit.new_ids()}
+    rows, coding = _rows_of(view, sorted(texts)), view.coding
+    asked = coding.decided(rows) & [not (t.is_other or t.id in newer) for t in coding.topics]
+    given, truth = ((m[rows].toarray() > 0) & asked for m in (coding.modelled, coding.members))
+    return {"model_checked": len(texts), "model_f1": accuracy.f1(given, truth)}
+
+
+def _checked(view: View) -> set[int]:
+    drawn = _latest(view)[0]
+    return _coded_by(*view.codebook.edits[drawn.since :]) & {*drawn.texts} if drawn else set()
+
+
+def _modelled(edits: Sequence[e.Edit]) -> set[int]:
+    return {text for edit in edits if isinstance(edit, e.ModelCoded) for text in edit.texts}
+
+
 def _tones_right(view: View, drawn: e.Draw, scored: Coding) -> np.ndarray:
     """For each drawn mention that a person has toned, whether the judge at the draw agreed."""
     rows, edits = _rows_of(view, list(drawn.texts)), view.codebook.edits
     said = {
         (text, topic): tone
         for edit in edits[drawn.since :]
-        if isinstance(edit, e.Toned)
+        if isinstance(edit, e.Toned) and not isinstance(edit, e.ModelToned)
         for text, topic, tone in zip(edit.texts, edit.topics, edit.tones, strict=True)
     }
     predictions = view.predictions_under(edits[: drawn.since])
@@ -324,7 +383,8 @@ def _only_check(drawn: e.Draw, edits: Sequence[e.Edit]) -> bool:
     """Whether these edits change the topics of no answer but the drawn ones."""
     texts, changes = set(drawn.texts), (x for x in edits if not isinstance(x, _LABELS | e.Draw))
     changes = (x for x in changes if not isinstance(x, e.Remainder))  # no subject changes by it
-    return all(edit == e.STRUCK_OUT or set() < _coded_by(edit) <= texts for edit in changes)
+    coded = (_coded_by(edit) | _modelled([edit]) for edit in changes if edit != e.STRUCK_OUT)
+    return all(set() < found <= texts for found in coded)
 
 
 def _same_topics(edits: Sequence[e.Edit]) -> list[e.Edit]:
@@ -332,7 +392,7 @@ def _same_topics(edits: Sequence[e.Edit]) -> list[e.Edit]:
     return [
         e.Create(edit.name, edit.centre, edit.first_id) if isinstance(edit, e.Add) else edit
         for edit in edits
-        if isinstance(edit, _LABELS | _REGROUPINGS | e.Add)
+        if isinstance(edit, _LABELS | _REGROUPINGS | e.Add) and not isinstance(edit, e.ModelToned)
     ]
 
 

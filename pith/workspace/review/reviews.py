@@ -52,16 +52,24 @@ def queued_groups(
     view: View, count: int, kept: np.ndarray | bool = True, passed: Collection[int] = ()
 ) -> list[np.ndarray]:
     """The largest groups of like answers without a topic, but for those of the rows `passed`."""
-    rows = np.flatnonzero(view.coding.uncoded & kept & _offered(view, passed))
+    rows = np.flatnonzero(view.coding.uncoded & kept & offered(view, passed))
     return queue.groups(view.predictions, rows, count)
 
 
 def next_rows(
     view: View, count: int, passed: Collection[int] = (), kept: np.ndarray | bool = True
 ) -> np.ndarray:
-    """The unreviewed answers that would teach most."""
-    offered = kept & _offered(view, passed)
-    return choosing.teaching_rows(view.predictions, view.coding, count, offered)
+    """The unreviewed answers that would teach most. First come those on which a language model
+    and the scorer disagree, and last those on which they agree.
+    """
+    kept, coding = kept & offered(view, passed), view.coding
+    rows = choosing.distinct(view.predictions.hashes, coding.disputed[kept[coding.disputed]])[0]
+    rows, kept = rows[:count], kept & ~np.isin(np.arange(len(kept)), coding.disputed)
+    for among in (kept & ~coding.by_model, kept & coding.by_model):
+        if len(rows) < count and among.any():
+            more = choosing.teaching_rows(view.predictions, coding, count - len(rows), among)
+            rows = np.hstack([rows, more])
+    return rows
 
 
 def topic_rows(
@@ -71,8 +79,8 @@ def topic_rows(
     passed: Collection[int] = (),
     kept: np.ndarray | bool = True,
 ) -> np.ndarray:
-    offered = kept & _offered(view, passed)
-    return choosing.topic_rows(view.predictions, view.coding, column, count, offered)
+    kept = kept & offered(view, passed)
+    return choosing.topic_rows(view.predictions, view.coding, column, count, kept)
 
 
 def claimed(
@@ -94,7 +102,7 @@ def claimed(
             return groups
 
 
-def _offered(view: View, passed: Collection[int]) -> np.ndarray:
+def offered(view: View, passed: Collection[int] = ()) -> np.ndarray:
     """An answer that waits in a check must be reviewed in its turn, or the sample is not random."""
     hashes = view.predictions.hashes
     held = hashes[[*checks.under_way(view)[0], *passed]]
@@ -223,14 +231,14 @@ def learn(
     worker: Worker | None = None,
     progress: Progress = SILENT,
     on_saved: OnSaved | None = None,
+    first: Sequence[e.Edit] = (),
 ) -> str:
-    """Learn from every manual code and recode the run's files, as one change. Says what changed."""
-    edits, worker = view.codebook.edits, worker or view.worker
-    files = [view, *(other for other in views.listed(view.run_id) if other.id != view.id)]
-    chunks = chain.from_iterable(file.unlearned_chunks() for file in files)
-    first = next(chunks)
-    current = recoding.recoded(view.db, view.id, 0, first, edits, worker), first[1]
-    learned = taught(view.run, edits, chain([first], chunks), worker, current)
+    """Learn from every manual code and recode the run's files, as one change with any edits that
+    are to come `first`. Says what changed.
+    """
+    seen, worker, files = view.codebook.edits, worker or view.worker, _files(view)
+    edits = (*seen, *first)
+    learned = lesson(view, edits, worker)
     progress.stage("Coding")
     done, total = 0, sum(file.dataset.rows for file in files)
 
@@ -244,9 +252,10 @@ def learn(
     ]
 
     def has_same_draft(now: codebooks.Codebook) -> None:
-        if any(isinstance(edit, e.Learn) and edit.seen >= len(edits) for edit in now.edits):
+        learnings = (edit for edit in now.edits if isinstance(edit, e.Learn))
+        if not first and any(edit.seen >= len(seen) for edit in learnings):
             raise _OvertakenError
-        if now.edits[: len(edits)] != edits or _shaping(now.edits) != _shaping(edits):
+        if now.edits[: len(seen)] != seen or shaping(now.edits) != shaping(seen):
             raise EditedError(
                 "The codebook was edited while Pith was learning. Have it learn again."
             )
@@ -255,14 +264,28 @@ def learn(
         if on_saved:
             on_saved(session, view.id)
 
+    if codebooks.current(view.run_id).edits != seen:  # what was added goes before `first`
+        told[0] = replace(told[0], seen=len(seen))
     try:
-        said = codebooks.commit(view.codebook, told[:1], has_same_draft, saved)
+        said = codebooks.commit(view.codebook, [*first, told[0]], has_same_draft, saved)
     except _OvertakenError:
         said = "Meanwhile, Pith had learned from these reviews and any later ones"
         with view.db.write() as session:
             saved(session)
     recoding.prune(view.db, view.run_id, codebooks.current(view.run_id).edits)
     return said
+
+
+def lesson(view: View, edits: Sequence[e.Edit], worker: Worker) -> e.Learn:
+    """What these edits teach, from every file that the run has coded. Nothing is stored."""
+    chunks = chain.from_iterable(file.unlearned_chunks() for file in _files(view))
+    first = next(chunks)
+    current = recoding.recoded(view.db, view.id, 0, first, edits, worker), first[1]
+    return taught(view.run, edits, chain([first], chunks), worker, current)
+
+
+def _files(view: View) -> list[View]:
+    return [view, *(other for other in views.listed(view.run_id) if other.id != view.id)]
 
 
 def taught(
@@ -309,5 +332,6 @@ def recode(
     return replace(learned, changed=changed, moves=listed, queued=queued)
 
 
-def _shaping(edits: Sequence[e.Edit]) -> list[e.Edit]:
+def shaping(edits: Sequence[e.Edit]) -> list[e.Edit]:
+    """Those that change which topics there are, or what their rules find."""
     return [edit for edit in e.drafting(edits) if not isinstance(edit, e.Labelling)]

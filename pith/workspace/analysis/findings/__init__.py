@@ -45,15 +45,14 @@ class Findings(NamedTuple):
 def of(views: Sequence[View], *, guess_score: bool = True) -> Findings:
     """The first view's setup holds for all. Without a chosen score, an evident one is taken."""
     setup = as_in_app(views[0]).setup
-    plain = replace(
-        setup, by_sentiment=False, small_as_one=False, pinned=(), reworded=(), dropped=()
-    )
+    plain = replace(setup, by_sentiment=False, small_as_one=False, summaries=())
+    plain = replace(plain, pinned=(), reworded=(), dropped=(), model_worded=())
     asked = tuple(view.with_setup(plain).with_lines() for view in views)
     score = scores.evident(asked[0]) if setup.score is None and guess_score else setup.score
     holding = _holding(asked[0], asked, tuple(map(last_wave, asked)), score)
     candidates = choices.applied(holding, setup)
     return Findings(
-        picking.picked(candidates, setup),
+        [choices.as_worded(finding, setup) for finding in picking.picked(candidates, setup)],
         [candidate.finding for candidate in candidates if candidate.finding.key in setup.dropped],
         choices.lapsed(candidates, asked, setup),
         score,

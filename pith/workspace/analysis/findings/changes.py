@@ -143,6 +143,7 @@ def _of_dates(question: Question, position: int, found: Changes, line: int) -> C
         rows=rows[dated[rows]],
         tone=question.tone,
         dates=position,
+        of_other_columns={"[the period]": found.recent},
     )
 
 

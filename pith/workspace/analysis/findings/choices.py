@@ -35,7 +35,8 @@ def reword(finding: Finding, sentence: str) -> None:
     is_own = sentence not in ("", finding.original or finding.sentence)
     added = ((finding.key, sentence, _said(finding)),) * is_own
     kept = _without(_stored(finding), finding.key)
-    setups.change(finding.view.dataset_id, reworded=kept.reworded + added)
+    others = [choice for choice in kept.model_worded if choice[0] != finding.key]
+    setups.change(finding.view.dataset_id, reworded=kept.reworded + added, model_worded=others)
 
 
 def drop(finding: Finding, dropped: bool = True) -> None:
@@ -65,6 +66,14 @@ def applied(candidates: Sequence[Candidate], setup: Setup) -> list[Candidate]:
             finding = replace(finding, sentence=str(sentence), original=finding.sentence, flag=flag)
         found.append(candidate._replace(finding=finding))
     return found
+
+
+def as_worded(finding: Finding, setup: Setup) -> Finding:
+    """A language model's sentence holds only while Pith's is word for word the one that it got."""
+    for key, sentence, original in setup.model_worded:
+        if (key, original) == (finding.key, finding.sentence) and not finding.original:
+            return replace(finding, sentence=sentence, original=original, is_by_model=True)
+    return finding
 
 
 def lapsed(holding: Sequence[Candidate], asked: Sequence[View], setup: Setup) -> list[Lapsed]:

@@ -169,6 +169,7 @@ def _candidate(tested: _Tested, line: int, group: int) -> Candidate | None:
         banner=position,
         group=label,
         who=wording.short(named_as),
+        of_other_columns={"[the group]": who},
     )
 
 

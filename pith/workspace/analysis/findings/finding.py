@@ -55,9 +55,12 @@ class Finding:
     score: int | None = None
     dates: int | None = None
     earlier: View | None = None  # the last wave
+    # The sentence's words that come from another column, by the mark that a language model gets.
+    of_other_columns: Mapping[str, str] = field(default_factory=dict)
 
     is_pinned: bool = False
-    original: str = ""  # Pith's sentence, if the analyst has reworded it
+    original: str = ""  # Pith's sentence, if it has been reworded
+    is_by_model: bool = False  # or else by the analyst
     flag: str = ""  # CHANGED, or empty
 
     @property
@@ -73,6 +76,7 @@ class Finding:
             "figures": {name: figure.value for name, figure in self.figures.items()},
             "base": self.base_note,
             "flag": self.flag,
+            **({"worded_by": "language model"} if self.is_by_model else {}),
         }
 
 

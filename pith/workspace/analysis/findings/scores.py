@@ -150,4 +150,5 @@ def _candidate(
         rows=rows[known[rows]],
         tone=tone,
         score=score,
+        of_other_columns={"[a score]": name},
     )
