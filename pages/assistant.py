@@ -116,6 +116,8 @@ def _outcome(view: View, job: queue.Job, connection: Connection | None) -> None:
         literal.question(f"{assisting.TITLES[request.task]}. {said}")
         if job.error:
             literal.error(job.error)
+        elif job.result and request.task == CODE and assisting.made_last_change(view):
+            literal.caption(f"{codebooks.latest_learning(view.codebook)}.")
         buttons = st.container(horizontal=True, vertical_alignment="center")
         proposal = job.result.get("proposal")
         is_usable = bool(proposal) and _proposal(view, Proposal.from_json(job.result["proposal"]))
@@ -156,9 +158,10 @@ def _proposal(view: View, proposal: Proposal) -> bool:
     if gone:
         st.warning(literal.markdown(f"These would be deleted: {' · '.join(gone)}"))
     rows = (
-        [line.name, line.net, " · ".join(line.made_of) or "New", line.description] for line in lines
+        [f"{line.name}: {line.description}", line.net, " · ".join(line.made_of) or "New"]
+        for line in lines
     )
-    literal.table(["Topic", "Net", "Made of", "Description"], rows)
+    literal.table(["Topic", "Net", "Made of"], rows)
     return True
 
 

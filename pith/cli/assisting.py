@@ -105,7 +105,7 @@ def after_training(
 
 def _do(view: "View", request: "Request", worker: "Worker", *, yes: bool) -> str:
     from pith.jobs import assisting
-    from pith.workspace.coding import views
+    from pith.workspace.coding import codebooks, views
 
     notice = assisting.notice(view, request)
     terminal.say(f"{assisting.TITLES[request.task]}: {notice.words} For example:")
@@ -114,6 +114,8 @@ def _do(view: "View", request: "Request", worker: "Worker", *, yes: bool) -> str
     if not _agrees("Send them?", yes=yes):
         raise InputError("Nothing was sent.")
     result = _run(view, request, worker)
+    if request.task == "code":
+        terminal.say(f"{codebooks.latest_learning(codebooks.current(view.run_id))}.")
     if not (proposal := result.get("proposal")):
         return str(result["said"])
     _print_proposal(view, proposal)
