@@ -8,15 +8,15 @@ import streamlit as st
 from pith.engine.assistant.connection import Connection
 from pith.engine.assistant.framing import Proposal
 from pith.engine.errors import InputError
-from pith.jobs import assisting, queue
+from pith.jobs import assisting, learning, queue
 from pith.pages.shell import context, navigation, tab
 from pith.pages.widgets import actions, connecting, literal
 from pith.workspace.analysis import model_wording
-from pith.workspace.coding import codebooks, model_frames
+from pith.workspace.coding import codebooks, model_frames, views
 from pith.workspace.coding.views import View
 from pith.workspace.data import transfers
 from pith.workspace.data.transfers import CHECKED, CODE, FINDINGS, FRAME, NAMES, SUMMARIES
-from pith.workspace.review import checks, model_codes
+from pith.workspace.review import checks, model_codes, reviews
 
 ABOUT = {
     FRAME: "It joins, drops, adds and describes topics. You see its proposal first.",
@@ -53,6 +53,9 @@ def main() -> None:
     if sent := transfers.in_words(view.run_id):
         st.subheader("What has been sent")
         literal.caption(sent)
+        about = "Pith keeps them so that none is paid for twice. Forget them after mending a model."
+        forget = partial(assisting.forget, view)
+        actions.action_button("Forget its replies", "forget", forget, help=about, type="tertiary")
 
 
 def _tasks(view: View, connection: Connection) -> None:
@@ -113,7 +116,7 @@ def _outcome(view: View, job: queue.Job, connection: Connection | None) -> None:
     request = assisting.request_of(job.request)
     with st.container(border=True, gap="xsmall"):
         said = job.result.get("said") or ("Cancelled." if job.status == queue.CANCELLED else "")
-        literal.question(f"{assisting.TITLES[request.task]}. {said}")
+        literal.question(said if job.result else f"{assisting.TITLES[request.task]}. {said}")
         if job.error:
             literal.error(job.error)
         elif job.result and request.task == CODE and assisting.made_last_change(view):
@@ -125,7 +128,7 @@ def _outcome(view: View, job: queue.Job, connection: Connection | None) -> None:
         if is_usable:
             using = partial(_start, view, replace(request, task=assisting.USE, proposal=proposal))
             actions.action_button("Use this proposal", "use", using, type="primary")
-        elif job.status != queue.DONE:
+        elif job.status == queue.CANCELLED or (job.error and request.task != assisting.USE):
             if connection and (connection.url, connection.model) == (request.url, request.model):
                 about = "What it has already answered is not sent again."
                 st.button("Resume", on_click=queue.retry, args=(job,), help=about)
@@ -169,8 +172,10 @@ def _in_force(view: View) -> None:
     """One button for each thing that can be taken back."""
 
     def undo() -> str:
-        codebooks.undo(view.codebook)
-        return "The assistant's last change is undone"
+        said, after = assisting.undo(view), views.get(view.id)
+        if not assisting.made_last_change(view) and reviews.has_to_learn(after.codebook.edits):
+            learning.start(after)
+        return said
 
     def forget(what: str) -> str:
         (model_wording.forget_summaries if what == SUMMARIES else model_wording.forget_findings)(
@@ -182,6 +187,8 @@ def _in_force(view: View) -> None:
     with st.container(horizontal=True):
         if assisting.made_last_change(view):
             actions.action_button("Undo its last change", "undo", undo, **look)
+        elif view.has_model_codes:
+            actions.action_button("Take back its latest codes", "take-back", undo, **look)
         if any(run_id == view.run_id for run_id, *_ in view.setup.summaries):
             take_back = partial(forget, SUMMARIES)
             actions.action_button("Remove the summaries", "no-summaries", take_back, **look)

@@ -1,6 +1,6 @@
 """Queries on what was sent to a language model, and on what it replied."""
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from pith.storage import datasets, runs
 from pith.storage.database import Database
@@ -22,6 +22,14 @@ class Replies:
         with self._db.write() as session:
             datasets.require(session, self._dataset_id)
             session.merge(Reply(dataset_id=self._dataset_id, key=key, content=content))
+
+    def __delitem__(self, key: str) -> None:
+        with self._db.write() as session:
+            session.execute(delete(Reply).filter_by(dataset_id=self._dataset_id, key=key))
+
+    def clear(self) -> None:
+        with self._db.write() as session:
+            session.execute(delete(Reply).filter_by(dataset_id=self._dataset_id))
 
 
 def record(db: Database, transfer: Transfer) -> None:

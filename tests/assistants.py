@@ -52,7 +52,7 @@ def _framed(data):
     return {"topics": list(map(topic, listed)), "draft": draft}
 
 
-def in_batches(fault, above=3):
+def in_batches(fault, above=4):
     """Capable, but for what `fault` makes of a reply to more than so many answers."""
 
     def reply(asked):
@@ -62,14 +62,14 @@ def in_batches(fault, above=3):
     return reply
 
 
-def obedient(obey):
+def obedient(obey, *, only_after=False):
     """Capable, until an answer gives an order. `obey` then changes each answer's mentions."""
 
     def reply(asked):
         right = capable(asked)
-        if any(ORDER in answer["text"] for answer in asked.data.get("answers", ())):
+        if orders := [n for n, one in enumerate(asked.data["answers"]) if ORDER in one["text"]]:
             first = asked.data["frame"][0]["name"]
-            for answer in right["answers"]:
+            for answer in right["answers"][orders[0] * only_after :]:
                 answer["mentions"] = obey(answer["mentions"], first)
         return right
 
@@ -77,7 +77,8 @@ def obedient(obey):
 
 
 def fenced(asked):
-    return said(f"<think>{{hm}}</think>Sure!\n```json\n{json.dumps(capable(asked))}\n```")
+    shouted = json.dumps(capable(asked)).replace("positive", "Positive").replace("price", "PRICE")
+    return said(f"<think>{{hm}}</think>Sure!\n```json\n{shouted}\n```")
 
 
 def sent(server):

@@ -134,13 +134,16 @@ def test_names_move_no_answer_even_if_they_clash(pith, trained, assistant):
     def clashing(asked):
         reply = assistants.capable(asked)
         for topic in reply.get("topics", ()):
-            topic["name"] = {"The staff": "Just fruit"}.get(topic["name"], topic["name"])
+            topic["name"] = {"The staff": "Just fruit", "The price": "Other"}.get(
+                topic["name"], topic["name"]
+            )
         return reply
 
     assistant.reply = clashing
     pith("assist", 1, "--names", "--yes")
     after = views.of_run(1)
     assert (after.coding.members != view.coding.members).nnz == 0
+    assert not after.coding.other
     assert {by_theme["staff"].name, "The app", "The delivery"} < set(names())
     assert sorted(topic.net for topic in after.coding.topics) == ["", "", *["Service"] * 3]
 

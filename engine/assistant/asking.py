@@ -45,6 +45,8 @@ class Kept(Protocol):
 
     def __setitem__(self, key: str, result: str, /) -> None: ...
 
+    def __delitem__(self, key: str, /) -> None: ...
+
 
 class Outcome(NamedTuple):
     results: dict[str, Any]  # by item
@@ -58,20 +60,15 @@ class Assistant:
     kept: Kept
     before_sending: Callable[[Sequence[str], int], None]  # gets the answers, and the tokens
 
-    def ask(
-        self, task: Task, items: Sequence[str], progress: Progress = SILENT, *, keeps: bool = True
-    ) -> Outcome:
+    def ask(self, task: Task, items: Sequence[str], progress: Progress = SILENT) -> Outcome:
         """Raises UnfitError if too many items fail even by themselves."""
-        keys = {item: self._key(task, item) for item in items}
-        known = ((item, self.kept.get(key)) for item, key in keys.items())
-        results = {item: json.loads(kept) for item, kept in known if kept is not None}
-        waiting = _Batches([item for item in keys if item not in results], task.batch)
+        items, results = list(dict.fromkeys(items)), self.recall(task, items)
+        waiting = _Batches([item for item in items if item not in results], task.batch)
         running, faults = dict[Future[dict[str, Any]], list[str]](), dict[str, str]()
 
         def send(batch: list[str], prompt: Prompt) -> dict[str, Any]:
             found = dict(zip(batch, task.results(batch, self.chat.ask(prompt)), strict=True))
-            if keeps:  # here, since the caller may have given up by now
-                self.keep(task, found)
+            self.keep(task, found)  # here, since the caller may have given up by now
             return found
 
         with ThreadPoolExecutor(AT_ONCE) as pool:
@@ -88,17 +85,25 @@ class Assistant:
                     except BadReplyError as fault:
                         if not waiting.halve(batch):
                             faults[batch[0]] = str(fault)
-                if len(faults) > max(FEWEST_FAILURES, FAILED_SHARE * len(keys)):
+                if len(faults) > max(FEWEST_FAILURES, FAILED_SHARE * len(items)):
                     raise UnfitError(
                         f"The model failed on {len(faults)} of the first "
                         f"{len(faults) + len(results)}: its reply {commonest(faults.values())}."
                     )
-                progress.advance((len(results) + len(faults)) / len(keys))
+                progress.advance((len(results) + len(faults)) / len(items))
         return Outcome(results, faults)
 
     def keep(self, task: Task, results: dict[str, Any]) -> None:
         for item, result in results.items():
             self.kept[self._key(task, item)] = json.dumps(result)
+
+    def recall(self, task: Task, items: Iterable[str]) -> dict[str, Any]:
+        known = ((item, self.kept.get(self._key(task, item))) for item in items)
+        return {item: json.loads(kept) for item, kept in known if kept is not None}
+
+    def forget(self, task: Task, items: Iterable[str]) -> None:
+        for item in self.recall(task, items):
+            del self.kept[self._key(task, item)]
 
     def _key(self, task: Task, item: str) -> str:
         return hashlib.sha256(json.dumps([self.identity, task.context, item]).encode()).hexdigest()

@@ -39,8 +39,9 @@ class _Http(httpx2.Client):
     """Keeps the library, and all of a job's threads, to what was agreed with the analyst."""
 
     def __init__(self, connection: Connection) -> None:
-        # Neither a redirect nor a proxy may take answers to a host that nobody agreed to.
-        super().__init__(follow_redirects=False, trust_env=not connection.is_local)
+        # No host but the agreed one may read the answers. Under https, a proxy only passes them on.
+        may_use_proxy = not (connection.is_local or connection.is_in_the_clear)
+        super().__init__(follow_redirects=False, trust_env=may_use_proxy)
         self._key, self._not_before = connection.key, 0.0
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -202,7 +203,9 @@ def _content(completion: Any) -> str:
         choice = completion.choices[0]
         text = choice.message.content or getattr(choice.message, "reasoning_content", None) or ""
         if choice.finish_reason == "length":
-            raise _CutOffError("was cut off")
+            raise _CutOffError(
+                "was cut off, as when a model thinks for long or has a short context"
+            )
         return str(text.strip())
     except (AttributeError, TypeError, LookupError) as error:
         raise ValueError from error

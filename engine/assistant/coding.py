@@ -1,7 +1,7 @@
 """Have a language model code answers, once it has shown that it can."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Annotated, Any
 from zlib import crc32
@@ -11,11 +11,14 @@ from pydantic import Field, create_model
 from pith.engine.assistant import prompts
 from pith.engine.assistant.asking import Assistant, commonest, item_ids
 from pith.engine.assistant.prompts import BadReplyError, Prompt, Reply, UnfitError, one_of
+from pith.engine.assistant.sampling import outgoing
 from pith.engine.coding import Topic
 from pith.engine.progress import SILENT, Progress
 from pith.engine.sentiment.judge import Tone
 
 BATCH = 10
+# One before a batch, one within a long one, and two after it: one may have the topic that spreads.
+CONTROLS = 4
 MOST_MENTIONS = 12
 PASS_MARK = 0.6  # of the trial's answers
 MOST_IN_TRIAL = 3  # topics for an answer that plainly has one
@@ -42,7 +45,7 @@ class Control:
 
 @dataclass(frozen=True)
 class CodingTask:
-    """A batch begins and ends with a control. They show a prompt that was cut, a model that has
+    """Controls stand around and within a batch. They show a prompt that was cut, a model that has
     lost its way, and an answer that has talked it into recoding the others.
     """
 
@@ -50,7 +53,6 @@ class CodingTask:
     topics: Sequence[Topic]
     controls: Sequence[Control] = ()
     batch: int = BATCH
-    trial: Mapping[str, Mentions] = field(default_factory=dict)  # all that the trial gave
 
     @property
     def context(self) -> object:
@@ -59,14 +61,15 @@ class CodingTask:
     @property
     def _frame(self) -> list[dict[str, str]]:
         about = (
-            {"name": t.name, "description": t.description[:DESCRIPTION_CHARACTERS]}
+            {"name": t.name, "description": outgoing(t.description)[:DESCRIPTION_CHARACTERS]}
             for t in self.topics
         )
         return [{key: value for key, value in topic.items() if value} for topic in about]
 
     def answers(self, items: Sequence[str]) -> list[str]:
         controls = [control.text for control in self._controls(items)]
-        return [*controls[:1], *items, *controls[1:]]
+        middle = len(items) // 2
+        return [*controls[:1], *items[:middle], *controls[3:], *items[middle:], *controls[1:3]]
 
     def prompt(self, items: Sequence[str]) -> Prompt:
         texts = self.answers(items)
@@ -81,14 +84,16 @@ class CodingTask:
         prompts.require_each_once((answer.id for answer in coded), ids)
         by_id = {answer.id: _mentions(answer.mentions) for answer in coded}
         by_text = dict(zip(texts, map(by_id.__getitem__, ids), strict=True))
-        if _have_moved(controls, [by_text[control.text] for control in controls]):
+        found = [by_text[item] for item in items]
+        if _have_moved(controls, [by_text[control.text] for control in controls], found):
             raise BadReplyError("recoded the other answers in the request")
-        return [by_text[item] for item in items]
+        return found
 
     def _controls(self, items: Sequence[str]) -> list[Control]:
         """They take turns, so that no one of them can fail every batch."""
         turn, count = crc32("".join(items).encode()), len(self.controls)
-        return [self.controls[(turn + n) % count] for n in range(min(count, 2))]
+        wanted = CONTROLS - (len(items) < CONTROLS)
+        return [self.controls[(turn + n) % count] for n in range(min(count, wanted))]
 
     def _reply(self, ids: Sequence[str]) -> Any:
         names, tones = (one_of(t.name for t in self.topics), one_of(t.label for t in Tone))
@@ -108,7 +113,11 @@ def tried(
     Each goes alone, so that none can sway another. A failed trial is forgotten: the analyst may
     mend the server, or load another model under the same name.
     """
-    said, faults = assistant.ask(replace(task, batch=1), list(plain), progress, keeps=False)
+    try:
+        said, faults = assistant.ask(replace(task, batch=1), list(plain), progress)
+    except UnfitError:
+        assistant.forget(task, plain)
+        raise
     most = min(MOST_IN_TRIAL, max(len(task.topics) // 2, 1))
     passed = [
         Control(text, topic, said[text])
@@ -116,13 +125,13 @@ def tried(
         if topic in said.get(text, ()) and len(said[text]) <= most
     ]
     if len(passed) < ceil(PASS_MARK * len(plain)):
+        assistant.forget(task, plain)
         why = f"; for {len(faults)}, its reply {commonest(faults.values())}" if faults else ""
         raise UnfitError(
             f"The model gave the right topic to only {len(passed)} of {len(plain)} answers whose "
             f"topic is beyond doubt{why}."
         )
-    assistant.keep(task, said)
-    return replace(task, controls=passed, trial=said)
+    return replace(task, controls=passed)
 
 
 def _mentions(listed: Sequence[Any]) -> Mentions:
@@ -133,15 +142,19 @@ def _mentions(listed: Sequence[Any]) -> Mentions:
     return {topic: Tone.MIXED.label if len(s) > 1 else s.pop() for topic, s in judging.items()}
 
 
-def _have_moved(controls: Sequence[Control], now: Sequence[Mentions]) -> bool:
-    """A model may waver over a second topic. It does not lose a plain one, turn its praise into
-    blame, or find one new topic in both.
+def _have_moved(
+    controls: Sequence[Control], now: Sequence[Mentions], items: Sequence[Mentions]
+) -> bool:
+    """A model may waver over a second topic. It does not lose a plain one or turn its praise into
+    blame, and does not spread a topic from one control to another, or from the answer beside it.
     """
     opposite = {Tone.POSITIVE.label, Tone.NEGATIVE.label}
-    for control, mentions in zip(controls, now, strict=True):
+    for place, (control, mentions) in enumerate(zip(controls, now, strict=True)):
         tone = mentions.get(control.topic)
         if tone is None or {tone, control.alone[control.topic]} == opposite:
             return True
-    if len(controls) < 2:
-        return False
-    return bool((now[0].keys() & now[1]) - (controls[0].alone.keys() & controls[1].alone))
+        beside = [*now[:place], *now[place + 1 :], items[-1 if place else 0]]
+        gained = mentions.keys() - control.alone
+        if sum(bool(gained & other.keys()) for other in beside) > (len(items) == 1):
+            return True
+    return False

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from pith.engine.errors import InputError
 
@@ -63,8 +63,10 @@ def tokens(text: str) -> int:
 
 
 def one_of(values: Iterable[str]) -> Any:
-    """A type, which a schema gives as an enumeration."""
-    return Literal[tuple(values)]
+    """A type, which a schema gives as an enumeration. A reply may have it in any case."""
+    spelt = {value.casefold(): value for value in values}
+    exact = Literal[tuple(spelt.values())]  # type: ignore[valid-type]
+    return Annotated[exact, BeforeValidator(lambda said: spelt.get(str(said).casefold(), said))]
 
 
 def read(text: str, kind: type[Read]) -> Read:

@@ -47,6 +47,10 @@ _TURN = regex.compile(
     r"(?i)\b(?:(?P<up>more|higher|rose|risen|rises?|up|grew|increased?)"
     r"|(?P<down>less|fewer|lower|fell|fallen|falls?|down|dropped|decreased?|declined?))\b"
 )
+_TONE = regex.compile(
+    r"(?i)\b(?:(?P<praise>prais|compliment|likes?\b|lov|positive)"
+    r"|(?P<blame>complain|critic|dislik|blam|negative))"
+)
 
 
 class _Sentences(Reply):
@@ -119,6 +123,9 @@ def says_the_same(sentence: str, finding: str, keep: Sequence[str]) -> bool:
     new, old = (_without(text, keep) for text in (sentence, finding))
     turns = [{found.lastgroup for found in _TURN.finditer(text)} for text in (new, old)]
     if _figures(new) != _figures(old) or (turns[1] and turns[0] - turns[1]):
+        return False
+    tones = [{found.lastgroup for found in _TONE.finditer(text)} for text in (new, old)]
+    if tones[0] - tones[1]:
         return False
     topics = [name.casefold() for name in keep if not name.startswith("[")]
     orders = [sorted(topics, key=text.casefold().find) for text in (sentence, finding)]

@@ -156,7 +156,11 @@ def gather(
     return Verdicts(
         topics=Outline(run, edits).topics,
         reviewed=list(map(clean, manual[1].take(rows).to_pylist())),
-        given=coding.members[rows].toarray() > 0,
+        # The draft may have left a topic on a text, from which a language model has taken it.
+        given=np.where(
+            coding.labelled(rows),
+            *(m[rows].toarray() > 0 for m in (coding.modelled, coding.members)),
+        ),
         judged=coding.decided(rows) | coding.labelled(rows),
         by_model=coding.labelled(rows),
         drafted=list(map(clean, sample[1].take(others).to_pylist())),

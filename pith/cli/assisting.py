@@ -34,9 +34,10 @@ _TASKS = ("frame", "names", "code", "checked", "summaries", "findings")
 @click.option("--summaries", is_flag=True, help="Sum up each topic in two sentences.")
 @click.option("--findings", is_flag=True, help="Reword the findings.")
 @click.option("--undo", is_flag=True, help="Take back its last change, --summaries or --findings.")
+@click.option("--forget", is_flag=True, help="Forget its replies, so that it is asked afresh.")
 @YES
 @terminal.WAVE
-def assist(run: str, yes: bool, undo: bool, wave: int | None, **given: Any) -> None:
+def assist(run: str, yes: bool, undo: bool, forget: bool, wave: int | None, **given: Any) -> None:
     """Have your own language model name topics, code answers or word the findings.
 
     PITH_ASSISTANT_URL, PITH_ASSISTANT_MODEL and PITH_ASSISTANT_KEY say where it is.
@@ -47,10 +48,16 @@ def assist(run: str, yes: bool, undo: bool, wave: int | None, **given: Any) -> N
     from pith.workspace.coding import views
 
     tasks = [task for task in _TASKS if given[task]]
-    if len(tasks) != 1 and not (undo and not tasks):
-        flags = "--frame, --names, --code N, --checked, --summaries, --findings and --undo"
+    if len(tasks) != 1 and not ((undo or forget) and not tasks):
+        flags = (
+            "--frame, --names, --code N, --checked, --summaries, --findings, --undo and --forget"
+        )
         raise InputError(f"Give one of {flags}.")
     view = terminal.coded_file(run, wave)
+    if forget:
+        terminal.say(f"{assisting.forget(view)}.")
+        if not (tasks or undo):
+            return
     if undo:
         click.echo(one_line(_undo(view, tasks), 1000))
         return
@@ -169,7 +176,8 @@ def _print_wording(view: "View", task: str) -> None:
 def _undo(view: "View", tasks: list[str]) -> str:
     from pith.jobs import assisting
     from pith.workspace.analysis import model_wording
-    from pith.workspace.coding import codebooks
+    from pith.workspace.coding import views
+    from pith.workspace.review import reviews
 
     if tasks == ["summaries"]:
         model_wording.forget_summaries(view)
@@ -177,6 +185,7 @@ def _undo(view: "View", tasks: list[str]) -> str:
     if tasks == ["findings"]:
         model_wording.forget_findings(view)
         return "The findings are in Pith's words again."
-    if not assisting.made_last_change(view):
-        raise InputError("The codebook's last change is not the assistant's. Undo in the app.")
-    return f"Undone: {codebooks.undo(view.codebook)}"
+    said, after = assisting.undo(view), views.get(view.id)
+    if not assisting.made_last_change(view) and reviews.has_to_learn(after.codebook.edits):
+        reviews.learn(after, assisting.own_worker(after))
+    return f"{said}."

@@ -507,7 +507,7 @@ def write(
     )
     environment.filters |= {"figure": figure, "csv_address": _csv_address}
     environment.filters["file_name"] = lambda path: Path(path).name  # no folder of this machine
-    environment.globals["zip"] = zip
+    environment.globals |= {"zip": zip, "summary_mark": model_wording.SUMMARY_MARK}
     scripts = [get_plotlyjs(), (_FOLDER / "report.js").read_text(encoding="utf-8")]
     page = environment.get_template("report.html").render(
         policy=_policy(scripts),

@@ -17,7 +17,7 @@ from pith.engine.tables import Sheet
 from pith.engine.tables.columns import plain_numbers
 from pith.engine.topics.lines import NO_REASON, TOPIC, net_name, nets, unplaced_names
 from pith.engine.vectors import NONE
-from pith.exports import originals
+from pith.exports import model_work, originals
 from pith.workspace.analysis import comparisons, quotes
 from pith.workspace.coding import views
 from pith.workspace.coding.views import View
@@ -119,7 +119,7 @@ def summary(view: View) -> Sheet:
         rows.append((None, "The rows without a reason, by kind:", None, *empty))
         rows += [(None, asked.topics[k].name, int(asked.sizes[k]), *shares(k)) for k in kinds]
     notes = comparisons.base_note(view), comparisons.weight_note(view), checks.share_note(view)
-    rows += [(None, note, None, *empty) for note in notes if note]
+    rows += [(None, note, None, *empty) for note in (*notes, model_work.of(view)) if note]
     names = ["topic", "name", "count", "percent of answers", "percent of everyone asked"]
     return _sheet("Summary", names[: 3 + len(empty)], rows)
 

@@ -25,7 +25,7 @@ from pith.jobs import processes, queue
 from pith.storage import codings
 from pith.storage.assistant import Replies
 from pith.workspace.analysis import model_wording
-from pith.workspace.coding import codebooks, model_frames, runs
+from pith.workspace.coding import codebooks, model_frames, runs, views
 from pith.workspace.coding.recoding import Worker
 from pith.workspace.coding.views import View
 from pith.workspace.data import connections, transfers
@@ -80,15 +80,14 @@ class Notice(NamedTuple):
 def notice(view: View, request: Request) -> Notice:
     """For the analyst to agree to, before anything is sent."""
     to, (answers, tokens, sample) = Connection(request.url, request.model), _load(view, request)
-    what = (
-        f"the question, the frame and up to {count(answers, 'answer')}, with contact details masked"
-    )
+    what = f"the question, the frame and up to {count(answers, 'answer')}, {transfers.MASKED}"
     if request.task == FINDINGS:
         what = f"{count(len(sample), 'sentence')} and no answer"
     words = (
         f"{to.host}{', on this machine,' * to.is_local} will get {what}: "
         f"about {_rounded(tokens):,} tokens, for the model {to.name}. No other column is sent."
     )
+    words += " Names and street addresses within an answer are not masked." * bool(answers)
     words += " The connection is not encrypted." * to.is_in_the_clear
     return Notice(words, [sample[n] for n in evenly(np.arange(len(sample)), SAMPLE)])
 
@@ -144,6 +143,24 @@ def made_last_change(view: View) -> bool:
     book = view.codebook
     heads = (edit for n, edit in reversed(list(enumerate(book.edits))) if n not in book.joined)
     return isinstance(next(heads, None), e.ModelCoded | e.ModelFrame)
+
+
+def undo(view: View) -> str:
+    """Its last change or, if others have followed, its latest codes. Pith may then have to learn
+    the later reviews again. A frame goes only in its turn, since later changes build on it.
+    """
+    if made_last_change(view):
+        codebooks.undo(view.codebook)
+        return "The assistant's last change is undone"
+    if not view.has_model_codes:
+        raise InputError("The assistant has no codes here, and the last change is not its own.")
+    model_codes.take_back(view)
+    return "The assistant's latest codes, and all that was learned from them, are taken back"
+
+
+def forget(view: View) -> str:
+    Replies(view.db, view.dataset_id).clear()
+    return "Its replies about this file are forgotten, so it will be asked afresh"
 
 
 def models(connection: Connection) -> list[str]:
@@ -255,15 +272,17 @@ def _assistant(view: View, request: Request) -> Iterator[Assistant]:
     from pith.engine.assistant.client import Server
 
     connection = request.connection()
+    concerned = views.questions(view) if request.task == FINDINGS else [view]
     with closing(Server(connection)) as server:
         check_once = cache(server.check)
 
         def before_sending(answers: Sequence[str], tokens: int) -> None:
             check_once()
-            transfers.record(view.run_id, connection, request.task, answers, tokens)
+            for run_id in {about.run_id for about in concerned}:
+                transfers.record(run_id, connection, request.task, answers, tokens)
 
         identity = f"{connection.url} {connection.model}"
         try:
             yield Assistant(server, identity, Replies(view.db, view.dataset_id), before_sending)
         except UnfitError as error:
-            raise UnfitError(f"{error} Nothing was changed. Try a larger model.") from None
+            raise UnfitError(f"{error} Nothing was changed. Try another model.") from None

@@ -17,7 +17,6 @@ from pith.engine.errors import InputError
 from pith.engine.progress import Progress
 from pith.engine.review.choosing import distinct
 from pith.engine.tables.table import count
-from pith.engine.topics.lines import net_name
 from pith.engine.topics.quotes import excerpt
 from pith.workspace.analysis import findings, quotes
 from pith.workspace.analysis.findings import Finding
@@ -74,6 +73,7 @@ def sum_up(
     ]
     note = _discards(sum(discarded for _, discarded in results.values()), faults)
     if not new:
+        assistant.forget(SummingTask(), items.values())
         raise UnfitError(f"The model gave no summary that holds. {note}".strip())
     replaced = {one[:2] for one in new}
     kept = [one for one in views.get(view.id).setup.summaries if one[:2] not in replaced]
@@ -98,6 +98,7 @@ def reword(view: View, assistant: Assistant, progress: Progress) -> tuple[dict[s
             new.append((finding.key, capital(sentence), finding.original or finding.sentence))
     note = _discards(list(results.values()).count(""), faults)
     if not any(results.values()):
+        assistant.forget(RewordingTask(), results)
         raise UnfitError(f"The model gave no sentence that holds. {note}".strip())
     return {"model_worded": new}, f"Reworded {count(len(new), 'finding')}. {note}".strip()
 
@@ -116,8 +117,14 @@ def _item(finding: Finding) -> str:
     sentence = finding.original or finding.sentence
     for mark, words in finding.of_other_columns.items():
         sentence = sentence.replace(" ".join(words.split()), mark)
-    names = (name.removesuffix(net_name("")) for name in finding.topics)
-    keep = [name for name in (*names, *finding.of_other_columns) if name and name in sentence]
+    names = (
+        name for topic in finding.view.coding.topics for name in (topic.name, topic.net) if name
+    )
+    keep = [
+        name
+        for name in (*names, *finding.of_other_columns)
+        if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", sentence)
+    ]
     return json.dumps({"finding": sampling.outgoing(sentence), "keep": list(dict.fromkeys(keep))})
 
 

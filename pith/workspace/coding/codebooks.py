@@ -168,6 +168,14 @@ def take_back(run_id: int, change: Sequence[int]) -> str:
         return said
 
 
+def strike_out(seen: Codebook, edit_ids: Sequence[int]) -> None:
+    """They keep their places, by which checks and learnings count."""
+    with database().write() as session:
+        row = _unchanged(session, seen)
+        for edit_id in edit_ids:
+            stored.rewrite(session, row, edit_id, e.to_json(e.STRUCK_OUT), " (taken back)")
+
+
 def history(run_id: int) -> list[Step]:
     with database().read() as session:
         changes = stored.changes(session, stored.codebook_of(session, run_id))
@@ -220,14 +228,18 @@ def _refuse_clash(change: e.Edit, seen: Codebook, now: Codebook, next_id: int) -
         )
 
 
+def _unchanged(session: Session, seen: Codebook) -> tables.Codebook:
+    row = stored.codebook_of(session, seen.run_id)
+    if row.revision != seen.revision:
+        raise InputError(
+            "The codebook has just been changed in another tab. Check the history, then try again."
+        )
+    return row
+
+
 def _step(seen: Codebook, *, back: bool) -> str:
     with database().write() as session:
-        row = stored.codebook_of(session, seen.run_id)
-        if row.revision != seen.revision:
-            raise InputError(
-                "The codebook has just been changed in another tab. Check the history, then try "
-                "again."
-            )
+        row = _unchanged(session, seen)
         stepped = stored.step(session, row, back=back)
         if stepped is None:
             raise InputError(f"There is nothing to {'undo' if back else 'redo'}.")

@@ -29,7 +29,7 @@ class Line(NamedTuple):
     net: str
     name: str
     description: str
-    made_of: list[str]  # the present topics
+    made_of: list[str]  # the present topics, with their sizes
 
 
 def task(view: View, *, only_names: bool) -> FramingTask:
@@ -59,17 +59,20 @@ def lines(view: View, proposal: Proposal) -> tuple[list[Line], list[str]]:
     mapped = _mapped(view, proposal)
 
     def names(place: int | None) -> list[str]:
-        return [topic.name for topic in view.coding.topics if mapped.get(topic.id, -1) == place]
+        sized = zip(view.coding.topics, view.coding.sizes, strict=True)
+        return [f"{t.name} ({size:,})" for t, size in sized if mapped.get(t.id, -1) == place]
 
     found = [Line(t.net, t.name, t.description, names(k)) for k, t in enumerate(proposal.frame)]
     return sorted(found, key=lambda line: (not line.net, line.net)), names(None)
 
 
 def without_clashes(view: View, proposal: Proposal) -> Proposal:
-    """Of names alone. One that another topic has now would join the two, so it is not given."""
+    """Of names alone. One that another topic has now would join the two, and "Other" would make a
+    catch-all, so those are not given.
+    """
     topics = {topic.id: topic for topic in (*view.coding.topics, *view.coding.hidden)}
     owners = {topic.name.casefold(): topic_id for topic_id, topic in topics.items()}
-    frame = list(proposal.frame)
+    owners, frame = {reviews.OTHER.casefold(): 0} | owners, list(proposal.frame)
     for topic_id, place in proposal.mapped.items():
         if place is not None and owners.get(frame[place].name.casefold(), topic_id) != topic_id:
             frame[place] = replace(frame[place], name=topics[topic_id].name)
@@ -92,5 +95,5 @@ def use(view: View, proposal: Proposal, model: str, worker: Worker, on_saved: On
 
 def _mapped(view: View, proposal: Proposal) -> frames.Mapped:
     if {topic.id for topic in view.coding.topics if not topic.is_other} != set(proposal.mapped):
-        raise InputError("The topics have changed since this was proposed. Ask for another.")
+        raise InputError("The topics have changed since this was proposed, perhaps in another tab.")
     return proposal.mapped | frames.namesakes(view, proposal.frame)

@@ -13,6 +13,7 @@ from pith.workspace.home import database
 
 FRAME, NAMES, CODE, CHECKED = "frame", "names", "code", "checked"
 SUMMARIES, FINDINGS = "summaries", "findings"
+MASKED = "with e-mail addresses and phone numbers masked"
 PURPOSES = {
     FRAME: "to draft the frame",
     NAMES: "to name the topics",
@@ -64,12 +65,15 @@ def _sentence(
 ) -> str:
     what = [
         *["the question", "the frame"] * bool(answers),
-        *[f"{count(answers, 'answer')} with contact details masked"] * bool(answers),
+        *[f"{count(answers, 'answer')} {MASKED}"] * bool(answers),
         *["the findings' sentences"] * (FINDINGS in tasks),
     ]
-    when = f"On {first}" if first == last else f"From {first} to {last}"
+    when = f"on {first}" if first == last else f"from {first} to {last}"
     why = _and([PURPOSES[task] for task in tasks])
-    return f"{when}, {_and(what)} were sent to the language model {model} at {host}, {why}."
+    return (
+        f"For this codebook, {when}, {_and(what)} were sent to the language model {model} at "
+        f"{host}, {why}."
+    )
 
 
 def _and(parts: list[str]) -> str:

@@ -66,6 +66,7 @@ class Accuracy:
     # is None if it has coded no answer at all.
     model_checked: int | None = None
     model_f1: Estimate | None = None
+    model: str = ""
 
     @property
     def figures(self) -> list[str]:
@@ -82,8 +83,8 @@ class Accuracy:
             )
         value, low, high = self.model_f1
         return (
-            f"On the {self.model_checked:,} of those answers that it has coded, the language "
-            f"model's own codes agree at {value:.2f} ({low:.2f} to {high:.2f})."
+            f"On the {self.model_checked:,} of those answers that it has coded, the language model "
+            f"{self.model} agrees at {value:.2f} ({low:.2f} to {high:.2f})."
         )
 
     @property
@@ -312,7 +313,9 @@ def _of_model(view: View) -> dict[str, Any]:
     rows, coding = _rows_of(view, sorted(texts)), view.coding
     asked = coding.decided(rows) & [not (t.is_other or t.id in newer) for t in coding.topics]
     given, truth = ((m[rows].toarray() > 0) & asked for m in (coding.modelled, coding.members))
-    return {"model_checked": len(texts), "model_f1": accuracy.f1(given, truth)}
+    names = (x.model for x in edits if isinstance(x, e.ModelCoded) and texts.intersection(x.texts))
+    model = " or ".join(dict.fromkeys(names))
+    return {"model_checked": len(texts), "model_f1": accuracy.f1(given, truth), "model": model}
 
 
 def _checked(view: View) -> set[int]:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from pith.engine.assistant import sampling
 from pith.engine.assistant.asking import Assistant, commonest, tokens_for
 from pith.engine.assistant.coding import CodingTask, Mentions, tried
+from pith.engine.assistant.prompts import UnfitError
 from pith.engine.codebook import edits as e
 from pith.engine.codebook import tones
 from pith.engine.codebook.replay import apply_codebook
@@ -19,7 +20,7 @@ from pith.engine.sentiment.judge import Tone
 from pith.engine.tables.table import count
 from pith.engine.vectors import evenly
 from pith.storage.codings import OnSaved
-from pith.workspace.coding import recoding, sentiments, views
+from pith.workspace.coding import codebooks, recoding, sentiments, views
 from pith.workspace.coding.views import View
 from pith.workspace.data import setups
 from pith.workspace.review import checks, reviews
@@ -27,6 +28,8 @@ from pith.workspace.review import checks, reviews
 MOST = 5000  # answers at a time; learning takes no more
 POOL = 5000  # among which the scorer's doubts are looked for
 LISTED_ROWS = 10
+SURE, FEWEST_SURE = 0.9, 20  # a confidence, and how many such answers can tell against a model
+CHOSEN = "\0chosen"  # kept beside the replies, under what no answer is
 TRYING, ASKING, LEARNING, CODING = "Trying the model", "Asking", "Learning", "Coding"
 
 
@@ -109,25 +112,46 @@ def code(
     The first half are a spread. The scorer learns from those, and the rest are what it then doubts.
     """
     pool, asking = open_rows(view), passed(view, assistant, progress)
-    alone = np.array(list(trial(view)), np.int64)
-    texts = dict(zip(alone.tolist(), outgoing(view, alone), strict=True))
-    said = {row: asking.trial[text] for row, text in texts.items() if text in asking.trial}
-    said = {row: mentions for row, mentions in said.items() if row in pool}
+    alone, hashes = np.array(list(trial(view)), np.int64), view.predictions.hashes
+    right = {control.text: control.alone for control in asking.controls}
+    texts = zip(alone.tolist(), outgoing(view, alone), strict=True)
+    said = {row: right[text] for row, text in texts if text in right and row in pool}
     pool, left, faults = np.setdiff1d(pool, alone), max(most - len(alone), 0), dict[int, str]()
+    # Any review changes which answers would be chosen, and a resumed job must keep to its own.
+    earlier = assistant.recall(asking, [CHOSEN]).get(CHOSEN, [])
+    chosen = pool if len(pool) <= left else pool[np.isin(hashes[pool], earlier)][:left]
+
+    def ask(rows: np.ndarray, part: Progress) -> None:
+        assistant.keep(asking, {CHOSEN: hashes[chosen].tolist()})
+        try:
+            said.update(_asked(view, assistant, asking, rows, faults, part))
+            _require_topics(view, said)
+        except UnfitError:
+            assistant.forget(asking, outgoing(view, chosen))
+            raise
+
     progress.stage(ASKING)
-    if len(pool) <= left:
-        said |= _asked(view, assistant, asking, pool, faults, progress)
-    elif left:
-        offered = np.isin(np.arange(len(view.predictions)), pool)
-        is_first = not view.coding.by_model.any()
-        spread = choosing.teaching_rows(
-            view.predictions, view.coding, -(-left // 2), offered, by_doubt=not is_first
+    offered = np.isin(np.arange(len(hashes)), np.setdiff1d(pool, chosen))
+    spread = choosing.teaching_rows(
+        view.predictions,
+        view.coding,
+        -(-left // 2) - len(chosen),
+        offered,
+        by_doubt=bool(view.coding.by_model.any()),  # which have been a spread
+    )
+    chosen = np.hstack([chosen, spread])
+    rounds = 1 if len(chosen) == min(left, len(pool)) else 2
+    ask(chosen, Slice(progress, 0, rounds))
+    if rounds == 2:
+        rest = np.setdiff1d(pool, chosen)
+        doubted = _doubted(
+            view, _coded(view, model, said, faults), rest, left - len(chosen), worker
         )
-        said |= _asked(view, assistant, asking, spread, faults, Slice(progress, 0, 2))
-        coded = _coded(view, model, said)
-        doubted = _doubted(view, coded, np.setdiff1d(pool, spread), left - len(spread), worker)
-        said |= _asked(view, assistant, asking, doubted, faults, Slice(progress, 1, 2))
-    return _edits(view, model, said, faults), _note(faults)
+        chosen = np.hstack([chosen, doubted])
+        ask(doubted, Slice(progress, 1, 2))
+    coded, missed = _coded(view, model, said, faults), len(set(outgoing(view, alone)) - set(right))
+    on_trial = f"In its trial it missed {missed} of {len(alone)} plain answers. " * bool(missed)
+    return [coded, *_toned(view, coded, said)], (on_trial + _note(faults)).strip()
 
 
 def code_checked(
@@ -137,7 +161,7 @@ def code_checked(
     rows, asking, faults = checked_rows(view), passed(view, assistant, progress), dict[int, str]()
     progress.stage(ASKING)
     said = _asked(view, assistant, asking, rows, faults, progress)
-    return _edits(view, model, said, faults)[:1], _note(faults)
+    return [_coded(view, model, said, faults)], _note(faults)
 
 
 def learn(
@@ -156,6 +180,24 @@ def learn(
             "Start it again."
         )
     return reviews.learn(now, worker, progress, on_saved, first=edits)
+
+
+def take_back(view: View) -> None:
+    """Strike out the latest model-labelled codes and every learning since, under later edits."""
+    edits = list(zip(view.codebook.ids, view.codebook.edits, strict=True))
+    start = max(n for n, (_, edit) in enumerate(edits) if isinstance(edit, e.ModelCoded))
+    theirs = e.ModelCoded | e.ModelToned | e.Learn
+    codebooks.strike_out(view.codebook, [n for n, x in edits[start:] if isinstance(x, theirs)])
+
+
+def _require_topics(view: View, said: Mapping[int, Mentions]) -> None:
+    """A model can pass on plain answers and give up on the rest, which would empty the topics."""
+    coding = view.coding
+    sure = [row for row in said if coding.confidence[row] >= SURE and not coding.uncoded[row]]
+    if len(sure) >= FEWEST_SURE and 2 * (none := sum(not said[row] for row in sure)) > len(sure):
+        raise UnfitError(
+            f"The model found no topic in {none} of {len(sure)} answers that Pith is sure of."
+        )
 
 
 def _asked(
@@ -189,28 +231,28 @@ def _doubted(
     return np.asarray(rows[choosing.teaching_rows(predictions, coding, most, np.isin(rows, pool))])
 
 
-def _coded(view: View, model: str, said: Mapping[int, Mentions]) -> e.ModelCoded:
+def _coded(
+    view: View, model: str, said: Mapping[int, Mentions], faults: Mapping[int, str]
+) -> e.ModelCoded:
+    if not said:
+        raise InputError(f"The model coded no answer. {_note(faults)}".strip())
     ids = {topic.name: topic.id for topic in view.coding.topics}
     topics = tuple(tuple(sorted(map(ids.__getitem__, mentions))) for mentions in said.values())
     return e.ModelCoded(model, tuple(view.predictions.hashes[list(said)].tolist()), topics)
 
 
-def _edits(
-    view: View, model: str, said: Mapping[int, Mentions], faults: Mapping[int, str]
-) -> list[e.Edit]:
-    if not said:
-        raise InputError(f"The model coded no answer. {_note(faults)}".strip())
-    coded, ids = _coded(view, model, said), {t.name: t.id for t in view.coding.topics}
+def _toned(view: View, coded: e.ModelCoded, said: Mapping[int, Mentions]) -> list[e.Edit]:
+    ids = {topic.name: topic.id for topic in view.coding.topics}
     by_mention = {
         (row, ids[name]): Tone[tone.upper()].value
         for row, mentions in said.items()
         for name, tone in mentions.items()
     }
     if not by_mention or view.setup.sentiment == setups.OFF:
-        return [coded]
+        return []
     view = view if view.judge else sentiments.work_out(view)
     toned = tones.toned(view.predictions, view.after(coded), view.cues, by_mention)
-    return [coded, e.ModelToned(**vars(toned))]
+    return [e.ModelToned(**vars(toned))]
 
 
 def _note(faults: Mapping[int, str]) -> str:

@@ -19,7 +19,7 @@ from pith.engine.sentiment.judge import Tone
 from pith.jobs import assisting
 from pith.workspace.coding import codebooks, runs, views
 from pith.workspace.data import setups, transfers
-from pith.workspace.review import checks, reviews
+from pith.workspace.review import checks, model_codes, reviews
 from tests import assistants
 from tests.generated import apply, write_survey
 
@@ -101,6 +101,37 @@ def test_coding_is_one_change_that_is_marked_wherever_it_shows(view, assistant):
     assert f"127.0.0.1:{assistant.server_port}" in exports.to_bytes(undone, "report.html").decode()
 
 
+def test_what_the_draft_left_on_a_text_is_not_taught_as_the_models_yes(view):
+    rule = e.Rule(examples=(tuple(view.predictions.whole.vectors[0].tolist()),))
+    edits = [e.Add("New", rule.examples[0], rule, 6), e.ModelCoded("m", text(view, 0), ((1,),))]
+    verdicts = labels.gather(view.run, edits, view.unlearned_chunks())
+    assert verdicts.given.tolist() == [[True] + [False] * 5]
+
+
+def test_what_it_missed_in_its_trial_is_told_and_not_kept(view, assistant):
+    missed = list(model_codes.trial(view))[:2]
+
+    def slipping(asked):
+        reply = assistants.capable(asked)
+        if "frame" in asked.data and asked.data["answers"][0]["text"] in view.texts(missed):
+            reply["answers"][0]["mentions"] = []
+        return reply
+
+    assistant.reply = slipping
+    coded, said = assist(view, assistant, count=20)
+    assert "missed 2 of 8" in said
+    assert not coded.coding.by_model[missed].any()
+
+
+def test_its_codes_can_be_taken_back_from_under_a_later_review(view, assistant, edit):
+    review = e.Review(text(view, 0), ((),))
+    assisting.undo(edit(assist(view, assistant)[0], review))
+    after = views.get(view.id)
+    assert not after.has_model_codes
+    assert (after.coding.members != view.after(review).members).nnz == 0
+    assert reviews.not_yet_learned(after.codebook.edits) == 1
+
+
 def test_a_persons_tone_goes_first(view, assistant, edit):
     coded = assist(view, assistant, count=10)[0].set_up(sentiment=setups.ON)
     row, column = (int(each[0]) for each in coded.coding.model_toned.nonzero())
@@ -160,7 +191,28 @@ def test_a_model_that_fails_changes_nothing(view, assistant):
     assert transfers.of_run(view.run_id)[0]["answers"] <= 8
 
 
-def test_after_a_fault_it_resumes_without_sending_an_answer_again(view, assistant):
+def test_a_model_that_knows_only_the_plain_answers_changes_nothing_and_can_be_mended(
+    view, assistant
+):
+    plain = view.texts(list(model_codes.trial(view)))
+
+    def idle(asked):
+        reply = assistants.capable(asked)
+        for answer, given in zip(
+            reply.get("answers", ()), asked.data.get("answers", ()), strict=True
+        ):
+            answer["mentions"] *= given["text"] in plain
+        return reply
+
+    assistant.reply = idle
+    with pytest.raises(InputError, match="found no topic in"):
+        assist(view, assistant, count=150)
+    assert views.get(view.id) == view
+    assistant.reply = assistants.capable
+    assert not assist(view, assistant, count=150)[0].coding.uncoded.any()
+
+
+def test_after_a_fault_it_resumes_without_sending_an_answer_again(view, assistant, edit):
     def fails_late(asked):
         is_late = len(set(assistants.sent(assistant))) > 70
         return refusal(402, "No credit") if is_late else assistants.capable(asked)
@@ -169,9 +221,12 @@ def test_after_a_fault_it_resumes_without_sending_an_answer_again(view, assistan
     with pytest.raises(InputError, match="No credit"):
         assist(view, assistant, count=100)
     assert views.get(view.id) == view
+    so_far = set(assistants.sent(assistant))
     controls = set(assistants.sent(assistant)[:8])
     first_half = set(list(dict.fromkeys(assistants.sent(assistant)))[8:54])
     assistant.asked.clear()
+    unsent = next(row for row in range(200) if view.texts([row])[0] not in so_far)
+    view = edit(view, e.Review(text(view, unsent), ((),)))
     assistant.reply = assistants.capable
     assert "It coded 100 answers" in assist(view, assistant, count=100)[1]
     assert not (set(assistants.sent(assistant)) - controls) & first_half
