@@ -155,7 +155,7 @@ def test_codes_are_consistent_and_untouched_topics_keep_their_rows(view, data):
     assert ((coding.confidence >= 0) & (coding.confidence <= 1)).all()
 
     takes_rows = isinstance(last, e.Add | e.Extend) and last.rule.reach == "closer"
-    if not (takes_rows or isinstance(last, e.Cutoff | e.Manual)):
+    if not (takes_rows or isinstance(last, e.Cutoff | e.Manual | e.ModelCoded)):
         old, new = rows_by_id(before), rows_by_id(coding)
         untouched = (set(old) & set(new)) - {getattr(last, "topic", None)}
         untouched -= {each.other.id for each in (before, coding) if each.other}
