@@ -8,6 +8,12 @@ class InputError(ValueError):
     """Something is wrong with what was given. The message names the cause and the remedy."""
 
 
+def one_line(text: str, width: int) -> str:
+    """Outside text, without line breaks or the control characters that steer a terminal."""
+    plain = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return plain if len(plain) <= width else plain[: width - 1] + "…"
+
+
 def is_gpu_out_of_memory(error: BaseException) -> bool:
     """Torch has a class for this, but CUDA and its libraries report it in words alone."""
     # cuBLAS and cuDNN cannot even start on a card that has no room for their handles.

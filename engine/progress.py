@@ -15,6 +15,7 @@ TRAINING_STAGES = {
 }
 CODING_STAGES = {"Reading": 5, "Coding": 94, "Saving": 1}
 LEARNING_STAGES = {"Reading": 5, "Learning": 15, "Coding": 80}
+ASSISTING_STAGES = {"Trying the model": 10, "Asking": 75, "Learning": 5, "Coding": 10}
 SETTLED_SECONDS = 1.5  # a stage's speed means little before this
 
 

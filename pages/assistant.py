@@ -1,5 +1,6 @@
 """Assistant: the analyst's own language model, what it may do, and what it has been sent."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -12,11 +13,11 @@ from pith.jobs import assisting, learning, queue
 from pith.pages.shell import context, navigation, tab
 from pith.pages.widgets import actions, connecting, literal
 from pith.workspace.analysis import model_wording
-from pith.workspace.coding import codebooks, model_frames, views
+from pith.workspace.coding import codebooks, model_frames
 from pith.workspace.coding.views import View
 from pith.workspace.data import transfers
 from pith.workspace.data.transfers import CHECKED, CODE, FINDINGS, FRAME, NAMES, SUMMARIES
-from pith.workspace.review import checks, model_codes, reviews
+from pith.workspace.review import checks, model_codes
 
 ABOUT = {
     FRAME: "It joins, drops, adds and describes topics. You see its proposal first.",
@@ -171,18 +172,11 @@ def _proposal(view: View, proposal: Proposal) -> bool:
 def _in_force(view: View) -> None:
     """One button for each thing that can be taken back."""
 
-    def undo() -> str:
-        said, after = assisting.undo(view), views.get(view.id)
-        if not assisting.made_last_change(view) and reviews.has_to_learn(after.codebook.edits):
-            learning.start(after)
-        return said
-
-    def forget(what: str) -> str:
-        (model_wording.forget_summaries if what == SUMMARIES else model_wording.forget_findings)(
-            view
-        )
+    def forget(wording: Callable[[View], None]) -> str:
+        wording(view)
         return "Taken back"
 
+    undo = partial(assisting.undo, view, learning.start)
     look = {"icon": ":material/undo:"}
     with st.container(horizontal=True):
         if assisting.made_last_change(view):
@@ -190,10 +184,10 @@ def _in_force(view: View) -> None:
         elif view.has_model_codes:
             actions.action_button("Take back its latest codes", "take-back", undo, **look)
         if any(run_id == view.run_id for run_id, *_ in view.setup.summaries):
-            take_back = partial(forget, SUMMARIES)
+            take_back = partial(forget, model_wording.forget_summaries)
             actions.action_button("Remove the summaries", "no-summaries", take_back, **look)
         if view.setup.model_worded:
-            take_back = partial(forget, FINDINGS)
+            take_back = partial(forget, model_wording.forget_findings)
             actions.action_button("Findings in Pith's words", "no-wording", take_back, **look)
 
 

@@ -11,7 +11,7 @@ import openai
 
 from pith.engine.assistant.connection import Connection
 from pith.engine.assistant.prompts import BadReplyError, Prompt, Reply
-from pith.engine.errors import InputError
+from pith.engine.errors import InputError, one_line
 
 RETRIES = 4  # after a 429, a server's fault or a broken connection, when Retry-After allows
 CONNECT_SECONDS, LIST_SECONDS, REPLY_SECONDS = 5.0, 15.0, 300.0
@@ -81,7 +81,7 @@ class Server:
         self._client.close()
 
     def models(self) -> list[str]:
-        """None, if the server keeps no list."""
+        """Empty if the server keeps no list."""
         quick = self._client.with_options(max_retries=1, timeout=LIST_SECONDS)
         with self._explained(LIST_SECONDS):
             try:
@@ -183,14 +183,14 @@ class Server:
         host, model = self._connection.host, self._connection.model
         fault = f"{host} has no model {model}." if model else "No model has been chosen."
         offer = ", ".join(listed[:LISTED_MODELS]) + ", …" * (len(listed) > LISTED_MODELS)
-        return InputError(_one_line(fault + f" The server lists: {offer}." * bool(listed), 600))
+        return InputError(one_line(fault + f" The server lists: {offer}." * bool(listed), 600))
 
     def _words(self, error: openai.APIStatusError) -> str:
         body = error.body
         said = str(body.get("message", body) if isinstance(body, dict) else body or "no reason")
         if key := self._connection.key:
             said = said.replace(key, "[key]")
-        return _one_line(said, 200).rstrip(".")
+        return one_line(said, 200).rstrip(".")
 
 
 class _CutOffError(BadReplyError):
@@ -221,7 +221,3 @@ def _reply_seconds() -> float:
         if 0 < (seconds := float(os.environ.get("PITH_ASSISTANT_TIMEOUT") or REPLY_SECONDS)) < 1e6:
             return seconds
     raise InputError("PITH_ASSISTANT_TIMEOUT must be a number of seconds.")
-
-
-def _one_line(text: str, most: int) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:most]

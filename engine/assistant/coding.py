@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import ceil
 from typing import Annotated, Any
 from zlib import crc32
@@ -58,7 +59,7 @@ class CodingTask:
     def context(self) -> object:
         return [INSTRUCTIONS, self.question, self._frame]
 
-    @property
+    @cached_property
     def _frame(self) -> list[dict[str, str]]:
         about = (
             {"name": t.name, "description": outgoing(t.description)[:DESCRIPTION_CHARACTERS]}

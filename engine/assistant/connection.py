@@ -1,12 +1,11 @@
 """Where a language model is reached."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from pathlib import PureWindowsPath
 from urllib.parse import urlsplit
 
 from pith.engine.errors import InputError
+from pith.engine.hosts import is_loopback
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,7 @@ class Connection:
 
     @property
     def is_local(self) -> bool:
-        name = urlsplit(self.url).hostname or ""
-        with suppress(ValueError):
-            return ip_address(name).is_loopback
-        return name == "localhost"
+        return is_loopback(urlsplit(self.url).hostname)
 
     @property
     def is_in_the_clear(self) -> bool:

@@ -16,8 +16,16 @@ from pith.engine.vectors import one_hot
 
 SOURCES = ("reviewer", "model-labelled", "Pith")
 _BY_ROW = ("main", "confidence", "status", "part_topic", "read", "by_model")
-_MATRICES = ("weights", "members", "chances", "judged", "unasked", "by_example", "toned")
-_MATRICES_OF_MODEL = ("modelled", "model_toned", "scored")
+_MATRICES: tuple[str, ...] = (
+    "weights",
+    "members",
+    "chances",
+    "judged",
+    "unasked",
+    "by_example",
+    "toned",
+)
+_MATRICES += ("modelled", "model_toned", "scored")
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,7 +257,7 @@ def join_codings(chunks: Iterable[Coding]) -> Coding:
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(c, name) for c in codings]) for name in _BY_ROW
     }
-    for name in _MATRICES + _MATRICES_OF_MODEL + ("tones",) * (codings[0].tones is not None):
+    for name in _MATRICES + ("tones",) * (codings[0].tones is not None):
         arrays[name] = sparse.vstack([getattr(c, name) for c in codings], format="csr")
     return replace(
         codings[0],

@@ -152,17 +152,17 @@ def gather(
     unread = distinct(hashes, np.flatnonzero(draft.answered & ~np.isin(hashes, taught)))[0]
     others = evenly(unread, MOST_DRAFTED)
     chances = draft.chances if former or run.info.gives_chances else draft.members
-    clean = run.info.preprocessing.clean
+    clean, by_model = run.info.preprocessing.clean, coding.labelled(rows)
     return Verdicts(
         topics=Outline(run, edits).topics,
         reviewed=list(map(clean, manual[1].take(rows).to_pylist())),
         # The draft may have left a topic on a text, from which a language model has taken it.
         given=np.where(
-            coding.labelled(rows),
+            by_model,
             *(m[rows].toarray() > 0 for m in (coding.modelled, coding.members)),
         ),
-        judged=coding.decided(rows) | coding.labelled(rows),
-        by_model=coding.labelled(rows),
+        judged=coding.decided(rows) | by_model,
+        by_model=by_model,
         drafted=list(map(clean, sample[1].take(others).to_pylist())),
         draft=chances[others].toarray().astype(np.float32),
         before=before.members[rows].toarray() > 0,

@@ -2,13 +2,15 @@
 
 import sys
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from pith.cli import terminal
-from pith.cli.terminal import TerminalProgress, one_line
-from pith.engine.errors import InputError
+from pith.cli.terminal import TerminalProgress
+from pith.engine.errors import InputError, one_line
+from pith.engine.progress import ASSISTING_STAGES
 
 if TYPE_CHECKING:
     from pith.engine.assistant.connection import Connection
@@ -84,8 +86,7 @@ def before_training(*, yes: bool) -> "Connection":
     from pith.jobs import assisting
 
     found = connection()
-    if not (yes or sys.stdin.isatty()):
-        raise InputError(_NO_TERMINAL)
+    _require_a_way_to_agree(yes=yes)
     assisting.check(found)
     return found
 
@@ -135,16 +136,20 @@ def _do(view: "View", request: "Request", worker: "Worker", *, yes: bool) -> str
 def _run(view: "View", request: "Request", worker: "Worker") -> dict[str, Any]:
     from pith.jobs import assisting
 
-    progress = TerminalProgress(assisting.STAGES)
+    progress = TerminalProgress(ASSISTING_STAGES)
     try:
         return assisting.run(view, request, worker, progress)
     finally:
         progress.finish()
 
 
-def _agrees(question: str, *, yes: bool) -> bool:
+def _require_a_way_to_agree(*, yes: bool) -> None:
     if not (yes or sys.stdin.isatty()):
         raise InputError(_NO_TERMINAL)
+
+
+def _agrees(question: str, *, yes: bool) -> bool:
+    _require_a_way_to_agree(yes=yes)
     return yes or click.confirm(question, err=True)
 
 
@@ -176,7 +181,6 @@ def _print_wording(view: "View", task: str) -> None:
 def _undo(view: "View", tasks: list[str]) -> str:
     from pith.jobs import assisting
     from pith.workspace.analysis import model_wording
-    from pith.workspace.coding import views
     from pith.workspace.review import reviews
 
     if tasks == ["summaries"]:
@@ -185,7 +189,4 @@ def _undo(view: "View", tasks: list[str]) -> str:
     if tasks == ["findings"]:
         model_wording.forget_findings(view)
         return "The findings are in Pith's words again."
-    said, after = assisting.undo(view), views.get(view.id)
-    if not assisting.made_last_change(view) and reviews.has_to_learn(after.codebook.edits):
-        reviews.learn(after, assisting.own_worker(after))
-    return f"{said}."
+    return assisting.undo(view, partial(reviews.learn, worker=assisting.own_worker(view))) + "."

@@ -7,7 +7,7 @@ import click
 
 from pith.cli import terminal
 from pith.cli.results import RUNS
-from pith.cli.terminal import one_line
+from pith.engine.errors import one_line
 
 WIDTH = 2000
 

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pith.cli import terminal
-from pith.cli.terminal import one_line
-from pith.engine.errors import InputError
+from pith.engine.errors import InputError, one_line
 
 if TYPE_CHECKING:
     from pith.engine.tables import Column, ReadOptions, Table

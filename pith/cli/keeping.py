@@ -8,8 +8,7 @@ from pathlib import Path
 import click
 
 from pith.cli import terminal
-from pith.cli.terminal import one_line
-from pith.engine.errors import InputError
+from pith.engine.errors import InputError, one_line
 
 
 @click.command()

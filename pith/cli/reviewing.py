@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from pith.cli import terminal
-from pith.cli.terminal import TerminalProgress, one_line
-from pith.engine.errors import InputError
+from pith.cli.terminal import TerminalProgress
+from pith.engine.errors import InputError, one_line
 from pith.engine.progress import LEARNING_STAGES
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pith.engine.errors import InputError
+from pith.engine.errors import InputError, one_line
 from pith.engine.progress import Stages
 
 if TYPE_CHECKING:
@@ -246,12 +246,6 @@ class TerminalProgress(Stages):
             click.echo(" " * 50 + "\r", err=True, nl=False)
         for note in self.notes:
             say(note)
-
-
-def one_line(text: str, width: int) -> str:
-    """Text from a file, without line breaks or the control characters that steer a terminal."""
-    plain = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return plain if len(plain) <= width else plain[: width - 1] + "…"
 
 
 def print_result(view: "View") -> None:

@@ -30,11 +30,9 @@ from pith.workspace.coding.recoding import Worker
 from pith.workspace.coding.views import View
 from pith.workspace.data import connections, transfers
 from pith.workspace.data.transfers import CHECKED, CODE, FINDINGS, FRAME, NAMES, SUMMARIES
-from pith.workspace.review import model_codes
-from pith.workspace.review.model_codes import ASKING, CODING, LEARNING, TRYING
+from pith.workspace.review import model_codes, reviews
 
 USE = "use"  # a task that sends nothing: it puts a proposal in place
-STAGES = {TRYING: 10, ASKING: 75, LEARNING: 5, CODING: 10}
 USUAL_COUNT, SAMPLE = 300, 3
 TITLES = {
     FRAME: "Draft the frame",
@@ -145,8 +143,8 @@ def made_last_change(view: View) -> bool:
     return isinstance(next(heads, None), e.ModelCoded | e.ModelFrame)
 
 
-def undo(view: View) -> str:
-    """Its last change or, if others have followed, its latest codes. Pith may then have to learn
+def undo(view: View, learn: Callable[[View], object]) -> str:
+    """Its last change or, if others have followed, its latest codes. Pith may then have to `learn`
     the later reviews again. A frame goes only in its turn, since later changes build on it.
     """
     if made_last_change(view):
@@ -155,6 +153,8 @@ def undo(view: View) -> str:
     if not view.has_model_codes:
         raise InputError("The assistant has no codes here, and the last change is not its own.")
     model_codes.take_back(view)
+    if reviews.has_to_learn((after := views.get(view.id)).codebook.edits):
+        learn(after)
     return "The assistant's latest codes, and all that was learned from them, are taken back"
 
 
@@ -205,7 +205,7 @@ def run(
 
     if request.task == USE:
         assert request.proposal
-        progress.stage(LEARNING)
+        progress.stage("Learning")
         result["said"] = "The proposal is in place."
         proposal = Proposal.from_json(request.proposal)
         model_frames.use(view, proposal, request.model_name, worker, saved)
@@ -251,7 +251,7 @@ def _write(
     """Gives any change of the file's setup."""
     if request.task != FINDINGS:  # for which no answer is sent
         model_codes.passed(view, assistant, progress)
-    progress.stage(ASKING)
+    progress.stage("Asking")
     changes: dict[str, Any] = {}
     if request.task == FINDINGS:
         changes, result["said"] = model_wording.reword(view, assistant, progress)

@@ -19,9 +19,15 @@ from sqlalchemy.orm import Session
 
 from pith.engine.encoders.files import DownloadError
 from pith.engine.errors import InputError, plain_words
-from pith.engine.progress import CODING_STAGES, LEARNING_STAGES, TRAINING_STAGES, Stages
+from pith.engine.progress import (
+    ASSISTING_STAGES,
+    CODING_STAGES,
+    LEARNING_STAGES,
+    TRAINING_STAGES,
+    Stages,
+)
 from pith.engine.training.recipe import Recipe
-from pith.jobs import assisting, processes, queue
+from pith.jobs import processes, queue
 from pith.jobs.processes import without_collecting
 from pith.storage import jobs as stored
 from pith.storage import tables
@@ -108,6 +114,8 @@ def _learn(job: tables.Job, progress: JobProgress) -> None:
 
 
 def _assist(job: tables.Job, progress: JobProgress) -> None:
+    from pith.jobs import assisting  # which no other job need wait for
+
     view, request = views.get(job.request["coding_id"]), assisting.request_of(job.request)
 
     def finish(session: Session, result: assisting.Result) -> None:
@@ -138,7 +146,7 @@ KINDS = {
     queue.TRAIN: (_train, TRAINING_STAGES),
     queue.APPLY: (_apply, CODING_STAGES),
     queue.LEARN: (_learn, LEARNING_STAGES),
-    queue.ASSIST: (_assist, assisting.STAGES),
+    queue.ASSIST: (_assist, ASSISTING_STAGES),
     queue.MAP: (_map, {"Mapping": 1}),
     queue.SENTIMENT: (_sentiment, {"Sentiment": 1}),
 }

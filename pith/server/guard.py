@@ -19,6 +19,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pith.engine.errors import InputError
+from pith.engine.hosts import is_loopback
 from pith.server import owner, password, provider
 from pith.server.password import Guesses
 
@@ -50,14 +51,6 @@ _HEADERS = {
     ),
     "Referrer-Policy": "same-origin",
 }
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        address = ip_address(host or "")
-    except ValueError:
-        return (host or "").lower() == "localhost"
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
 def is_from_this_machine(request: HTTPConnection) -> bool:

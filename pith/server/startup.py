@@ -13,8 +13,9 @@ import streamlit as st
 
 import pith
 from pith.engine.errors import InputError
+from pith.engine.hosts import is_loopback
 from pith.jobs.processes import without_collecting
-from pith.server import guard, owner
+from pith.server import owner
 from pith.server.guard import NO_SIGN_IN, Ways
 from pith.workspace.home import database
 
@@ -76,7 +77,7 @@ def exit_unless_fit_to_start() -> None:
     """Stop `streamlit run` in plain words. Behind any other server, the guard has the last word."""
     try:
         if _is_run_by_streamlit():
-            if not asks_for_sign_in() and not guard.is_loopback(st.get_option("server.address")):
+            if not asks_for_sign_in() and not is_loopback(st.get_option("server.address")):
                 raise InputError(NO_SIGN_IN)
             database()
             if not asks_for_sign_in():
@@ -107,7 +108,7 @@ def _welcome() -> None:
     else:
         print(f"Pith is at {_link(url, owner.token())}")
         print("That link lets you in, so keep it to yourself. Stop Pith with Ctrl+C.", flush=True)
-    if scheme == "http" and not guard.is_loopback(address):
+    if scheme == "http" and not is_loopback(address):
         print("It is open to the network without encryption; docs/team.md says how to add TLS.")
     if not st.get_option("server.headless") and _has_desktop():
         link = url if is_shared else _link(url, owner.one_use_token())

@@ -23,6 +23,7 @@ from pith.storage.codings import OnSaved
 from pith.workspace.coding import codebooks, recoding, sentiments, views
 from pith.workspace.coding.views import View
 from pith.workspace.data import setups
+from pith.workspace.home import cached
 from pith.workspace.review import checks, reviews
 
 MOST = 5000  # answers at a time; learning takes no more
@@ -30,7 +31,6 @@ POOL = 5000  # among which the scorer's doubts are looked for
 LISTED_ROWS = 10
 SURE, FEWEST_SURE = 0.9, 20  # a confidence, and how many such answers can tell against a model
 CHOSEN = "\0chosen"  # kept beside the replies, under what no answer is
-TRYING, ASKING, LEARNING, CODING = "Trying the model", "Asking", "Learning", "Coding"
 
 
 def outgoing(view: View, rows: Sequence[int] | np.ndarray) -> list[str]:
@@ -46,6 +46,7 @@ def task(view: View) -> CodingTask:
     return CodingTask(question(view), topics)
 
 
+@cached(4)
 def trial(view: View) -> dict[int, str]:
     """Rows whose topic is beyond doubt, each with its name."""
     offered = reviews.offered(view) & ~view.coding.by_model
@@ -64,7 +65,7 @@ def trial(view: View) -> dict[int, str]:
 
 def passed(view: View, assistant: Assistant, progress: Progress) -> CodingTask:
     """Raises UnfitError if the model fails its trial."""
-    progress.stage(TRYING)
+    progress.stage("Trying the model")
     plain = trial(view)
     texts = dict(zip(outgoing(view, list(plain)), plain.values(), strict=True))
     return tried(assistant, task(view), texts, progress)
@@ -130,7 +131,7 @@ def code(
             assistant.forget(asking, outgoing(view, chosen))
             raise
 
-    progress.stage(ASKING)
+    progress.stage("Asking")
     offered = np.isin(np.arange(len(hashes)), np.setdiff1d(pool, chosen))
     spread = choosing.teaching_rows(
         view.predictions,
@@ -159,7 +160,7 @@ def code_checked(
 ) -> tuple[list[e.Edit], str]:
     """People's codes overrule these, which serve only to measure the model."""
     rows, asking, faults = checked_rows(view), passed(view, assistant, progress), dict[int, str]()
-    progress.stage(ASKING)
+    progress.stage("Asking")
     said = _asked(view, assistant, asking, rows, faults, progress)
     return [_coded(view, model, said, faults)], _note(faults)
 
@@ -172,7 +173,7 @@ def learn(
     on_saved: OnSaved | None = None,
 ) -> str:
     """Store the edits with what they teach, as one change, beside what was reviewed meanwhile."""
-    progress.stage(LEARNING)
+    progress.stage("Learning")
     now = views.get(view.id)
     if reviews.shaping(now.codebook.edits) != reviews.shaping(view.codebook.edits):
         raise InputError(

@@ -125,8 +125,10 @@ def test_what_it_missed_in_its_trial_is_told_and_not_kept(view, assistant):
 
 def test_its_codes_can_be_taken_back_from_under_a_later_review(view, assistant, edit):
     review = e.Review(text(view, 0), ((),))
-    assisting.undo(edit(assist(view, assistant)[0], review))
+    to_learn = []
+    assisting.undo(edit(assist(view, assistant)[0], review), to_learn.append)
     after = views.get(view.id)
+    assert to_learn == [after]
     assert not after.has_model_codes
     assert (after.coding.members != view.after(review).members).nnz == 0
     assert reviews.not_yet_learned(after.codebook.edits) == 1
